@@ -1,0 +1,47 @@
+//! Source-to-source automatic differentiation on stable Rust.
+//!
+//! [`macro@autodiff`] leaves a function as it is and adds a *companion* of the same name, which
+//! holds the function's derivatives:
+//!
+//! ```
+//! use cotangent::prelude::*;
+//!
+//! #[autodiff]
+//! fn norm(x: &[f64]) -> f64 {
+//!     x.iter().map(|v| v * v).sum::<f64>().sqrt()
+//! }
+//!
+//! assert_eq!(norm(&[0.0, 4.0]), 4.0);
+//! assert_eq!(norm::grad(&[0.0, 4.0]), [0.0, 1.0]);
+//! ```
+#![deny(unsafe_code)]
+
+extern crate self as cotangent;
+
+#[doc(hidden)]
+#[allow(missing_docs)]
+#[path = "private/mod.rs"]
+pub mod __private;
+mod activity;
+mod tangent;
+
+pub use __private::release_memory;
+pub use activity::{Active, Const, Duplicated, constant};
+pub use cotangent_macros::{Differentiable, Keywords, autodiff};
+pub use tangent::{AddScaled, Differentiable, NoTangent, Tangent};
+
+/// The attributes, traits and wrappers that most programs need.
+///
+/// ```
+/// use cotangent::prelude::*;
+///
+/// #[autodiff]
+/// fn square(x: f64) -> f64 {
+///     x * x
+/// }
+///
+/// assert_eq!(square::forward(Duplicated(3.0, 1.0)), (9.0, 6.0));
+/// ```
+pub mod prelude {
+    pub use crate::{Active, AddScaled, Const, Differentiable, Duplicated, Keywords, Tangent, autodiff, constant};
+}

@@ -1,0 +1,193 @@
+//! The arithmetic that the macro's table of scalar rules is written in.
+
+use super::{AddScaled, Differentiable, Space, Yes};
+use std::ops::{Add, Div, Mul, Neg, Rem, Sub};
+
+pub use std::f64::consts::{LN_2, LOG2_E, LOG10_E};
+
+/// Degrees in a radian.
+pub const DEGREES: f64 = 180.0 / std::f64::consts::PI;
+
+macro_rules! scalar_functions {
+    ($($name:ident = $method:ident($($argument:ident: $ty:ty),*);)*) => {
+        /// `f32` or `f64`.
+        #[diagnostic::on_unimplemented(
+            message = "`{Self}` is not a float that cotangent can differentiate",
+            note = "derivatives of generic functions exist for `f32` and `f64`"
+        )]
+        pub trait Scalar:
+            Copy + PartialOrd + AddScaled + Differentiable<Tangent = Self> + Space<Core = Self, Live = Yes>
+            + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
+            + Rem<Output = Self>            + super::Holds<Self> + super::Castable + super::Number<Value = Self>
+        {
+            fn ad_from(value: f64) -> Self;
+            $(fn $method(self $(, $argument: $ty)*) -> Self;)*
+        }
+
+        scalar_functions!(@implement f32, $($name = $method($($argument: $ty),*);)*);
+        scalar_functions!(@implement f64, $($name = $method($($argument: $ty),*);)*);
+        $(scalar_functions!(@function $name = $method($($argument),*));)*
+    };
+    (@implement $float:ty, $($name:ident = $method:ident($($argument:ident: $ty:ty),*);)*) => {
+        impl Scalar for $float {
+            #[inline(always)]
+            fn ad_from(value: f64) -> Self {
+                value as Self
+            }
+
+            $(#[inline(always)]
+            fn $method(self $(, $argument: $ty)*) -> Self {
+                self.$name($($argument),*)
+            })*
+        }
+    };
+    (@function powi = $method:ident($exponent:ident)) => {
+        #[inline(always)]
+        pub fn powi<S: Scalar>(value: S, $exponent: i32) -> S {
+            value.$method($exponent)
+        }
+    };
+    (@function $name:ident = $method:ident($($argument:ident),*)) => {
+        #[inline(always)]
+        pub fn $name<S: Scalar>(value: S $(, $argument: S)*) -> S {
+            value.$method($($argument),*)
+        }
+    };
+}
+
+scalar_functions! {
+    abs = ad_abs();
+    cos = ad_cos();
+    cosh = ad_cosh();
+    exp = ad_exp();
+    hypot = ad_hypot(other: Self);
+    ln = ad_ln();
+    powf = ad_powf(exponent: Self);
+    powi = ad_powi(exponent: i32);
+    round = ad_round();
+    signum = ad_signum();
+    sin = ad_sin();
+    sinh = ad_sinh();
+    sqrt = ad_sqrt();
+}
+
+#[inline(always)]
+pub fn of<S: Scalar>(value: f64) -> S {
+    S::ad_from(value)
+}
+
+/// `value` in the type of `_other`.
+#[inline(always)]
+pub fn like<S: Scalar>(_other: S, value: f64) -> S {
+    of(value)
+}
+
+#[inline(always)]
+#[allow(clippy::eq_op)]
+fn is_nan<S: Scalar>(value: S) -> bool {
+    value != value
+}
+
+/// `seed * partial`, but zero for a zero seed, even if the partial is infinite or NaN.
+#[inline(always)]
+pub fn times<S: Scalar>(seed: S, partial: S) -> S {
+    let product = seed * partial;
+    if seed == of(0.0) { of(0.0) } else { product }
+}
+
+/// `seed / divisor`, but zero for a zero seed.
+#[inline(always)]
+pub fn over<S: Scalar>(seed: S, divisor: S) -> S {
+    let quotient = seed / divisor;
+    if seed == of(0.0) { of(0.0) } else { quotient }
+}
+
+/// Like [`times`], and also zero for an infinite seed where the partial is zero. NaN gets through.
+#[inline(always)]
+pub fn damped<S: Scalar>(seed: S, partial: S) -> S {
+    let product = seed * partial;
+    if (seed == of(0.0)) | ((partial == of(0.0)) & !is_nan(seed)) { of(0.0) } else { product }
+}
+
+/// The slope of `abs`.
+#[inline(always)]
+pub fn sign<S: Scalar>(value: S) -> S {
+    if value == of(0.0) { of(0.0) } else { signum(value) }
+}
+
+/// The share that `candidate` has in the `result` of choosing between it and `rival`.
+#[inline(always)]
+pub fn share<S: Scalar>(candidate: S, rival: S, result: S) -> S {
+    let whole = if rival == result { of(0.5) } else { of(1.0) };
+    if candidate == result { whole } else { of(0.0) }
+}
+
+/// The shares of the value, the lower bound and the upper bound in a `clamp`.
+#[inline(always)]
+pub fn clamp_shares<S: Scalar>(value: S, low: S, high: S, result: S) -> [S; 3] {
+    let raised = if value < low { low } else { value };
+    let outer = share(raised, high, result);
+    [outer * share(value, low, raised), outer * share(low, value, raised), share(high, raised, result)]
+}
+
+/// `part / whole`, but zero at the origin.
+#[inline(always)]
+pub fn fraction<S: Scalar>(part: S, whole: S) -> S {
+    if whole == of(0.0) { of(0.0) } else { part / whole }
+}
+
+/// `part / (a² + b²)`, without squaring.
+#[inline(always)]
+pub fn over_squares<S: Scalar>(part: S, a: S, b: S) -> S {
+    let norm = hypot(a, b);
+    fraction(fraction(part, norm), norm)
+}
+
+#[inline(always)]
+pub fn powi_slope<S: Scalar>(base: S, exponent: i32) -> S {
+    match exponent {
+        0 => of(0.0),
+        i32::MIN => of::<S>(f64::from(exponent)) * powi(base, exponent) / base,
+        _ => of::<S>(f64::from(exponent)) * powi(base, exponent - 1),
+    }
+}
+
+#[inline(always)]
+pub fn powf_slope<S: Scalar>(base: S, exponent: S) -> S {
+    if exponent == of(0.0) { of(0.0) } else { exponent * powf(base, exponent - of(1.0)) }
+}
+
+#[inline(always)]
+pub fn exponent_slope<S: Scalar>(base: S, power: S) -> S {
+    if power == of(0.0) { of(0.0) } else { power * ln(base) }
+}
+
+/// `1 - tanh²` cancels in the tails, so there the slope is computed afresh.
+#[inline(always)]
+pub fn tanh_slope<S: Scalar>(argument: S, tanh: S) -> S {
+    #[cold]
+    #[inline(never)]
+    fn tail<S: Scalar>(argument: S) -> S {
+        let decay = exp(of::<S>(-2.0) * abs(argument));
+        of::<S>(4.0) * decay / ((of::<S>(1.0) + decay) * (of::<S>(1.0) + decay))
+    }
+    let slope = (of::<S>(1.0) - tanh) * (of::<S>(1.0) + tanh);
+    if slope < of(1e-3) { tail(argument) } else { slope }
+}
+
+/// How many times `divisor` went into `dividend`, to leave `remainder`.
+#[inline(always)]
+pub fn quotient<S: Scalar>(dividend: S, divisor: S, remainder: S) -> S {
+    round((dividend - remainder) / divisor)
+}
+
+/// `1 / (1 + a²)`, without overflow.
+#[inline(always)]
+pub fn atan_slope<S: Scalar>(argument: S) -> S {
+    let inverse = of::<S>(1.0) / argument;
+    if abs(argument) > of(1.0) {
+        inverse / (argument + inverse)
+    } else {
+        of::<S>(1.0) / (of::<S>(1.0) + argument * argument)
+    }
+}

@@ -1,0 +1,69 @@
+//! What generated code calls. Nothing here is public interface.
+//!
+//! Hidden trait items start with `ad_`, so that they cannot clash with a user's bounds such as
+//! `num_traits::Float`.
+
+mod argument;
+mod callee;
+mod derive;
+mod entry;
+mod erased;
+mod extensions;
+mod flag;
+mod frames;
+mod key;
+mod kind;
+mod loan;
+pub mod math;
+mod method;
+pub mod ops;
+mod plain;
+mod rule;
+mod sequence;
+mod slot;
+mod space;
+mod storage;
+mod transfer;
+
+pub use crate::{AddScaled, Const, Differentiable, NoTangent, Tangent};
+pub use argument::*;
+pub use callee::*;
+pub use derive::*;
+pub use entry::*;
+pub use erased::*;
+pub use flag::*;
+pub use frames::*;
+pub use key::*;
+pub use kind::*;
+pub use loan::*;
+pub use math::Scalar;
+pub use method::*;
+pub use plain::*;
+pub use rule::*;
+pub use sequence::*;
+pub use slot::*;
+pub use space::*;
+pub use storage::*;
+pub use transfer::*;
+
+/// The traits whose methods generated code calls.
+pub mod prelude {
+    pub use super::extensions::*;
+    pub use super::{
+        CarriesFloats as _, CarriesNone as _, CarriesPerhaps as _, ExtentIfDifferentiable as _, ExtentOtherwise as _,
+        KindIfDifferentiable as _, KindOtherwise as _, NoLoanIfDifferentiable as _, NoLoanOtherwise as _,
+        SequenceMut as _,
+    };
+}
+
+// Generated code cannot rely on the prelude: users may define their own `Option` or `Ok`.
+pub use std::boxed::Box;
+pub use std::mem;
+pub use std::option::Option::{self, None, Some};
+pub use std::result::Result::{self, Err, Ok};
+pub use std::vec::Vec;
+
+pub use crate::{
+    __describe as describe, __locate as locate, __method_fallbacks as method_fallbacks, __receiver as receiver,
+    __stand_ins as stand_ins,
+};

@@ -1,0 +1,428 @@
+//! Operators and conversions on values whose type the macro does not know.
+//!
+//! `Self` is the activity of the operands: `No` runs the plain operator, and `Yes` is implemented
+//! here for numbers, and by `#[autodiff]` for each annotated impl.
+#![allow(refining_impl_trait)]
+
+use super::math::{self, Scalar};
+use super::{
+    Argument, Differentiable, Flag, Inert, Kept, No, NoTangent, Number, Region, Shadow, Slot, Space, Yes, keep,
+};
+use std::marker::PhantomData;
+
+/// A unary operator has `()` for its right operand, and a compound assignment `&mut` on its left.
+#[diagnostic::on_unimplemented(
+    message = "this operator has no derivative for `{A}` and `{B}`",
+    label = "an active value is used here",
+    note = "mark the operator's impl #[autodiff], or wrap the operands in `constant(..)`"
+)]
+pub trait Operator<Op, A, B> {
+    type Output;
+    type Left: Region + ?Sized;
+    type Right: Region + ?Sized;
+    type Result: Region<Owned = Self::Result>;
+
+    fn frule<L: Argument, R: Argument>(
+        self,
+        left: A,
+        right: B,
+        left_use: &L,
+        right_use: &R,
+        d_left: Slot<'_, Self::Left>,
+        d_right: Slot<'_, Self::Right>,
+    ) -> (Self::Output, Self::Result);
+
+    fn rrule<L: Argument, R: Argument>(
+        self,
+        left: A,
+        right: B,
+        left_use: &L,
+        right_use: &R,
+    ) -> (Self::Output, impl Pullback<Self::Result, Self::Left, Self::Right>, super::Kind<Self::Result>);
+}
+
+pub trait Pullback<Seed, L: Region + ?Sized, R: Region + ?Sized>: 'static {
+    fn pull(self, seed: Seed, left: Slot<'_, L>, right: Slot<'_, R>);
+}
+
+/// Makes a closure a [`Pullback`].
+pub struct Pull<Seed, L: ?Sized, R: ?Sized, F>(F, PhantomData<fn(Seed, &L, &R)>);
+
+#[inline(always)]
+pub fn pullback<Seed, L, R, F>(pull: F) -> Pull<Seed, L, R, F>
+where
+    L: Region + ?Sized,
+    R: Region + ?Sized,
+    F: FnOnce(Seed, Slot<'_, L>, Slot<'_, R>),
+{
+    Pull(pull, PhantomData)
+}
+
+impl<Seed: 'static, L, R, F> Pullback<Seed, L, R> for Pull<Seed, L, R, F>
+where
+    L: Region + ?Sized,
+    R: Region + ?Sized,
+    F: FnOnce(Seed, Slot<'_, L>, Slot<'_, R>) + 'static,
+{
+    #[inline(always)]
+    fn pull(self, seed: Seed, left: Slot<'_, L>, right: Slot<'_, R>) {
+        (self.0)(seed, left, right);
+    }
+}
+
+/// The plain operation that an operator type stands for.
+pub trait Apply<A, B> {
+    type Output;
+    fn apply(left: A, right: B) -> Self::Output;
+}
+
+/// The pullback of an operator on constants.
+pub struct Nothing;
+
+impl Pullback<Inert, Inert, Inert> for Nothing {
+    #[inline(always)]
+    fn pull(self, _: Inert, _: Slot<'_, Inert>, _: Slot<'_, Inert>) {}
+}
+
+impl<Op: Apply<A, B>, A, B> Operator<Op, A, B> for No {
+    type Output = Op::Output;
+    type Left = Inert;
+    type Right = Inert;
+    type Result = Inert;
+
+    #[inline(always)]
+    fn frule<L: Argument, R: Argument>(
+        self,
+        left: A,
+        right: B,
+        _: &L,
+        _: &R,
+        _: Slot<'_, Inert>,
+        _: Slot<'_, Inert>,
+    ) -> (Op::Output, Inert) {
+        (Op::apply(left, right), Inert)
+    }
+
+    #[inline(always)]
+    fn rrule<L: Argument, R: Argument>(
+        self,
+        left: A,
+        right: B,
+        _: &L,
+        _: &R,
+    ) -> (Op::Output, Nothing, super::Kind<Inert>) {
+        (Op::apply(left, right), Nothing, super::kind())
+    }
+}
+
+/// The linear part of an operator on numbers. Integers have none.
+pub trait Linear<Op>: Copy + Differentiable + 'static {
+    /// What each operand's partial needs.
+    type ForLeft: Copy + 'static;
+    type ForRight: Copy + 'static;
+    fn for_left(left: Self, right: Self) -> Self::ForLeft;
+    fn for_right(left: Self, right: Self) -> Self::ForRight;
+    fn left(seed: Shadow<Self>, kept: Self::ForLeft) -> Shadow<Self>;
+    fn right(seed: Shadow<Self>, kept: Self::ForRight) -> Shadow<Self>;
+}
+
+macro_rules! linear {
+    ($op:ident, |$a:pat_param, $b:pat_param| $L:ty = $for_left:expr, $R:ty = $for_right:expr,
+     |$seed:ident| $left_kept:pat_param => $left:expr, $right_kept:pat_param => $right:expr) => {
+        #[allow(unused_variables)]
+        impl<S: Scalar> Linear<$op> for S {
+            type ForLeft = $L;
+            type ForRight = $R;
+
+            #[inline(always)]
+            fn for_left($a: S, $b: S) -> $L {
+                $for_left
+            }
+
+            #[inline(always)]
+            fn for_right($a: S, $b: S) -> $R {
+                $for_right
+            }
+
+            #[inline(always)]
+            fn left($seed: S, $left_kept: $L) -> S {
+                $left
+            }
+
+            #[inline(always)]
+            fn right($seed: S, $right_kept: $R) -> S {
+                $right
+            }
+        }
+
+        linear!(@integers $op, u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+    };
+    (@integers $op:ident, $($int:ty),*) => {$(
+        impl Linear<$op> for $int {
+            type ForLeft = ();
+            type ForRight = ();
+
+            fn for_left(_: Self, _: Self) {}
+
+            fn for_right(_: Self, _: Self) {}
+
+            fn left(seed: NoTangent, (): ()) -> NoTangent {
+                seed
+            }
+
+            fn right(seed: NoTangent, (): ()) -> NoTangent {
+                seed
+            }
+        }
+    )*};
+}
+
+linear!(Add, |_, _| () = Default::default(), () = Default::default(), |seed| () => seed, () => seed);
+linear!(Sub, |_, _| () = Default::default(), () = Default::default(), |seed| () => seed, () => -seed);
+linear!(Mul, |a, b| S = b, S = a, |seed| b => seed * b, a => seed * a);
+linear!(Div, |a, b| S = b, (S, S) = (a / b, b), |seed| b => math::over(seed, b), (r, b) => math::damped(seed, -(r / b)));
+linear!(Rem, |a, b| () = Default::default(), S = math::quotient(a, b, a % b), |seed| () => seed, q => math::times(seed, -q));
+
+/// The pullback of `Op` on numbers of type `N`. With `Assigns`, the left operand is also the result.
+pub struct Partials<Op, N: Linear<Op>, L: Flag, R: Flag, Assigns> {
+    left: Kept<L, N::ForLeft>,
+    right: Kept<R, N::ForRight>,
+    assigns: PhantomData<Assigns>,
+}
+
+impl<Op, N: Linear<Op>, L: Flag, R: Flag, Assigns> Partials<Op, N, L, R, Assigns> {
+    #[inline(always)]
+    fn at(left: N, right: N) -> Self {
+        let for_left = keep(L::default(), || N::for_left(left, right));
+        Self { left: for_left, right: keep(R::default(), || N::for_right(left, right)), assigns: PhantomData }
+    }
+
+    #[inline(always)]
+    fn push(self, left: Option<&Shadow<N>>, right: Option<&Shadow<N>>) -> Shadow<N> {
+        let mut sum = Shadow::<N>::ad_empty_sum();
+        if let (Some(kept), Some(tangent)) = (self.left.into_inner(), left) {
+            sum.ad_absorb(N::left(tangent.clone(), kept));
+        }
+        if let (Some(kept), Some(tangent)) = (self.right.into_inner(), right) {
+            sum.ad_absorb(N::right(tangent.clone(), kept));
+        }
+        sum
+    }
+
+    #[inline(always)]
+    fn spread(self, seed: Shadow<N>, left: Slot<'_, Shadow<N>>, right: Slot<'_, Shadow<N>>) {
+        if let (Some(kept), Slot::Exact(shadow)) = (self.left.into_inner(), left) {
+            shadow.ad_absorb(N::left(seed.clone(), kept));
+        }
+        if let (Some(kept), Slot::Exact(shadow)) = (self.right.into_inner(), right) {
+            shadow.ad_absorb(N::right(seed, kept));
+        }
+    }
+}
+
+impl<Op: 'static, N: Linear<Op>, L: Flag, R: Flag> Pullback<Shadow<N>, Shadow<N>, Shadow<N>>
+    for Partials<Op, N, L, R, No>
+{
+    #[inline(always)]
+    fn pull(self, seed: Shadow<N>, left: Slot<'_, Shadow<N>>, right: Slot<'_, Shadow<N>>) {
+        self.spread(seed, left, right);
+    }
+}
+
+impl<Op: 'static, N: Linear<Op>, L: Flag, R: Flag> Pullback<(), Shadow<N>, Shadow<N>> for Partials<Op, N, L, R, Yes> {
+    #[inline(always)]
+    fn pull(self, (): (), left: Slot<'_, Shadow<N>>, right: Slot<'_, Shadow<N>>) {
+        if let Slot::Exact(shadow) = left {
+            self.spread(super::take(shadow), Slot::Exact(shadow), right);
+        }
+    }
+}
+
+macro_rules! arithmetic {
+    ($($Op:ident $method:ident $Assign:ident $assign:ident,)*) => {$(
+        pub enum $Op {}
+        pub enum $Assign {}
+
+        impl<A: std::ops::$Op<B>, B> Apply<A, B> for $Op {
+            type Output = A::Output;
+
+            #[inline(always)]
+            fn apply(left: A, right: B) -> A::Output {
+                left.$method(right)
+            }
+        }
+
+        impl<A: std::ops::$Assign<B> + ?Sized, B> Apply<&mut A, B> for $Assign {
+            type Output = ();
+
+            #[inline(always)]
+            fn apply(left: &mut A, right: B) {
+                left.$assign(right);
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<N: Linear<$Op>, A, B> Operator<$Op, A, B> for Yes
+        where
+            A: Number<Value = N> + std::ops::$Op<B, Output = N>,
+            B: Number<Value = N>,
+        {
+            type Output = N;
+            type Left = Shadow<N>;
+            type Right = Shadow<N>;
+            type Result = Shadow<N>;
+
+            #[inline(always)]
+            fn frule<L: Argument, R: Argument>(
+                self,
+                left: A,
+                right: B,
+                _: &L,
+                _: &R,
+                d_left: Slot<'_, Shadow<N>>,
+                d_right: Slot<'_, Shadow<N>>,
+            ) -> (N, Shadow<N>) {
+                let partials = Partials::<$Op, N, L::Live, R::Live, No>::at(left.ad_value(), right.ad_value());
+                (left.$method(right), partials.push(d_left.read(), d_right.read()))
+            }
+
+            #[inline(always)]
+            fn rrule<L: Argument, R: Argument>(
+                self,
+                left: A,
+                right: B,
+                _: &L,
+                _: &R,
+            ) -> (N, Partials<$Op, N, L::Live, R::Live, No>, super::Kind<Shadow<N>>) {
+                let partials = Partials::at(left.ad_value(), right.ad_value());
+                (left.$method(right), partials, super::kind())
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<N, B: Number<Value = N>> Operator<$Assign, &mut N, B> for Yes
+        where
+            N: Linear<$Op> + Number<Value = N> + std::ops::$Assign<B>,
+        {
+            type Output = ();
+            type Left = Shadow<N>;
+            type Right = Shadow<N>;
+            type Result = ();
+
+            #[inline(always)]
+            fn frule<L: Argument, R: Argument>(
+                self,
+                left: &mut N,
+                right: B,
+                _: &L,
+                _: &R,
+                d_left: Slot<'_, Shadow<N>>,
+                d_right: Slot<'_, Shadow<N>>,
+            ) -> ((), ()) {
+                let partials = Partials::<$Op, N, L::Live, R::Live, Yes>::at(*left, right.ad_value());
+                if let Slot::Exact(tangent) = d_left {
+                    *tangent = partials.push(Some(tangent), d_right.read());
+                }
+                (left.$assign(right), ())
+            }
+
+            #[inline(always)]
+            fn rrule<L: Argument, R: Argument>(
+                self,
+                left: &mut N,
+                right: B,
+                _: &L,
+                _: &R,
+            ) -> ((), Partials<$Op, N, L::Live, R::Live, Yes>, super::Kind<()>) {
+                let partials = Partials::at(*left, right.ad_value());
+                (left.$assign(right), partials, super::kind())
+            }
+        }
+    )*};
+}
+
+arithmetic! {
+    Add add AddAssign add_assign,
+    Sub sub SubAssign sub_assign,
+    Mul mul MulAssign mul_assign,
+    Div div DivAssign div_assign,
+    Rem rem RemAssign rem_assign,
+}
+
+pub enum Neg {}
+
+impl<A: std::ops::Neg> Apply<A, ()> for Neg {
+    type Output = A::Output;
+
+    #[inline(always)]
+    fn apply(operand: A, (): ()) -> A::Output {
+        -operand
+    }
+}
+
+/// `From` and `Into`, with `T` as the target.
+pub struct Convert<T>(PhantomData<T>);
+
+impl<A: Into<T>, T> Apply<A, ()> for Convert<T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn apply(operand: A, (): ()) -> T {
+        operand.into()
+    }
+}
+
+/// A pullback that maps the seed by a function without state.
+pub struct Mapped<Seed, L>(fn(Seed) -> L);
+
+impl<Seed: 'static, L: Space> Pullback<Seed, L, Inert> for Mapped<Seed, L> {
+    #[inline(always)]
+    fn pull(self, seed: Seed, operand: Slot<'_, L>, _: Slot<'_, Inert>) {
+        if let Slot::Exact(shadow) = operand {
+            shadow.ad_absorb(self.0(seed));
+        }
+    }
+}
+
+macro_rules! linear_maps {
+    ($([$($generics:tt)*] $Op:ty, $A:ty => $Out:ty, $Left:ty => $Result:ty, $push:expr, $pull:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Operator<$Op, $A, ()> for Yes {
+            type Output = $Out;
+            type Left = $Left;
+            type Right = Inert;
+            type Result = $Result;
+
+            #[inline(always)]
+            fn frule<L: Argument, R: Argument>(
+                self,
+                operand: $A,
+                (): (),
+                _: &L,
+                _: &R,
+                tangent: Slot<'_, $Left>,
+                _: Slot<'_, Inert>,
+            ) -> ($Out, $Result) {
+                (<$Op>::apply(operand, ()), tangent.read().cloned().map_or_else(Space::ad_zero, $push))
+            }
+
+            #[inline(always)]
+            fn rrule<L: Argument, R: Argument>(
+                self,
+                operand: $A,
+                (): (),
+                _: &L,
+                _: &R,
+            ) -> ($Out, Mapped<$Result, $Left>, super::Kind<$Result>) {
+                (<$Op>::apply(operand, ()), Mapped($pull), super::kind())
+            }
+        }
+    )*};
+}
+
+linear_maps! {
+    [N: Linear<Sub, ForRight = ()>, A: Number<Value = N> + std::ops::Neg<Output = N>] Neg, A => N, Shadow<N> => Shadow<N>,
+        |tangent| N::right(tangent, ()), |seed| N::right(seed, ());
+    [T: Differentiable] Convert<T>, T => T, Shadow<T> => Shadow<T>, |tangent| tangent, |seed| seed;
+    [] Convert<f64>, f32 => f64, f32 => f64, f64::from, |seed| seed as f32;
+}

@@ -1,0 +1,82 @@
+//! Storage that exists only in the instances of a variant that need it.
+
+use super::{Flag, Frames};
+
+/// A `T` if `F` is on. Otherwise it takes no room.
+pub struct Kept<F: Flag, T: 'static>(F::Storage<T>);
+
+#[inline(always)]
+pub fn keep<F: Flag, T: 'static>(_: F, value: impl FnOnce() -> T) -> Kept<F, T> {
+    Kept(F::store(value))
+}
+
+impl<F: Flag, T: 'static> Kept<F, T> {
+    #[inline(always)]
+    pub fn get(&self) -> Option<&T> {
+        F::stored(&self.0)
+    }
+
+    #[inline(always)]
+    pub fn into_inner(self) -> Option<T> {
+        F::unstore(self.0)
+    }
+}
+
+/// One value from each iteration of a loop, if `F` is on.
+pub type Column<F, T> = Kept<F, Frames<T>>;
+
+#[inline(always)]
+pub fn column<F: Flag, T: 'static>(flag: F, capacity: usize) -> Column<F, T> {
+    keep(flag, || Frames::with_capacity(capacity))
+}
+
+/// A copy of a slice that will not be handed to the pullback again.
+#[inline(always)]
+pub fn snapshot<F: Flag, T: Copy + 'static>(flag: F, values: &[T]) -> Column<F, T> {
+    keep(flag, || Frames::copy_of(values))
+}
+
+impl<F: Flag, T: Copy + 'static> Column<F, T> {
+    #[inline(always)]
+    pub fn push(&mut self, value: T) {
+        if let Some(frames) = F::stored_mut::<Frames<T>>(&mut self.0) {
+            frames.push(value);
+        }
+    }
+
+    #[inline(always)]
+    pub fn push_within(&mut self, value: T) {
+        if let Some(frames) = F::stored_mut::<Frames<T>>(&mut self.0) {
+            frames.push_within(value);
+        }
+    }
+
+    #[inline(always)]
+    pub fn values(&self) -> Option<&[T]> {
+        self.get().map(Frames::as_slice)
+    }
+
+    /// The values of the first `len` iterations.
+    #[inline(always)]
+    pub fn first(&self, len: usize) -> Option<&[T]> {
+        self.values().map(|values| &values[..len])
+    }
+}
+
+/// The value of one iteration, from a column or else from `otherwise`.
+#[inline(always)]
+pub fn recall<T: Copy>(column: Option<&[T]>, iteration: usize, otherwise: impl FnOnce() -> T) -> T {
+    column.map_or_else(otherwise, |values| values[iteration])
+}
+
+/// A value that was stored only if its statement ran, where that statement is known to have run.
+#[inline(always)]
+pub fn ran<T>(slot: Option<T>) -> T {
+    slot.expect("a statement that ran stored its values")
+}
+
+/// The capacity to start from when a loop may stop long before `bound`.
+#[inline(always)]
+pub fn at_most(bound: usize) -> usize {
+    bound.min(256)
+}

@@ -1,0 +1,43 @@
+//! Analyses of the IR. Each is a side table, by variable.
+
+mod discard;
+mod flow;
+pub mod fusion;
+
+pub use flow::{ALWAYS, Flow, Mask};
+
+use crate::ir::{Closure, Function, Init, Program, Stmt, VarId, walk};
+use std::collections::BTreeSet;
+
+pub struct Analysis {
+    pub flow: Flow,
+    /// The results that control flow may discard, whose adjoint may then be zero beside an infinite partial.
+    pub discardable: BTreeSet<VarId>,
+}
+
+/// Removes the linear statements that reach no output, and analyses the rest.
+pub fn analyse(program: &mut Program) -> Analysis {
+    flow::prune(program);
+    let mut discardable = BTreeSet::new();
+    for function in functions(&program.function) {
+        discard::find(function, &program.vars, &mut discardable);
+    }
+    Analysis { flow: Flow::of(program), discardable }
+}
+
+/// A function and every closure that is compiled inside it.
+pub fn functions(function: &Function) -> Vec<&Function> {
+    let mut found = vec![function];
+    walk(&function.body, &mut |stmt| match stmt {
+        Stmt::Let { init: Init::Closure(inner), .. } => found.extend(functions(inner)),
+        Stmt::Call(call) => {
+            for arg in &call.args {
+                if let Some(Closure::Compiled(inner, _)) = &arg.closure {
+                    found.extend(functions(inner));
+                }
+            }
+        }
+        _ => {}
+    });
+    found
+}

@@ -1,0 +1,101 @@
+//! `#[derive(Differentiable)]` and `#[derive(Keywords)]`.
+//!
+//! [`model`] reads the item, [`tangent`] declares its tangent type, [`space`] makes that type a
+//! shadow, and [`value`] ties the two together. A struct is treated as an enum of one variant.
+
+mod generics;
+mod model;
+mod space;
+mod tangent;
+mod types;
+mod value;
+
+use model::Item;
+use proc_macro2::TokenStream;
+use quote::quote;
+
+/// Which derive is expanding, and so what an unmarked field is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Defaults {
+    /// Fields are differentiable unless marked.
+    Differentiable,
+    /// Fields are Const unless marked.
+    Keywords,
+}
+
+/// Expands either derive. After a mistake it still emits what it can, so that uses of the type
+/// raise no second error.
+pub fn expand(input: TokenStream, defaults: Defaults) -> TokenStream {
+    let mut errors = Vec::new();
+    let item = syn::parse2(input).and_then(|input| Item::parse(&input, defaults, &mut errors));
+    let mut output = item.map_or_else(syn::Error::into_compile_error, |item| emit(&item));
+    output.extend(errors.into_iter().map(syn::Error::into_compile_error));
+    output
+}
+
+fn emit(item: &Item) -> TokenStream {
+    let declaration = tangent::declaration(item);
+    let impls = [tangent::std_impls(item), space::impls(item), value::impls(item)];
+    quote! {
+        #declaration
+        const _: () = { #(#impls)* };
+    }
+}
+
+/// The number that stands for a field or a variant in `Member` and `Field`.
+///
+/// A position is its own hash. Names avoid the positions, and `u32::MAX`, which is `PAYLOAD`.
+pub fn name_hash(name: &str) -> u32 {
+    const FIRST: u32 = 1 << 16;
+    name.parse().unwrap_or_else(|_| {
+        let bytes = name.strip_prefix("r#").unwrap_or(name).bytes();
+        let fnv = bytes.fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+        if (FIRST..u32::MAX - 1).contains(&fnv) { fnv } else { FIRST + (fnv & 0xffff) }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn errors(input: TokenStream, defaults: Defaults) -> Vec<String> {
+        let file: syn::File = syn::parse2(expand(input, defaults)).expect("the expansion parses");
+        let message = |item| match item {
+            syn::Item::Macro(item) => Some(item.mac.parse_body::<syn::LitStr>().unwrap().value()),
+            _ => None,
+        };
+        file.items.into_iter().filter_map(message).collect()
+    }
+
+    #[test]
+    fn positions_are_their_own_hash_and_names_are_fnv() {
+        assert_eq!(name_hash("0"), 0);
+        assert_eq!(name_hash("11"), 11);
+        assert_eq!(name_hash("a"), 0xe40c_292c);
+        assert_eq!(name_hash("r#type"), name_hash("type"));
+    }
+
+    #[test]
+    fn each_misuse_gives_one_error() {
+        let cases = [
+            (quote! { union U { x: f64 } }, "use an enum"),
+            (quote! { struct S(#[activity(Frozen)] f64); }, "write `#[activity(Const)]`"),
+            (quote! { struct S(#[activity] f64); }, "write `#[activity(Const)]`"),
+            (quote! { struct S(#[activity(Const)] #[activity(Const)] f64); }, "remove one"),
+            (quote! { #[activity(Const)] struct S(f64); }, "move it"),
+            (quote! { enum E { #[activity(Const)] A(f64) } }, "move it"),
+            (quote! { struct S(#[cotangent(crate = c)] f64); }, "move it"),
+            (quote! { #[cotangent(krate = c)] struct S; }, "crate = path"),
+            (quote! { #[cotangent(crate = a)] #[cotangent(crate = b)] struct S; }, "remove one"),
+            (quote! { struct S<'a>(Vec<&'a mut f64>); }, "own the data"),
+            (quote! { struct S<'a>(Option<&'a S<'a>>); }, "`Box`"),
+            (quote! { struct S { costarring: f64, liquid: f64 } }, "rename"),
+            (quote! { enum E { __Zero } }, "rename"),
+        ];
+        for (input, fix) in cases {
+            let errors = errors(input.clone(), Defaults::Differentiable);
+            assert!(matches!(&errors[..], [only] if only.contains(fix)), "{input}: {errors:?}");
+        }
+        assert_eq!(errors(quote! { enum E { A(f64) } }, Defaults::Keywords).len(), 1);
+    }
+}

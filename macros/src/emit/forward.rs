@@ -1,0 +1,188 @@
+//! Forward mode: each linear statement runs where it stands.
+
+use super::Emitter;
+use crate::ir::{Function, Init, Stmt, Ty};
+use crate::names::at;
+use crate::scalar_rules::RESULT;
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+
+impl Emitter<'_> {
+    pub(super) fn forward_variant(&mut self) -> TokenStream {
+        let function = &self.program.function;
+        let (body, loans) = (self.forward_function(function), self.loans());
+        let (result, tangent) = (self.name(function.result), self.d(function.result));
+        quote!(#body (#result, #tangent, #loans))
+    }
+
+    /// A function's statements, after which its result and that result's tangent are set.
+    pub(super) fn forward_function(&mut self, function: &Function) -> TokenStream {
+        let mut code = TokenStream::new();
+        for &param in function.params.iter().chain(function.closure.iter().map(|info| &info.captures)) {
+            let name = self.d(param);
+            if self.analysis.flow.is_written(param)
+                || self.program.lendings.iter().any(|lending| lending.home.root == param)
+            {
+                code.extend(self.measure(param));
+            }
+            if self.analysis.flow.is_written(param) {
+                code.extend(self.open(param));
+            } else if self.analysis.flow.has_shadow(param) {
+                code.extend(self.if_constant_none(param, &name));
+            }
+        }
+        let codes = self.forward_stmts(&function.body);
+        code.extend(Self::until_return(&function.body, &codes, &function.label));
+        code
+    }
+
+    fn if_constant_none(&mut self, param: crate::ir::VarId, name: &proc_macro2::Ident) -> TokenStream {
+        let mask = self.analysis.flow.mask(param);
+        if self.is_always(mask) {
+            return quote!(let #name = #name.read(););
+        }
+        // The flag is known when the variant is compiled, and the slot only when it runs.
+        let flag = self.flag(mask);
+        quote!(let #name = if __ad::on(#flag) { #name.read() } else { __ad::None };)
+    }
+
+    fn forward_stmts(&mut self, block: &[Stmt]) -> Vec<TokenStream> {
+        let defined_next = |position: usize, var| {
+            block.get(position + 2).is_some_and(|next| match next {
+                Stmt::Scalar { out, .. } => *out == var,
+                _ => self.loads_float(next) == Some(var),
+            })
+        };
+        let declared: Vec<bool> = (0..block.len())
+            .map(|position| matches!(&block[position], Stmt::Let { var, .. } if !defined_next(position, *var)))
+            .collect();
+        let mut codes = Vec::new();
+        for (position, stmt) in block.iter().enumerate() {
+            let is_first_write = position >= 2
+                && matches!(block[position - 2], Stmt::Let { var, .. } if !declared[position - 2] && self.loads_float(stmt) == Some(var));
+            let mut code = self.primal(stmt);
+            code.extend(self.tangent(stmt, declared[position], is_first_write));
+            codes.push(code);
+        }
+        codes
+    }
+
+    /// The local float that a statement copies a tangent into.
+    fn loads_float(&self, stmt: &Stmt) -> Option<crate::ir::VarId> {
+        let Stmt::Move { to, from: Some(from), .. } = stmt else { return None };
+        let var = to.whole().filter(|&var| !self.is_slot(var) && !self.program.vars[var].mutable)?;
+        (from.floats
+            && matches!(self.program.vars[var].ty, Ty::Float(_))
+            && !matches!(self.fusion.init(var), Some(Init::ShadowOnly)))
+        .then_some(var)
+    }
+
+    fn forward_block(&mut self, block: &[Stmt]) -> TokenStream {
+        self.forward_stmts(block).into_iter().collect()
+    }
+
+    fn tangent(&mut self, stmt: &Stmt, declares: bool, is_first_write: bool) -> TokenStream {
+        match stmt {
+            Stmt::Let { var, .. } if declares && self.analysis.flow.has_shadow(*var) => {
+                self.declare_shadow(*var, false)
+            }
+            Stmt::Scalar { out, rule, args } => {
+                let vars = &self.program.vars;
+                let active: Vec<_> = args
+                    .iter()
+                    .enumerate()
+                    .filter_map(|(position, (atom, active))| Some((position, atom.var().filter(|_| *active)?)))
+                    .collect();
+                let terms = active.iter().map(|&(position, var)| {
+                    let seed = self.d(var);
+                    let mut operand = |operand: usize| {
+                        if operand == RESULT {
+                            vars.code(&crate::ir::Atom::Var(*out))
+                        } else {
+                            vars.code(&args[operand].0)
+                        }
+                    };
+                    let term = rule.term(position, &quote!(#seed), false, &mut operand);
+                    let mask = self.analysis.flow.mask(var);
+                    if self.is_always(mask) || mask == self.analysis.flow.mask(*out) || rule.terms[position] == "d" {
+                        return term;
+                    }
+                    let flag = self.flag(mask);
+                    quote!((if __ad::on(#flag) { #term } else { __ad::math::of(-0.0) }))
+                });
+                let (terms, name) = (terms.collect::<Vec<_>>(), self.d(*out));
+                let kind = self.kind(*out);
+                let pin = matches!(self.program.vars[*out].ty, Ty::Float(None))
+                    .then(|| quote!(#kind.is(__ad::kind_of(&#name));));
+                quote!(let mut #name = #(#terms)+*; #pin)
+            }
+            Stmt::Move { to, from: Some(from), .. } if is_first_write => {
+                let name = self.d(to.root);
+                let value = match from.whole().filter(|&var| !self.is_slot(var)) {
+                    Some(var) => quote::ToTokens::into_token_stream(self.d(var)),
+                    None => {
+                        let source = self.shadow_ref(from);
+                        quote!(__ad::read(#source))
+                    }
+                };
+                quote!(let mut #name = #value;)
+            }
+            Stmt::Move { to, from: None, .. } => {
+                let target = self.shadow_mut(to);
+                quote!(__ad::clear(#target);)
+            }
+            Stmt::Move { to, from: Some(from), last_use } => {
+                if let Some(var) = from.whole().filter(|&var| self.is_local_float(var) && to.floats) {
+                    let (target, source) = (self.float_mut(to), self.d(var));
+                    return quote!(#target = #source;);
+                }
+                let target = self.shadow_mut(to);
+                if *last_use && (!self.is_slot(from.root) || self.analysis.flow.is_written(from.root)) {
+                    let source = self.shadow_mut(from);
+                    return quote_spanned!(at(to.span)=> __ad::steal(#target, #source););
+                }
+                let source = self.shadow_ref(from);
+                quote_spanned!(at(to.span)=> __ad::assign(#target, #source);)
+            }
+            Stmt::Add { to, from, negate } => {
+                let (source, sign) = (self.d(*from), negate.then(|| quote!(-)));
+                if to.floats {
+                    let target = self.float_mut(to);
+                    return if *negate { quote!(#target -= #source;) } else { quote!(#target += #source;) };
+                }
+                let target = self.shadow_mut(to);
+                quote!(__ad::add_cast(#target, __ad::Some(&(#sign #source)));)
+            }
+            Stmt::Cast { to, from } => {
+                let (target, source) = (self.d(*to), self.shadow_ref(from));
+                quote_spanned!(at(from.span)=> __ad::add_cast(&mut #target, #source);)
+            }
+            Stmt::PutBack { .. } => self.put_back(stmt, &quote!(Forward)),
+            Stmt::Call(call) => self.forward_call(call),
+            Stmt::Branch { head, arms } => {
+                let arms: Vec<_> = arms.iter().map(|arm| self.forward_block(arm)).collect();
+                Self::branch(head, &arms)
+            }
+            Stmt::Loop(inner) => {
+                let body = self.forward_block(&inner.body);
+                self.repeat(inner, &body)
+            }
+            Stmt::Scope { label, body } => {
+                let body = self.forward_block(body);
+                quote!(#label: { #body })
+            }
+            _ => TokenStream::new(),
+        }
+    }
+
+    pub(super) fn is_local_float(&self, var: crate::ir::VarId) -> bool {
+        !self.is_slot(var) && matches!(self.program.vars[var].ty, Ty::Float(_))
+    }
+
+    pub(super) fn put_back(&mut self, stmt: &Stmt, direction: &TokenStream) -> TokenStream {
+        let Stmt::PutBack { loans, position, source, result } = stmt else { return TokenStream::new() };
+        let (home, position) = (self.shadow_mut(source), syn::Index::from(*position));
+        let (loans, result) = (self.name(*loans), self.d(*result));
+        quote!(__ad::put_back(__ad::Direction::#direction, #loans.get().map(|loans| &loans.#position), #home, &mut #result);)
+    }
+}

@@ -1,0 +1,164 @@
+//! Emission: from the IR to the bodies of the variants.
+//!
+//! A variable `x` has a shadow `d_x`, a witness `kind_x` of that shadow's type, and a flag
+//! `active_x` if only rustc can tell whether it is active.
+
+mod call;
+mod forward;
+mod frame;
+mod primal;
+mod reverse;
+mod shadow;
+
+use crate::analysis::fusion::Fusion;
+use crate::analysis::{ALWAYS, Analysis, Mask};
+use crate::front::signature::{Activity, Signature};
+use crate::ir::{Program, VarId};
+use crate::names::{Variant, derived, local};
+use frame::Storage;
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A variant's body, and what its signature must say.
+pub struct Body {
+    pub code: TokenStream,
+    /// The parameters that the pullback reads again.
+    pub reread: BTreeSet<usize>,
+    /// What is stored and recomputed, for `explain`.
+    pub notes: Vec<String>,
+}
+
+struct Emitter<'a> {
+    program: &'a Program,
+    analysis: &'a Analysis,
+    signature: &'a Signature,
+    fusion: Fusion<'a>,
+    variant: Variant,
+    /// Whether this is the one variant that reports misuse, so that each mistake gives one error.
+    checks: bool,
+    /// The parameters that are not Const.
+    all: Mask,
+    flags: BTreeSet<Mask>,
+    kinds: BTreeSet<VarId>,
+    /// Items that calls need, by name: outside the body's own items, and among them.
+    outer_items: BTreeMap<String, TokenStream>,
+    inner_items: BTreeMap<String, TokenStream>,
+    storage: Storage,
+}
+
+/// The body of a variant. A joint variant that gains nothing over the split one has none.
+pub fn body(
+    program: &Program,
+    analysis: &Analysis,
+    signature: &Signature,
+    variant: Variant,
+    checks: bool,
+) -> Option<Body> {
+    let actives = signature.params.iter().enumerate().filter(|(_, param)| param.activity != Activity::Const);
+    let mut emitter = Emitter {
+        program,
+        analysis,
+        signature,
+        fusion: Fusion::new(program, analysis),
+        variant,
+        checks,
+        all: actives.fold(0, |all, (position, _)| all | 1 << position.min(63)),
+        flags: BTreeSet::new(),
+        kinds: BTreeSet::new(),
+        outer_items: BTreeMap::new(),
+        inner_items: BTreeMap::new(),
+        storage: Storage::default(),
+    };
+    let code = match variant {
+        Variant::Forward => emitter.forward_variant(),
+        Variant::Split => emitter.split_variant(),
+        Variant::Joint => emitter.joint_variant()?,
+    };
+    Some(emitter.finish(&code))
+}
+
+impl Emitter<'_> {
+    fn finish(self, code: &TokenStream) -> Body {
+        let flags = self.flags.iter().map(|&mask| {
+            let params = self.signature.params.iter().enumerate().filter(|(position, _)| mask >> position & 1 == 1);
+            let lives = params.map(|(_, param)| derived("use", &param.local)).map(|usage| quote!(__ad::live(#usage)));
+            let (name, any) = (flag_name(mask), lives.reduce(|a, b| quote!(__ad::or(#a, #b))));
+            quote!(let #name = #any;)
+        });
+        let kinds = self.kinds.iter().map(|&var| {
+            let (name, region) = (derived("kind", self.name(var)), self.written_region(var).into_iter());
+            quote!(let #name = __ad::kind #(::<#region>)*();)
+        });
+        let sites = self.program.lendings.iter().map(|lending| &lending.site);
+        let (outer, inner, items) = (self.outer_items.values(), self.inner_items.values(), &self.program.items);
+        let code = quote! {
+            #(#outer)*
+            {
+                #(#inner)*
+                #(#items)*
+                #(#flags)*
+                #(#kinds)*
+                #(let mut #sites = __ad::None;)*
+                #code
+            }
+        };
+        Body { code, reread: self.storage.reread, notes: self.storage.notes }
+    }
+
+    fn name(&self, var: VarId) -> &Ident {
+        &self.program.vars[var].name
+    }
+
+    /// Whether something is active whenever the variant is worth calling.
+    fn is_always(&self, mask: Mask) -> bool {
+        mask & ALWAYS != 0 || mask & self.all == self.all
+    }
+
+    /// The flag that is on if any parameter in `mask` is active in this instance.
+    fn flag(&mut self, mask: Mask) -> TokenStream {
+        if self.is_always(mask) {
+            quote!(__ad::Yes)
+        } else if mask == 0 {
+            quote!(__ad::No)
+        } else {
+            self.flags.insert(mask);
+            let name = flag_name(mask);
+            quote!(#name)
+        }
+    }
+
+    /// `code`, if `var` is active in this instance.
+    fn if_live(&mut self, var: VarId, code: TokenStream) -> TokenStream {
+        let mask = self.analysis.flow.mask(var);
+        if self.is_always(mask) {
+            return code;
+        }
+        let flag = self.flag(mask);
+        quote!(if __ad::on(#flag) { #code })
+    }
+}
+
+fn flag_name(mask: Mask) -> Ident {
+    local(&format!("ad_live_{mask:b}"))
+}
+
+/// The body of `Locate::ad_locate`, for an `Index` impl.
+pub fn locate(program: &Program, analysis: &Analysis, signature: &Signature) -> TokenStream {
+    let mut emitter = Emitter {
+        program,
+        analysis,
+        signature,
+        fusion: Fusion::new(program, analysis),
+        variant: Variant::Forward,
+        checks: true,
+        all: 0,
+        flags: BTreeSet::new(),
+        kinds: BTreeSet::new(),
+        outer_items: BTreeMap::new(),
+        inner_items: BTreeMap::new(),
+        storage: Storage::default(),
+    };
+    let code = emitter.locator();
+    emitter.finish(&code).code
+}

@@ -1,0 +1,229 @@
+//! Code for a place's shadow, its kind, and its declared activity.
+
+use super::Emitter;
+use crate::derive::name_hash;
+use crate::ir::{Place, Role, Step, Ty, VarId};
+use crate::names::{Variant, at, derived};
+use proc_macro2::{Literal, TokenStream};
+use quote::{quote, quote_spanned};
+use std::collections::BTreeSet;
+
+/// Whether a value is active by the declarations.
+#[derive(Clone)]
+pub(super) enum Marker {
+    Yes,
+    No,
+    /// A flag whose type rustc works out.
+    Ask(TokenStream),
+}
+
+impl Marker {
+    pub fn or(self, other: Marker) -> Marker {
+        match (self, other) {
+            (Marker::Yes, _) | (_, Marker::Yes) => Marker::Yes,
+            (Marker::No, other) | (other, Marker::No) => other,
+            (Marker::Ask(a), Marker::Ask(b)) => Marker::Ask(quote!(__ad::or(#a, #b))),
+        }
+    }
+
+    pub fn and(&self, flag: TokenStream) -> TokenStream {
+        match self {
+            Marker::Yes => flag,
+            Marker::No => quote!(__ad::No),
+            Marker::Ask(marker) => quote!(__ad::and(#marker, #flag)),
+        }
+    }
+
+    pub fn code(&self) -> TokenStream {
+        match self {
+            Marker::Yes => quote!(__ad::Yes),
+            Marker::No => quote!(__ad::No),
+            Marker::Ask(marker) => marker.clone(),
+        }
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn d(&self, var: VarId) -> proc_macro2::Ident {
+        derived("d", self.name(var))
+    }
+
+    /// Whether a variable's shadow belongs to the caller.
+    pub(super) fn is_slot(&self, var: VarId) -> bool {
+        matches!(self.program.vars[var].role, Role::Param(_) | Role::ClosureParam)
+    }
+
+    /// The region of a variable's shadow, if the macro can write it down.
+    pub(super) fn written_region(&self, var: VarId) -> Option<TokenStream> {
+        let info = &self.program.vars[var];
+        match (info.role, &info.ty) {
+            (Role::Param(position), _) => Some(self.signature.region(&self.signature.params[position])),
+            (Role::Captures | Role::ClosureParam, Ty::Closure(..)) => Some(quote!(__ad::Captures)),
+            (_, Ty::Float(Some(float))) => Some(quote!(#float)),
+            _ if var == self.program.function.result => Some(self.signature.result_region()),
+            _ => None,
+        }
+    }
+
+    pub(super) fn kind(&mut self, var: VarId) -> TokenStream {
+        if let (Role::Local, Ty::Float(Some(float))) = (self.program.vars[var].role, &self.program.vars[var].ty) {
+            return quote!(__ad::kind::<#float>());
+        }
+        self.kinds.insert(var);
+        let name = derived("kind", self.name(var));
+        quote!(#name)
+    }
+
+    /// Declares a variable's shadow, as zero. `sum` picks the zero that costs nothing to add to.
+    pub(super) fn declare_shadow(&mut self, var: VarId, sum: bool) -> TokenStream {
+        let name = self.d(var);
+        match &self.program.vars[var].ty {
+            Ty::Float(Some(float)) if float == "f64" || float == "f32" => {
+                if sum {
+                    quote!(let mut #name: #float = -0.0;)
+                } else {
+                    quote!(let mut #name: #float = 0.0;)
+                }
+            }
+            _ => {
+                let kind = self.kind(var);
+                if sum { quote!(let mut #name = #kind.sum();) } else { quote!(let mut #name = #kind.zero();) }
+            }
+        }
+    }
+
+    /// The key of a step. With `only_type`, no index is evaluated.
+    pub(super) fn key(&mut self, step: &Step, only_type: bool) -> TokenStream {
+        let hash = |name: String| Literal::u32_unsuffixed(name_hash(&name));
+        let atom = |atom| if only_type { quote!(0) } else { self.program.vars.code(atom) };
+        match step {
+            Step::Field(variant, member) => {
+                let variant = variant.as_ref().map_or(Literal::u32_unsuffixed(0), |variant| hash(variant.to_string()));
+                let field = hash(quote!(#member).to_string());
+                quote!(__ad::Member::<#variant, #field>)
+            }
+            Step::Payload => quote!(__ad::Member::<0, { __ad::PAYLOAD }>),
+            Step::Index(index) => {
+                let index = atom(index);
+                quote!(__ad::Index(#index))
+            }
+            Step::Span { start, len } => {
+                let (start, len) = (atom(start), atom(len));
+                quote!(__ad::Span(#start, #len))
+            }
+            Step::Key(key) => {
+                let key = self.name(*key);
+                quote!(#key)
+            }
+            Step::Capture(position, mirror) => {
+                let kind = self.kind(*mirror);
+                quote!(__ad::Captured(#position, #kind))
+            }
+        }
+    }
+
+    pub(super) fn kind_at(&mut self, place: &Place) -> TokenStream {
+        let root = self.kind(place.root);
+        place.steps.iter().fold(root, |kind, step| {
+            let key = self.key(step, true);
+            quote_spanned!(at(place.span)=> #kind.at(&#key))
+        })
+    }
+
+    /// `&mut` the part of `root` at the end of `steps`.
+    pub(super) fn follow(&mut self, root: TokenStream, steps: &[Step], span: proc_macro2::Span) -> TokenStream {
+        steps.iter().fold(root, |shadow, step| {
+            let key = self.key(step, false);
+            quote_spanned!(at(span)=> __ad::at_mut(#shadow, &#key))
+        })
+    }
+
+    /// `&mut` a place's shadow.
+    pub(super) fn shadow_mut(&mut self, place: &Place) -> TokenStream {
+        let name = self.d(place.root);
+        let root = if self.is_slot(place.root) { quote!(&mut *#name) } else { quote!(&mut #name) };
+        self.follow(root, &place.steps, place.span)
+    }
+
+    /// A float's shadow as a place expression.
+    pub(super) fn float_mut(&mut self, place: &Place) -> TokenStream {
+        match place.whole().filter(|&var| !self.is_slot(var)) {
+            Some(var) => quote::ToTokens::into_token_stream(self.d(var)),
+            None => {
+                let shadow = self.shadow_mut(place);
+                quote!(*#shadow)
+            }
+        }
+    }
+
+    /// A place's tangent, as an `Option` of a reference.
+    pub(super) fn shadow_ref(&mut self, place: &Place) -> TokenStream {
+        let name = self.d(place.root);
+        let root = match self.is_slot(place.root) {
+            true if self.variant == Variant::Forward && !self.analysis.flow.is_written(place.root) => quote!(#name),
+            true => quote!(__ad::Some(&*#name)),
+            false => quote!(__ad::Some(&#name)),
+        };
+        place.steps.iter().fold(root, |shadow, step| {
+            let key = self.key(step, false);
+            quote_spanned!(at(place.span)=> __ad::at(#shadow, &#key))
+        })
+    }
+
+    fn root_marker(&self, var: VarId) -> Marker {
+        if self.analysis.flow.is_sure(var) {
+            return Marker::Yes;
+        }
+        if self.analysis.flow.sources(var).is_empty() {
+            return Marker::No;
+        }
+        let name = derived("active", self.name(var));
+        Marker::Ask(quote!(#name))
+    }
+
+    pub(super) fn marker(&mut self, place: &Place) -> Marker {
+        let root = match place.steps.first() {
+            Some(Step::Capture(_, mirror)) if !self.program.vars[*mirror].mutable => self.root_marker(*mirror),
+            _ => self.root_marker(place.root),
+        };
+        if place.floats || matches!(root, Marker::No) {
+            return root;
+        }
+        let kind = self.kind_at(place);
+        Marker::Ask(root.and(quote!((&&&#kind).ad_carries())))
+    }
+
+    /// Declares `active_x`, where the variable is declared. Sources that do not exist yet stand for theirs.
+    pub(super) fn declare_marker(&mut self, var: VarId) -> TokenStream {
+        let flow = &self.analysis.flow;
+        if !matches!(self.root_marker(var), Marker::Ask(_)) {
+            return TokenStream::new();
+        }
+        let (mut pending, mut seen, mut asked) = (vec![var], BTreeSet::from([var]), BTreeSet::new());
+        let mut marker = Marker::No;
+        while let Some(next) = pending.pop() {
+            for source in flow.sources(next) {
+                if source.root >= var {
+                    pending.extend(seen.insert(source.root).then_some(source.root));
+                    continue;
+                }
+                let exists = |step: &&Step| !matches!(step, Step::Key(key) | Step::Capture(_, key) if *key > var);
+                let source =
+                    Place { steps: source.steps.iter().take_while(exists).cloned().collect(), ..source.clone() };
+                let own = self.marker(&source);
+                if asked.insert(own.code().to_string()) {
+                    marker = marker.or(own);
+                }
+            }
+        }
+        let (name, marker) = (derived("active", self.name(var)), marker.code());
+        quote!(let #name = #marker;)
+    }
+
+    /// Refuses an active value in a place that has no room for its derivative.
+    pub(super) fn check_write(&mut self, to: &Place, from: Option<&Place>) -> TokenStream {
+        let Some(from) = from.filter(|_| self.checks && !to.floats) else { return TokenStream::new() };
+        let (kind, marker) = (self.kind_at(to), self.marker(from).code());
+        quote_spanned!(at(to.span)=> __ad::accepts(__ad::writable(#kind), #marker);)
+    }
+}

@@ -1,0 +1,202 @@
+//! The companion of a free function: a type of the same name, which holds its variants and entry points.
+
+use super::generics::{ClosureBounds, Owner, mentions};
+use super::options::Options;
+use super::signature::{Activity, Signature};
+use super::variants::{self, Compiled, Declaration};
+use crate::names::{Variant, at, local};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{Error, ItemFn, Result};
+
+pub fn expand(options: Result<Options>, function: &ItemFn) -> TokenStream {
+    if let Some(receiver) = function.sig.receiver() {
+        return Error::new_spanned(
+            receiver,
+            "a method is differentiated with its `impl` block; put #[autodiff] on the block",
+        )
+        .into_compile_error();
+    }
+    // After a mistake there is still a companion, so that callers raise no errors of their own.
+    let (options, mut errors) = match options {
+        Ok(options) => (options, TokenStream::new()),
+        Err(error) => (Options::default(), error.into_compile_error()),
+    };
+    let signature = Signature::new(&function.sig, &options, &Owner::default());
+    let Ok(mut signature) = signature.map_err(|error| errors.extend(error.into_compile_error())) else { return errors };
+    signature.note_recursion(&function.block);
+    let compiled = if errors.is_empty() && signature.has_active() {
+        variants::compile(&signature, &options, &function.block)
+    } else {
+        Ok(Compiled::default())
+    };
+    let compiled = compiled.unwrap_or_else(|error| {
+        errors.extend(error.into_compile_error());
+        Compiled::default()
+    });
+    let companion = companion(&signature, &options, &compiled, function);
+    quote!(#errors #companion)
+}
+
+fn companion(signature: &Signature, options: &Options, compiled: &Compiled, function: &ItemFn) -> TokenStream {
+    let (visibility, original, private) = (&function.vis, &function.sig.ident, &signature.private);
+    let renamed = options.settings.name.as_ref().and_then(syn::Path::get_ident);
+    let mut name = renamed.unwrap_or(original).clone();
+    name.set_span(name.span().located_at(original.span()));
+    let forwarder = renamed.map(|name| forwarder(name, function));
+    let (arity, lints, derived) = (signature.params.len(), variants::allowed_lints(), format_ident!("__Derived"));
+    let variants = Variant::ALL.map(|variant| {
+        let declaration = Declaration {
+            name: variant.of_function(arity, at(name.span())),
+            on_companion: true,
+            precise: true,
+            owner_bounds: false,
+            extra_bounds: &[],
+        };
+        let split = Variant::Split.of_function(arity, at(name.span()));
+        let (head, body) = (
+            signature.declare(variant, compiled, &declaration),
+            signature.body(variant, compiled, options, &quote!(Self::#split), true),
+        );
+        let inline = inlining(&function.attrs);
+        quote!(#inline pub #head #body)
+    });
+    let (entries, closures) = (super::entry::entry_points(signature, &name), as_closures(signature, &name));
+    let explanation = options.settings.explain.is_present().then(|| explanation(signature, compiled));
+    let (descriptor, doc) = (signature.descriptor_type(), format!("The derivatives of [`{original}()`]."));
+    let declaration = quote_spanned!(at(name.span())=> #visibility struct #name {});
+    quote! {
+        #forwarder
+        #[doc = #doc]
+        #[allow(non_camel_case_types, dead_code, missing_debug_implementations, missing_copy_implementations, clippy::all, clippy::pedantic, clippy::restriction)]
+        #declaration
+
+        #lints
+        const _: () = {
+            // A rule is a method of the companion itself, so it is found before these.
+            #[doc(hidden)]
+            pub struct #derived;
+
+            #[doc(hidden)]
+            impl ::core::ops::Deref for #name {
+                type Target = #derived;
+
+                #[inline(always)]
+                fn deref(&self) -> &#derived {
+                    &#derived
+                }
+            }
+
+            impl #derived {
+                #(#variants)*
+                #closures
+
+                #[inline(always)]
+                pub fn __describe(&self) -> #descriptor {
+                    ::core::default::Default::default()
+                }
+
+                #[inline(always)]
+                #[track_caller]
+                pub fn __verify<F>(&self, function: &F) {
+                    #private::verify::<#name, F>(function);
+                }
+            }
+
+            impl #name {
+                #entries
+                #explanation
+            }
+        };
+    }
+}
+
+/// The variants of a function that asks to be inlined are inlined whatever their size.
+pub fn inlining(attributes: &[syn::Attribute]) -> TokenStream {
+    match attributes.iter().find(|attribute| attribute.path().is_ident("inline")) {
+        Some(attribute) if mentions(attribute, "never") => quote!(#attribute),
+        Some(_) => quote!(#[inline(always)]),
+        None => quote!(#[inline]),
+    }
+}
+
+/// A function under the companion's name, so that one import brings both.
+fn forwarder(name: &syn::Ident, function: &ItemFn) -> TokenStream {
+    let (visibility, original) = (&function.vis, &function.sig.ident);
+    let mut signature = syn::Signature { ident: name.clone(), ..function.sig.clone() };
+    let names: Vec<_> = (0..signature.inputs.len()).map(|position| local(&format!("argument{position}"))).collect();
+    for (input, name) in signature.inputs.iter_mut().zip(&names) {
+        if let syn::FnArg::Typed(typed) = input {
+            *typed.pat = syn::parse_quote!(#name);
+        }
+    }
+    let (doc, generics) = (format!("Calls [`{original}()`]."), Signature::names_of(&function.sig.generics));
+    quote_spanned! {at(function.sig.span())=>
+        #[doc = #doc]
+        #[inline(always)]
+        #[allow(dead_code, clippy::all, clippy::pedantic)]
+        #visibility #signature {
+            #original::<#(#generics),*>(#(#names),*)
+        }
+    }
+}
+
+/// The function as the closures that a variant takes, for when it is passed by name.
+fn as_closures(signature: &Signature, name: &syn::Ident) -> TokenStream {
+    let is_simple = signature.params.iter().all(|param| param.activity != Activity::Const && !param.is_closure());
+    if !is_simple
+        || !signature.generics.params.is_empty()
+        || !signature.has_active()
+        || ["&", "impl", "'"].iter().any(|word| mentions(&signature.result, word))
+    {
+        return TokenStream::new();
+    }
+    let (private, result, arity) = (&signature.private, &signature.result, signature.params.len());
+    let (values, types): (Vec<_>, Vec<_>) = signature.params.iter().map(|param| (&param.local, &param.written)).unzip();
+    let [forward_bound, reverse_bound] = [Variant::Forward, Variant::Split].map(|variant| {
+        let mut bound: syn::TypeParamBound = syn::parse_quote!(Fn(#(#types),*) -> #result);
+        ClosureBounds(signature, variant).visit_type_param_bound_mut(&mut bound);
+        bound
+    });
+    let usages = vec![quote!(&#private::Arg(#private::No, #private::Yes, #private::Yes, #private::No)); arity];
+    let (gone, slots) = (vec![quote!(#private::gone()); arity], signature.slots());
+    let [forward, split, _] = Variant::ALL.map(|variant| variant.of_function(arity, at(name.span())));
+    let [value, rest, seed] = ["ad_value", "ad_rest", "ad_seed"].map(local);
+    quote! {
+        #[inline]
+        pub fn __forward_closure(&self) -> impl #forward_bound + Copy + use<> {
+            |#(#values,)* _, #(#slots),*| {
+                let (#value, #rest, _) = (#name {}).#forward(#(#values,)* #(#usages,)* #(#slots),*);
+                (#value, #rest)
+            }
+        }
+
+        #[inline]
+        pub fn __reverse_closure(&self) -> impl #reverse_bound + Copy + use<> {
+            |#(#values),*| {
+                let (#value, #rest, ..) = (#name {}).#split(#(#values,)* #(#usages),*);
+                (#value, #private::Box::new(move |#seed, _, #(#slots),*| #rest(#seed, (#(#gone,)*), #(#slots),*)))
+            }
+        }
+    }
+}
+
+fn explanation(signature: &Signature, compiled: &Compiled) -> TokenStream {
+    let mut report = format!("{}\n\nArguments\n", signature.name);
+    for param in &signature.params {
+        report += &format!("  {}: {:?}\n", param.name, param.activity);
+    }
+    report += "\nReverse sweep\n";
+    for note in compiled.notes.iter().rev() {
+        report += &format!("  {note}\n");
+    }
+    for (variant, body) in Variant::ALL.iter().zip(&compiled.bodies) {
+        report.extend(body.iter().map(|body| format!("\n{variant:?} variant\n  {body}\n")));
+    }
+    quote! {
+        /// A report of what is active, what the reverse sweep stores, and the generated code.
+        pub const EXPLAIN: &'static str = #report;
+    }
+}

@@ -1,0 +1,329 @@
+//! The generics of a variant: the function's own, with the bounds that derivatives need.
+
+use super::signature::{Activity, Signature, bare};
+use crate::ir::{Ty, TypeNames, item_type, type_arguments};
+use crate::names::Variant;
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{GenericParam, Generics, PathArguments, Type, TypeParamBound, WherePredicate, parse_quote};
+
+/// The `impl` block or trait that a method belongs to.
+#[derive(Clone, Default)]
+pub struct Owner {
+    pub generics: Generics,
+    pub self_ty: Option<Type>,
+    pub associated: Vec<(Ident, Type)>,
+    /// Whether the signature is a trait's, so that every impl must be able to repeat it.
+    pub is_trait: bool,
+}
+
+impl Owner {
+    /// `ty` with `Self` and its associated types spelt out.
+    pub fn resolved(&self, ty: &Type) -> Type {
+        let mut ty = ty.clone();
+        self.clone().visit_type_mut(&mut ty);
+        ty
+    }
+}
+
+impl VisitMut for Owner {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        let names = match ty {
+            Type::Path(path) if path.qself.is_none() => {
+                path.path.segments.iter().map(|segment| segment.ident.clone()).collect()
+            }
+            _ => Vec::new(),
+        };
+        match (&names[..], &self.self_ty) {
+            ([this], Some(own)) if this == "Self" => *ty = own.clone(),
+            ([this, name], _) if this == "Self" => {
+                if let Some(position) = self.associated.iter().position(|(known, _)| known == name) {
+                    let mut rest = self.clone();
+                    *ty = rest.associated.remove(position).1;
+                    rest.visit_type_mut(ty);
+                }
+            }
+            _ => visit_mut::visit_type_mut(self, ty),
+        }
+    }
+
+    fn visit_expr_path_mut(&mut self, path: &mut syn::ExprPath) {
+        if let (Some(own), None, true) = (&self.self_ty, &path.qself, path.path.segments[0].ident == "Self") {
+            let (own, rest) = (own, path.path.segments.iter().skip(1));
+            if path.path.segments.len() > 1 && !matches!(bare(own), Type::Path(_)) {
+                *path = parse_quote!(<#own>#(::#rest)*);
+                return;
+            }
+        }
+        visit_mut::visit_expr_path_mut(self, path);
+    }
+
+    fn visit_path_mut(&mut self, path: &mut syn::Path) {
+        if let Some(Type::Path(own)) = self.self_ty.as_ref().map(bare).filter(|_| path.segments[0].ident == "Self") {
+            let mut own = own.path.clone();
+            for segment in &mut own.segments {
+                if let PathArguments::AngleBracketed(list) = &mut segment.arguments {
+                    list.colon2_token.get_or_insert_default();
+                }
+            }
+            own.segments.extend(path.segments.iter().skip(1).cloned());
+            *path = own;
+        }
+        visit_mut::visit_path_mut(self, path);
+    }
+}
+
+pub fn mentions(tokens: &impl ToTokens, word: &str) -> bool {
+    tokens.to_token_stream().into_iter().any(|token| match token {
+        TokenTree::Group(group) => mentions(&group.stream(), word),
+        TokenTree::Ident(name) => name == word,
+        TokenTree::Punct(punct) => word.starts_with(punct.as_char()),
+        TokenTree::Literal(_) => false,
+    })
+}
+
+/// `ty` with every lifetime `'static`. Its tangent is the same, and borrows nothing.
+pub fn without_lifetimes(ty: &Type) -> Type {
+    struct Eraser;
+    impl VisitMut for Eraser {
+        fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+            *lifetime = parse_quote!('static);
+        }
+
+        fn visit_type_mut(&mut self, ty: &mut Type) {
+            visit_mut::visit_type_mut(self, ty);
+            match ty {
+                Type::Reference(reference)
+                    if matches!(bare(&reference.elem), Type::Slice(_)) || mentions(&reference.elem, "str") =>
+                {
+                    reference.lifetime = Some(parse_quote!('static));
+                }
+                Type::Reference(reference) => *ty = (*reference.elem).clone(),
+                _ => {}
+            }
+        }
+    }
+    let mut ty = ty.clone();
+    Eraser.visit_type_mut(&mut ty);
+    ty
+}
+
+/// Each type parameter with all of its bounds.
+fn bounds(generics: &Generics) -> Vec<(&Ident, Vec<&TypeParamBound>)> {
+    let clauses = || generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    generics
+        .type_params()
+        .map(|param| {
+            let own = clauses().filter_map(|predicate| match predicate {
+                WherePredicate::Type(predicate)
+                    if param.ident == predicate.bounded_ty.to_token_stream().to_string() =>
+                {
+                    Some(&predicate.bounds)
+                }
+                _ => None,
+            });
+            (&param.ident, param.bounds.iter().chain(own.flatten()).collect())
+        })
+        .collect()
+}
+
+pub fn type_names(owner: &Owner, generics: &Generics) -> TypeNames {
+    let mut names = TypeNames::new();
+    let all = || bounds(&owner.generics).into_iter().chain(bounds(generics));
+    for floats_only in [true, false] {
+        for (name, bounds) in all() {
+            match Ty::of_bounds(bounds.into_iter(), &names) {
+                Some(Ty::Float(_)) if floats_only => names.push((name.to_string(), Ty::Float(Some(name.clone())))),
+                Some(ty) if !floats_only && !ty.is_float() => names.push((name.to_string(), ty)),
+                _ => {}
+            }
+        }
+    }
+    names.extend(owner.self_ty.as_ref().map(|own| ("Self".to_owned(), Ty::of(own, &names))));
+    names
+}
+
+pub fn is_stateful_closure(written: &Type, generics: &Generics) -> bool {
+    let is_stateful = |tokens: &TokenStream| mentions(tokens, "FnMut") || mentions(tokens, "FnOnce");
+    is_stateful(&written.to_token_stream())
+        || bounds(generics)
+            .iter()
+            .any(|(name, bounds)| mentions(written, &name.to_string()) && is_stateful(&quote!(#(#bounds)+*)))
+}
+
+/// Turns an `impl Trait` argument that is no closure into a type parameter, so that it can be bounded.
+pub fn name_conversions(written: &mut Type, generics: &mut Generics) {
+    struct Namer<'a>(&'a mut Generics);
+    impl VisitMut for Namer<'_> {
+        fn visit_type_mut(&mut self, ty: &mut Type) {
+            match ty {
+                Type::ImplTrait(inner) if Ty::of_bounds(inner.bounds.iter(), &Vec::new()).is_none() => {
+                    let (name, bounds) = (format_ident!("__Impl{}", self.0.params.len()), &inner.bounds);
+                    self.0.params.push(parse_quote!(#name: #bounds));
+                    *ty = parse_quote!(#name);
+                }
+                Type::ImplTrait(_) => {}
+                _ => visit_mut::visit_type_mut(self, ty),
+            }
+        }
+    }
+    Namer(generics).visit_type_mut(written);
+}
+
+/// Rewrites each `Fn(A) -> R` to the signature that a closure has in a variant.
+pub struct ClosureBounds<'a>(pub &'a Signature, pub Variant);
+
+impl VisitMut for ClosureBounds<'_> {
+    fn visit_parenthesized_generic_arguments_mut(&mut self, call: &mut syn::ParenthesizedGenericArguments) {
+        let (signature, private) = (self.0, &self.0.private);
+        let result: Type = match &call.output {
+            syn::ReturnType::Default => parse_quote!(()),
+            syn::ReturnType::Type(_, ty) => (**ty).clone(),
+        };
+        let regions = std::iter::once(quote!(#private::Captures))
+            .chain(call.inputs.iter().map(|input| signature.region_of(input, true)));
+        let slots: Vec<_> = regions.map(|region| quote!(#private::Slot<'_, #region>)).collect();
+        let (inputs, seed) = (call.inputs.iter(), signature.region_of(&result, false));
+        *call = if self.1 == Variant::Forward {
+            parse_quote!((#(#inputs,)* #(#slots),*) -> (#result, #seed))
+        } else {
+            parse_quote!((#(#inputs),*) -> (#result, #private::Box<dyn FnOnce(#seed, #(#slots),*)>))
+        };
+    }
+}
+
+const OPERATORS: [&str; 5] = ["Add", "Sub", "Mul", "Div", "Rem"];
+
+impl Signature {
+    fn type_params(&self) -> Vec<(&Ident, Vec<&TypeParamBound>)> {
+        bounds(&self.owner.generics).into_iter().chain(bounds(&self.generics)).collect()
+    }
+
+    fn ty_of(&self, name: &Ident) -> Ty {
+        self.types.iter().find(|(known, _)| name == known).map_or(Ty::Named, |(_, ty)| ty.clone())
+    }
+
+    /// Whether a type parameter could be a reference, or a closure that holds one.
+    pub(super) fn may_borrow(&self) -> bool {
+        self.owner.is_trait
+            || self.type_params().iter().any(|(name, _)| !self.ty_of(name).is_float())
+            || self.params.iter().any(|param| mentions(&param.written, "impl") || param.is_closure())
+    }
+
+    /// The types that have shadows.
+    pub(super) fn active_types(&self) -> Vec<Type> {
+        let params = self.params.iter().filter(|param| param.activity != Activity::Const).map(|param| &param.written);
+        params.chain(self.has_active().then_some(&self.result)).map(|ty| self.owner.resolved(ty)).collect()
+    }
+
+    /// The type parameters that have shadows, and are neither floats nor closures.
+    pub(super) fn shadowed_params(&self) -> Vec<&Ident> {
+        let types = self.active_types();
+        let closures: Vec<_> = self
+            .type_params()
+            .into_iter()
+            .filter(|(name, _)| matches!(self.ty_of(name), Ty::Closure(..)))
+            .flat_map(|(_, bounds)| bounds)
+            .collect();
+        let is_used = |name: &str| {
+            types.iter().any(|ty| mentions(ty, name)) || closures.iter().any(|bound| mentions(bound, name))
+        };
+        let names = self.type_params().into_iter().map(|(name, _)| name);
+        names
+            .filter(|name| !matches!(self.ty_of(name), Ty::Float(_) | Ty::Closure(..)) && is_used(&name.to_string()))
+            .collect()
+    }
+
+    /// The bounds that a variant adds to the type parameters that `is_own` selects.
+    pub(super) fn added_bounds(&self, is_own: &dyn Fn(&Ident) -> bool) -> Vec<WherePredicate> {
+        let (private, shadowed, types) = (&self.private, self.shadowed_params(), self.active_types());
+        let mut added = Vec::new();
+        for (name, bounds) in self.type_params().into_iter().filter(|(name, _)| is_own(name)) {
+            if self.ty_of(name).is_float() {
+                added.push(parse_quote!(#name: #private::Scalar));
+            }
+            if !shadowed.contains(&name) {
+                continue;
+            }
+            let is_nested = |ty: &Type| mentions(ty, &name.to_string()) && is_inside_named(ty);
+            let lifetime = types.iter().any(is_nested).then(|| quote!(+ 'static));
+            added.push(parse_quote!(#name: #private::Differentiable #lifetime));
+            added.extend(bounds.into_iter().filter_map(|bound| self.operator_bound(name, bound)));
+        }
+        added
+    }
+
+    /// Asks for the derivative of an operator or conversion that a type parameter is bounded by.
+    fn operator_bound(&self, name: &Ident, bound: &TypeParamBound) -> Option<WherePredicate> {
+        let (private, TypeParamBound::Trait(bound)) = (&self.private, bound) else { return None };
+        let last = bound.path.segments.last()?;
+        let (operator, own): (_, Type) = (&last.ident, parse_quote!(#name));
+        let (argument, text) = (type_arguments(&last.arguments).next().unwrap_or(&own), operator.to_string());
+        let (unit, lent): (Type, Type) = (parse_quote!(()), parse_quote!(&'__a mut #name));
+        let (operator, left, right, output) = match text.strip_suffix("Assign") {
+            Some(stem) if OPERATORS.contains(&stem) => (quote!(#operator), &lent, Some(argument), &unit),
+            _ if OPERATORS.contains(&text.as_str()) => {
+                (quote!(#operator), &own, Some(argument), item_type(&last.arguments)?)
+            }
+            _ if text == "Neg" => (quote!(Neg), &own, None, item_type(&last.arguments)?),
+            _ if text == "Into" => (quote!(Convert<#argument>), &own, None, argument),
+            _ => return None,
+        };
+        let right_region = right.map_or(quote!(#private::Inert), |right| self.region_of(right, true));
+        let (left_region, result, right) =
+            (self.region_of(&own, true), self.region_of(output, false), right.unwrap_or(&unit));
+        Some(parse_quote!(for<'__a> #private::Yes: #private::ops::Operator<
+            #private::ops::#operator, #left, #right, Output = #output, Left = #left_region, Right = #right_region, Result = #result
+        >))
+    }
+
+    /// The function's own generics as a variant has them, before any that describe its arguments.
+    pub(super) fn variant_generics(&self, variant: Variant, with_owner_bounds: bool) -> Generics {
+        let mut generics = self.generics.clone();
+        ClosureBounds(self, variant).visit_generics_mut(&mut generics);
+        let is_own = |name: &Ident| with_owner_bounds || self.generics.type_params().any(|param| param.ident == *name);
+        generics.make_where_clause().predicates.extend(self.added_bounds(&is_own));
+        generics
+    }
+
+    /// The names of the type and const parameters of `generics`.
+    pub(super) fn names_of(generics: &Generics) -> Vec<&Ident> {
+        let names = generics.params.iter().filter_map(|param| match param {
+            GenericParam::Type(param) => Some(&param.ident),
+            GenericParam::Const(param) => Some(&param.ident),
+            GenericParam::Lifetime(_) => None,
+        });
+        names.collect()
+    }
+
+    /// The bound that a returned closure has in a variant.
+    pub fn returned_closure_bound(&self, variant: Variant) -> Option<TokenStream> {
+        let Type::ImplTrait(mut result) = bare(&self.result).clone() else { return None };
+        ClosureBounds(self, variant).visit_type_impl_trait_mut(&mut result);
+        result.bounds.iter().find(|bound| mentions(bound, "Slot")).map(ToTokens::to_token_stream)
+    }
+
+    /// The float parameters, declared again for a function inside a variant, and their names.
+    pub fn restated_generics(&self) -> (TokenStream, TokenStream) {
+        let floats: Vec<_> =
+            self.type_params().into_iter().map(|(name, _)| name).filter(|name| self.ty_of(name).is_float()).collect();
+        (quote!(#(#floats: __ad::Scalar,)*), quote!(#(#floats,)*))
+    }
+}
+
+/// Whether a type has generic arguments of a user's type, whose tangent needs them to be `'static`.
+fn is_inside_named(ty: &Type) -> bool {
+    match bare(ty) {
+        Type::Reference(inner) => is_inside_named(&inner.elem),
+        Type::Slice(inner) => is_inside_named(&inner.elem),
+        Type::Array(inner) => is_inside_named(&inner.elem),
+        Type::Tuple(inner) => inner.elems.iter().any(is_inside_named),
+        Type::Path(path) => path.path.segments.last().is_some_and(|last| {
+            let is_std = ["Vec", "VecDeque", "Option", "Result", "Box"].iter().any(|known| last.ident == known);
+            type_arguments(&last.arguments)
+                .any(|argument| !is_std || is_inside_named(argument) || mentions(argument, "&"))
+        }),
+        _ => false,
+    }
+}

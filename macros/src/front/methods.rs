@@ -1,0 +1,240 @@
+//! `#[autodiff]` on `impl` blocks and traits. A method's variants are hidden methods beside it.
+
+use super::generics::Owner;
+use super::operators;
+use super::options::Options;
+use super::signature::Signature;
+use super::variants::{self, Compiled, Declaration};
+use crate::names::{Variant, descriptor};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::{Error, ImplItem, ItemImpl, ItemTrait, Result, TraitItem, parse_quote};
+
+/// std's traits whose methods carry no derivative, or whose effect on shadows is built in.
+const UNDIFFERENTIATED: [&str; 12] =
+    ["Clone", "Copy", "Debug", "Default", "Display", "Drop", "Eq", "Error", "Hash", "Ord", "PartialEq", "PartialOrd"];
+
+/// A method, ready for its variants to be written.
+pub struct Method {
+    pub signature: Signature,
+    pub options: Options,
+    pub compiled: Compiled,
+}
+
+impl Method {
+    pub fn compile(mut signature: Signature, options: Options, body: &syn::Block, errors: &mut TokenStream) -> Method {
+        signature.boxed |= calls_itself(&signature, body);
+        let compiled = if signature.has_active() {
+            variants::compile(&signature, &options, body)
+        } else {
+            Ok(Compiled::default())
+        };
+        let compiled = compiled.map_err(|error| errors.extend(error.into_compile_error())).unwrap_or_default();
+        Method { signature, options, compiled }
+    }
+
+    /// Each hidden method's head and body.
+    fn members(
+        &self,
+        precise: bool,
+        owner_bounds: bool,
+        extra_bounds: &[syn::WherePredicate],
+    ) -> Vec<(TokenStream, TokenStream)> {
+        let Method { signature, options, compiled } = self;
+        let arity = signature.params.len();
+        let split = Variant::Split.of_method(&signature.name, arity);
+        let mut members = Vec::from(Variant::ALL.map(|variant| {
+            let declaration = Declaration {
+                name: variant.of_method(&signature.name, arity),
+                on_companion: false,
+                precise,
+                owner_bounds,
+                extra_bounds,
+            };
+            (
+                signature.declare(variant, compiled, &declaration),
+                signature.body(variant, compiled, options, &quote!(Self::#split), false),
+            )
+        }));
+        if signature.params.first().is_some_and(|param| param.receiver.is_some()) {
+            let (name, ty) = (descriptor(&signature.name, arity), signature.descriptor_type());
+            members.push((
+                quote!(fn #name(&self) -> #ty where #(#extra_bounds),*),
+                quote!({ ::core::default::Default::default() }),
+            ));
+        }
+        members
+    }
+}
+
+/// Whether a method may call itself. `self.x.abs()` inside `abs` does, for all that the macro knows.
+fn calls_itself(signature: &Signature, body: &syn::Block) -> bool {
+    struct Finder<'a>(&'a Signature, bool);
+    impl syn::visit::Visit<'_> for Finder<'_> {
+        fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
+            self.1 |=
+                call.method == self.0.name && !self.0.types.iter().any(|(name, ty)| name == "Self" && !ty.is_opaque());
+            syn::visit::visit_expr_method_call(self, call);
+        }
+
+        fn visit_expr_path(&mut self, path: &syn::ExprPath) {
+            self.1 |=
+                path.path.segments.len() > 1 && path.path.segments.last().is_some_and(|last| last.ident == self.0.name);
+        }
+    }
+    let mut finder = Finder(signature, false);
+    syn::visit::Visit::visit_block(&mut finder, body);
+    finder.1
+}
+
+pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<TokenStream> {
+    let outer = options.as_ref().cloned().unwrap_or_default();
+    let mut functions = Vec::new();
+    for item in &mut block.items {
+        if let ImplItem::Fn(function) = item {
+            functions.push((outer.refined(&mut function.attrs), function.clone()));
+        }
+    }
+    let outer = options?;
+    block.attrs.push(parse_quote!(#[allow(dead_code)]));
+    let associated = block.items.iter().filter_map(|item| match item {
+        ImplItem::Type(item) => Some((item.ident.clone(), item.ty.clone())),
+        _ => None,
+    });
+    let trait_name =
+        block.trait_.as_ref().and_then(|(_, path, _)| path.segments.last()).map(|last| last.ident.to_string());
+    let is_own_trait = trait_name.as_deref().is_some_and(|name| name != "Iterator");
+    let mut owner = Owner {
+        generics: block.generics.clone(),
+        self_ty: Some((*block.self_ty).clone()),
+        associated: associated.collect(),
+        is_trait: false,
+    };
+    match trait_name.as_deref() {
+        Some(name) if UNDIFFERENTIATED.contains(&name) => return Ok(TokenStream::new()),
+        Some(name) if operators::is_operator(name) => return operators::expand(block, &owner, functions),
+        _ => owner.is_trait = is_own_trait,
+    }
+    let (lints, mut errors) = (variants::allowed_lints(), TokenStream::new());
+    let (mut declared, mut defined) = (Vec::new(), Vec::new());
+    for (options, mut function) in functions {
+        if trait_name.is_some() && !is_own_trait {
+            // The variants are inherent methods, where `Self::Item` means nothing.
+            function.sig.output = match &function.sig.output {
+                syn::ReturnType::Type(arrow, ty) => syn::ReturnType::Type(*arrow, Box::new(owner.resolved(ty))),
+                syn::ReturnType::Default => syn::ReturnType::Default,
+            };
+            function.vis = parse_quote!(pub);
+        }
+        let prepared = options.and_then(|options| Ok((Signature::new(&function.sig, &options, &owner)?, options)));
+        let Ok((signature, options)) = prepared.map_err(|error| errors.extend(error.into_compile_error())) else {
+            continue;
+        };
+        if is_own_trait {
+            // A trait's method cannot ask more of the impl's parameters than the impl does.
+            let added = signature.added_bounds(&|name| owner.generics.type_params().any(|param| param.ident == *name));
+            block.generics.make_where_clause().predicates.extend(added);
+        }
+        let method = Method::compile(signature, options, &function.block, &mut errors);
+        let (conditions, inline, visibility) =
+            (variants::conditions(&function.attrs), super::companion::inlining(&function.attrs), &function.vis);
+        let owner_bounds = !is_own_trait;
+        let mut plain = Method {
+            signature: method.signature.clone(),
+            options: method.options.clone(),
+            compiled: Compiled::default(),
+        };
+        (plain.compiled.reread, plain.compiled.lenders) =
+            (method.compiled.reread.clone(), method.compiled.lenders.clone());
+        plain.signature.params.iter_mut().for_each(|param| param.mutates_captures = false);
+        declared.extend(
+            plain
+                .members(false, owner_bounds, &[])
+                .into_iter()
+                .filter(|_| outer.settings.extension.is_some())
+                .map(|(head, _)| head),
+        );
+        defined.extend(
+            method
+                .members(true, owner_bounds, &[])
+                .iter()
+                .map(|(head, body)| quote!(#conditions #[doc(hidden)] #lints #inline #visibility #head #body)),
+        );
+    }
+    let (generics, arguments, clause) = block.generics.split_for_impl();
+    let self_ty = &block.self_ty;
+    let added = match &outer.settings.extension {
+        Some(name) => quote! {
+            #lints
+            #[doc(hidden)]
+            pub trait #name #generics #clause { #(#declared;)* }
+            impl #generics #name #arguments for #self_ty #clause { #(#defined)* }
+        },
+        None if is_own_trait => {
+            block.items.extend(defined.into_iter().map(ImplItem::Verbatim));
+            block.items.push(parse_quote!(
+                #[doc(hidden)]
+                fn __is_annotated() -> bool {
+                    true
+                }
+            ));
+            TokenStream::new()
+        }
+        None => quote!(impl #generics #self_ty #clause { #(#defined)* }),
+    };
+    if outer.settings.extension.is_some() {
+        block.attrs.push(parse_quote!(#[cfg(any())]));
+    }
+    Ok(quote!(#errors #added))
+}
+
+pub fn expand_trait(options: Result<Options>, definition: &mut ItemTrait) -> Result<TokenStream> {
+    let outer = options.as_ref().cloned().unwrap_or_default();
+    let owner = Owner { generics: definition.generics.clone(), is_trait: true, ..Owner::default() };
+    let (lints, private, mut errors, mut added) =
+        (variants::allowed_lints(), outer.private(), TokenStream::new(), Vec::new());
+    let associated: Vec<_> = definition
+        .items
+        .iter()
+        .filter_map(|item| if let TraitItem::Type(item) = item { Some(item.ident.clone()) } else { None })
+        .collect();
+    for item in &mut definition.items {
+        let TraitItem::Fn(function) = item else { continue };
+        let prepared = outer
+            .refined(&mut function.attrs)
+            .and_then(|options| Ok((Signature::new(&function.sig, &options, &owner)?, options)));
+        let Ok((signature, options)) = prepared.map_err(|error| errors.extend(error.into_compile_error())) else {
+            continue;
+        };
+        // `Sized` keeps the trait dyn-compatible.
+        let mut bounds = vec![parse_quote!(Self: Sized)];
+        let active_types = signature.active_types();
+        let is_active = |name: &str| active_types.iter().any(|ty| super::generics::mentions(ty, name));
+        bounds.extend(is_active("Self").then(|| parse_quote!(Self: #private::Differentiable)));
+        bounds.extend(
+            associated
+                .iter()
+                .filter(|name| is_active(&name.to_string()))
+                .map(|name| parse_quote!(Self::#name: #private::Differentiable)),
+        );
+        let message = format!(
+            "`{}` has no derivative in an impl of `{}`; mark the impl #[autodiff]",
+            signature.name, definition.ident
+        );
+        let method = match &function.default {
+            Some(body) => Method::compile(signature, options, body, &mut errors),
+            None => Method { signature, options, compiled: Compiled::default() },
+        };
+        let conditions = variants::conditions(&function.attrs);
+        for (position, (head, body)) in method.members(false, true, &bounds).into_iter().enumerate() {
+            let guard =
+                (position < Variant::ALL.len()).then(|| quote!(::core::assert!(Self::__is_annotated(), #message);));
+            added.push(TraitItem::Verbatim(quote!(#conditions #[doc(hidden)] #lints #[inline] #head { #guard #body })));
+        }
+    }
+    // Only an annotated impl overrides this. Any other may have overridden a method without its variants.
+    let marker = format_ident!("__is_annotated");
+    added.push(parse_quote!(#[doc(hidden)] fn #marker() -> bool where Self: Sized { false }));
+    definition.items.extend(added);
+    options.map(|_| errors).map_err(|error: Error| error)
+}

@@ -1,0 +1,115 @@
+//! The attribute: its options, the items that it goes on, and what it adds to each.
+
+mod companion;
+mod entry;
+mod generics;
+mod methods;
+mod operators;
+pub mod options;
+pub mod signature;
+#[cfg(test)]
+mod tests;
+mod variants;
+
+use options::Options;
+use proc_macro2::{TokenStream, TokenTree};
+use quote::quote;
+use syn::{Error, Item, Result};
+
+/// How deeply brackets may nest, and how many operators one expression may chain.
+const MOST_NESTING: usize = 64;
+const LONGEST_EXPRESSION: usize = 2_000;
+
+pub fn autodiff(options: TokenStream, item: TokenStream) -> TokenStream {
+    let expanded = check_size(&item).and_then(|()| {
+        // rustc reports what does not parse, and better than we could.
+        let Ok(parsed) = syn::parse2(item.clone()) else { return Ok(item.clone()) };
+        Ok(expand(Options::parse(options), parsed))
+    });
+    expanded.unwrap_or_else(|error| {
+        let error = error.into_compile_error();
+        quote!(#item #error)
+    })
+}
+
+/// The item and its derivatives, or the item and what is wrong.
+fn expand(options: Result<Options>, mut item: Item) -> TokenStream {
+    let added = match &mut item {
+        Item::Fn(function) => {
+            // A function that is only differentiated is used all the same.
+            function.attrs.push(syn::parse_quote!(#[allow(dead_code)]));
+            Ok(companion::expand(options, function))
+        }
+        Item::Impl(block) => methods::expand_impl(options, block),
+        Item::Trait(definition) => methods::expand_trait(options, definition),
+        Item::Mod(module) => options.and_then(|options| expand_module(&options, module)).map(|()| TokenStream::new()),
+        other => Err(Error::new_spanned(
+            other,
+            "#[autodiff] goes on a function, an `impl` block, a trait or an inline module; for a type, write #[derive(Differentiable)]",
+        )),
+    };
+    let added = added.unwrap_or_else(Error::into_compile_error);
+    quote!(#item #added)
+}
+
+fn expand_module(options: &Options, module: &mut syn::ItemMod) -> Result<()> {
+    let Some((_, items)) = &mut module.content else {
+        return Err(Error::new_spanned(
+            &module.ident,
+            "#[autodiff] cannot see a module in another file; put it on that file's items",
+        ));
+    };
+    for item in items {
+        let attributes = match item {
+            Item::Fn(inner) => &mut inner.attrs,
+            Item::Impl(inner) => &mut inner.attrs,
+            Item::Trait(inner) => &mut inner.attrs,
+            Item::Mod(inner) if inner.content.is_some() => &mut inner.attrs,
+            _ => continue,
+        };
+        if attributes.iter().any(|attribute| attribute.path().is_ident("test")) {
+            continue;
+        }
+        let (own, conditions) = (options.refined(attributes), variants::conditions(attributes));
+        // A disabled item takes its companions with it only if rustc expands it separately.
+        *item = Item::Verbatim(if conditions.is_empty() {
+            expand(own, item.clone())
+        } else {
+            let expanded = expand(own, item.clone());
+            let items = syn::parse2::<syn::File>(expanded.clone()).map(|file| file.items);
+            items.map_or(expanded, |items| items.iter().map(|item| quote!(#conditions #item)).collect())
+        });
+    }
+    Ok(())
+}
+
+/// Refuses input that is deep enough to overflow the stack of a recursive pass.
+fn check_size(item: &TokenStream) -> Result<()> {
+    let mut pending = vec![(item.clone(), 0)];
+    while let Some((tokens, depth)) = pending.pop() {
+        let mut run = 0;
+        for token in tokens {
+            match &token {
+                TokenTree::Group(_) if depth == MOST_NESTING => {
+                    return Err(Error::new(
+                        token.span(),
+                        format!(
+                            "#[autodiff] supports {MOST_NESTING} levels of nesting; move the inner code to a function"
+                        ),
+                    ));
+                }
+                TokenTree::Group(group) => pending.push((group.stream(), depth + 1)),
+                TokenTree::Punct(punct) if matches!(punct.as_char(), ';' | ',' | '#') => run = 0,
+                TokenTree::Punct(_) if run == LONGEST_EXPRESSION => {
+                    return Err(Error::new(
+                        token.span(),
+                        "this expression is too long for #[autodiff]; split it with `let`",
+                    ));
+                }
+                TokenTree::Punct(_) => run += 1,
+                _ => {}
+            }
+        }
+    }
+    Ok(())
+}

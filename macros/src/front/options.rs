@@ -1,0 +1,90 @@
+//! The options of `#[autodiff(..)]`.
+
+use super::signature::Activity;
+use crate::names::Variant;
+use darling::FromMeta;
+use darling::ast::NestedMeta;
+use darling::util::Flag;
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Error, Expr, Meta, Path, Result, Token};
+
+#[derive(Clone, Default, FromMeta)]
+#[darling(default)]
+pub struct Settings {
+    pub forward: Flag,
+    pub reverse: Flag,
+    pub recursive: Flag,
+    pub explain: Flag,
+    pub name: Option<Path>,
+    #[darling(rename = "crate")]
+    pub runtime: Option<Path>,
+    /// Used by the runtime alone: puts the variants of std's methods in a trait of this name.
+    #[darling(rename = "__extension")]
+    pub extension: Option<Path>,
+}
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub activities: Vec<(Ident, Activity)>,
+    /// How many of the activities come from an enclosing item, and so may name no argument.
+    pub inherited: usize,
+    pub settings: Settings,
+}
+
+impl Options {
+    pub fn parse(tokens: TokenStream) -> Result<Options> {
+        let mut options = Options::default();
+        let mut settings = Vec::new();
+        for meta in Punctuated::<Meta, Token![,]>::parse_terminated.parse2(tokens)? {
+            let activity = match &meta {
+                Meta::NameValue(syn::MetaNameValue { value: Expr::Path(value), .. }) => {
+                    value.path.get_ident().and_then(Activity::named)
+                }
+                _ => None,
+            };
+            match (meta.path().get_ident(), activity) {
+                (Some(name), Some(_)) if options.activities.iter().any(|(known, _)| known == name) => {
+                    return Err(Error::new_spanned(name, format!("`{name}` is given two activities; remove one")));
+                }
+                (Some(name), Some(activity)) => options.activities.push((name.clone(), activity)),
+                _ => settings.push(NestedMeta::Meta(meta)),
+            }
+        }
+        options.settings = Settings::from_list(&settings)?;
+        Ok(options)
+    }
+
+    /// These options, refined by an inner item's own `#[autodiff]`, which is removed.
+    pub fn refined(&self, attributes: &mut Vec<Attribute>) -> Result<Options> {
+        let is_ours =
+            |attribute: &Attribute| attribute.path().segments.last().is_some_and(|last| last.ident == "autodiff");
+        let own = attributes.iter().find(|attribute| is_ours(attribute)).map(|attribute| attribute.meta.clone());
+        attributes.retain(|attribute| !is_ours(attribute));
+        let mut options = match own {
+            Some(Meta::List(list)) => Options::parse(list.tokens)?,
+            _ => Options::default(),
+        };
+        options.activities.splice(0..0, self.activities.iter().cloned());
+        options.inherited = self.activities.len();
+        let (own, outer) = (&mut options.settings, &self.settings);
+        if !own.forward.is_present() && !own.reverse.is_present() {
+            (own.forward, own.reverse) = (outer.forward, outer.reverse);
+        }
+        own.recursive = if own.recursive.is_present() { own.recursive } else { outer.recursive };
+        own.runtime = own.runtime.take().or_else(|| outer.runtime.clone());
+        Ok(options)
+    }
+
+    /// The path of the runtime's hidden module.
+    pub fn private(&self) -> TokenStream {
+        self.settings.runtime.as_ref().map_or(quote!(::cotangent::__private), |path| quote!(#path::__private))
+    }
+
+    pub fn wants(&self, variant: Variant) -> bool {
+        let (forward, reverse) = (self.settings.forward.is_present(), self.settings.reverse.is_present());
+        if variant == Variant::Forward { forward || !reverse } else { reverse || !forward }
+    }
+}

@@ -1,0 +1,268 @@
+//! A function's arguments with their activities, and the types of their shadows.
+
+use super::generics::{self, Owner};
+use super::options::Options;
+use crate::ir::{Ty, TypeNames};
+use crate::names::{RESERVED_PREFIXES, at, local};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Error, FnArg, Pat, Result, Type};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Activity {
+    Const,
+    Active,
+    Duplicated,
+}
+
+impl Activity {
+    pub fn named(name: &Ident) -> Option<Activity> {
+        [Activity::Const, Activity::Active, Activity::Duplicated]
+            .into_iter()
+            .find(|activity| *name == format!("{activity:?}"))
+    }
+}
+
+#[derive(Clone)]
+pub struct Param {
+    /// What the user calls it.
+    pub name: Ident,
+    /// What generated code calls it.
+    pub local: Ident,
+    pub pattern: Pat,
+    pub written: Type,
+    pub ty: Ty,
+    pub activity: Activity,
+    /// Whether it is a closure that a call may change.
+    pub mutates_captures: bool,
+    pub receiver: Option<syn::Receiver>,
+}
+
+impl Param {
+    pub fn is_closure(&self) -> bool {
+        matches!(self.ty.peeled(), Ty::Closure(..))
+    }
+
+    /// What it refers to, if it is a reference.
+    pub fn referent(&self) -> Option<&Type> {
+        match bare(&self.written) {
+            Type::Reference(reference) => Some(bare(&reference.elem)),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Signature {
+    pub name: Ident,
+    pub generics: syn::Generics,
+    pub params: Vec<Param>,
+    pub result: Type,
+    pub result_ty: Ty,
+    pub types: TypeNames,
+    pub owner: Owner,
+    /// The path of the runtime's hidden module.
+    pub private: TokenStream,
+    /// Whether the pullback is boxed: its type must not mention borrows, or itself.
+    pub boxed: bool,
+    /// Whether the variants follow the operators' convention, which hands no argument over again.
+    pub in_operator: bool,
+    /// Whether only the path of the returned reference is wanted, as for `Index`.
+    pub locates: bool,
+}
+
+pub fn bare(ty: &Type) -> &Type {
+    match ty {
+        Type::Paren(inner) => bare(&inner.elem),
+        Type::Group(inner) => bare(&inner.elem),
+        other => other,
+    }
+}
+
+impl Signature {
+    pub fn new(source: &syn::Signature, options: &Options, owner: &Owner) -> Result<Signature> {
+        if let Some(token) = source.asyncness {
+            return Err(Error::new_spanned(
+                token,
+                "an `async fn` cannot be differentiated; move the arithmetic to a plain `fn`",
+            ));
+        }
+        if let Some(token) = source.unsafety {
+            return Err(Error::new_spanned(
+                token,
+                "an `unsafe fn` cannot be differentiated; move the arithmetic to a safe `fn`",
+            ));
+        }
+        let mut generics = source.generics.clone();
+        let types = generics::type_names(owner, &generics);
+        let mut params: Vec<Param> = Vec::new();
+        for (position, input) in source.inputs.iter().enumerate() {
+            let (pattern, mut written, receiver) = match input {
+                FnArg::Receiver(receiver) => {
+                    let (name, mutable) = (
+                        Ident::new("self", receiver.self_token.span),
+                        receiver.mutability.filter(|_| receiver.reference.is_none()),
+                    );
+                    let binding = syn::PatIdent {
+                        attrs: Vec::new(),
+                        by_ref: None,
+                        mutability: mutable,
+                        ident: name,
+                        subpat: None,
+                    };
+                    (Pat::Ident(binding), (*receiver.ty).clone(), Some(receiver.clone()))
+                }
+                FnArg::Typed(typed) => ((*typed.pat).clone(), (*typed.ty).clone(), None),
+            };
+            let ty = Ty::of(&written, &types);
+            let mutates_captures = generics::is_stateful_closure(&written, &generics);
+            generics::name_conversions(&mut written, &mut generics);
+            let name = match &pattern {
+                Pat::Ident(binding) => binding.ident.clone(),
+                other => Ident::new(&format!("argument{position}"), other.span()),
+            };
+            let text = name.unraw().to_string();
+            let is_usable = !RESERVED_PREFIXES.iter().any(|prefix| text.starts_with(prefix))
+                && syn::parse_str::<Ident>(&text).is_ok()
+                && text != "this";
+            let is_usable = is_usable && params.iter().all(|other| other.name != name);
+            let own = if receiver.is_some() {
+                "this".to_owned()
+            } else if is_usable {
+                text
+            } else {
+                format!("my_{text}{position}")
+            };
+            let activity = activity(&name, &ty, options)?;
+            params.push(Param {
+                local: Ident::new(&own, at(name.span())),
+                name,
+                pattern,
+                written,
+                ty,
+                activity,
+                mutates_captures,
+                receiver,
+            });
+        }
+        check_names(options, &params)?;
+        let result = match &source.output {
+            syn::ReturnType::Default => syn::parse_quote!(()),
+            syn::ReturnType::Type(_, ty) => (**ty).clone(),
+        };
+        let result_ty = Ty::of(&owner.resolved(&result), &types);
+        let mut signature = Signature {
+            name: source.ident.clone(),
+            generics,
+            params,
+            result,
+            result_ty,
+            types,
+            owner: owner.clone(),
+            private: options.private(),
+            boxed: options.settings.recursive.is_present(),
+            in_operator: false,
+            locates: false,
+        };
+        signature.boxed |= signature.may_borrow();
+        Ok(signature)
+    }
+
+    pub fn has_active(&self) -> bool {
+        self.params.iter().any(|param| param.activity != Activity::Const)
+    }
+
+    pub fn returns_closure(&self) -> bool {
+        matches!(self.result_ty, Ty::Closure(..))
+    }
+
+    /// The result's type, if a `let` can be annotated with it.
+    pub fn written_result(&self) -> Option<TokenStream> {
+        (!generics::mentions(&self.result, "impl")).then(|| self.owner.resolved(&self.result).into_token_stream())
+    }
+
+    /// The region of the shadow of a value of type `ty`. A slice's is a slice only if it is borrowed from the caller.
+    pub fn region_of(&self, ty: &Type, is_param: bool) -> TokenStream {
+        let (private, mut ty) = (&self.private, bare(ty));
+        while let Type::Reference(reference) = ty {
+            ty = bare(&reference.elem);
+        }
+        let resolved = self.owner.resolved(ty);
+        match (bare(&resolved), Ty::of(&resolved, &self.types)) {
+            (_, Ty::Closure(..)) => quote!(#private::Captures),
+            (_, Ty::Float(Some(float))) if float == "f64" || float == "f32" => quote!(#float),
+            (Type::Reference(_), _) => self.region_of(&resolved, is_param),
+            (Type::Slice(slice), _) if is_param => {
+                let element = generics::without_lifetimes(&slice.elem);
+                quote_spanned!(at(ty.span())=> [#private::Tangent<#element>])
+            }
+            _ => {
+                let ty = generics::without_lifetimes(&resolved);
+                quote_spanned!(at(ty.span())=> #private::Shadow<#ty>)
+            }
+        }
+    }
+
+    pub fn region(&self, param: &Param) -> TokenStream {
+        let private = &self.private;
+        if param.activity == Activity::Const { quote!(#private::Inert) } else { self.region_of(&param.written, true) }
+    }
+
+    pub fn result_region(&self) -> TokenStream {
+        let private = &self.private;
+        if self.has_active() { self.region_of(&self.result, false) } else { quote!(#private::Inert) }
+    }
+
+    /// The type that the pullback can take a reference argument again as.
+    pub fn reread_type(&self, param: &Param) -> Option<Type> {
+        let referent = self.owner.resolved(param.referent().filter(|_| !param.ty.is_mut_ref() && !param.is_closure())?);
+        let is_simple = !["'", "dyn", "impl", "&", "str"].iter().any(|word| generics::mentions(&referent, word));
+        (is_simple && !self.boxed && !self.in_operator).then_some(referent)
+    }
+}
+
+fn activity(name: &Ident, ty: &Ty, options: &Options) -> Result<Activity> {
+    let declared = options.activities.iter().rev().find(|(known, _)| known == name);
+    match (declared, ty.is_ref()) {
+        (Some((key, Activity::Active)), true) => Err(Error::new_spanned(
+            key,
+            format!("`{name}` is a reference, so it cannot be Active; write `{name} = Duplicated`"),
+        )),
+        (Some((key, Activity::Duplicated)), false) => Err(Error::new_spanned(
+            key,
+            format!("`{name}` is passed by value, so it cannot be Duplicated; write `{name} = Active`"),
+        )),
+        (Some((_, activity)), _) => Ok(*activity),
+        (None, _) if is_plainly_constant(ty) => Ok(Activity::Const),
+        (None, true) => Ok(Activity::Duplicated),
+        (None, false) => Ok(Activity::Active),
+    }
+}
+
+/// Whether a written type is on the final list of those that are Const without being named.
+fn is_plainly_constant(ty: &Ty) -> bool {
+    match ty {
+        Ty::Map(_) | Ty::Seq(crate::ir::SeqKind::Deque, _) => false,
+        Ty::Ref { to: part, .. } | Ty::Seq(_, part) | Ty::Option(part) => is_plainly_constant(part),
+        Ty::Tuple(parts) => parts.iter().all(is_plainly_constant),
+        other => other.is_discrete(),
+    }
+}
+
+fn check_names(options: &Options, params: &[Param]) -> Result<()> {
+    let names: Vec<String> = params.iter().map(|param| param.name.to_string()).collect();
+    match options.activities[options.inherited..].iter().find(|(name, _)| !names.contains(&name.to_string())) {
+        Some((name, _)) => {
+            let list = names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+            Err(Error::new_spanned(name, format!("there is no argument `{name}`; name one of {list}")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The seed of a reverse sweep.
+pub fn seed() -> Ident {
+    local("ad_seed")
+}

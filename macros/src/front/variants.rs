@@ -1,0 +1,296 @@
+//! The variants of one function: the pipeline that makes their bodies, and the calling convention.
+//!
+//! After the function's own arguments, every variant takes an `Arg` that describes each. Then
+//! - `Forward` takes a slot for each, and returns the value, its tangent and its loans;
+//! - `Split` returns the value, a pullback, the kind of the seed and the loans. The pullback takes
+//!   the seed, the references that it reads again, and a slot for each argument;
+//! - `Joint` takes the seed and the slots, and returns the value.
+
+use super::generics::{ClosureBounds, mentions};
+use super::options::Options;
+use super::signature::{Activity, Param, Signature, seed};
+use crate::ir::Ty;
+use crate::names::{Variant, derived, local};
+use crate::{analysis, emit, lower};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use std::collections::BTreeSet;
+use syn::visit_mut::VisitMut;
+use syn::{Attribute, Result};
+
+/// The bodies of a function's variants, in the order of [`Variant::ALL`].
+#[derive(Default)]
+pub struct Compiled {
+    pub bodies: [Option<TokenStream>; 3],
+    pub reread: BTreeSet<usize>,
+    /// The parameters that the result may point into.
+    pub lenders: BTreeSet<usize>,
+    pub notes: Vec<String>,
+}
+
+/// Runs the pipeline.
+pub fn compile(signature: &Signature, options: &Options, body: &syn::Block) -> Result<Compiled> {
+    let mut program = lower::lower(signature, body)?;
+    let analysis = analysis::analyse(&mut program);
+    let lends = |param| program.lendings.iter().any(|lending| lending.home.root == param);
+    let lenders =
+        program.function.params.iter().enumerate().filter(|(_, param)| lends(**param)).map(|(position, _)| position);
+    let mut compiled = Compiled { lenders: lenders.collect(), ..Compiled::default() };
+    let mut checks = true;
+    for variant in Variant::ALL.into_iter().filter(|&variant| options.wants(variant)) {
+        if let Some(body) = emit::body(&program, &analysis, signature, variant, std::mem::take(&mut checks)) {
+            compiled.reread.extend(body.reread);
+            compiled.notes = body.notes;
+            compiled.bodies[variant as usize] = Some(body.code);
+        }
+    }
+    Ok(compiled)
+}
+
+/// The `#[cfg]`s among an item's attributes.
+pub fn conditions(attributes: &[Attribute]) -> TokenStream {
+    attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).map(ToTokens::to_token_stream).collect()
+}
+
+/// The lints that generated code would raise. The user's own copy of the code still raises its own.
+pub fn allowed_lints() -> TokenStream {
+    quote! {
+        #[allow(
+            unused, unreachable_code, irrefutable_let_patterns, nonstandard_style, deprecated, refining_impl_trait,
+            private_interfaces, private_bounds, non_shorthand_field_patterns, unused_qualifications, trivial_bounds,
+            clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction
+        )]
+    }
+}
+
+/// How a variant is declared.
+pub struct Declaration<'a> {
+    pub name: Ident,
+    /// Whether it is a method of a companion, which takes a `&self` of its own.
+    pub on_companion: bool,
+    /// Whether it may say what its pullback captures, which a trait's own declaration cannot.
+    pub precise: bool,
+    /// Whether it states the bounds of the enclosing `impl`'s parameters.
+    pub owner_bounds: bool,
+    pub extra_bounds: &'a [syn::WherePredicate],
+}
+
+impl Signature {
+    fn usage_type(position: usize) -> Ident {
+        format_ident!("__A{position}")
+    }
+
+    fn again_type(&self, position: usize, reread: &BTreeSet<usize>) -> TokenStream {
+        let private = &self.private;
+        match self.reread_type(&self.params[position]).filter(|_| reread.contains(&position)) {
+            Some(referent) => quote!(#private::Option<&#referent>),
+            None => quote!(#private::Unread),
+        }
+    }
+
+    fn slot_type(&self, param: &Param) -> TokenStream {
+        let (private, region) = (&self.private, self.region(param));
+        quote!(#private::Slot<'_, #region>)
+    }
+
+    pub(super) fn slots(&self) -> Vec<Ident> {
+        self.params.iter().map(|param| derived("d", &param.local)).collect()
+    }
+
+    /// The pullback, around the code of its reverse sweep.
+    pub fn pullback(&self, reread: &BTreeSet<usize>, reverse: &TokenStream) -> TokenStream {
+        let (seed, seed_type, slots) = (seed(), self.result_region(), self.slots());
+        let slot_types = self.params.iter().map(|param| self.slot_type(param));
+        if self.in_operator {
+            let absent = (self.params.len() == 1).then(|| quote!(_: __ad::Slot<'_, __ad::Inert>));
+            return quote!(__ad::ops::pullback(move |#seed: #seed_type, #(#slots: #slot_types,)* #absent| { #reverse }));
+        }
+        let again = self.params.iter().map(|param| derived("ad_again", &param.local));
+        let again_types = (0..self.params.len()).map(|position| self.again_type(position, reread));
+        let closure =
+            quote!(move |#seed: #seed_type, (#(#again,)*): (#(#again_types,)*), #(#slots: #slot_types),*| { #reverse });
+        if self.boxed { quote!(__ad::Box::new(#closure)) } else { closure }
+    }
+
+    pub(super) fn declare(&self, variant: Variant, compiled: &Compiled, declaration: &Declaration) -> TokenStream {
+        let (private, name, seed) = (&self.private, &declaration.name, seed());
+        let mut generics = self.variant_generics(variant, declaration.owner_bounds);
+        generics.make_where_clause().predicates.extend(declaration.extra_bounds.iter().cloned());
+        let (mut inputs, mut usages) = (Vec::new(), Vec::new());
+        inputs.extend(declaration.on_companion.then(|| quote!(&self)));
+        for (position, param) in self.params.iter().enumerate() {
+            let (own, usage, usage_type) = (&param.local, derived("use", &param.local), Self::usage_type(position));
+            let mut written = param.written.clone();
+            ClosureBounds(self, variant).visit_type_mut(&mut written);
+            let mutable = param.mutates_captures.then(|| quote!(mut));
+            inputs.push(match &param.receiver {
+                Some(receiver) if receiver.reference.is_none() => {
+                    syn::Receiver { mutability: None, ..receiver.clone() }.into_token_stream()
+                }
+                Some(receiver) => receiver.to_token_stream(),
+                None => quote!(#mutable #own: #written),
+            });
+            let check = match param.activity {
+                Activity::Const => Some(quote!(+ #private::ConstArgument)),
+                _ => (param.ty.is_mut_ref() && !param.is_closure()).then(|| quote!(+ #private::LentArgument)),
+            };
+            generics.params.push(syn::parse_quote!(#usage_type: #private::Argument #check));
+            usages.push(quote!(#usage: &#usage_type));
+        }
+        let has_anonymous = self.params.iter().any(|param| mentions(&param.written, "impl"));
+        let captured = Self::names_of(&self.owner.generics).into_iter().chain(Self::names_of(&generics));
+        let precise = (declaration.precise && !has_anonymous).then(|| quote!(+ use<#(#captured),*>));
+        let (mut result, region) = (self.result.clone(), self.result_region());
+        ClosureBounds(self, variant).visit_type_mut(&mut result);
+        let loans = self.params.iter().enumerate().map(|(position, param)| {
+            let source = self.region(param);
+            if compiled.lenders.contains(&position) {
+                quote!(impl #private::Loan<Source = #source, Result = #region> #precise)
+            } else {
+                quote!(#private::NoLoan)
+            }
+        });
+        let (slots, slot_types) = (self.slots(), self.params.iter().map(|param| self.slot_type(param)));
+        let (rest, output) = match variant {
+            Variant::Forward => (quote!(#(#slots: #slot_types),*), quote!((#result, #region, (#(#loans,)*)))),
+            Variant::Joint => (quote!(#seed: #region, #(#slots: #slot_types),*), quote!(#result)),
+            Variant::Split => {
+                let again = (0..self.params.len()).map(|position| self.again_type(position, &compiled.reread));
+                let call = quote!(FnOnce(#region, (#(#again,)*), #(#slot_types),*));
+                let pullback =
+                    if self.boxed { quote!(#private::Box<dyn #call>) } else { quote!(impl #call + 'static #precise) };
+                (TokenStream::new(), quote!((#result, #pullback, #private::Kind<#region>, (#(#loans,)*))))
+            }
+        };
+        let clause = &generics.where_clause;
+        quote!(fn #name #generics (#(#inputs,)* #(#usages,)* #rest) -> #output #clause)
+    }
+
+    /// A body, with what generated code needs in scope.
+    pub(super) fn enclose(&self, code: &TokenStream) -> TokenStream {
+        let private = &self.private;
+        let this = self
+            .params
+            .iter()
+            .find_map(|param| param.receiver.as_ref().map(|receiver| (&param.local, receiver.self_token)));
+        let this = this.filter(|_| !self.in_operator).map(|(own, token)| quote!(let #own = #token;));
+        let generic = self.shadowed_params();
+        quote!({
+            use #private as __ad;
+            use #private::prelude::*;
+            #(__ad::holds_no_loan::<#generic>();)*
+            #this
+            #code
+        })
+    }
+
+    /// The body of a variant that does not exist. `message` fails the build of code that uses it.
+    pub(super) fn lacking(&self, variant: Variant, compiled: &Compiled, message: Option<&str>) -> TokenStream {
+        let fail = message.map_or(quote!(__ad::never()), |message| {
+            quote!({
+                enum Mode {}
+                impl __ad::Lacking for Mode {
+                    const MESSAGE: &'static str = #message;
+                }
+                __ad::lacking::<Mode>()
+            })
+        });
+        let value = match self.returned_closure_bound(variant) {
+            Some(bound) => quote!(__ad::never() as __ad::Box<dyn #bound>),
+            None => quote!(__ad::never()),
+        };
+        let loans = self.params.iter().enumerate().map(|(position, param)| {
+            let (source, result) = (self.region(param), self.result_region());
+            if compiled.lenders.contains(&position) {
+                quote!(__ad::lent(0, |_, _: &mut #source, _: &mut #result| {}))
+            } else {
+                quote!(__ad::NoLoan)
+            }
+        });
+        let pullback = self.pullback(&compiled.reread, &TokenStream::new());
+        let shape = match variant {
+            Variant::Forward if self.in_operator => quote!(__ad::never()),
+            Variant::Forward => quote!((#value, __ad::never(), (#(#loans,)*))),
+            Variant::Split => quote!((#value, #pullback, __ad::kind(), (#(#loans,)*))),
+            Variant::Joint => value,
+        };
+        quote!(if true { #fail } #shape)
+    }
+
+    /// A joint variant that runs the split one, `split`, and then its pullback.
+    fn joint_from_split(&self, split: &TokenStream, on_companion: bool) -> TokenStream {
+        let (result, back, seed, slots) = (local("ad_result"), local("ad_back"), seed(), self.slots());
+        let is_stable = |param: &Param| {
+            self.reread_type(param).is_some()
+                && !self.params.iter().any(|other| other.ty.is_mut_ref() && mentions(&self.result, "&"))
+        };
+        let usages = self.params.iter().map(|param| {
+            let (usage, stable) =
+                (derived("use", &param.local), if is_stable(param) { quote!(Yes) } else { quote!(No) });
+            quote!(&__ad::Arg(__ad::No, __ad::Yes, __ad::live(#usage), __ad::#stable))
+        });
+        let values: Vec<_> = self.params.iter().map(|param| &param.local).collect();
+        let again = self.params.iter().map(|param| {
+            let own = &param.local;
+            if is_stable(param) { quote!(__ad::again(__ad::Some(#own))) } else { quote!(__ad::gone()) }
+        });
+        let (this, turbofish) = (on_companion.then(|| quote!(self,)), self.turbofish());
+        quote! {
+            let (#result, #back, ..) = #split #turbofish(#this #(#values,)* #(#usages),*);
+            #back(#seed, (#(#again,)*), #(#slots),*);
+            #result
+        }
+    }
+
+    /// The generic arguments with which one variant, or an entry point, calls a variant.
+    pub(super) fn turbofish(&self) -> TokenStream {
+        let (own, blanks) = (Self::names_of(&self.generics), self.params.iter().map(|_| quote!(_)));
+        if own.is_empty() { TokenStream::new() } else { quote!(::<#(#own,)* #(#blanks),*>) }
+    }
+
+    /// The body of a variant. `split` is the path of the split variant.
+    pub(super) fn body(
+        &self,
+        variant: Variant,
+        compiled: &Compiled,
+        options: &Options,
+        split: &TokenStream,
+        on_companion: bool,
+    ) -> TokenStream {
+        let code = match &compiled.bodies[variant as usize] {
+            Some(code) => code.clone(),
+            None if variant == Variant::Joint => self.joint_from_split(split, on_companion),
+            None if options.wants(variant) => self.lacking(variant, compiled, None),
+            None => {
+                let (name, mode, option) = if variant == Variant::Forward {
+                    (&self.name, "forward", "reverse")
+                } else {
+                    (&self.name, "reverse", "forward")
+                };
+                self.lacking(
+                    variant,
+                    compiled,
+                    Some(&format!("`{name}` has no {mode} mode; remove `{option}` from its #[autodiff]")),
+                )
+            }
+        };
+        self.enclose(&code)
+    }
+
+    /// The type that tells a call site how `self` is passed, and whether the result is a closure.
+    pub(super) fn descriptor_type(&self) -> TokenStream {
+        let private = &self.private;
+        let mode = match self.params.first().filter(|param| param.receiver.is_some()).map(|param| &param.ty) {
+            Some(Ty::Ref { mutable: true, .. }) => quote!(Exclusive),
+            Some(Ty::Ref { .. }) | None => quote!(Shared),
+            Some(_) => quote!(Moved),
+        };
+        let same = if self.returns_closure() { quote!(No) } else { quote!(Yes) };
+        quote!(#private::Callee<#private::#mode, #private::#same>)
+    }
+
+    /// Marks the function as recursive if its body names it.
+    pub(super) fn note_recursion(&mut self, body: &syn::Block) {
+        self.boxed |= mentions(body, &self.name.to_string());
+    }
+}

@@ -1,0 +1,413 @@
+//! The intermediate representation.
+//!
+//! A statement is either *primal*, and holds Rust that every variant runs as it stands, or
+//! *linear*, and says what happens to the shadows. Forward mode emits the linear statements in
+//! place; reverse mode emits their transposes in the opposite order. References do not appear:
+//! lowering has resolved each one to a [`Place`], or given it a shadow of its own.
+
+mod poly;
+mod ty;
+mod walk;
+
+pub use poly::Poly;
+pub use ty::{INTEGERS, SeqKind, Ty, TypeNames, item_type, type_arguments};
+pub use walk::{Access, walk};
+
+use crate::scalar_rules::Rule;
+use proc_macro2::{Ident, Span, TokenStream};
+use syn::{Lifetime, Member};
+
+/// Variables are numbered in the order of their declarations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct VarId(pub u32);
+
+#[derive(Clone, Debug)]
+pub struct Var {
+    pub name: Ident,
+    pub ty: Ty,
+    pub mutable: bool,
+    pub role: Role,
+    /// An integer's value in terms of earlier variables.
+    pub poly: Option<Poly>,
+    /// The variable whose length this is.
+    pub len_of: Option<VarId>,
+    /// Set if it is declared in the function's outermost block, before any `return`.
+    pub outermost: bool,
+    /// The last outermost statement that may change or move it.
+    pub disturbed_at: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    Local,
+    /// The function's argument at this position. Its shadow is the caller's.
+    Param(usize),
+    /// An argument of a closure, or its captures. Its shadow is the caller's.
+    ClosureParam,
+    /// The captures of a closure, seen from where it is made.
+    Captures,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Vars(pub Vec<Var>);
+
+impl std::ops::Index<VarId> for Vars {
+    type Output = Var;
+
+    fn index(&self, var: VarId) -> &Var {
+        &self.0[var.0 as usize]
+    }
+}
+
+impl std::ops::IndexMut<VarId> for Vars {
+    fn index_mut(&mut self, var: VarId) -> &mut Var {
+        &mut self.0[var.0 as usize]
+    }
+}
+
+impl Vars {
+    pub fn ids(&self) -> impl Iterator<Item = VarId> + use<> {
+        (0..self.0.len() as u32).map(VarId)
+    }
+
+    pub fn next_id(&self) -> VarId {
+        VarId(self.0.len() as u32)
+    }
+
+    pub fn poly(&self, atom: &Atom) -> Option<Poly> {
+        match atom {
+            Atom::Var(var) => Some(self[*var].poly.clone().unwrap_or_else(|| Poly::var(*var))),
+            Atom::Literal(code) => code.to_string().parse().ok().map(Poly::constant),
+        }
+    }
+
+    pub fn code(&self, atom: &Atom) -> TokenStream {
+        match atom {
+            Atom::Var(var) => quote::ToTokens::to_token_stream(&self[*var].name),
+            Atom::Literal(code) => code.clone(),
+        }
+    }
+}
+
+/// A number that never changes once it is computed.
+#[derive(Clone, Debug)]
+pub enum Atom {
+    Var(VarId),
+    Literal(TokenStream),
+}
+
+impl Atom {
+    pub fn int(value: usize) -> Atom {
+        Atom::Literal(quote::ToTokens::into_token_stream(proc_macro2::Literal::usize_unsuffixed(value)))
+    }
+
+    pub fn var(&self) -> Option<VarId> {
+        match self {
+            Atom::Var(var) => Some(*var),
+            Atom::Literal(_) => None,
+        }
+    }
+}
+
+impl PartialEq for Atom {
+    fn eq(&self, other: &Atom) -> bool {
+        match (self, other) {
+            (Atom::Var(a), Atom::Var(b)) => a == b,
+            (Atom::Literal(a), Atom::Literal(b)) => a.to_string() == b.to_string(),
+            _ => false,
+        }
+    }
+}
+
+/// A path from a variable to a part of it. The same path leads through its shadow.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub root: VarId,
+    pub steps: Vec<Step>,
+    /// Whether the shadow there certainly has room for floats. If not, rustc is asked.
+    pub floats: bool,
+    pub span: Span,
+}
+
+impl Place {
+    pub fn whole(&self) -> Option<VarId> {
+        self.steps.is_empty().then_some(self.root)
+    }
+
+    pub fn then(&self, step: Step, ty: &Ty) -> Place {
+        let mut place = self.clone();
+        place.steps.push(step);
+        place.floats = ty.has_floats();
+        place
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    /// A field of a struct or tuple, or of the named variant.
+    Field(Option<Ident>, Member),
+    /// The contents of `Some` or `Ok`.
+    Payload,
+    Index(Atom),
+    Span {
+        start: Atom,
+        len: Atom,
+    },
+    /// A key that a trait computed, since the macro does not know the collection.
+    Key(VarId),
+    /// A closure's capture at this position, which mirrors the given variable.
+    Capture(usize, VarId),
+}
+
+impl Step {
+    /// The variables that following it takes.
+    pub fn vars(&self) -> impl Iterator<Item = VarId> + use<> {
+        let (first, second) = match self {
+            Step::Index(index) => (index.var(), None),
+            Step::Span { start, len } => (start.var(), len.var()),
+            Step::Key(key) => (Some(*key), None),
+            Step::Field(..) | Step::Payload | Step::Capture(..) => (None, None),
+        };
+        first.into_iter().chain(second)
+    }
+}
+
+pub type Block = Vec<Stmt>;
+
+#[derive(Clone, Debug)]
+pub enum Stmt {
+    /// Rust that touches no shadow.
+    Plain(TokenStream),
+    Let {
+        var: VarId,
+        annotation: Option<TokenStream>,
+        init: Init,
+    },
+    /// The variable has a value from here on, from which rustc can tell the type of its shadow.
+    Initialised(VarId),
+    /// `out = rule(args)`. An argument is marked if it is active.
+    Scalar {
+        out: VarId,
+        rule: &'static Rule,
+        args: Vec<(Atom, bool)>,
+    },
+    /// `to = from`, where `None` is a constant. The roots differ. `last_use` lets the shadow move.
+    Move {
+        to: Place,
+        from: Option<Place>,
+        last_use: bool,
+    },
+    /// `to += from` or `to -= from`, on floats.
+    Add {
+        to: Place,
+        from: VarId,
+        negate: bool,
+    },
+    /// `to = from as _`.
+    Cast {
+        to: VarId,
+        from: Place,
+    },
+    Call(Box<Call>),
+    /// Writes a returned `&mut` back into the argument at `position`, if it points there.
+    PutBack {
+        loans: VarId,
+        position: usize,
+        source: Place,
+        result: VarId,
+    },
+    /// `head` is `if condition`, with the arms `then` and `else`, or `match value`.
+    Branch {
+        head: Head,
+        arms: Vec<Block>,
+    },
+    Loop(Loop),
+    Scope {
+        label: Lifetime,
+        body: Block,
+    },
+    /// `break`, or with `repeat`, `continue`.
+    Exit {
+        label: Lifetime,
+        repeat: bool,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub enum Init {
+    /// Assigned later.
+    Later,
+    /// Has a shadow, and no value.
+    ShadowOnly,
+    /// A closure that is returned.
+    Closure(Box<Function>),
+    /// Runs exactly once.
+    Opaque(TokenStream),
+    /// Has no effect, and gives the same value whenever the listed variables are in scope.
+    Steady(TokenStream, Vec<VarId>),
+    /// Like `Steady`, and is cheap arithmetic on numbers, so the reverse sweep may repeat it.
+    Pure(TokenStream, Vec<VarId>),
+    /// A number read from a place, during the given outermost statement.
+    Load { code: TokenStream, place: Place, at: usize },
+    /// The key of `collection[index]`.
+    Locate { place: Place, collection: TokenStream, index: TokenStream },
+}
+
+#[derive(Clone, Debug)]
+pub enum Head {
+    If(TokenStream),
+    /// The scrutinee, and each arm's pattern with its guard.
+    Match(TokenStream, Vec<TokenStream>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Loop {
+    pub label: Lifetime,
+    /// `for index in 0..count`, or else `loop`.
+    pub counter: Option<(VarId, Atom)>,
+    /// How many iterations to make room for, in a `loop`.
+    pub size_hint: Option<TokenStream>,
+    /// Variables from this one on are declared inside the loop.
+    pub first_var: VarId,
+    pub body: Block,
+}
+
+/// A call that may carry a derivative. It declares `out`, and `loans`.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub out: VarId,
+    pub loans: VarId,
+    pub callee: Callee,
+    pub args: Vec<CallArg>,
+    pub span: Span,
+    /// The outermost statement that it belongs to.
+    pub at: usize,
+}
+
+#[derive(Clone, Debug)]
+pub enum Callee {
+    Function(syn::Path),
+    /// A function of a type or trait.
+    Associated(syn::ExprPath),
+    /// The receiver is the first argument. In a condition, only a mutating method needs a derivative.
+    Method {
+        name: Ident,
+        turbofish: Option<TokenStream>,
+        receiver: Receiver,
+        in_condition: bool,
+    },
+    /// An operator type of the runtime's, with one or two operands.
+    Operator(TokenStream),
+    /// The closure is the first argument.
+    Closure,
+}
+
+/// How a method's receiver can be passed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Receiver {
+    /// A temporary or a reference, passed as it is.
+    Value,
+    /// A place that could be moved, read or changed.
+    Any,
+}
+
+#[derive(Clone, Debug)]
+pub struct CallArg {
+    /// The argument as the plain function takes it.
+    pub code: TokenStream,
+    /// The argument as a variant takes it, if it is a closure.
+    pub closure: Option<Closure>,
+    pub place: Option<Place>,
+    pub active: bool,
+    /// Whether the callee may write to it.
+    pub written: bool,
+    /// Whether it is known to be a shared reference to `place`.
+    pub shared: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Closure {
+    /// With the `&` or `&mut` that it is passed by.
+    Compiled(Box<Function>, TokenStream),
+    /// The path of a function, perhaps borrowed, whose companion makes the closure.
+    Item(syn::Expr),
+}
+
+impl CallArg {
+    /// The shadow that the callee gets.
+    pub fn shadow(&self) -> Option<&Place> {
+        self.place.as_ref().filter(|_| self.active || self.written)
+    }
+}
+
+/// A function or a closure. Its body assigns `result`, and may leave early by breaking to `label`.
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub params: Vec<VarId>,
+    pub body: Block,
+    pub label: Lifetime,
+    pub result: VarId,
+    pub closure: Option<ClosureInfo>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ClosureInfo {
+    /// The parameter that stands for the captures.
+    pub captures: VarId,
+    pub moves: bool,
+    /// Each parameter with its written type, if any.
+    pub inputs: Vec<TokenStream>,
+}
+
+/// Where a returned reference points, recorded at one `return`.
+#[derive(Clone, Debug)]
+pub struct Lending {
+    /// Holds the variables of `home`'s path if this return was taken.
+    pub site: Ident,
+    /// The place in a `&mut` parameter.
+    pub home: Place,
+    /// The path to the reference in the result.
+    pub part: Vec<Step>,
+    /// Set if the reference came from a call, to which `home` was lent: its loans and the position.
+    pub through: Option<(VarId, usize)>,
+}
+
+impl Lending {
+    pub fn vars(&self) -> Vec<VarId> {
+        let steps = self.home.steps.iter().chain(&self.part).flat_map(Step::vars);
+        steps.chain(self.through.map(|(loans, _)| loans)).collect()
+    }
+}
+
+/// A lowered function.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub vars: Vars,
+    pub function: Function,
+    /// The items that were declared in the body.
+    pub items: Vec<syn::Item>,
+    pub lendings: Vec<Lending>,
+    /// The slice parameters that an outermost loop runs over.
+    pub traversed: Vec<VarId>,
+    /// Variables that are taken to hold no `&mut`, which rustc must confirm.
+    pub owners: Vec<VarId>,
+    /// Whether the body calls a macro that could hide a `break`.
+    pub has_unknown_macros: bool,
+}
+
+impl Callee {
+    /// The call as the user wrote it.
+    pub fn plain_call(&self, args: &[CallArg]) -> TokenStream {
+        use quote::quote;
+        let codes: Vec<_> = args.iter().map(|arg| &arg.code).collect();
+        let (first, rest) = (codes.first(), codes.get(1..).unwrap_or_default());
+        match self {
+            Callee::Function(path) => quote!(#path(#(#codes),*)),
+            Callee::Associated(path) => quote!(#path(#(#codes),*)),
+            Callee::Method { name, turbofish, .. } => quote!(#first.#name #turbofish(#(#rest),*)),
+            Callee::Operator(operator) => quote!(<#operator as __ad::ops::Apply<_, _>>::apply(#(#codes),*)),
+            Callee::Closure => quote!((#first)(#(#rest),*)),
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! The compiler behind [cotangent](https://docs.rs/cotangent). Use it through that crate.
+//!
+//! `front` reads an item and writes its companions. For each function it runs the pipeline:
+//! `lower` builds the `ir`, `analysis` fills side tables, and `emit` writes the variants.
+
+mod analysis;
+mod derive;
+mod emit;
+mod front;
+mod ir;
+mod lower;
+mod names;
+mod scalar_rules;
+
+use proc_macro::TokenStream;
+
+/// Adds derivatives to a function, an `impl` block, a trait or an inline module, and leaves it as it is.
+///
+/// An argument is Const if its type plainly holds no float, or if it is declared so:
+///
+/// ```ignore
+/// #[autodiff(data = Const)]
+/// fn loss(weights: &[f64], data: &[f64]) -> f64 {
+///     weights.iter().zip(data).map(|(w, d)| (w - d).powi(2)).sum()
+/// }
+///
+/// assert_eq!(loss::grad(&[3.0], &[1.0]), [4.0]);
+/// ```
+#[proc_macro_attribute]
+pub fn autodiff(options: TokenStream, item: TokenStream) -> TokenStream {
+    front::autodiff(options.into(), item.into()).into()
+}
+
+/// Implements `Differentiable`, and declares the type's tangent. Fields are differentiable unless marked.
+///
+/// ```ignore
+/// #[derive(Differentiable)]
+/// struct Model {
+///     weights: Vec<f64>,
+///     #[activity(Const)]
+///     tolerance: f64,
+/// }
+/// ```
+#[proc_macro_derive(Differentiable, attributes(activity, cotangent))]
+pub fn derive_differentiable(item: TokenStream) -> TokenStream {
+    derive::expand(item.into(), derive::Defaults::Differentiable).into()
+}
+
+/// Like `#[derive(Differentiable)]`, for a struct of options: fields are Const unless marked.
+///
+/// ```ignore
+/// #[derive(Keywords)]
+/// struct Options {
+///     rtol: f64,
+///     #[activity(Active)]
+///     sharpness: f64,
+/// }
+/// ```
+#[proc_macro_derive(Keywords, attributes(activity, cotangent))]
+pub fn derive_keywords(item: TokenStream) -> TokenStream {
+    derive::expand(item.into(), derive::Defaults::Keywords).into()
+}

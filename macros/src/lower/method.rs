@@ -1,0 +1,326 @@
+//! Method calls: the dispatch, the methods of floats, and calls of a user's methods.
+
+use super::guess::ADAPTORS;
+use super::operand::{Form, Operand, Value, Want};
+use super::scalar::OPERATORS;
+use super::{Lowerer, bare, consume, refuse, start};
+use crate::ir::{Callee, Receiver, Ty};
+use crate::names::at;
+use crate::scalar_rules;
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Expr, Result};
+
+impl Lowerer {
+    /// Whether a call only borrows part of a known slice, which is worth tracing even for a constant.
+    pub(super) fn is_view(&self, call: &syn::ExprMethodCall) -> bool {
+        matches!(call.method.to_string().as_str(), "split_at" | "split_at_mut" | "as_slice" | "as_mut_slice")
+            && self.is_place(&call.receiver)
+            && matches!(self.guess(&call.receiver).peeled(), Ty::Seq(kind, _) if *kind != crate::ir::SeqKind::Deque)
+    }
+
+    pub(super) fn method(&mut self, call: &syn::ExprMethodCall, want: &Want, in_condition: bool) -> Result<Value> {
+        let context = self.context.len();
+        self.context += &format!("{:?}", call.method.span());
+        let value = self.method_in_context(call, want, in_condition);
+        self.context.truncate(context);
+        value
+    }
+
+    fn method_in_context(&mut self, call: &syn::ExprMethodCall, want: &Want, in_condition: bool) -> Result<Value> {
+        let (name, whole) = (call.method.to_string(), Expr::MethodCall(call.clone()));
+        if self.is_iterator(&whole)
+            || (ADAPTORS.contains(&name.as_str())
+                && consume::only_iterators_have(&name)
+                && self.guess(&call.receiver).is_opaque())
+        {
+            return Ok(Value::Iter(self.iterator(&whole)?));
+        }
+        if consume::is_consumer(&name) && (self.is_iterator(&call.receiver) || consume::only_iterators_have(&name)) {
+            return self.consume_iterator(call, want);
+        }
+        if let Some(value) = self.map_entry(call)? {
+            return Ok(value);
+        }
+        // Only a float's `sqrt` is a float, as a rule. Its `abs` or `hypot` could be a vector's.
+        let keeps_type = scalar_rules::find(&name).is_some() && !matches!(name.as_str(), "abs" | "hypot" | "signum");
+        let hint = match name.as_str() {
+            _ if keeps_type && want.ty.is_float() => Want::of(&want.ty),
+            "unwrap" | "expect" | "unwrap_or" => Want::of(&want.ty.clone().option()),
+            _ => Want::ANY,
+        };
+        let receiver = self.unsized_value(&call.receiver, &hint)?;
+        let turbofish = call.turbofish.as_ref().map(ToTokens::to_token_stream);
+        self.method_on(receiver, &call.method, turbofish, &call.args.iter().collect::<Vec<_>>(), want, in_condition)
+    }
+
+    pub(super) fn method_on(
+        &mut self,
+        receiver: Value,
+        method: &Ident,
+        turbofish: Option<TokenStream>,
+        args: &[&Expr],
+        want: &Want,
+        in_condition: bool,
+    ) -> Result<Value> {
+        if let Value::Iter(_) = receiver {
+            return refuse(
+                method,
+                format!(
+                    "`{method}` is not supported on an iterator over active values; write the loop out, or collect it first"
+                ),
+            );
+        }
+        let receiver = self.operand_of(receiver, method.span())?;
+        if receiver.ty.is_float()
+            && let Some(value) = self.float_method(&receiver, method, args, want)?
+        {
+            return Ok(value);
+        }
+        if let Some(value) = self.operator_method(&receiver, method, args, want)? {
+            return Ok(value.into());
+        }
+        let receiver = self.stable(receiver)?;
+        if let Some(value) = self.std_method(&receiver, method, args, want)? {
+            return Ok(value);
+        }
+        self.own_method(receiver, method, turbofish, args, want, in_condition).map(Value::from)
+    }
+
+    fn float_method(
+        &mut self,
+        receiver: &Operand,
+        method: &Ident,
+        args: &[&Expr],
+        want: &Want,
+    ) -> Result<Option<Value>> {
+        let (name, span) = (method.to_string(), method.span());
+        if scalar_rules::BIT_CASTS.contains(&name.as_str()) && receiver.active {
+            return refuse(
+                method,
+                format!(
+                    "`{name}` would drop this value's derivative; write `constant(..).{name}()` if that is what you mean"
+                ),
+            );
+        }
+        let is_rule = scalar_rules::find(&name).is_some_and(|rule| rule.terms.len() == args.len() + 1)
+            && !matches!(name.as_str(), "neg" | "square");
+        let is_predicate = scalar_rules::PREDICATES.contains(&name.as_str());
+        if !is_rule
+            && !is_predicate
+            && !matches!(name.as_str(), "sin_cos" | "clone" | "to_owned" | "into" | "to_f64" | "to_f32" | "to_string")
+        {
+            return Ok(None);
+        }
+        let receiver = self.before(receiver.clone().into(), args)?;
+        let receiver = self.operand_of(receiver, span)?;
+        let (code, ty) = (&receiver.code, receiver.ty.peeled().clone());
+        Ok(Some(match name.as_str() {
+            _ if is_rule => {
+                let mut operands = vec![receiver];
+                if name == "powi" {
+                    operands.push(Operand { active: false, ..self.discrete(args[0])? });
+                } else {
+                    operands.extend(
+                        self.operands(&args.iter().map(|argument| (*argument, Want::of(&ty))).collect::<Vec<_>>())?,
+                    );
+                }
+                self.scalar(&name, &operands, want, span)?.into()
+            }
+            "sin_cos" => {
+                let (angle, _) = self.number(&receiver, &ty)?;
+                let angle = [self.read_atom(&angle, ty, span)];
+                Value::Tuple(vec![
+                    self.scalar("sin", &angle, &Want::ANY, span)?.into(),
+                    self.scalar("cos", &angle, &Want::ANY, span)?.into(),
+                ])
+            }
+            "clone" | "to_owned" => self.bind(&receiver.peeled(), "t")?.into(),
+            "into" if want.ty.is_float() => {
+                self.convert_number(&receiver, quote!(#code.into()), want.ty.clone(), want, span)?.into()
+            }
+            "into" => return Ok(None),
+            "to_f64" | "to_f32" => {
+                let ty = Ty::Float(Some(Ident::new(&name[3..], span)));
+                let inner =
+                    self.convert_number(&receiver, quote!(#code.#method().unwrap()), ty.clone(), &Want::ANY, span)?;
+                let code = &inner.code;
+                self.aggregate(
+                    quote!(__ad::Some(#code)),
+                    ty.option(),
+                    vec![(crate::ir::Step::Payload, inner.clone())],
+                    span,
+                )?
+                .into()
+            }
+            _ => {
+                let args = args.iter().map(|argument| self.condition(argument)).collect::<Result<Vec<_>>>()?;
+                Operand::passive(quote!(#code.#method(#(#args),*)), Ty::Plain, Form::Effect, span).into()
+            }
+        }))
+    }
+
+    /// `a.add(b)`, `a.neg()`, `a.mul_assign(b)` and `a.into()`, where the operator's trait is in scope.
+    fn operator_method(
+        &mut self,
+        receiver: &Operand,
+        method: &Ident,
+        args: &[&Expr],
+        want: &Want,
+    ) -> Result<Option<Operand>> {
+        let (name, span) = (method.to_string(), method.span());
+        if name == "into" && args.is_empty() && receiver.active {
+            let callee = Callee::Operator(quote!(__ad::ops::Convert<_>));
+            return self.emit_call(callee, vec![receiver.clone().into(), Operand::unit().into()], want, span).map(Some);
+        }
+        // Elsewhere it is as likely to be an inherent method.
+        if !receiver.ty.is_float() && !self.in_operator {
+            return Ok(None);
+        }
+        if name == "neg" && args.is_empty() {
+            return self.negate(receiver.clone(), want, span).map(Some);
+        }
+        let stem = name.strip_suffix("_assign").unwrap_or(&name);
+        let (Some((op, _)), [argument]) = (OPERATORS.iter().find(|(_, name)| name.to_lowercase() == stem), args) else {
+            return Ok(None);
+        };
+        if stem != name {
+            let value = self.operand(argument, &Want::of(receiver.ty.peeled()))?;
+            let value = self.bind(&value, "t")?;
+            return self.update(&receiver.peeled(), op, value).map(|()| Some(Operand::unit()));
+        }
+        let left = self.before(receiver.clone().into(), args)?;
+        let (left, right) = (self.operand_of(left, span)?, self.operand(argument, want)?);
+        self.arithmetic(op, left, right, want, span).map(Some)
+    }
+
+    /// A call that goes to the method's variant, whichever type has it.
+    pub(super) fn own_method(
+        &mut self,
+        mut receiver: Operand,
+        method: &Ident,
+        turbofish: Option<TokenStream>,
+        args: &[&Expr],
+        want: &Want,
+        in_condition: bool,
+    ) -> Result<Operand> {
+        let is_slice = matches!(receiver.peeled().ty, Ty::Seq(crate::ir::SeqKind::Slice, _))
+            || matches!(
+                receiver.place.as_ref().and_then(|place| place.steps.last()),
+                Some(crate::ir::Step::Span { .. })
+            );
+        let behind_shared = receiver
+            .place
+            .as_ref()
+            .is_some_and(|place| matches!(self.vars[place.root].ty, Ty::Ref { mutable: false, .. }));
+        let passing = match receiver.form {
+            Form::Literal | Form::Borrow => Receiver::Value,
+            _ if is_slice => {
+                receiver = receiver.peeled().borrowed(receiver.writable);
+                Receiver::Value
+            }
+            // Passed as it is, a `&T` can still find a method that takes a `&T` by value.
+            _ if matches!(receiver.ty, Ty::Ref { mutable: false, .. }) => Receiver::Value,
+            _ if behind_shared => {
+                receiver = receiver.borrowed(false);
+                Receiver::Value
+            }
+            _ => {
+                receiver = receiver.peeled();
+                Receiver::Any
+            }
+        };
+        // The receiver is borrowed before the arguments are evaluated, unlike in the user's code.
+        let mut values = vec![receiver.clone().into()];
+        for value in self.arguments(args, &[])? {
+            values.push(match value {
+                Value::Operand(operand) if receiver.writable && self.reads_receiver(&operand, &receiver) => {
+                    self.bind(&operand, "t")?.into()
+                }
+                other => other,
+            });
+        }
+        let callee = Callee::Method { name: method.clone(), turbofish, receiver: passing, in_condition };
+        self.emit_call(callee, values, want, method.span())
+    }
+
+    fn reads_receiver(&self, argument: &Operand, receiver: &Operand) -> bool {
+        let root = |operand: &Operand| operand.place.as_ref().map(|place| place.root);
+        match argument.form {
+            Form::Effect => true,
+            Form::Place => !argument.ty.is_ref() && (root(argument).is_none() || root(argument) == root(receiver)),
+            _ => false,
+        }
+    }
+
+    /// `std::array::from_fn(function)`, or `source.map(function)`.
+    pub(super) fn array_from_fn(
+        &mut self,
+        function: &Expr,
+        source: Option<&Operand>,
+        want: &Want,
+        span: proc_macro2::Span,
+    ) -> Result<Value> {
+        let function = self.callable(function)?;
+        let like = source.map(|source| &source.code).into_iter();
+        let filling =
+            self.define("filling", Ty::Plain, crate::ir::Init::Opaque(quote!(__ad::filling()#(.like(&#like))*)), span);
+        self.vars[filling].mutable = true;
+        let (name, out) = (self.name(filling), self.result_var("t", &Ty::Unknown.seq(crate::ir::SeqKind::Array)));
+        self.declare(out, None, crate::ir::Init::Later);
+        let items = match source {
+            Some(source) => self.elements_by_value(source)?,
+            None => {
+                let count = self.define("len", Ty::Int, crate::ir::Init::Opaque(quote!(#name.count())), span);
+                super::iter::Iter::counting(crate::ir::Atom::Var(count))
+            }
+        };
+        let element = Want::of(want.ty.element().unwrap_or(&Ty::Unknown));
+        self.drive(&items, span, &mut |this, item, turn| {
+            let value =
+                this.template(quote!(function(item)), &[("function", function.clone()), ("item", item)], &element)?;
+            let value = this.operand_of(value, span)?;
+            let position = turn.position.clone().unwrap_or(crate::ir::Atom::int(0));
+            let (index, code) = (this.vars.code(&position), &value.code);
+            this.plain(quote!(#name.set(#index, #code)));
+            this.vars[out].ty = value.ty.clone().seq(crate::ir::SeqKind::Array);
+            this.store_shadow(&Operand { active: false, ..this.nth(&this.read_var(out, span), &position) }, &value)
+        })?;
+        let out_name = self.name(out);
+        self.plain(quote_spanned!(at(span)=> #out_name = #name.finish()));
+        self.push(crate::ir::Stmt::Initialised(out));
+        self.detail(out).temporary = true;
+        Ok(self.read_var(out, span).into())
+    }
+
+    /// `map.entry(key).or_insert(value)` and its kin: a `&mut` to the entry.
+    fn map_entry(&mut self, call: &syn::ExprMethodCall) -> Result<Option<Value>> {
+        let Expr::MethodCall(entry) = bare(&call.receiver) else { return Ok(None) };
+        let default = match call.method.to_string().as_str() {
+            "or_insert" => quote!(argument),
+            "or_insert_with" => quote!(argument()),
+            "or_default" => quote!(::core::default::Default::default()),
+            _ => return Ok(None),
+        };
+        if entry.method != "entry" || entry.args.len() != 1 {
+            return Ok(None);
+        }
+        let span = start(&entry.receiver);
+        let mut map = self.destination(&entry.receiver)?;
+        if map.ty.is_opaque() {
+            map.ty = Ty::Map(Box::default());
+        }
+        let key = Operand { active: false, ..self.discrete(&entry.args[0])? };
+        let key = self.bind(&key, "key")?;
+        let mut values = vec![("map", map.clone().into()), ("key", key.clone().into())];
+        for argument in &call.args {
+            let value = self.callable(argument)?;
+            values.push(("argument", if call.method == "or_insert" { self.settle_parts(value)? } else { value }));
+        }
+        let code = quote!(if !map.contains_key(&key) { map.insert(key.clone(), #default); });
+        let inserted = self.template(code, &values, &Want::ANY)?;
+        self.discard(inserted);
+        let value = self.map_value(&map, &key.borrowed(false), true, span)?;
+        Ok(Some(value.into()))
+    }
+}

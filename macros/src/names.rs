@@ -1,0 +1,63 @@
+//! The names that generated code uses.
+
+use proc_macro2::{Ident, Span};
+use quote::format_ident;
+use syn::ext::IdentExt;
+
+/// A span that points at the user's tokens, and resolves like the macro's own.
+pub fn at(span: Span) -> Span {
+    Span::mixed_site().located_at(span)
+}
+
+/// A local that the user's code cannot see.
+pub fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+/// A local that belongs to a variable, such as its shadow `d_x`.
+pub fn derived(prefix: &str, of: &Ident) -> Ident {
+    Ident::new(&format!("{prefix}_{of}"), of.span())
+}
+
+/// The prefixes of derived and fixed locals. A user's variable that has one is renamed.
+pub const RESERVED_PREFIXES: [&str; 6] = ["d_", "ad_", "kind_", "active_", "kept_", "use_"];
+
+/// The kinds of variant that a function has.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Variant {
+    /// Returns the value and its tangent.
+    Forward,
+    /// Returns the value and a pullback.
+    Split,
+    /// Takes the seed, runs both sweeps, and returns the value.
+    Joint,
+}
+
+impl Variant {
+    pub const ALL: [Variant; 3] = [Variant::Forward, Variant::Split, Variant::Joint];
+
+    fn word(self) -> &'static str {
+        match self {
+            Variant::Forward => "frule",
+            Variant::Split => "rrule",
+            Variant::Joint => "joint",
+        }
+    }
+
+    /// The variant's name on a companion. The arity lets one stand-in serve every callee.
+    pub fn of_function(self, arity: usize, span: Span) -> Ident {
+        format_ident!("__{}{arity}", self.word(), span = span)
+    }
+
+    pub fn of_method(self, method: &Ident, arity: usize) -> Ident {
+        format_ident!("__{}_{}{arity}", method.unraw(), self.word(), span = method.span())
+    }
+}
+
+pub fn descriptor(method: &Ident, arity: usize) -> Ident {
+    format_ident!("__{}_autodiff{arity}", method.unraw(), span = method.span())
+}
+
+pub fn starts_uppercase(name: &Ident) -> bool {
+    name.unraw().to_string().trim_start_matches('_').starts_with(char::is_uppercase)
+}

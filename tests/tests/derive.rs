@@ -1,0 +1,286 @@
+//! The derives, without any `#[autodiff]`.
+#![deny(warnings, missing_docs, missing_debug_implementations, unused_qualifications, clippy::pedantic)]
+#![forbid(unsafe_code)]
+#![allow(clippy::float_cmp, reason = "every expected value is exact")]
+
+use cotangent::__private::{Flag, Inert, Member, Shadow, Space, at, at_mut};
+use cotangent::NoTangent;
+use cotangent::prelude::*;
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
+
+/// FNV-1a, which is the macro's hash for all but a few names.
+const fn hash(name: &str) -> u32 {
+    let (mut hash, mut i) = (0x811c_9dc5_u32, 0);
+    while i < name.len() {
+        hash = (hash ^ name.as_bytes()[i] as u32).wrapping_mul(0x0100_0193);
+        i += 1;
+    }
+    hash
+}
+
+fn is_live<T: Differentiable>() -> bool {
+    <T::Tangent as Space>::Live::ON
+}
+
+fn has_fixed_shape<T: Differentiable>() -> bool {
+    T::Tangent::AD_FIXED_SHAPE
+}
+
+fn floats(mut tangent: impl Space) -> Vec<f64> {
+    let mut floats = Vec::new();
+    tangent.ad_visit(&mut |float| floats.push(*float));
+    floats
+}
+
+struct Solver;
+
+#[derive(Differentiable)]
+struct Model {
+    weights: Vec<f64>,
+    r#type: f32,
+    steps: usize,
+    name: &'static str,
+    #[activity(Const)]
+    _solver: Solver,
+}
+
+fn model() -> Model {
+    Model { weights: vec![1.0, 2.0], r#type: 3.0, steps: 4, name: "model", _solver: Solver }
+}
+
+#[derive(Debug, PartialEq, Differentiable)]
+enum Shape {
+    Empty,
+    Circle(f64),
+    Polygon { sides: u32, edges: Vec<f64> },
+    Pair(Box<Self>, Box<Shape>),
+}
+
+#[derive(Differentiable)]
+struct Affine<T = f64>(T, T);
+
+#[test]
+fn a_struct_tangent_mirrors_its_fields() {
+    let mut tangent: ModelTangent = model().zero_tangent();
+    assert_eq!(
+        format!("{tangent:?}"),
+        "ModelTangent { weights: [0.0, 0.0], type: 0.0, steps: NoTangent, name: NoTangent, _solver: Const }"
+    );
+    (tangent.weights[1], tangent.r#type) = (1.0, 2.0);
+    assert_ne!(tangent, model().zero_tangent());
+    tangent.ad_absorb(tangent.clone());
+    assert_eq!(floats(tangent.clone()), [0.0, 2.0, 4.0]);
+
+    let mut moved = model();
+    moved.add_scaled(&tangent, 0.5);
+    assert_eq!((moved.weights, moved.r#type, moved.steps), (vec![1.0, 3.0], 5.0, 4));
+
+    let mismatch = model().ad_mismatch(&Space::ad_zero()).unwrap();
+    assert_eq!((mismatch.value, mismatch.shadow), (2, 0));
+}
+
+#[test]
+fn keywords_are_const_unless_marked() {
+    #[derive(Keywords)]
+    struct Options<'a> {
+        rtol: f64,
+        #[activity(Active)]
+        gain: f64,
+        #[activity(Duplicated)]
+        offset: &'a f64,
+        _log: &'a mut String,
+    }
+    let options = Options { rtol: 0.5, gain: 1.0, offset: &2.0, _log: &mut String::new() };
+    assert_eq!((options.rtol, options.zero_tangent().rtol), (0.5, Inert));
+    assert_eq!(size_of::<OptionsTangent>(), 2 * size_of::<f64>());
+}
+
+#[test]
+fn liveness_and_shape_follow_the_fields() {
+    #[derive(Differentiable)]
+    struct Unit;
+    #[derive(Differentiable)]
+    struct Counts(usize, Vec<(bool, String)>, std::ops::Range<u8>);
+    #[derive(Differentiable)]
+    struct Range<T>(T, f64);
+    #[derive(Differentiable)]
+    struct Disguised(Range<u8>);
+    #[derive(Differentiable)]
+    enum Never {}
+
+    assert!(!is_live::<Unit>() && !is_live::<Counts>() && !is_live::<Never>());
+    assert!(is_live::<Model>() && is_live::<Shape>() && is_live::<Disguised>());
+    assert!(has_fixed_shape::<Affine<[f32; 2]>>() && has_fixed_shape::<Disguised>());
+    assert!(!has_fixed_shape::<Model>() && !has_fixed_shape::<Shape>() && !has_fixed_shape::<Affine<Vec<f64>>>());
+    assert!(<AffineTangent>::ad_empty_sum().0.is_sign_negative());
+}
+
+#[test]
+fn an_enum_tangent_follows_the_variant() {
+    let polygon = Shape::Polygon { sides: 2, edges: vec![1.0, 1.0] };
+    let mut tangent = ShapeTangent::Circle(1.0);
+    polygon.ad_fit(&mut tangent);
+    assert!(matches!(&tangent, ShapeTangent::Polygon { sides: NoTangent, edges } if *edges == [0.0, 0.0]));
+    assert_eq!(tangent, ShapeTangent::ad_zero());
+    assert_ne!(ShapeTangent::ad_zero(), ShapeTangent::Circle(1.0));
+
+    for other in [ShapeTangent::Circle(1.0), ShapeTangent::ad_zero(), ShapeTangent::Empty, ShapeTangent::Circle(2.0)] {
+        tangent.ad_absorb(other);
+    }
+    assert_eq!(tangent, ShapeTangent::Circle(3.0));
+
+    let mut pair = Shape::Pair(Box::new(Shape::Empty), Box::new(Shape::Circle(1.0)));
+    pair.add_scaled(&ShapeTangent::Pair(Space::ad_zero(), Box::new(tangent)), 2.0);
+    assert_eq!(pair, Shape::Pair(Box::new(Shape::Empty), Box::new(Shape::Circle(7.0))));
+}
+
+#[test]
+fn members_infer_their_shadows() {
+    fn second<T: Differentiable + 'static>(tangent: &mut Tangent<Affine<T>>) -> Shadow<T> {
+        at_mut(tangent, &Member::<7, 1>).clone()
+    }
+    assert_eq!(second::<Box<f64>>(&mut AffineTangent(Box::new(1.0), Box::new(2.0))), 2.0);
+
+    let mut tangent = ModelTangent::ad_zero();
+    at_mut(&mut tangent, &Member::<0, { hash("weights") }>).push(1.0);
+    assert_eq!(at_mut(&mut tangent, &Member::<0, { hash("type") }>).abs(), 0.0);
+    assert_eq!(format!("{:?}", at_mut(&mut tangent, &Member::<0, { hash("_solver") }>)), "Inert");
+
+    let (left, radius) = (Member::<{ hash("Pair") }, 0>, Member::<{ hash("Circle") }, 0>);
+    let mut tangent = ShapeTangent::Circle(5.0);
+    assert!(at(Some(&tangent), &left).is_none());
+    *at_mut(at_mut(&mut tangent, &left), &radius) += 2.0;
+    assert_eq!(at(at(Some(&tangent), &left), &radius), Some(&2.0));
+    assert_eq!(floats(tangent), [2.0]);
+}
+
+#[test]
+fn only_differentiated_parameters_are_bounded() {
+    trait Storage {
+        type Item;
+    }
+    impl Storage for Solver {
+        type Item = f32;
+    }
+    #[derive(Differentiable)]
+    struct Mixed<'a, 'b: 'a, T: ?Sized + 'b, F, U, S: Storage, K, const N: usize = 2>
+    where
+        F: Fn(&T) -> f64,
+        K: Ord + Clone + std::fmt::Debug,
+    {
+        inner: &'a &'b T,
+        #[activity(Const)]
+        _callback: F,
+        unit: PhantomData<&'a mut U>,
+        item: S::Item,
+        map: BTreeMap<K, [f64; N]>,
+    }
+    let (local, data) = (1.0, [1.0, 2.0]);
+    let mixed = Mixed::<_, _, Solver, Solver, _> {
+        inner: &&data[..],
+        _callback: |_: &[f64]| local,
+        unit: PhantomData,
+        item: 1.0,
+        map: BTreeMap::from([(std::path::PathBuf::new(), data)]),
+    };
+    let tangent: MixedTangent<[f64], Solver, _> = mixed.zero_tangent();
+    assert_eq!(floats(tangent), [0.0; 5]);
+}
+
+#[test]
+fn types_may_be_recursive() {
+    type Link = Option<Box<Forest>>;
+    #[derive(Differentiable)]
+    struct Forest(Vec<Tree>, Link);
+    #[derive(Differentiable)]
+    struct Tree(f64, Forest);
+    #[derive(Differentiable)]
+    struct List<T, L>(T, #[activity(Const)] L, Option<Box<Self>>);
+    #[derive(Differentiable)]
+    struct View<'a>(f64, &'a [Self]);
+
+    let mut tree = Tree(1.0, Forest(vec![Tree(2.0, Forest(vec![], None))], None));
+    let mut tangent = tree.zero_tangent();
+    tangent.ad_visit(&mut |float| *float = 1.0);
+    tree.add_scaled(&tangent, 2.0);
+    assert_eq!((tree.0, tree.1.0[0].0), (3.0, 4.0));
+
+    let list = List(1.0, Solver, Some(Box::new(List(2.0, Solver, None))));
+    assert_eq!(floats(list.zero_tangent()), [0.0; 2]);
+    assert_eq!(floats(View(1.0, &[View(2.0, &[])]).zero_tangent()), [0.0; 2]);
+}
+
+#[test]
+fn a_borrow_may_hide_in_another_type() {
+    #[derive(Differentiable)]
+    struct Table(&'static [f64]);
+    #[derive(Differentiable)]
+    struct Window<'a>(Vec<&'a [f64]>);
+    #[derive(Differentiable)]
+    struct Outer<'a>(Table, Window<'a>);
+
+    let local = [1.0];
+    assert_eq!(floats(Outer(Table(&[1.0, 2.0]), Window(vec![&local])).zero_tangent()), [0.0; 3]);
+}
+
+#[test]
+fn a_tangent_is_its_own_tangent() {
+    let tangent = Affine(model(), model()).zero_tangent();
+    assert_eq!(tangent.zero_tangent(), tangent);
+    assert_eq!(floats(ShapeTangent::Circle(1.0).zero_tangent()), [0.0]);
+}
+
+/// Compiles without warnings, among names that shadow the prelude.
+pub mod hostile {
+    #![no_implicit_prelude]
+    use ::cotangent as renamed;
+
+    /// Takes the prelude's names.
+    #[derive(::core::fmt::Debug)]
+    pub enum Option {
+        /// Not the prelude's.
+        Some,
+        /// Not the prelude's.
+        None,
+    }
+    pub use self::Option::{None, Some};
+
+    #[derive(renamed::Differentiable)]
+    struct Private(f64);
+
+    #[derive(renamed::Differentiable)]
+    struct Table(&'static [f64]);
+
+    macro_rules! declare {
+        ($name:ident, $field:ident: $ty:ty) => {
+            /// Has private fields of private types.
+            #[derive(renamed::Differentiable)]
+            #[cotangent(crate = renamed)]
+            #[allow(non_snake_case, missing_debug_implementations)]
+            pub struct $name {
+                /// Visible.
+                pub $field: $ty,
+                hidden: Private,
+                table: Table,
+            }
+        };
+    }
+    declare!(Public, K: [f64; 2]);
+
+    /// Has every style of variant.
+    #[derive(::core::fmt::Debug, renamed::Differentiable)]
+    #[non_exhaustive]
+    #[allow(non_camel_case_types)]
+    pub enum Choice<T> {
+        /// Unit.
+        unit,
+        /// Tuple.
+        Tuple(T, #[activity(Const)] Option),
+        /// Named.
+        Named {
+            /// A field.
+            field: f64,
+        },
+    }
+}
