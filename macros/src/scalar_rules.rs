@@ -62,8 +62,10 @@ rules! {
     "to_radians" => ["d / like(d, DEGREES)"],
     "abs" => ["damped(d, sign(a))"],
     "copysign" => ["damped(d, sign(a) * signum(b))", ""],
-    "max" => ["damped(d, share(a, b, r))", "damped(d, share(b, a, r))"],
-    "min" => ["damped(d, share(a, b, r))", "damped(d, share(b, a, r))"],
+    // Both become `select`, whose third argument says which side won.
+    "max" => ["d", "d"],
+    "min" => ["d", "d"],
+    "select" => ["won(d, c, FIRST)", "won(d, c, SECOND)", ""],
     "clamp" => [
         "damped(d, clamp_shares(a, b, c, r)[0])",
         "damped(d, clamp_shares(a, b, c, r)[1])",
@@ -120,7 +122,7 @@ impl Rule {
 
     /// Whether it passes on one argument and discards the others.
     pub fn selects(&self) -> bool {
-        matches!(self.name, "max" | "min" | "clamp")
+        matches!(self.name, "select" | "clamp")
     }
 
     /// The term of the argument at `position`. `operand` gives the code of an argument or of the

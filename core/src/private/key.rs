@@ -345,3 +345,14 @@ impl<S: ?Sized, O: ?Sized, A: Key<S, O>, B: Key<S, O>> Key<S, O> for Either<A, B
         }
     }
 }
+
+/// A key that is used only where it is known to be present.
+impl<S: ?Sized, O: ?Sized, K: Key<S, O>> Key<S, O> for Option<K> {
+    fn get<'a>(&self, shadow: &'a S) -> Option<&'a O> {
+        self.as_ref()?.get(shadow)
+    }
+
+    fn get_mut<'a>(&self, shadow: &'a mut S) -> &'a mut O {
+        super::ran(self.as_ref()).get_mut(shadow)
+    }
+}

@@ -2,7 +2,7 @@
 //!
 //! The traits here are ranked by autoref: a method call takes the first whose bound holds.
 
-use super::{Differentiable, Flag, Inert, Key, No, Region, Scalar, Shadow, Yes};
+use super::{Differentiable, Inert, Key, No, Region, Scalar, Shadow, Yes};
 use std::marker::PhantomData;
 
 /// Stands for the region type `R`.
@@ -131,14 +131,14 @@ pub fn writable<R: Region + ?Sized>(_: Kind<R>) -> R::Writable {
     note = "wrap it in `constant(..)` to drop its derivative, or make its destination differentiable, \
             with `#[derive(Differentiable)]` on the type or `#[activity(Active)]` on a keyword"
 )]
-pub trait Accepts<Active> {}
+pub trait Accepts {}
 
 #[diagnostic::do_not_recommend]
-impl<W> Accepts<No> for W {}
+impl<Writable> Accepts for (Writable, No) {}
 
 #[diagnostic::do_not_recommend]
-impl Accepts<Yes> for Yes {}
+impl Accepts for (Yes, Yes) {}
 
-/// Refuses a write that would drop a derivative.
+/// Refuses a write that would drop a derivative. Takes whether the place has a shadow, and whether the value is active.
 #[inline(always)]
-pub fn accepts<W: Accepts<A>, A: Flag>(_writable: W, _active: A) {}
+pub fn accepts(_: impl Accepts) {}

@@ -18,7 +18,7 @@ macro_rules! scalar_functions {
         pub trait Scalar:
             Copy + PartialOrd + AddScaled + Differentiable<Tangent = Self> + Space<Core = Self, Live = Yes>
             + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
-            + Rem<Output = Self>            + super::Holds<Self> + super::Castable + super::Number<Value = Self>
+            + Rem<Output = Self>            + std::ops::AddAssign + std::ops::SubAssign + super::Holds<Self> + super::Castable + super::Number<Value = Self>
         {
             fn ad_from(value: f64) -> Self;
             $(fn $method(self $(, $argument: $ty)*) -> Self;)*
@@ -189,5 +189,31 @@ pub fn atan_slope<S: Scalar>(argument: S) -> S {
         inverse / (argument + inverse)
     } else {
         of::<S>(1.0) / (of::<S>(1.0) + argument * argument)
+    }
+}
+
+pub const FIRST: u8 = 1;
+pub const SECOND: u8 = 2;
+
+/// Which of two candidates are the `result` of choosing between them.
+#[inline(always)]
+pub fn winners<S: Scalar>(first: S, second: S, result: S) -> u8 {
+    (u8::from(first == result) * FIRST) | (u8::from(second == result) * SECOND)
+}
+
+/// The part of `seed` that goes to one `side` of a choice. A tie gives half to each, and NaN gets through.
+#[inline(always)]
+pub fn won<S: Scalar>(seed: S, winners: u8, side: u8) -> S {
+    #[cold]
+    #[inline(never)]
+    fn shared<S: Scalar>(seed: S) -> S {
+        seed * of::<S>(0.5)
+    }
+    if winners == side {
+        seed
+    } else if winners == FIRST | SECOND || is_nan(seed) {
+        shared(seed)
+    } else {
+        of(-0.0)
     }
 }

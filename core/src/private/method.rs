@@ -10,10 +10,10 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 /// Dereferences to the receiver's type. A fallback on `Probe<No, _>` intercepts calls on constants.
-pub struct Probe<Active, T: ?Sized>(PhantomData<(Active, fn(&T))>);
+pub struct Probe<Active, T: ?Sized>(PhantomData<Active>, PhantomData<T>);
 
 pub fn probe<Active, T: ?Sized>(_: Active, _: TypeOf<T>) -> Probe<Active, T> {
-    Probe(PhantomData)
+    Probe(PhantomData, PhantomData)
 }
 
 impl<Active, T: ?Sized> Deref for Probe<Active, T> {

@@ -46,7 +46,7 @@ pub trait Pullback<Seed, L: Region + ?Sized, R: Region + ?Sized>: 'static {
 }
 
 /// Makes a closure a [`Pullback`].
-pub struct Pull<Seed, L: ?Sized, R: ?Sized, F>(F, PhantomData<fn(Seed, &L, &R)>);
+pub struct Pull<Seed, L: ?Sized, R: ?Sized, F>(F, PhantomData<Seed>, PhantomData<L>, PhantomData<R>);
 
 #[inline(always)]
 pub fn pullback<Seed, L, R, F>(pull: F) -> Pull<Seed, L, R, F>
@@ -55,7 +55,7 @@ where
     R: Region + ?Sized,
     F: FnOnce(Seed, Slot<'_, L>, Slot<'_, R>),
 {
-    Pull(pull, PhantomData)
+    Pull(pull, PhantomData, PhantomData, PhantomData)
 }
 
 impl<Seed: 'static, L, R, F> Pullback<Seed, L, R> for Pull<Seed, L, R, F>
@@ -361,13 +361,19 @@ impl<A: std::ops::Neg> Apply<A, ()> for Neg {
 }
 
 /// `From` and `Into`, with `T` as the target.
-pub struct Convert<T>(PhantomData<T>);
+///
+/// A `Box` is local wherever its contents are, so the orphan rule lets users convert to their own
+/// types. The right operand is a `PhantomData<T>`, through which rustc infers the target.
+pub type Convert<T> = Box<T>;
 
-impl<A: Into<T>, T> Apply<A, ()> for Convert<T> {
+#[inline(always)]
+pub fn converts<T>(_result: &T, _target: PhantomData<T>) {}
+
+impl<A: Into<T>, T> Apply<A, PhantomData<T>> for Convert<T> {
     type Output = T;
 
     #[inline(always)]
-    fn apply(operand: A, (): ()) -> T {
+    fn apply(operand: A, _: PhantomData<T>) -> T {
         operand.into()
     }
 }
@@ -385,9 +391,9 @@ impl<Seed: 'static, L: Space> Pullback<Seed, L, Inert> for Mapped<Seed, L> {
 }
 
 macro_rules! linear_maps {
-    ($([$($generics:tt)*] $Op:ty, $A:ty => $Out:ty, $Left:ty => $Result:ty, $push:expr, $pull:expr;)*) => {$(
+    ($([$($generics:tt)*] $Op:ty, $A:ty, $B:ty => $Out:ty, $Left:ty => $Result:ty, $push:expr, $pull:expr;)*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Operator<$Op, $A, ()> for Yes {
+        impl<$($generics)*> Operator<$Op, $A, $B> for Yes {
             type Output = $Out;
             type Left = $Left;
             type Right = Inert;
@@ -397,32 +403,32 @@ macro_rules! linear_maps {
             fn frule<L: Argument, R: Argument>(
                 self,
                 operand: $A,
-                (): (),
+                none: $B,
                 _: &L,
                 _: &R,
                 tangent: Slot<'_, $Left>,
                 _: Slot<'_, Inert>,
             ) -> ($Out, $Result) {
-                (<$Op>::apply(operand, ()), tangent.read().cloned().map_or_else(Space::ad_zero, $push))
+                (<$Op>::apply(operand, none), tangent.read().cloned().map_or_else(Space::ad_zero, $push))
             }
 
             #[inline(always)]
             fn rrule<L: Argument, R: Argument>(
                 self,
                 operand: $A,
-                (): (),
+                none: $B,
                 _: &L,
                 _: &R,
             ) -> ($Out, Mapped<$Result, $Left>, super::Kind<$Result>) {
-                (<$Op>::apply(operand, ()), Mapped($pull), super::kind())
+                (<$Op>::apply(operand, none), Mapped($pull), super::kind())
             }
         }
     )*};
 }
 
 linear_maps! {
-    [N: Linear<Sub, ForRight = ()>, A: Number<Value = N> + std::ops::Neg<Output = N>] Neg, A => N, Shadow<N> => Shadow<N>,
+    [N: Linear<Sub, ForRight = ()>, A: Number<Value = N> + std::ops::Neg<Output = N>] Neg, A, () => N, Shadow<N> => Shadow<N>,
         |tangent| N::right(tangent, ()), |seed| N::right(seed, ());
-    [T: Differentiable] Convert<T>, T => T, Shadow<T> => Shadow<T>, |tangent| tangent, |seed| seed;
-    [] Convert<f64>, f32 => f64, f32 => f64, f64::from, |seed| seed as f32;
+    [T: Differentiable] Convert<T>, T, PhantomData<T> => T, Shadow<T> => Shadow<T>, |tangent| tangent, |seed| seed;
+    [] Convert<f64>, f32, PhantomData<f64> => f64, f32 => f64, f64::from, |seed| seed as f32;
 }

@@ -80,3 +80,10 @@ pub fn ran<T>(slot: Option<T>) -> T {
 pub fn at_most(bound: usize) -> usize {
     bound.min(256)
 }
+
+impl<F: Flag, T: Clone + 'static> Clone for Kept<F, T> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        keep(F::default(), || ran(self.get()).clone())
+    }
+}

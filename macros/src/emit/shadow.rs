@@ -224,6 +224,6 @@ impl Emitter<'_> {
     pub(super) fn check_write(&mut self, to: &Place, from: Option<&Place>) -> TokenStream {
         let Some(from) = from.filter(|_| self.checks && !to.floats) else { return TokenStream::new() };
         let (kind, marker) = (self.kind_at(to), self.marker(from).code());
-        quote_spanned!(at(to.span)=> __ad::accepts(__ad::writable(#kind), #marker);)
+        quote_spanned!(at(to.span)=> __ad::accepts((__ad::writable(#kind), #marker));)
     }
 }

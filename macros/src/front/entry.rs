@@ -1,6 +1,6 @@
 //! The entry points that users call: `grad`, `vjp`, `forward` and their kin.
 
-use super::generics::{mentions, without_lifetimes};
+use super::generics::{NameLifetimes, mentions};
 use super::signature::{Activity, Param, Signature, seed};
 use crate::ir::Ty;
 use crate::names::{Variant, at, derived, local};
@@ -46,8 +46,7 @@ impl Entries<'_> {
     }
 
     fn tangent(&self, ty: &Type) -> TokenStream {
-        let (private, ty) = (&self.signature.private, without_lifetimes(ty));
-        quote!(#private::Tangent<#ty>)
+        self.signature.tangent_of(ty)
     }
 
     /// The type in which a user holds an argument's shadow.
@@ -241,7 +240,7 @@ impl Entries<'_> {
             let (held, name, slot, borrowed) =
                 (self.shadow(param), param.name.to_string(), derived("ad_slot", own), Self::borrowed(param));
             let mut subject = Self::subject(param).clone();
-            syn::visit_mut::VisitMut::visit_type_mut(&mut NameLifetimes, &mut subject);
+            syn::visit_mut::VisitMut::visit_type_mut(&mut NameLifetimes(&syn::parse_quote!('__w)), &mut subject);
             let (bound, split, check, lend) = match (&param.ty, forward) {
                 (Ty::Ref { mutable: true, .. }, _) => (
                     quote!(LentRef<'__w, #subject, #held>),
@@ -367,21 +366,5 @@ impl Entries<'_> {
             &quote!((#result, #tangent_type)),
             &body,
         )
-    }
-}
-
-/// Names the lifetimes that a bound cannot leave out.
-struct NameLifetimes;
-
-impl syn::visit_mut::VisitMut for NameLifetimes {
-    fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
-        reference.lifetime.get_or_insert_with(|| syn::parse_quote!('__w));
-        syn::visit_mut::visit_type_reference_mut(self, reference);
-    }
-
-    fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
-        if lifetime.ident == "_" {
-            *lifetime = syn::parse_quote!('__w);
-        }
     }
 }

@@ -153,12 +153,12 @@ pub fn is_stateful_closure(written: &Type, generics: &Generics) -> bool {
 }
 
 /// Turns an `impl Trait` argument that is no closure into a type parameter, so that it can be bounded.
-pub fn name_conversions(written: &mut Type, generics: &mut Generics) {
-    struct Namer<'a>(&'a mut Generics);
+pub fn name_conversions(written: &mut Type, generics: &mut Generics, closures_too: bool) {
+    struct Namer<'a>(&'a mut Generics, bool);
     impl VisitMut for Namer<'_> {
         fn visit_type_mut(&mut self, ty: &mut Type) {
             match ty {
-                Type::ImplTrait(inner) if Ty::of_bounds(inner.bounds.iter(), &Vec::new()).is_none() => {
+                Type::ImplTrait(inner) if self.1 || Ty::of_bounds(inner.bounds.iter(), &Vec::new()).is_none() => {
                     let (name, bounds) = (format_ident!("__Impl{}", self.0.params.len()), &inner.bounds);
                     self.0.params.push(parse_quote!(#name: #bounds));
                     *ty = parse_quote!(#name);
@@ -168,7 +168,7 @@ pub fn name_conversions(written: &mut Type, generics: &mut Generics) {
             }
         }
     }
-    Namer(generics).visit_type_mut(written);
+    Namer(generics, closures_too).visit_type_mut(written);
 }
 
 /// Rewrites each `Fn(A) -> R` to the signature that a closure has in a variant.
@@ -270,9 +270,10 @@ impl Signature {
             _ if text == "Into" => (quote!(Convert<#argument>), &own, None, argument),
             _ => return None,
         };
+        let none: Type = if text == "Into" { parse_quote!(::core::marker::PhantomData<#argument>) } else { unit.clone() };
         let right_region = right.map_or(quote!(#private::Inert), |right| self.region_of(right, true));
         let (left_region, result, right) =
-            (self.region_of(&own, true), self.region_of(output, false), right.unwrap_or(&unit));
+            (self.region_of(&own, true), self.region_of(output, false), right.unwrap_or(&none));
         Some(parse_quote!(for<'__a> #private::Yes: #private::ops::Operator<
             #private::ops::#operator, #left, #right, Output = #output, Left = #left_region, Right = #right_region, Result = #result
         >))
@@ -326,4 +327,22 @@ fn is_inside_named(ty: &Type) -> bool {
         }),
         _ => false,
     }
+}
+
+/// Gives this name to each lifetime that a type leaves out.
+pub struct NameLifetimes<'a>(pub &'a syn::Lifetime);
+
+impl VisitMut for NameLifetimes<'_> {
+    fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
+        reference.lifetime.get_or_insert_with(|| self.0.clone());
+        visit_mut::visit_type_reference_mut(self, reference);
+    }
+
+    fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+        if lifetime.ident == "_" {
+            *lifetime = self.0.clone();
+        }
+    }
+
+    fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut syn::ParenthesizedGenericArguments) {}
 }

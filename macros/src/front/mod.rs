@@ -14,7 +14,8 @@ mod variants;
 use options::Options;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
-use syn::{Error, Item, Result};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Error, Expr, Item, Result};
 
 /// How deeply brackets may nest, and how many operators one expression may chain.
 const MOST_NESTING: usize = 64;
@@ -23,13 +24,30 @@ const LONGEST_EXPRESSION: usize = 2_000;
 pub fn autodiff(options: TokenStream, item: TokenStream) -> TokenStream {
     let expanded = check_size(&item).and_then(|()| {
         // rustc reports what does not parse, and better than we could.
-        let Ok(parsed) = syn::parse2(item.clone()) else { return Ok(item.clone()) };
+        let Ok(mut parsed) = syn::parse2(item.clone()) else { return Ok(item.clone()) };
+        KeepGroups.visit_item_mut(&mut parsed);
         Ok(expand(Options::parse(options), parsed))
     });
     expanded.unwrap_or_else(|error| {
         let error = error.into_compile_error();
         quote!(#item #error)
     })
+}
+
+/// Turns the invisible groups of `macro_rules!` into parentheses. Once they have been through a
+/// procedural macro rustc ignores them, which would change the function's meaning.
+struct KeepGroups;
+
+impl VisitMut for KeepGroups {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        visit_mut::visit_expr_mut(self, expr);
+        if let Expr::Group(group) = expr
+            && matches!(*group.expr, Expr::Binary(_) | Expr::Cast(_) | Expr::Unary(_) | Expr::Reference(_) | Expr::Range(_) | Expr::Closure(_))
+        {
+            let inner = &group.expr;
+            *expr = syn::parse_quote!((#inner));
+        }
+    }
 }
 
 /// The item and its derivatives, or the item and what is wrong.

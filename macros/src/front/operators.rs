@@ -77,7 +77,7 @@ fn operator(name: &str, owner: &Owner, Method { signature, options, compiled }: 
     let mut types: Vec<Type> = signature.params.iter().map(|param| owner.resolved(&param.written)).collect();
     let mut regions: Vec<TokenStream> = signature.params.iter().map(|param| signature.region(param)).collect();
     let mut values: Vec<_> = signature.params.iter().map(|param| param.local.clone()).collect();
-    types.resize(2, parse_quote!(()));
+    types.resize(2, if name == "From" { parse_quote!(::core::marker::PhantomData<#output>) } else { parse_quote!(()) });
     regions.resize(2, quote!(#private::Inert));
     values.resize(2, local("ad_none"));
     let generics = header(signature, &mut types);

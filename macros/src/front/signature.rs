@@ -118,7 +118,7 @@ impl Signature {
             };
             let ty = Ty::of(&written, &types);
             let mutates_captures = generics::is_stateful_closure(&written, &generics);
-            generics::name_conversions(&mut written, &mut generics);
+            generics::name_conversions(&mut written, &mut generics, generics::mentions(&source.output, "impl"));
             let name = match &pattern {
                 Pat::Ident(binding) => binding.ident.clone(),
                 other => Ident::new(&format!("argument{position}"), other.span()),
@@ -148,6 +148,7 @@ impl Signature {
             });
         }
         check_names(options, &params)?;
+        let types = generics::type_names(owner, &generics);
         let result = match &source.output {
             syn::ReturnType::Default => syn::parse_quote!(()),
             syn::ReturnType::Type(_, ty) => (**ty).clone(),
@@ -195,14 +196,25 @@ impl Signature {
             (_, Ty::Float(Some(float))) if float == "f64" || float == "f32" => quote!(#float),
             (Type::Reference(_), _) => self.region_of(&resolved, is_param),
             (Type::Slice(slice), _) if is_param => {
-                let element = generics::without_lifetimes(&slice.elem);
-                quote_spanned!(at(ty.span())=> [#private::Tangent<#element>])
+                let element = self.tangent_of(&slice.elem);
+                quote!([#element])
             }
             _ => {
-                let ty = generics::without_lifetimes(&resolved);
-                quote_spanned!(at(ty.span())=> #private::Shadow<#ty>)
+                let tangent = self.tangent_of(&resolved);
+                quote!(<#tangent as #private::Space>::Core)
             }
         }
+    }
+
+    /// The tangent of `ty`. If it has none, rustc says so once, however many items mention it.
+    pub fn tangent_of(&self, ty: &Type) -> TokenStream {
+        let (private, ty) = (&self.private, generics::without_lifetimes(ty));
+        let mut names = Self::names_of(&self.owner.generics).into_iter().chain(Self::names_of(&self.generics));
+        let is_generic = names.any(|name| generics::mentions(&ty, &name.to_string())) || generics::mentions(&ty, "Self");
+        if is_generic || Ty::of(&ty, &self.types).is_numeric() {
+            return quote_spanned!(at(ty.span())=> #private::Tangent<#ty>);
+        }
+        quote!(<#ty as #private::Checked<{ #private::has_derivative::<#ty>() }>>::Tangent)
     }
 
     pub fn region(&self, param: &Param) -> TokenStream {

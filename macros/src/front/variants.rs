@@ -6,7 +6,7 @@
 //!   the seed, the references that it reads again, and a slot for each argument;
 //! - `Joint` takes the seed and the slots, and returns the value.
 
-use super::generics::{ClosureBounds, mentions};
+use super::generics::{ClosureBounds, NameLifetimes, mentions};
 use super::options::Options;
 use super::signature::{Activity, Param, Signature, seed};
 use crate::ir::Ty;
@@ -112,15 +112,33 @@ impl Signature {
         if self.boxed { quote!(__ad::Box::new(#closure)) } else { closure }
     }
 
+    fn borrows_self(&self) -> bool {
+        self.params.first().is_some_and(|param| param.receiver.is_some() && param.ty.is_ref())
+    }
+
+    /// A name for the lifetime that the result leaves out, since a variant has too many references for elision.
+    fn result_lifetime(&self, generics: &mut syn::Generics) -> Option<syn::Lifetime> {
+        if self.borrows_self() || !["&", "_", "impl"].iter().any(|word| mentions(&self.result, word)) {
+            return None;
+        }
+        let named = generics.lifetimes().next().filter(|_| self.params.iter().any(|param| mentions(&param.written, "'")));
+        Some(named.map(|param| param.lifetime.clone()).unwrap_or_else(|| {
+            generics.params.insert(0, syn::parse_quote!('__r));
+            syn::parse_quote!('__r)
+        }))
+    }
+
     pub(super) fn declare(&self, variant: Variant, compiled: &Compiled, declaration: &Declaration) -> TokenStream {
         let (private, name, seed) = (&self.private, &declaration.name, seed());
         let mut generics = self.variant_generics(variant, declaration.owner_bounds);
         generics.make_where_clause().predicates.extend(declaration.extra_bounds.iter().cloned());
         let (mut inputs, mut usages) = (Vec::new(), Vec::new());
+        let borrowed = self.result_lifetime(&mut generics);
         inputs.extend(declaration.on_companion.then(|| quote!(&self)));
         for (position, param) in self.params.iter().enumerate() {
             let (own, usage, usage_type) = (&param.local, derived("use", &param.local), Self::usage_type(position));
             let mut written = param.written.clone();
+            borrowed.iter().for_each(|lifetime| NameLifetimes(lifetime).visit_type_mut(&mut written));
             ClosureBounds(self, variant).visit_type_mut(&mut written);
             let mutable = param.mutates_captures.then(|| quote!(mut));
             inputs.push(match &param.receiver {
@@ -141,7 +159,16 @@ impl Signature {
         let captured = Self::names_of(&self.owner.generics).into_iter().chain(Self::names_of(&generics));
         let precise = (declaration.precise && !has_anonymous).then(|| quote!(+ use<#(#captured),*>));
         let (mut result, region) = (self.result.clone(), self.result_region());
+        borrowed.iter().for_each(|lifetime| NameLifetimes(lifetime).visit_type_mut(&mut result));
         ClosureBounds(self, variant).visit_type_mut(&mut result);
+        if let syn::Type::ImplTrait(closure) = &mut result {
+            // It must not be taken to borrow the shadows.
+            let lifetimes = self.owner.generics.lifetimes().chain(generics.lifetimes()).map(|param| &param.lifetime);
+            let names = Self::names_of(&self.owner.generics).into_iter().chain(Self::names_of(&generics));
+            closure.bounds = closure.bounds.iter().filter(|bound| !matches!(bound, syn::TypeParamBound::PreciseCapture(_))).cloned().collect();
+            let receiver = self.borrows_self().then(|| quote!('_,));
+            closure.bounds.push(syn::parse_quote!(use<#receiver #(#lifetimes,)* #(#names),*>));
+        }
         let loans = self.params.iter().enumerate().map(|(position, param)| {
             let source = self.region(param);
             if compiled.lenders.contains(&position) {

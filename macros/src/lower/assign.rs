@@ -211,7 +211,7 @@ impl Lowerer {
     pub(super) fn compound(&mut self, left: &Expr, op: &str, right: &Expr) -> Result<()> {
         let ty = self.guess(left);
         if ty.is_discrete() || !matches!(op, "+" | "-" | "*" | "/" | "%") {
-            let value = self.discrete(right)?;
+            let value = self.operand(right, &Want::of(&Ty::Int))?;
             let value = self.before(value.into(), &[left])?;
             let (value, destination) = (self.operand_of(value, start(right))?, self.operand(left, &Want::ANY)?);
             let (left, right) = (without_parens(&destination.code), &value.code);

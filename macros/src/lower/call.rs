@@ -54,7 +54,7 @@ impl Lowerer {
             (_, "from", [argument]) if path.path.segments.len() > 1 && path.qself.is_none() => {
                 self.conversion(path, &owner_ty, argument, want, span)
             }
-            (_, _, [receiver, rest @ ..]) if matches!(owner_ty, Ty::Float(_) | Ty::Seq(..) | Ty::Option(_)) => {
+            (_, name, [receiver, rest @ ..]) if takes_self(&owner_ty, name) => {
                 // `f64::sqrt(x)` is `x.sqrt()`, with the receiver's type given.
                 let mut value = self.operand(receiver, &Want::of(&owner_ty))?;
                 if owner_ty.is_float() {
@@ -412,11 +412,20 @@ impl Lowerer {
             }
             _ => {
                 let target = if owner.is_ident("From") { quote!(_) } else { quote!(#owner) };
-                let callee = Callee::Operator(quote!(__ad::ops::Convert<#target>));
-                self.emit_call(callee, vec![value.into(), Operand::unit().into()], want, span)?
+                self.convert(value, &target, want, span)?
             }
         }
         .into())
+    }
+
+    /// `From` or `Into`, through the impl that rustc selects.
+    pub(super) fn convert(&mut self, value: Operand, target: &proc_macro2::TokenStream, want: &Want, span: Span) -> Result<Operand> {
+        let witness = self.define("target", Ty::Plain, Init::Opaque(quote!(::core::marker::PhantomData::<#target>)), span);
+        let (callee, witness) = (Callee::Operator(quote!(__ad::ops::Convert<_>)), self.read_var(witness, span));
+        let result = self.emit_call(callee, vec![value.into(), witness.clone().into()], want, span)?;
+        let (code, witness) = (&result.code, &witness.code);
+        self.plain(quote!(__ad::ops::converts(&#code, #witness)));
+        Ok(result)
     }
 
     /// `mem::swap`, `mem::replace` and `mem::take`.
@@ -464,4 +473,9 @@ impl Lowerer {
         new.iter().try_for_each(|new| self.store_shadow(&Operand { active: false, ..place.clone() }, new))?;
         Ok(self.read_var(old, span))
     }
+}
+
+/// Whether `owner::name` is a method of one of std's types, rather than a constructor.
+fn takes_self(owner: &Ty, name: &str) -> bool {
+    matches!(owner, Ty::Float(_) | Ty::Seq(..) | Ty::Option(_)) && !name.starts_with("from") && name != "with_capacity"
 }

@@ -54,7 +54,10 @@ impl Lowerer {
             Expr::Unary(unary) => match unary.op {
                 syn::UnOp::Deref(_) => self.place_value(expr, want),
                 syn::UnOp::Neg(_) => self.negation(&unary.expr, want, span).map(Value::from),
-                _ => Ok(Operand::passive(self.condition(expr)?, self.guess(expr), Form::Effect, span).into()),
+                _ => {
+                    let Operand { code, ty, .. } = self.operand(&unary.expr, &Want::ANY)?;
+                    Ok(Operand::passive(quote!(__ad::discrete(!#code)), ty.peeled().clone(), Form::Effect, span).into())
+                }
             },
             Expr::Binary(binary) => self.binary(expr, binary, want).map(Value::from),
             Expr::Cast(cast) => self.cast(cast, want).map(Value::from),

@@ -104,7 +104,7 @@ impl Lowerer {
             );
         }
         let is_rule = scalar_rules::find(&name).is_some_and(|rule| rule.terms.len() == args.len() + 1)
-            && !matches!(name.as_str(), "neg" | "square");
+            && !matches!(name.as_str(), "neg" | "square" | "select");
         let is_predicate = scalar_rules::PREDICATES.contains(&name.as_str());
         if !is_rule
             && !is_predicate
@@ -170,8 +170,7 @@ impl Lowerer {
     ) -> Result<Option<Operand>> {
         let (name, span) = (method.to_string(), method.span());
         if name == "into" && args.is_empty() && receiver.active {
-            let callee = Callee::Operator(quote!(__ad::ops::Convert<_>));
-            return self.emit_call(callee, vec![receiver.clone().into(), Operand::unit().into()], want, span).map(Some);
+            return self.convert(receiver.clone(), &quote!(_), want, span).map(Some);
         }
         // Elsewhere it is as likely to be an inherent method.
         if !receiver.ty.is_float() && !self.in_operator {
@@ -213,9 +212,13 @@ impl Lowerer {
             .place
             .as_ref()
             .is_some_and(|place| matches!(self.vars[place.root].ty, Ty::Ref { mutable: false, .. }));
+        let is_captured = receiver.place.as_ref().is_some_and(|place| {
+            place.root < self.closure_floor || matches!(place.steps.first(), Some(crate::ir::Step::Capture(..)))
+        });
         let passing = match receiver.form {
             Form::Literal | Form::Borrow => Receiver::Value,
-            _ if is_slice => {
+            // A closure must not capture the receiver by value for the sake of a way that is not taken.
+            _ if is_slice || is_captured => {
                 receiver = receiver.peeled().borrowed(receiver.writable);
                 Receiver::Value
             }

@@ -3,9 +3,9 @@
 use super::operand::{Form, Operand, Want};
 use super::verbatim::{is_arithmetic, is_assignment};
 use super::{Lowerer, refuse_at, start};
-use crate::ir::{Atom, Callee, Init, Stmt, Ty};
+use crate::ir::{Atom, Callee, Init, Stmt, Ty, VarId};
 use crate::names::at;
-use crate::scalar_rules;
+use crate::scalar_rules::{self, Rule};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{BinOp, Expr, Result};
@@ -40,14 +40,14 @@ impl Lowerer {
         if is_assignment(binary.op) {
             return self.compound(&binary.left, op, &binary.right).map(|()| Operand::unit());
         }
+        if matches!(binary.op, BinOp::BitAnd(_) | BinOp::BitOr(_) | BinOp::BitXor(_) | BinOp::Shl(_) | BinOp::Shr(_)) {
+            let sides = self.operands(&[(&*binary.left, Want::ANY), (&*binary.right, Want::ANY)])?;
+            let (left, token, right) = (&sides[0].code, binary.op, &sides[1].code);
+            let ty = if sides[0].ty.is_int() { Ty::Int } else { Ty::Unknown };
+            return Ok(Operand::passive(quote_spanned!(at(span)=> __ad::discrete(#left #token #right)), ty, Form::Effect, span));
+        }
         if !is_arithmetic(binary.op) {
-            let ty = self.guess(expr);
-            let code = self.condition(expr)?;
-            return Ok(if ty.is_discrete() {
-                Operand::passive(code, ty, Form::Effect, span)
-            } else {
-                Operand::passive(quote_spanned!(at(span)=> __ad::discrete(#code)), Ty::Plain, Form::Effect, span)
-            });
+            return Ok(Operand::passive(self.condition(expr)?, Ty::Plain, Form::Effect, span));
         }
         // Both terms of a float sum are floats. Of a product's factors, one must be seen to be.
         let is_sum = matches!(op, "+" | "-");
@@ -153,7 +153,7 @@ impl Lowerer {
             _ => {
                 let method = Ident::new(name, span);
                 match &ty {
-                    Ty::Float(Some(float)) if args[0].0.var().is_none_or(|var| self.vars[var].ty == Ty::FLOAT) => {
+                    Ty::Float(Some(float)) if float == "f64" || float == "f32" => {
                         quote!(#float::#method(#(#codes),*))
                     }
                     _ => quote!(#first.#method(#(#rest),*)),
@@ -167,12 +167,24 @@ impl Lowerer {
         self.detail(out).temporary = true;
         if args.iter().any(|(_, active)| *active) {
             self.active.insert(out);
-            match scalar_rules::find("square").filter(|_| is_square) {
-                Some(square) => self.push(Stmt::Scalar { out, rule: square, args: vec![args[0].clone()] }),
-                None => self.push(Stmt::Scalar { out, rule, args }),
-            }
+            self.linearise(out, rule, args, is_square);
         }
         Ok(self.read_var(out, span))
+    }
+
+    fn linearise(&mut self, out: VarId, rule: &'static Rule, mut args: Vec<(Atom, bool)>, is_square: bool) {
+        let mut name = rule.name;
+        if is_square {
+            args.truncate(1);
+            name = "square";
+        } else if matches!(name, "max" | "min") {
+            // One byte says which side won, in place of three floats.
+            let (a, b, result) = (self.vars.code(&args[0].0), self.vars.code(&args[1].0), self.name(out));
+            let winners = self.define("winners", Ty::Int, Init::Opaque(quote!(__ad::math::winners(#a, #b, #result))), result.span());
+            args.push((Atom::Var(winners), false));
+            name = "select";
+        }
+        self.push(Stmt::Scalar { out, rule: scalar_rules::find(name).unwrap_or(rule), args });
     }
 
     pub(super) fn cast(&mut self, cast: &syn::ExprCast, want: &Want) -> Result<Operand> {

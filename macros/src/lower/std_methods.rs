@@ -413,6 +413,23 @@ impl Lowerer {
         Ok(self.view(&map.project(quote!(), Step::Key(located), ty.clone()), borrow, ty.reference(mutable)))
     }
 
+    fn map_get_mut(&mut self, map: &Operand, key: &Operand, span: Span) -> Result<Operand> {
+        let (code, key) = (&map.code, &key.code);
+        let entry = quote!(#code.get_key_value(#key).map(|(key, _)| __ad::Entry(::core::clone::Clone::clone(key))));
+        let entry = self.define("key", Ty::Plain, Init::Opaque(entry), span);
+        let name = self.name(entry);
+        let present = self.define("present", Ty::Int, Init::Opaque(quote!(usize::from(#name.is_some()))), span);
+        let ty = if let Ty::Map(value) = map.ty.peeled() { (**value).clone() } else { Ty::Unknown };
+        let found = self.define("found", ty.clone().reference(true).option(), Init::Opaque(quote!(#code.get_mut(#key))), span);
+        let value = map.project(quote!(), Step::Key(entry), ty.clone());
+        let copy = self.read_var(found, span).project(quote!(), Step::Payload, ty);
+        let (block, ()) = self.nested(|this| this.store_shadow(&copy, &value))?;
+        self.push(crate::ir::Stmt::Branch { head: crate::ir::Head::If(quote!(#name.is_some())), arms: vec![block, Vec::new()] });
+        let origin = value.place.map(|home| super::Origin { part: vec![Step::Payload], home, through: None, when: Some((present, 1)) });
+        self.detail(found).origins.extend(origin);
+        Ok(self.read_var(found, span))
+    }
+
     fn map_method(&mut self, receiver: &Operand, method: &Ident, args: &[&Expr], want: &Want) -> Result<Option<Value>> {
         let (name, span, code) = (method.to_string(), method.span(), &receiver.code);
         if name == "clear" {
@@ -426,11 +443,13 @@ impl Lowerer {
         let key = Operand { active: false, place: None, ..self.discrete(key)? };
         let key = self.bind(&key, "key")?;
         let key_code = &key.code;
-        if name.starts_with("get") {
+        if name == "get_mut" {
+            return self.map_get_mut(receiver, &key, span).map(|found| Some(found.into()));
+        }
+        if name == "get" {
             let values = [("map", receiver.clone().into()), ("key", key.into())];
-            let lookup = if name == "get" { quote!(&map[key]) } else { quote!(__ad::entry_mut(map, key)) };
             return self
-                .template(quote!(if map.contains_key(key) { Some(#lookup) } else { None }), &values, want)
+                .template(quote!(if map.contains_key(key) { Some(&map[key]) } else { None }), &values, want)
                 .map(Some);
         }
         let new = args

@@ -72,6 +72,8 @@ struct Renamer<'a> {
     cut_depth: usize,
     /// Whether the expression being visited is a place that could be changed.
     mutating: bool,
+    /// Inside `Err(..)`.
+    in_error: bool,
 }
 
 impl Lowerer {
@@ -90,6 +92,7 @@ impl Lowerer {
             closure_depth: 0,
             cut_depth: 0,
             mutating: false,
+            in_error: false,
         };
         let mut copy = expr.clone();
         renamer.visit_expr_mut(&mut copy);
@@ -257,6 +260,8 @@ impl Renamer<'_> {
                 self.uses.vars.push((var, operand.writable && (changes || operand.ty.may_lend())));
                 if self.lowerer.about(var).from_error && self.cut_depth == 0 {
                     self.uses.from_errors.push((var, name.span()));
+                    // Passing it on as an error is no use of its value, which only lowering can tell.
+                    self.uses.active = self.uses.active.or(self.in_error.then(|| name.span()));
                 }
                 operand
             }
@@ -496,7 +501,11 @@ impl VisitMut for Renamer<'_> {
             Expr::Call(call) => {
                 self.mutating = true;
                 self.visit_expr_mut(&mut call.func);
+                let name = call.func.to_token_stream().to_string();
+                let outer = self.in_error;
+                self.in_error |= name.ends_with("Err") || name.ends_with("from_residual");
                 call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
+                self.in_error = outer;
             }
             Expr::Struct(literal) => {
                 for field in &mut literal.fields {

@@ -1,0 +1,13 @@
+//! What annotated functions do, seen through the public interface.
+#![allow(clippy::needless_range_loop, clippy::manual_memcpy, clippy::explicit_counter_loop)]
+
+#[macro_use]
+mod support;
+
+mod calls;
+mod control_flow;
+mod effects;
+mod entry_points;
+mod iterators;
+mod kinks;
+mod memory;
