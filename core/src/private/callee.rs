@@ -3,7 +3,7 @@
 //! A call site holds both the plain call and the call of the variant, and a flag picks one. So that
 //! both type-check, a callee without variants is stood in for by [`Unannotated`].
 
-use super::{Flag, Inert, Kept, Kind, No, Region, Slot, Yes, keep, kind};
+use super::{Flag, Held, Inert, Kept, Kind, No, Region, Slot, Yes, keep, kind};
 use std::any::{type_name, type_name_of_val};
 
 /// Stands in for the companion of a function that has none.
@@ -129,16 +129,22 @@ impl<M> Callee<M, No> {
     }
 }
 
-type Split<G, R, P, O, L> = (R, Kept<G, P>, Kind<O>, Kept<G, L>);
+type Split<G, R, P, O, L> = (R, Kept<G, Held<P>>, Kind<O>, Kept<G, L>);
 
 #[inline(always)]
 pub fn split_taken<G: Flag, R, P: 'static, O, L: 'static>(gate: G, call: (R, P, Kind<O>, L)) -> Split<G, R, P, O, L> {
-    (call.0, keep(gate, || call.1), call.2, keep(gate, || call.3))
+    (call.0, keep(gate, || Held::new(call.1)), call.2, keep(gate, || call.3))
 }
 
 #[inline(always)]
 pub fn split_skipped<G: Flag, R, P: 'static, O, L: 'static>(gate: G, result: R) -> Split<G, R, P, O, L> {
     (result, keep(gate, || never()), kind(), keep(gate, || never()))
+}
+
+/// The pullback of a call, if its variant ran.
+#[inline(always)]
+pub fn pullback_of<G: Flag, P: 'static>(kept: Kept<G, Held<P>>) -> Option<P> {
+    kept.into_inner().map(Held::into_inner)
 }
 
 #[inline(always)]

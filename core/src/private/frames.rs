@@ -230,7 +230,15 @@ impl<T> Frames<T> {
     {
         let mut frames = Self::with_capacity(values.len());
         // SAFETY: the new block has room for `values`, and does not overlap them.
-        unsafe { values.as_ptr().copy_to_nonoverlapping(frames.start.as_ptr(), values.len()) };
+        let copy = |from: usize, len: usize| unsafe {
+            values.as_ptr().add(from).copy_to_nonoverlapping(frames.start.as_ptr().add(from), len);
+        };
+        // For a few values, a call of `memcpy` costs more than the copy.
+        if values.len() <= 4 {
+            (0..4).filter(|&i| i < values.len()).for_each(|i| copy(i, 1));
+        } else {
+            copy(0, values.len());
+        }
         frames.len = values.len();
         frames
     }
@@ -246,12 +254,52 @@ impl<T> Default for Frames<T> {
 impl<T> Drop for Frames<T> {
     #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: the first `len` elements are owned, and a block was taken under the same condition.
-        unsafe {
-            ptr::slice_from_raw_parts_mut(self.start.as_ptr(), self.len).drop_in_place();
-            if Self::HAS_SIZE && self.capacity != 0 {
-                release_block(self.start.as_ptr().cast());
+        /// Out of line and by value: a destructor that took the stack's address would keep it out of registers.
+        #[inline(never)]
+        unsafe fn release<T>(start: *mut T, len: usize) {
+            // SAFETY: the first `len` elements are owned, and sized elements live in a block.
+            unsafe {
+                ptr::slice_from_raw_parts_mut(start, len).drop_in_place();
+                if size_of::<T>() != 0 {
+                    release_block(start.cast());
+                }
             }
+        }
+        if self.capacity != 0 && (Self::HAS_SIZE || std::mem::needs_drop::<T>()) {
+            // SAFETY: a stack with a capacity has a block if its elements have a size, and is not used again.
+            unsafe { release(self.start.as_ptr(), self.len) };
+        }
+    }
+}
+
+/// A pullback on its way to a frame. Dropping it, which only a panic does, moves it first: a
+/// destructor that took its address would force it into memory on the way.
+pub struct Held<T>(std::mem::ManuallyDrop<T>);
+
+impl<T> Held<T> {
+    #[inline(always)]
+    pub fn new(value: T) -> Self {
+        Self(std::mem::ManuallyDrop::new(value))
+    }
+
+    #[inline(always)]
+    pub fn into_inner(self) -> T {
+        let mut this = std::mem::ManuallyDrop::new(self);
+        // SAFETY: `this` is never dropped or used again.
+        unsafe { std::mem::ManuallyDrop::take(&mut this.0) }
+    }
+}
+
+impl<T> Drop for Held<T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[cold]
+        #[inline(never)]
+        fn discard<T>(_: T) {}
+
+        if std::mem::needs_drop::<T>() {
+            // SAFETY: the value is not used after its holder is dropped.
+            discard(unsafe { std::mem::ManuallyDrop::take(&mut self.0) });
         }
     }
 }

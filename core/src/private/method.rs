@@ -35,6 +35,11 @@ pub trait PeelExclusive<T: ?Sized> {
     fn ad_peel(&self) -> TypeOf<T> {
         never()
     }
+
+    /// A method that takes `self` copies it out of a `&mut`, which must not be moved.
+    fn ad_adjust<M: Mode, Same>(&self, _: Callee<M, Same>) -> Callee<M::BehindReference, Same> {
+        never()
+    }
 }
 
 impl<T: ?Sized> PeelExclusive<T> for TypeOf<&mut T> {}
@@ -42,6 +47,10 @@ impl<T: ?Sized> PeelExclusive<T> for TypeOf<&mut T> {}
 pub trait PeelNothing<T: ?Sized> {
     fn ad_peel(&self) -> TypeOf<T> {
         never()
+    }
+
+    fn ad_adjust<C>(&self, callee: C) -> C {
+        callee
     }
 }
 
@@ -68,6 +77,7 @@ pub struct Passive;
 pub trait Mode: Copy + Default {
     type Found: Flag;
     type Mutates: Flag;
+    type BehindReference: Mode;
     /// `()` if the receiver is passed that way, and uninhabited otherwise.
     type IfMoved;
     type IfShared;
@@ -94,13 +104,14 @@ pub trait Mode: Copy + Default {
 }
 
 macro_rules! modes {
-    ($($mode:ident: $way:literal, $take:ident($T:ident), $mutates:ty, $moved:ty, $shared:ty, $exclusive:ty, $unless:ty;)*) => {$(
+    ($($mode:ident: $way:literal, $take:ident($T:ident), $behind:ty, $mutates:ty, $moved:ty, $shared:ty, $exclusive:ty, $unless:ty;)*) => {$(
         #[derive(Clone, Copy, Default)]
         pub struct $mode;
 
         impl Mode for $mode {
             type Found = Yes;
             type Mutates = $mutates;
+            type BehindReference = $behind;
             type IfMoved = $moved;
             type IfShared = $shared;
             type IfExclusive = $exclusive;
@@ -123,9 +134,9 @@ macro_rules! modes {
 }
 
 modes! {
-    Moved: 0, moved(V), No, (), Infallible, Infallible, ();
-    Shared: 1, shared(S), No, Infallible, (), Infallible, ();
-    Exclusive: 2, exclusive(E), Yes, Infallible, Infallible, (), Infallible;
+    Moved: 0, moved(V), Shared, No, (), Infallible, Infallible, ();
+    Shared: 1, shared(S), Shared, No, Infallible, (), Infallible, ();
+    Exclusive: 2, exclusive(E), Exclusive, Yes, Infallible, Infallible, (), Infallible;
 }
 
 /// The mode of a callee that has no derivative, or whose arguments are all constants.
@@ -135,6 +146,7 @@ pub struct Missing;
 impl Mode for Missing {
     type Found = No;
     type Mutates = No;
+    type BehindReference = Missing;
     type IfMoved = Infallible;
     type IfShared = Infallible;
     type IfExclusive = Infallible;
@@ -231,7 +243,8 @@ macro_rules! __describe {
         if false {
             use $crate::__private::{PeelExclusive as _, PeelNothing as _};
             $crate::__private::never();
-            $crate::__private::probe($active, (&$crate::__private::type_of(&$place)).ad_peel()).$descriptor()
+            let receiver = $crate::__private::type_of(&$place);
+            (&receiver).ad_adjust($crate::__private::probe($active, (&receiver).ad_peel()).$descriptor())
         } else {
             ::core::default::Default::default()
         }

@@ -36,7 +36,7 @@ impl<'a, R: Region + ?Sized> Slot<'a, R> {
                 *spare = region.copy();
                 R::open(spare, len)
             }
-            Self::Exact(region) => region,
+            Self::Exact(region) => region.trim(len),
             Self::Growable(owned) => R::open(owned, len),
         }
     }

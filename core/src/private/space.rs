@@ -94,6 +94,11 @@ pub trait Region: 'static {
     /// Borrows `owned` as a region of `len` elements, if it is a slice.
     fn open(owned: &mut Self::Owned, len: usize) -> &mut Self;
     fn view(owned: &Self::Owned) -> &Self;
+    /// A slice's first `len` elements, so that LLVM sees it to be as long as its value.
+    #[inline(always)]
+    fn trim(&mut self, _len: usize) -> &mut Self {
+        self
+    }
     fn copy(&self) -> Self::Owned;
     fn clear(&mut self);
     fn all_zero(&self) -> bool;
@@ -158,6 +163,11 @@ impl<S: Space> Region for [S] {
     #[inline(always)]
     fn view(owned: &Vec<S>) -> &[S] {
         owned
+    }
+
+    #[inline(always)]
+    fn trim(&mut self, len: usize) -> &mut [S] {
+        &mut self[..len]
     }
 
     fn copy(&self) -> Vec<S> {

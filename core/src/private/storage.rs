@@ -87,3 +87,6 @@ impl<F: Flag, T: Clone + 'static> Clone for Kept<F, T> {
         keep(F::default(), || ran(self.get()).clone())
     }
 }
+
+/// A closure that consumes this is `FnOnce` and nothing more.
+pub struct Once;

@@ -114,7 +114,9 @@ pub fn prune(program: &mut Program) {
         pending.push(function.result);
         walk(&function.body, &mut |stmt| {
             // A call stays whatever becomes of its result, so that its arguments are checked.
-            if matches!(stmt, Stmt::Call(_) | Stmt::PutBack { .. }) {
+            // So does a write that rustc may refuse, which plain code could otherwise read back.
+            let is_checked = matches!(stmt, Stmt::Move { to, .. } | Stmt::Add { to, .. } if !to.floats);
+            if is_checked || matches!(stmt, Stmt::Call(_) | Stmt::PutBack { .. }) {
                 pending.extend(stmt.accesses().iter().map(|(root, ..)| *root));
             }
             edges(stmt, program)

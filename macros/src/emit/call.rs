@@ -214,7 +214,9 @@ impl Emitter<'_> {
             Callee::Associated(path) => {
                 let mut path = path.clone();
                 // A stand-in would be ambiguous beside the variants of a float's method, which are in a trait.
-                let of_floats = path.path.segments.last().is_some_and(|last| last.ident == "sin_cos" || crate::scalar_rules::find(&last.ident.to_string()).is_some());
+                let of_floats = path.path.segments.last().is_some_and(|last| {
+                    last.ident == "sin_cos" || crate::scalar_rules::find(&last.ident.to_string()).is_some()
+                });
                 let is_sure = matches!(arguments.declared, Marker::Yes) || plain.is_none() || of_floats;
                 let mut rest = None;
                 if let Some(last) = path.path.segments.last_mut() {
@@ -370,7 +372,7 @@ impl Emitter<'_> {
         let mut reverse = self.with_slots(call, false, &quote!(()), &mut |_, slots| match &call.callee {
             Callee::Operator(_) => quote!(__ad::ops::Pullback::pull(#pullback, #adjoint, #(#slots),*)),
             Callee::Closure => quote!(#pullback(#adjoint, #(#slots),*)),
-            _ => quote_spanned!(span=> if let __ad::Some(#pullback) = #pullback.into_inner() { #pullback(#adjoint, (#(#again,)*), #(#slots),*) }),
+            _ => quote_spanned!(span=> if let __ad::Some(#pullback) = __ad::pullback_of(#pullback) { #pullback(#adjoint, (#(#again,)*), #(#slots),*) }),
         });
         if self.analysis.discardable.contains(&call.out) && call.args.iter().all(|arg| !arg.written) {
             reverse = quote!(if !__ad::is_zero(&#adjoint) { #reverse });

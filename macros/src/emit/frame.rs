@@ -22,6 +22,8 @@ pub(super) struct Storage {
     /// The slice parameters that are copied if they will not be handed over again, and when.
     pub snapshots: BTreeMap<VarId, Mask>,
     pub in_closure: bool,
+    /// The shadows that stand for the slice of themselves that the current loop runs over.
+    pub views: BTreeSet<VarId>,
     pub notes: Vec<String>,
     pub names_made: usize,
     located: Option<BTreeSet<VarId>>,
@@ -60,6 +62,8 @@ pub(super) struct Frame {
 pub(super) struct Tape {
     pub index: Ident,
     pub first_var: VarId,
+    /// Whether it stores pullbacks, beside which a number costs less than in a column of its own.
+    pub has_calls: bool,
 }
 
 /// Whether a place can be read in the reverse sweep.
@@ -230,10 +234,10 @@ impl Emitter<'_> {
             _ => quote!(__ad::value(&#name)),
         };
         let plain_columns = self.frame().columns.iter().filter(|(_, flag)| flag.to_string().ends_with("Yes")).count();
+        let has_room =
+            plain_columns < MOST_PLAIN_COLUMNS && !self.frame().tape.as_ref().is_some_and(|tape| tape.has_calls);
         match tape {
-            Some((index, _))
-                if direct && is_number && (!self.is_always(when) || plain_columns < MOST_PLAIN_COLUMNS) =>
-            {
+            Some((index, _)) if direct && is_number && (!self.is_always(when) || has_room) => {
                 let (flag, column) = (self.flag(when), derived("ad_column", &name));
                 self.frame().columns.push((name.clone(), flag));
                 let otherwise = if ty.is_float() { quote!(__ad::math::of(0.0)) } else { quote!(0) };

@@ -6,6 +6,7 @@
 mod call;
 mod forward;
 mod frame;
+mod lanes;
 mod primal;
 mod reverse;
 mod shadow;

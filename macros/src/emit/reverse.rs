@@ -240,11 +240,15 @@ impl Emitter<'_> {
     fn taped(&mut self, inner: &Loop, position: &Position) -> (TokenStream, TokenStream) {
         let index =
             inner.counter.as_ref().map(|(index, _)| self.name(*index).clone()).unwrap_or_else(|| self.fresh("k"));
-        let tape = Tape { index: index.clone(), first_var: inner.first_var };
+        let has_calls = inner.body.iter().any(|stmt| matches!(stmt, Stmt::Call(_)));
+        let tape = Tape { index: index.clone(), first_var: inner.first_var, has_calls };
+        let mut lanes = self.lanes(inner);
+        self.storage.views = lanes.views.keys().copied().collect();
         self.storage.frames.push(Frame { tape: Some(tape), ..Frame::default() });
         let position =
             Position { outermost: true, silent: silent_prefix(inner), ..position.inside(&inner.label, Exit::Taped) };
         let (body, reverse) = self.nested(&inner.body, &position);
+        self.storage.views.clear();
         let Frame { slots, saved, columns, .. } = self.storage.frames.pop().unwrap_or_default();
         self.storage.needs.retain(|&var, _| var < inner.first_var);
 
@@ -278,6 +282,8 @@ impl Emitter<'_> {
                 quote!(#turns)
             }
         };
+        views.extend(self.slice_views(&lanes, &count));
+        lanes.independent &= saved.is_empty();
         for (name, flag) in &columns {
             let column = derived("ad_column", name);
             self.slot(&column, quote!(__ad::column(#flag, 0)));
@@ -295,7 +301,8 @@ impl Emitter<'_> {
         }
         let body = if exits.is_empty() { body } else { replace(body, &push_marker(&inner.label), push) };
         let forward = self.repeat(inner, &quote!(#(#slots)* #body #push));
-        (quote!(#setup #forward), quote!({ #views for #index in (0_usize..#count).rev() { #pop #reverse } }))
+        let reverse = self.in_lanes(&lanes, &index, &count, &quote!(#pop #reverse));
+        (quote!(#setup #forward), quote!({ #views #reverse }))
     }
 
     /// A statement that is reversed as it runs, from the given adjoints.

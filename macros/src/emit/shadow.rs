@@ -141,6 +141,10 @@ impl Emitter<'_> {
     /// `&mut` a place's shadow.
     pub(super) fn shadow_mut(&mut self, place: &Place) -> TokenStream {
         let name = self.d(place.root);
+        if self.storage.views.contains(&place.root) {
+            let lane = super::lanes::lane();
+            return quote!(&mut #name[#lane]);
+        }
         let root = if self.is_slot(place.root) { quote!(&mut *#name) } else { quote!(&mut #name) };
         self.follow(root, &place.steps, place.span)
     }

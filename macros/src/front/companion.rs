@@ -27,6 +27,7 @@ pub fn expand(options: Result<Options>, function: &ItemFn) -> TokenStream {
     let signature = Signature::new(&function.sig, &options, &Owner::default());
     let Ok(mut signature) = signature.map_err(|error| errors.extend(error.into_compile_error())) else { return errors };
     signature.note_recursion(&function.block);
+    signature.inlined = mentions(&inlining(&function.attrs), "always");
     let compiled = if errors.is_empty() && signature.has_active() {
         variants::compile(&signature, &options, &function.block)
     } else {

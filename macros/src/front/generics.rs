@@ -270,7 +270,8 @@ impl Signature {
             _ if text == "Into" => (quote!(Convert<#argument>), &own, None, argument),
             _ => return None,
         };
-        let none: Type = if text == "Into" { parse_quote!(::core::marker::PhantomData<#argument>) } else { unit.clone() };
+        let none: Type =
+            if text == "Into" { parse_quote!(::core::marker::PhantomData<#argument>) } else { unit.clone() };
         let right_region = right.map_or(quote!(#private::Inert), |right| self.region_of(right, true));
         let (left_region, result, right) =
             (self.region_of(&own, true), self.region_of(output, false), right.unwrap_or(&none));
@@ -345,4 +346,21 @@ impl VisitMut for NameLifetimes<'_> {
     }
 
     fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut syn::ParenthesizedGenericArguments) {}
+}
+
+/// Makes the keys of maps `'static`, since a tangent holds copies of them and may borrow nothing.
+pub fn fix_map_keys(written: &mut Type) {
+    struct Fixer;
+    impl VisitMut for Fixer {
+        fn visit_path_segment_mut(&mut self, segment: &mut syn::PathSegment) {
+            if let PathArguments::AngleBracketed(list) = &mut segment.arguments
+                && (segment.ident == "HashMap" || segment.ident == "BTreeMap")
+                && let Some(key) = list.args.first_mut()
+            {
+                NameLifetimes(&parse_quote!('static)).visit_generic_argument_mut(key);
+            }
+            visit_mut::visit_path_segment_mut(self, segment);
+        }
+    }
+    Fixer.visit_type_mut(written);
 }

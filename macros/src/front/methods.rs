@@ -127,9 +127,10 @@ pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<Tok
             function.vis = parse_quote!(pub);
         }
         let prepared = options.and_then(|options| Ok((Signature::new(&function.sig, &options, &owner)?, options)));
-        let Ok((signature, options)) = prepared.map_err(|error| errors.extend(error.into_compile_error())) else {
+        let Ok((mut signature, options)) = prepared.map_err(|error| errors.extend(error.into_compile_error())) else {
             continue;
         };
+        signature.inlined = super::generics::mentions(&super::companion::inlining(&function.attrs), "always");
         if is_own_trait {
             // A trait's method cannot ask more of the impl's parameters than the impl does.
             let added = signature.added_bounds(&|name| owner.generics.type_params().any(|param| param.ident == *name));

@@ -42,7 +42,15 @@ impl VisitMut for KeepGroups {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         visit_mut::visit_expr_mut(self, expr);
         if let Expr::Group(group) = expr
-            && matches!(*group.expr, Expr::Binary(_) | Expr::Cast(_) | Expr::Unary(_) | Expr::Reference(_) | Expr::Range(_) | Expr::Closure(_))
+            && matches!(
+                *group.expr,
+                Expr::Binary(_)
+                    | Expr::Cast(_)
+                    | Expr::Unary(_)
+                    | Expr::Reference(_)
+                    | Expr::Range(_)
+                    | Expr::Closure(_)
+            )
         {
             let inner = &group.expr;
             *expr = syn::parse_quote!((#inner));

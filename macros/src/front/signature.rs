@@ -71,6 +71,8 @@ pub struct Signature {
     pub in_operator: bool,
     /// Whether only the path of the returned reference is wanted, as for `Index`.
     pub locates: bool,
+    /// Whether the function asks to be inlined, which then holds for its pullback too.
+    pub inlined: bool,
 }
 
 pub fn bare(ty: &Type) -> &Type {
@@ -117,6 +119,7 @@ impl Signature {
                 FnArg::Typed(typed) => ((*typed.pat).clone(), (*typed.ty).clone(), None),
             };
             let ty = Ty::of(&written, &types);
+            generics::fix_map_keys(&mut written);
             let mutates_captures = generics::is_stateful_closure(&written, &generics);
             generics::name_conversions(&mut written, &mut generics, generics::mentions(&source.output, "impl"));
             let name = match &pattern {
@@ -166,6 +169,7 @@ impl Signature {
             boxed: options.settings.recursive.is_present(),
             in_operator: false,
             locates: false,
+            inlined: false,
         };
         signature.boxed |= signature.may_borrow();
         Ok(signature)
@@ -210,7 +214,8 @@ impl Signature {
     pub fn tangent_of(&self, ty: &Type) -> TokenStream {
         let (private, ty) = (&self.private, generics::without_lifetimes(ty));
         let mut names = Self::names_of(&self.owner.generics).into_iter().chain(Self::names_of(&self.generics));
-        let is_generic = names.any(|name| generics::mentions(&ty, &name.to_string())) || generics::mentions(&ty, "Self");
+        let is_generic =
+            names.any(|name| generics::mentions(&ty, &name.to_string())) || generics::mentions(&ty, "Self");
         if is_generic || Ty::of(&ty, &self.types).is_numeric() {
             return quote_spanned!(at(ty.span())=> #private::Tangent<#ty>);
         }

@@ -105,11 +105,17 @@ impl Signature {
             let absent = (self.params.len() == 1).then(|| quote!(_: __ad::Slot<'_, __ad::Inert>));
             return quote!(__ad::ops::pullback(move |#seed: #seed_type, #(#slots: #slot_types,)* #absent| { #reverse }));
         }
+        // Without this it would be called through a shim, which ignores `inline(always)`.
+        let once = local("ad_once");
+        let consume = (self.inlined && !self.boxed).then(|| quote!(::core::mem::drop(#once);));
         let again = self.params.iter().map(|param| derived("ad_again", &param.local));
         let again_types = (0..self.params.len()).map(|position| self.again_type(position, reread));
-        let closure =
-            quote!(move |#seed: #seed_type, (#(#again,)*): (#(#again_types,)*), #(#slots: #slot_types),*| { #reverse });
-        if self.boxed { quote!(__ad::Box::new(#closure)) } else { closure }
+        let closure = quote!(move |#seed: #seed_type, (#(#again,)*): (#(#again_types,)*), #(#slots: #slot_types),*| { #consume #reverse });
+        match (self.boxed, self.inlined) {
+            (true, _) => quote!(__ad::Box::new(#closure)),
+            (false, true) => quote!({ let #once = __ad::Once; ::core::convert::identity(#[inline(always)] #closure) }),
+            (false, false) => closure,
+        }
     }
 
     fn borrows_self(&self) -> bool {
@@ -121,7 +127,8 @@ impl Signature {
         if self.borrows_self() || !["&", "_", "impl"].iter().any(|word| mentions(&self.result, word)) {
             return None;
         }
-        let named = generics.lifetimes().next().filter(|_| self.params.iter().any(|param| mentions(&param.written, "'")));
+        let named =
+            generics.lifetimes().next().filter(|_| self.params.iter().any(|param| mentions(&param.written, "'")));
         Some(named.map(|param| param.lifetime.clone()).unwrap_or_else(|| {
             generics.params.insert(0, syn::parse_quote!('__r));
             syn::parse_quote!('__r)
@@ -165,7 +172,12 @@ impl Signature {
             // It must not be taken to borrow the shadows.
             let lifetimes = self.owner.generics.lifetimes().chain(generics.lifetimes()).map(|param| &param.lifetime);
             let names = Self::names_of(&self.owner.generics).into_iter().chain(Self::names_of(&generics));
-            closure.bounds = closure.bounds.iter().filter(|bound| !matches!(bound, syn::TypeParamBound::PreciseCapture(_))).cloned().collect();
+            closure.bounds = closure
+                .bounds
+                .iter()
+                .filter(|bound| !matches!(bound, syn::TypeParamBound::PreciseCapture(_)))
+                .cloned()
+                .collect();
             let receiver = self.borrows_self().then(|| quote!('_,));
             closure.bounds.push(syn::parse_quote!(use<#receiver #(#lifetimes,)* #(#names),*>));
         }

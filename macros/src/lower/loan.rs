@@ -85,7 +85,16 @@ impl Lowerer {
                 Step::Index(index) => vec![index],
                 Step::Span { start, len } => vec![start, len],
                 Step::Key(key) if *key > holder => {
-                    return refuse_at(value.span, "this `&mut` cannot be chosen by a branch; choose the index instead");
+                    let (kept, name) = (self.temp("key", Ty::Plain, value.span), self.name(*key));
+                    self.vars[kept].mutable = true;
+                    self.preludes.push((
+                        holder,
+                        Stmt::Let { var: kept, annotation: None, init: Init::Opaque(quote!(__ad::None)) },
+                    ));
+                    let kept_name = self.name(kept);
+                    self.plain(quote!(#kept_name = __ad::Some(::core::clone::Clone::clone(&#name))));
+                    *key = kept;
+                    Vec::new()
                 }
                 _ => Vec::new(),
             };
@@ -179,6 +188,16 @@ impl Lowerer {
             let atoms = match step {
                 Step::Index(index) => vec![index],
                 Step::Span { start, len } => vec![start, len],
+                Step::Key(key) if self.vars[*key].mutable => {
+                    let name = self.name(*key);
+                    *key = self.define(
+                        "key",
+                        Ty::Plain,
+                        Init::Opaque(quote!(::core::clone::Clone::clone(&#name))),
+                        place.span,
+                    );
+                    Vec::new()
+                }
                 _ => Vec::new(),
             };
             for atom in atoms {

@@ -140,7 +140,9 @@ impl Lowerer {
             || matches!(bare(index), Expr::Binary(_) | Expr::Cast(_))
             || (sized && index_ty.is_opaque());
         if (element.is_some() && is_position) || (!needs_key && index_ty == Ty::Int) {
-            if let (Some(&Binding::Var(var)), true) = (as_ident(index).and_then(|name| self.scope.find(name)), index_ty.is_opaque()) {
+            if let (Some(&Binding::Var(var)), true) =
+                (as_ident(index).and_then(|name| self.scope.find(name)), index_ty.is_opaque())
+            {
                 // Indexing is what tells rustc the type of an integer literal.
                 let name = self.name(var);
                 self.plain(quote_spanned!(span=> let _: usize = #name));
@@ -190,14 +192,23 @@ impl Lowerer {
     }
 
     /// `base[start..][..len]`.
-    pub(super) fn span(&self, base: &Operand, start: &Atom, len: &Atom) -> Operand {
+    pub(super) fn span(&mut self, base: &Operand, start: &Atom, len: &Atom) -> Operand {
         let (code, from, count) = (&base.code, self.vars.code(start), self.vars.code(len));
         self.spanned(base, quote_spanned!(at(base.span)=> #code[#from..][..#count]), start, len)
     }
 
-    fn spanned(&self, base: &Operand, code: proc_macro2::TokenStream, start: &Atom, len: &Atom) -> Operand {
+    fn spanned(&mut self, base: &Operand, code: proc_macro2::TokenStream, start: &Atom, len: &Atom) -> Operand {
         let ty = base.ty.element().map_or(Ty::Unknown, |element| element.clone().seq(SeqKind::Slice));
-        through_reference(base, base.project(code, Step::Span { start: start.clone(), len: len.clone() }, ty))
+        // A span of a span is one span, which takes one bounds check in the shadow.
+        let (mut whole, mut start) = (base.clone(), start.clone());
+        if let Some(place) = &mut whole.place
+            && let Some(Step::Span { start: outer, .. }) = place.steps.last().cloned()
+            && outer.var().is_none_or(|var| var >= self.closure_floor)
+        {
+            place.steps.pop();
+            start = self.add(&outer, &start);
+        }
+        through_reference(base, whole.project(code, Step::Span { start, len: len.clone() }, ty))
     }
 
     fn sub_slice(&mut self, base: &Operand, range: &syn::ExprRange) -> Result<Operand> {

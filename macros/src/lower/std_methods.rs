@@ -30,6 +30,10 @@ const QUERIES: [&str; 16] = [
     "is_none_or",
 ];
 
+/// Primitives that are taken to be a slice's, or a `Vec`'s, on any receiver. rustc confirms it.
+const SLICE_ONLY: [&str; 7] =
+    ["split_at", "split_at_mut", "split_first", "split_last", "sort_by", "sort_unstable_by", "extend"];
+
 /// A combinator as code over `value` and its arguments `a` and `b`. `fallible` is `Some` if it is
 /// known whether the value is a `Result`.
 fn combinator(name: &str, arity: usize, is_result: Option<bool>, is_known: bool) -> Option<TokenStream> {
@@ -90,6 +94,14 @@ impl Lowerer {
     ) -> Result<Option<Value>> {
         let (name, span, code) = (method.to_string(), method.span(), &receiver.code);
         let ty = receiver.ty.peeled().clone();
+        if ty.is_opaque() && receiver.active && SLICE_ONLY.contains(&name.as_str()) {
+            let slice = Operand {
+                ty: Ty::Unknown.seq(if name == "extend" { SeqKind::Vec } else { SeqKind::Slice }),
+                ..receiver.peeled()
+            };
+            self.plain(quote!(__ad::len(&#code)));
+            return self.std_method(&slice, method, args, want);
+        }
         let is_std = matches!(ty, Ty::Seq(..) | Ty::Map(_) | Ty::Option(_) | Ty::Result(_) | Ty::Tuple(_));
         if QUERIES.contains(&name.as_str())
             && (is_std || (ty.is_opaque() && !matches!(name.as_str(), "len" | "contains" | "capacity")))
@@ -420,12 +432,21 @@ impl Lowerer {
         let name = self.name(entry);
         let present = self.define("present", Ty::Int, Init::Opaque(quote!(usize::from(#name.is_some()))), span);
         let ty = if let Ty::Map(value) = map.ty.peeled() { (**value).clone() } else { Ty::Unknown };
-        let found = self.define("found", ty.clone().reference(true).option(), Init::Opaque(quote!(#code.get_mut(#key))), span);
+        let found =
+            self.define("found", ty.clone().reference(true).option(), Init::Opaque(quote!(#code.get_mut(#key))), span);
         let value = map.project(quote!(), Step::Key(entry), ty.clone());
         let copy = self.read_var(found, span).project(quote!(), Step::Payload, ty);
         let (block, ()) = self.nested(|this| this.store_shadow(&copy, &value))?;
-        self.push(crate::ir::Stmt::Branch { head: crate::ir::Head::If(quote!(#name.is_some())), arms: vec![block, Vec::new()] });
-        let origin = value.place.map(|home| super::Origin { part: vec![Step::Payload], home, through: None, when: Some((present, 1)) });
+        self.push(crate::ir::Stmt::Branch {
+            head: crate::ir::Head::If(quote!(#name.is_some())),
+            arms: vec![block, Vec::new()],
+        });
+        let origin = value.place.map(|home| super::Origin {
+            part: vec![Step::Payload],
+            home,
+            through: None,
+            when: Some((present, 1)),
+        });
         self.detail(found).origins.extend(origin);
         Ok(self.read_var(found, span))
     }

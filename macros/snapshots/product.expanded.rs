@@ -1,0 +1,141 @@
+#[allow(dead_code)]
+fn product(x: &[f64]) -> f64 {
+    let mut p = 1.0;
+    for &v in x {
+        p *= v;
+    }
+    p
+}
+impl __Derived {
+    #[inline]
+    pub fn __frule1<__A0: ::cotangent::__private::Argument>(
+        &self,
+        x: &[f64],
+        use_x: &__A0,
+        d_x: ::cotangent::__private::Slot<'_, [::cotangent::__private::Tangent<f64>]>,
+    ) -> (f64, f64, (::cotangent::__private::NoLoan,)) {
+        use ::cotangent::__private as __ad;
+        use ::cotangent::__private::prelude::*;
+        {
+            let kind_p = __ad::kind();
+            let d_x = d_x.read();
+            let mut result: f64;
+            let mut d_result: f64 = 0.0;
+            let mut p = 1.0;
+            let mut d_p = kind_p.zero();
+            kind_p.is(__ad::scalar_kind(&p));
+            let len = x.len();
+            for k in 0_usize..len {
+                let item = &x[k];
+                let v = *item;
+                let mut d_v = __ad::read(__ad::at(d_x, &__ad::Index(k)));
+                let t = p;
+                let mut d_t = d_p;
+                let t2 = t * v;
+                let mut d_t2 = d_t * v + d_v * t;
+                p = t2;
+                d_p = d_t2;
+            }
+            result = p;
+            d_result = d_p;
+            (result, d_result, (__ad::NoLoan,))
+        }
+    }
+    #[inline]
+    pub fn __rrule1<__A0: ::cotangent::__private::Argument>(
+        &self,
+        x: &[f64],
+        use_x: &__A0,
+    ) -> (
+        f64,
+        impl FnOnce(
+            f64,
+            (::cotangent::__private::Option<&[f64]>,),
+            ::cotangent::__private::Slot<'_, [::cotangent::__private::Tangent<f64>]>,
+        ) + 'static + use<__A0>,
+        ::cotangent::__private::Kind<f64>,
+        (::cotangent::__private::NoLoan,),
+    ) {
+        use ::cotangent::__private as __ad;
+        use ::cotangent::__private::prelude::*;
+        {
+            let kind_p = __ad::kind();
+            let ad_copy_x = __ad::snapshot(
+                __ad::and(__ad::Yes, __ad::not(__ad::stable(use_x))),
+                x,
+            );
+            let ad_len_x = x.len();
+            let mut ad_column_t = __ad::column(__ad::Yes, 0);
+            let mut result: f64;
+            let mut p = 1.0;
+            kind_p.is(__ad::scalar_kind(&p));
+            let len = x.len();
+            ad_column_t = __ad::column(__ad::Yes, len);
+            for k in 0_usize..len {
+                let item = &x[k];
+                let v = *item;
+                let t = p;
+                let t2 = t * v;
+                p = t2;
+                ad_column_t.push_within(t);
+            }
+            result = p;
+            let ad_loans = (__ad::NoLoan,);
+            (
+                result,
+                move |
+                    ad_seed: f64,
+                    (ad_again_x,): (::cotangent::__private::Option<&[f64]>,),
+                    d_x: ::cotangent::__private::Slot<
+                        '_,
+                        [::cotangent::__private::Tangent<f64>],
+                    >|
+                {
+                    let ad_again_x = ad_copy_x.values().or(ad_again_x);
+                    let mut ad_spare_x = d_x.spare();
+                    let d_x = d_x.open(ad_len_x, &mut ad_spare_x);
+                    let mut d_p = kind_p.sum();
+                    let mut d_result: f64 = -0.0;
+                    __ad::kind::<f64>().is(__ad::kind_of(&ad_seed));
+                    d_result = ad_seed;
+                    d_p += __ad::take(&mut d_result);
+                    {
+                        let ad_column_t = ad_column_t.first(len);
+                        for k in (0_usize..len).rev() {
+                            let mut d_t2: f64 = -0.0;
+                            let mut d_t: f64 = -0.0;
+                            let mut d_v: f64 = -0.0;
+                            let v = __ad::value(&__ad::reread(ad_again_x)[k]);
+                            let t = __ad::recall(ad_column_t, k, || __ad::math::of(0.0));
+                            d_t2 += __ad::take(&mut d_p);
+                            d_t += d_t2 * v;
+                            d_v += d_t2 * t;
+                            d_p += d_t;
+                            *__ad::at_mut(&mut *d_x, &__ad::Index(k)) += d_v;
+                        }
+                    }
+                },
+                __ad::kind(),
+                ad_loans,
+            )
+        }
+    }
+    #[inline]
+    pub fn __joint1<__A0: ::cotangent::__private::Argument>(
+        &self,
+        x: &[f64],
+        use_x: &__A0,
+        ad_seed: f64,
+        d_x: ::cotangent::__private::Slot<'_, [::cotangent::__private::Tangent<f64>]>,
+    ) -> f64 {
+        use ::cotangent::__private as __ad;
+        use ::cotangent::__private::prelude::*;
+        let (ad_result, ad_back, ..) = Self::__rrule1(
+            self,
+            x,
+            &__ad::Arg(__ad::No, __ad::Yes, __ad::live(use_x), __ad::Yes),
+        );
+        ad_back(ad_seed, (__ad::again(__ad::Some(x)),), d_x);
+        ad_result
+    }
+}

@@ -1,0 +1,166 @@
+#[allow(dead_code)]
+fn squares(x: &[f64]) -> f64 {
+    x.iter().map(|v| v * v).sum()
+}
+impl __Derived {
+    #[inline]
+    pub fn __frule1<__A0: ::cotangent::__private::Argument>(
+        &self,
+        x: &[f64],
+        use_x: &__A0,
+        d_x: ::cotangent::__private::Slot<'_, [::cotangent::__private::Tangent<f64>]>,
+    ) -> (f64, f64, (::cotangent::__private::NoLoan,)) {
+        use ::cotangent::__private as __ad;
+        use ::cotangent::__private::prelude::*;
+        {
+            let d_x = d_x.read();
+            let mut result: f64;
+            let mut d_result: f64 = 0.0;
+            let len = x.len();
+            let mut sum = __ad::empty_sum();
+            let mut d_sum: f64 = 0.0;
+            for k in 0_usize..len {
+                let item = &x[k];
+                let t = item;
+                let v = t;
+                let t3 = *v;
+                let mut d_t3 = __ad::read(__ad::at(d_x, &__ad::Index(k)));
+                let t4 = *v;
+                let mut d_t4 = __ad::read(__ad::at(d_x, &__ad::Index(k)));
+                let t5 = t3 * t4;
+                let mut d_t5 = d_t3 * t4 + d_t4 * t3;
+                __ad::totals(&sum, &t5);
+                sum += t5;
+                d_sum += d_t5;
+            }
+            result = sum;
+            d_result = d_sum;
+            (result, d_result, (__ad::NoLoan,))
+        }
+    }
+    #[inline]
+    pub fn __rrule1<__A0: ::cotangent::__private::Argument>(
+        &self,
+        x: &[f64],
+        use_x: &__A0,
+    ) -> (
+        f64,
+        impl FnOnce(
+            f64,
+            (::cotangent::__private::Option<&[f64]>,),
+            ::cotangent::__private::Slot<'_, [::cotangent::__private::Tangent<f64>]>,
+        ) + 'static + use<__A0>,
+        ::cotangent::__private::Kind<f64>,
+        (::cotangent::__private::NoLoan,),
+    ) {
+        use ::cotangent::__private as __ad;
+        use ::cotangent::__private::prelude::*;
+        {
+            let ad_copy_x = __ad::snapshot(
+                __ad::and(__ad::Yes, __ad::not(__ad::stable(use_x))),
+                x,
+            );
+            let ad_len_x = x.len();
+            let mut result: f64;
+            let len = x.len();
+            let mut sum = __ad::empty_sum();
+            for k in 0_usize..len {
+                let item = &x[k];
+                let t = item;
+                let v = t;
+                let t3 = *v;
+                let t4 = *v;
+                let t5 = t3 * t4;
+                __ad::totals(&sum, &t5);
+                sum += t5;
+            }
+            result = sum;
+            let ad_loans = (__ad::NoLoan,);
+            (
+                result,
+                move |
+                    ad_seed: f64,
+                    (ad_again_x,): (::cotangent::__private::Option<&[f64]>,),
+                    d_x: ::cotangent::__private::Slot<
+                        '_,
+                        [::cotangent::__private::Tangent<f64>],
+                    >|
+                {
+                    let ad_again_x = ad_copy_x.values().or(ad_again_x);
+                    let mut ad_spare_x = d_x.spare();
+                    let d_x = d_x.open(ad_len_x, &mut ad_spare_x);
+                    let mut d_sum: f64 = -0.0;
+                    let mut d_result: f64 = -0.0;
+                    __ad::kind::<f64>().is(__ad::kind_of(&ad_seed));
+                    d_result = ad_seed;
+                    d_sum += __ad::take(&mut d_result);
+                    {
+                        for k in (0_usize..len).rev() {
+                            let mut d_t5: f64 = -0.0;
+                            let mut d_t4: f64 = -0.0;
+                            let mut d_t3: f64 = -0.0;
+                            let t3 = __ad::value(&__ad::reread(ad_again_x)[k]);
+                            let t4 = __ad::value(&__ad::reread(ad_again_x)[k]);
+                            d_t5 += d_sum;
+                            d_t3 += d_t5 * t4;
+                            d_t4 += d_t5 * t3;
+                            *__ad::at_mut(&mut *d_x, &__ad::Index(k)) += d_t4;
+                            *__ad::at_mut(&mut *d_x, &__ad::Index(k)) += d_t3;
+                        }
+                    }
+                },
+                __ad::kind(),
+                ad_loans,
+            )
+        }
+    }
+    #[inline]
+    pub fn __joint1<__A0: ::cotangent::__private::Argument>(
+        &self,
+        x: &[f64],
+        use_x: &__A0,
+        ad_seed: f64,
+        d_x: ::cotangent::__private::Slot<'_, [::cotangent::__private::Tangent<f64>]>,
+    ) -> f64 {
+        use ::cotangent::__private as __ad;
+        use ::cotangent::__private::prelude::*;
+        {
+            let ad_len_x = x.len();
+            let mut ad_spare_x = d_x.spare();
+            let d_x = d_x.open(ad_len_x, &mut ad_spare_x);
+            let mut d_sum: f64 = -0.0;
+            let mut d_result: f64 = -0.0;
+            let mut result: f64;
+            let len = x.len();
+            let mut sum = __ad::empty_sum();
+            let ad_seed_sum = { ((ad_seed)) };
+            for k in 0_usize..len {
+                let mut d_t5: f64 = -0.0;
+                let mut d_t4: f64 = -0.0;
+                let mut d_t3: f64 = -0.0;
+                let item = &x[k];
+                let t = item;
+                let v = t;
+                let t3 = *v;
+                let t4 = *v;
+                let t5 = t3 * t4;
+                __ad::totals(&sum, &t5);
+                sum += t5;
+                {
+                    d_t5 += ad_seed_sum;
+                    d_t3 += d_t5 * t4;
+                    d_t4 += d_t5 * t3;
+                    *__ad::at_mut(&mut *d_x, &__ad::Index(k)) += d_t4;
+                    *__ad::at_mut(&mut *d_x, &__ad::Index(k)) += d_t3;
+                }
+            }
+            result = sum;
+            {
+                __ad::kind::<f64>().is(__ad::kind_of(&ad_seed));
+                d_result = ad_seed;
+                d_sum += __ad::take(&mut d_result);
+            }
+            result
+        }
+    }
+}

@@ -1,0 +1,155 @@
+#[allow(dead_code)]
+fn wave(x: f64, y: f64) -> f64 {
+    let product = x * y;
+    product.sin() + x
+}
+impl __Derived {
+    #[inline]
+    pub fn __frule2<
+        __A0: ::cotangent::__private::Argument,
+        __A1: ::cotangent::__private::Argument,
+    >(
+        &self,
+        x: f64,
+        y: f64,
+        use_x: &__A0,
+        use_y: &__A1,
+        d_x: ::cotangent::__private::Slot<'_, f64>,
+        d_y: ::cotangent::__private::Slot<'_, f64>,
+    ) -> (f64, f64, (::cotangent::__private::NoLoan, ::cotangent::__private::NoLoan)) {
+        use ::cotangent::__private as __ad;
+        use ::cotangent::__private::prelude::*;
+        {
+            let ad_live_1 = __ad::live(use_x);
+            let ad_live_10 = __ad::live(use_y);
+            let d_x = if __ad::on(ad_live_1) { d_x.read() } else { __ad::None };
+            let d_y = if __ad::on(ad_live_10) { d_y.read() } else { __ad::None };
+            let x_2 = x;
+            let mut d_x_2 = __ad::read(d_x);
+            let y_2 = y;
+            let mut d_y_2 = __ad::read(d_y);
+            let mut result: f64;
+            let mut d_result: f64 = 0.0;
+            let product = x_2 * y_2;
+            let mut d_product = (if __ad::on(ad_live_1) {
+                d_x_2 * y_2
+            } else {
+                __ad::math::of(-0.0)
+            }) + (if __ad::on(ad_live_10) { d_y_2 * x_2 } else { __ad::math::of(-0.0) });
+            let t = f64::sin(product);
+            let mut d_t = __ad::math::times(d_product, __ad::math::cos(product));
+            let t2 = t + x_2;
+            let mut d_t2 = d_t + d_x_2;
+            result = t2;
+            d_result = d_t2;
+            (result, d_result, (__ad::NoLoan, __ad::NoLoan))
+        }
+    }
+    #[inline]
+    pub fn __rrule2<
+        __A0: ::cotangent::__private::Argument,
+        __A1: ::cotangent::__private::Argument,
+    >(
+        &self,
+        x: f64,
+        y: f64,
+        use_x: &__A0,
+        use_y: &__A1,
+    ) -> (
+        f64,
+        impl FnOnce(
+            f64,
+            (::cotangent::__private::Unread, ::cotangent::__private::Unread),
+            ::cotangent::__private::Slot<'_, f64>,
+            ::cotangent::__private::Slot<'_, f64>,
+        ) + 'static + use<__A0, __A1>,
+        ::cotangent::__private::Kind<f64>,
+        (::cotangent::__private::NoLoan, ::cotangent::__private::NoLoan),
+    ) {
+        use ::cotangent::__private as __ad;
+        use ::cotangent::__private::prelude::*;
+        {
+            let ad_live_1 = __ad::live(use_x);
+            let ad_live_10 = __ad::live(use_y);
+            let x_2 = x;
+            let y_2 = y;
+            let mut result: f64;
+            let product = x_2 * y_2;
+            let t = f64::sin(product);
+            let t2 = t + x_2;
+            result = t2;
+            let ad_loans = (__ad::NoLoan, __ad::NoLoan);
+            (
+                result,
+                move |
+                    ad_seed: f64,
+                    (
+                        ad_again_x,
+                        ad_again_y,
+                    ): (::cotangent::__private::Unread, ::cotangent::__private::Unread),
+                    d_x: ::cotangent::__private::Slot<'_, f64>,
+                    d_y: ::cotangent::__private::Slot<'_, f64>|
+                {
+                    let mut ad_spare_x = d_x.spare();
+                    let d_x = d_x.open(0, &mut ad_spare_x);
+                    let mut ad_spare_y = d_y.spare();
+                    let d_y = d_y.open(0, &mut ad_spare_y);
+                    let mut d_t2: f64 = -0.0;
+                    let mut d_t: f64 = -0.0;
+                    let mut d_product: f64 = -0.0;
+                    let mut d_result: f64 = -0.0;
+                    let mut d_y_2: f64 = -0.0;
+                    let mut d_x_2: f64 = -0.0;
+                    __ad::kind::<f64>().is(__ad::kind_of(&ad_seed));
+                    d_result = ad_seed;
+                    d_t2 += __ad::take(&mut d_result);
+                    d_t += d_t2;
+                    if __ad::on(ad_live_1) {
+                        d_x_2 += d_t2;
+                    }
+                    d_product += __ad::math::times(d_t, __ad::math::cos(product));
+                    if __ad::on(ad_live_1) {
+                        d_x_2 += d_product * y_2;
+                    }
+                    if __ad::on(ad_live_10) {
+                        d_y_2 += d_product * x_2;
+                    }
+                    if __ad::on(ad_live_10) {
+                        *&mut *d_y += d_y_2;
+                    }
+                    if __ad::on(ad_live_1) {
+                        *&mut *d_x += d_x_2;
+                    }
+                },
+                __ad::kind(),
+                ad_loans,
+            )
+        }
+    }
+    #[inline]
+    pub fn __joint2<
+        __A0: ::cotangent::__private::Argument,
+        __A1: ::cotangent::__private::Argument,
+    >(
+        &self,
+        x: f64,
+        y: f64,
+        use_x: &__A0,
+        use_y: &__A1,
+        ad_seed: f64,
+        d_x: ::cotangent::__private::Slot<'_, f64>,
+        d_y: ::cotangent::__private::Slot<'_, f64>,
+    ) -> f64 {
+        use ::cotangent::__private as __ad;
+        use ::cotangent::__private::prelude::*;
+        let (ad_result, ad_back, ..) = Self::__rrule2(
+            self,
+            x,
+            y,
+            &__ad::Arg(__ad::No, __ad::Yes, __ad::live(use_x), __ad::No),
+            &__ad::Arg(__ad::No, __ad::Yes, __ad::live(use_y), __ad::No),
+        );
+        ad_back(ad_seed, (__ad::gone(), __ad::gone()), d_x, d_y);
+        ad_result
+    }
+}
