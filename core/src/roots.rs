@@ -1,5 +1,7 @@
 //! Roots of a function of one variable.
 
+use crate::closures::{CapturesGradient, ForwardFn, ReverseFn};
+use crate::{NoTangent, autodiff, frule, rrule};
 use std::fmt;
 
 /// When [`find_root`] stops: once it knows the root `x` to within `xtol + rtol * x.abs()`.
@@ -64,6 +66,9 @@ impl std::error::Error for RootError {}
 ///
 /// The bounds may come in either order. Where `f` is not continuous, the point may be a jump or a pole.
 ///
+/// The root has derivatives with respect to the captures of `f`, by the implicit function theorem. They
+/// need `f` to be smooth there, and are not finite where its slope is zero. The bounds have slope zero.
+///
 /// # Errors
 /// If the bounds are not finite or bracket no change of sign, if `f` returns NaN, or if the budget runs out.
 ///
@@ -74,6 +79,7 @@ impl std::error::Error for RootError {}
 /// assert!((root - 2.0_f64.sqrt()).abs() < 2e-15);
 /// # Ok::<(), cotangent::roots::RootError>(())
 /// ```
+#[autodiff(opaque, options = Const, crate = crate)]
 pub fn find_root(f: impl Fn(f64) -> f64, lo: f64, hi: f64, options: RootOptions) -> Result<f64, RootError> {
     if !(lo.is_finite() && hi.is_finite()) {
         return Err(RootError::NonFiniteBound);
@@ -92,6 +98,38 @@ pub fn find_root(f: impl Fn(f64) -> f64, lo: f64, hi: f64, options: RootOptions)
         search.accept(sample(x)?);
     }
     Ok(search.best.x)
+}
+
+#[rrule(find_root, f = Active, lo = Active, hi = Active, options = Const, crate = crate)]
+fn find_root_rrule(
+    f: ReverseFn<f64, f64>,
+    lo: f64,
+    hi: f64,
+    options: RootOptions,
+) -> (Result<f64, RootError>, impl FnOnce(Result<f64, NoTangent>) -> (CapturesGradient, f64, f64)) {
+    let root = find_root(|x| f.call(x), lo, hi, options);
+    let gradient = root.map(|x| {
+        let (captures, slope) = f.vjp(x).1(1.0);
+        captures * (-1.0 / slope)
+    });
+    (root, move |seed| (gradient.unwrap_or_default() * seed.unwrap_or(0.0), 0.0, 0.0))
+}
+
+#[frule(find_root, f = Active, lo = Active, hi = Active, options = Const, crate = crate)]
+fn find_root_frule(
+    f: ForwardFn<f64, f64>,
+    lo: f64,
+    _d_lo: f64,
+    hi: f64,
+    _d_hi: f64,
+    options: RootOptions,
+) -> (Result<f64, RootError>, Result<f64, NoTangent>) {
+    let root = find_root(|x| f.call(x), lo, hi, options);
+    let tangent = root.map(|x| match f.jvp(x, 0.0).1 {
+        0.0 => 0.0,
+        shift => -shift / f.frozen().jvp(x, 1.0).1,
+    });
+    (root, tangent.map_err(|_| NoTangent))
 }
 
 #[derive(Clone, Copy)]

@@ -31,6 +31,48 @@ pub fn autodiff(options: TokenStream, item: TokenStream) -> TokenStream {
     front::autodiff(options.into(), item.into()).into()
 }
 
+/// Replaces the reverse mode of a function that carries `#[autodiff]`, anywhere in the same crate.
+///
+/// The rule states the activity of every argument, and returns the value and a pullback. That takes the
+/// seed, the references listed in `keep(..)` as they were at the call, and a shadow for each `Duplicated`
+/// argument. It returns the gradients of the `Active` ones.
+///
+/// ```ignore
+/// #[autodiff(opaque)]
+/// fn energy(x: &[f64]) -> f64 {
+///     x.iter().map(|v| v * v).sum()
+/// }
+///
+/// #[rrule(energy, x = Duplicated, keep(x))]
+/// fn energy_rrule(x: &[f64]) -> (f64, impl FnOnce(f64, &[f64], Option<&mut [f64]>)) {
+///     (energy(x), |seed, x, dx| dx.into_iter().flatten().zip(x).for_each(|(d, v)| *d += 2.0 * v * seed))
+/// }
+/// ```
+#[proc_macro_attribute]
+pub fn rrule(options: TokenStream, item: TokenStream) -> TokenStream {
+    front::rule::expand(front::rule::Mode::Reverse, options.into(), item.into()).into()
+}
+
+/// Replaces the forward mode of a function that carries `#[autodiff]`, anywhere in the same crate.
+///
+/// The rule states the activity of every argument. Each that is not Const is followed by its tangent.
+///
+/// ```ignore
+/// #[autodiff(opaque)]
+/// fn cube(x: f64) -> f64 {
+///     x * x * x
+/// }
+///
+/// #[frule(cube, x = Active)]
+/// fn cube_frule(x: f64, dx: f64) -> (f64, f64) {
+///     (cube(x), 3.0 * x * x * dx)
+/// }
+/// ```
+#[proc_macro_attribute]
+pub fn frule(options: TokenStream, item: TokenStream) -> TokenStream {
+    front::rule::expand(front::rule::Mode::Forward, options.into(), item.into()).into()
+}
+
 /// Implements `Differentiable`, and declares the type's tangent. Fields are differentiable unless marked.
 ///
 /// ```ignore

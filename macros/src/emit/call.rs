@@ -214,7 +214,9 @@ impl Emitter<'_> {
             Callee::Associated(path) => {
                 let mut path = path.clone();
                 // A stand-in would be ambiguous beside the variants of a float's method, which are in a trait.
-                let of_floats = path.path.segments.last().is_some_and(|last| last.ident == "sin_cos" || crate::scalar_rules::find(&last.ident.to_string()).is_some());
+                let of_floats = path.path.segments.last().is_some_and(|last| {
+                    last.ident == "sin_cos" || crate::scalar_rules::find(&last.ident.to_string()).is_some()
+                });
                 let is_sure = matches!(arguments.declared, Marker::Yes) || plain.is_none() || of_floats;
                 let mut rest = None;
                 if let Some(last) = path.path.segments.last_mut() {

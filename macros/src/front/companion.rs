@@ -65,6 +65,7 @@ fn companion(signature: &Signature, options: &Options, compiled: &Compiled, func
     });
     let (entries, closures) = (super::entry::entry_points(signature, &name), as_closures(signature, &name));
     let explanation = options.settings.explain.is_present().then(|| explanation(signature, compiled));
+    let activities = super::rule::activities(signature);
     let (descriptor, doc) = (signature.descriptor_type(), format!("The derivatives of [`{original}()`]."));
     let declaration = quote_spanned!(at(name.span())=> #visibility struct #name {});
     quote! {
@@ -106,6 +107,7 @@ fn companion(signature: &Signature, options: &Options, compiled: &Compiled, func
             }
 
             impl #name {
+                #activities
                 #entries
                 #explanation
             }

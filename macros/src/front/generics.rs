@@ -270,7 +270,8 @@ impl Signature {
             _ if text == "Into" => (quote!(Convert<#argument>), &own, None, argument),
             _ => return None,
         };
-        let none: Type = if text == "Into" { parse_quote!(::core::marker::PhantomData<#argument>) } else { unit.clone() };
+        let none: Type =
+            if text == "Into" { parse_quote!(::core::marker::PhantomData<#argument>) } else { unit.clone() };
         let right_region = right.map_or(quote!(#private::Inert), |right| self.region_of(right, true));
         let (left_region, result, right) =
             (self.region_of(&own, true), self.region_of(output, false), right.unwrap_or(&none));

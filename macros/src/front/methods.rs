@@ -3,6 +3,7 @@
 use super::generics::Owner;
 use super::operators;
 use super::options::Options;
+use super::rule;
 use super::signature::Signature;
 use super::variants::{self, Compiled, Declaration};
 use crate::names::{Variant, descriptor};
@@ -91,7 +92,9 @@ pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<Tok
     let outer = options.as_ref().cloned().unwrap_or_default();
     let mut functions = Vec::new();
     for item in &mut block.items {
-        if let ImplItem::Fn(function) = item {
+        if let ImplItem::Fn(function) = item
+            && !function.attrs.iter().any(|attribute| rule::mode_of(attribute).is_some())
+        {
             functions.push((outer.refined(&mut function.attrs), function.clone()));
         }
     }
@@ -110,12 +113,25 @@ pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<Tok
         associated: associated.collect(),
         is_trait: false,
     };
+    let (mut rules, mut errors) = (Vec::new(), TokenStream::new());
+    for item in &mut block.items {
+        let ImplItem::Fn(function) = item else { continue };
+        match rule::of_method(function, &owner, outer.settings.runtime.as_ref()) {
+            Some(_) if trait_name.is_some() => {
+                let message = "a trait's method cannot have a rule; move its body to a function that has the rule";
+                return Err(Error::new_spanned(&function.sig.ident, message));
+            }
+            Some(Ok(rule)) => rules.push(rule),
+            Some(Err(error)) => errors.extend(error.into_compile_error()),
+            None => {}
+        }
+    }
     match trait_name.as_deref() {
         Some(name) if UNDIFFERENTIATED.contains(&name) => return Ok(TokenStream::new()),
         Some(name) if operators::is_operator(name) => return operators::expand(block, &owner, functions),
         _ => owner.is_trait = is_own_trait,
     }
-    let (lints, mut errors) = (variants::allowed_lints(), TokenStream::new());
+    let lints = variants::allowed_lints();
     let (mut declared, mut defined) = (Vec::new(), Vec::new());
     for (options, mut function) in functions {
         if trait_name.is_some() && !is_own_trait {
@@ -135,7 +151,10 @@ pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<Tok
             let added = signature.added_bounds(&|name| owner.generics.type_params().any(|param| param.ident == *name));
             block.generics.make_where_clause().predicates.extend(added);
         }
-        let method = Method::compile(signature, options, &function.block, &mut errors);
+        let mut method = Method::compile(signature, options, &function.block, &mut errors);
+        if let Err(error) = rule::apply(&mut rules, &method.signature, &mut method.compiled) {
+            errors.extend(error.into_compile_error());
+        }
         let (conditions, inline, visibility) =
             (variants::conditions(&function.attrs), super::companion::inlining(&function.attrs), &function.vis);
         let owner_bounds = !is_own_trait;
@@ -160,6 +179,10 @@ pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<Tok
                 .iter()
                 .map(|(head, body)| quote!(#conditions #[doc(hidden)] #lints #inline #visibility #head #body)),
         );
+    }
+    for (rule, _) in rules {
+        let message = format!("this block has no method `{}`; move the rule beside its method", rule.signature.name);
+        errors.extend(Error::new_spanned(rule.target, message).into_compile_error());
     }
     let (generics, arguments, clause) = block.generics.split_for_impl();
     let self_ty = &block.self_ty;

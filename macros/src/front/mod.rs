@@ -6,6 +6,7 @@ mod generics;
 mod methods;
 mod operators;
 pub mod options;
+pub mod rule;
 pub mod signature;
 #[cfg(test)]
 mod tests;
@@ -42,7 +43,15 @@ impl VisitMut for KeepGroups {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         visit_mut::visit_expr_mut(self, expr);
         if let Expr::Group(group) = expr
-            && matches!(*group.expr, Expr::Binary(_) | Expr::Cast(_) | Expr::Unary(_) | Expr::Reference(_) | Expr::Range(_) | Expr::Closure(_))
+            && matches!(
+                *group.expr,
+                Expr::Binary(_)
+                    | Expr::Cast(_)
+                    | Expr::Unary(_)
+                    | Expr::Reference(_)
+                    | Expr::Range(_)
+                    | Expr::Closure(_)
+            )
         {
             let inner = &group.expr;
             *expr = syn::parse_quote!((#inner));
@@ -85,7 +94,7 @@ fn expand_module(options: &Options, module: &mut syn::ItemMod) -> Result<()> {
             Item::Mod(inner) if inner.content.is_some() => &mut inner.attrs,
             _ => continue,
         };
-        if attributes.iter().any(|attribute| attribute.path().is_ident("test")) {
+        if attributes.iter().any(|attribute| attribute.path().is_ident("test") || rule::mode_of(attribute).is_some()) {
             continue;
         }
         let (own, conditions) = (options.refined(attributes), variants::conditions(attributes));

@@ -18,6 +18,7 @@ pub struct Settings {
     pub reverse: Flag,
     pub recursive: Flag,
     pub explain: Flag,
+    pub opaque: Flag,
     pub name: Option<Path>,
     #[darling(rename = "crate")]
     pub runtime: Option<Path>,
@@ -32,6 +33,22 @@ pub struct Options {
     /// How many of the activities come from an enclosing item, and so may name no argument.
     pub inherited: usize,
     pub settings: Settings,
+    pub partials: Option<Partials>,
+}
+
+/// `partials(x = expr, ..)`.
+#[derive(Clone)]
+pub struct Partials {
+    pub span: proc_macro2::Span,
+    pub list: Vec<(Ident, Expr)>,
+}
+
+impl Partials {
+    fn parse(list: &syn::MetaList) -> Result<Partials> {
+        let pairs = list.parse_args_with(Punctuated::<syn::MetaNameValue, Token![,]>::parse_terminated)?;
+        let pairs = pairs.into_iter().map(|pair| Ok((pair.path.require_ident()?.clone(), pair.value)));
+        Ok(Partials { span: list.path.require_ident()?.span(), list: pairs.collect::<Result<_>>()? })
+    }
 }
 
 impl Options {
@@ -39,6 +56,12 @@ impl Options {
         let mut options = Options::default();
         let mut settings = Vec::new();
         for meta in Punctuated::<Meta, Token![,]>::parse_terminated.parse2(tokens)? {
+            if let Meta::List(list) = &meta
+                && list.path.is_ident("partials")
+            {
+                options.partials = Some(Partials::parse(list)?);
+                continue;
+            }
             let activity = match &meta {
                 Meta::NameValue(syn::MetaNameValue { value: Expr::Path(value), .. }) => {
                     value.path.get_ident().and_then(Activity::named)
@@ -74,6 +97,7 @@ impl Options {
             (own.forward, own.reverse) = (outer.forward, outer.reverse);
         }
         own.recursive = if own.recursive.is_present() { own.recursive } else { outer.recursive };
+        own.opaque = if own.opaque.is_present() { own.opaque } else { outer.opaque };
         own.runtime = own.runtime.take().or_else(|| outer.runtime.clone());
         Ok(options)
     }

@@ -210,7 +210,8 @@ impl Signature {
     pub fn tangent_of(&self, ty: &Type) -> TokenStream {
         let (private, ty) = (&self.private, generics::without_lifetimes(ty));
         let mut names = Self::names_of(&self.owner.generics).into_iter().chain(Self::names_of(&self.generics));
-        let is_generic = names.any(|name| generics::mentions(&ty, &name.to_string())) || generics::mentions(&ty, "Self");
+        let is_generic =
+            names.any(|name| generics::mentions(&ty, &name.to_string())) || generics::mentions(&ty, "Self");
         if is_generic || Ty::of(&ty, &self.types).is_numeric() {
             return quote_spanned!(at(ty.span())=> #private::Tangent<#ty>);
         }

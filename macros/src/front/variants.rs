@@ -30,6 +30,16 @@ pub struct Compiled {
 
 /// Runs the pipeline.
 pub fn compile(signature: &Signature, options: &Options, body: &syn::Block) -> Result<Compiled> {
+    if let Some(partials) = &options.partials {
+        return super::rule::partials::compile(signature, options, partials);
+    }
+    if options.settings.opaque.is_present() {
+        if signature.in_operator {
+            let message = "an operator cannot be opaque; move its body to an opaque function, and call that";
+            return Err(syn::Error::new(options.settings.opaque.span(), message));
+        }
+        return Ok(Compiled::default());
+    }
     let mut program = lower::lower(signature, body)?;
     let analysis = analysis::analyse(&mut program);
     let lends = |param| program.lendings.iter().any(|lending| lending.home.root == param);
@@ -97,6 +107,12 @@ impl Signature {
         self.params.iter().map(|param| derived("d", &param.local)).collect()
     }
 
+    /// The loans of a result that points into no argument.
+    pub(super) fn no_loans(&self) -> TokenStream {
+        let loans = self.params.iter().map(|_| quote!(__ad::NoLoan));
+        quote!((#(#loans,)*))
+    }
+
     /// The pullback, around the code of its reverse sweep.
     pub fn pullback(&self, reread: &BTreeSet<usize>, reverse: &TokenStream) -> TokenStream {
         let (seed, seed_type, slots) = (seed(), self.result_region(), self.slots());
@@ -121,7 +137,8 @@ impl Signature {
         if self.borrows_self() || !["&", "_", "impl"].iter().any(|word| mentions(&self.result, word)) {
             return None;
         }
-        let named = generics.lifetimes().next().filter(|_| self.params.iter().any(|param| mentions(&param.written, "'")));
+        let named =
+            generics.lifetimes().next().filter(|_| self.params.iter().any(|param| mentions(&param.written, "'")));
         Some(named.map(|param| param.lifetime.clone()).unwrap_or_else(|| {
             generics.params.insert(0, syn::parse_quote!('__r));
             syn::parse_quote!('__r)
@@ -165,7 +182,12 @@ impl Signature {
             // It must not be taken to borrow the shadows.
             let lifetimes = self.owner.generics.lifetimes().chain(generics.lifetimes()).map(|param| &param.lifetime);
             let names = Self::names_of(&self.owner.generics).into_iter().chain(Self::names_of(&generics));
-            closure.bounds = closure.bounds.iter().filter(|bound| !matches!(bound, syn::TypeParamBound::PreciseCapture(_))).cloned().collect();
+            closure.bounds = closure
+                .bounds
+                .iter()
+                .filter(|bound| !matches!(bound, syn::TypeParamBound::PreciseCapture(_)))
+                .cloned()
+                .collect();
             let receiver = self.borrows_self().then(|| quote!('_,));
             closure.bounds.push(syn::parse_quote!(use<#receiver #(#lifetimes,)* #(#names),*>));
         }
@@ -287,6 +309,14 @@ impl Signature {
         let code = match &compiled.bodies[variant as usize] {
             Some(code) => code.clone(),
             None if variant == Variant::Joint => self.joint_from_split(split, on_companion),
+            None if options.settings.opaque.is_present() && self.has_active() => {
+                let (mode, rule) =
+                    if variant == Variant::Forward { ("forward", "frule") } else { ("reverse", "rrule") };
+                let name = &self.name;
+                let message =
+                    format!("`{name}` is opaque and has no {mode} mode; write a #[{rule}({name}, ..)] for it");
+                self.lacking(variant, compiled, Some(&message))
+            }
             None if options.wants(variant) => self.lacking(variant, compiled, None),
             None => {
                 let (name, mode, option) = if variant == Variant::Forward {

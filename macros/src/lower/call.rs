@@ -419,8 +419,15 @@ impl Lowerer {
     }
 
     /// `From` or `Into`, through the impl that rustc selects.
-    pub(super) fn convert(&mut self, value: Operand, target: &proc_macro2::TokenStream, want: &Want, span: Span) -> Result<Operand> {
-        let witness = self.define("target", Ty::Plain, Init::Opaque(quote!(::core::marker::PhantomData::<#target>)), span);
+    pub(super) fn convert(
+        &mut self,
+        value: Operand,
+        target: &proc_macro2::TokenStream,
+        want: &Want,
+        span: Span,
+    ) -> Result<Operand> {
+        let witness =
+            self.define("target", Ty::Plain, Init::Opaque(quote!(::core::marker::PhantomData::<#target>)), span);
         let (callee, witness) = (Callee::Operator(quote!(__ad::ops::Convert<_>)), self.read_var(witness, span));
         let result = self.emit_call(callee, vec![value.into(), witness.clone().into()], want, span)?;
         let (code, witness) = (&result.code, &witness.code);

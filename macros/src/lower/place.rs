@@ -140,7 +140,9 @@ impl Lowerer {
             || matches!(bare(index), Expr::Binary(_) | Expr::Cast(_))
             || (sized && index_ty.is_opaque());
         if (element.is_some() && is_position) || (!needs_key && index_ty == Ty::Int) {
-            if let (Some(&Binding::Var(var)), true) = (as_ident(index).and_then(|name| self.scope.find(name)), index_ty.is_opaque()) {
+            if let (Some(&Binding::Var(var)), true) =
+                (as_ident(index).and_then(|name| self.scope.find(name)), index_ty.is_opaque())
+            {
                 // Indexing is what tells rustc the type of an integer literal.
                 let name = self.name(var);
                 self.plain(quote_spanned!(span=> let _: usize = #name));

@@ -44,7 +44,12 @@ impl Lowerer {
             let sides = self.operands(&[(&*binary.left, Want::ANY), (&*binary.right, Want::ANY)])?;
             let (left, token, right) = (&sides[0].code, binary.op, &sides[1].code);
             let ty = if sides[0].ty.is_int() { Ty::Int } else { Ty::Unknown };
-            return Ok(Operand::passive(quote_spanned!(at(span)=> __ad::discrete(#left #token #right)), ty, Form::Effect, span));
+            return Ok(Operand::passive(
+                quote_spanned!(at(span)=> __ad::discrete(#left #token #right)),
+                ty,
+                Form::Effect,
+                span,
+            ));
         }
         if !is_arithmetic(binary.op) {
             return Ok(Operand::passive(self.condition(expr)?, Ty::Plain, Form::Effect, span));
@@ -180,7 +185,12 @@ impl Lowerer {
         } else if matches!(name, "max" | "min") {
             // One byte says which side won, in place of three floats.
             let (a, b, result) = (self.vars.code(&args[0].0), self.vars.code(&args[1].0), self.name(out));
-            let winners = self.define("winners", Ty::Int, Init::Opaque(quote!(__ad::math::winners(#a, #b, #result))), result.span());
+            let winners = self.define(
+                "winners",
+                Ty::Int,
+                Init::Opaque(quote!(__ad::math::winners(#a, #b, #result))),
+                result.span(),
+            );
             args.push((Atom::Var(winners), false));
             name = "select";
         }

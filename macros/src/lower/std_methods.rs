@@ -420,12 +420,21 @@ impl Lowerer {
         let name = self.name(entry);
         let present = self.define("present", Ty::Int, Init::Opaque(quote!(usize::from(#name.is_some()))), span);
         let ty = if let Ty::Map(value) = map.ty.peeled() { (**value).clone() } else { Ty::Unknown };
-        let found = self.define("found", ty.clone().reference(true).option(), Init::Opaque(quote!(#code.get_mut(#key))), span);
+        let found =
+            self.define("found", ty.clone().reference(true).option(), Init::Opaque(quote!(#code.get_mut(#key))), span);
         let value = map.project(quote!(), Step::Key(entry), ty.clone());
         let copy = self.read_var(found, span).project(quote!(), Step::Payload, ty);
         let (block, ()) = self.nested(|this| this.store_shadow(&copy, &value))?;
-        self.push(crate::ir::Stmt::Branch { head: crate::ir::Head::If(quote!(#name.is_some())), arms: vec![block, Vec::new()] });
-        let origin = value.place.map(|home| super::Origin { part: vec![Step::Payload], home, through: None, when: Some((present, 1)) });
+        self.push(crate::ir::Stmt::Branch {
+            head: crate::ir::Head::If(quote!(#name.is_some())),
+            arms: vec![block, Vec::new()],
+        });
+        let origin = value.place.map(|home| super::Origin {
+            part: vec![Step::Payload],
+            home,
+            through: None,
+            when: Some((present, 1)),
+        });
         self.detail(found).origins.extend(origin);
         Ok(self.read_var(found, span))
     }

@@ -1,0 +1,159 @@
+//! `#[rrule]` and `#[frule]`: a user's function, wrapped as the variants of one mode.
+
+mod bodies;
+mod model;
+pub mod partials;
+
+use super::generics::Owner;
+use super::signature::{Activity, Signature};
+use super::variants::{self, Compiled, Declaration};
+use crate::names::at;
+use model::Head;
+pub use model::{Mode, Rule};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Error, ItemFn, Result};
+
+/// Expands the attribute on a free function.
+pub fn expand(mode: Mode, options: TokenStream, item: TokenStream) -> TokenStream {
+    let mut function = match syn::parse2::<syn::Item>(item.clone()) {
+        Ok(syn::Item::Fn(function)) => function,
+        Ok(other) => {
+            let message = format!("#[{mode}] goes on a function; move it to the `fn` that computes the derivative");
+            let error = Error::new_spanned(other, message).into_compile_error();
+            return quote!(#item #error);
+        }
+        Err(_) => return item,
+    };
+    function.attrs.push(allowed_lints());
+    let added = attach(mode, options, &mut function).unwrap_or_else(Error::into_compile_error);
+    quote!(#function #added)
+}
+
+/// The lints that the required signature of a rule would raise.
+pub fn allowed_lints() -> syn::Attribute {
+    syn::parse_quote!(#[allow(dead_code, clippy::type_complexity, clippy::too_many_arguments)])
+}
+
+/// Adds the rule's variants to its function's companion, where they hide the derived ones.
+fn attach(mode: Mode, options: TokenStream, function: &mut ItemFn) -> Result<TokenStream> {
+    if let Some(receiver) = function.sig.receiver() {
+        return Err(misplaced_method_rule(receiver));
+    }
+    let head = Head::parse(mode, options)?;
+    if head.target.segments.iter().rev().nth(1).is_some_and(|owner| crate::names::starts_uppercase(&owner.ident)) {
+        return Err(misplaced_method_rule(&head.target));
+    }
+    let rule = Rule::new(mode, head, &mut function.sig, &Owner::default())?;
+    let (signature, target, own) = (&rule.signature, &rule.target, &function.sig.ident);
+    let (span, private, lints) = (at(target.span()), &signature.private, variants::allowed_lints());
+    let mut compiled = Compiled::default();
+    rule.replace(&mut compiled, &quote!(#own));
+    let variants = mode.variants().iter().map(|&variant| {
+        let name = variant.of_function(signature.params.len(), span);
+        let declaration =
+            Declaration { name, on_companion: true, precise: true, owner_bounds: false, extra_bounds: &[] };
+        let head = signature.declare(variant, &compiled, &declaration);
+        let body = signature.enclose(compiled.bodies[variant as usize].as_ref().unwrap_or(&TokenStream::new()));
+        quote!(#[doc(hidden)] #[inline] pub #head #body)
+    });
+    let (companion, name) = (format_ident!("__Ruled", span = span), &signature.name);
+    let unannotated = format!("`{name}` has no derivatives for a rule to replace; mark it #[autodiff(opaque)]");
+    let (activities, same_types) = (activity_code(signature), same_types(&rule));
+    let same_activities = quote_spanned! {span=>
+        const _: () = if !#private::same_text(#companion::__ACTIVITIES.0, #activities) {
+            ::core::panic!("{}", #companion::__ACTIVITIES.1)
+        };
+    };
+    Ok(quote! {
+        #lints
+        #[allow(non_local_definitions)]
+        const _: () = {
+            // The import below hides this only if the function has a companion.
+            struct #companion {}
+            impl #companion {
+                const __ACTIVITIES: (&'static str, &'static str) = ("?", #unannotated);
+            }
+            const _: () = {
+                use #target as #companion;
+                #same_activities
+                #same_types
+                impl #companion { #(#variants)* }
+            };
+        };
+    })
+}
+
+fn misplaced_method_rule(tokens: impl quote::ToTokens) -> Error {
+    Error::new_spanned(tokens, "the rule of a method is a method too; move it into the same #[autodiff] `impl` block")
+}
+
+/// One letter for each argument.
+fn activity_code(signature: &Signature) -> String {
+    let letter = |activity| match activity {
+        Activity::Const => 'C',
+        Activity::Active => 'A',
+        Activity::Duplicated => 'D',
+    };
+    signature.params.iter().map(|param| letter(param.activity)).collect()
+}
+
+fn disagreement(function: &Signature) -> String {
+    let list: Vec<_> = function.params.iter().map(|param| format!("{} = {:?}", param.name, param.activity)).collect();
+    format!("this rule disagrees with `{}` about its arguments; write `{}`", function.name, list.join(", "))
+}
+
+/// The constant of a companion that rules are checked against, with the error for one that differs.
+pub fn activities(function: &Signature) -> TokenStream {
+    let (code, message) = (activity_code(function), disagreement(function));
+    quote!(#[doc(hidden)] pub const __ACTIVITIES: (&'static str, &'static str) = (#code, #message);)
+}
+
+/// A function that compiles only if the rule's types and bounds suit its target.
+fn same_types(rule: &Rule) -> TokenStream {
+    let Signature { generics, params, result, .. } = &rule.signature;
+    let (names, types): (Vec<_>, Vec<_>) = params.iter().map(|param| (&param.local, &param.written)).unzip();
+    let (target, clause) = (&rule.target, &generics.where_clause);
+    quote_spanned! {at(target.span())=>
+        fn __same_types #generics (#(#names: #types),*) -> #result #clause { #target(#(#names),*) }
+    }
+}
+
+/// The mode of a rule's attribute.
+pub fn mode_of(attribute: &syn::Attribute) -> Option<Mode> {
+    let name = &attribute.path().segments.last()?.ident;
+    [Mode::Forward, Mode::Reverse].into_iter().find(|mode| *name == mode.to_string())
+}
+
+/// Reads a method of an annotated block as a rule if it is marked as one, and removes the mark.
+pub fn of_method(
+    method: &mut syn::ImplItemFn,
+    owner: &Owner,
+    runtime: Option<&syn::Path>,
+) -> Option<Result<(Rule, syn::Ident)>> {
+    let (position, mode) = method.attrs.iter().enumerate().find_map(|(i, attribute)| Some((i, mode_of(attribute)?)))?;
+    let attribute = std::mem::replace(&mut method.attrs[position], allowed_lints());
+    let read = attribute.meta.require_list().and_then(|list| {
+        let mut head = Head::parse(mode, list.tokens.clone())?;
+        head.options.settings.runtime = head.options.settings.runtime.or(runtime.cloned());
+        Ok((Rule::new(mode, head, &mut method.sig, owner)?, method.sig.ident.clone()))
+    });
+    Some(read)
+}
+
+/// Replaces the variants of a method by those of its rules, which are taken out of `rules`.
+pub fn apply(rules: &mut Vec<(Rule, syn::Ident)>, method: &Signature, compiled: &mut Compiled) -> Result<()> {
+    let own: Vec<_> = rules.extract_if(.., |(rule, _)| rule.signature.name == method.name).collect();
+    for (position, (rule, name)) in own.iter().enumerate() {
+        if own[..position].iter().any(|(earlier, _)| earlier.mode == rule.mode) {
+            let message = format!("`{}` has two #[{}]s; remove one", method.name, rule.mode);
+            return Err(Error::new_spanned(&rule.target, message));
+        }
+        if activity_code(&rule.signature) != activity_code(method) {
+            return Err(Error::new_spanned(&rule.target, disagreement(method)));
+        }
+        Rule { signature: method.clone(), ..rule.clone() }.replace(compiled, &quote!(Self::#name));
+    }
+    Ok(())
+}
