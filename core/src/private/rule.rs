@@ -17,6 +17,12 @@ pub fn lacking<L: Lacking>() -> ! {
     const { panic!("{}", L::MESSAGE) }
 }
 
+/// Fails the evaluation of a constant, at the caller's line.
+#[track_caller]
+pub const fn refuse(message: &str) {
+    panic!("{}", message)
+}
+
 /// `==`, for constants.
 pub const fn same_text(a: &str, b: &str) -> bool {
     let (mut a, mut b) = (a.as_bytes(), b.as_bytes());

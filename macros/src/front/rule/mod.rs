@@ -63,7 +63,7 @@ fn attach(mode: Mode, options: TokenStream, function: &mut ItemFn) -> Result<Tok
     let (activities, same_types) = (activity_code(signature), same_types(&rule));
     let same_activities = quote_spanned! {span=>
         const _: () = if !#private::same_text(#companion::__ACTIVITIES.0, #activities) {
-            ::core::panic!("{}", #companion::__ACTIVITIES.1)
+            #private::refuse(#companion::__ACTIVITIES.1)
         };
     };
     Ok(quote! {

@@ -57,7 +57,7 @@ impl Head {
         for meta in metas {
             match &meta {
                 Meta::List(list) if list.path.is_ident("keep") && mode == Mode::Reverse => {
-                    keep.extend(list.parse_args_with(Punctuated::<Ident, Token![,]>::parse_terminated)?);
+                    keep.extend(list.parse_args_with(names)?);
                 }
                 Meta::List(list) if list.path.is_ident("keep") => {
                     return Err(Error::new_spanned(list, "an frule has no pullback to keep anything for; remove this"));
@@ -90,6 +90,11 @@ impl Head {
             Error::new_spanned(&name, format!("a rule states the activity of every argument; {fix}"))
         })
     }
+}
+
+/// A list of arguments, which may include `self`.
+fn names(input: syn::parse::ParseStream) -> Result<Punctuated<Ident, Token![,]>> {
+    Punctuated::parse_terminated_with(input, syn::ext::IdentExt::parse_any)
 }
 
 fn names_activity(value: &syn::Expr) -> bool {
