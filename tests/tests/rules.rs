@@ -253,3 +253,35 @@ fn a_root_has_a_derivative_and_a_failure_has_none() {
         assert_close(f::forward(Duplicated(a, 1.0)).1, slope);
     }
 }
+
+#[test]
+fn a_rule_may_be_local_and_name_a_renamed_companion() {
+    #[autodiff(name = twice_ad)]
+    fn twice(x: f64) -> f64 {
+        2.0 * x
+    }
+
+    #[rrule(twice_ad, x = Active)]
+    fn wrong_on_purpose(x: f64) -> (f64, impl FnOnce(f64) -> f64) {
+        (twice(x), |seed| 7.0 * seed)
+    }
+
+    #[autodiff]
+    fn area(end: f64) -> f64 {
+        quadgk(twice_ad, 0.0, end, QuadOptions::default()).0
+            + quadgk(|t| twice_ad(end * t), 0.0, 1.0, QuadOptions::default()).0
+    }
+    assert_eq!(twice_ad::grad(1.0), 7.0);
+    assert_eq!(twice_ad::forward(Duplicated(1.0, 1.0)), (2.0, 2.0));
+    assert_close(area::grad(3.0), 9.5);
+}
+
+#[test]
+fn an_integral_of_constants_is_a_constant() {
+    #[autodiff(rate = Const)]
+    fn f(x: f64, rate: f64) -> f64 {
+        x * quadgk(|t| rate * t, 0.0, 1.0, QuadOptions::default()).0
+    }
+    assert_close(f::grad(1.0, 4.0), 2.0);
+    assert_close(f::forward(Duplicated(1.0, 1.0), Const(4.0)).1, 2.0);
+}

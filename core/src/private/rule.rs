@@ -23,6 +23,13 @@ pub const fn refuse(message: &str) {
     panic!("{}", message)
 }
 
+/// Whether a rule has the activities of its function.
+pub struct Verdict<const AGREES: bool>;
+
+pub trait Agrees {}
+
+impl Agrees for Verdict<true> {}
+
 /// `==`, for constants.
 pub const fn same_text(a: &str, b: &str) -> bool {
     let (mut a, mut b) = (a.as_bytes(), b.as_bytes());
@@ -63,9 +70,28 @@ pub fn full_slice<'a, T: Differentiable>(
     Some(Cow::Owned(copy))
 }
 
+/// What a rule returns where a `D` is due.
+#[diagnostic::on_unimplemented(
+    message = "this rule returns `{Self}` for a derivative of type `{D}`",
+    label = "wrong type of derivative",
+    note = "return `{D}` in its place"
+)]
+pub trait Returned<D> {
+    fn ad_into(self) -> D;
+}
+
+#[diagnostic::do_not_recommend]
+impl<D> Returned<D> for D {
+    #[inline(always)]
+    fn ad_into(self) -> D {
+        self
+    }
+}
+
 /// The tangent that an frule returned, as a shadow.
 #[inline(always)]
-pub fn shadow_of<T: Differentiable>(value: &T, tangent: T::Tangent) -> Shadow<T> {
+pub fn shadow_of<T: Differentiable>(value: &T, tangent: impl Returned<T::Tangent>) -> Shadow<T> {
+    let tangent = tangent.ad_into();
     if let Some(Mismatch { value, shadow }) = value.ad_mismatch(&tangent) {
         panic!("an frule returned a value of length {value} with a tangent of length {shadow}");
     }
@@ -74,16 +100,16 @@ pub fn shadow_of<T: Differentiable>(value: &T, tangent: T::Tangent) -> Shadow<T>
 
 /// Adds what a pullback returned to the shadow of a by-value argument.
 #[inline(always)]
-pub fn add_gradient<T: Differentiable>(slot: Slot<'_, Shadow<T>>, gradient: T::Tangent) {
+pub fn add_gradient<T: Differentiable, G: Returned<T::Tangent>>(slot: Slot<'_, Shadow<T>>, gradient: G) {
     if let Slot::Exact(sum) | Slot::Growable(sum) = slot {
-        sum.ad_absorb(unbox(gradient));
+        sum.ad_absorb(unbox(gradient.ad_into()));
     }
 }
 
 #[inline]
-pub fn add_captures(slot: Slot<'_, Captures>, gradient: CapturesGradient) {
+pub fn add_captures(slot: Slot<'_, Captures>, gradient: impl Returned<CapturesGradient>) {
     if let Slot::Exact(sum) | Slot::Growable(sum) = slot {
-        sum.ad_absorb(gradient.0);
+        sum.ad_absorb(gradient.ad_into().0);
     }
 }
 

@@ -77,7 +77,7 @@ impl Rule {
             setup.extend(quote!(let mut #slot = #held;));
             arguments.push(passed);
         }
-        let ([value, tangent], loans) = (["ad_value", "ad_tangent"].map(local), self.signature.no_loans());
+        let (value, tangent, loans) = (local("ad_value"), Ident::new("ad_tangent", span), self.signature.no_loans());
         let shadow = self.signature.has_active().then(|| quote_spanned!(span=> __ad::shadow_of(&#value, #tangent)));
         let shadow = shadow.unwrap_or(quote!(__ad::Inert));
         quote_spanned! {span=>
@@ -120,13 +120,14 @@ impl Rule {
                 handed.push(quote!(#slot.as_mut().map(|#slot| #slot.get())));
             }
         }
-        let gradients: Vec<_> = self.active().map(|param| derived("ad_gradient", &param.local)).collect();
+        let gradients: Vec<_> =
+            self.active().map(|param| Ident::new(&format!("ad_gradient_{}", param.local), span)).collect();
         let added = self.active().zip(&gradients).map(|(param, gradient)| {
             let (slot, tangent) = (slot(param), crate::front::generics::without_lifetimes(&param.written));
             if param.is_closure() {
                 quote_spanned!(span=> __ad::add_captures(#slot, #gradient);)
             } else {
-                quote_spanned!(span=> __ad::add_gradient::<#tangent>(#slot, #gradient);)
+                quote_spanned!(span=> __ad::add_gradient::<#tangent, _>(#slot, #gradient);)
             }
         });
         let arguments = params.iter().map(|param| self.argument(param));

@@ -1,6 +1,7 @@
 //! `#[rrule]` and `#[frule]`: a user's function, wrapped as the variants of one mode.
 
 mod bodies;
+mod borrows;
 mod model;
 pub mod partials;
 
@@ -12,6 +13,7 @@ use model::Head;
 pub use model::{Mode, Rule};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Error, ItemFn, Result};
 
@@ -46,6 +48,7 @@ fn attach(mode: Mode, options: TokenStream, function: &mut ItemFn) -> Result<Tok
         return Err(misplaced_method_rule(&head.target));
     }
     let rule = Rule::new(mode, head, &mut function.sig, &Owner::default())?;
+    borrows::refuse(&rule, &mut function.block)?;
     let (signature, target, own) = (&rule.signature, &rule.target, &function.sig.ident);
     let (span, private, lints) = (at(target.span()), &signature.private, variants::allowed_lints());
     let mut compiled = Compiled::default();
@@ -66,7 +69,14 @@ fn attach(mode: Mode, options: TokenStream, function: &mut ItemFn) -> Result<Tok
             #private::refuse(#companion::__ACTIVITIES.1)
         };
     };
+    let claim = claim(&rule);
     Ok(quote! {
+        #lints
+        mod #claim {
+            macro_rules! __attach { ($($item:tt)*) => { $($item)* }; }
+            pub(super) use __attach as #own;
+        }
+
         #lints
         #[allow(non_local_definitions)]
         const _: () = {
@@ -79,10 +89,23 @@ fn attach(mode: Mode, options: TokenStream, function: &mut ItemFn) -> Result<Tok
                 use #target as #companion;
                 #same_activities
                 #same_types
-                impl #companion { #(#variants)* }
+                // A rule that disagrees is left out, so that callers raise no errors of their own.
+                #claim::#own! { impl #companion
+                where
+                    for<'__a> #private::Verdict<{ #private::same_text(#companion::__ACTIVITIES.0, #activities) }>: #private::Agrees,
+                {
+                    #(#variants)*
+                } }
             };
         };
     })
+}
+
+/// A name that a second rule in the same module would declare again. Its variants are then
+/// left out, so that rustc does not report every call as ambiguous.
+fn claim(rule: &Rule) -> syn::Ident {
+    let path: Vec<_> = rule.target.segments.iter().map(|segment| segment.ident.unraw().to_string()).collect();
+    format_ident!("__{}_can_have_only_one_{}", path.join("__"), rule.mode.to_string(), span = at(rule.target.span()))
 }
 
 fn misplaced_method_rule(tokens: impl quote::ToTokens) -> Error {
@@ -115,8 +138,10 @@ fn same_types(rule: &Rule) -> TokenStream {
     let Signature { generics, params, result, .. } = &rule.signature;
     let (names, types): (Vec<_>, Vec<_>) = params.iter().map(|param| (&param.local, &param.written)).unzip();
     let (target, clause) = (&rule.target, &generics.where_clause);
+    // The function may name a closure's type, which a rule does not.
+    let turbofish = (!params.iter().any(|param| param.is_closure())).then_some(&rule.turbofish);
     quote_spanned! {at(target.span())=>
-        fn __same_types #generics (#(#names: #types),*) -> #result #clause { #target(#(#names),*) }
+        fn __same_types #generics (#(#names: #types),*) -> #result #clause { #target #turbofish(#(#names),*) }
     }
 }
 
@@ -137,7 +162,9 @@ pub fn of_method(
     let read = attribute.meta.require_list().and_then(|list| {
         let mut head = Head::parse(mode, list.tokens.clone())?;
         head.options.settings.runtime = head.options.settings.runtime.or(runtime.cloned());
-        Ok((Rule::new(mode, head, &mut method.sig, owner)?, method.sig.ident.clone()))
+        let rule = Rule::new(mode, head, &mut method.sig, owner)?;
+        borrows::refuse(&rule, &mut method.block)?;
+        Ok((rule, method.sig.ident.clone()))
     });
     Some(read)
 }

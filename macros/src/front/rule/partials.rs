@@ -35,7 +35,7 @@ pub fn compile(signature: &Signature, options: &Options, partials: &Partials) ->
         let #value: #result = #function(#(#arguments),*);
     };
     let mut compiled = Compiled::default();
-    let reverse = quote!(#(__ad::add_gradient::<#result>(#slots, __ad::along(#slopes, __ad::Some(&#seed)));)*);
+    let reverse = quote!(#(__ad::add_gradient::<#result, #result>(#slots, __ad::along(#slopes, __ad::Some(&#seed)));)*);
     let pullback = signature.pullback(&compiled.reread, &reverse);
     for variant in Variant::ALL.into_iter().filter(|&variant| options.wants(variant)) {
         compiled.bodies[variant as usize] = Some(match variant {
