@@ -194,7 +194,7 @@ fn a_closure_may_take_a_slice() {
 fn a_closure_keeps_its_captures_as_they_were() {
     #[autodiff]
     fn f(a: f64) -> f64 {
-        let mut y = vec![a];
+        let mut y = [a];
         for _ in 0..2 {
             y[0] = quadgk(|t| y[0] * y[0] * t, 0.0, 2.0, QuadOptions::default()).0;
         }
@@ -284,4 +284,44 @@ fn an_integral_of_constants_is_a_constant() {
     }
     assert_close(f::grad(1.0, 4.0), 2.0);
     assert_close(f::forward(Duplicated(1.0, 1.0), Const(4.0)).1, 2.0);
+}
+
+#[autodiff(partials(x = x.cos()))]
+fn sine<T: Float>(x: T) -> T {
+    x.sin()
+}
+
+#[autodiff(opaque, weights = Const)]
+fn append(list: &mut Vec<f64>, x: &f64, weights: &[f64], label: &str) -> usize {
+    list.push(x * weights[0]);
+    label.len()
+}
+
+#[rrule(append, list = Duplicated, x = Duplicated, weights = Const, label = Const, keep(weights, label))]
+fn append_rrule(
+    list: &mut Vec<f64>,
+    x: &f64,
+    weights: &[f64],
+    label: &str,
+) -> (usize, impl FnOnce(Tangent<usize>, &[f64], &str, &mut Vec<f64>, Option<&mut f64>)) {
+    (append(list, x, weights, label), |_, weights, label, d_list, dx| {
+        let seed = d_list.pop().expect(label);
+        dx.into_iter().for_each(|dx| *dx += seed * weights[0]);
+    })
+}
+
+#[test]
+fn a_rule_may_grow_a_buffer_and_keep_constants() {
+    #[autodiff]
+    fn f(a: f64) -> f64 {
+        let mut list = vec![a];
+        let mut weights = [3.0];
+        append(&mut list, &sine(a), &weights, "first");
+        weights[0] = 5.0;
+        append(&mut list, &a, &weights, "second");
+        append(&mut list, &1.0, &weights, "unread");
+        list[0] + list[1] + list[2]
+    }
+    assert_eq!(f::grad(0.0), 9.0);
+    assert_eq!(sine::grad(0.0_f32), 1.0);
 }
