@@ -30,6 +30,16 @@ pub struct Compiled {
 
 /// Runs the pipeline.
 pub fn compile(signature: &Signature, options: &Options, body: &syn::Block) -> Result<Compiled> {
+    if let Some(partials) = &options.partials {
+        return super::rule::partials::compile(signature, options, partials);
+    }
+    if options.settings.opaque.is_present() {
+        if signature.in_operator {
+            let message = "an operator cannot be opaque; move its body to an opaque function, and call that";
+            return Err(syn::Error::new(options.settings.opaque.span(), message));
+        }
+        return Ok(Compiled::default());
+    }
     let mut program = lower::lower(signature, body)?;
     let analysis = analysis::analyse(&mut program);
     let lends = |param| program.lendings.iter().any(|lending| lending.home.root == param);
@@ -95,6 +105,12 @@ impl Signature {
 
     pub(super) fn slots(&self) -> Vec<Ident> {
         self.params.iter().map(|param| derived("d", &param.local)).collect()
+    }
+
+    /// The loans of a result that points into no argument.
+    pub(super) fn no_loans(&self) -> TokenStream {
+        let loans = self.params.iter().map(|_| quote!(__ad::NoLoan));
+        quote!((#(#loans,)*))
     }
 
     /// The pullback, around the code of its reverse sweep.
@@ -299,6 +315,14 @@ impl Signature {
         let code = match &compiled.bodies[variant as usize] {
             Some(code) => code.clone(),
             None if variant == Variant::Joint => self.joint_from_split(split, on_companion),
+            None if options.settings.opaque.is_present() && self.has_active() => {
+                let (mode, rule) =
+                    if variant == Variant::Forward { ("forward", "frule") } else { ("reverse", "rrule") };
+                let name = &self.name;
+                let message =
+                    format!("`{name}` is opaque and has no {mode} mode; write a #[{rule}({name}, ..)] for it");
+                self.lacking(variant, compiled, Some(&message))
+            }
             None if options.wants(variant) => self.lacking(variant, compiled, None),
             None => {
                 let (name, mode, option) = if variant == Variant::Forward {
