@@ -23,10 +23,13 @@ extern crate self as cotangent;
 #[path = "private/mod.rs"]
 pub mod __private;
 mod activity;
+mod check;
+mod differentiable;
 mod tangent;
 
 pub use __private::release_memory;
 pub use activity::{Active, Const, Duplicated, constant};
+pub use check::CheckError;
 pub use cotangent_macros::{Differentiable, Keywords, autodiff};
 pub use tangent::{AddScaled, Differentiable, NoTangent, Tangent};
 
@@ -43,5 +46,6 @@ pub use tangent::{AddScaled, Differentiable, NoTangent, Tangent};
 /// assert_eq!(square::forward(Duplicated(3.0, 1.0)), (9.0, 6.0));
 /// ```
 pub mod prelude {
+    pub use crate::differentiable;
     pub use crate::{Active, AddScaled, Const, Differentiable, Duplicated, Keywords, Tangent, autodiff, constant};
 }

@@ -31,6 +31,13 @@ pub fn autodiff(options: TokenStream, item: TokenStream) -> TokenStream {
     front::autodiff(options.into(), item.into()).into()
 }
 
+/// What `cotangent::differentiable!` expands to.
+#[doc(hidden)]
+#[proc_macro]
+pub fn differentiable(input: TokenStream) -> TokenStream {
+    front::differentiable::differentiable(input.into()).into()
+}
+
 /// Implements `Differentiable`, and declares the type's tangent. Fields are differentiable unless marked.
 ///
 /// ```ignore

@@ -1,5 +1,6 @@
 //! What the derives need for fields whose written type does not say enough.
 
+use super::check::Float;
 use super::{AddScaled, Differentiable, Mismatch, Space};
 
 /// [`Differentiable`], behind a constant that calls [`has_derivative`].
@@ -11,12 +12,17 @@ pub trait Checked<const PROOF: bool> {
     const CHECKED_HOLDS_LOAN: bool;
 
     fn checked_fit(&self, tangent: &mut Self::Tangent);
+    fn checked_floats(&self, out: &mut Vec<Float>);
     fn checked_mismatch(&self, tangent: &Self::Tangent) -> Option<Mismatch>;
 }
 
 impl<T: Differentiable + ?Sized, const PROOF: bool> Checked<PROOF> for T {
     type Tangent = T::Tangent;
     const CHECKED_HOLDS_LOAN: bool = T::AD_HOLDS_LOAN;
+
+    fn checked_floats(&self, out: &mut Vec<Float>) {
+        self.ad_floats(out);
+    }
 
     #[inline(always)]
     fn checked_fit(&self, tangent: &mut T::Tangent) {

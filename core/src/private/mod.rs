@@ -5,6 +5,7 @@
 
 mod argument;
 mod callee;
+pub mod check;
 mod derive;
 mod entry;
 mod erased;
@@ -28,6 +29,7 @@ mod transfer;
 pub use crate::{AddScaled, Const, Differentiable, NoTangent, Tangent};
 pub use argument::*;
 pub use callee::*;
+pub use cotangent_macros::differentiable;
 pub use derive::*;
 pub use entry::*;
 pub use erased::*;

@@ -1,6 +1,7 @@
 //! Slices, `Vec`, `VecDeque` and maps.
 
 use super::{AddScaled, Differentiable};
+use crate::__private::check::Float;
 use crate::__private::{Mismatch, Space, first_mismatch};
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fmt::Debug;
@@ -11,6 +12,10 @@ macro_rules! sequences {
         impl<T: Differentiable> Differentiable for $ty {
             type Tangent = $tangent<T::Tangent>;
             const AD_HOLDS_LOAN: bool = T::AD_HOLDS_LOAN;
+
+            fn ad_floats(&self, out: &mut Vec<Float>) {
+                self.iter().for_each(|value| value.ad_floats(out));
+            }
 
             fn ad_fit(&self, tangent: &mut Self::Tangent) {
                 tangent.resize_with(self.len(), Space::ad_zero);
@@ -81,6 +86,12 @@ macro_rules! maps {
         {
             type Tangent = $map<K, V::Tangent>;
             const AD_HOLDS_LOAN: bool = V::AD_HOLDS_LOAN;
+
+            fn ad_floats(&self, out: &mut Vec<Float>) {
+                let mut entries: Vec<_> = self.iter().collect();
+                entries.sort_by_cached_key(|(key, _)| format!("{key:?}"));
+                entries.into_iter().for_each(|(_, value)| value.ad_floats(out));
+            }
 
             fn ad_fit(&self, tangent: &mut Self::Tangent) {
                 let mut known = std::mem::take(tangent);

@@ -1,6 +1,7 @@
 //! Tuples, arrays and `Option`.
 
 use super::{AddScaled, Differentiable};
+use crate::__private::check::Float;
 use crate::__private::{Flag, Mismatch, No, Space, first_mismatch};
 
 macro_rules! any_live {
@@ -13,6 +14,10 @@ macro_rules! tuples {
         impl<$($T: Differentiable),+> Differentiable for ($($T,)+) {
             type Tangent = ($($T::Tangent,)+);
             const AD_HOLDS_LOAN: bool = $($T::AD_HOLDS_LOAN)||+;
+
+            fn ad_floats(&self, out: &mut Vec<Float>) {
+                $(self.$i.ad_floats(out);)+
+            }
 
             fn ad_fit(&self, tangent: &mut Self::Tangent) {
                 $(self.$i.ad_fit(&mut tangent.$i);)+
@@ -67,6 +72,10 @@ impl<T: Differentiable, const N: usize> Differentiable for [T; N] {
     type Tangent = [T::Tangent; N];
     const AD_HOLDS_LOAN: bool = T::AD_HOLDS_LOAN;
 
+    fn ad_floats(&self, out: &mut Vec<Float>) {
+        self.iter().for_each(|value| value.ad_floats(out));
+    }
+
     fn ad_fit(&self, tangent: &mut Self::Tangent) {
         self.iter().zip(tangent).for_each(|(value, tangent)| value.ad_fit(tangent));
     }
@@ -117,6 +126,10 @@ impl<S: Space, const N: usize> Space for [S; N] {
 impl<T: Differentiable> Differentiable for Option<T> {
     type Tangent = Option<T::Tangent>;
     const AD_HOLDS_LOAN: bool = T::AD_HOLDS_LOAN;
+
+    fn ad_floats(&self, out: &mut Vec<Float>) {
+        self.iter().for_each(|value| value.ad_floats(out));
+    }
 
     fn ad_fit(&self, tangent: &mut Self::Tangent) {
         match self {

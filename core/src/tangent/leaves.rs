@@ -1,6 +1,7 @@
 //! Floats, the types that hold no float, and pointers.
 
 use super::{AddScaled, Differentiable, NoTangent};
+use crate::__private::check::Float;
 use crate::__private::{Mismatch, No, Space, Yes};
 use std::marker::PhantomData;
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
@@ -9,6 +10,10 @@ macro_rules! floats {
     ($($float:ty),*) => {$(
         impl Differentiable for $float {
             type Tangent = Self;
+
+            fn ad_floats(&self, out: &mut Vec<Float>) {
+                out.push(Float { value: f64::from(*self), epsilon: f64::from(Self::EPSILON) });
+            }
         }
 
         impl AddScaled for $float {
@@ -117,6 +122,10 @@ macro_rules! references {
             type Tangent = T::Tangent;
             const AD_HOLDS_LOAN: bool = $loan;
 
+            fn ad_floats(&self, out: &mut Vec<Float>) {
+                T::ad_floats(self, out);
+            }
+
             fn ad_fit(&self, tangent: &mut T::Tangent) {
                 T::ad_fit(self, tangent);
             }
@@ -141,6 +150,10 @@ references! {
 impl<T: Differentiable + ?Sized> Differentiable for Box<T> {
     type Tangent = Box<T::Tangent>;
     const AD_HOLDS_LOAN: bool = T::AD_HOLDS_LOAN;
+
+    fn ad_floats(&self, out: &mut Vec<Float>) {
+        T::ad_floats(self, out);
+    }
 
     fn ad_fit(&self, tangent: &mut Self::Tangent) {
         T::ad_fit(self, tangent);

@@ -4,6 +4,7 @@ mod collections;
 mod compound;
 mod leaves;
 
+use crate::__private::check::Float;
 use crate::__private::{Space, Yes};
 
 /// A type whose values can carry a derivative. Implement it by deriving it.
@@ -50,6 +51,10 @@ pub trait Differentiable {
     fn ad_mismatch(&self, _tangent: &Self::Tangent) -> Option<crate::__private::Mismatch> {
         None
     }
+
+    /// Appends the floats that have derivatives, in the order in which a tangent's are visited.
+    #[doc(hidden)]
+    fn ad_floats(&self, _out: &mut Vec<Float>) {}
 
     /// The length of a slice, and zero for anything else.
     #[doc(hidden)]
@@ -100,6 +105,10 @@ pub trait AddScaled: Differentiable {
 impl<T: Differentiable, E> Differentiable for Result<T, E> {
     type Tangent = Result<T::Tangent, NoTangent>;
     const AD_HOLDS_LOAN: bool = T::AD_HOLDS_LOAN;
+
+    fn ad_floats(&self, out: &mut Vec<Float>) {
+        self.iter().for_each(|value| value.ad_floats(out));
+    }
 
     fn ad_fit(&self, tangent: &mut Self::Tangent) {
         match (self, &mut *tangent) {

@@ -43,6 +43,14 @@ fn differentiable_items(item: &Item, for_tangent: bool) -> TokenStream {
         let calls = field_calls(item, variant, "mismatch");
         quote!((#this, #other) => #private::None #(.or_else(|| #calls))*,)
     });
+    let floats = item.variants.iter().map(|variant| {
+        let calls = variant.active().map(|(Field { this, .. }, derivative)| match item.checked(derivative) {
+            Some(checked) => quote!(<_ as #checked>::checked_floats(#this, __out);),
+            None => quote!(#private::Differentiable::ad_floats(#this, __out);),
+        });
+        let this = variant.this();
+        quote!(#this => { #(#calls)* })
+    });
     let zero = item.zero_variant().filter(|_| for_tangent).map(|zero| quote!(Self::#zero => {}));
     let other_variant = item.is_enum.then(|| quote!(_ => #private::None,));
     // A reference to an empty enum does not count as empty.
@@ -53,6 +61,11 @@ fn differentiable_items(item: &Item, for_tangent: bool) -> TokenStream {
         #[inline]
         fn ad_fit(&self, __tangent: &mut #tangent #arguments) {
             match #scrutinee { #(#fits)* #zero }
+        }
+
+        #[inline]
+        fn ad_floats(&self, __out: &mut #private::Vec<#private::check::Float>) {
+            match #scrutinee { #(#floats)* #zero }
         }
 
         #[inline]

@@ -64,6 +64,7 @@ fn companion(signature: &Signature, options: &Options, compiled: &Compiled, func
         quote!(#inline pub #head #body)
     });
     let (entries, closures) = (super::entry::entry_points(signature, &name), as_closures(signature, &name));
+    let for_check = super::check::description(signature, options);
     let explanation = options.settings.explain.is_present().then(|| explanation(signature, compiled));
     let (descriptor, doc) = (signature.descriptor_type(), format!("The derivatives of [`{original}()`]."));
     let declaration = quote_spanned!(at(name.span())=> #visibility struct #name {});
@@ -92,6 +93,7 @@ fn companion(signature: &Signature, options: &Options, compiled: &Compiled, func
             impl #derived {
                 #(#variants)*
                 #closures
+                #for_check
 
                 #[inline(always)]
                 pub fn __describe(&self) -> #descriptor {

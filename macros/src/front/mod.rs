@@ -1,6 +1,8 @@
 //! The attribute: its options, the items that it goes on, and what it adds to each.
 
+mod check;
 mod companion;
+pub mod differentiable;
 mod entry;
 mod generics;
 mod methods;

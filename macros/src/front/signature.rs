@@ -192,6 +192,7 @@ impl Signature {
         }
         let resolved = self.owner.resolved(ty);
         match (bare(&resolved), Ty::of(&resolved, &self.types)) {
+            (Type::Infer(_), _) => quote!(_),
             (_, Ty::Closure(..)) => quote!(#private::Captures),
             (_, Ty::Float(Some(float))) if float == "f64" || float == "f32" => quote!(#float),
             (Type::Reference(_), _) => self.region_of(&resolved, is_param),

@@ -80,7 +80,7 @@ impl Signature {
         format_ident!("__A{position}")
     }
 
-    fn again_type(&self, position: usize, reread: &BTreeSet<usize>) -> TokenStream {
+    pub(super) fn again_type(&self, position: usize, reread: &BTreeSet<usize>) -> TokenStream {
         let private = &self.private;
         match self.reread_type(&self.params[position]).filter(|_| reread.contains(&position)) {
             Some(referent) => quote!(#private::Option<&#referent>),
@@ -88,7 +88,7 @@ impl Signature {
         }
     }
 
-    fn slot_type(&self, param: &Param) -> TokenStream {
+    pub(super) fn slot_type(&self, param: &Param) -> TokenStream {
         let (private, region) = (&self.private, self.region(param));
         quote!(#private::Slot<'_, #region>)
     }

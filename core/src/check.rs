@@ -1,0 +1,281 @@
+//! Compares derivatives with finite differences.
+
+use crate::__private::check::{Float, Floats, Mode, Run};
+use std::fmt;
+
+/// Compares a function's derivatives with central finite differences at one point, and the value
+/// that each mode computes with the plain function's. Returns `Result<(), CheckError>`.
+///
+/// `check!(f(args…))` checks every mode that `f` has, and `check!(f(args…), forward)` or
+/// `check!(f(args…), reverse)` only one. Each float of the result and of each `&mut` argument is
+/// checked against each float of each argument that is not Const.
+///
+/// The argument expressions are evaluated many times, so write `v.clone()` for a variable that would
+/// be moved. Duplicated arguments are cloned, so yours are left as they are.
+///
+/// The relative tolerance is 1e-6 (2e-3 if an `f32` is involved), plus the estimated error of the
+/// differences. So choose a point where the function is smooth: at a jump, they prove nothing.
+/// Reverse mode is not seeded from a `&mut` argument whose length the function changes.
+///
+/// ```
+/// use cotangent::{check, prelude::*};
+///
+/// #[autodiff]
+/// fn norm(x: &[f64], scale: f64) -> f64 {
+///     scale * x.iter().map(|v| v * v).sum::<f64>().sqrt()
+/// }
+///
+/// check!(norm(&[3.0, 4.0], 2.0))?;
+/// check!(norm(&[3.0, 4.0], 2.0), reverse)?;
+/// # Ok::<(), cotangent::CheckError>(())
+/// ```
+#[macro_export]
+macro_rules! check {
+    ($($f:ident)::+ ($($argument:expr),* $(,)?) $(,)?) => {
+        $crate::__check!([$($f)::+] [($($f)::+ {}).__has_forward(), ($($f)::+ {}).__has_reverse()] [] $($argument,)*)
+    };
+    ($($f:ident)::+ ($($argument:expr),* $(,)?), forward $(,)?) => {
+        $crate::__check!([$($f)::+] [$crate::__private::Yes, $crate::__private::No] [] $($argument,)*)
+    };
+    ($($f:ident)::+ ($($argument:expr),* $(,)?), reverse $(,)?) => {
+        $crate::__check!([$($f)::+] [$crate::__private::No, $crate::__private::Yes] [] $($argument,)*)
+    };
+    ($($other:tt)*) => {
+        ::core::compile_error!(
+            "`check!` takes a call of an #[autodiff] function without a turbofish, then perhaps a mode; \
+             write `check!(f(x))`, `check!(f(x), forward)` or `check!(f(x), reverse)`"
+        )
+    };
+}
+
+/// The first disagreement that [`check!`] found in each mode. Elements count an argument's floats
+/// from zero, in declaration order.
+///
+/// ```
+/// use cotangent::{check, prelude::*};
+///
+/// #[autodiff]
+/// fn cut(a: f64, b: f64) -> f64 {
+///     a * constant(b)
+/// }
+///
+/// let error = check!(cut(2.0, 3.0), reverse).unwrap_err();
+/// assert_eq!(
+///     error.to_string(),
+///     "reverse mode: the derivative of the result with respect to `b` is 0.0, but finite differences give 2.0"
+/// );
+/// ```
+#[derive(Clone, PartialEq, Eq)]
+pub struct CheckError(String);
+
+impl fmt::Display for CheckError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+// `unwrap` shows this.
+impl fmt::Debug for CheckError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for CheckError {}
+
+/// Runs the comparison. `evaluate` does nothing in a mode that is not checked.
+pub fn check(evaluate: &mut dyn FnMut(&mut Run)) -> Result<(), CheckError> {
+    let mut base = Run::new(Mode::Plain);
+    evaluate(&mut base);
+    let floats = base.inputs.floats.iter().chain(&base.outputs.floats);
+    let epsilon = floats.fold(f64::EPSILON, |most, float| most.max(float.epsilon));
+    let mut checker = Checker { evaluate, base, epsilon, columns: Vec::new() };
+
+    let again = checker.run(Run::new(Mode::Plain));
+    if !agree(&again.inputs, &checker.base.inputs) || !agree(&again.outputs, &checker.base.outputs) {
+        return Err(CheckError("two plain calls disagree; `check!` needs a call that can be repeated".to_owned()));
+    }
+    checker.columns = (0..checker.base.inputs.floats.len()).map(|input| checker.differences(input)).collect();
+    let complaints: Vec<_> = [("forward", checker.forward()), ("reverse", checker.reverse())]
+        .into_iter()
+        .filter_map(|(mode, outcome)| Some(format!("{mode} mode: {}", outcome.err()?)))
+        .collect();
+    if complaints.is_empty() { Ok(()) } else { Err(CheckError(complaints.join("\n"))) }
+}
+
+/// A derivative by finite differences, and a bound on its error.
+#[derive(Clone, Copy)]
+struct Estimate {
+    slope: f64,
+    error: f64,
+    /// Whether a smaller step would only add rounding error.
+    settled: bool,
+}
+
+struct Checker<'a> {
+    evaluate: &'a mut dyn FnMut(&mut Run),
+    base: Run,
+    /// That of the narrowest float among the inputs and outputs.
+    epsilon: f64,
+    /// By input, then by output.
+    columns: Vec<Vec<Estimate>>,
+}
+
+/// Whether two values are equal but for the rounding by which a rule's may differ.
+fn is_close(a: Float, b: Float) -> bool {
+    let tolerance = (64.0 * a.epsilon).max(1e-12) * a.value.abs().min(b.value.abs());
+    a.value == b.value || (a.value.is_nan() && b.value.is_nan()) || (a.value - b.value).abs() <= tolerance
+}
+
+fn same_shape(a: &Floats, b: &Floats) -> bool {
+    a.parts.iter().map(|part| part.len).eq(b.parts.iter().map(|part| part.len))
+}
+
+fn agree(a: &Floats, b: &Floats) -> bool {
+    same_shape(a, b) && a.floats.iter().zip(&b.floats).all(|(&a, &b)| is_close(a, b))
+}
+
+/// The part that holds a float, the float's position in it, and its length.
+fn locate(floats: &Floats, mut position: usize) -> (Option<&'static str>, usize, usize) {
+    for part in &floats.parts {
+        if position < part.len {
+            return (part.name, position, part.len);
+        }
+        position -= part.len;
+    }
+    unreachable!("every float belongs to a part")
+}
+
+fn describe(floats: &Floats, position: usize) -> String {
+    let (name, element, len) = locate(floats, position);
+    let whole = name.map_or("the result".to_owned(), |name| format!("`{name}`"));
+    if len == 1 { whole } else { format!("element {element} of {whole}") }
+}
+
+impl Checker<'_> {
+    fn run(&mut self, mut run: Run) -> Run {
+        run.shape.clone_from(&self.base.shape);
+        (self.evaluate)(&mut run);
+        run
+    }
+
+    fn tolerance(&self) -> f64 {
+        if self.epsilon > f64::EPSILON { 2e-3 } else { 1e-6 }
+    }
+
+    /// The slope of each output over one step to each side, with its rounding error.
+    fn central(&mut self, input: usize, step: f64) -> Option<Vec<(f64, f64)>> {
+        let [up, down] = [step, -step].map(|step| self.run(Run { input: Some(input), step, ..Run::new(Mode::Plain) }));
+        if !same_shape(&up.outputs, &self.base.outputs) || !same_shape(&down.outputs, &self.base.outputs) {
+            return None;
+        }
+        let width = up.inputs.floats.get(input)?.value - down.inputs.floats.get(input)?.value;
+        let slopes = up.outputs.floats.iter().zip(&down.outputs.floats).map(|(up, down)| {
+            ((up.value - down.value) / width, 2.0 * self.epsilon * (up.value.abs() + down.value.abs()) / width)
+        });
+        Some(slopes.collect())
+    }
+
+    /// Shrinks the step until each output's estimate settles. The function may vary on the scale of
+    /// the input or on that of one, so both are tried.
+    fn differences(&mut self, input: usize) -> Vec<Estimate> {
+        let size = self.base.inputs.floats[input].value.abs();
+        let unknown = Estimate { slope: f64::NAN, error: f64::INFINITY, settled: false };
+        let mut best = vec![unknown; self.base.outputs.floats.len()];
+        let scales = [size.max(1.0), size.min(1.0)].into_iter().filter(|&scale| scale > 0.0);
+        for step in scales.flat_map(|scale| [scale, scale / 16.0, scale / 256.0]) {
+            let step = step * self.epsilon.powf(0.2);
+            let (Some(wide), Some(narrow)) = (self.central(input, step), self.central(input, step / 2.0)) else {
+                continue;
+            };
+            for (best, ((wide, _), (narrow, rounding))) in best.iter_mut().zip(wide.into_iter().zip(narrow)) {
+                let (truncation, slope) = ((narrow - wide).abs(), narrow + (narrow - wide) / 3.0);
+                if !best.settled && truncation + rounding < best.error {
+                    let settled = truncation <= rounding.max(self.tolerance() * slope.abs());
+                    *best = Estimate { slope, error: truncation + rounding, settled };
+                }
+            }
+            if best.iter().all(|estimate| estimate.settled) {
+                break;
+            }
+        }
+        best
+    }
+
+    /// Runs a mode, if it is checked, and compares its value with the plain function's.
+    fn derive(&mut self, run: Run) -> Result<Option<Run>, String> {
+        let run = self.run(run);
+        let (found, plain) = (&run.outputs, &self.base.outputs);
+        if found.parts.is_empty() {
+            return Ok(None);
+        }
+        if !same_shape(found, plain) {
+            return Err("the outputs differ in length from the plain function's".to_owned());
+        }
+        match found.floats.iter().zip(&plain.floats).position(|(&found, &plain)| !is_close(found, plain)) {
+            Some(output) => Err(format!(
+                "the value of {} is {:?}, but the plain function gives {:?}",
+                describe(plain, output),
+                found.floats[output].value,
+                plain.floats[output].value
+            )),
+            None => Ok(Some(run)),
+        }
+    }
+
+    fn compare(&self, input: usize, output: usize, found: Option<f64>) -> Result<(), String> {
+        let (Estimate { slope, error, .. }, found) = (self.columns[input][output], found.unwrap_or(0.0));
+        let excess = (found - slope).abs() - 2.0 * error - self.tolerance() * slope.abs();
+        // Cancellation inside the function leaves noise in proportion to the output's other slopes.
+        let noise = || {
+            let settled = self.columns.iter().map(|column| column[output]).filter(|estimate| estimate.settled);
+            self.epsilon.powf(0.75) * settled.fold(0.0, |most, estimate| estimate.slope.abs().max(most))
+        };
+        if excess <= 0.0 || excess <= noise() {
+            return Ok(());
+        }
+        let (of, by) = (describe(&self.base.outputs, output), describe(&self.base.inputs, input));
+        let verdict = if slope.is_nan() {
+            "finite differences give no number; choose a point around which the function is finite and smooth".into()
+        } else {
+            // The later digits are noise.
+            format!("finite differences give {:?}", format!("{slope:.8e}").parse().unwrap_or(slope))
+        };
+        Err(format!("the derivative of {of} with respect to {by} is {found:?}, but {verdict}"))
+    }
+
+    fn forward(&mut self) -> Result<(), String> {
+        if self.derive(Run::new(Mode::Forward))?.is_none() {
+            return Ok(());
+        }
+        for input in 0..self.columns.len() {
+            let Some(run) = self.derive(Run { input: Some(input), ..Run::new(Mode::Forward) })? else { break };
+            for output in 0..self.base.outputs.floats.len() {
+                self.compare(input, output, run.derivatives.get(output).copied())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn reverse(&mut self) -> Result<(), String> {
+        if self.derive(Run::new(Mode::Reverse))?.is_none() {
+            return Ok(());
+        }
+        for output in 0..self.base.outputs.floats.len() {
+            let (name, element, len) = locate(&self.base.outputs, output);
+            // A buffer's seed has the shape that the buffer had on entry.
+            if self.base.inputs.parts.iter().any(|part| part.name == name && part.len != len) {
+                continue;
+            }
+            let Some(run) = self.derive(Run { output: Some((name, element)), ..Run::new(Mode::Reverse) })? else {
+                break;
+            };
+            let (mut gradients, mut shadows) = (run.gradients.into_iter(), run.derivatives.into_iter());
+            let inputs = self.base.inputs.parts.iter().flat_map(|part| std::iter::repeat_n(part.by_value, part.len));
+            for (input, by_value) in inputs.enumerate() {
+                self.compare(input, output, if by_value { gradients.next() } else { shadows.next() })?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,28 @@
+//! Derivatives of closures.
+
+/// Makes a value that has the derivatives of a closure as methods: `grad`, `value_and_grad`,
+/// `grad_into`, `vjp`, `reverse` and `forward`. This is how methods are differentiated, and how
+/// arguments are fixed.
+///
+/// Each parameter needs a written type, which cannot name `Self` or a generic parameter of the
+/// enclosing item. Captures are constants, and the closure cannot change them. A `move` closure's
+/// captures must be `Copy`.
+///
+/// ```
+/// use cotangent::prelude::*;
+///
+/// #[autodiff]
+/// fn dot(a: &[f64], b: &[f64]) -> f64 {
+///     a.iter().zip(b).map(|(a, b)| a * b).sum()
+/// }
+///
+/// let data = vec![3.0, 4.0];
+/// let projection = differentiable!(|x: &[f64]| dot(x, &data));
+/// assert_eq!(projection.value_and_grad(&[1.0, 2.0]), (11.0, vec![3.0, 4.0]));
+/// ```
+#[macro_export]
+macro_rules! differentiable {
+    ($($closure:tt)*) => {
+        $crate::__private::differentiable!($crate, $($closure)*)
+    };
+}

@@ -1,0 +1,30 @@
+//! What `check!` needs to know about a function. The calls themselves are compiled where it is used.
+
+use super::options::Options;
+use super::signature::{Activity, Signature};
+use crate::names::Variant;
+use proc_macro2::TokenStream;
+use quote::quote;
+
+/// Methods of the derived half of a companion, so that a rule can override `__has_*`.
+pub fn description(signature: &Signature, options: &Options) -> TokenStream {
+    let private = &signature.private;
+    let names = signature.params.iter().map(|param| param.name.to_string());
+    let roles = signature.params.iter().map(|param| match param.activity {
+        Activity::Const => quote!(#private::check::Fixed),
+        Activity::Active => quote!(#private::check::Moved),
+        Activity::Duplicated if param.ty.is_mut_ref() => quote!(#private::check::Lent),
+        Activity::Duplicated => quote!(#private::check::Shared),
+    });
+    let roles: Vec<_> = roles.collect();
+    let [forward, reverse] = [Variant::Forward, Variant::Split]
+        .map(|variant| if options.wants(variant) { quote!(#private::Yes) } else { quote!(#private::No) });
+    quote! {
+        #[inline]
+        pub fn __roles(&self) -> (#(#roles,)*) { (#(#roles(#names),)*) }
+        #[inline]
+        pub fn __has_forward(&self) -> #forward { #forward }
+        #[inline]
+        pub fn __has_reverse(&self) -> #reverse { #reverse }
+    }
+}

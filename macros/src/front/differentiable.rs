@@ -1,0 +1,188 @@
+//! `differentiable!` in plain code. The closure's body is compiled as a function's is, and its
+//! variants become closures, held by a local struct that has a companion's entry points as methods.
+
+use super::generics::{Owner, mentions};
+use super::options::Options;
+use super::signature::{Activity, Signature, seed};
+use super::variants::{self, Compiled};
+use crate::names::{Variant, derived, local};
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::parse::{ParseStream, Parser};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Error, Expr, ExprClosure, Pat, Result, ReturnType, Token, parse_quote};
+
+const METHODS: [&str; 6] = ["grad", "value_and_grad", "grad_into", "vjp", "reverse", "forward"];
+
+/// Takes the runtime's path, a comma and the closure.
+pub fn differentiable(input: TokenStream) -> TokenStream {
+    let parse = |input: ParseStream| {
+        let (runtime, _) = (input.parse::<syn::Path>()?, input.parse::<Token![,]>()?);
+        let (closure, _) = (input.parse::<Expr>()?, input.parse::<Option<Token![,]>>()?);
+        Ok((runtime, closure))
+    };
+    let expanded = super::check_size(&input).and_then(|()| parse.parse2(input)).and_then(|(runtime, mut closure)| {
+        while let Expr::Group(group) = closure {
+            closure = *group.expr;
+        }
+        let Expr::Closure(closure) = closure else {
+            return Err(Error::new_spanned(closure, "`differentiable!` takes a closure; write `|x: f64| f(x)`"));
+        };
+        let mut options = Options::default();
+        options.settings.runtime = Some(runtime);
+        expand(&closure, &options)
+    });
+    expanded.unwrap_or_else(|error| {
+        let error = error.into_compile_error();
+        quote!({ #error })
+    })
+}
+
+fn signature(closure: &ExprClosure, options: &Options, output: &ReturnType) -> Result<Signature> {
+    let (inputs, asyncness) = (&closure.inputs, closure.asyncness);
+    if let Some(untyped) = inputs.iter().find(|input| !matches!(input, Pat::Type(typed) if !mentions(&typed.ty, "_"))) {
+        return Err(Error::new_spanned(untyped, "this parameter needs its whole type written, as in `x: &[f64]`"));
+    }
+    if let Some(input) = inputs.iter().find(|input| mentions(input, "Self")) {
+        return Err(Error::new_spanned(input, "`differentiable!` cannot see `Self` here; write the type's name"));
+    }
+    Signature::new(&syn::parse2(quote!(#asyncness fn closure(#inputs) #output))?, options, &Owner::default())
+}
+
+fn expand(closure: &ExprClosure, options: &Options) -> Result<TokenStream> {
+    let output = if closure.output == ReturnType::Default { parse_quote!(-> _) } else { closure.output.clone() };
+    // The body is compiled for the result as written, and the struct is generic over it.
+    let (inner, outer) = (signature(closure, options, &output)?, signature(closure, options, &parse_quote!(-> __R))?);
+    if !inner.has_active() {
+        let message = "this closure has nothing to differentiate; give it a parameter that holds a float";
+        return Err(Error::new_spanned(closure, message));
+    }
+    let body = match &*closure.body {
+        Expr::Block(block) if block.label.is_none() => block.block.clone(),
+        other => parse_quote!({ #other }),
+    };
+    let compiled = variants::compile(&inner, options, &body)?;
+    let (private, lints, holder) = (&inner.private, variants::allowed_lints(), holder(&outer, &compiled)?);
+    let [forward, split] = [Variant::Forward, Variant::Split].map(|variant| {
+        let code = inner.enclose(&compiled.bodies[variant as usize].clone().unwrap_or_default());
+        variant_closure(&inner, variant, closure.capture, &code)
+    });
+    let value = local("ad_differentiable");
+    Ok(quote!({
+        #lints
+        let #value = {
+            use #private as __ad;
+            #holder
+            __Differentiable::new(#forward, #split)
+        };
+        #value
+    }))
+}
+
+/// A closure cannot be generic, so each argument that is not Const is always live.
+fn variant_closure(
+    signature: &Signature,
+    variant: Variant,
+    capture: Option<Token![move]>,
+    code: &TokenStream,
+) -> TokenStream {
+    let (values, types): (Vec<_>, Vec<_>) = signature.params.iter().map(|param| (&param.local, &param.written)).unzip();
+    let usages = signature.params.iter().map(|param| {
+        let live = if param.activity == Activity::Const { quote!(No) } else { quote!(Yes) };
+        let usage = derived("use", &param.local);
+        quote!(let #usage = &__ad::Arg(__ad::No, __ad::Yes, __ad::#live, __ad::No);)
+    });
+    let (slots, parts) = (if variant == Variant::Forward { signature.slots() } else { Vec::new() }, local("ad_parts"));
+    let tie = (variant == Variant::Split).then(|| quote!(, #parts.2));
+    quote!(#capture |#(#values: #types,)* #(#slots),*| { #(#usages)* let #parts = #code; (#parts.0, #parts.1 #tie) })
+}
+
+/// The struct, with the variants that its entry points call.
+fn holder(signature: &Signature, compiled: &Compiled) -> Result<TokenStream> {
+    let (name, params, seed, slots) = (format_ident!("__Differentiable"), &signature.params, seed(), signature.slots());
+    let (values, types): (Vec<_>, Vec<_>) = params.iter().map(|param| (&param.local, &param.written)).unzip();
+    let slot_types: Vec<_> = params.iter().map(|param| signature.slot_type(param)).collect();
+    let again = (0..params.len()).map(|position| signature.again_type(position, &compiled.reread));
+    let usages = vec![quote!(_: &impl __ad::Argument); params.len()];
+    let gone = vec![quote!(__ad::gone()); params.len()];
+    let (inputs, region) = (quote!(&self, #(#values: #types,)* #(#usages,)*), signature.result_region());
+    let [forward, split, joint] = Variant::ALL.map(|variant| variant.of_function(params.len(), Span::call_site()));
+    let [value, rest] = ["ad_value", "ad_rest"].map(local);
+
+    let entries = super::entry::entry_points(signature, &name);
+    let mut entries: syn::ItemImpl = syn::parse2(quote!(impl #name { #entries }))?;
+    entries.items.retain(|item| matches!(item, syn::ImplItem::Fn(f) if METHODS.iter().any(|name| f.sig.ident == name)));
+    AsMethods(&name).visit_item_impl_mut(&mut entries);
+    let entries = entries.items;
+    Ok(quote! {
+        struct #name<__R, __F, __S, __P>(__F, __S, ::core::marker::PhantomData<fn() -> (__R, __P)>);
+
+        impl<__R, __F: ::core::marker::Copy, __S: ::core::marker::Copy, __P> ::core::marker::Copy
+            for #name<__R, __F, __S, __P> {}
+
+        impl<__R, __F: ::core::clone::Clone, __S: ::core::clone::Clone, __P> ::core::clone::Clone
+            for #name<__R, __F, __S, __P>
+        {
+            fn clone(&self) -> Self {
+                Self(self.0.clone(), self.1.clone(), self.2)
+            }
+        }
+
+        impl<__R: __ad::Differentiable, __F, __S, __P> #name<__R, __F, __S, __P>
+        where
+            __F: Fn(#(#types,)* #(#slot_types),*) -> (__R, #region),
+            __S: Fn(#(#types),*) -> (__R, __P, __ad::Kind<#region>),
+            __P: FnOnce(#region, (#(#again,)*), #(#slot_types),*),
+        {
+            #[inline(always)]
+            fn new(#value: __F, #rest: __S) -> Self {
+                Self(#value, #rest, ::core::marker::PhantomData)
+            }
+
+            #[inline(always)]
+            fn #forward(#inputs #(#slots: #slot_types),*) -> (__R, #region, ()) {
+                let (#value, #rest) = (self.0)(#(#values,)* #(#slots),*);
+                (#value, #rest, ())
+            }
+
+            #[inline(always)]
+            fn #split(#inputs) -> (__R, __P, __ad::Kind<#region>) {
+                (self.1)(#(#values),*)
+            }
+
+            #[inline(always)]
+            fn #joint(#inputs #seed: #region, #(#slots: #slot_types),*) -> __R {
+                let (#value, #rest, _) = (self.1)(#(#values),*);
+                #rest(#seed, (#(#gone,)*), #(#slots),*);
+                #value
+            }
+
+            #(#entries)*
+        }
+    })
+}
+
+/// Turns a companion's associated functions into methods.
+struct AsMethods<'a>(&'a syn::Ident);
+
+impl VisitMut for AsMethods<'_> {
+    fn visit_signature_mut(&mut self, signature: &mut syn::Signature) {
+        signature.inputs.insert(0, parse_quote!(&self));
+        visit_mut::visit_signature_mut(self, signature);
+    }
+
+    fn visit_precise_capture_mut(&mut self, capture: &mut syn::PreciseCapture) {
+        *capture = parse_quote!(use<__R, __F, __S, __P>);
+    }
+
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        visit_mut::visit_expr_mut(self, expr);
+        match expr {
+            Expr::Struct(literal) if literal.path.is_ident(self.0) => *expr = parse_quote!(self),
+            Expr::Call(call) if matches!(&*call.func, Expr::Path(f) if f.path.segments[0].ident == "Self") => {
+                call.args.insert(0, parse_quote!(self));
+            }
+            _ => {}
+        }
+    }
+}

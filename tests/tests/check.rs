@@ -1,0 +1,147 @@
+//! `check!` passes right derivatives, and fails wrong ones in either mode.
+
+use cotangent::check;
+use cotangent::prelude::*;
+use std::cell::Cell;
+
+#[derive(Clone, Differentiable)]
+struct Model {
+    weights: Vec<f64>,
+    steps: usize,
+    #[activity(Const)]
+    rate: f64,
+    bias: f64,
+}
+
+struct Options {
+    power: i32,
+}
+
+#[autodiff(data = Const, options = Const)]
+fn loss(scale: f64, model: &Model, data: &[f64], options: Options, shift: f64) -> f64 {
+    let mut sum = model.bias * model.rate;
+    for i in 0..model.steps {
+        sum += (model.weights[i] * data[i] - shift).powi(options.power);
+    }
+    scale * sum
+}
+
+#[autodiff]
+fn build(x: &[f64], y: f64) -> (Model, Option<f64>) {
+    (Model { weights: vec![x[0] * y, x[1].sin()], steps: 2, rate: 0.5, bias: y.exp() }, Some(x[0] * x[1]))
+}
+
+#[autodiff]
+fn step(state: &mut [f64], dt: f64) {
+    state[0] += dt * state[1];
+    state[1] -= dt * state[0].sin();
+}
+
+#[autodiff]
+fn leaky_step(state: &mut [f64], dt: f64) {
+    state[1] *= constant(state[0]) * dt;
+}
+
+#[autodiff]
+fn grow(out: &mut Vec<f64>, x: f64) -> f64 {
+    out.push(x * x);
+    out[0] * x
+}
+
+#[autodiff]
+fn cut(a: f64, b: &[f64]) -> f64 {
+    a * b[0] * constant(b[1])
+}
+
+#[autodiff]
+fn slightly_wrong(x: f64) -> f64 {
+    x.exp() + 1e-4 * constant(x)
+}
+
+#[autodiff]
+fn generic<T: num_traits::Float>(x: T, y: T) -> T {
+    x.sin() * y.ln()
+}
+
+#[autodiff]
+fn root(x: f64) -> f64 {
+    x.sqrt()
+}
+
+mod one_mode {
+    use cotangent::prelude::*;
+
+    #[autodiff(forward)]
+    pub fn ahead(x: f64, y: f64) -> f64 {
+        x * constant(y)
+    }
+
+    #[autodiff(reverse)]
+    pub fn back(x: f64, y: f64) -> f64 {
+        x * constant(y)
+    }
+}
+
+#[test]
+fn passes_every_kind_of_argument_and_result() {
+    let (model, data) = (Model { weights: vec![0.5, -1.5], steps: 2, rate: 0.1, bias: 3.0 }, vec![1.0, 2.0]);
+    check!(loss(2.0, &model, &data, Options { power: 3 }, 0.25)).unwrap();
+    check!(build(&data, 0.3)).unwrap();
+    check!(grow(&mut vec![2.0], 3.0)).unwrap();
+}
+
+#[test]
+fn leaves_a_buffer_as_it_is() {
+    let mut state = vec![0.3, 0.7];
+    check!(step(&mut state, 0.1)).unwrap();
+    assert_eq!(state, [0.3, 0.7]);
+}
+
+#[test]
+fn adapts_to_scale_and_precision() {
+    for (x, y) in [(0.0, 2.0), (1e5, 1e-9), (1e-9, 1e12), (std::f64::consts::FRAC_PI_2, 1.0)] {
+        check!(generic(x, y)).unwrap();
+    }
+    check!(generic(0.7_f32, 2.5)).unwrap();
+    check!(slightly_wrong(1.0)).unwrap_err();
+}
+
+#[test]
+fn names_the_argument_the_element_the_mode_and_the_numbers() {
+    let complaint = "the derivative of the result with respect to element 1 of `b` is 0.0, but finite differences give 6.0";
+    let (forward, reverse) = (format!("forward mode: {complaint}"), format!("reverse mode: {complaint}"));
+    assert_eq!(check!(cut(2.0, &[3.0, 4.0]), forward).unwrap_err().to_string(), forward);
+    assert_eq!(check!(cut(2.0, &[3.0, 4.0]), reverse).unwrap_err().to_string(), reverse);
+    assert_eq!(check!(cut(2.0, &[3.0, 4.0])).unwrap_err().to_string(), format!("{forward}\n{reverse}"));
+}
+
+#[test]
+fn finds_a_wrong_derivative_of_a_buffer() {
+    let error = check!(leaky_step(&mut [2.0, 3.0], 0.5)).unwrap_err().to_string();
+    assert_eq!(error.matches("of element 1 of `state` with respect to element 0 of `state`").count(), 2, "{error}");
+}
+
+#[test]
+fn checks_only_the_modes_that_exist() {
+    let error = check!(one_mode::ahead(1.0, 2.0)).unwrap_err().to_string();
+    assert!(error.starts_with("forward mode") && !error.contains("reverse"), "{error}");
+    let error = check!(one_mode::back(1.0, 2.0)).unwrap_err().to_string();
+    assert!(error.starts_with("reverse mode") && !error.contains("forward"), "{error}");
+}
+
+#[test]
+fn finds_a_value_that_differs_from_the_plain_one() {
+    // The same name in the value namespace hides the annotated function, but not its companion.
+    fn root(x: f64) -> f64 {
+        x.sqrt() + 1.0
+    }
+    let error = check!(root(4.0), reverse).unwrap_err().to_string();
+    assert_eq!(error, "reverse mode: the value of the result is 2.0, but the plain function gives 3.0");
+}
+
+#[test]
+fn does_not_pass_what_it_cannot_judge() {
+    assert!(check!(root(0.0)).unwrap_err().to_string().contains("no number"));
+    let calls = Cell::new(1.0);
+    assert!(check!(root(calls.replace(calls.get() + 1.0))).unwrap_err().to_string().contains("repeated"));
+}
