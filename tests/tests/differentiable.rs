@@ -92,3 +92,38 @@ fn writes_to_a_buffer() {
     square.reverse(Duplicated(&mut y, &mut dy), ());
     assert_eq!((y, dy), ([9.0], [6.0]));
 }
+
+#[derive(Clone, Copy, Differentiable)]
+struct Gain(f64);
+
+#[autodiff]
+impl Gain {
+    fn apply(self, x: f64) -> f64 {
+        self.0 * x
+    }
+}
+
+#[test]
+fn borrows_captured_receivers() {
+    let models = vec![Model { weights: vec![1.0] }, Model { weights: vec![2.0] }];
+    let pair = (Model { weights: vec![3.0] }, String::new());
+    let f = differentiable!(|x: &[f64]| models[1].loss(x, &[0.0]) + pair.0.loss(x, &[0.0]));
+    assert_eq!(f.grad(&[1.0]), [26.0]);
+    let g = differentiable!(|x: &[f64]| models.iter().map(|model| model.loss(x, &[0.0])).sum::<f64>());
+    assert_eq!(g.grad(&[1.0]), [10.0]);
+    let (gain, base) = (Gain(2.0), 1.0_f64.exp());
+    assert_eq!(differentiable!(|x: f64| gain.apply(x)).grad(1.0), 2.0);
+    assert!((differentiable!(|x: f64| base.powf(x)).grad(0.0) - 1.0).abs() < 1e-15);
+}
+
+#[test]
+fn captures_can_change_between_uses() {
+    let mut data = vec![2.0_f64, 3.0];
+    let mut scale = 1.0;
+    for _ in 0..2 {
+        let f = differentiable!(|x: &[f64]| (0..2).map(|i| x[i] * data[i] * scale).sum::<f64>());
+        assert_eq!(f.grad(&[1.0, 1.0]), [data[0] * scale, data[1] * scale]);
+        data[0] += 1.0;
+        scale += 1.0;
+    }
+}

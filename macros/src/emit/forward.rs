@@ -11,8 +11,10 @@ impl Emitter<'_> {
     pub(super) fn forward_variant(&mut self) -> TokenStream {
         let function = &self.program.function;
         let (body, loans) = (self.forward_function(function), self.loans());
+        // A closure's result may have no written type to take its kind from.
+        let kind = self.signature.captures.then(|| self.kind(function.result)).into_iter();
         let (result, tangent) = (self.name(function.result), self.d(function.result));
-        quote!(#body (#result, #tangent, #loans))
+        quote!(#body #(#kind.is(__ad::kind_of(&#tangent));)* (#result, #tangent, #loans))
     }
 
     /// A function's statements, after which its result and that result's tangent are set.

@@ -46,13 +46,16 @@ fn signature(closure: &ExprClosure, options: &Options, output: &ReturnType) -> R
     if let Some(input) = inputs.iter().find(|input| mentions(input, "Self")) {
         return Err(Error::new_spanned(input, "`differentiable!` cannot see `Self` here; write the type's name"));
     }
-    Signature::new(&syn::parse2(quote!(#asyncness fn closure(#inputs) #output))?, options, &Owner::default())
+    let source = syn::parse2(quote!(#asyncness fn closure(#inputs) #output))?;
+    Ok(Signature { captures: true, ..Signature::new(&source, options, &Owner::default())? })
 }
 
 fn expand(closure: &ExprClosure, options: &Options) -> Result<TokenStream> {
     let output = if closure.output == ReturnType::Default { parse_quote!(-> _) } else { closure.output.clone() };
     // The body is compiled for the result as written, and the struct is generic over it.
-    let (inner, outer) = (signature(closure, options, &output)?, signature(closure, options, &parse_quote!(-> __R))?);
+    let inner = signature(closure, options, &output)?;
+    let mut outer = signature(closure, options, &parse_quote!(-> __R))?;
+    outer.owner.generics = parse_quote!(<__R>);
     if !inner.has_active() {
         let message = "this closure has nothing to differentiate; give it a parameter that holds a float";
         return Err(Error::new_spanned(closure, message));

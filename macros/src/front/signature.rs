@@ -71,6 +71,8 @@ pub struct Signature {
     pub in_operator: bool,
     /// Whether only the path of the returned reference is wanted, as for `Index`.
     pub locates: bool,
+    /// Whether the body is a closure's, so that a name that it does not declare may be a variable.
+    pub captures: bool,
 }
 
 pub fn bare(ty: &Type) -> &Type {
@@ -166,6 +168,7 @@ impl Signature {
             boxed: options.settings.recursive.is_present(),
             in_operator: false,
             locates: false,
+            captures: false,
         };
         signature.boxed |= signature.may_borrow();
         Ok(signature)

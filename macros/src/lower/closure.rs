@@ -44,6 +44,7 @@ impl Lowerer {
             Expr::Reference(inner) => self.function_value(&inner.expr).map(|_| expr),
             Expr::Path(path) => match as_ident(expr).and_then(|name| self.scope.find(name)) {
                 Some(binding) => matches!(binding, Binding::Value(Value::Callable(_))).then_some(expr),
+                None if self.captures && as_ident(expr).is_some() => None,
                 None => path
                     .path
                     .segments

@@ -215,6 +215,7 @@ impl Lowerer {
         let is_captured = receiver.place.as_ref().is_some_and(|place| {
             place.root < self.closure_floor || matches!(place.steps.first(), Some(crate::ir::Step::Capture(..)))
         });
+        let is_captured = is_captured || (self.captures && receiver.place.is_none() && receiver.form == Form::Place);
         let passing = match receiver.form {
             Form::Literal | Form::Borrow => Receiver::Value,
             // A closure must not capture the receiver by value for the sake of a way that is not taken.

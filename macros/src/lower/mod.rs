@@ -202,6 +202,8 @@ struct Lowerer {
     /// Whether a returned shared reference is traced to its place, as for `Index`.
     locates: bool,
     in_operator: bool,
+    /// Whether a name that is not in scope may be a captured variable.
+    captures: bool,
     /// How many calls of closures have been inlined.
     inlined: usize,
 }
@@ -235,6 +237,7 @@ impl Lowerer {
             context: String::new(),
             locates: signature.locates,
             in_operator: signature.in_operator,
+            captures: signature.captures,
             inlined: 0,
         }
     }

@@ -183,6 +183,15 @@ impl Lowerer {
         }
     }
 
+    /// Whether `expr` is a variable that `differentiable!` captures, or a field of one.
+    fn is_capture(&self, expr: &Expr) -> bool {
+        match bare(expr) {
+            Expr::Field(inner) => self.is_capture(&inner.base),
+            other => as_ident(other)
+                .is_some_and(|name| self.captures && self.scope.find(name).is_none() && !starts_uppercase(name)),
+        }
+    }
+
     fn form_of(&self, expr: &Expr) -> Form {
         let mut inputs = Vec::new();
         match bare(expr) {
@@ -191,6 +200,7 @@ impl Lowerer {
             Expr::Unary(inner) if matches!((&inner.op, bare(&inner.expr)), (syn::UnOp::Neg(_), Expr::Lit(_))) => {
                 Form::Literal
             }
+            _ if self.is_capture(expr) => Form::Place,
             _ => match self.steadiness(expr, &mut inputs) {
                 Some(true) => Form::Pure(inputs),
                 Some(false) => Form::Steady(inputs),
