@@ -20,8 +20,8 @@ struct Options {
 #[autodiff(data = Const, options = Const)]
 fn loss(scale: f64, model: &Model, data: &[f64], options: Options, shift: f64) -> f64 {
     let mut sum = model.bias * model.rate;
-    for i in 0..model.steps {
-        sum += (model.weights[i] * data[i] - shift).powi(options.power);
+    for (weight, datum) in model.weights.iter().zip(data).take(model.steps) {
+        sum += (weight * datum - shift).powi(options.power);
     }
     scale * sum
 }
@@ -108,7 +108,8 @@ fn adapts_to_scale_and_precision() {
 
 #[test]
 fn names_the_argument_the_element_the_mode_and_the_numbers() {
-    let complaint = "the derivative of the result with respect to element 1 of `b` is 0.0, but finite differences give 6.0";
+    let complaint =
+        "the derivative of the result with respect to element 1 of `b` is 0.0, but finite differences give 6.0";
     let (forward, reverse) = (format!("forward mode: {complaint}"), format!("reverse mode: {complaint}"));
     assert_eq!(check!(cut(2.0, &[3.0, 4.0]), forward).unwrap_err().to_string(), forward);
     assert_eq!(check!(cut(2.0, &[3.0, 4.0]), reverse).unwrap_err().to_string(), reverse);
@@ -144,4 +145,25 @@ fn does_not_pass_what_it_cannot_judge() {
     assert!(check!(root(0.0)).unwrap_err().to_string().contains("no number"));
     let calls = Cell::new(1.0);
     assert!(check!(root(calls.replace(calls.get() + 1.0))).unwrap_err().to_string().contains("repeated"));
+}
+
+#[derive(Clone, Differentiable)]
+enum Shape {
+    Circle(f64),
+    Box { sides: [f64; 2] },
+}
+
+#[autodiff]
+fn area(shape: &Shape, prices: &std::collections::HashMap<u8, f64>) -> f64 {
+    match shape {
+        Shape::Circle(radius) => radius * radius * prices[&0],
+        Shape::Box { sides } => sides[0] * sides[1] * prices[&1],
+    }
+}
+
+#[test]
+fn walks_enums_and_maps() {
+    let prices: std::collections::HashMap<u8, f64> = (0..8).map(|key| (key, 1e3_f64.powi(key.into()))).collect();
+    check!(area(&Shape::Circle(2.0), &prices)).unwrap();
+    check!(area(&Shape::Box { sides: [2.0, 3.0] }, &prices)).unwrap();
 }

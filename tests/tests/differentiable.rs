@@ -105,7 +105,7 @@ impl Gain {
 
 #[test]
 fn borrows_captured_receivers() {
-    let models = vec![Model { weights: vec![1.0] }, Model { weights: vec![2.0] }];
+    let models = [Model { weights: vec![1.0] }, Model { weights: vec![2.0] }];
     let pair = (Model { weights: vec![3.0] }, String::new());
     let f = differentiable!(|x: &[f64]| models[1].loss(x, &[0.0]) + pair.0.loss(x, &[0.0]));
     assert_eq!(f.grad(&[1.0]), [26.0]);
@@ -118,7 +118,7 @@ fn borrows_captured_receivers() {
 
 #[test]
 fn captures_can_change_between_uses() {
-    let mut data = vec![2.0_f64, 3.0];
+    let mut data = [2.0_f64, 3.0];
     let mut scale = 1.0;
     for _ in 0..2 {
         let f = differentiable!(|x: &[f64]| (0..2).map(|i| x[i] * data[i] * scale).sum::<f64>());
