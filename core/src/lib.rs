@@ -26,11 +26,14 @@ mod activity;
 pub mod closures;
 pub mod quad;
 pub mod roots;
+mod check;
+mod differentiable;
 mod tangent;
 
 pub use __private::release_memory;
 pub use activity::{Active, Const, Duplicated, constant};
 pub use cotangent_macros::{Differentiable, Keywords, autodiff, frule, rrule};
+pub use check::CheckError;
 pub use tangent::{AddScaled, Differentiable, NoTangent, Tangent};
 
 /// The attributes, traits and wrappers that most programs need.
@@ -49,4 +52,5 @@ pub mod prelude {
     pub use crate::{
         Active, AddScaled, Const, Differentiable, Duplicated, Keywords, Tangent, autodiff, constant, frule, rrule,
     };
+    pub use crate::differentiable;
 }

@@ -73,6 +73,13 @@ pub fn frule(options: TokenStream, item: TokenStream) -> TokenStream {
     front::rule::expand(front::rule::Mode::Forward, options.into(), item.into()).into()
 }
 
+/// What `cotangent::differentiable!` expands to.
+#[doc(hidden)]
+#[proc_macro]
+pub fn differentiable(input: TokenStream) -> TokenStream {
+    front::differentiable::differentiable(input.into()).into()
+}
+
 /// Implements `Differentiable`, and declares the type's tangent. Fields are differentiable unless marked.
 ///
 /// ```ignore

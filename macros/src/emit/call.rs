@@ -449,7 +449,7 @@ impl Emitter<'_> {
                 flag.map_or(lent.clone(), |flag| quote!(if __ad::on(#flag) { #lent } else { __ad::Slot::Absent }))
             } else {
                 let (kind, shadow) = (self.kind_at(place), self.shadow_mut(place));
-                before.extend(quote!(let mut #part = #kind.zero();));
+                before.extend(quote!(let mut #part = #kind.sum();));
                 if arg.written {
                     before.extend(quote!(__ad::drain(#shadow, &mut #part);));
                 } else if forward {

@@ -352,6 +352,7 @@ impl Emitter<'_> {
         match stmt {
             Stmt::Scalar { out, rule, args } => {
                 let (seed, guarded) = (self.d(*out).into_token_stream(), self.analysis.discardable.contains(out));
+                let guarded = guarded && args.iter().all(|(atom, _)| atom.var().is_some());
                 let mut code = TokenStream::new();
                 for (position, (atom, active)) in args.iter().enumerate() {
                     let Some(var) = atom.var().filter(|_| *active) else { continue };

@@ -65,6 +65,7 @@ fn companion(signature: &Signature, options: &Options, compiled: &Compiled, func
         quote!(#inline pub #head #body)
     });
     let (entries, closures) = (super::entry::entry_points(signature, &name), as_closures(signature, &name));
+    let for_check = super::check::description(signature, options);
     let explanation = options.settings.explain.is_present().then(|| explanation(signature, compiled));
     let activities = super::rule::activities(signature);
     let (descriptor, doc) = (signature.descriptor_type(), format!("The derivatives of [`{original}()`]."));
@@ -94,6 +95,7 @@ fn companion(signature: &Signature, options: &Options, compiled: &Compiled, func
             impl #derived {
                 #(#variants)*
                 #closures
+                #for_check
 
                 #[inline(always)]
                 pub fn __describe(&self) -> #descriptor {

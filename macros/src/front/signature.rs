@@ -73,6 +73,8 @@ pub struct Signature {
     pub locates: bool,
     /// Whether the function asks to be inlined, which then holds for its pullback too.
     pub inlined: bool,
+    /// Whether the body is a closure's, so that a name that it does not declare may be a variable.
+    pub captures: bool,
 }
 
 pub fn bare(ty: &Type) -> &Type {
@@ -170,6 +172,7 @@ impl Signature {
             in_operator: false,
             locates: false,
             inlined: false,
+            captures: false,
         };
         signature.boxed |= signature.may_borrow();
         Ok(signature)
@@ -196,6 +199,7 @@ impl Signature {
         }
         let resolved = self.owner.resolved(ty);
         match (bare(&resolved), Ty::of(&resolved, &self.types)) {
+            (Type::Infer(_), _) => quote!(_),
             (_, Ty::Closure(..)) => quote!(#private::Captures),
             (_, Ty::Float(Some(float))) if float == "f64" || float == "f32" => quote!(#float),
             (Type::Reference(_), _) => self.region_of(&resolved, is_param),
