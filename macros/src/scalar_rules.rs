@@ -32,7 +32,7 @@ rules! {
     "midpoint" => ["d * like(d, 0.5)", "d * like(d, 0.5)"],
     "recip" => ["damped(d, -(r * r))"],
     "powi" => ["times(d, powi_slope(a, b))", ""],
-    "square" => ["d * (a + a)"],
+    "square" => ["(d + d) * a"],
     "powf" => ["times(d, powf_slope(a, b))", "times(d, exponent_slope(a, r))"],
     "sqrt" => ["over(d, r + r)"],
     "cbrt" => ["over(d, (r + r + r) * r)"],
@@ -137,7 +137,7 @@ impl Rule {
         let text = match self.terms[position] {
             "d * a" if guarded => "times(d, a)",
             "d * b" if guarded => "times(d, b)",
-            "d * (a + a)" if guarded => "times(d, a + a)",
+            "(d + d) * a" if guarded => "times(d + d, a)",
             text => text,
         };
         substitute(text.parse().unwrap_or_default(), seed, operand)

@@ -217,6 +217,16 @@ impl<T> Frames<T> {
         unsafe { self.start.add(self.len).read() }
     }
 
+    /// Drops the stack in line, where the destructor would make a call.
+    #[inline(always)]
+    pub fn finish(self) {
+        if Self::HAS_SIZE && self.capacity != 0 && (self.len == 0 || !std::mem::needs_drop::<T>()) {
+            let this = std::mem::ManuallyDrop::new(self);
+            // SAFETY: the stack has a block, holds nothing to drop, and is forgotten.
+            unsafe { release_block(this.start.as_ptr().cast()) };
+        }
+    }
+
     #[inline(always)]
     pub fn as_slice(&self) -> &[T] {
         // SAFETY: the first `len` elements were written.

@@ -16,6 +16,7 @@ use std::marker::PhantomData;
     label = "an active value is used here",
     note = "mark the operator's impl #[autodiff], or wrap the operands in `constant(..)`"
 )]
+#[allow(clippy::type_complexity)]
 pub trait Operator<Op, A, B> {
     type Output;
     type Left: Region + ?Sized;

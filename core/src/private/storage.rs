@@ -56,6 +56,13 @@ impl<F: Flag, T: Copy + 'static> Column<F, T> {
         self.get().map(Frames::as_slice)
     }
 
+    #[inline(always)]
+    pub fn finish(self) {
+        if let Some(frames) = self.into_inner() {
+            frames.finish();
+        }
+    }
+
     /// The values of the first `len` iterations.
     #[inline(always)]
     pub fn first(&self, len: usize) -> Option<&[T]> {

@@ -423,6 +423,8 @@ impl Emitter<'_> {
             shadows.iter().for_each(|(.., place)| self.need_steps(place));
         }
         let (mut before, mut after, mut groups) = (TokenStream::new(), TokenStream::new(), Vec::new());
+        // Shadows are moved out only after every copy has been taken.
+        let mut moved = TokenStream::new();
         for (position, &(i, arg, place)) in shadows.iter().enumerate() {
             let sharing: Vec<_> = shadows.iter().filter(|(_, _, other)| other.root == place.root).collect();
             let is_shared_read = forward && sharing.iter().all(|(_, other, _)| !other.written);
@@ -451,7 +453,7 @@ impl Emitter<'_> {
                 let (kind, shadow) = (self.kind_at(place), self.shadow_mut(place));
                 before.extend(quote!(let mut #part = #kind.sum();));
                 if arg.written {
-                    before.extend(quote!(__ad::drain(#shadow, &mut #part);));
+                    moved.extend(quote!(__ad::drain(#shadow, &mut #part);));
                 } else if forward {
                     let source = self.shadow_ref(place);
                     before.extend(quote!(__ad::assign(&mut #part, #source);));
@@ -467,9 +469,9 @@ impl Emitter<'_> {
             |code, (whole, spans, parts)| quote!(__ad::lend_spans(#whole, [#(#spans),*], |[#(#parts),*]| #code)),
         );
         if pattern.to_string() == "()" {
-            quote!(#before #code; #after)
+            quote!(#before #moved #code; #after)
         } else {
-            quote!(#before let #pattern = #code; #after)
+            quote!(#before #moved let #pattern = #code; #after)
         }
     }
 

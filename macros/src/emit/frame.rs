@@ -22,6 +22,7 @@ pub(super) struct Storage {
     /// The slice parameters that are copied if they will not be handed over again, and when.
     pub snapshots: BTreeMap<VarId, Mask>,
     pub in_closure: bool,
+    pub windows: BTreeMap<VarId, super::window::Window>,
     /// The shadows that stand for the slice of themselves that the current loop runs over.
     pub views: BTreeSet<VarId>,
     pub notes: Vec<String>,
@@ -221,6 +222,17 @@ impl Emitter<'_> {
                     return (TokenStream::new(), quote!(let #name = #restore;));
                 }
             }
+            (None, Some(Init::Pure(code, inputs)))
+                if *ty == Ty::Int && inputs.iter().all(|&input| self.is_length(input)) =>
+            {
+                inputs.iter().for_each(|&input| self.need(input, when));
+                return (TokenStream::new(), quote!(let #name #(: #annotation)* = #code;));
+            }
+            (None, _) if direct && self.is_length(var) => {
+                if let Some(param) = self.program.vars[var].len_of {
+                    return self.length_again(&name, param);
+                }
+            }
             _ => {}
         }
         if tape.is_some() {
@@ -257,6 +269,30 @@ impl Emitter<'_> {
                 (quote!(#kept = __ad::Some(#copy);), quote!(let #name = __ad::ran(#kept);))
             }
         }
+    }
+
+    /// Whether `var` is the length of a slice that the pullback may be handed again.
+    fn is_length(&self, var: VarId) -> bool {
+        self.program.vars[var].len_of.is_some_and(|param| self.can_measure_again(param))
+    }
+
+    pub(super) fn can_measure_again(&self, param: VarId) -> bool {
+        let whole = Place { root: param, steps: Vec::new(), floats: false, span: self.name(param).span() };
+        matches!(self.program.vars[param].ty.peeled(), Ty::Seq(SeqKind::Slice, _))
+            && matches!(self.stability(&whole, 0), Stability::IfHandedBack(_))
+    }
+
+    /// Keeps `name`, the length of `param`, only if `param` will not be handed over again.
+    pub(super) fn length_again(&mut self, name: &Ident, param: VarId) -> (TokenStream, TokenStream) {
+        if let Role::Param(position) = self.program.vars[param].role {
+            self.storage.reread.insert(position);
+        }
+        let (kept, usage, again) =
+            (derived("kept", name), derived("use", self.name(param)), derived("ad_again", self.name(param)));
+        (
+            quote!(let #kept = __ad::keep(__ad::not(__ad::stable(#usage)), || #name);),
+            quote!(let #name = #kept.into_inner().unwrap_or_else(|| __ad::reread(#again).len());),
+        )
     }
 
     /// Code that reads a load again, if that is possible. `index` is set if a column can back it up.

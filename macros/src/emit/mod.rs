@@ -10,6 +10,7 @@ mod lanes;
 mod primal;
 mod reverse;
 mod shadow;
+mod window;
 
 use crate::analysis::fusion::Fusion;
 use crate::analysis::{ALWAYS, Analysis, Mask};
@@ -56,21 +57,7 @@ pub fn body(
     variant: Variant,
     checks: bool,
 ) -> Option<Body> {
-    let actives = signature.params.iter().enumerate().filter(|(_, param)| param.activity != Activity::Const);
-    let mut emitter = Emitter {
-        program,
-        analysis,
-        signature,
-        fusion: Fusion::new(program, analysis),
-        variant,
-        checks,
-        all: actives.fold(0, |all, (position, _)| all | 1 << position.min(63)),
-        flags: BTreeSet::new(),
-        kinds: BTreeSet::new(),
-        outer_items: BTreeMap::new(),
-        inner_items: BTreeMap::new(),
-        storage: Storage::default(),
-    };
+    let mut emitter = Emitter::new(program, analysis, signature, variant, checks);
     let code = match variant {
         Variant::Forward => emitter.forward_variant(),
         Variant::Split => emitter.split_variant(),
@@ -79,7 +66,31 @@ pub fn body(
     Some(emitter.finish(&code))
 }
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
+    fn new(
+        program: &'a Program,
+        analysis: &'a Analysis,
+        signature: &'a Signature,
+        variant: Variant,
+        checks: bool,
+    ) -> Self {
+        let actives = signature.params.iter().enumerate().filter(|(_, param)| param.activity != Activity::Const);
+        Emitter {
+            program,
+            analysis,
+            signature,
+            fusion: Fusion::new(program, analysis),
+            variant,
+            checks,
+            all: actives.fold(0, |all, (position, _)| all | 1 << position.min(63)),
+            flags: BTreeSet::new(),
+            kinds: BTreeSet::new(),
+            outer_items: BTreeMap::new(),
+            inner_items: BTreeMap::new(),
+            storage: Storage::default(),
+        }
+    }
+
     fn finish(self, code: &TokenStream) -> Body {
         let flags = self.flags.iter().map(|&mask| {
             let params = self.signature.params.iter().enumerate().filter(|(position, _)| mask >> position & 1 == 1);
@@ -146,20 +157,7 @@ fn flag_name(mask: Mask) -> Ident {
 
 /// The body of `Locate::ad_locate`, for an `Index` impl.
 pub fn locate(program: &Program, analysis: &Analysis, signature: &Signature) -> TokenStream {
-    let mut emitter = Emitter {
-        program,
-        analysis,
-        signature,
-        fusion: Fusion::new(program, analysis),
-        variant: Variant::Forward,
-        checks: true,
-        all: 0,
-        flags: BTreeSet::new(),
-        kinds: BTreeSet::new(),
-        outer_items: BTreeMap::new(),
-        inner_items: BTreeMap::new(),
-        storage: Storage::default(),
-    };
+    let mut emitter = Emitter::new(program, analysis, signature, Variant::Forward, true);
     let code = emitter.locator();
     emitter.finish(&code).code
 }

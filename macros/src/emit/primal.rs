@@ -15,7 +15,7 @@ impl Emitter<'_> {
             Stmt::Let { var, annotation, init } => self.declaration(*var, annotation.as_ref(), init),
             Stmt::Initialised(var) => self.initialised(*var),
             Stmt::Move { to, from, .. } => {
-                let is_bare = matches!(self.fusion_init(to.root), Some(Init::ShadowOnly)) && to.steps.is_empty();
+                let is_bare = matches!(self.fusion.init(to.root), Some(Init::ShadowOnly)) && to.steps.is_empty();
                 let inferred = from.as_ref().filter(|_| is_bare).map(|from| {
                     let (own, source) = (self.kind(to.root), self.kind_at(from));
                     quote!(#own.is(#source.owned());)
@@ -30,10 +30,6 @@ impl Emitter<'_> {
             Stmt::Exit { label, repeat: false } => quote!(break #label;),
             _ => TokenStream::new(),
         }
-    }
-
-    fn fusion_init(&self, var: VarId) -> Option<&Init> {
-        self.fusion.init(var)
     }
 
     fn declaration(&mut self, var: VarId, annotation: Option<&TokenStream>, init: &Init) -> TokenStream {

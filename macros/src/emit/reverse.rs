@@ -75,15 +75,17 @@ impl Emitter<'_> {
         let function = &self.program.function;
         let (forward, reverse) = self.sweeps(function, Position::default());
         let (mut snapshots, mut restores) = (TokenStream::new(), TokenStream::new());
+        let mut finish = TokenStream::new();
         for (param, when) in std::mem::take(&mut self.storage.snapshots) {
             let (flag, name) = (self.flag(when), self.name(param));
             let (copy, again, usage) = (derived("ad_copy", name), derived("ad_again", name), derived("use", name));
             snapshots
                 .extend(quote!(let #copy = __ad::snapshot(__ad::and(#flag, __ad::not(__ad::stable(#usage))), #name);));
             restores.extend(quote!(let #again = #copy.values().or(#again);));
+            finish.extend(quote!(#copy.finish();));
         }
         let (result, loans) = (self.name(function.result).clone(), self.loans());
-        let pullback = self.signature.pullback(&self.storage.reread, &quote!(#restores #reverse));
+        let pullback = self.signature.pullback(&self.storage.reread, &quote!(#restores #reverse #finish));
         let loans_name = local("ad_loans");
         quote!(#snapshots #forward let #loans_name = #loans; (#result, #pullback, __ad::kind(), #loans_name))
     }
@@ -119,6 +121,11 @@ impl Emitter<'_> {
             restores.extend(restore);
             if self.analysis.flow.has_shadow(param) {
                 entry.extend(self.measure(param));
+                if self.can_measure_again(param) {
+                    let (save, restore) = self.length_again(&derived("ad_len", self.name(param)), param);
+                    entry.extend(save);
+                    opened.extend(restore);
+                }
                 opened.extend(self.open(param));
             }
         }
@@ -291,18 +298,20 @@ impl Emitter<'_> {
             push.extend(quote!(#column.#method(#name);));
             views.extend(quote!(let #column = #column.first(#count);));
         }
+        let mut finished = Vec::new();
         if !saved.is_empty() {
             let frames = self.fresh("frames");
             self.slot(&frames, quote!(__ad::Frames::with_capacity(0)));
             setup.extend(quote!(#frames = __ad::Frames::with_capacity(#capacity);));
             push.extend(quote!(#frames.#method((#(#saved,)*));));
             views.extend(quote!(let mut #frames = #frames;));
+            finished.push(frames.clone());
             pop.extend(quote!(let (#(#saved,)*) = #frames.pop();));
         }
         let body = if exits.is_empty() { body } else { replace(body, &push_marker(&inner.label), push) };
         let forward = self.repeat(inner, &quote!(#(#slots)* #body #push));
         let reverse = self.in_lanes(&lanes, &index, &count, &quote!(#pop #reverse));
-        (quote!(#setup #forward), quote!({ #views #reverse }))
+        (quote!(#setup #forward), quote!({ #views #reverse #(#finished.finish();)* }))
     }
 
     /// A statement that is reversed as it runs, from the given adjoints.
@@ -332,12 +341,20 @@ impl Emitter<'_> {
                     plan,
                     ..position.inside(&inner.label, Exit::Fused(next.clone()))
                 };
+                let windows = self.windows(inner);
+                let slides: Vec<_> = windows.iter().map(|(&root, window)| self.slide(root, window)).collect();
+                let [opened, advanced, closed] =
+                    [0, 1, 2].map(|part| slides.iter().map(|slide| slide[part].clone()).collect::<TokenStream>());
+                // An enclosing loop's windows are read by none of this loop's statements.
+                let outer_windows = std::mem::replace(&mut self.storage.windows, windows);
                 let Sweeps { forward, adjoints, reverse } = self.block(&inner.body, &position);
+                self.storage.windows = outer_windows;
                 let slots = self.storage.frames.pop().unwrap_or_default().slots;
                 let continues = |stmt: &Stmt| stmt.exits().contains(&(&inner.label, true));
                 let (before, rest) = forward.split_at(inner.body.iter().position(continues).unwrap_or(forward.len()));
                 let rest = (!rest.is_empty()).then(|| quote!(#next: { #(#rest)* }));
-                code.extend(self.repeat(inner, &quote!(#adjoints #(#slots)* #(#before)* #rest { #reverse })));
+                let body = self.repeat(inner, &quote!(#adjoints #(#slots)* #(#before)* #rest { #reverse } #advanced));
+                code.extend(quote!(#opened #body #closed));
             }
             _ => {}
         }

@@ -141,6 +141,9 @@ impl Emitter<'_> {
     /// `&mut` a place's shadow.
     pub(super) fn shadow_mut(&mut self, place: &Place) -> TokenStream {
         let name = self.d(place.root);
+        if let Some(adjoint) = self.in_window(place) {
+            return adjoint;
+        }
         if self.storage.views.contains(&place.root) {
             let lane = super::lanes::lane();
             return quote!(&mut #name[#lane]);

@@ -25,11 +25,11 @@ const MOST_NESTING: usize = 64;
 const LONGEST_EXPRESSION: usize = 2_000;
 
 pub fn autodiff(options: TokenStream, item: TokenStream) -> TokenStream {
-    let expanded = check_size(&item).and_then(|()| {
+    let expanded = check_size(&item).map(|()| {
         // rustc reports what does not parse, and better than we could.
-        let Ok(mut parsed) = syn::parse2(item.clone()) else { return Ok(item.clone()) };
+        let Ok(mut parsed) = syn::parse2(item.clone()) else { return item.clone() };
         KeepGroups.visit_item_mut(&mut parsed);
-        Ok(expand(Options::parse(options), parsed))
+        expand(Options::parse(options), parsed)
     });
     expanded.unwrap_or_else(|error| {
         let error = error.into_compile_error();

@@ -155,10 +155,10 @@ impl Lowerer {
             }
             _ => None,
         };
-        if let Some(binding) = binding.filter(|_| written.is_none()) {
-            if self.bind_callable(binding, &init.expr)? {
-                return Ok(());
-            }
+        if let Some(binding) = binding.filter(|_| written.is_none())
+            && self.bind_callable(binding, &init.expr)?
+        {
+            return Ok(());
         }
         let name = binding.filter(|binding| binding.mutability.is_none()).map(|binding| binding.ident.clone());
         let mut value = self.value(&init.expr, &Want { name, ..Want::of(&ty) })?;

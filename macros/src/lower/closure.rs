@@ -18,6 +18,9 @@ pub(super) struct Callable {
     scope: Scope,
 }
 
+/// The variables that a closure may change, each with the capture that holds its new shadow.
+type WriteBack = Vec<(Operand, Operand)>;
+
 /// Closures that call each other twice over double in size at each level.
 const MOST_INLINED: usize = 20_000;
 
@@ -235,11 +238,7 @@ impl Lowerer {
     }
 
     /// A closure as an argument, and the writes that put its changed captures back after the call.
-    pub(super) fn closure_argument(
-        &mut self,
-        callable: &Callable,
-        span: Span,
-    ) -> Result<(CallArg, Vec<(Operand, Operand)>)> {
+    pub(super) fn closure_argument(&mut self, callable: &Callable, span: Span) -> Result<(CallArg, WriteBack)> {
         let (copy, uses) = self.scan_callable(callable);
         let plain = if uses.assigns_active.is_none() && uses.unrepresentable.is_none() && !uses.may_mutate_active {
             quote!(#copy)
@@ -282,12 +281,7 @@ impl Lowerer {
     }
 
     /// Compiles a closure. Returns it, the variable with its shadow, and the captures that it may change.
-    fn compile(
-        &mut self,
-        callable: &Callable,
-        uses: &Uses,
-        span: Span,
-    ) -> Result<(Function, VarId, Vec<(Operand, Operand)>)> {
+    fn compile(&mut self, callable: &Callable, uses: &Uses, span: Span) -> Result<(Function, VarId, WriteBack)> {
         let mut captured: Vec<(VarId, bool)> = Vec::new();
         for &(var, changes) in &uses.vars {
             match captured.iter_mut().find(|(known, _)| *known == var) {

@@ -213,7 +213,17 @@ impl Lowerer {
             this.loop_body(turn.target(user_label.clone()), &each.body)?;
             (this.scope, this.context) = inner;
             Ok(())
-        })
+        })?;
+        if let (Iter::Plain(var), 1) = (&*items, Rc::strong_count(&items)) {
+            self.release(*var);
+        }
+        Ok(())
+    }
+
+    /// Drops a real iterator once its loop has ended, and with it whatever it borrows.
+    fn release(&mut self, iterator: VarId) {
+        let name = self.name(iterator);
+        self.plain(quote!(::core::mem::drop(#name)));
     }
 
     pub(super) fn drive(&mut self, items: &Iter, span: Span, sink: Sink) -> Result<()> {
@@ -310,6 +320,9 @@ impl Lowerer {
             if this.diverged { Ok(()) } else { sink(this, item, &turn) }
         })?;
         self.push(stmt);
+        if let Iter::Indexed { source, .. } = items {
+            source.real_iterators().into_iter().for_each(|var| self.release(var));
+        }
         Ok(())
     }
 

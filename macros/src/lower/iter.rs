@@ -99,6 +99,15 @@ impl Source {
         }
     }
 
+    pub(super) fn real_iterators(&self) -> Vec<VarId> {
+        match self {
+            Source::Moved(_, iterator) => vec![*iterator],
+            Source::Zip(a, b) => [a.real_iterators(), b.real_iterators()].concat(),
+            Source::Adapted(inner, ..) | Source::Enumerate(inner) => inner.real_iterators(),
+            _ => Vec::new(),
+        }
+    }
+
     fn has_closures(&self) -> bool {
         match self {
             Source::Zip(a, b) => a.has_closures() || b.has_closures(),
@@ -292,7 +301,7 @@ impl Lowerer {
             Some(item) => item,
             None => break,
         });
-        Ok(Rc::new(Iter::Generated { code: code, bindings: vec![("state", state)] }))
+        Ok(Rc::new(Iter::Generated { code, bindings: vec![("state", state)] }))
     }
 
     /// A mutable variable for an adaptor's state.

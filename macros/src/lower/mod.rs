@@ -197,6 +197,8 @@ struct Lowerer {
     owners: Vec<VarId>,
     /// The types that the results of branches are declared with.
     annotations: HashMap<VarId, TokenStream>,
+    /// The numbers that the open blocks have read from places that never change.
+    loads: Vec<(Place, VarId)>,
     /// Tells apart the uses of one template.
     context: String,
     /// Whether a returned shared reference is traced to its place, as for `Index`.
@@ -232,6 +234,7 @@ impl Lowerer {
             preludes: Vec::new(),
             annotations: HashMap::new(),
             late: Vec::new(),
+            loads: Vec::new(),
             owners: Vec::new(),
             inputs: HashMap::new(),
             context: String::new(),
@@ -381,9 +384,10 @@ impl Lowerer {
 
     /// Lowers into a new block, with a scope of its own.
     fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<(Block, T)> {
-        let scope = self.scope.clone();
+        let (scope, loads) = (self.scope.clone(), self.loads.len());
         self.blocks.push(Vec::new());
         let value = lower(self);
+        self.loads.truncate(loads);
         self.scope = scope;
         Ok((self.blocks.pop().unwrap_or_default(), value?))
     }

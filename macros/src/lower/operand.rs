@@ -67,6 +67,9 @@ pub(super) struct Want {
     pub in_condition: bool,
 }
 
+/// Keeps the search for a repeated load from growing with the function.
+const MOST_LOADS_COMPARED: usize = 32;
+
 impl Want {
     pub const ANY: Want = Want { ty: Ty::Unknown, name: None, in_condition: false };
 
@@ -327,8 +330,25 @@ impl Lowerer {
         if let Some(var) = self.whole_var(&operand).filter(|&var| self.is_fixed(var)) {
             return Ok((Atom::Var(var), operand.active));
         }
+        // Reading an element once means adding to its shadow once.
+        let unchanging = operand.place.clone().filter(|place| {
+            let root = &self.vars[place.root];
+            operand.form == Form::Place
+                && operand.active
+                && matches!(root.ty, Ty::Ref { mutable: false, .. })
+                && !root.mutable
+        });
+        let same = |place: &Place| {
+            self.loads.iter().rev().take(MOST_LOADS_COMPARED).find(|(known, var)| {
+                known.root == place.root && known.steps == place.steps && *var >= self.closure_floor
+            })
+        };
+        if let Some(&(_, var)) = unchanging.as_ref().and_then(same) {
+            return Ok((Atom::Var(var), self.active.contains(&var)));
+        }
+        let var = self.vars.next_id();
         let bound = self.bind(&operand, "t")?;
-        let var = VarId(self.vars.next_id().0 - 1);
+        self.loads.extend(unchanging.map(|place| (place, var)));
         self.vars[var].poly = plain_var.and_then(|source| self.vars.poly(&Atom::Var(source)));
         Ok((Atom::Var(var), bound.active))
     }

@@ -352,7 +352,7 @@ impl Lowerer {
 /// A part that is reached through a reference can be written only if that reference is `&mut`.
 fn through_reference(base: &Operand, mut part: Operand) -> Operand {
     if let Ty::Ref { mutable, .. } = part.ty {
-        part.writable = mutable && base.writable || mutable && !base.ty.is_ref();
+        part.writable = mutable && (base.writable || !base.ty.is_ref());
     }
     part
 }

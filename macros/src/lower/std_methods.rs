@@ -334,6 +334,19 @@ impl Lowerer {
                     want,
                 )?
             }
+            ("retain", [_]) => {
+                let code = quote!({
+                    let mut kept = 0_usize;
+                    for i in 0..value.len() {
+                        if __ad::test(a(&value[i])) {
+                            value.swap(kept, i);
+                            kept += 1;
+                        }
+                    }
+                    value.truncate(kept);
+                });
+                self.expand(code, receiver, args, want)?
+            }
             ("clear", []) => {
                 self.plain(quote!(#code.clear()));
                 self.store_shadow(&receiver.peeled(), &Operand::unit())?;
