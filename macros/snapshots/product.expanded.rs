@@ -65,11 +65,13 @@ impl __Derived {
                 x,
             );
             let ad_len_x = x.len();
+            let kept_ad_len_x = __ad::keep(__ad::not(__ad::stable(use_x)), || ad_len_x);
             let mut ad_column_t = __ad::column(__ad::Yes, 0);
             let mut result: f64;
             let mut p = 1.0;
             kind_p.is(__ad::scalar_kind(&p));
             let len = x.len();
+            let kept_len = __ad::keep(__ad::not(__ad::stable(use_x)), || len);
             ad_column_t = __ad::column(__ad::Yes, len);
             for k in 0_usize..len {
                 let item = &x[k];
@@ -92,16 +94,28 @@ impl __Derived {
                     >|
                 {
                     let ad_again_x = ad_copy_x.values().or(ad_again_x);
+                    let ad_len_x = kept_ad_len_x
+                        .into_inner()
+                        .unwrap_or_else(|| __ad::reread(ad_again_x).len());
                     let mut ad_spare_x = d_x.spare();
                     let d_x = d_x.open(ad_len_x, &mut ad_spare_x);
                     let mut d_p = kind_p.sum();
                     let mut d_result: f64 = -0.0;
                     __ad::kind::<f64>().is(__ad::kind_of(&ad_seed));
                     d_result = ad_seed;
+                    let len = kept_len
+                        .into_inner()
+                        .unwrap_or_else(|| __ad::reread(ad_again_x).len());
                     d_p += __ad::take(&mut d_result);
                     {
+                        let d_x = if __ad::on(__ad::Yes) {
+                            __ad::leading(&mut *d_x, len)
+                        } else {
+                            &mut []
+                        };
                         let ad_column_t = ad_column_t.first(len);
                         for k in (0_usize..len).rev() {
+                            let ad_lane = k;
                             let mut d_t2: f64 = -0.0;
                             let mut d_t: f64 = -0.0;
                             let mut d_v: f64 = -0.0;
@@ -111,9 +125,10 @@ impl __Derived {
                             d_t += d_t2 * v;
                             d_v += d_t2 * t;
                             d_p += d_t;
-                            *__ad::at_mut(&mut *d_x, &__ad::Index(k)) += d_v;
+                            *&mut d_x[ad_lane] += d_v;
                         }
                     }
+                    ad_copy_x.finish();
                 },
                 __ad::kind(),
                 ad_loans,

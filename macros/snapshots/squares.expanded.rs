@@ -25,13 +25,11 @@ impl __Derived {
                 let v = t;
                 let t3 = *v;
                 let mut d_t3 = __ad::read(__ad::at(d_x, &__ad::Index(k)));
-                let t4 = *v;
-                let mut d_t4 = __ad::read(__ad::at(d_x, &__ad::Index(k)));
-                let t5 = t3 * t4;
-                let mut d_t5 = d_t3 * t4 + d_t4 * t3;
-                __ad::totals(&sum, &t5);
-                sum += t5;
-                d_sum += d_t5;
+                let t4 = t3 * t3;
+                let mut d_t4 = (d_t3 + d_t3) * t3;
+                __ad::totals(&sum, &t4);
+                sum += t4;
+                d_sum += d_t4;
             }
             result = sum;
             d_result = d_sum;
@@ -61,18 +59,19 @@ impl __Derived {
                 x,
             );
             let ad_len_x = x.len();
+            let kept_ad_len_x = __ad::keep(__ad::not(__ad::stable(use_x)), || ad_len_x);
             let mut result: f64;
             let len = x.len();
+            let kept_len = __ad::keep(__ad::not(__ad::stable(use_x)), || len);
             let mut sum = __ad::empty_sum();
             for k in 0_usize..len {
                 let item = &x[k];
                 let t = item;
                 let v = t;
                 let t3 = *v;
-                let t4 = *v;
-                let t5 = t3 * t4;
-                __ad::totals(&sum, &t5);
-                sum += t5;
+                let t4 = t3 * t3;
+                __ad::totals(&sum, &t4);
+                sum += t4;
             }
             result = sum;
             let ad_loans = (__ad::NoLoan,);
@@ -87,27 +86,58 @@ impl __Derived {
                     >|
                 {
                     let ad_again_x = ad_copy_x.values().or(ad_again_x);
+                    let ad_len_x = kept_ad_len_x
+                        .into_inner()
+                        .unwrap_or_else(|| __ad::reread(ad_again_x).len());
                     let mut ad_spare_x = d_x.spare();
                     let d_x = d_x.open(ad_len_x, &mut ad_spare_x);
                     let mut d_sum: f64 = -0.0;
                     let mut d_result: f64 = -0.0;
                     __ad::kind::<f64>().is(__ad::kind_of(&ad_seed));
                     d_result = ad_seed;
+                    let len = kept_len
+                        .into_inner()
+                        .unwrap_or_else(|| __ad::reread(ad_again_x).len());
                     d_sum += __ad::take(&mut d_result);
                     {
-                        for k in (0_usize..len).rev() {
-                            let mut d_t5: f64 = -0.0;
+                        let d_x = if __ad::on(__ad::Yes) {
+                            __ad::leading(&mut *d_x, len)
+                        } else {
+                            &mut []
+                        };
+                        for ad_base in 0..len / __ad::LANES {
+                            let ad_base = ad_base * __ad::LANES;
+                            let mut ad_lanes_d_x = __ad::load_lanes(
+                                __ad::Yes,
+                                d_x,
+                                ad_base,
+                            );
+                            for ad_lane in (0..__ad::LANES).rev() {
+                                let k = ad_base + ad_lane;
+                                let d_x = &mut ad_lanes_d_x;
+                                {
+                                    let mut d_t4: f64 = -0.0;
+                                    let mut d_t3: f64 = -0.0;
+                                    let t3 = __ad::value(&__ad::reread(ad_again_x)[k]);
+                                    d_t4 += d_sum;
+                                    d_t3 += (d_t4 + d_t4) * t3;
+                                    *&mut d_x[ad_lane] += d_t3;
+                                }
+                            }
+                            __ad::store_lanes(__ad::Yes, d_x, ad_base, ad_lanes_d_x);
+                        }
+                        for ad_lane in 0..len % __ad::LANES {
+                            let k = len - 1 - ad_lane;
+                            let ad_lane = k;
                             let mut d_t4: f64 = -0.0;
                             let mut d_t3: f64 = -0.0;
                             let t3 = __ad::value(&__ad::reread(ad_again_x)[k]);
-                            let t4 = __ad::value(&__ad::reread(ad_again_x)[k]);
-                            d_t5 += d_sum;
-                            d_t3 += d_t5 * t4;
-                            d_t4 += d_t5 * t3;
-                            *__ad::at_mut(&mut *d_x, &__ad::Index(k)) += d_t4;
-                            *__ad::at_mut(&mut *d_x, &__ad::Index(k)) += d_t3;
+                            d_t4 += d_sum;
+                            d_t3 += (d_t4 + d_t4) * t3;
+                            *&mut d_x[ad_lane] += d_t3;
                         }
                     }
+                    ad_copy_x.finish();
                 },
                 __ad::kind(),
                 ad_loans,
@@ -135,22 +165,18 @@ impl __Derived {
             let mut sum = __ad::empty_sum();
             let ad_seed_sum = { ((ad_seed)) };
             for k in 0_usize..len {
-                let mut d_t5: f64 = -0.0;
                 let mut d_t4: f64 = -0.0;
                 let mut d_t3: f64 = -0.0;
                 let item = &x[k];
                 let t = item;
                 let v = t;
                 let t3 = *v;
-                let t4 = *v;
-                let t5 = t3 * t4;
-                __ad::totals(&sum, &t5);
-                sum += t5;
+                let t4 = t3 * t3;
+                __ad::totals(&sum, &t4);
+                sum += t4;
                 {
-                    d_t5 += ad_seed_sum;
-                    d_t3 += d_t5 * t4;
-                    d_t4 += d_t5 * t3;
-                    *__ad::at_mut(&mut *d_x, &__ad::Index(k)) += d_t4;
+                    d_t4 += ad_seed_sum;
+                    d_t3 += (d_t4 + d_t4) * t3;
                     *__ad::at_mut(&mut *d_x, &__ad::Index(k)) += d_t3;
                 }
             }

@@ -66,7 +66,7 @@ fn companion(signature: &Signature, options: &Options, compiled: &Compiled, func
     });
     let (entries, closures) = (super::entry::entry_points(signature, &name), as_closures(signature, &name));
     let for_check = super::check::description(signature, options);
-    let explanation = options.settings.explain.is_present().then(|| explanation(signature, compiled));
+    let explanation = options.settings.explain.is_present().then(|| super::explain::explanation(signature, compiled));
     let activities = super::rule::activities(signature);
     let (descriptor, doc) = (signature.descriptor_type(), format!("The derivatives of [`{original}()`]."));
     let declaration = quote_spanned!(at(name.span())=> #visibility struct #name {});
@@ -185,23 +185,5 @@ fn as_closures(signature: &Signature, name: &syn::Ident) -> TokenStream {
                 (#value, #private::Box::new(move |#seed, _, #(#slots),*| #rest(#seed, (#(#gone,)*), #(#slots),*)))
             }
         }
-    }
-}
-
-fn explanation(signature: &Signature, compiled: &Compiled) -> TokenStream {
-    let mut report = format!("{}\n\nArguments\n", signature.name);
-    for param in &signature.params {
-        report += &format!("  {}: {:?}\n", param.name, param.activity);
-    }
-    report += "\nReverse sweep\n";
-    for note in compiled.notes.iter().rev() {
-        report += &format!("  {note}\n");
-    }
-    for (variant, body) in Variant::ALL.iter().zip(&compiled.bodies) {
-        report.extend(body.iter().map(|body| format!("\n{variant:?} variant\n  {body}\n")));
-    }
-    quote! {
-        /// A report of what is active, what the reverse sweep stores, and the generated code.
-        pub const EXPLAIN: &'static str = #report;
     }
 }

@@ -4,6 +4,7 @@ mod check;
 mod companion;
 pub mod differentiable;
 mod entry;
+mod explain;
 mod generics;
 mod methods;
 mod operators;
@@ -22,7 +23,7 @@ use syn::{Error, Expr, Item, Result};
 
 /// How deeply brackets may nest, and how many operators one expression may chain.
 const MOST_NESTING: usize = 64;
-const LONGEST_EXPRESSION: usize = 2_000;
+const LONGEST_EXPRESSION: usize = 500;
 
 pub fn autodiff(options: TokenStream, item: TokenStream) -> TokenStream {
     let expanded = check_size(&item).map(|()| {

@@ -26,6 +26,8 @@ pub struct Compiled {
     /// The parameters that the result may point into.
     pub lenders: BTreeSet<usize>,
     pub notes: Vec<String>,
+    /// For `explain`, if it was asked for.
+    pub activity: String,
 }
 
 /// Runs the pipeline.
@@ -46,6 +48,9 @@ pub fn compile(signature: &Signature, options: &Options, body: &syn::Block) -> R
     let lenders =
         program.function.params.iter().enumerate().filter(|(_, param)| lends(**param)).map(|(position, _)| position);
     let mut compiled = Compiled { lenders: lenders.collect(), ..Compiled::default() };
+    if options.settings.explain.is_present() {
+        compiled.activity = super::explain::activity(signature, &program, &analysis);
+    }
     let mut checks = true;
     for variant in Variant::ALL.into_iter().filter(|&variant| options.wants(variant)) {
         if let Some(body) = emit::body(&program, &analysis, signature, variant, std::mem::take(&mut checks)) {

@@ -392,6 +392,8 @@ pub struct Program {
     pub traversed: Vec<VarId>,
     /// Variables that are taken to hold no `&mut`, which rustc must confirm.
     pub owners: Vec<VarId>,
+    /// The source of each `==` or `!=` on an active value.
+    pub equalities: Vec<String>,
     /// Whether the body calls a macro that could hide a `break`.
     pub has_unknown_macros: bool,
 }

@@ -199,6 +199,7 @@ struct Lowerer {
     annotations: HashMap<VarId, TokenStream>,
     /// The numbers that the open blocks have read from places that never change.
     loads: Vec<(Place, VarId)>,
+    equalities: Vec<String>,
     /// Tells apart the uses of one template.
     context: String,
     /// Whether a returned shared reference is traced to its place, as for `Index`.
@@ -234,6 +235,7 @@ impl Lowerer {
             preludes: Vec::new(),
             annotations: HashMap::new(),
             late: Vec::new(),
+            equalities: Vec::new(),
             loads: Vec::new(),
             owners: Vec::new(),
             inputs: HashMap::new(),
@@ -269,8 +271,8 @@ impl Lowerer {
     }
 
     fn finish(self, function: Function) -> Program {
-        let Lowerer { vars, items, lendings, traversed, owners, has_unknown_macros, .. } = self;
-        Program { vars, function, items, lendings, traversed, owners, has_unknown_macros }
+        let Lowerer { vars, items, lendings, traversed, owners, equalities, has_unknown_macros, .. } = self;
+        Program { vars, function, items, lendings, traversed, owners, equalities, has_unknown_macros }
     }
 
     fn site(&self, name: &str, span: Span) -> Site {

@@ -179,7 +179,7 @@ impl Lowerer {
 
     fn linearise(&mut self, out: VarId, rule: &'static Rule, mut args: Vec<(Atom, bool)>, is_square: bool) {
         let mut name = rule.name;
-        if is_square {
+        if is_square || (name == "*" && args[0] == args[1]) {
             args.truncate(1);
             name = "square";
         } else if matches!(name, "max" | "min") {

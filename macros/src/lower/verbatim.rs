@@ -29,6 +29,8 @@ pub(super) struct Uses {
     /// Floats that were read out of an error.
     pub from_errors: Vec<(VarId, Span)>,
     pub unknown_macro: bool,
+    /// The source of each `==` or `!=` on an active value.
+    pub equalities: Vec<String>,
     /// Whether it names a closure that is inlined.
     pub calls_closure: bool,
 }
@@ -152,6 +154,7 @@ impl Lowerer {
 
     fn verbatim(&mut self, expr: &Expr, copy: &Expr, uses: &Uses) -> Operand {
         self.has_unknown_macros |= uses.unknown_macro;
+        self.equalities.extend(uses.equalities.iter().cloned());
         for &(var, _) in &uses.vars {
             if !self.is_only_read(expr) && self.about(var).alias.is_none() {
                 self.vars[var].disturbed_at = usize::MAX;
@@ -478,6 +481,14 @@ impl VisitMut for Renamer<'_> {
             Expr::Binary(inner) if is_assignment(inner.op) => {
                 self.visit_changed(&mut inner.left, true);
                 self.visit_expr_mut(&mut inner.right);
+            }
+            Expr::Binary(test) if matches!(test.op, BinOp::Eq(_) | BinOp::Ne(_)) => {
+                let is_discrete =
+                    self.lowerer.guess(&test.left).is_discrete() || self.lowerer.guess(&test.right).is_discrete();
+                let (source, earlier) = (test.to_token_stream().to_string(), self.uses.active.take());
+                visit_mut::visit_expr_binary_mut(self, test);
+                self.uses.equalities.extend((self.uses.active.is_some() && !is_discrete).then_some(source));
+                self.uses.active = earlier.or(self.uses.active);
             }
             Expr::MethodCall(call) => {
                 let (name, ty) = (call.method.to_string(), self.lowerer.guess(&call.receiver));

@@ -2,6 +2,7 @@
 #![allow(clippy::needless_range_loop, clippy::manual_memcpy, clippy::explicit_counter_loop)]
 
 #[macro_use]
+#[path = "../support/mod.rs"]
 mod support;
 
 mod calls;
@@ -11,3 +12,4 @@ mod entry_points;
 mod iterators;
 mod kinks;
 mod memory;
+mod reversal;
