@@ -95,6 +95,9 @@ pub fn check(evaluate: &mut dyn FnMut(&mut Run)) -> Result<(), CheckError> {
     if !agree(&again.inputs, &checker.base.inputs) || !agree(&again.outputs, &checker.base.outputs) {
         return Err(CheckError("two plain calls disagree; `check!` needs a call that can be repeated".to_owned()));
     }
+    if [Mode::Forward, Mode::Reverse].into_iter().all(|mode| checker.run(Run::new(mode)).outputs.parts.is_empty()) {
+        return Err(CheckError("the function has no mode to check; write an #[rrule] or a #[frule] for it".to_owned()));
+    }
     checker.columns = (0..checker.base.inputs.floats.len()).map(|input| checker.differences(input)).collect();
     let complaints: Vec<_> = [("forward", checker.forward()), ("reverse", checker.reverse())]
         .into_iter()

@@ -23,17 +23,17 @@ extern crate self as cotangent;
 #[path = "private/mod.rs"]
 pub mod __private;
 mod activity;
+mod check;
 pub mod closures;
+mod differentiable;
 pub mod quad;
 pub mod roots;
-mod check;
-mod differentiable;
 mod tangent;
 
 pub use __private::release_memory;
 pub use activity::{Active, Const, Duplicated, constant};
-pub use cotangent_macros::{Differentiable, Keywords, autodiff, frule, rrule};
 pub use check::CheckError;
+pub use cotangent_macros::{Differentiable, Keywords, autodiff, frule, rrule};
 pub use tangent::{AddScaled, Differentiable, NoTangent, Tangent};
 
 /// The attributes, traits and wrappers that most programs need.
@@ -49,8 +49,8 @@ pub use tangent::{AddScaled, Differentiable, NoTangent, Tangent};
 /// assert_eq!(square::forward(Duplicated(3.0, 1.0)), (9.0, 6.0));
 /// ```
 pub mod prelude {
+    pub use crate::differentiable;
     pub use crate::{
         Active, AddScaled, Const, Differentiable, Duplicated, Keywords, Tangent, autodiff, constant, frule, rrule,
     };
-    pub use crate::differentiable;
 }

@@ -18,7 +18,8 @@ use proc_macro::TokenStream;
 ///
 /// An argument is Const if its type plainly holds no float, or if it is declared so:
 ///
-/// ```ignore
+/// ```
+/// # use cotangent::prelude::*;
 /// #[autodiff(data = Const)]
 /// fn loss(weights: &[f64], data: &[f64]) -> f64 {
 ///     weights.iter().zip(data).map(|(w, d)| (w - d).powi(2)).sum()
@@ -37,7 +38,8 @@ pub fn autodiff(options: TokenStream, item: TokenStream) -> TokenStream {
 /// seed, the references listed in `keep(..)` as they were at the call, and a shadow for each `Duplicated`
 /// argument. It returns the gradients of the `Active` ones.
 ///
-/// ```ignore
+/// ```
+/// # use cotangent::prelude::*;
 /// #[autodiff(opaque)]
 /// fn energy(x: &[f64]) -> f64 {
 ///     x.iter().map(|v| v * v).sum()
@@ -47,6 +49,8 @@ pub fn autodiff(options: TokenStream, item: TokenStream) -> TokenStream {
 /// fn energy_rrule(x: &[f64]) -> (f64, impl FnOnce(f64, &[f64], Option<&mut [f64]>)) {
 ///     (energy(x), |seed, x, dx| dx.into_iter().flatten().zip(x).for_each(|(d, v)| *d += 2.0 * v * seed))
 /// }
+///
+/// assert_eq!(energy::grad(&[1.0, 3.0]), [2.0, 6.0]);
 /// ```
 #[proc_macro_attribute]
 pub fn rrule(options: TokenStream, item: TokenStream) -> TokenStream {
@@ -57,7 +61,8 @@ pub fn rrule(options: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// The rule states the activity of every argument. Each that is not Const is followed by its tangent.
 ///
-/// ```ignore
+/// ```
+/// # use cotangent::prelude::*;
 /// #[autodiff(opaque)]
 /// fn cube(x: f64) -> f64 {
 ///     x * x * x
@@ -67,6 +72,8 @@ pub fn rrule(options: TokenStream, item: TokenStream) -> TokenStream {
 /// fn cube_frule(x: f64, dx: f64) -> (f64, f64) {
 ///     (cube(x), 3.0 * x * x * dx)
 /// }
+///
+/// assert_eq!(cube::forward(Duplicated(2.0, 1.0)), (8.0, 12.0));
 /// ```
 #[proc_macro_attribute]
 pub fn frule(options: TokenStream, item: TokenStream) -> TokenStream {
@@ -82,7 +89,8 @@ pub fn differentiable(input: TokenStream) -> TokenStream {
 
 /// Implements `Differentiable`, and declares the type's tangent. Fields are differentiable unless marked.
 ///
-/// ```ignore
+/// ```
+/// # use cotangent::prelude::*;
 /// #[derive(Differentiable)]
 /// struct Model {
 ///     weights: Vec<f64>,
@@ -97,7 +105,8 @@ pub fn derive_differentiable(item: TokenStream) -> TokenStream {
 
 /// Like `#[derive(Differentiable)]`, for a struct of options: fields are Const unless marked.
 ///
-/// ```ignore
+/// ```
+/// # use cotangent::prelude::*;
 /// #[derive(Keywords)]
 /// struct Options {
 ///     rtol: f64,

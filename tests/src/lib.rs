@@ -9,3 +9,15 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../../book/src/first-gradient.md")]
 struct FirstGradient;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../book/src/activities.md")]
+struct Activities;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../book/src/structs.md")]
+struct Structs;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../book/src/rules.md")]
+struct Rules;

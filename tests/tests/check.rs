@@ -167,3 +167,58 @@ fn walks_enums_and_maps() {
     check!(area(&Shape::Circle(2.0), &prices)).unwrap();
     check!(area(&Shape::Box { sides: [2.0, 3.0] }, &prices)).unwrap();
 }
+
+#[autodiff(opaque)]
+fn wrong_pullback(gain: f64, signal: &[f64]) -> f64 {
+    gain * signal.iter().sum::<f64>()
+}
+
+#[rrule(wrong_pullback, gain = Active, signal = Duplicated)]
+fn wrong_pullback_rrule(gain: f64, signal: &[f64]) -> (f64, impl FnOnce(f64, Option<&mut [f64]>) -> f64) {
+    let sum: f64 = signal.iter().sum();
+    (gain * sum, move |seed, d_signal| {
+        d_signal.into_iter().flatten().take(1).for_each(|d| *d += gain * seed);
+        sum * seed
+    })
+}
+
+#[autodiff(opaque)]
+fn wrong_tangent(width: f64, height: f64) -> f64 {
+    width * height
+}
+
+#[frule(wrong_tangent, width = Active, height = Active)]
+fn wrong_tangent_frule(width: f64, d_width: f64, height: f64, d_height: f64) -> (f64, f64) {
+    (width * height, d_width * height - width * d_height)
+}
+
+#[test]
+fn names_the_argument_that_a_rule_gets_wrong() {
+    check!(wrong_pullback(2.0, &[3.0])).unwrap();
+    assert_eq!(
+        check!(wrong_pullback(2.0, &[3.0, 4.0])).unwrap_err().to_string(),
+        "reverse mode: the derivative of the result with respect to element 1 of `signal` is 0.0, \
+         but finite differences give 2.0"
+    );
+    assert_eq!(
+        check!(wrong_tangent(2.0, 3.0)).unwrap_err().to_string(),
+        "forward mode: the derivative of the result with respect to `height` is -2.0, but finite differences give 2.0"
+    );
+}
+
+#[autodiff(partials(x = x))]
+fn wrong_partial(x: f64) -> f64 {
+    x * x
+}
+
+#[autodiff(opaque)]
+fn without_rules(x: f64) -> f64 {
+    x
+}
+
+#[test]
+fn checks_partials_in_both_modes_and_refuses_to_check_nothing() {
+    let error = check!(wrong_partial(3.0)).unwrap_err().to_string();
+    assert!(error.contains("forward mode") && error.contains("reverse mode"), "{error}");
+    assert!(check!(without_rules(1.0)).unwrap_err().to_string().contains("no mode to check"));
+}

@@ -1,6 +1,7 @@
 //! What `check!` needs to know about a function. The calls themselves are compiled where it is used.
 
 use super::options::Options;
+use super::rule::Mode;
 use super::signature::{Activity, Signature};
 use crate::names::Variant;
 use proc_macro2::TokenStream;
@@ -17,8 +18,9 @@ pub fn description(signature: &Signature, options: &Options) -> TokenStream {
         Activity::Duplicated => quote!(#private::check::Shared),
     });
     let roles: Vec<_> = roles.collect();
+    let is_derived = options.partials.is_some() || !options.settings.opaque.is_present();
     let [forward, reverse] = [Variant::Forward, Variant::Split]
-        .map(|variant| if options.wants(variant) { quote!(#private::Yes) } else { quote!(#private::No) });
+        .map(|variant| if is_derived && options.wants(variant) { quote!(#private::Yes) } else { quote!(#private::No) });
     quote! {
         #[inline]
         pub fn __roles(&self) -> (#(#roles,)*) { (#(#roles(#names),)*) }
@@ -27,4 +29,14 @@ pub fn description(signature: &Signature, options: &Options) -> TokenStream {
         #[inline]
         pub fn __has_reverse(&self) -> #reverse { #reverse }
     }
+}
+
+/// The method with which a rule says that its mode exists.
+pub fn supplied(signature: &Signature, mode: Mode) -> TokenStream {
+    let private = &signature.private;
+    let name = match mode {
+        Mode::Forward => quote!(__has_forward),
+        Mode::Reverse => quote!(__has_reverse),
+    };
+    quote!(#[doc(hidden)] #[inline] pub fn #name(&self) -> #private::Yes { #private::Yes })
 }

@@ -28,6 +28,7 @@ pub fn expand(options: Result<Options>, function: &ItemFn) -> TokenStream {
     let Ok(mut signature) = signature.map_err(|error| errors.extend(error.into_compile_error())) else { return errors };
     signature.note_recursion(&function.block);
     signature.inlined = mentions(&inlining(&function.attrs), "always");
+    let proofs = signature.declare_proofs();
     let compiled = if errors.is_empty() && signature.has_active() {
         variants::compile(&signature, &options, &function.block)
     } else {
@@ -37,11 +38,17 @@ pub fn expand(options: Result<Options>, function: &ItemFn) -> TokenStream {
         errors.extend(error.into_compile_error());
         Compiled::default()
     });
-    let companion = companion(&signature, &options, &compiled, function);
+    let companion = companion(&signature, &options, &compiled, function, &proofs);
     quote!(#errors #companion)
 }
 
-fn companion(signature: &Signature, options: &Options, compiled: &Compiled, function: &ItemFn) -> TokenStream {
+fn companion(
+    signature: &Signature,
+    options: &Options,
+    compiled: &Compiled,
+    function: &ItemFn,
+    proofs: &TokenStream,
+) -> TokenStream {
     let (visibility, original, private) = (&function.vis, &function.sig.ident, &signature.private);
     let renamed = options.settings.name.as_ref().and_then(syn::Path::get_ident);
     let mut name = renamed.unwrap_or(original).clone();
@@ -78,6 +85,8 @@ fn companion(signature: &Signature, options: &Options, compiled: &Compiled, func
 
         #lints
         const _: () = {
+            #proofs
+
             // A rule is a method of the companion itself, so it is found before these.
             #[doc(hidden)]
             pub struct #derived;

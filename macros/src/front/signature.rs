@@ -75,6 +75,8 @@ pub struct Signature {
     pub inlined: bool,
     /// Whether the body is a closure's, so that a name that it does not declare may be a variable.
     pub captures: bool,
+    /// The types that [`Self::declare_proofs`] has given a constant.
+    pub proofs: Vec<Type>,
 }
 
 pub fn bare(ty: &Type) -> &Type {
@@ -173,6 +175,7 @@ impl Signature {
             locates: false,
             inlined: false,
             captures: false,
+            proofs: Vec::new(),
         };
         signature.boxed |= signature.may_borrow();
         Ok(signature)
@@ -223,7 +226,28 @@ impl Signature {
         if is_generic || Ty::of(&ty, &self.types).is_numeric() {
             return quote_spanned!(at(ty.span())=> #private::Tangent<#ty>);
         }
-        quote!(<#ty as #private::Checked<{ #private::has_derivative::<#ty>() }>>::Tangent)
+        let proof = match self.proofs.iter().position(|known| known == element(&ty)) {
+            Some(position) => proof_name(position).into_token_stream(),
+            None => quote!(#private::has_derivative::<#ty>()),
+        };
+        quote!(<#ty as #private::Checked<{ #proof }>>::Tangent)
+    }
+
+    /// Constants that fail to compile if an argument or the result has no derivative. Code generated from
+    /// now on mentions them in place of checks of its own, so it must be put in their scope.
+    pub fn declare_proofs(&mut self) -> TokenStream {
+        let actives = self.params.iter().filter(|param| param.activity != Activity::Const);
+        let written = actives.map(|param| &param.written).chain(self.has_active().then_some(&self.result));
+        let mut proofs = Vec::new();
+        for ty in written.filter(|ty| generics::mentions(&self.region_of(ty, true), "has_derivative")) {
+            let ty = generics::without_lifetimes(element(ty));
+            if !proofs.contains(&ty) {
+                proofs.push(ty);
+            }
+        }
+        self.proofs = proofs;
+        let (private, types, names) = (&self.private, &self.proofs, (0..self.proofs.len()).map(proof_name));
+        quote!(#(const #names: ::core::primitive::bool = #private::has_derivative::<#types>();)*)
     }
 
     pub fn region(&self, param: &Param) -> TokenStream {
@@ -241,6 +265,19 @@ impl Signature {
         let referent = self.owner.resolved(param.referent().filter(|_| !param.ty.is_mut_ref() && !param.is_closure())?);
         let is_simple = !["'", "dyn", "impl", "&", "str"].iter().any(|word| generics::mentions(&referent, word));
         (is_simple && !self.boxed && !self.in_operator).then_some(referent)
+    }
+}
+
+fn proof_name(position: usize) -> Ident {
+    quote::format_ident!("__HAS_DERIVATIVE_{position}")
+}
+
+/// What is inside any references and slices.
+fn element(ty: &Type) -> &Type {
+    match bare(ty) {
+        Type::Reference(reference) => element(&reference.elem),
+        Type::Slice(slice) => element(&slice.elem),
+        other => other,
     }
 }
 

@@ -69,7 +69,7 @@ fn attach(mode: Mode, options: TokenStream, function: &mut ItemFn) -> Result<Tok
             #private::refuse(#companion::__ACTIVITIES.1)
         };
     };
-    let claim = claim(&rule);
+    let (claim, supplied) = (claim(&rule), super::check::supplied(signature, mode));
     Ok(quote! {
         #lints
         mod #claim {
@@ -95,6 +95,7 @@ fn attach(mode: Mode, options: TokenStream, function: &mut ItemFn) -> Result<Tok
                     for<'__a> #private::Verdict<{ #private::same_text(#companion::__ACTIVITIES.0, #activities) }>: #private::Agrees,
                 {
                     #(#variants)*
+                    #supplied
                 } }
             };
         };
