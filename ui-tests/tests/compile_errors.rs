@@ -5,5 +5,7 @@
 #[rustversion::attr(not(stable(1.95)), ignore = "the snapshots hold the wording of stable Rust 1.95")]
 #[test]
 fn compile_errors() {
-    trybuild::TestCases::new().compile_fail("tests/cases/*/*.rs");
+    let cases = trybuild::TestCases::new();
+    cases.pass("tests/builds/*.rs");
+    cases.compile_fail("tests/cases/*/*.rs");
 }

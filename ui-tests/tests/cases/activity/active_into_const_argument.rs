@@ -1,15 +1,17 @@
+//! An active value cannot slip into a Const parameter.
 use cotangent::prelude::*;
 
-#[autodiff(factor = Const)]
-fn scale(x: f64, factor: f64) -> f64 {
-    x * factor
+#[autodiff(step = Const)]
+fn advance(x: f64, step: f64) -> f64 {
+    x + step
 }
 
 #[autodiff]
-fn f(x: f64) -> f64 {
-    scale(x, x)
+fn adaptive(x: f64) -> f64 {
+    let step = 0.1 * x;
+    advance(x, step)
 }
 
 fn main() {
-    f(1.0);
+    adaptive::grad(1.0);
 }

@@ -1,10 +1,11 @@
+//! A misspelt name is reported with the near one, and callers add no second error.
 use cotangent::prelude::*;
 
-#[autodiff(dtaa = Const)]
-fn f(x: f64, data: &[f64]) -> f64 {
-    x * data[0]
+#[autodiff(tolerence = Const)]
+fn damped(x: f64, tolerance: f64) -> f64 {
+    x * tolerance
 }
 
 fn main() {
-    f(1.0, &[2.0]);
+    damped(1.0, 0.1);
 }

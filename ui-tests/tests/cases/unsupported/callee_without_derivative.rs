@@ -1,14 +1,15 @@
+//! A function that gets an active value needs a derivative.
 use cotangent::prelude::*;
 
-fn cube(x: f64) -> f64 {
-    x * x * x
+fn helper(x: f64) -> f64 {
+    x * x
 }
 
 #[autodiff]
-fn f(x: f64) -> f64 {
-    cube(x) + x
+fn caller(x: f64) -> f64 {
+    helper(x) + x
 }
 
 fn main() {
-    f(1.0);
+    caller::grad(1.0);
 }

@@ -1,16 +1,17 @@
+//! The inside of an unknown macro is not visible.
 use cotangent::prelude::*;
 
-macro_rules! twice {
+macro_rules! square {
     ($value:expr) => {
-        2.0 * $value
+        $value * $value
     };
 }
 
 #[autodiff]
-fn f(x: f64) -> f64 {
-    twice!(x)
+fn caller(x: f64) -> f64 {
+    square!(x) + x
 }
 
 fn main() {
-    f(1.0);
+    caller::grad(1.0);
 }
