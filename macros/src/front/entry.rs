@@ -108,6 +108,9 @@ impl Entries<'_> {
                 .insert(if matches!(param, syn::GenericParam::Lifetime(_)) { 0 } else { own.params.len() }, param);
         }
         let (predicates, extra) = (own.where_clause.iter().flat_map(|clause| &clause.predicates), generics.1);
+        // A type without a derivative is reported by its proof, so the body may assume that it has one.
+        let assumed = self.signature.proofs.iter().filter(|ty| !mentions(ty, "'"));
+        let extra = quote!(#(for<'__a> #assumed: #private::Differentiable,)* #extra);
         quote! {
             #[doc = #doc]
             #[inline]

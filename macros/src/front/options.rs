@@ -27,6 +27,24 @@ pub struct Settings {
     pub extension: Option<Path>,
 }
 
+impl Settings {
+    fn knows(name: &Ident) -> bool {
+        let alone = NestedMeta::Meta(Meta::Path(name.clone().into()));
+        !Settings::from_list(&[alone]).is_err_and(|error| error.to_string().starts_with("Unknown field"))
+    }
+}
+
+fn unknown_option(name: &Ident, meta: &Meta) -> Error {
+    let fix = match meta {
+        Meta::NameValue(_) => format!("for an argument, write `{name} = Const`, `Active` or `Duplicated`"),
+        _ => {
+            "write `forward`, `reverse`, `opaque`, `partials(..)`, `recursive`, `explain`, `name = ..` or `crate = ..`"
+                .into()
+        }
+    };
+    Error::new_spanned(name, format!("#[autodiff] has no option `{name}`; {fix}"))
+}
+
 #[derive(Clone, Default)]
 pub struct Options {
     pub activities: Vec<(Ident, Activity)>,
@@ -73,6 +91,7 @@ impl Options {
                     return Err(Error::new_spanned(name, format!("`{name}` is given two activities; remove one")));
                 }
                 (Some(name), Some(activity)) => options.activities.push((name.clone(), activity)),
+                (Some(name), None) if !Settings::knows(name) => return Err(unknown_option(name, &meta)),
                 _ => settings.push(NestedMeta::Meta(meta)),
             }
         }
