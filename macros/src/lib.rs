@@ -1,4 +1,4 @@
-//! The compiler behind [cotangent](https://docs.rs/cotangent). Use it through that crate.
+//! The compiler behind `cotangent`. Use it through that crate.
 //!
 //! `front` reads an item and writes its companions. For each function it runs the pipeline:
 //! `lower` builds the `ir`, `analysis` fills side tables, and `emit` writes the variants.

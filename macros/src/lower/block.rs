@@ -65,8 +65,15 @@ impl Lowerer {
                 );
             }
         }
-        // A closure's body may be lowered more than once.
         let text = item.to_token_stream().to_string();
+        let has_state = ["static mut", "Atomic", "Mutex", "RwLock", "Cell"].iter().any(|word| text.contains(word));
+        if has_state && (matches!(item, syn::Item::Static(_)) || text.starts_with("thread_local")) {
+            return refuse(
+                item,
+                "each derivative would get its own copy of this `static`; declare it outside the function",
+            );
+        }
+        // A closure's body may be lowered more than once.
         if !self.items.iter().any(|known| known.to_token_stream().to_string() == text) {
             self.items.push(item.clone());
         }

@@ -85,7 +85,7 @@ pub(super) enum Source {
 
 impl Source {
     /// Whether items can be skipped, or taken out of order, without anyone noticing.
-    fn is_free(&self, allow_closures: bool) -> bool {
+    pub(super) fn is_free(&self, allow_closures: bool) -> bool {
         match self {
             Source::Range(_) | Source::Elements(..) | Source::Slices { .. } => true,
             Source::Moved(..) => false,
@@ -108,7 +108,7 @@ impl Source {
         }
     }
 
-    fn has_closures(&self) -> bool {
+    pub(super) fn has_closures(&self) -> bool {
         match self {
             Source::Zip(a, b) => a.has_closures() || b.has_closures(),
             Source::Adapted(inner, _, bindings) => !bindings.is_empty() || inner.has_closures(),
@@ -126,7 +126,7 @@ impl Iter {
     }
 }
 
-fn indexed(source: Source, count: Atom) -> Rc<Iter> {
+pub(super) fn indexed(source: Source, count: Atom) -> Rc<Iter> {
     Rc::new(Iter::Indexed { source, count })
 }
 
@@ -538,250 +538,5 @@ impl Lowerer {
             _ => (size.clone(), self.apply("div_euclid", &len, &size)),
         };
         indexed(Source::Slices { base, stride, size, end: (kind == "chunks").then_some(len), mutable }, count)
-    }
-
-    fn zip(&mut self, a: Rc<Iter>, b: Rc<Iter>) -> Result<Rc<Iter>> {
-        if let (Iter::Indexed { source: left, count: m }, Iter::Indexed { source: right, count: n }) = (&*a, &*b)
-            && !left.has_closures()
-        {
-            let count = self.apply("min", m, n);
-            return Ok(indexed(Source::Zip(Box::new(left.clone()), Box::new(right.clone())), count));
-        }
-        Ok(Rc::new(Iter::Zip(a, self.stateful(b)?)))
-    }
-
-    /// An iterator that remembers how far it has got.
-    pub(super) fn stateful(&mut self, iter: Rc<Iter>) -> Result<Rc<Iter>> {
-        Ok(Rc::new(match &*iter {
-            Iter::Indexed { source, count } => {
-                let position = self.define("position", Ty::Int, Init::Opaque(quote!(0_usize)), Span::call_site());
-                self.vars[position].mutable = true;
-                Iter::Cursor { source: source.clone(), count: count.clone(), position }
-            }
-            Iter::Adapted { inner, code, bindings, shape } => Iter::Adapted {
-                inner: self.stateful(inner.clone())?,
-                code: code.clone(),
-                bindings: bindings.clone(),
-                shape: *shape,
-            },
-            Iter::Zip(a, b) => Iter::Zip(self.stateful(a.clone())?, b.clone()),
-            Iter::Chain(a, b) => Iter::Chain(self.stateful(a.clone())?, self.stateful(b.clone())?),
-            Iter::Take(inner, left) => Iter::Take(self.stateful(inner.clone())?, *left),
-            Iter::Flat(_) => {
-                return super::refuse_at(
-                    Span::call_site(),
-                    "a flattened iterator over active values cannot be advanced by hand or zipped onto; collect it into a `Vec` first",
-                );
-            }
-            Iter::Cursor { .. } | Iter::Plain(_) | Iter::Generated { .. } => return Ok(iter),
-        }))
-    }
-
-    fn adapt(&mut self, inner: Rc<Iter>, call: &syn::ExprMethodCall, args: &[&Expr]) -> Result<Rc<Iter>> {
-        let (name, span) = (call.method.to_string(), call.method.span());
-        let positional = match &*inner {
-            Iter::Indexed { source, count } => Some((Box::new(source.clone()), count.clone())),
-            _ => None,
-        };
-        let free = positional.clone().filter(|(source, _)| source.is_free(false));
-        let counter = |this: &mut Self, start: &Atom| {
-            let start = this.vars.code(start);
-            this.state(
-                Operand::passive(quote!(::core::convert::identity::<usize>(#start)), Ty::Int, Form::Effect, span)
-                    .into(),
-                span,
-            )
-        };
-        let mut bindings: Bindings = Vec::new();
-        let (code, shape) = match (name.as_str(), args) {
-            ("zip", [other]) => return self.iterator(other).and_then(|other| self.zip(inner, other)),
-            ("chain", [other]) => return Ok(Rc::new(Iter::Chain(inner, self.iterator(other)?))),
-            ("flatten", []) => return Ok(Rc::new(Iter::Flat(inner))),
-            ("fuse", []) => return Ok(inner),
-            ("rev", []) => return self.reversed(&inner, call),
-            ("enumerate", []) => match positional {
-                Some((source, count)) => return Ok(indexed(Source::Enumerate(source), count)),
-                None => {
-                    bindings.push(("state", counter(self, &Atom::int(0))?));
-                    (
-                        quote!({
-                            let position = state;
-                            state += 1;
-                            (position, item)
-                        }),
-                        Shape::Ordered,
-                    )
-                }
-            },
-            ("take" | "skip" | "step_by", [amount]) => {
-                let amount = self.index(amount)?;
-                match (name.as_str(), positional, free) {
-                    ("take", Some((source, count)), _) => {
-                        return Ok(indexed(*source, self.apply("min", &count, &amount)));
-                    }
-                    ("skip", _, Some((inner, count))) => {
-                        let count = self.apply("saturating_sub", &count, &amount);
-                        return Ok(indexed(Source::Strided { inner, start: amount, stride: Atom::int(1) }, count));
-                    }
-                    ("step_by", _, Some((inner, count))) => {
-                        let count = self.apply("div_ceil", &count, &amount);
-                        return Ok(indexed(Source::Strided { inner, start: Atom::int(0), stride: amount }, count));
-                    }
-                    ("take", ..) => {
-                        let Value::Variable(left) = counter(self, &amount)? else { return Ok(inner) };
-                        return Ok(Rc::new(Iter::Take(inner, left)));
-                    }
-                    ("skip", ..) => {
-                        bindings.push(("state", counter(self, &amount)?));
-                        (
-                            quote!({
-                                if state > 0 {
-                                    state -= 1;
-                                    continue;
-                                }
-                                item
-                            }),
-                            Shape::Ordered,
-                        )
-                    }
-                    _ => {
-                        bindings.extend([
-                            ("state", counter(self, &Atom::int(0))?),
-                            ("a", self.read_atom(&amount, Ty::Int, span).into()),
-                        ]);
-                        (
-                            quote!({
-                                if state > 0 {
-                                    state -= 1;
-                                    continue;
-                                }
-                                state = a - 1;
-                                item
-                            }),
-                            Shape::Ordered,
-                        )
-                    }
-                }
-            }
-            ("copied", []) => (quote!(__ad::copied(item)), Shape::OneEach),
-            ("cloned", []) => (quote!((*item).clone()), Shape::OneEach),
-            ("scan", [start, function]) => {
-                let start = self.value(start, &Want::ANY)?;
-                bindings.extend([("state", self.state(start, span)?), ("a", self.callable(function)?)]);
-                (
-                    quote!(match a(&mut state, item) {
-                        Some(item) => item,
-                        None => break,
-                    }),
-                    Shape::Ordered,
-                )
-            }
-            (_, [function]) => {
-                bindings.push(("a", self.callable(function)?));
-                match name.as_str() {
-                    "map" | "flat_map" => (quote!(a(item)), Shape::OneEach),
-                    "inspect" => (
-                        quote!({
-                            a(&item);
-                            item
-                        }),
-                        Shape::OneEach,
-                    ),
-                    "filter" => (
-                        quote!({
-                            if !__ad::test(a(&item)) {
-                                continue;
-                            }
-                            item
-                        }),
-                        Shape::AtMostOneEach,
-                    ),
-                    "filter_map" => (
-                        quote!(match a(item) {
-                            Some(item) => item,
-                            None => continue,
-                        }),
-                        Shape::AtMostOneEach,
-                    ),
-                    "take_while" => (
-                        quote!({
-                            if !__ad::test(a(&item)) {
-                                break;
-                            }
-                            item
-                        }),
-                        Shape::Ordered,
-                    ),
-                    "map_while" => (
-                        quote!(match a(item) {
-                            Some(item) => item,
-                            None => break,
-                        }),
-                        Shape::Ordered,
-                    ),
-                    _ => {
-                        bindings.push((
-                            "state",
-                            self.state(Operand::passive(quote!(true), Ty::Plain, Form::Literal, span).into(), span)?,
-                        ));
-                        (
-                            quote!({
-                                if state && __ad::test(a(&item)) {
-                                    continue;
-                                }
-                                state = false;
-                                item
-                            }),
-                            Shape::Ordered,
-                        )
-                    }
-                }
-            }
-            _ => {
-                return refuse(
-                    &call.method,
-                    format!(
-                        "`{name}` is not supported on an iterator over active values; write the loop out, or collect it first"
-                    ),
-                );
-            }
-        };
-        let adapted = match (&*inner, shape) {
-            (Iter::Indexed { source, count }, Shape::OneEach) => {
-                indexed(Source::Adapted(Box::new(source.clone()), code, bindings), count.clone())
-            }
-            _ => Rc::new(Iter::Adapted { inner, code, bindings, shape }),
-        };
-        Ok(if name == "flat_map" { Rc::new(Iter::Flat(adapted)) } else { adapted })
-    }
-
-    pub(super) fn reversed(&mut self, iter: &Iter, call: &syn::ExprMethodCall) -> Result<Rc<Iter>> {
-        Ok(Rc::new(match iter {
-            Iter::Indexed { source, count } if source.is_free(true) => Iter::Indexed {
-                source: Source::Reversed(Box::new(source.clone()), count.clone()),
-                count: count.clone(),
-            },
-            Iter::Adapted { inner, code, bindings, shape } if *shape != Shape::Ordered => Iter::Adapted {
-                inner: self.reversed(inner, call)?,
-                code: code.clone(),
-                bindings: bindings.clone(),
-                shape: *shape,
-            },
-            Iter::Chain(a, b) => Iter::Chain(self.reversed(b, call)?, self.reversed(a, call)?),
-            Iter::Plain(var) => {
-                let (name, lenders) = (self.name(*var), self.about(*var).lenders.clone());
-                let reversed = Operand {
-                    lenders,
-                    ..Operand::passive(quote!(#name.rev()), Ty::Unknown, Form::Effect, call.method.span())
-                };
-                return self.items_of(reversed.into(), call.method.span());
-            }
-            _ => {
-                return refuse(
-                    &call.method,
-                    "this chain over active values cannot be reversed; collect it into a `Vec`, and reverse `.iter()` on that",
-                );
-            }
-        }))
     }
 }

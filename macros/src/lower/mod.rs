@@ -4,12 +4,14 @@
 //! facts turn up only after the code that needs them (a loop makes a variable active for its next
 //! iteration), so the body is lowered again until [`Facts`] stops growing.
 
+mod adapt;
 mod assign;
 mod block;
 mod call;
 mod closure;
 mod consume;
 mod control;
+mod drive;
 mod expr;
 mod guess;
 mod iter;
@@ -19,6 +21,7 @@ mod method;
 mod operand;
 mod pattern;
 mod place;
+mod rename;
 mod scalar;
 mod std_methods;
 mod verbatim;

@@ -1,0 +1,317 @@
+//! Running an iterator: a chain becomes a loop, whose body is given each item.
+
+use super::iter::{Bindings, Iter, Shape, Source};
+use super::operand::{Form, Operand, Value, Want};
+use super::{Lowerer, Target, TargetKind, refuse_at};
+use crate::ir::{Atom, Init, Stmt, Ty, VarId};
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+use std::rc::Rc;
+use syn::{Lifetime, Result};
+
+/// Where one turn of a fused loop can go.
+#[derive(Clone)]
+pub(super) struct Turn {
+    stop: Lifetime,
+    next: Lifetime,
+    /// How many items came before, if that is the loop's own index.
+    pub position: Option<Atom>,
+}
+
+type Sink<'a> = &'a mut dyn FnMut(&mut Lowerer, Value, &Turn) -> Result<()>;
+
+/// What the outer parts of a chain ask of its loops.
+#[derive(Clone)]
+pub(super) struct Context {
+    /// The label that ends the whole chain, if it is not the loop's own.
+    pub stop: Option<Lifetime>,
+    /// The counters of `take`s, checked before each item is made.
+    pub limits: Vec<VarId>,
+    /// What the items are expected to be.
+    pub item: Ty,
+    pub span: Span,
+}
+
+impl Lowerer {
+    pub(super) fn for_loop(&mut self, each: &syn::ExprForLoop) -> Result<()> {
+        let items = self.iterator(&each.expr)?;
+        let (scope, context) = (self.scope.clone(), self.context.clone());
+        let user_label = each.label.as_ref().map(|label| label.name.to_string());
+        let outer = Context { stop: None, limits: Vec::new(), item: Ty::Unknown, span: each.for_token.span };
+        self.run(&items, &outer, &mut |this, item, turn| {
+            let inner = (
+                std::mem::replace(&mut this.scope, scope.clone()),
+                std::mem::replace(&mut this.context, context.clone()),
+            );
+            this.bind_pattern(&each.pat, item)?;
+            this.loop_body(turn.target(user_label.clone()), &each.body)?;
+            (this.scope, this.context) = inner;
+            Ok(())
+        })?;
+        if let (Iter::Plain(var), 1) = (&*items, Rc::strong_count(&items)) {
+            self.release(*var);
+        }
+        Ok(())
+    }
+
+    /// Drops a real iterator once its loop has ended, and with it whatever it borrows.
+    fn release(&mut self, iterator: VarId) {
+        let name = self.name(iterator);
+        self.plain(quote!(::core::mem::drop(#name)));
+    }
+
+    pub(super) fn drive(&mut self, items: &Iter, span: Span, sink: Sink) -> Result<()> {
+        self.run(items, &Context { stop: None, limits: Vec::new(), item: Ty::Unknown, span }, sink)
+    }
+
+    pub(super) fn run(&mut self, items: &Iter, context: &Context, sink: Sink) -> Result<()> {
+        let inner_context = Context { item: Ty::Unknown, ..context.clone() };
+        match items {
+            Iter::Adapted { inner, code, bindings, shape } => {
+                self.run(inner, &inner_context, &mut |this, item, turn| {
+                    let item = this.adapted(code, bindings, Some(item), Some(turn), &context.item)?;
+                    let position = turn.position.clone().filter(|_| *shape == Shape::OneEach);
+                    if this.diverged { Ok(()) } else { sink(this, item, &Turn { position, ..turn.clone() }) }
+                })
+            }
+            Iter::Zip(a, b) => self.run(a, &inner_context, &mut |this, left, turn| {
+                let left = this.settle_parts(left)?;
+                let right = this.pull(b, &turn.stop, &inner_context)?;
+                sink(this, Value::Tuple(vec![left, right]), turn)
+            }),
+            Iter::Take(inner, left) => {
+                let context = Context { limits: [&context.limits[..], &[*left]].concat(), ..context.clone() };
+                self.run(inner, &context, &mut |this, item, turn| {
+                    let left = this.name(*left);
+                    this.plain(quote!(#left -= 1));
+                    sink(this, item, turn)
+                })
+            }
+            Iter::Chain(a, b) => self.with_stop(context, |this, context, stop| {
+                for part in [a, b] {
+                    // An adaptor inside one part ends that part alone.
+                    let own = Context { stop: None, ..context.clone() };
+                    this.run(part, &own, &mut |this, item, turn| {
+                        sink(this, item, &Turn { stop: stop.clone(), position: None, ..turn.clone() })
+                    })?;
+                }
+                Ok(())
+            }),
+            Iter::Flat(outer) => self.run(outer, &inner_context, &mut |this, item, outer_turn| {
+                let items = this.items_of(item, context.span)?;
+                let own = Context { stop: None, ..context.clone() };
+                this.context += "flat";
+                let outcome = this.run(&items, &own, &mut |this, item, turn| {
+                    sink(this, item, &Turn { stop: outer_turn.stop.clone(), position: None, ..turn.clone() })
+                });
+                this.context.truncate(this.context.len() - "flat".len());
+                outcome
+            }),
+            _ => self.base_loop(items, context, sink),
+        }
+    }
+
+    fn with_stop(
+        &mut self,
+        context: &Context,
+        body: impl FnOnce(&mut Self, &Context, &Lifetime) -> Result<()>,
+    ) -> Result<()> {
+        if let Some(stop) = &context.stop {
+            return body(self, context, stop);
+        }
+        let label = self.label("chain");
+        let (body, ()) = self.nested(|this| body(this, context, &label))?;
+        self.arrive(&label);
+        self.push(Stmt::Scope { label, body });
+        Ok(())
+    }
+
+    fn base_loop(&mut self, items: &Iter, context: &Context, sink: Sink) -> Result<()> {
+        let (count, size_hint) = match items {
+            Iter::Indexed { count, .. } => (Some(count.clone()), None),
+            Iter::Plain(var) => {
+                let name = self.name(*var);
+                (None, Some(quote!(::core::iter::Iterator::size_hint(&#name).0)))
+            }
+            _ => (None, None),
+        };
+        let stmt = self.repeat(count, size_hint, context.span, |this, label, index| {
+            for left in &context.limits {
+                let left = this.name(*left);
+                this.leave_if(quote!(#left == 0), label);
+            }
+            let turn = Turn {
+                stop: context.stop.clone().unwrap_or_else(|| label.clone()),
+                next: label.clone(),
+                position: index.map(Atom::Var),
+            };
+            let item = match (items, &turn.position) {
+                (Iter::Indexed { source, .. }, Some(position)) => {
+                    this.item_at(source, position, &context.item, context.span)?
+                }
+                _ => this.pull(items, label, context)?,
+            };
+            if this.diverged { Ok(()) } else { sink(this, item, &turn) }
+        })?;
+        self.push(stmt);
+        if let Iter::Indexed { source, .. } = items {
+            source.real_iterators().into_iter().for_each(|var| self.release(var));
+        }
+        Ok(())
+    }
+
+    /// Lowers an adaptor's code for one item.
+    fn adapted(
+        &mut self,
+        code: &TokenStream,
+        bindings: &Bindings,
+        item: Option<Value>,
+        turn: Option<&Turn>,
+        want: &Ty,
+    ) -> Result<Value> {
+        let mut values = bindings.clone();
+        values.extend(item.map(|item| self.settle_parts(item)).transpose()?.map(|item| ("item", item)));
+        self.targets.extend(turn.map(|turn| turn.target(None)));
+        let value = self.template(code.clone(), &values, &Want::of(want));
+        turn.iter().for_each(|_| drop(self.targets.pop()));
+        value
+    }
+
+    /// The next item of a stateful iterator. If there is none, control goes to `stop`.
+    fn pull(&mut self, items: &Iter, stop: &Lifetime, context: &Context) -> Result<Value> {
+        let span = context.span;
+        let turn = Turn { stop: stop.clone(), next: stop.clone(), position: None };
+        match items {
+            Iter::Cursor { source, count, position } => {
+                let (name, count) = (self.name(*position), self.vars.code(count));
+                self.leave_if(quote!(#name >= #count), stop);
+                let current = self.define("k", Ty::Int, Init::Opaque(quote!(#name)), span);
+                self.plain(quote!(#name += 1));
+                self.item_at(source, &Atom::Var(current), &context.item, span)
+            }
+            Iter::Plain(var) => {
+                let name = self.name(*var);
+                let next = self.define(
+                    "next",
+                    Ty::Plain,
+                    Init::Opaque(quote!(::core::iter::Iterator::next(&mut #name))),
+                    span,
+                );
+                let next = self.name(next);
+                self.leave_if(quote!(#next.is_none()), stop);
+                let lenders = self.about(*var).lenders.clone();
+                Ok(Operand { lenders, ..Operand::passive(quote!(#next.unwrap()), Ty::Unknown, Form::Effect, span) }
+                    .into())
+            }
+            Iter::Generated { code, bindings } => self.adapted(code, bindings, None, Some(&turn), &context.item),
+            Iter::Adapted { inner, code, bindings, shape: Shape::OneEach } => {
+                let item = self.pull(inner, stop, &Context { item: Ty::Unknown, ..context.clone() })?;
+                self.adapted(code, bindings, Some(item), Some(&turn), &context.item)
+            }
+            Iter::Zip(a, b) => {
+                let left = self.pull(a, stop, context).and_then(|left| self.settle_parts(left))?;
+                Ok(Value::Tuple(vec![left, self.pull(b, stop, context)?]))
+            }
+            Iter::Indexed { .. } => refuse_at(span, "this iterator must be declared `mut`"),
+            _ => {
+                // Run it until it gives an item.
+                let (found, result) = (self.label("found"), self.result_var("t", &Ty::Unknown));
+                let (body, ()) = self.nested(|this| {
+                    this.run(
+                        items,
+                        &Context { stop: None, limits: Vec::new(), ..context.clone() },
+                        &mut |this, item, _| {
+                            this.deliver(result, item)?;
+                            this.leave(&found, false);
+                            Ok(())
+                        },
+                    )?;
+                    this.leave(stop, false);
+                    Ok(())
+                })?;
+                self.arrive(&found);
+                Ok(self.conclude(result, Stmt::Scope { label: found, body }, span))
+            }
+        }
+    }
+
+    fn item_at(&mut self, source: &Source, k: &Atom, want: &Ty, span: Span) -> Result<Value> {
+        let reference =
+            |this: &mut Self, part: Operand, mutable: bool| this.bind(&part.borrowed(mutable), "item").map(Value::from);
+        match source {
+            Source::Range(first) => {
+                let poly = self.vars.poly(first).zip(self.vars.poly(k)).and_then(|(first, k)| first.plus(1, &k));
+                let (start, steps) = (self.vars.code(first), self.vars.code(k));
+                let value = if first.var().is_none() && *first == Atom::int(0) {
+                    k.clone()
+                } else {
+                    self.int("i", quote!(__ad::offset(#start, #steps)), &[first, k], poly)
+                };
+                Ok(self.read_atom(&value, Ty::Int, span).into())
+            }
+            Source::Elements(base, by_reference) => {
+                // Whether it is active is decided now: the loop itself may have made it so.
+                let active = base.place.as_ref().is_some_and(|place| self.active.contains(&place.root))
+                    && !base.ty.is_discrete();
+                let element = self.nth(&Operand { active, ..base.clone() }, k);
+                match by_reference {
+                    Some(mutable) => reference(self, element, *mutable),
+                    None => Ok(element.into()),
+                }
+            }
+            Source::Moved(base, items) => {
+                let items = self.name(*items);
+                let element = self.nth(base, k);
+                let code = quote!(::core::iter::Iterator::next(&mut #items).unwrap());
+                Ok(self.view(&element, code, element.ty.clone()).into())
+            }
+            Source::Slices { base, stride, size, end, mutable } => {
+                let start = self.multiply(k, stride);
+                let len = match end {
+                    Some(end) => {
+                        let left = self.subtract(end, &start);
+                        self.apply("min", size, &left)
+                    }
+                    None => size.clone(),
+                };
+                let part = self.span(base, &start, &len);
+                reference(self, part, *mutable)
+            }
+            Source::Zip(a, b) => {
+                let left = self.item_at(a, k, &Ty::Unknown, span).and_then(|left| self.settle_parts(left))?;
+                Ok(Value::Tuple(vec![left, self.item_at(b, k, &Ty::Unknown, span)?]))
+            }
+            Source::Enumerate(inner) => Ok(Value::Tuple(vec![
+                self.read_atom(k, Ty::Int, span).into(),
+                self.item_at(inner, k, &Ty::Unknown, span)?,
+            ])),
+            Source::Strided { inner, start, stride } => {
+                let steps = self.multiply(k, stride);
+                let position = self.add(start, &steps);
+                self.item_at(inner, &position, want, span)
+            }
+            Source::Reversed(inner, count) => {
+                let left = self.subtract(count, k);
+                let position = self.subtract(&left, &Atom::int(1));
+                self.item_at(inner, &position, want, span)
+            }
+            Source::Adapted(inner, code, bindings) => {
+                let item = self.item_at(inner, k, &Ty::Unknown, span)?;
+                self.adapted(code, bindings, Some(item), None, want)
+            }
+        }
+    }
+}
+
+impl Turn {
+    fn target(&self, user_label: Option<String>) -> Target {
+        Target {
+            kind: TargetKind::Loop,
+            user_label,
+            stop: self.stop.clone(),
+            next: Some(self.next.clone()),
+            result: None,
+            want: Ty::Unknown,
+        }
+    }
+}
