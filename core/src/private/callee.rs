@@ -3,7 +3,7 @@
 //! A call site holds both the plain call and the call of the variant, and a flag picks one. So that
 //! both type-check, a callee without variants is stood in for by [`Unannotated`].
 
-use super::{Flag, Held, Inert, Kept, Kind, No, Region, Slot, Yes, keep, kind};
+use super::{Flag, Held, Inert, Kept, Kind, No, Region, Slot, Yes, check, keep, kind};
 use std::any::{type_name, type_name_of_val};
 
 /// Stands in for the companion of a function that has none.
@@ -17,6 +17,32 @@ impl Unannotated {
 
     #[inline(always)]
     pub fn __verify<F>(&self, _: &F) {}
+
+    #[inline(always)]
+    pub fn __roles(&self) -> (No, No, No, No, No, No, No, No, No, No, No, No) {
+        Default::default()
+    }
+}
+
+/// The role of a parameter.
+pub trait Role {
+    /// Whether a local that is lent to it becomes active.
+    type Activates: Flag;
+}
+
+macro_rules! roles {
+    ($($role:ty => $activates:ty),*) => {$(
+        impl Role for $role {
+            type Activates = $activates;
+        }
+    )*};
+}
+
+roles!(No => No, check::Fixed => No, check::Shared => No, check::Moved => Yes, check::Lent => Yes);
+
+#[inline(always)]
+pub fn is_lent<R: Role>(_: R) -> R::Activates {
+    Default::default()
 }
 
 /// Declares variants that type-check for any arguments and never run.

@@ -6,7 +6,7 @@
 //! caller's arguments, which [`Flow::mask`] lists.
 
 use super::functions;
-use crate::ir::{Access, Block, Place, Program, Role, Stmt, Ty, VarId, walk};
+use crate::ir::{Access, Block, Callee, Place, Program, Role, Stmt, Ty, VarId, walk};
 use std::collections::BTreeSet;
 
 /// A set of parameters, one bit each.
@@ -18,6 +18,8 @@ pub const ALWAYS: Mask = 1 << 63;
 pub struct Flow {
     /// The places that each variable's shadow is computed from.
     sources: Vec<Vec<Place>>,
+    /// The functions that each variable is lent to, with the position. It is active if that parameter is not Const.
+    borrowers: Vec<Vec<(syn::Path, usize)>>,
     masks: Vec<Mask>,
     sure: Vec<bool>,
     has_shadow: Vec<bool>,
@@ -34,11 +36,27 @@ fn edges<'a>(stmt: &'a Stmt, program: &Program) -> impl Iterator<Item = (VarId, 
     writes.into_iter().map(move |(root, ..)| (root, reads.clone()))
 }
 
+/// The parameters of a free function that a call lends `root` to, if it writes `root` in no other way.
+fn borrowers(stmt: &Stmt, root: VarId) -> Vec<(syn::Path, usize)> {
+    let Stmt::Call(call) = stmt else { return Vec::new() };
+    let Callee::Function(path) = &call.callee else { return Vec::new() };
+    let written = call
+        .args
+        .iter()
+        .enumerate()
+        .filter(|(_, arg)| arg.written && arg.shadow().is_some_and(|place| place.root == root));
+    written
+        .map(|(position, arg)| arg.exclusive.then(|| (path.clone(), position)))
+        .collect::<Option<_>>()
+        .unwrap_or_default()
+}
+
 impl Flow {
     pub fn of(program: &Program) -> Flow {
         let count = program.vars.0.len();
         let mut flow = Flow {
             sources: vec![Vec::new(); count],
+            borrowers: vec![Vec::new(); count],
             masks: vec![0; count],
             sure: vec![false; count],
             has_shadow: vec![false; count],
@@ -53,8 +71,14 @@ impl Flow {
                     flow.is_written[root.0 as usize] |= access != Access::Read;
                 }
                 for (root, reads) in edges(stmt, program) {
-                    reads.iter().for_each(|place| readers[place.root.0 as usize].push((root, place.floats)));
-                    flow.sources[root.0 as usize].extend(reads);
+                    let borrowers = borrowers(stmt, root);
+                    for place in &reads {
+                        readers[place.root.0 as usize].push((root, place.floats && borrowers.is_empty()));
+                    }
+                    if borrowers.is_empty() {
+                        flow.sources[root.0 as usize].extend(reads);
+                    }
+                    flow.borrowers[root.0 as usize].extend(borrowers);
                 }
             });
         }
@@ -87,6 +111,10 @@ impl Flow {
 
     pub fn sources(&self, var: VarId) -> &[Place] {
         &self.sources[var.0 as usize]
+    }
+
+    pub fn borrowers(&self, var: VarId) -> &[(syn::Path, usize)] {
+        &self.borrowers[var.0 as usize]
     }
 
     pub fn mask(&self, var: VarId) -> Mask {

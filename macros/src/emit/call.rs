@@ -138,7 +138,7 @@ impl Emitter<'_> {
     }
 
     /// The companion of the function at `path`, or a stand-in if it has none.
-    fn companion(&mut self, path: &syn::Path) -> TokenStream {
+    pub(super) fn companion(&mut self, path: &syn::Path) -> TokenStream {
         let mut import = path.clone();
         import.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
         let text = import

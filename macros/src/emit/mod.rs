@@ -15,7 +15,7 @@ mod window;
 use crate::analysis::fusion::Fusion;
 use crate::analysis::{ALWAYS, Analysis, Mask};
 use crate::front::signature::{Activity, Signature};
-use crate::ir::{Program, VarId};
+use crate::ir::{Program, Ty, VarId};
 use crate::names::{Variant, derived, local};
 use frame::Storage;
 use proc_macro2::{Ident, TokenStream};
@@ -102,6 +102,20 @@ impl<'a> Emitter<'a> {
             let (name, region) = (derived("kind", self.name(var)), self.written_region(var).into_iter());
             quote!(let #name = __ad::kind #(::<#region>)*();)
         });
+        let plain_closures =
+            self.signature.params.iter().filter(|param| param.activity == Activity::Const).filter_map(|param| {
+                let Ty::Closure(inputs, _) = param.ty.peeled() else { return None };
+                let (name, inputs) = (
+                    &param.local,
+                    (0..inputs.len()).map(|position| local(&format!("ad_input{position}"))).collect::<Vec<_>>(),
+                );
+                let slots = vec![
+                    quote!(__ad::Slot::Absent);
+                    if self.variant == Variant::Forward { inputs.len() + 1 } else { 0 }
+                ];
+                // Every closure arrives in its variant's form. A Const one is used as the user wrote it.
+                Some(quote!(let mut #name = |#(#inputs),*| #name(#(#inputs,)* #(#slots),*).0;))
+            });
         let sites = self.program.lendings.iter().map(|lending| &lending.site);
         let (outer, inner, items) = (self.outer_items.values(), self.inner_items.values(), &self.program.items);
         let code = quote! {
@@ -109,6 +123,7 @@ impl<'a> Emitter<'a> {
             {
                 #(#inner)*
                 #(#items)*
+                #(#plain_closures)*
                 #(#flags)*
                 #(#kinds)*
                 #(let mut #sites = __ad::None;)*

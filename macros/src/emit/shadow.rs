@@ -181,7 +181,7 @@ impl Emitter<'_> {
         if self.analysis.flow.is_sure(var) {
             return Marker::Yes;
         }
-        if self.analysis.flow.sources(var).is_empty() {
+        if self.analysis.flow.sources(var).is_empty() && self.analysis.flow.borrowers(var).is_empty() {
             return Marker::No;
         }
         let name = derived("active", self.name(var));
@@ -209,6 +209,13 @@ impl Emitter<'_> {
         let (mut pending, mut seen, mut asked) = (vec![var], BTreeSet::from([var]), BTreeSet::new());
         let mut marker = Marker::No;
         while let Some(next) = pending.pop() {
+            for (function, position) in flow.borrowers(next) {
+                let (companion, position) = (self.companion(function), syn::Index::from(*position));
+                let own = quote!(__ad::is_lent(#companion.__roles().#position));
+                if asked.insert(own.to_string()) {
+                    marker = marker.or(Marker::Ask(own));
+                }
+            }
             for source in flow.sources(next) {
                 if source.root >= var {
                     pending.extend(seen.insert(source.root).then_some(source.root));

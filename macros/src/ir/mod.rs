@@ -323,6 +323,8 @@ pub struct CallArg {
     pub written: bool,
     /// Whether it is known to be a shared reference to `place`.
     pub shared: bool,
+    /// Whether it is known to be a `&mut`.
+    pub exclusive: bool,
     pub span: Span,
 }
 

@@ -231,6 +231,7 @@ impl Lowerer {
             active: operand.source().is_some() || followed,
             written,
             shared: matches!(operand.ty, Ty::Ref { mutable: false, .. }),
+            exclusive: operand.ty.is_mut_ref(),
             span: operand.span,
         }
     }

@@ -250,7 +250,16 @@ impl Lowerer {
         {
             let closure = Some(Closure::Item(callable.expr.clone()));
             return Ok((
-                CallArg { code: plain, closure, place: None, active: false, written: false, shared: false, span },
+                CallArg {
+                    code: plain,
+                    closure,
+                    place: None,
+                    active: false,
+                    written: false,
+                    shared: false,
+                    exclusive: false,
+                    span,
+                },
                 Vec::new(),
             ));
         }
@@ -264,7 +273,16 @@ impl Lowerer {
         };
         let closure = Some(Closure::Compiled(Box::new(function), borrow));
         Ok((
-            CallArg { code: plain, closure, place: Some(self.place_of(holder)), active, written, shared: false, span },
+            CallArg {
+                code: plain,
+                closure,
+                place: Some(self.place_of(holder)),
+                active,
+                written,
+                shared: false,
+                exclusive: false,
+                span,
+            },
             write_back,
         ))
     }

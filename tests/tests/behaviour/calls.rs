@@ -61,3 +61,40 @@ fn recursion() {
     assert_eq!(power::value_and_grad(2.0, 5), (32.0, 80.0));
     assert_eq!(power::forward(Duplicated(2.0, 1.0), Const(5)), (32.0, 80.0));
 }
+
+#[test]
+fn a_local_that_is_lent_to_a_const_parameter_stays_constant() {
+    fn plain(count: f64) -> f64 {
+        count + 1.0
+    }
+    #[autodiff(counts = Const)]
+    fn tally(v: f64, counts: &mut [f64]) -> f64 {
+        counts[0] += 1.0;
+        v * v * counts[0]
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut counts = vec![0.0];
+        let mut total = 0.0;
+        for &v in x {
+            total += tally(v, &mut counts);
+        }
+        total * plain(counts[0])
+    }
+    assert_eq!(f::grad(&[1.0, 2.0]), [6.0, 24.0]);
+    assert_derivatives!(f, [0.3, -1.2]);
+}
+
+#[test]
+fn a_const_closure_is_called_as_it_was_written() {
+    #[autodiff(forcing = Const)]
+    fn driven(y: f64, forcing: impl Fn(f64) -> f64) -> f64 {
+        y * y * forcing(2.0)
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        driven(x[0], |t| t * 3.0)
+    }
+    assert_eq!(f::grad(&[5.0]), [60.0]);
+    assert_derivatives!(f, [0.3]);
+}
