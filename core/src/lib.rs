@@ -26,14 +26,17 @@ mod activity;
 mod check;
 pub mod closures;
 mod differentiable;
+mod matrix;
 pub mod quad;
 pub mod roots;
+pub mod sparse;
 mod tangent;
 
 pub use __private::release_memory;
 pub use activity::{Active, Const, Duplicated, constant};
 pub use check::CheckError;
 pub use cotangent_macros::{Differentiable, Keywords, autodiff, frule, rrule};
+pub use matrix::Matrix;
 pub use tangent::{AddScaled, Differentiable, NoTangent, Tangent};
 
 /// The attributes, traits and wrappers that most programs need.

@@ -8,27 +8,34 @@ fn product(x: &[f64]) -> f64 {
 }
 impl __Derived {
     #[inline]
-    pub fn __frule1<__A0: ::cotangent::__private::Argument>(
+    pub fn __frule1<__A0: ::cotangent::__private::Argument, const __N: usize>(
         &self,
         x: &[f64],
         use_x: &__A0,
-        d_x: ::cotangent::__private::Slot<'_, [::cotangent::__private::Tangent<f64>]>,
-    ) -> (f64, f64, (::cotangent::__private::NoLoan,)) {
+        d_x: ::cotangent::__private::Batch<
+            ::cotangent::__private::Slot<'_, [::cotangent::__private::Tangent<f64>]>,
+            __N,
+        >,
+    ) -> (
+        f64,
+        ::cotangent::__private::Batch<f64, __N>,
+        (::cotangent::__private::NoLoan,),
+    ) {
         use ::cotangent::__private as __ad;
         use ::cotangent::__private::prelude::*;
         {
             let kind_p = __ad::kind();
             let d_x = d_x.read();
             let mut result: f64;
-            let mut d_result: f64 = 0.0;
+            let mut d_result = __ad::Batch::<f64, __N>([0.0; __N]);
             let mut p = 1.0;
-            let mut d_p = kind_p.zero();
+            let mut d_p = __ad::batch::zero::<_, __N>(kind_p);
             kind_p.is(__ad::scalar_kind(&p));
             let len = x.len();
             for k in 0_usize..len {
                 let item = &x[k];
                 let v = *item;
-                let mut d_v = __ad::read(__ad::at(d_x, &__ad::Index(k)));
+                let mut d_v = __ad::batch::read(__ad::batch::at(d_x, &__ad::Index(k)));
                 let t = p;
                 let mut d_t = d_p;
                 let t2 = t * v;
@@ -98,7 +105,7 @@ impl __Derived {
                         .into_inner()
                         .unwrap_or_else(|| __ad::reread(ad_again_x).len());
                     let mut ad_spare_x = d_x.spare();
-                    let d_x = d_x.open(ad_len_x, &mut ad_spare_x);
+                    let mut d_x = d_x.open(ad_len_x, &mut ad_spare_x);
                     let mut d_p = kind_p.sum();
                     let mut d_result: f64 = -0.0;
                     __ad::kind::<f64>().is(__ad::kind_of(&ad_seed));

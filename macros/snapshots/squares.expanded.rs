@@ -4,27 +4,34 @@ fn squares(x: &[f64]) -> f64 {
 }
 impl __Derived {
     #[inline]
-    pub fn __frule1<__A0: ::cotangent::__private::Argument>(
+    pub fn __frule1<__A0: ::cotangent::__private::Argument, const __N: usize>(
         &self,
         x: &[f64],
         use_x: &__A0,
-        d_x: ::cotangent::__private::Slot<'_, [::cotangent::__private::Tangent<f64>]>,
-    ) -> (f64, f64, (::cotangent::__private::NoLoan,)) {
+        d_x: ::cotangent::__private::Batch<
+            ::cotangent::__private::Slot<'_, [::cotangent::__private::Tangent<f64>]>,
+            __N,
+        >,
+    ) -> (
+        f64,
+        ::cotangent::__private::Batch<f64, __N>,
+        (::cotangent::__private::NoLoan,),
+    ) {
         use ::cotangent::__private as __ad;
         use ::cotangent::__private::prelude::*;
         {
             let d_x = d_x.read();
             let mut result: f64;
-            let mut d_result: f64 = 0.0;
+            let mut d_result = __ad::Batch::<f64, __N>([0.0; __N]);
             let len = x.len();
             let mut sum = __ad::empty_sum();
-            let mut d_sum: f64 = 0.0;
+            let mut d_sum = __ad::Batch::<f64, __N>([0.0; __N]);
             for k in 0_usize..len {
                 let item = &x[k];
                 let t = item;
                 let v = t;
                 let t3 = *v;
-                let mut d_t3 = __ad::read(__ad::at(d_x, &__ad::Index(k)));
+                let mut d_t3 = __ad::batch::read(__ad::batch::at(d_x, &__ad::Index(k)));
                 let t4 = t3 * t3;
                 let mut d_t4 = (d_t3 + d_t3) * t3;
                 __ad::totals(&sum, &t4);
@@ -90,7 +97,7 @@ impl __Derived {
                         .into_inner()
                         .unwrap_or_else(|| __ad::reread(ad_again_x).len());
                     let mut ad_spare_x = d_x.spare();
-                    let d_x = d_x.open(ad_len_x, &mut ad_spare_x);
+                    let mut d_x = d_x.open(ad_len_x, &mut ad_spare_x);
                     let mut d_sum: f64 = -0.0;
                     let mut d_result: f64 = -0.0;
                     __ad::kind::<f64>().is(__ad::kind_of(&ad_seed));
@@ -157,7 +164,7 @@ impl __Derived {
         {
             let ad_len_x = x.len();
             let mut ad_spare_x = d_x.spare();
-            let d_x = d_x.open(ad_len_x, &mut ad_spare_x);
+            let mut d_x = d_x.open(ad_len_x, &mut ad_spare_x);
             let mut d_sum: f64 = -0.0;
             let mut d_result: f64 = -0.0;
             let mut result: f64;

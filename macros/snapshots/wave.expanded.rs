@@ -8,36 +8,49 @@ impl __Derived {
     pub fn __frule2<
         __A0: ::cotangent::__private::Argument,
         __A1: ::cotangent::__private::Argument,
+        const __N: usize,
     >(
         &self,
         x: f64,
         y: f64,
         use_x: &__A0,
         use_y: &__A1,
-        d_x: ::cotangent::__private::Slot<'_, f64>,
-        d_y: ::cotangent::__private::Slot<'_, f64>,
-    ) -> (f64, f64, (::cotangent::__private::NoLoan, ::cotangent::__private::NoLoan)) {
+        d_x: ::cotangent::__private::Batch<::cotangent::__private::Slot<'_, f64>, __N>,
+        d_y: ::cotangent::__private::Batch<::cotangent::__private::Slot<'_, f64>, __N>,
+    ) -> (
+        f64,
+        ::cotangent::__private::Batch<f64, __N>,
+        (::cotangent::__private::NoLoan, ::cotangent::__private::NoLoan),
+    ) {
         use ::cotangent::__private as __ad;
         use ::cotangent::__private::prelude::*;
         {
             let ad_live_1 = __ad::live(use_x);
             let ad_live_10 = __ad::live(use_y);
-            let d_x = if __ad::on(ad_live_1) { d_x.read() } else { __ad::None };
-            let d_y = if __ad::on(ad_live_10) { d_y.read() } else { __ad::None };
+            let d_x = d_x.read_if(ad_live_1);
+            let d_y = d_y.read_if(ad_live_10);
             let x_2 = x;
-            let mut d_x_2 = __ad::read(d_x);
+            let mut d_x_2 = __ad::batch::read(d_x);
             let y_2 = y;
-            let mut d_y_2 = __ad::read(d_y);
+            let mut d_y_2 = __ad::batch::read(d_y);
             let mut result: f64;
-            let mut d_result: f64 = 0.0;
+            let mut d_result = __ad::Batch::<f64, __N>([0.0; __N]);
             let product = x_2 * y_2;
             let mut d_product = (if __ad::on(ad_live_1) {
                 d_x_2 * y_2
             } else {
-                __ad::math::of(-0.0)
-            }) + (if __ad::on(ad_live_10) { d_y_2 * x_2 } else { __ad::math::of(-0.0) });
+                __ad::batch::math::nothing()
+            })
+                + (if __ad::on(ad_live_10) {
+                    d_y_2 * x_2
+                } else {
+                    __ad::batch::math::nothing()
+                });
             let t = f64::sin(product);
-            let mut d_t = __ad::math::times(d_product, __ad::math::cos(product));
+            let mut d_t = __ad::batch::math::times(
+                d_product,
+                __ad::batch::math::cos(product),
+            );
             let t2 = t + x_2;
             let mut d_t2 = d_t + d_x_2;
             result = t2;
@@ -91,9 +104,9 @@ impl __Derived {
                     d_y: ::cotangent::__private::Slot<'_, f64>|
                 {
                     let mut ad_spare_x = d_x.spare();
-                    let d_x = d_x.open(0, &mut ad_spare_x);
+                    let mut d_x = d_x.open(0, &mut ad_spare_x);
                     let mut ad_spare_y = d_y.spare();
-                    let d_y = d_y.open(0, &mut ad_spare_y);
+                    let mut d_y = d_y.open(0, &mut ad_spare_y);
                     let mut d_t2: f64 = -0.0;
                     let mut d_t: f64 = -0.0;
                     let mut d_product: f64 = -0.0;

@@ -22,6 +22,11 @@ pub fn derived(prefix: &str, of: &Ident) -> Ident {
 /// The prefixes of derived and fixed locals. A user's variable that has one is renamed.
 pub const RESERVED_PREFIXES: [&str; 6] = ["d_", "ad_", "kind_", "active_", "kept_", "use_"];
 
+/// The const parameter of a forward variant: how many tangents it carries.
+pub fn width() -> Ident {
+    Ident::new("__N", Span::call_site())
+}
+
 /// The kinds of variant that a function has.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Variant {

@@ -140,16 +140,31 @@ impl Rule {
             "(d + d) * a" if guarded => "times(d + d, a)",
             text => text,
         };
-        substitute(text.parse().unwrap_or_default(), seed, operand)
+        substitute(text.parse().unwrap_or_default(), &quote!(__ad::math), seed, operand)
+    }
+
+    /// Like [`Self::term`], for a batch of tangents.
+    pub fn batched_term(
+        &self,
+        position: usize,
+        tangents: &TokenStream,
+        operand: &mut dyn FnMut(usize) -> TokenStream,
+    ) -> TokenStream {
+        substitute(self.terms[position].parse().unwrap_or_default(), &quote!(__ad::batch::math), tangents, operand)
     }
 }
 
-fn substitute(term: TokenStream, seed: &TokenStream, operand: &mut dyn FnMut(usize) -> TokenStream) -> TokenStream {
+fn substitute(
+    term: TokenStream,
+    math: &TokenStream,
+    seed: &TokenStream,
+    operand: &mut dyn FnMut(usize) -> TokenStream,
+) -> TokenStream {
     let mut code = TokenStream::new();
     for token in term {
         code.extend(match token {
             TokenTree::Group(group) => {
-                let mut inner = Group::new(group.delimiter(), substitute(group.stream(), seed, operand));
+                let mut inner = Group::new(group.delimiter(), substitute(group.stream(), math, seed, operand));
                 inner.set_span(Span::call_site());
                 TokenTree::Group(inner).into()
             }
@@ -159,7 +174,7 @@ fn substitute(term: TokenStream, seed: &TokenStream, operand: &mut dyn FnMut(usi
                 "b" => operand(1),
                 "c" => operand(2),
                 "r" => operand(RESULT),
-                _ => quote!(__ad::math::#name),
+                _ => quote!(#math::#name),
             },
             other => other.into(),
         });

@@ -3,7 +3,7 @@
 //! A call site holds both the plain call and the call of the variant, and a flag picks one. So that
 //! both type-check, a callee without variants is stood in for by [`Unannotated`].
 
-use super::{Flag, Held, Inert, Kept, Kind, No, Region, Slot, Yes, check, keep, kind};
+use super::{Batch, Flag, Held, Inert, Kept, Kind, No, Region, Slot, Yes, check, keep, kind};
 use std::any::{type_name, type_name_of_val};
 
 /// Stands in for the companion of a function that has none.
@@ -50,12 +50,16 @@ pub fn is_lent<R: Role>(_: R) -> R::Activates {
 #[macro_export]
 macro_rules! __stand_ins {
     ($vis:vis ($($this:tt)*) $forward:ident $split:ident $joint:ident [$($A:ident)*] [$($each:tt)*]) => {
-        $vis fn $forward<R, $($A),*>(
+        $vis fn $forward<R, $($A,)* const N: usize>(
             $($this)*
             $(_: $A,)*
             $(_: $crate::__private::Each<&dyn $crate::__private::AnyArgument, $each>,)*
-            $(_: $crate::__private::Each<$crate::__private::Slot<'_, $crate::__private::Inert>, $each>,)*
-        ) -> (R, $crate::__private::Inert, ($($crate::__private::Each<$crate::__private::NoLoan, $each>,)*)) {
+            $(_: $crate::__private::Batch<$crate::__private::IgnoredSlot<'_, $each>, N>,)*
+        ) -> (
+            R,
+            $crate::__private::Batch<$crate::__private::Inert, N>,
+            ($($crate::__private::Each<$crate::__private::NoLoan, $each>,)*),
+        ) {
             $crate::__private::never()
         }
 
@@ -179,8 +183,11 @@ pub fn forward_taken<G: Flag, R, O, L: 'static>(gate: G, call: (R, O, L)) -> (R,
 }
 
 #[inline(always)]
-pub fn forward_skipped<G: Flag, R, O: Region<Owned = O>, L: 'static>(gate: G, result: R) -> (R, O, Kept<G, L>) {
-    (result, O::blank(), keep(gate, || never()))
+pub fn forward_skipped<G: Flag, R, O: Region<Owned = O>, L: 'static, const N: usize>(
+    gate: G,
+    result: R,
+) -> (R, Batch<O, N>, Kept<G, L>) {
+    (result, Batch::from_fn(|_| O::blank()), keep(gate, || never()))
 }
 
 #[inline(always)]

@@ -10,7 +10,7 @@ trait Erased: Any + Debug {
     fn absorb(&mut self, other: Box<dyn Erased>);
     fn equals(&self, other: &dyn Erased) -> bool;
     fn is_zero(&self) -> bool;
-    fn visit(&mut self, visit: &mut dyn FnMut(&mut f64));
+    fn visit(&mut self, visit: &mut dyn FnMut(&mut [f64]));
 }
 
 const ONE_TYPE: &str = "a capture has one type of shadow";
@@ -32,8 +32,8 @@ impl<S: Space> Erased for S {
         self.ad_is_zero()
     }
 
-    fn visit(&mut self, visit: &mut dyn FnMut(&mut f64)) {
-        self.ad_visit(visit);
+    fn visit(&mut self, visit: &mut dyn FnMut(&mut [f64])) {
+        self.ad_visit_runs(visit);
     }
 }
 
@@ -88,7 +88,7 @@ impl Space for Captures {
         self.0.iter().flatten().all(|capture| capture.is_zero())
     }
 
-    fn ad_visit(&mut self, visit: &mut dyn FnMut(&mut f64)) {
+    fn ad_visit_runs(&mut self, visit: &mut dyn FnMut(&mut [f64])) {
         self.0.iter_mut().flatten().for_each(|capture| capture.visit(visit));
     }
 }

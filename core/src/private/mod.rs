@@ -4,6 +4,7 @@
 //! `num_traits::Float`.
 
 mod argument;
+pub mod batch;
 mod callee;
 pub mod check;
 mod derive;
@@ -12,6 +13,7 @@ mod erased;
 mod extensions;
 mod flag;
 mod frames;
+pub mod jacobian;
 mod key;
 mod kind;
 mod lanes;
@@ -29,6 +31,8 @@ mod transfer;
 
 pub use crate::{AddScaled, Const, Differentiable, NoTangent, Tangent};
 pub use argument::*;
+pub use batch::entry::*;
+pub use batch::{Batch, Slots};
 pub use callee::*;
 pub use cotangent_macros::differentiable;
 pub use derive::*;
@@ -54,9 +58,9 @@ pub use transfer::*;
 pub mod prelude {
     pub use super::extensions::*;
     pub use super::{
-        CarriesFloats as _, CarriesNone as _, CarriesPerhaps as _, ExtentIfDifferentiable as _, ExtentOtherwise as _,
-        KindIfDifferentiable as _, KindOtherwise as _, NoLoanIfDifferentiable as _, NoLoanOtherwise as _,
-        SequenceMut as _,
+        CarriesFloats as _, CarriesNone as _, CarriesPerhaps as _, CopyIfClone as _, CopyOtherwise as _,
+        ExtentIfDifferentiable as _, ExtentOtherwise as _, KindIfDifferentiable as _, KindOtherwise as _,
+        NoLoanIfDifferentiable as _, NoLoanOtherwise as _, SequenceMut as _,
     };
 }
 

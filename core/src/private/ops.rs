@@ -6,7 +6,8 @@
 
 use super::math::{self, Scalar};
 use super::{
-    Argument, Differentiable, Flag, Inert, Kept, No, NoTangent, Number, Region, Shadow, Slot, Space, Yes, keep,
+    Argument, Batch, Differentiable, Flag, Inert, Kept, No, NoTangent, Number, Region, Shadow, Slot, Slots, Space, Yes,
+    keep,
 };
 use std::marker::PhantomData;
 
@@ -23,15 +24,15 @@ pub trait Operator<Op, A, B> {
     type Right: Region + ?Sized;
     type Result: Region<Owned = Self::Result>;
 
-    fn frule<L: Argument, R: Argument>(
+    fn frule<L: Argument, R: Argument, const W: usize>(
         self,
         left: A,
         right: B,
         left_use: &L,
         right_use: &R,
-        d_left: Slot<'_, Self::Left>,
-        d_right: Slot<'_, Self::Right>,
-    ) -> (Self::Output, Self::Result);
+        d_left: Slots<'_, Self::Left, W>,
+        d_right: Slots<'_, Self::Right, W>,
+    ) -> (Self::Output, Batch<Self::Result, W>);
 
     fn rrule<L: Argument, R: Argument>(
         self,
@@ -92,16 +93,16 @@ impl<Op: Apply<A, B>, A, B> Operator<Op, A, B> for No {
     type Result = Inert;
 
     #[inline(always)]
-    fn frule<L: Argument, R: Argument>(
+    fn frule<L: Argument, R: Argument, const W: usize>(
         self,
         left: A,
         right: B,
         _: &L,
         _: &R,
-        _: Slot<'_, Inert>,
-        _: Slot<'_, Inert>,
-    ) -> (Op::Output, Inert) {
-        (Op::apply(left, right), Inert)
+        _: Slots<'_, Inert, W>,
+        _: Slots<'_, Inert, W>,
+    ) -> (Op::Output, Batch<Inert, W>) {
+        (Op::apply(left, right), Batch([Inert; W]))
     }
 
     #[inline(always)]
@@ -199,12 +200,12 @@ impl<Op, N: Linear<Op>, L: Flag, R: Flag, Assigns> Partials<Op, N, L, R, Assigns
     }
 
     #[inline(always)]
-    fn push(self, left: Option<&Shadow<N>>, right: Option<&Shadow<N>>) -> Shadow<N> {
+    fn push(&self, left: Option<&Shadow<N>>, right: Option<&Shadow<N>>) -> Shadow<N> {
         let mut sum = Shadow::<N>::ad_empty_sum();
-        if let (Some(kept), Some(tangent)) = (self.left.into_inner(), left) {
+        if let (Some(&kept), Some(tangent)) = (self.left.get(), left) {
             sum.ad_absorb(N::left(tangent.clone(), kept));
         }
-        if let (Some(kept), Some(tangent)) = (self.right.into_inner(), right) {
+        if let (Some(&kept), Some(tangent)) = (self.right.get(), right) {
             sum.ad_absorb(N::right(tangent.clone(), kept));
         }
         sum
@@ -274,17 +275,18 @@ macro_rules! arithmetic {
             type Result = Shadow<N>;
 
             #[inline(always)]
-            fn frule<L: Argument, R: Argument>(
+            fn frule<L: Argument, R: Argument, const W: usize>(
                 self,
                 left: A,
                 right: B,
                 _: &L,
                 _: &R,
-                d_left: Slot<'_, Shadow<N>>,
-                d_right: Slot<'_, Shadow<N>>,
-            ) -> (N, Shadow<N>) {
+                mut d_left: Slots<'_, Shadow<N>, W>,
+                mut d_right: Slots<'_, Shadow<N>, W>,
+            ) -> (N, Batch<Shadow<N>, W>) {
                 let partials = Partials::<$Op, N, L::Live, R::Live, No>::at(left.ad_value(), right.ad_value());
-                (left.$method(right), partials.push(d_left.read(), d_right.read()))
+                let tangents = Batch::from_fn(|lane| partials.push(d_left.take(lane).read(), d_right.take(lane).read()));
+                (left.$method(right), tangents)
             }
 
             #[inline(always)]
@@ -311,20 +313,22 @@ macro_rules! arithmetic {
             type Result = ();
 
             #[inline(always)]
-            fn frule<L: Argument, R: Argument>(
+            fn frule<L: Argument, R: Argument, const W: usize>(
                 self,
                 left: &mut N,
                 right: B,
                 _: &L,
                 _: &R,
-                d_left: Slot<'_, Shadow<N>>,
-                d_right: Slot<'_, Shadow<N>>,
-            ) -> ((), ()) {
+                mut d_left: Slots<'_, Shadow<N>, W>,
+                mut d_right: Slots<'_, Shadow<N>, W>,
+            ) -> ((), Batch<(), W>) {
                 let partials = Partials::<$Op, N, L::Live, R::Live, Yes>::at(*left, right.ad_value());
-                if let Slot::Exact(tangent) = d_left {
-                    *tangent = partials.push(Some(tangent), d_right.read());
-                }
-                (left.$assign(right), ())
+                let nothing = Batch::from_fn(|lane| {
+                    if let Slot::Exact(tangent) = d_left.take(lane) {
+                        *tangent = partials.push(Some(tangent), d_right.take(lane).read());
+                    }
+                });
+                (left.$assign(right), nothing)
             }
 
             #[inline(always)]
@@ -401,16 +405,17 @@ macro_rules! linear_maps {
             type Result = $Result;
 
             #[inline(always)]
-            fn frule<L: Argument, R: Argument>(
+            fn frule<L: Argument, R: Argument, const W: usize>(
                 self,
                 operand: $A,
                 none: $B,
                 _: &L,
                 _: &R,
-                tangent: Slot<'_, $Left>,
-                _: Slot<'_, Inert>,
-            ) -> ($Out, $Result) {
-                (<$Op>::apply(operand, none), tangent.read().cloned().map_or_else(Space::ad_zero, $push))
+                tangents: Slots<'_, $Left, W>,
+                _: Slots<'_, Inert, W>,
+            ) -> ($Out, Batch<$Result, W>) {
+                let tangents = tangents.map(|_, slot| slot.read().cloned().map_or_else(Space::ad_zero, $push));
+                (<$Op>::apply(operand, none), tangents)
             }
 
             #[inline(always)]

@@ -1,7 +1,8 @@
 //! Support for custom rules, and for modes that a function lacks.
 
 use super::{
-    Captures, Differentiable, Mismatch, Scalar, Shadow, Shape, Slot, Space, padded, publish, reread, take, unbox,
+    Batch, Captures, Differentiable, Mismatch, Region, Scalar, Shadow, Shape, Slot, Slots, Space, padded, publish,
+    reread, take, unbox,
 };
 pub use crate::closures::{CapturesGradient, ForwardFn, ReverseFn};
 use std::borrow::{Borrow, Cow};
@@ -46,6 +47,47 @@ pub const fn same_text(a: &str, b: &str) -> bool {
 #[inline(always)]
 pub fn along<S: Scalar>(partial: S, direction: Option<&S>) -> S {
     direction.filter(|direction| !direction.ad_is_zero()).map_or(S::ad_zero(), |&direction| partial * direction)
+}
+
+/// An argument of an frule, which runs once for each of `N` tangents.
+pub struct Repeated<'a, T: ?Sized, const N: usize>(pub &'a T);
+
+pub trait CopyIfClone<T: ToOwned + ?Sized> {
+    fn ad_copy_for_lane(&self) -> T::Owned;
+}
+
+impl<T: ToOwned + ?Sized, const N: usize> CopyIfClone<T> for Repeated<'_, T, N> {
+    #[inline(always)]
+    fn ad_copy_for_lane(&self) -> T::Owned {
+        self.0.to_owned()
+    }
+}
+
+pub trait CopyOtherwise<Copy, const N: usize> {
+    #[inline(never)]
+    fn ad_copy_for_lane(&self) -> Copy {
+        const {
+            assert!(N == 1, "a Jacobian repeats each frule, so its by-value and `&mut` arguments must be `Clone`");
+        }
+        super::never()
+    }
+}
+
+impl<T, const N: usize> CopyOtherwise<T, N> for &Repeated<'_, T, N> {}
+impl<T, const N: usize> CopyOtherwise<Box<[T]>, N> for &Repeated<'_, [T], N> {}
+
+/// `slot` as the first of `N` tangents.
+#[inline(always)]
+pub fn first_lane<R: Region + ?Sized, const N: usize>(slot: Slot<'_, R>) -> Slots<'_, R, N> {
+    let mut slots = super::batch::absent();
+    slots.0[0] = slot;
+    slots
+}
+
+/// A closure's value with its first tangent.
+#[inline(always)]
+pub fn first_tangent<R, D: Space, const N: usize>((value, mut tangents): (R, Batch<D, N>)) -> (R, D) {
+    (value, take(&mut tangents.0[0]))
 }
 
 /// The tangent of `value`, with every zero present.

@@ -27,8 +27,14 @@ pub trait Space: Clone + Debug + PartialEq + 'static {
     }
     fn ad_absorb(&mut self, other: Self);
     fn ad_is_zero(&self) -> bool;
-    /// Visits each float that is present, in declaration order.
-    fn ad_visit(&mut self, visit: &mut dyn FnMut(&mut f64));
+    /// Visits the floats that are present, in declaration order, and as many at once as lie side by side.
+    fn ad_visit_runs(&mut self, visit: &mut dyn FnMut(&mut [f64]));
+    fn ad_visit_elements(elements: &mut [Self], visit: &mut dyn FnMut(&mut [f64])) {
+        elements.iter_mut().for_each(|element| element.ad_visit_runs(visit));
+    }
+    fn ad_visit(&mut self, visit: &mut dyn FnMut(&mut f64)) {
+        self.ad_visit_runs(&mut |run| run.iter_mut().for_each(&mut *visit));
+    }
 }
 
 /// The items of a [`Space`] that is its own core.

@@ -46,7 +46,7 @@ macro_rules! sequences {
 sequences!([T] => Vec, Vec<T> => Vec, VecDeque<T> => VecDeque);
 
 macro_rules! sequence_spaces {
-    ($($ty:ident),*) => {$(
+    ($($ty:ident $elements:ident),*) => {$(
         impl<S: Space> Space for $ty<S> {
             crate::__unboxed!();
             type Live = S::Live;
@@ -68,14 +68,14 @@ macro_rules! sequence_spaces {
                 self.iter().all(S::ad_is_zero)
             }
 
-            fn ad_visit(&mut self, visit: &mut dyn FnMut(&mut f64)) {
-                self.iter_mut().for_each(|element| element.ad_visit(visit));
+            fn ad_visit_runs(&mut self, visit: &mut dyn FnMut(&mut [f64])) {
+                S::ad_visit_elements(self.$elements(), visit);
             }
         }
     )*};
 }
 
-sequence_spaces!(Vec, VecDeque);
+sequence_spaces!(Vec as_mut_slice, VecDeque make_contiguous);
 
 macro_rules! maps {
     ($($map:ident<$($hasher:ident)?> where K: $first:ident $(+ $bound:ident)*;)*) => {$(
@@ -139,11 +139,11 @@ macro_rules! maps {
                 self.values().all(S::ad_is_zero)
             }
 
-            fn ad_visit(&mut self, visit: &mut dyn FnMut(&mut f64)) {
+            fn ad_visit_runs(&mut self, visit: &mut dyn FnMut(&mut [f64])) {
                 // Two hash maps with the same keys iterate differently, so order by the keys' text.
                 let mut entries: Vec<_> = self.iter_mut().collect();
                 entries.sort_by_cached_key(|(key, _)| format!("{key:?}"));
-                entries.into_iter().for_each(|(_, inner)| inner.ad_visit(visit));
+                entries.into_iter().for_each(|(_, inner)| inner.ad_visit_runs(visit));
             }
         }
     )*};

@@ -59,8 +59,8 @@ macro_rules! tuples {
                 $(self.$i.ad_is_zero())&&+
             }
 
-            fn ad_visit(&mut self, visit: &mut dyn FnMut(&mut f64)) {
-                $(self.$i.ad_visit(visit);)+
+            fn ad_visit_runs(&mut self, visit: &mut dyn FnMut(&mut [f64])) {
+                $(self.$i.ad_visit_runs(visit);)+
             }
         }
     )*};
@@ -118,8 +118,8 @@ impl<S: Space, const N: usize> Space for [S; N] {
         self.iter().all(S::ad_is_zero)
     }
 
-    fn ad_visit(&mut self, visit: &mut dyn FnMut(&mut f64)) {
-        self.iter_mut().for_each(|element| element.ad_visit(visit));
+    fn ad_visit_runs(&mut self, visit: &mut dyn FnMut(&mut [f64])) {
+        S::ad_visit_elements(self, visit);
     }
 }
 
@@ -174,7 +174,7 @@ impl<S: Space> Space for Option<S> {
         self.iter().all(S::ad_is_zero)
     }
 
-    fn ad_visit(&mut self, visit: &mut dyn FnMut(&mut f64)) {
-        self.iter_mut().for_each(|inner| inner.ad_visit(visit));
+    fn ad_visit_runs(&mut self, visit: &mut dyn FnMut(&mut [f64])) {
+        self.iter_mut().for_each(|inner| inner.ad_visit_runs(visit));
     }
 }

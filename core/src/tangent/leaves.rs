@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
 macro_rules! floats {
-    ($($float:ty),*) => {$(
+    ($($float:ty { $($items:tt)* })*) => {$(
         impl Differentiable for $float {
             type Tangent = Self;
 
@@ -48,16 +48,25 @@ macro_rules! floats {
                 *self == 0.0
             }
 
-            fn ad_visit(&mut self, visit: &mut dyn FnMut(&mut f64)) {
-                let mut wide = f64::from(*self);
+            fn ad_visit_runs(&mut self, visit: &mut dyn FnMut(&mut [f64])) {
+                let mut wide = [f64::from(*self)];
                 visit(&mut wide);
-                *self = wide as Self;
+                *self = wide[0] as Self;
             }
+
+            $($items)*
         }
     )*};
 }
 
-floats!(f32, f64);
+floats! {
+    f32 {}
+    f64 {
+        fn ad_visit_elements(elements: &mut [f64], visit: &mut dyn FnMut(&mut [f64])) {
+            visit(elements);
+        }
+    }
+}
 
 macro_rules! without_floats {
     ($(<$($param:ident),*> $ty:ty => $tangent:ty),* $(,)?) => {$(
@@ -109,7 +118,7 @@ macro_rules! empty_spaces {
                 true
             }
 
-            fn ad_visit(&mut self, _: &mut dyn FnMut(&mut f64)) {}
+            fn ad_visit_runs(&mut self, _: &mut dyn FnMut(&mut [f64])) {}
         }
     )*};
 }
@@ -194,7 +203,7 @@ impl<S: Space> Space for Box<S> {
         S::ad_is_zero(self)
     }
 
-    fn ad_visit(&mut self, visit: &mut dyn FnMut(&mut f64)) {
-        S::ad_visit(self, visit);
+    fn ad_visit_runs(&mut self, visit: &mut dyn FnMut(&mut [f64])) {
+        S::ad_visit_runs(self, visit);
     }
 }

@@ -155,7 +155,7 @@ impl<S: Space> Space for Result<S, NoTangent> {
         self.iter().all(S::ad_is_zero)
     }
 
-    fn ad_visit(&mut self, visit: &mut dyn FnMut(&mut f64)) {
-        self.iter_mut().for_each(|inner| inner.ad_visit(visit));
+    fn ad_visit_runs(&mut self, visit: &mut dyn FnMut(&mut [f64])) {
+        self.iter_mut().for_each(|inner| inner.ad_visit_runs(visit));
     }
 }

@@ -104,7 +104,7 @@ fn traversals(item: &Item) -> TokenStream {
             let fields: Vec<_> = variant.active().map(|(field, _)| &field.this).collect();
             (
                 quote!(true #(&& #private::Space::ad_is_zero(#fields))*),
-                quote!(#(#private::Space::ad_visit(#fields, __visit);)*),
+                quote!(#(#private::Space::ad_visit_runs(#fields, __visit);)*),
             )
         })
         .unzip();
@@ -117,7 +117,7 @@ fn traversals(item: &Item) -> TokenStream {
         }
 
         #[inline]
-        fn ad_visit(&mut self, __visit: &mut dyn ::core::ops::FnMut(&mut ::core::primitive::f64)) {
+        fn ad_visit_runs(&mut self, __visit: &mut dyn ::core::ops::FnMut(&mut [::core::primitive::f64])) {
             match self { #(#patterns => { #visits })* #(Self::#zero => {})* }
         }
     }

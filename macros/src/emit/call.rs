@@ -103,7 +103,8 @@ impl Emitter<'_> {
                     other => other.to_token_stream(),
                 };
                 let method = if self.variant == Variant::Forward {
-                    quote!(__forward_closure)
+                    let width = &self.width;
+                    quote!(__forward_closure::<#width>)
                 } else {
                     quote!(__reverse_closure)
                 };
@@ -130,7 +131,7 @@ impl Emitter<'_> {
         };
         match self.signature.returned_closure_bound(self.variant).filter(|_| typed) {
             Some(bound) => {
-                let (generics, turbofish) = self.signature.restated_generics();
+                let (generics, turbofish) = self.signature.restated_generics(self.variant);
                 quote!({ fn typed<#generics __F: #bound>(closure: __F) -> __F { closure } typed::<#turbofish _>(#closure) })
             }
             None => closure,
@@ -181,10 +182,11 @@ impl Emitter<'_> {
         let (declared, live) = (arguments.declared.code(), &arguments.live);
         let gated = if arguments.are_plain { quote!(#callee.gate(#live)) } else { quote!(__ad::Yes) };
         let plain = arguments.are_plain.then(|| call.callee.plain_call(&call.args));
+        let width = (variant == Variant::Forward).then(|| self.width.clone());
         let turbofish = |written: &syn::PathArguments| match written {
             syn::PathArguments::AngleBracketed(list) => {
                 let (types, blanks) = (list.args.iter(), call.args.iter().map(|_| quote!(_)));
-                Some(quote!(::<#(#types,)* #(#blanks),*>))
+                Some(quote!(::<#(#types,)* #(#blanks,)* #width>))
             }
             _ => None,
         };
@@ -338,7 +340,7 @@ impl Emitter<'_> {
             }
             _ => this.gated_call(call, &arguments, Variant::Forward, slots),
         });
-        let after = self.after_call(call, &arguments, &quote!(__ad::kind_of(&#tangent)));
+        let after = self.after_call(call, &arguments, &quote!(#tangent.kind()));
         quote!(#marker #code #after)
     }
 
@@ -415,7 +417,8 @@ impl Emitter<'_> {
         pattern: &TokenStream,
         make: &mut dyn FnMut(&mut Self, &[TokenStream]) -> TokenStream,
     ) -> TokenStream {
-        let mut slots = vec![quote!(__ad::Slot::Absent); call.args.len()];
+        let (runtime, absent) = (self.runtime(), self.absent());
+        let mut slots = vec![absent.clone(); call.args.len()];
         let mut shadows: Vec<(usize, &CallArg, &Place)> =
             call.args.iter().enumerate().filter_map(|(i, arg)| Some((i, arg, arg.shadow()?))).collect();
         shadows.sort_by_key(|(_, arg, _)| !arg.written);
@@ -435,7 +438,7 @@ impl Emitter<'_> {
             let part = local(&format!("ad_part{i}"));
             slots[i] = if is_shared_read {
                 let shadow = self.shadow_ref(place);
-                quote_spanned!(at(arg.span)=> __ad::show(#shadow))
+                quote_spanned!(at(arg.span)=> __ad::batch::show(#shadow))
             } else if let Some(spans) = spans {
                 if is_first {
                     let parts: Vec<_> = sharing.iter().map(|(i, ..)| local(&format!("ad_part{i}"))).collect();
@@ -445,23 +448,24 @@ impl Emitter<'_> {
                 quote!(__ad::lend(#part))
             } else if is_first {
                 let shadow = self.shadow_mut(place);
-                let lent = quote_spanned!(at(arg.span)=> __ad::lend(#shadow));
+                let lent = quote_spanned!(at(arg.span)=> #runtime::lend(#shadow));
                 let mask = self.analysis.flow.mask(place.root);
                 let flag = (!self.is_always(mask) && !arg.written).then(|| self.flag(mask));
-                flag.map_or(lent.clone(), |flag| quote!(if __ad::on(#flag) { #lent } else { __ad::Slot::Absent }))
+                flag.map_or(lent.clone(), |flag| quote!(if __ad::on(#flag) { #lent } else { #absent }))
             } else {
                 let (kind, shadow) = (self.kind_at(place), self.shadow_mut(place));
-                before.extend(quote!(let mut #part = #kind.sum();));
+                let (zero, copy) = (self.zero(&kind, true), self.borrow_mut(&part));
+                before.extend(quote!(let mut #part = #zero;));
                 if arg.written {
-                    moved.extend(quote!(__ad::drain(#shadow, &mut #part);));
+                    moved.extend(quote!(#runtime::drain(#shadow, #copy);));
                 } else if forward {
                     let source = self.shadow_ref(place);
-                    before.extend(quote!(__ad::assign(&mut #part, #source);));
+                    before.extend(quote!(#runtime::assign(#copy, #source);));
                 }
                 if arg.written || !forward {
-                    after.extend(self.if_live(place.root, quote!(__ad::drain(&mut #part, #shadow);)));
+                    after.extend(self.if_live(place.root, quote!(#runtime::drain(#copy, #shadow);)));
                 }
-                quote_spanned!(at(arg.span)=> __ad::lend(&mut #part))
+                quote_spanned!(at(arg.span)=> #runtime::lend(#copy))
             };
         }
         let code = groups.into_iter().fold(

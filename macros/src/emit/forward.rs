@@ -14,7 +14,7 @@ impl Emitter<'_> {
         // A closure's result may have no written type to take its kind from.
         let kind = self.signature.captures.then(|| self.kind(function.result)).into_iter();
         let (result, tangent) = (self.name(function.result), self.d(function.result));
-        quote!(#body #(#kind.is(__ad::kind_of(&#tangent));)* (#result, #tangent, #loans))
+        quote!(#body #(#kind.is(#tangent.kind());)* (#result, #tangent, #loans))
     }
 
     /// A function's statements, after which its result and that result's tangent are set.
@@ -43,9 +43,8 @@ impl Emitter<'_> {
         if self.is_always(mask) {
             return quote!(let #name = #name.read(););
         }
-        // The flag is known when the variant is compiled, and the slot only when it runs.
         let flag = self.flag(mask);
-        quote!(let #name = if __ad::on(#flag) { #name.read() } else { __ad::None };)
+        quote!(let #name = #name.read_if(#flag);)
     }
 
     fn forward_stmts(&mut self, block: &[Stmt]) -> Vec<TokenStream> {
@@ -104,18 +103,18 @@ impl Emitter<'_> {
                             vars.code(&args[operand].0)
                         }
                     };
-                    let term = rule.term(position, &quote!(#seed), false, &mut operand);
+                    let term = rule.batched_term(position, &quote!(#seed), &mut operand);
                     let mask = self.analysis.flow.mask(var);
                     if self.is_always(mask) || mask == self.analysis.flow.mask(*out) || rule.terms[position] == "d" {
                         return term;
                     }
                     let flag = self.flag(mask);
-                    quote!((if __ad::on(#flag) { #term } else { __ad::math::of(-0.0) }))
+                    quote!((if __ad::on(#flag) { #term } else { __ad::batch::math::nothing() }))
                 });
                 let (terms, name) = (terms.collect::<Vec<_>>(), self.d(*out));
                 let kind = self.kind(*out);
-                let pin = matches!(self.program.vars[*out].ty, Ty::Float(None))
-                    .then(|| quote!(#kind.is(__ad::kind_of(&#name));));
+                let pin =
+                    matches!(self.program.vars[*out].ty, Ty::Float(None)).then(|| quote!(#kind.is(#name.kind());));
                 quote!(let mut #name = #(#terms)+*; #pin)
             }
             Stmt::Move { to, from: Some(from), .. } if is_first_write => {
@@ -124,40 +123,45 @@ impl Emitter<'_> {
                     Some(var) => quote::ToTokens::into_token_stream(self.d(var)),
                     None => {
                         let source = self.shadow_ref(from);
-                        quote!(__ad::read(#source))
+                        quote!(__ad::batch::read(#source))
                     }
                 };
                 quote!(let mut #name = #value;)
             }
             Stmt::Move { to, from: None, .. } => {
                 let target = self.shadow_mut(to);
-                quote!(__ad::clear(#target);)
+                quote!(__ad::batch::clear(#target);)
             }
             Stmt::Move { to, from: Some(from), last_use } => {
                 if let Some(var) = from.whole().filter(|&var| self.is_local_float(var) && to.floats) {
-                    let (target, source) = (self.float_mut(to), self.d(var));
-                    return quote!(#target = #source;);
+                    let source = self.d(var);
+                    if let Some(target) = self.local_shadow(to) {
+                        return quote!(#target = #source;);
+                    }
+                    let target = self.shadow_mut(to);
+                    return quote!(__ad::batch::write(#target, #source););
                 }
                 let target = self.shadow_mut(to);
                 if *last_use && (!self.is_slot(from.root) || self.analysis.flow.is_written(from.root)) {
                     let source = self.shadow_mut(from);
-                    return quote_spanned!(at(to.span)=> __ad::steal(#target, #source););
+                    return quote_spanned!(at(to.span)=> __ad::batch::steal(#target, #source););
                 }
                 let source = self.shadow_ref(from);
-                quote_spanned!(at(to.span)=> __ad::assign(#target, #source);)
+                quote_spanned!(at(to.span)=> __ad::batch::assign(#target, #source);)
             }
             Stmt::Add { to, from, negate } => {
                 let (source, sign) = (self.d(*from), negate.then(|| quote!(-)));
-                if to.floats {
-                    let target = self.float_mut(to);
-                    return if *negate { quote!(#target -= #source;) } else { quote!(#target += #source;) };
-                }
                 let target = self.shadow_mut(to);
-                quote!(__ad::add_cast(#target, __ad::Some(&(#sign #source)));)
+                match self.local_shadow(to) {
+                    _ if !to.floats => quote!(__ad::batch::add_cast(#target, (#sign #source).shown());),
+                    Some(sum) if *negate => quote!(#sum -= #source;),
+                    Some(sum) => quote!(#sum += #source;),
+                    None => quote!(__ad::batch::add(#target, #sign #source);),
+                }
             }
             Stmt::Cast { to, from } => {
                 let (target, source) = (self.d(*to), self.shadow_ref(from));
-                quote_spanned!(at(from.span)=> __ad::add_cast(&mut #target, #source);)
+                quote_spanned!(at(from.span)=> __ad::batch::add_cast(#target.lent(), #source);)
             }
             Stmt::PutBack { .. } => self.put_back(stmt, &quote!(Forward)),
             Stmt::Call(call) => self.forward_call(call),
@@ -184,7 +188,7 @@ impl Emitter<'_> {
     pub(super) fn put_back(&mut self, stmt: &Stmt, direction: &TokenStream) -> TokenStream {
         let Stmt::PutBack { loans, position, source, result } = stmt else { return TokenStream::new() };
         let (home, position) = (self.shadow_mut(source), syn::Index::from(*position));
-        let (loans, result) = (self.name(*loans), self.d(*result));
-        quote!(__ad::put_back(__ad::Direction::#direction, #loans.get().map(|loans| &loans.#position), #home, &mut #result);)
+        let (loans, result, runtime) = (self.name(*loans), self.borrow_mut(&self.d(*result)), self.runtime());
+        quote!(#runtime::put_back(__ad::Direction::#direction, #loans.get().map(|loans| &loans.#position), #home, #result);)
     }
 }

@@ -19,7 +19,7 @@ use crate::ir::{Program, Ty, VarId};
 use crate::names::{Variant, derived, local};
 use frame::Storage;
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A variant's body, and what its signature must say.
@@ -37,6 +37,8 @@ struct Emitter<'a> {
     signature: &'a Signature,
     fusion: Fusion<'a>,
     variant: Variant,
+    /// How many tangents forward mode carries.
+    width: TokenStream,
     /// Whether this is the one variant that reports misuse, so that each mistake gives one error.
     checks: bool,
     /// The parameters that are not Const.
@@ -81,6 +83,7 @@ impl<'a> Emitter<'a> {
             signature,
             fusion: Fusion::new(program, analysis),
             variant,
+            width: crate::names::width().into_token_stream(),
             checks,
             all: actives.fold(0, |all, (position, _)| all | 1 << position.min(63)),
             flags: BTreeSet::new(),
@@ -109,10 +112,7 @@ impl<'a> Emitter<'a> {
                     &param.local,
                     (0..inputs.len()).map(|position| local(&format!("ad_input{position}"))).collect::<Vec<_>>(),
                 );
-                let slots = vec![
-                    quote!(__ad::Slot::Absent);
-                    if self.variant == Variant::Forward { inputs.len() + 1 } else { 0 }
-                ];
+                let slots = vec![self.absent(); if self.variant == Variant::Forward { inputs.len() + 1 } else { 0 }];
                 // Every closure arrives in its variant's form. A Const one is used as the user wrote it.
                 Some(quote!(let mut #name = |#(#inputs),*| #name(#(#inputs,)* #(#slots),*).0;))
             });

@@ -121,7 +121,7 @@ impl Emitter<'_> {
             let flag = self.flag(mask);
             len = quote!(if __ad::on(#flag) { #len } else { 0 });
         }
-        quote!(let mut #spare = #name.spare(); let #name = #name.open(#len, &mut #spare);)
+        quote!(let mut #spare = #name.spare(); let mut #name = #name.open(#len, &mut #spare);)
     }
 
     /// For each parameter, where the result points into it.
@@ -136,8 +136,8 @@ impl Emitter<'_> {
             }
             let puts = lendings.into_iter().map(|lending| {
                 let (site, keys) = (&lending.site, self.site_pattern(lending));
-                let home = self.follow(quote!(&mut *#source), &lending.home.steps, lending.home.span);
-                let copy = self.follow(quote!(&mut *#result), &lending.part, lending.home.span);
+                let home = self.follow(&quote!(__ad), quote!(&mut *#source), &lending.home.steps, lending.home.span);
+                let copy = self.follow(&quote!(__ad), quote!(&mut *#result), &lending.part, lending.home.span);
                 let put = match lending.through {
                     Some((loans, position)) => {
                         let (loans, position) = (self.name(loans), syn::Index::from(position));

@@ -48,6 +48,36 @@ impl Emitter<'_> {
         derived("d", self.name(var))
     }
 
+    /// The module whose functions act on this variant's shadows.
+    pub(super) fn runtime(&self) -> TokenStream {
+        if self.variant == Variant::Forward { quote!(__ad::batch) } else { quote!(__ad) }
+    }
+
+    /// The slot of a constant.
+    pub(super) fn absent(&self) -> TokenStream {
+        let width = &self.width;
+        if self.variant == Variant::Forward {
+            quote!(__ad::batch::absent::<_, #width>())
+        } else {
+            quote!(__ad::Slot::Absent)
+        }
+    }
+
+    /// `&mut` a shadow that is held in a local.
+    pub(super) fn borrow_mut(&self, name: &proc_macro2::Ident) -> TokenStream {
+        if self.variant == Variant::Forward { quote!(#name.lent()) } else { quote!(&mut #name) }
+    }
+
+    /// The zero of a kind. `sum` picks the one that costs nothing to add to.
+    pub(super) fn zero(&self, kind: &TokenStream, sum: bool) -> TokenStream {
+        let width = &self.width;
+        match self.variant {
+            Variant::Forward => quote!(__ad::batch::zero::<_, #width>(#kind)),
+            _ if sum => quote!(#kind.sum()),
+            _ => quote!(#kind.zero()),
+        }
+    }
+
     /// Whether a variable's shadow belongs to the caller.
     pub(super) fn is_slot(&self, var: VarId) -> bool {
         matches!(self.program.vars[var].role, Role::Param(_) | Role::ClosureParam)
@@ -79,7 +109,10 @@ impl Emitter<'_> {
         let name = self.d(var);
         match &self.program.vars[var].ty {
             Ty::Float(Some(float)) if float == "f64" || float == "f32" => {
-                if sum {
+                if self.variant == Variant::Forward {
+                    let width = &self.width;
+                    quote!(let mut #name = __ad::Batch::<#float, #width>([0.0; #width]);)
+                } else if sum {
                     quote!(let mut #name: #float = -0.0;)
                 } else {
                     quote!(let mut #name: #float = 0.0;)
@@ -87,7 +120,8 @@ impl Emitter<'_> {
             }
             _ => {
                 let kind = self.kind(var);
-                if sum { quote!(let mut #name = #kind.sum();) } else { quote!(let mut #name = #kind.zero();) }
+                let zero = self.zero(&kind, sum);
+                quote!(let mut #name = #zero;)
             }
         }
     }
@@ -130,11 +164,17 @@ impl Emitter<'_> {
         })
     }
 
-    /// `&mut` the part of `root` at the end of `steps`.
-    pub(super) fn follow(&mut self, root: TokenStream, steps: &[Step], span: proc_macro2::Span) -> TokenStream {
+    /// `&mut` the part of `root` at the end of `steps`, by the functions of the module `runtime`.
+    pub(super) fn follow(
+        &mut self,
+        runtime: &TokenStream,
+        root: TokenStream,
+        steps: &[Step],
+        span: proc_macro2::Span,
+    ) -> TokenStream {
         steps.iter().fold(root, |shadow, step| {
             let key = self.key(step, false);
-            quote_spanned!(at(span)=> __ad::at_mut(#shadow, &#key))
+            quote_spanned!(at(span)=> #runtime::at_mut(#shadow, &#key))
         })
     }
 
@@ -148,14 +188,23 @@ impl Emitter<'_> {
             let lane = super::lanes::lane();
             return quote!(&mut #name[#lane]);
         }
-        let root = if self.is_slot(place.root) { quote!(&mut *#name) } else { quote!(&mut #name) };
-        self.follow(root, &place.steps, place.span)
+        let root = match self.is_slot(place.root) {
+            true if self.variant == Variant::Forward => quote!(#name.lent_again()),
+            true => quote!(&mut *#name),
+            false => self.borrow_mut(&name),
+        };
+        self.follow(&self.runtime(), root, &place.steps, place.span)
     }
 
-    /// A float's shadow as a place expression.
+    /// The shadow of a place that is a whole local.
+    pub(super) fn local_shadow(&self, place: &Place) -> Option<proc_macro2::Ident> {
+        place.whole().filter(|&var| !self.is_slot(var)).map(|var| self.d(var))
+    }
+
+    /// A float's adjoint as a place expression.
     pub(super) fn float_mut(&mut self, place: &Place) -> TokenStream {
-        match place.whole().filter(|&var| !self.is_slot(var)) {
-            Some(var) => quote::ToTokens::into_token_stream(self.d(var)),
+        match self.local_shadow(place) {
+            Some(name) => quote!(#name),
             None => {
                 let shadow = self.shadow_mut(place);
                 quote!(*#shadow)
@@ -163,17 +212,17 @@ impl Emitter<'_> {
         }
     }
 
-    /// A place's tangent, as an `Option` of a reference.
+    /// A place's tangents, each as an `Option` of a reference.
     pub(super) fn shadow_ref(&mut self, place: &Place) -> TokenStream {
         let name = self.d(place.root);
         let root = match self.is_slot(place.root) {
-            true if self.variant == Variant::Forward && !self.analysis.flow.is_written(place.root) => quote!(#name),
-            true => quote!(__ad::Some(&*#name)),
-            false => quote!(__ad::Some(&#name)),
+            true if !self.analysis.flow.is_written(place.root) => quote!(#name),
+            true => quote!(#name.shown_again()),
+            false => quote!(#name.shown()),
         };
         place.steps.iter().fold(root, |shadow, step| {
             let key = self.key(step, false);
-            quote_spanned!(at(place.span)=> __ad::at(#shadow, &#key))
+            quote_spanned!(at(place.span)=> __ad::batch::at(#shadow, &#key))
         })
     }
 

@@ -177,10 +177,10 @@ fn as_closures(signature: &Signature, name: &syn::Ident) -> TokenStream {
     let usages = vec![quote!(&#private::Arg(#private::No, #private::Yes, #private::Yes, #private::No)); arity];
     let (gone, slots) = (vec![quote!(#private::gone()); arity], signature.slots());
     let [forward, split, _] = Variant::ALL.map(|variant| variant.of_function(arity, at(name.span())));
-    let [value, rest, seed] = ["ad_value", "ad_rest", "ad_seed"].map(local);
+    let ([value, rest, seed], width) = (["ad_value", "ad_rest", "ad_seed"].map(local), crate::names::width());
     quote! {
         #[inline]
-        pub fn __forward_closure(&self) -> impl #forward_bound + Copy + use<> {
+        pub fn __forward_closure<const #width: usize>(&self) -> impl #forward_bound + Copy + use<#width> {
             |#(#values,)* _, #(#slots),*| {
                 let (#value, #rest, _) = (#name {}).#forward(#(#values,)* #(#usages,)* #(#slots),*);
                 (#value, #rest)

@@ -12,8 +12,6 @@ use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Error, Expr, ExprClosure, Pat, Result, ReturnType, Token, parse_quote};
 
-const METHODS: [&str; 6] = ["grad", "value_and_grad", "grad_into", "vjp", "reverse", "forward"];
-
 /// Takes the runtime's path, a comma and the closure.
 pub fn differentiable(input: TokenStream) -> TokenStream {
     let parse = |input: ParseStream| {
@@ -70,13 +68,17 @@ fn expand(closure: &ExprClosure, options: &Options) -> Result<TokenStream> {
         let code = inner.enclose(&compiled.bodies[variant as usize].clone().unwrap_or_default());
         variant_closure(&inner, variant, closure.capture, &code)
     });
-    let value = local("ad_differentiable");
+    let (value, width) = (local("ad_differentiable"), crate::names::width());
     Ok(quote!({
         #lints
         let #value = {
             use #private as __ad;
             #holder
-            __Differentiable::new(#forward, #split)
+            __Differentiable::new(
+                { const #width: usize = 1; #forward },
+                { const #width: usize = __ad::jacobian::WIDTH; #forward },
+                #split,
+            )
         };
         #value
     }))
@@ -110,52 +112,56 @@ fn holder(signature: &Signature, compiled: &Compiled) -> Result<TokenStream> {
     let gone = vec![quote!(__ad::gone()); params.len()];
     let (inputs, region) = (quote!(&self, #(#values: #types,)* #(#usages,)*), signature.result_region());
     let [forward, split, joint] = Variant::ALL.map(|variant| variant.of_function(params.len(), Span::call_site()));
-    let [value, rest] = ["ad_value", "ad_rest"].map(local);
+    let ([value, batched, rest], wide) =
+        (["ad_value", "ad_batched", "ad_rest"].map(local), quote!({ __ad::jacobian::WIDTH }));
 
     let entries = super::entry::entry_points(signature, &name);
     let mut entries: syn::ItemImpl = syn::parse2(quote!(impl #name { #entries }))?;
-    entries.items.retain(|item| matches!(item, syn::ImplItem::Fn(f) if METHODS.iter().any(|name| f.sig.ident == name)));
     AsMethods(&name).visit_item_impl_mut(&mut entries);
     let entries = entries.items;
     Ok(quote! {
-        struct #name<__R, __F, __S, __P>(__F, __S, ::core::marker::PhantomData<fn() -> (__R, __P)>);
+        struct #name<__R, __F, __P>(__F, ::core::marker::PhantomData<fn() -> (__R, __P)>);
 
-        impl<__R, __F: ::core::marker::Copy, __S: ::core::marker::Copy, __P> ::core::marker::Copy
-            for #name<__R, __F, __S, __P> {}
+        impl<__R, __F: ::core::marker::Copy, __P> ::core::marker::Copy for #name<__R, __F, __P> {}
 
-        impl<__R, __F: ::core::clone::Clone, __S: ::core::clone::Clone, __P> ::core::clone::Clone
-            for #name<__R, __F, __S, __P>
-        {
+        impl<__R, __F: ::core::clone::Clone, __P> ::core::clone::Clone for #name<__R, __F, __P> {
             fn clone(&self) -> Self {
-                Self(self.0.clone(), self.1.clone(), self.2)
+                Self(self.0.clone(), self.1)
             }
         }
 
-        impl<__R: __ad::Differentiable, __F, __S, __P> #name<__R, __F, __S, __P>
+        impl<__R: __ad::Differentiable, __F, __W, __S, __P> #name<__R, (__F, __W, __S), __P>
         where
-            __F: Fn(#(#types,)* #(#slot_types),*) -> (__R, #region),
+            __F: Fn(#(#types,)* #(__ad::Batch<#slot_types, 1>),*) -> (__R, __ad::Batch<#region, 1>),
+            __W: Fn(#(#types,)* #(__ad::Batch<#slot_types, #wide>),*) -> (__R, __ad::Batch<#region, #wide>),
             __S: Fn(#(#types),*) -> (__R, __P, __ad::Kind<#region>),
             __P: FnOnce(#region, (#(#again,)*), #(#slot_types),*),
         {
             #[inline(always)]
-            fn new(#value: __F, #rest: __S) -> Self {
-                Self(#value, #rest, ::core::marker::PhantomData)
+            fn new(#value: __F, #batched: __W, #rest: __S) -> Self {
+                Self((#value, #batched, #rest), ::core::marker::PhantomData)
             }
 
             #[inline(always)]
-            fn #forward(#inputs #(#slots: #slot_types),*) -> (__R, #region, ()) {
-                let (#value, #rest) = (self.0)(#(#values,)* #(#slots),*);
+            fn #forward(#inputs #(#slots: __ad::Batch<#slot_types, 1>),*) -> (__R, __ad::Batch<#region, 1>, ()) {
+                let (#value, #rest) = (self.0.0)(#(#values,)* #(#slots),*);
+                (#value, #rest, ())
+            }
+
+            #[inline(always)]
+            fn __wide(#inputs #(#slots: __ad::Batch<#slot_types, #wide>),*) -> (__R, __ad::Batch<#region, #wide>, ()) {
+                let (#value, #rest) = (self.0.1)(#(#values,)* #(#slots),*);
                 (#value, #rest, ())
             }
 
             #[inline(always)]
             fn #split(#inputs) -> (__R, __P, __ad::Kind<#region>) {
-                (self.1)(#(#values),*)
+                (self.0.2)(#(#values),*)
             }
 
             #[inline(always)]
             fn #joint(#inputs #seed: #region, #(#slots: #slot_types),*) -> __R {
-                let (#value, #rest, _) = (self.1)(#(#values),*);
+                let (#value, #rest, _) = (self.0.2)(#(#values),*);
                 #rest(#seed, (#(#gone,)*), #(#slots),*);
                 #value
             }
@@ -175,7 +181,7 @@ impl VisitMut for AsMethods<'_> {
     }
 
     fn visit_precise_capture_mut(&mut self, capture: &mut syn::PreciseCapture) {
-        *capture = parse_quote!(use<__R, __F, __S, __P>);
+        *capture = parse_quote!(use<__R, __F, __W, __S, __P>);
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {

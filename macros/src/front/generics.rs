@@ -184,9 +184,9 @@ impl VisitMut for ClosureBounds<'_> {
         let regions = std::iter::once(quote!(#private::Captures))
             .chain(call.inputs.iter().map(|input| signature.region_of(input, true)));
         let slots: Vec<_> = regions.map(|region| quote!(#private::Slot<'_, #region>)).collect();
-        let (inputs, seed) = (call.inputs.iter(), signature.region_of(&result, false));
+        let (inputs, seed, width) = (call.inputs.iter(), signature.region_of(&result, false), crate::names::width());
         *call = if self.1 == Variant::Forward {
-            parse_quote!((#(#inputs,)* #(#slots),*) -> (#result, #seed))
+            parse_quote!((#(#inputs,)* #(#private::Batch<#slots, #width>),*) -> (#result, #private::Batch<#seed, #width>))
         } else {
             parse_quote!((#(#inputs),*) -> (#result, #private::Box<dyn FnOnce(#seed, #(#slots),*)>))
         };
@@ -307,10 +307,11 @@ impl Signature {
     }
 
     /// The float parameters, declared again for a function inside a variant, and their names.
-    pub fn restated_generics(&self) -> (TokenStream, TokenStream) {
+    pub fn restated_generics(&self, variant: Variant) -> (TokenStream, TokenStream) {
         let floats: Vec<_> =
             self.type_params().into_iter().map(|(name, _)| name).filter(|name| self.ty_of(name).is_float()).collect();
-        (quote!(#(#floats: __ad::Scalar,)*), quote!(#(#floats,)*))
+        let width: Vec<_> = (variant == Variant::Forward).then(crate::names::width).into_iter().collect();
+        (quote!(#(#floats: __ad::Scalar,)* #(const #width: usize,)*), quote!(#(#floats,)* #(#width,)*))
     }
 }
 

@@ -87,7 +87,7 @@ fn operator(name: &str, owner: &Owner, Method { signature, options, compiled }: 
     let operator = if name == "From" { quote!(Convert<#output>) } else { quote!(#operator) };
     let [forward, split] =
         [Variant::Forward, Variant::Split].map(|variant| signature.body(variant, compiled, options, &quote!(), false));
-    let markers = [quote!(__L), quote!(__R)];
+    let (markers, width) = ([quote!(__L), quote!(__R)], crate::names::width());
     let constants = signature
         .params
         .iter()
@@ -108,9 +108,9 @@ fn operator(name: &str, owner: &Owner, Method { signature, options, compiled }: 
             type Result = #result;
 
             #[inline]
-            fn frule<#(#markers: #private::Argument),*>(
-                self, #(#values: #types,)* #(#usages: &#markers,)* #(#slots: #private::Slot<'_, #regions>),*
-            ) -> (#output, #result) {
+            fn frule<#(#markers: #private::Argument,)* const #width: usize>(
+                self, #(#values: #types,)* #(#usages: &#markers,)* #(#slots: #private::Slots<'_, #regions, #width>),*
+            ) -> (#output, #private::Batch<#result, #width>) {
                 #checks
                 #forward
             }

@@ -1,7 +1,7 @@
 //! The variants of one function: the pipeline that makes their bodies, and the calling convention.
 //!
 //! After the function's own arguments, every variant takes an `Arg` that describes each. Then
-//! - `Forward` takes a slot for each, and returns the value, its tangent and its loans;
+//! - `Forward` takes a batch of slots for each, and returns the value, its tangents and its loans;
 //! - `Split` returns the value, a pullback, the kind of the seed and the loans. The pullback takes
 //!   the seed, the references that it reads again, and a slot for each argument;
 //! - `Joint` takes the seed and the slots, and returns the value.
@@ -10,7 +10,7 @@ use super::generics::{ClosureBounds, NameLifetimes, mentions};
 use super::options::Options;
 use super::signature::{Activity, Param, Signature, seed};
 use crate::ir::Ty;
-use crate::names::{Variant, derived, local};
+use crate::names::{Variant, derived, local, width};
 use crate::{analysis, emit, lower};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -183,6 +183,10 @@ impl Signature {
             generics.params.push(syn::parse_quote!(#usage_type: #private::Argument #check));
             usages.push(quote!(#usage: &#usage_type));
         }
+        let width = width();
+        generics.params.extend(
+            (variant == Variant::Forward).then(|| -> syn::GenericParam { syn::parse_quote!(const #width: usize) }),
+        );
         let has_anonymous = self.params.iter().any(|param| mentions(&param.written, "impl"));
         let captured = Self::names_of(&self.owner.generics).into_iter().chain(Self::names_of(&generics));
         let precise = (declaration.precise && !has_anonymous).then(|| quote!(+ use<#(#captured),*>));
@@ -212,7 +216,10 @@ impl Signature {
         });
         let (slots, slot_types) = (self.slots(), self.params.iter().map(|param| self.slot_type(param)));
         let (rest, output) = match variant {
-            Variant::Forward => (quote!(#(#slots: #slot_types),*), quote!((#result, #region, (#(#loans,)*)))),
+            Variant::Forward => (
+                quote!(#(#slots: #private::Batch<#slot_types, #width>),*),
+                quote!((#result, #private::Batch<#region, #width>, (#(#loans,)*))),
+            ),
             Variant::Joint => (quote!(#seed: #region, #(#slots: #slot_types),*), quote!(#result)),
             Variant::Split => {
                 let again = (0..self.params.len()).map(|position| self.again_type(position, &compiled.reread));
@@ -294,7 +301,7 @@ impl Signature {
             let own = &param.local;
             if is_stable(param) { quote!(__ad::again(__ad::Some(#own))) } else { quote!(__ad::gone()) }
         });
-        let (this, turbofish) = (on_companion.then(|| quote!(self,)), self.turbofish());
+        let (this, turbofish) = (on_companion.then(|| quote!(self,)), self.turbofish(None));
         quote! {
             let (#result, #back, ..) = #split #turbofish(#this #(#values,)* #(#usages),*);
             #back(#seed, (#(#again,)*), #(#slots),*);
@@ -303,9 +310,9 @@ impl Signature {
     }
 
     /// The generic arguments with which one variant, or an entry point, calls a variant.
-    pub(super) fn turbofish(&self) -> TokenStream {
+    pub(super) fn turbofish(&self, width: Option<&TokenStream>) -> TokenStream {
         let (own, blanks) = (Self::names_of(&self.generics), self.params.iter().map(|_| quote!(_)));
-        if own.is_empty() { TokenStream::new() } else { quote!(::<#(#own,)* #(#blanks),*>) }
+        if own.is_empty() { TokenStream::new() } else { quote!(::<#(#own,)* #(#blanks,)* #width>) }
     }
 
     /// The body of a variant. `split` is the path of the split variant.

@@ -3,7 +3,7 @@
 use super::{Mode, Rule};
 use crate::front::signature::{Activity, Param, bare, seed};
 use crate::front::variants::Compiled;
-use crate::names::{Variant, at, derived, local};
+use crate::names::{Variant, at, derived, local, width};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::Type;
@@ -54,12 +54,50 @@ impl Rule {
             _ if param.ty.is_mut_ref() => quote!(&mut *#own),
             _ if !param.is_closure() => quote!(#own),
             Mode::Reverse => quote!(__ad::ReverseFn::ad_new(&#own, #is_live)),
-            Mode::Forward if param.activity == Activity::Const => quote!(__ad::ForwardFn::ad_new(&#own, __ad::None)),
-            Mode::Forward => quote!(__ad::ForwardFn::ad_new(&#own, #slot.read().filter(|_| #is_live))),
+            Mode::Forward => {
+                let [input, captures, tangent] = ["ad_input", "ad_captures", "ad_tangent"].map(local);
+                let call = quote!(#own(#input, __ad::first_lane(#captures), __ad::first_lane(#tangent)));
+                let read = (param.activity != Activity::Const).then(|| quote!(#slot.read().filter(|_| #is_live)));
+                let read = read.unwrap_or(quote!(__ad::None));
+                quote!(__ad::ForwardFn::ad_new(&|#input, #captures, #tangent| __ad::first_tangent(#call), #read))
+            }
         }
     }
 
+    /// An frule runs once for each tangent: on copies of its arguments, and last on the arguments themselves.
     fn forward(&self, callee: &TokenStream) -> TokenStream {
+        let (params, slots, width) = (&self.signature.params, self.signature.slots(), width());
+        let [lane, value, tangent, tangents] = ["ad_lane", "ad_value", "ad_tangent", "ad_tangents"].map(local);
+        let copies = params.iter().filter(|param| !param.is_closure()).map(|param| {
+            let own = &param.local;
+            match param.referent() {
+                None => quote!(let #own = (&__ad::Repeated::<_, #width>(&#own)).ad_copy_for_lane();),
+                Some(referent) if param.ty.is_mut_ref() => quote! {
+                    let mut #own = (&__ad::Repeated::<_, #width>(&*#own)).ad_copy_for_lane();
+                    let #own: &mut #referent = &mut #own;
+                },
+                Some(_) => TokenStream::new(),
+            }
+        });
+        let (call, region, loans) =
+            (self.call_frule(callee), self.signature.result_region(), self.signature.no_loans());
+        quote! {
+            let (#(mut #slots,)*) = (#(#slots,)*);
+            let mut #tangents = __ad::batch::zero::<#region, #width>(__ad::kind());
+            for #lane in 1..#width {
+                #(#copies)*
+                #(let #slots = #slots.take(#lane);)*
+                #tangents.0[#lane] = { #call }.1;
+            }
+            #(let #slots = #slots.take(0);)*
+            let (#value, #tangent) = { #call };
+            #tangents.0[0] = #tangent;
+            (#value, #tangents, #loans)
+        }
+    }
+
+    /// The value and one tangent.
+    fn call_frule(&self, callee: &TokenStream) -> TokenStream {
         let (span, mut setup, mut arguments) = (at(self.span), TokenStream::new(), Vec::new());
         for param in &self.signature.params {
             arguments.push(self.argument(param));
@@ -77,14 +115,14 @@ impl Rule {
             setup.extend(quote!(let mut #slot = #held;));
             arguments.push(passed);
         }
-        let (value, tangent, loans) = (local("ad_value"), Ident::new("ad_tangent", span), self.signature.no_loans());
+        let (value, tangent) = (local("ad_value"), Ident::new("ad_tangent", span));
         let shadow = self.signature.has_active().then(|| quote_spanned!(span=> __ad::shadow_of(&#value, #tangent)));
         let shadow = shadow.unwrap_or(quote!(__ad::Inert));
         quote_spanned! {span=>
             #setup
             let (#value, #tangent) = #callee(#(#arguments),*);
             let #tangent = #shadow;
-            (#value, #tangent, #loans)
+            (#value, #tangent)
         }
     }
 

@@ -40,7 +40,8 @@ pub fn compile(signature: &Signature, options: &Options, partials: &Partials) ->
     for variant in Variant::ALL.into_iter().filter(|&variant| options.wants(variant)) {
         compiled.bodies[variant as usize] = Some(match variant {
             Variant::Forward => {
-                quote!(#primal let #tangent = #(__ad::along(#slopes, #slots.read()))+*; (#value, #tangent, #loans))
+                let terms = quote!(#(#slots.map(|_, #slots| __ad::along(#slopes, #slots.read())))+*);
+                quote!(#primal let #tangent = #terms; (#value, #tangent, #loans))
             }
             Variant::Split => quote!(#primal (#value, #pullback, __ad::kind(), #loans)),
             Variant::Joint => quote!(#primal #reverse #value),

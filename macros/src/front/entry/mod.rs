@@ -1,5 +1,8 @@
 //! The entry points that users call: `grad`, `vjp`, `forward` and their kin.
 
+mod batch;
+mod jacobian;
+
 use super::generics::{NameLifetimes, mentions};
 use super::signature::{Activity, Param, Signature, seed};
 use crate::ir::Ty;
@@ -30,7 +33,9 @@ pub fn entry_points(signature: &Signature, companion: &Ident) -> TokenStream {
     let gradients = matches!(signature.result_ty, Ty::Float(_) | Ty::Named).then(|| entries.gradients());
     let vjp = entries.actives.iter().all(|param| !param.ty.is_mut_ref()).then(|| entries.vjp());
     let (reverse, forward) = (entries.reverse(), entries.forward());
-    quote!(#gradients #vjp #reverse #forward)
+    // A closure cannot be generic over the width.
+    let (batch, jacobians) = ((!signature.captures).then(|| entries.forward_batch()), entries.jacobians());
+    quote!(#gradients #vjp #reverse #forward #batch #jacobians)
 }
 
 /// Nothing for none, the item itself for one, and else a tuple.
@@ -72,8 +77,29 @@ impl Entries<'_> {
 
     /// Calls a variant. `live` gives the flag of an argument that is not Const.
     fn call(&self, variant: Variant, live: impl Fn(usize) -> TokenStream, rest: &TokenStream) -> TokenStream {
-        let (companion, params) = (self.companion, &self.signature.params);
-        let (name, turbofish) = (variant.of_function(params.len(), at(companion.span())), self.signature.turbofish());
+        let name = variant.of_function(self.signature.params.len(), at(self.companion.span()));
+        self.call_named(&name, None, live, rest)
+    }
+
+    fn forward_call(
+        &self,
+        width: &TokenStream,
+        live: impl Fn(usize) -> TokenStream,
+        slots: &TokenStream,
+    ) -> TokenStream {
+        let name = Variant::Forward.of_function(self.signature.params.len(), at(self.companion.span()));
+        let is_fixed = self.signature.captures && width.to_string() != "1";
+        self.call_named(&if is_fixed { format_ident!("__wide") } else { name }, Some(width), live, slots)
+    }
+
+    fn call_named(
+        &self,
+        name: &Ident,
+        width: Option<&TokenStream>,
+        live: impl Fn(usize) -> TokenStream,
+        rest: &TokenStream,
+    ) -> TokenStream {
+        let (companion, params, turbofish) = (self.companion, &self.signature.params, self.signature.turbofish(width));
         let usages = params.iter().enumerate().map(|(position, param)| {
             let live = if param.activity == Activity::Const { quote!(__ad::No) } else { live(position) };
             quote!(&__ad::Arg(__ad::No, __ad::Yes, #live, __ad::No))
@@ -82,12 +108,23 @@ impl Entries<'_> {
         quote!((#companion {}).#name #turbofish(#(#values,)* #(#usages,)* #rest))
     }
 
+    /// What a pullback takes in place of the arguments, none of which is handed to it again.
+    fn gone(&self) -> TokenStream {
+        let gone = self.signature.params.iter().map(|_| quote!(__ad::gone()));
+        quote!((#(#gone,)*))
+    }
+
     /// A slot for each argument: its variable, or none for a Const.
-    fn slots(&self) -> TokenStream {
+    fn each_slot(&self) -> Vec<TokenStream> {
         let slots = self.signature.params.iter().map(|param| {
             let slot = derived("ad_slot", &param.local);
             if param.activity == Activity::Const { quote!(__ad::Slot::Absent) } else { quote!(#slot) }
         });
+        slots.collect()
+    }
+
+    fn slots(&self) -> TokenStream {
+        let slots = self.each_slot();
         quote!(#(#slots),*)
     }
 
@@ -197,10 +234,7 @@ impl Entries<'_> {
                 quote!(__ad::lend(__ad::Space::ad_core_mut(&mut #shadow)))
             }
         });
-        let (call, gone) = (
-            self.call(Variant::Split, |_| quote!(__ad::Yes), &quote!()),
-            self.signature.params.iter().map(|_| quote!(__ad::gone())),
-        );
+        let (call, gone) = (self.call(Variant::Split, |_| quote!(__ad::Yes), &quote!()), self.gone());
         let (seed_type, generics, returned) = (
             self.tangent(result),
             Signature::names_of(&self.signature.generics),
@@ -212,7 +246,7 @@ impl Entries<'_> {
             let #shape = __ad::shape(&#value);
             (#value, move |mut #seed: #seed_type| {
                 #shape.check_seed(&mut #seed);
-                #back(__ad::unbox(#seed), (#(#gone,)*), #(#slots),*);
+                #back(__ad::unbox(#seed), #gone, #(#slots),*);
                 #returned
             })
         };
@@ -320,11 +354,8 @@ impl Entries<'_> {
             let call = self.call(Variant::Joint, Self::live, &quote!(#seed, #slots));
             quote!(let #value = #call;)
         } else {
-            let (call, gone) = (
-                self.call(Variant::Split, Self::live, &quote!()),
-                self.signature.params.iter().map(|_| quote!(__ad::gone())),
-            );
-            quote!(let (#value, #back, ..) = #call; __ad::shape(&#value).check_seed(&mut #seed); #back(__ad::unbox(#seed), (#(#gone,)*), #slots);)
+            let (call, gone) = (self.call(Variant::Split, Self::live, &quote!()), self.gone());
+            quote!(let (#value, #back, ..) = #call; __ad::shape(&#value).check_seed(&mut #seed); #back(__ad::unbox(#seed), #gone, #slots);)
         };
         let body = quote! {
             #unwrap
@@ -347,7 +378,8 @@ impl Entries<'_> {
     fn forward(&self) -> TokenStream {
         let (generics, inputs, unwrap) = self.wrapped(true);
         let (result, [value, tangent]) = (&self.signature.result, ["ad_value", "ad_tangent"].map(local));
-        let (call, tangent_type) = (self.call(Variant::Forward, Self::live, &self.slots()), self.tangent(result));
+        let (slots, tangent_type) = (self.each_slot(), self.tangent(result));
+        let call = self.forward_call(&quote!(1), Self::live, &quote!(#(__ad::Batch([#slots])),*));
         let (buffers, shadows): (Vec<_>, Vec<_>) = self
             .actives
             .iter()
@@ -358,7 +390,7 @@ impl Entries<'_> {
             #unwrap
             let (#value, #tangent, _) = #call;
             #(__ad::refit(&*#buffers, #shadows);)*
-            let #tangent = __ad::publish(&#value, #tangent);
+            let #tangent = __ad::publish(&#value, #tangent.only());
             (#value, #tangent)
         };
         self.function(

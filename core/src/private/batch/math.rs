@@ -1,0 +1,86 @@
+//! The arithmetic of scalar rules, on a batch of tangents. Each partial is computed once for all lanes.
+
+use super::{Batch, array};
+use crate::__private::math as scalar;
+use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
+
+pub use scalar::*;
+
+impl<S: Scalar, const N: usize> Batch<S, N> {
+    #[inline(always)]
+    fn with(mut self, mut change: impl FnMut(usize, S) -> S) -> Self {
+        array::each::<N>(|lane| self.0[lane] = change(lane, self.0[lane]));
+        self
+    }
+}
+
+macro_rules! operators {
+    ($($Op:ident<$Right:ty> $method:ident, |$tangent:ident, $right:ident, $lane:pat_param| $value:expr;)*) => {$(
+        impl<S: Scalar, const N: usize> $Op<$Right> for Batch<S, N> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, $right: $Right) -> Self {
+                self.with(|$lane, $tangent| $value)
+            }
+        }
+    )*};
+}
+
+operators! {
+    Add<Self> add, |tangent, other, lane| tangent + other.0[lane];
+    Sub<Self> sub, |tangent, other, lane| tangent - other.0[lane];
+    Mul<S> mul, |tangent, partial, _| tangent * partial;
+    Div<S> div, |tangent, divisor, _| tangent / divisor;
+}
+
+impl<S: Scalar, const N: usize> Neg for Batch<S, N> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn neg(self) -> Self {
+        self.with(|_, tangent| -tangent)
+    }
+}
+
+impl<S: Scalar, const N: usize> AddAssign for Batch<S, N> {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl<S: Scalar, const N: usize> SubAssign for Batch<S, N> {
+    #[inline(always)]
+    fn sub_assign(&mut self, other: Self) {
+        *self = *self - other;
+    }
+}
+
+macro_rules! lane_by_lane {
+    ($($name:ident($($argument:ident: $ty:ty),*);)*) => {$(
+        #[inline(always)]
+        pub fn $name<S: Scalar, const N: usize>(tangents: Batch<S, N>, $($argument: $ty),*) -> Batch<S, N> {
+            tangents.with(|_, tangent| scalar::$name(tangent, $($argument),*))
+        }
+    )*};
+}
+
+lane_by_lane! {
+    times(partial: S);
+    over(divisor: S);
+    damped(partial: S);
+    won(winners: u8, side: u8);
+}
+
+/// `value` in the type of a lane of `_tangents`.
+#[inline(always)]
+pub fn like<S: Scalar, const N: usize>(_tangents: Batch<S, N>, value: f64) -> S {
+    of(value)
+}
+
+/// The term of an argument that is a constant in this instance.
+#[inline(always)]
+pub fn nothing<S: Scalar, const N: usize>() -> Batch<S, N> {
+    Batch([S::ad_empty_sum(); N])
+}

@@ -1,0 +1,128 @@
+//! Sparse Jacobians and Hessians.
+//!
+//! Columns that share no row get the same *colour*, and one derivative yields all the columns of a
+//! colour. So a banded matrix costs a few evaluations, however large it is.
+//!
+//! ```
+//! use cotangent::prelude::*;
+//!
+//! #[autodiff]
+//! fn differences(x: &[f64]) -> Vec<f64> {
+//!     x.windows(2).map(|pair| pair[1] * pair[1] - pair[0]).collect()
+//! }
+//!
+//! let x = [1.0, 2.0, 3.0];
+//! let pattern = differences::jacobian_pattern(&x);
+//! let jacobian = differences::sparse_jacobian(&x, &pattern);
+//! assert_eq!(jacobian.row_offsets(), [0, 2, 4]);
+//! assert_eq!(jacobian.columns(), [0, 1, 1, 2]);
+//! assert_eq!(jacobian.values(), [-1.0, 4.0, -1.0, 6.0]);
+//! ```
+//!
+//! **A detected pattern holds only for the branches that were taken** at the point where it was
+//! detected. If a branch, an index or the length of a loop depends on the input, write the pattern
+//! yourself, or join those of several points with [`Pattern::union`].
+
+mod colouring;
+mod detect;
+mod pattern;
+
+pub(crate) use detect::detect;
+pub use pattern::Pattern;
+
+use crate::__private::jacobian::{LinearMap, Seeds};
+use crate::Matrix;
+use std::ops::Index;
+
+/// A matrix in compressed sparse rows. It stores every entry of its [`Pattern`], zeros included.
+///
+/// ```
+/// use cotangent::prelude::*;
+/// use cotangent::sparse::{Pattern, SparseMatrix};
+///
+/// #[autodiff]
+/// fn squares(x: &[f64]) -> Vec<f64> {
+///     x.iter().map(|v| v * v).collect()
+/// }
+///
+/// let mut jacobian = SparseMatrix::zeros(&Pattern::new(2, 2, [(0, 0), (1, 1)]));
+/// let value = squares::sparse_jacobian_into(&[3.0, 4.0], &mut jacobian);
+/// assert_eq!((value[1], jacobian[(1, 1)], jacobian[(0, 1)]), (16.0, 8.0, 0.0));
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct SparseMatrix {
+    pattern: Pattern,
+    values: Vec<f64>,
+}
+
+impl SparseMatrix {
+    /// A matrix with a zero at each entry of `pattern`.
+    pub fn zeros(pattern: &Pattern) -> Self {
+        Self { pattern: pattern.clone(), values: vec![0.0; pattern.columns().len()] }
+    }
+
+    /// Where its entries are.
+    pub fn pattern(&self) -> &Pattern {
+        &self.pattern
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.pattern.rows()
+    }
+
+    /// The number of columns.
+    pub fn cols(&self) -> usize {
+        self.pattern.cols()
+    }
+
+    /// See [`Pattern::row_offsets`].
+    pub fn row_offsets(&self) -> &[usize] {
+        self.pattern.row_offsets()
+    }
+
+    /// See [`Pattern::columns`].
+    pub fn columns(&self) -> &[usize] {
+        self.pattern.columns()
+    }
+
+    /// The value of each entry, row after row.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// The same matrix with every zero present.
+    pub fn to_dense(&self) -> Matrix {
+        let mut dense = Matrix::zeros(self.rows(), self.cols());
+        self.pattern.entries().zip(&self.values).for_each(|(entry, &value)| dense[entry] = value);
+        dense
+    }
+
+    /// Overwrites the values with those of `map`.
+    pub(crate) fn fill(&mut self, map: &mut LinearMap<'_>, symmetric: bool) {
+        let (colouring, shape) = (self.pattern.colouring(symmetric), (self.rows(), self.cols()));
+        for first in (0..colouring.len().max(1)).step_by(map.width()) {
+            let (inputs, images) = map.apply(Seeds::groups(&colouring.of_column, first, 1.0));
+            let outputs = images[0].len();
+            assert!(
+                shape == (outputs, inputs),
+                "the pattern is {} × {}, but the derivative is {outputs} × {inputs}",
+                shape.0,
+                shape.1
+            );
+            for (colour, image) in (first..colouring.len()).zip(images) {
+                colouring.recover(colour, image, &mut self.values);
+            }
+        }
+    }
+}
+
+impl Index<(usize, usize)> for SparseMatrix {
+    type Output = f64;
+
+    fn index(&self, (row, col): (usize, usize)) -> &f64 {
+        let (rows, cols) = (self.rows(), self.cols());
+        assert!(row < rows && col < cols, "({row}, {col}) is outside a {rows} × {cols} matrix");
+        self.pattern.position(row, col).map_or(&0.0, |position| &self.values[position])
+    }
+}
