@@ -217,6 +217,12 @@ impl<T> Frames<T> {
         unsafe { self.start.add(self.len).read() }
     }
 
+    /// Checks for `count` frames at once, so that popping them checks nothing.
+    #[inline(always)]
+    pub fn holds(&self, count: usize) {
+        assert!(self.len >= count, "each iteration left a frame");
+    }
+
     /// Drops the stack in line, where the destructor would make a call.
     #[inline(always)]
     pub fn finish(self) {
@@ -290,6 +296,11 @@ impl<T> Held<T> {
     #[inline(always)]
     pub fn new(value: T) -> Self {
         Self(std::mem::ManuallyDrop::new(value))
+    }
+
+    #[inline(always)]
+    pub fn get_mut(&mut self) -> &mut T {
+        &mut self.0
     }
 
     #[inline(always)]

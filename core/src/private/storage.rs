@@ -1,5 +1,9 @@
 //! Storage that exists only in the instances of a variant that need it.
 
+mod contest;
+
+pub use contest::Contest;
+
 use super::{Flag, Frames};
 
 /// A `T` if `F` is on. Otherwise it takes no room.

@@ -18,9 +18,11 @@ use std::collections::{BTreeMap, BTreeSet};
 pub type Seeds = BTreeMap<VarId, TokenStream>;
 
 pub struct Fusion<'a> {
-    program: &'a Program,
+    pub program: &'a Program,
     analysis: &'a Analysis,
     inits: BTreeMap<VarId, &'a Init>,
+    /// The integer that each key was located from.
+    positions: BTreeMap<VarId, Atom>,
 }
 
 /// A search for one adjoint, among the statements after `position`.
@@ -41,21 +43,41 @@ fn accesses(stmts: &[Stmt]) -> Vec<(VarId, Access)> {
     found
 }
 
+fn fixed_integers(program: &Program) -> BTreeMap<String, VarId> {
+    let integers = program.vars.ids().filter(|&var| program.vars[var].ty == crate::ir::Ty::Int);
+    integers.filter(|&var| !program.vars[var].mutable).map(|var| (program.vars[var].name.to_string(), var)).collect()
+}
+
 impl<'a> Fusion<'a> {
     pub fn new(program: &'a Program, analysis: &'a Analysis) -> Self {
-        let mut inits = BTreeMap::new();
+        let (mut inits, mut positions) = (BTreeMap::new(), BTreeMap::new());
+        let mut integers = None;
         for function in super::functions(&program.function) {
             walk(&function.body, &mut |stmt| {
                 if let Stmt::Let { var, init, .. } = stmt {
                     inits.insert(*var, init);
+                    if let Init::Locate { index, .. } = init {
+                        let known = integers.get_or_insert_with(|| fixed_integers(program)).get(&index.to_string());
+                        let literal = index.to_string().parse().ok().map(Atom::int);
+                        positions.extend(known.copied().map(Atom::Var).or(literal).map(|atom| (*var, atom)));
+                    }
                 }
             });
         }
-        Fusion { program, analysis, inits }
+        Fusion { program, analysis, inits, positions }
     }
 
     pub fn init(&self, var: VarId) -> Option<&'a Init> {
         self.inits.get(&var).copied()
+    }
+
+    /// The integer that a step indexes by.
+    pub fn position(&self, step: &Step) -> Option<Atom> {
+        match step {
+            Step::Index(atom) => Some(atom.clone()),
+            Step::Key(key) => self.positions.get(key).cloned(),
+            _ => None,
+        }
     }
 
     /// The statements of `block` that can be reversed early, each with the adjoints of what it writes.
@@ -188,7 +210,7 @@ impl<'a> Fusion<'a> {
         }
     }
 
-    fn never_changes(&self, root: VarId) -> bool {
+    pub fn never_changes(&self, root: VarId) -> bool {
         matches!(self.program.vars[root].ty, crate::ir::Ty::Ref { mutable: false, .. })
             && !self.program.vars[root].mutable
     }

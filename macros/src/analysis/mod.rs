@@ -1,8 +1,12 @@
 //! Analyses of the IR. Each is a side table, by variable.
 
+pub mod contest;
 mod discard;
 mod flow;
 pub mod fusion;
+mod loads;
+pub mod motion;
+pub mod strips;
 
 pub use flow::{ALWAYS, Flow, Mask};
 
@@ -18,6 +22,7 @@ pub struct Analysis {
 /// Removes the linear statements that reach no output, and analyses the rest.
 pub fn analyse(program: &mut Program) -> Analysis {
     flow::prune(program);
+    loads::reuse(&mut program.function.body, &program.vars);
     let mut discardable = BTreeSet::new();
     for function in functions(&program.function) {
         discard::find(function, &program.vars, &mut discardable);

@@ -5,6 +5,7 @@
 //! [`Frame`] of the enclosing function or loop iteration.
 
 use super::Emitter;
+use crate::analysis::motion::Motion;
 use crate::analysis::{ALWAYS, Mask, functions};
 use crate::ir::{Init, Place, Program, Role, SeqKind, Step, Stmt, Ty, VarId, walk};
 use crate::names::{Variant, derived};
@@ -23,8 +24,12 @@ pub(super) struct Storage {
     pub snapshots: BTreeMap<VarId, Mask>,
     pub in_closure: bool,
     pub windows: BTreeMap<VarId, super::window::Window>,
-    /// The shadows that stand for the slice of themselves that the current loop runs over.
-    pub views: BTreeSet<VarId>,
+    /// Set while the current loop is emitted in blocks.
+    pub lanes: Option<super::lanes::Lanes>,
+    /// The results that their own rules need.
+    pub results: BTreeSet<VarId>,
+    /// The variables that the reverse of their loop declares itself.
+    pub supplied: BTreeSet<VarId>,
     pub notes: Vec<String>,
     pub names_made: usize,
     located: Option<BTreeSet<VarId>>,
@@ -62,7 +67,14 @@ pub(super) struct Frame {
 
 pub(super) struct Tape {
     pub index: Ident,
+    pub counter: Option<VarId>,
     pub first_var: VarId,
+    /// The values that some product of the body will need.
+    pub factors: BTreeSet<VarId>,
+    /// The candidate of a running extreme, which must be had from the index alone.
+    pub candidate: Option<VarId>,
+    /// How the reverse sweep gets that, and the integers that follow from the index.
+    pub positions: BTreeMap<VarId, TokenStream>,
     /// Whether it stores pullbacks, beside which a number costs less than in a column of its own.
     pub has_calls: bool,
 }
@@ -124,8 +136,9 @@ impl Emitter<'_> {
 
     pub(super) fn stability(&self, place: &Place, at: usize) -> Stability {
         let root = &self.program.vars[place.root];
-        let is_plain_path =
-            place.steps.iter().all(|step| matches!(step, Step::Field(None, _) | Step::Index(_) | Step::Span { .. }));
+        let is_plain_path = place.steps.iter().all(|step| {
+            matches!(step, Step::Field(None, _) | Step::Span { .. }) || self.fusion.position(step).is_some()
+        });
         let is_joint = self.variant == Variant::Joint;
         match (root.role, &root.ty) {
             _ if self.storage.in_closure || !is_plain_path => Stability::Never,
@@ -144,14 +157,15 @@ impl Emitter<'_> {
 
     /// `place` as primal code, starting from `root`.
     pub(super) fn path(&mut self, root: TokenStream, place: &Place) -> TokenStream {
-        self.need_steps(place);
-        place.steps.iter().fold(root, |base, step| match step {
-            Step::Field(_, member) => quote!(#base.#member),
-            Step::Index(index) => {
-                let index = self.program.vars.code(index);
+        place.steps.iter().fold(root, |base, step| match (step, self.fusion.position(step)) {
+            (Step::Field(_, member), _) => quote!(#base.#member),
+            (_, Some(index)) => {
+                index.var().into_iter().for_each(|var| self.need(var, ALWAYS));
+                let index = self.program.vars.code(&index);
                 quote!(#base[#index])
             }
-            Step::Span { start, len } => {
+            (Step::Span { start, len }, _) => {
+                step.vars().for_each(|var| self.need(var, ALWAYS));
                 let (start, len) = (self.program.vars.code(start), self.program.vars.code(len));
                 quote!(#base[#start..#start + #len])
             }
@@ -176,9 +190,32 @@ impl Emitter<'_> {
         Some(quote!(__ad::stable(#usage)))
     }
 
+    fn tape(&self) -> Option<&Tape> {
+        self.storage.frames.last()?.tape.as_ref()
+    }
+
+    fn motion_of(&self, tape: &Tape) -> Motion<'_, '_> {
+        Motion { facts: &self.fusion, first_var: tape.first_var, index: tape.counter }
+    }
+
+    fn is_invariant(&self, var: VarId) -> bool {
+        self.tape().is_some_and(|tape| self.motion_of(tape).is_invariant(var))
+    }
+
+    /// Declares a variable outside the innermost loops in which each of `vars` is invariant.
+    pub(super) fn outer_slot(&mut self, name: &Ident, initial: &TokenStream, vars: &[VarId]) {
+        let is_invariant = |tape| vars.iter().all(|&var| self.motion_of(tape).is_invariant(var));
+        let home = self.storage.frames.iter().rposition(|frame| !frame.tape.as_ref().is_some_and(is_invariant));
+        if let Some(frame) = self.storage.frames.get_mut(home.unwrap_or(0)) {
+            frame.slots.push(quote!(let mut #name = #initial;));
+            frame.saved.push(name.clone());
+        }
+    }
+
     /// What it costs to have `var` in the reverse sweep of the loop that starts at `first_var`.
     fn cost(&self, var: VarId, first_var: VarId, depth: usize) -> usize {
-        if var < first_var || self.storage.needs.contains_key(&var) {
+        let is_factor = self.tape().is_some_and(|tape| tape.factors.contains(&var));
+        if var < first_var || is_factor || self.storage.needs.contains_key(&var) || self.is_invariant(var) {
             return 0;
         }
         match self.fusion.init(var) {
@@ -204,11 +241,27 @@ impl Emitter<'_> {
         annotation: Option<&TokenStream>,
         direct: bool,
     ) -> (TokenStream, TokenStream) {
-        let Some(when) = self.storage.needs.remove(&var) else { return Default::default() };
+        let (save, restore) = self.choose(var, annotation, direct);
+        let is_position =
+            self.tape().is_some_and(|tape| tape.candidate == Some(var) || self.motion_of(tape).is_derived(var));
+        if let Some(tape) = self.frame().tape.as_mut().filter(|_| is_position) {
+            tape.positions.insert(var, restore.clone());
+        }
+        (save, restore)
+    }
+
+    fn choose(&mut self, var: VarId, annotation: Option<&TokenStream>, direct: bool) -> (TokenStream, TokenStream) {
+        let Some(when) = self.storage.needs.remove(&var).filter(|_| !self.storage.supplied.contains(&var)) else {
+            return Default::default();
+        };
         let (name, ty) = (self.name(var).clone(), &self.program.vars[var].ty);
         let tape = self.frame().tape.as_ref().map(|tape| (tape.index.clone(), tape.first_var));
         let annotation = annotation.into_iter();
+        let is_candidate = self.tape().is_some_and(|tape| tape.candidate == Some(var));
+        let is_moving = |place| self.tape().is_some_and(|tape| self.motion_of(tape).moving(place).is_some());
         match (&tape, self.fusion.init(var)) {
+            (_, Some(Init::Load { place, .. })) if is_candidate && !is_moving(place) => {}
+            (_, Some(Init::Pure(..))) if is_candidate => {}
             (Some((_, first_var)), Some(Init::Pure(code, inputs)))
                 if *ty == Ty::Int || self.inputs_cost(inputs, *first_var, 0) < STORE =>
             {
@@ -222,8 +275,22 @@ impl Emitter<'_> {
                     return (TokenStream::new(), quote!(let #name = #restore;));
                 }
             }
+            (Some(_), Some(Init::Locate { place, .. })) => {
+                if let Some(position) = self.fusion.position(&Step::Key(var)) {
+                    position.var().into_iter().for_each(|position| self.need(position, ALWAYS));
+                    let (rest, layout, position) =
+                        (derived("ad_rest", &name), self.layout(place), self.program.vars.code(&position));
+                    let (save, restore) = self.save(&rest, direct);
+                    return (
+                        quote!(let #rest = #layout.rest(&#name); #save),
+                        quote!(#restore let #name = #rest.key(#position);),
+                    );
+                }
+            }
+            // A pullback may be stored in its caller's loop.
             (None, Some(Init::Pure(code, inputs)))
-                if *ty == Ty::Int && inputs.iter().all(|&input| self.is_length(input)) =>
+                if (*ty == Ty::Int && inputs.iter().all(|&input| self.is_length(input)))
+                    || (ty.is_float() && self.is_free(inputs)) =>
             {
                 inputs.iter().for_each(|&input| self.need(input, when));
                 return (TokenStream::new(), quote!(let #name #(: #annotation)* = #code;));
@@ -235,9 +302,6 @@ impl Emitter<'_> {
             }
             _ => {}
         }
-        if tape.is_some() {
-            self.storage.notes.push(format!("stored in each iteration: `{name}`"));
-        }
         let kept = derived("kept", &name);
         let is_number = matches!(ty, Ty::Float(_) | Ty::Int);
         let copy = match ty {
@@ -245,15 +309,28 @@ impl Emitter<'_> {
             Ty::Plain => quote!(::core::clone::Clone::clone(&#name)),
             _ => quote!(__ad::value(&#name)),
         };
+        let zero = if ty.is_float() { quote!(__ad::math::of(0.0)) } else { quote!(0) };
+        if self.is_invariant(var) && *ty != Ty::Plain {
+            self.storage.notes.push(format!("stored once for its loop: `{name}`"));
+            self.outer_slot(&kept, &if is_number { zero } else { quote!(__ad::None) }, &[var]);
+            return match is_number {
+                true => (quote!(#kept = #name;), quote!(let #name = #kept;)),
+                false => (quote!(#kept = __ad::Some(#copy);), quote!(let #name = __ad::ran(#kept);)),
+            };
+        }
+        if tape.is_some() {
+            self.storage.notes.push(format!("stored in each iteration: `{name}`"));
+        }
         let plain_columns = self.frame().columns.iter().filter(|(_, flag)| flag.to_string().ends_with("Yes")).count();
         let has_room =
             plain_columns < MOST_PLAIN_COLUMNS && !self.frame().tape.as_ref().is_some_and(|tape| tape.has_calls);
         match tape {
-            Some((index, _)) if direct && is_number && (!self.is_always(when) || has_room) => {
+            Some((index, _)) if direct && is_number && (!self.is_always(when) || has_room || is_candidate) => {
                 let (flag, column) = (self.flag(when), derived("ad_column", &name));
                 self.frame().columns.push((name.clone(), flag));
-                let otherwise = if ty.is_float() { quote!(__ad::math::of(0.0)) } else { quote!(0) };
-                (TokenStream::new(), quote!(let #name = __ad::recall(#column, #index, || #otherwise);))
+                let alone = quote!(__ad::recall(#column, #index, || #zero));
+                let value = self.by_lanes(&name, Some(&column), None, (alone, &zero));
+                (TokenStream::new(), quote!(let #name = #value;))
             }
             _ if direct && is_number => self.save(&name, true),
             _ if direct => {
@@ -261,7 +338,7 @@ impl Emitter<'_> {
                 (quote!(let #kept = #copy;), quote!(let #name = #kept;))
             }
             _ if is_number => {
-                self.slot(&kept, if ty.is_float() { quote!(__ad::math::of(0.0)) } else { quote!(0) });
+                self.slot(&kept, zero);
                 (quote!(#kept = #name;), quote!(let #name = #kept;))
             }
             _ => {
@@ -269,6 +346,12 @@ impl Emitter<'_> {
                 (quote!(#kept = __ad::Some(#copy);), quote!(let #name = __ad::ran(#kept);))
             }
         }
+    }
+
+    /// Whether a split variant's reverse sweep has each of `inputs` in any case.
+    fn is_free(&self, inputs: &[VarId]) -> bool {
+        let is_free = |input: &VarId| self.storage.needs.contains_key(input) || self.storage.results.contains(input);
+        self.variant == Variant::Split && inputs.iter().all(is_free)
     }
 
     /// Whether `var` is the length of a slice that the pullback may be handed again.
@@ -304,28 +387,50 @@ impl Emitter<'_> {
         index: Option<&Ident>,
     ) -> Option<TokenStream> {
         let (name, root) = (self.name(var).clone(), self.name(place.root).clone());
-        match self.stability(place, at) {
-            Stability::Never => None,
-            Stability::Always => {
-                let path = self.path(quote!(#root), place);
-                Some(quote!(__ad::value(&#path)))
-            }
+        let (source, param) = match self.stability(place, at) {
+            Stability::Never => return None,
+            Stability::Always => (quote!(#root), None),
             Stability::IfHandedBack(param) => {
+                let again = derived("ad_again", &root);
                 let index = index.filter(|_| self.program.vars[var].ty.is_float())?;
-                let (again, flag) = (derived("ad_again", &root), self.flag(when));
-                let path = self.path(quote!(__ad::reread(#again)), place);
-                let mut value = quote!(__ad::value(&#path));
-                if let Some(stable) = self.hand_back(param, when) {
-                    let column = derived("ad_column", &name);
-                    self.frame().columns.push((name, quote!(__ad::and(#flag, __ad::not(#stable)))));
-                    value = quote!(__ad::recall(#column, #index, || #value));
-                }
-                Some(if self.is_always(when) {
-                    value
-                } else {
-                    quote!(if __ad::on(#flag) { #value } else { __ad::math::of(0.0) })
-                })
+                (quote!((*__ad::reread(#again))), Some((param, index)))
+            }
+        };
+        let path = self.path(source.clone(), place);
+        let moving =
+            self.tape().filter(|_| self.storage.lanes.is_some()).and_then(|tape| self.motion_of(tape).moving(place));
+        let (mut alone, mut column, mut flag) = (quote!(__ad::value(&#path)), None, quote!(__ad::Yes));
+        let zero = quote!(__ad::math::of(0.0));
+        if let Some((param, index)) = param {
+            flag = self.flag(when);
+            if let Some(stable) = self.hand_back(param, when) {
+                let name = column.insert(derived("ad_column", &name));
+                alone = quote!(__ad::recall(#name, #index, || #alone));
+                let name = self.name(var).clone();
+                self.frame().columns.push((name, quote!(__ad::and(#flag, __ad::not(#stable)))));
+            }
+            if !self.is_always(when) {
+                alone = quote!(if __ad::on(#flag) { #alone } else { #zero });
             }
         }
+        let Some(moving) = moving.filter(|_| self.program.vars[var].ty.is_float()) else { return Some(alone) };
+        let values = self.path(source, &moving.sequence);
+        Some(self.by_lanes(&name, column.as_ref(), Some((values, &moving, flag)), (alone, &zero)))
     }
+}
+
+/// The operands that the rules of a block's own statements name, and that cannot be computed again.
+pub(super) fn named_operands(block: &[Stmt], fusion: &crate::analysis::fusion::Fusion) -> BTreeSet<VarId> {
+    let mut named = BTreeSet::new();
+    for stmt in block {
+        let Stmt::Scalar { out, rule, args } = stmt else { continue };
+        for (position, _) in args.iter().enumerate().filter(|(_, (_, active))| *active) {
+            rule.term(position, &TokenStream::new(), false, &mut |operand| {
+                named.extend(args.get(operand).map_or(Some(*out), |(atom, _)| atom.var()));
+                TokenStream::new()
+            });
+        }
+    }
+    named.retain(|&var| !matches!(fusion.init(var), Some(Init::Pure(_, inputs)) if inputs.len() != 1));
+    named
 }

@@ -42,7 +42,10 @@ impl Emitter<'_> {
             Init::Closure(function) => self.closure(function, true),
             Init::Locate { place, collection, index } => {
                 let kind = self.kind_at(place);
-                quote_spanned!(name.span()=> __ad::locate!(#kind, #collection, #index))
+                let (key, element) =
+                    (quote_spanned!(name.span()=> __ad::locate!(#kind, #collection, #index)), self.kind(var));
+                // The kind of a key is that of the element that it leads to.
+                return quote_spanned!(at(place.span)=> let #name = #key; #element.is(#kind.at(&#name)););
             }
         };
         quote!(let #mutable #name #(: #annotation)* = #value; #marker)

@@ -1,10 +1,10 @@
 //! Reverse mode: the primal statements in order, then the transposes of the linear ones backwards.
 
 use super::Emitter;
-use super::frame::{Frame, Tape};
-use crate::analysis::ALWAYS;
+use super::frame::{Frame, Tape, named_operands};
 use crate::analysis::fusion::{Seeds, seed_name};
-use crate::ir::{Atom, Function, Head, Loop, Place, Stmt, Ty, VarId};
+use crate::analysis::{ALWAYS, contest};
+use crate::ir::{Atom, Callee, Function, Head, Loop, Place, Stmt, Ty, VarId};
 use crate::names::{at, derived, local};
 use crate::scalar_rules::RESULT;
 use proc_macro2::{Group, Ident, Literal, TokenStream, TokenTree};
@@ -73,6 +73,7 @@ fn silent_prefix(inner: &Loop) -> usize {
 impl Emitter<'_> {
     pub(super) fn split_variant(&mut self) -> TokenStream {
         let function = &self.program.function;
+        self.storage.results = named_operands(&function.body, &self.fusion);
         let (forward, reverse) = self.sweeps(function, Position::default());
         let (mut snapshots, mut restores) = (TokenStream::new(), TokenStream::new());
         let mut finish = TokenStream::new();
@@ -247,16 +248,32 @@ impl Emitter<'_> {
     fn taped(&mut self, inner: &Loop, position: &Position) -> (TokenStream, TokenStream) {
         let index =
             inner.counter.as_ref().map(|(index, _)| self.name(*index).clone()).unwrap_or_else(|| self.fresh("k"));
-        let has_calls = inner.body.iter().any(|stmt| matches!(stmt, Stmt::Call(_)));
-        let tape = Tape { index: index.clone(), first_var: inner.first_var, has_calls };
-        let mut lanes = self.lanes(inner);
-        self.storage.views = lanes.views.keys().copied().collect();
+        let has_calls = inner
+            .body
+            .iter()
+            .any(|stmt| matches!(stmt, Stmt::Call(call) if !matches!(call.callee, Callee::Operator(_))));
+        let (counter, factors) = (self.motion(inner).index, named_operands(&inner.body, &self.fusion));
+        let contest = contest::find(inner, &self.program.vars);
+        let (first_var, candidate) = (inner.first_var, contest.as_ref().map(|contest| contest.candidate));
+        let tape = Tape {
+            index: index.clone(),
+            counter,
+            first_var,
+            factors,
+            candidate,
+            positions: BTreeMap::new(),
+            has_calls,
+        };
+        candidate.into_iter().for_each(|candidate| self.need(candidate, ALWAYS));
+        self.storage.supplied.extend(contest.iter().map(|contest| contest.winners));
+        self.storage.lanes = self.lanes(inner).filter(|_| contest.is_none());
         self.storage.frames.push(Frame { tape: Some(tape), ..Frame::default() });
         let position =
             Position { outermost: true, silent: silent_prefix(inner), ..position.inside(&inner.label, Exit::Taped) };
         let (body, reverse) = self.nested(&inner.body, &position);
-        self.storage.views.clear();
-        let Frame { slots, saved, columns, .. } = self.storage.frames.pop().unwrap_or_default();
+        let lanes = self.storage.lanes.take();
+        let Frame { slots, saved, columns, tape } = self.storage.frames.pop().unwrap_or_default();
+        let positions: TokenStream = tape.into_iter().flat_map(|tape| tape.positions.into_values()).collect();
         self.storage.needs.retain(|&var, _| var < inner.first_var);
 
         let exits: Vec<_> = inner.body.iter().flat_map(Stmt::exits).collect();
@@ -289,8 +306,6 @@ impl Emitter<'_> {
                 quote!(#turns)
             }
         };
-        views.extend(self.slice_views(&lanes, &count));
-        lanes.independent &= saved.is_empty();
         for (name, flag) in &columns {
             let column = derived("ad_column", name);
             self.slot(&column, quote!(__ad::column(#flag, 0)));
@@ -308,10 +323,51 @@ impl Emitter<'_> {
             finished.push(frames.clone());
             pop.extend(quote!(let (#(#saved,)*) = #frames.pop();));
         }
+        let reverse = quote!(#pop #reverse);
+        let mut ended = TokenStream::new();
+        let reverse = match &contest {
+            Some(contest) => {
+                let (held, total) = (self.fresh("held"), self.name(contest.total).clone());
+                self.slot(&held, quote!([__ad::math::of(0.0); 2]));
+                setup.extend(quote!(#held[0] = #total;));
+                ended = quote!(#held[1] = #total;);
+                self.contested(contest, (&index, &count), (&held, &positions), !saved.is_empty(), &reverse)
+            }
+            None => self.in_lanes(
+                lanes,
+                (&index, &count),
+                (&positions, &quote!(#(#finished.holds(__ad::LANES);)*)),
+                &reverse,
+            ),
+        };
         let body = if exits.is_empty() { body } else { replace(body, &push_marker(&inner.label), push) };
         let forward = self.repeat(inner, &quote!(#(#slots)* #body #push));
-        let reverse = self.in_lanes(&lanes, &index, &count, &quote!(#pop #reverse));
-        (quote!(#setup #forward), quote!({ #views #reverse #(#finished.finish();)* }))
+        (quote!(#setup #forward #ended), quote!({ #views #reverse #(#finished.finish();)* }))
+    }
+
+    /// The reverse of a running extreme, from its first and last values in `held`. `restores` declares the candidate.
+    fn contested(
+        &mut self,
+        contest: &contest::Contest,
+        (index, count): (&Ident, &TokenStream),
+        (held, restores): (&Ident, &TokenStream),
+        has_frames: bool,
+        reverse: &TokenStream,
+    ) -> TokenStream {
+        self.storage.notes.push(format!("reversed only where it was won: the loop over `{index}`"));
+        let [record, later, every] = ["ad_contest", "ad_later", "ad_every"].map(local);
+        let (candidate, winners, seed) =
+            (self.name(contest.candidate), self.name(contest.winners), self.d(contest.total));
+        let side = if contest.held == 0 { quote!(FIRST) } else { quote!(SECOND) };
+        // NaN reaches every candidate.
+        quote! {
+            let mut #record = __ad::Contest::of(#held, #count, |#index| { #restores #candidate });
+            let (mut #later, #every) = (#count, #has_frames || #seed != #seed);
+            while let __ad::Some((#index, #winners)) = #record.before(#later, __ad::math::#side, #every) {
+                #later = #index;
+                #reverse
+            }
+        }
     }
 
     /// A statement that is reversed as it runs, from the given adjoints.
@@ -341,7 +397,8 @@ impl Emitter<'_> {
                     plan,
                     ..position.inside(&inner.label, Exit::Fused(next.clone()))
                 };
-                let windows = self.windows(inner);
+                self.storage.lanes = self.fused_lanes(inner);
+                let windows = if self.storage.lanes.is_some() { BTreeMap::new() } else { self.windows(inner) };
                 let slides: Vec<_> = windows.iter().map(|(&root, window)| self.slide(root, window)).collect();
                 let [opened, advanced, closed] =
                     [0, 1, 2].map(|part| slides.iter().map(|slide| slide[part].clone()).collect::<TokenStream>());
@@ -353,7 +410,11 @@ impl Emitter<'_> {
                 let continues = |stmt: &Stmt| stmt.exits().contains(&(&inner.label, true));
                 let (before, rest) = forward.split_at(inner.body.iter().position(continues).unwrap_or(forward.len()));
                 let rest = (!rest.is_empty()).then(|| quote!(#next: { #(#rest)* }));
-                let body = self.repeat(inner, &quote!(#adjoints #(#slots)* #(#before)* #rest { #reverse } #advanced));
+                let body = quote!(#adjoints #(#slots)* #(#before)* #rest { #reverse } #advanced);
+                let body = match self.storage.lanes.take() {
+                    Some(lanes) => self.in_fused_lanes(lanes, inner, &body),
+                    None => self.repeat(inner, &body),
+                };
                 code.extend(quote!(#opened #body #closed));
             }
             _ => {}

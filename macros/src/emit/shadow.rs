@@ -159,6 +159,11 @@ impl Emitter<'_> {
     pub(super) fn kind_at(&mut self, place: &Place) -> TokenStream {
         let root = self.kind(place.root);
         place.steps.iter().fold(root, |kind, step| {
+            if let Step::Key(key) = step
+                && matches!(self.fusion.init(*key), Some(crate::ir::Init::Locate { .. }))
+            {
+                return self.kind(*key);
+            }
             let key = self.key(step, true);
             quote_spanned!(at(place.span)=> #kind.at(&#key))
         })
@@ -184,16 +189,13 @@ impl Emitter<'_> {
         if let Some(adjoint) = self.in_window(place) {
             return adjoint;
         }
-        if self.storage.views.contains(&place.root) {
-            let lane = super::lanes::lane();
-            return quote!(&mut #name[#lane]);
-        }
         let root = match self.is_slot(place.root) {
             true if self.variant == Variant::Forward => quote!(#name.lent_again()),
             true => quote!(&mut *#name),
             false => self.borrow_mut(&name),
         };
-        self.follow(&self.runtime(), root, &place.steps, place.span)
+        let shadow = self.follow(&self.runtime(), root, &place.steps, place.span);
+        self.in_block(place).map_or(shadow.clone(), |copy| super::lanes::either(&copy, &shadow))
     }
 
     /// The shadow of a place that is a whole local.

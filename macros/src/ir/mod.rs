@@ -253,6 +253,17 @@ pub enum Init {
     Locate { place: Place, collection: TokenStream, index: TokenStream },
 }
 
+impl Init {
+    /// The Rust that it runs, if that is one piece.
+    pub fn code(&self) -> Option<&TokenStream> {
+        match self {
+            Init::Opaque(code) | Init::Steady(code, _) | Init::Pure(code, _) | Init::Load { code, .. } => Some(code),
+            Init::Locate { index, .. } => Some(index),
+            Init::Later | Init::ShadowOnly | Init::Closure(_) => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Head {
     If(TokenStream),
