@@ -7,6 +7,7 @@
 use std::alloc::{Layout, alloc, dealloc, handle_alloc_error};
 use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 
 /// The alignment of every block, and the most that a stored type may ask for.
@@ -14,19 +15,27 @@ const ALIGN: usize = 32;
 const SMALLEST_CHUNK: usize = 64 << 10;
 
 /// The unused end of the current chunk, and the newest block in use.
-#[derive(Clone, Copy)]
 struct Top {
-    next: *mut u8,
-    end: *mut u8,
-    newest: *mut Header,
+    next: Cell<*mut u8>,
+    end: Cell<*mut u8>,
+    newest: Cell<*mut Header>,
 }
 
 /// Precedes every block.
 #[repr(C, align(32))]
 struct Header {
-    /// The top of the stack before this block was taken.
-    below: Top,
-    released: bool,
+    below: *mut Header,
+    state: State,
+    /// If the block opens a chunk, the unused end of the chunk before.
+    left: MaybeUninit<(*mut u8, *mut u8)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Held,
+    HeldFirst,
+    Released,
+    ReleasedFirst,
 }
 
 struct Chunk {
@@ -59,7 +68,7 @@ struct Chunks(Vec<Chunk>);
 
 impl Chunks {
     fn in_use(&self) -> usize {
-        let end = TOP.get().end;
+        let end = TOP.with(|top| top.end.get());
         self.0.iter().position(|chunk| chunk.end() == end).map_or(0, |current| current + 1)
     }
 }
@@ -67,13 +76,14 @@ impl Chunks {
 impl Drop for Chunks {
     fn drop(&mut self) {
         // Another thread-local may still own a pullback, and be dropped later.
+        TOP.with(Top::close);
         let in_use = self.in_use();
         self.0.drain(..in_use).for_each(std::mem::forget);
     }
 }
 
 thread_local! {
-    static TOP: Cell<Top> = const { Cell::new(Top { next: ptr::null_mut(), end: ptr::null_mut(), newest: ptr::null_mut() }) };
+    static TOP: Top = const { Top { next: Cell::new(ptr::null_mut()), end: Cell::new(ptr::null_mut()), newest: Cell::new(ptr::null_mut()) } };
     static CHUNKS: RefCell<Chunks> = const { RefCell::new(Chunks(Vec::new())) };
 }
 
@@ -98,14 +108,13 @@ pub fn release_memory() {
     // After the thread's destructors have run there is nothing left to free.
     let _ = CHUNKS.try_with(|chunks| {
         let mut chunks = chunks.borrow_mut();
+        TOP.with(Top::close);
         let in_use = chunks.in_use();
         chunks.0.truncate(in_use);
     });
 }
 
 /// The start and end of a chunk of at least `bytes` that holds no block.
-#[cold]
-#[inline(never)]
 fn next_chunk(bytes: usize) -> (*mut u8, *mut u8) {
     let reused = CHUNKS.try_with(|chunks| {
         let mut chunks = chunks.borrow_mut();
@@ -128,35 +137,103 @@ fn next_chunk(bytes: usize) -> (*mut u8, *mut u8) {
     })
 }
 
-#[inline(always)]
-fn take_block(bytes: usize) -> *mut u8 {
-    assert!(bytes < isize::MAX as usize / 2, "the tape fits in memory");
-    let bytes = size_of::<Header>() + bytes.next_multiple_of(ALIGN);
-    let below = TOP.get();
-    let (start, end) =
-        if below.end.addr() - below.next.addr() >= bytes { (below.next, below.end) } else { next_chunk(bytes) };
-    let header = start.cast::<Header>();
-    // SAFETY: `bytes` unused bytes start at `start`, which is aligned because every size is.
-    unsafe {
-        header.write(Header { below, released: false });
-        TOP.set(Top { next: start.add(bytes), end, newest: header });
-        header.add(1).cast()
+impl Top {
+    fn is_empty(&self) -> bool {
+        self.newest.get().is_null()
     }
+
+    /// An empty stack stays in its first chunk, so that the next block is a bump too. This leaves it.
+    fn close(&self) {
+        if self.is_empty() {
+            self.next.set(ptr::null_mut());
+            self.end.set(ptr::null_mut());
+        }
+    }
+
+    #[inline(always)]
+    fn take(&self, bytes: usize) -> *mut Header {
+        let start = self.next.get();
+        if self.end.get().addr() - start.addr() < bytes {
+            return self.take_first(bytes);
+        }
+        let header = start.cast::<Header>();
+        // SAFETY: `bytes` unused bytes start at `start`, which is aligned because every size is.
+        unsafe {
+            (&raw mut (*header).below).write(self.newest.replace(header));
+            (&raw mut (*header).state).write(State::Held);
+            self.next.set(start.add(bytes));
+        }
+        header
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn take_first(&self, bytes: usize) -> *mut Header {
+        self.close();
+        let state = if self.is_empty() { State::Held } else { State::HeldFirst };
+        let (start, end) = next_chunk(bytes);
+        let header = start.cast::<Header>();
+        // SAFETY: the chunk is aligned, holds no block, and has room for `bytes`.
+        unsafe {
+            let left = MaybeUninit::new((self.next.replace(start.add(bytes)), self.end.replace(end)));
+            header.write(Header { below: self.newest.replace(header), state, left });
+        }
+        header
+    }
+
+    /// # Safety
+    /// `header` comes from `take` on this thread, and its block is not used again.
+    #[inline(always)]
+    unsafe fn release(&self, header: *mut Header) {
+        // SAFETY: a header stays valid until the top of the stack drops below it.
+        unsafe {
+            let below = (*header).below;
+            let is_last = header == self.newest.get() && (*header).state == State::Held;
+            if is_last && (below.is_null() || matches!((*below).state, State::Held | State::HeldFirst)) {
+                self.next.set(header.cast());
+                self.newest.set(below);
+            } else {
+                self.release_any(header);
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for `release`.
+    #[cold]
+    #[inline(never)]
+    unsafe fn release_any(&self, header: *mut Header) {
+        // SAFETY: as in `release`. The first block of a later chunk has set `left`.
+        unsafe {
+            (*header).state = if (*header).state == State::Held { State::Released } else { State::ReleasedFirst };
+            while !self.is_empty() {
+                let newest = self.newest.get();
+                let (next, end) = match (*newest).state {
+                    State::Held | State::HeldFirst => break,
+                    State::Released => (newest.cast(), self.end.get()),
+                    State::ReleasedFirst => (*newest).left.assume_init(),
+                };
+                self.next.set(next);
+                self.end.set(end);
+                self.newest.set((*newest).below);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn take_block(count: usize, size: usize) -> *mut u8 {
+    assert!(count < isize::MAX as usize / 2 / size, "the tape fits in memory");
+    let bytes = size_of::<Header>() + ((count * size + ALIGN - 1) & !(ALIGN - 1));
+    TOP.with(|top| top.take(bytes)).wrapping_add(1).cast()
 }
 
 /// # Safety
 /// `block` comes from `take_block` on this thread, and is not used again.
 #[inline(always)]
 unsafe fn release_block(block: *mut u8) {
-    // SAFETY: a header stays valid until the top of the stack drops below it, which happens only here.
-    unsafe {
-        (*block.cast::<Header>().sub(1)).released = true;
-        let mut top = TOP.get();
-        while !top.newest.is_null() && (*top.newest).released {
-            top = (*top.newest).below;
-        }
-        TOP.set(top);
-    }
+    // SAFETY: a block follows its header.
+    TOP.with(|top| unsafe { top.release(block.cast::<Header>().sub(1)) });
 }
 
 /// A stack of `T`. It is neither `Send` nor `Sync`, as its memory belongs to one thread.
@@ -177,7 +254,7 @@ impl<T> Frames<T> {
             let capacity = if Self::HAS_SIZE { 0 } else { usize::MAX };
             return Self { start: NonNull::dangling(), len: 0, capacity, owns: PhantomData };
         }
-        let block = take_block(capacity.saturating_mul(size_of::<T>()));
+        let block = take_block(capacity, size_of::<T>());
         // SAFETY: a block follows its header, so it is not null.
         Self { start: unsafe { NonNull::new_unchecked(block.cast()) }, len: 0, capacity, owns: PhantomData }
     }
@@ -299,11 +376,6 @@ impl<T> Held<T> {
     }
 
     #[inline(always)]
-    pub fn get_mut(&mut self) -> &mut T {
-        &mut self.0
-    }
-
-    #[inline(always)]
     pub fn into_inner(self) -> T {
         let mut this = std::mem::ManuallyDrop::new(self);
         // SAFETY: `this` is never dropped or used again.
@@ -348,7 +420,7 @@ mod tests {
     fn memory_is_reused_and_then_released() {
         let address = || Frames::copy_of(&[1.0; 10]).as_slice().as_ptr();
         assert_eq!(address(), address());
-        assert!(TOP.get().newest.is_null());
+        assert!(TOP.with(Top::is_empty));
         release_memory();
         assert!(CHUNKS.with_borrow(|chunks| chunks.0.is_empty()));
     }

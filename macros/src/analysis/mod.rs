@@ -10,7 +10,7 @@ pub mod strips;
 
 pub use flow::{ALWAYS, Flow, Mask};
 
-use crate::ir::{Closure, Function, Init, Program, Stmt, VarId, walk};
+use crate::ir::{Atom, Block, Closure, Function, Init, Program, Stmt, VarId, walk};
 use std::collections::BTreeSet;
 
 pub struct Analysis {
@@ -22,12 +22,27 @@ pub struct Analysis {
 /// Removes the linear statements that reach no output, and analyses the rest.
 pub fn analyse(program: &mut Program) -> Analysis {
     flow::prune(program);
+    reciprocals(&mut program.function.body);
     loads::reuse(&mut program.function.body, &program.vars);
     let mut discardable = BTreeSet::new();
     for function in functions(&program.function) {
         discard::find(function, &program.vars, &mut discardable);
     }
     Analysis { flow: Flow::of(program), discardable }
+}
+
+/// Gives `1.0 / x` the rule of `recip`, which needs no second division, and only the result.
+fn reciprocals(block: &mut Block) {
+    for stmt in block {
+        if let Stmt::Scalar { rule, args, .. } = stmt
+            && matches!(&args[..], [(Atom::Literal(one), _), _] if rule.name == "/" && one.to_string() == "1.0")
+            && let Some(recip) = crate::scalar_rules::find("recip")
+        {
+            *rule = recip;
+            args.remove(0);
+        }
+        stmt.blocks_mut().iter_mut().for_each(reciprocals);
+    }
 }
 
 /// A function and every closure that is compiled inside it.

@@ -23,6 +23,8 @@ pub struct Strip {
     pub access: Access,
     /// Whether the loop reaches nothing else in the variable but strips of the same sequence.
     pub is_alone: bool,
+    /// Whether the loop writes nothing in the variable.
+    pub is_only_read: bool,
 }
 
 impl Strip {
@@ -96,7 +98,7 @@ pub fn blocks(motion: Motion, inner: &Loop) -> Option<Blocks> {
         }
         let own = &mut blocks.strips[start..];
         let is_alone = !has_others && own.iter().all(|strip| strip.first.sequence.steps == own[0].first.sequence.steps);
-        own.iter_mut().for_each(|strip| strip.is_alone = is_alone);
+        own.iter_mut().for_each(|strip| (strip.is_alone, strip.is_only_read) = (is_alone, is_only_read));
         if !is_only_read {
             blocks.keep_apart(start)?;
         }
@@ -123,7 +125,13 @@ impl Blocks {
             }
             return;
         }
-        self.strips.push(Strip { first: moving, places: vec![(place, 0)], access, is_alone: false });
+        self.strips.push(Strip {
+            first: moving,
+            places: vec![(place, 0)],
+            access,
+            is_alone: false,
+            is_only_read: false,
+        });
     }
 
     /// Notes what keeps the strips from `start` on apart. Fails if nothing can.

@@ -169,6 +169,7 @@ impl Emitter<'_> {
                 let arms: Vec<_> = arms.iter().map(|arm| self.forward_block(arm)).collect();
                 Self::branch(head, &arms)
             }
+            Stmt::Loop(inner) if stmt.is_linear() => self.with_views(inner, |this| this.forward_block(&inner.body)),
             Stmt::Loop(inner) => {
                 let body = self.forward_block(&inner.body);
                 self.repeat(inner, &body)

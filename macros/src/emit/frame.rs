@@ -26,6 +26,7 @@ pub(super) struct Storage {
     pub windows: BTreeMap<VarId, super::window::Window>,
     /// Set while the current loop is emitted in blocks.
     pub lanes: Option<super::lanes::Lanes>,
+    pub views: super::views::Views,
     /// The results that their own rules need.
     pub results: BTreeSet<VarId>,
     /// The variables that the reverse of their loop declares itself.

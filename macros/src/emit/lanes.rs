@@ -41,7 +41,7 @@ fn block_count() -> Ident {
     local("ad_blocks")
 }
 
-fn numbered(base: &str, position: usize) -> Ident {
+pub(super) fn numbered(base: &str, position: usize) -> Ident {
     local(&format!("ad_{base}{position}"))
 }
 
@@ -96,9 +96,6 @@ impl<'a> Emitter<'a> {
     pub(super) fn fused_lanes(&self, inner: &Loop) -> Option<Lanes> {
         let lanes = self.lanes(inner)?;
         let Blocks { strips, sums, .. } = &lanes.blocks;
-        // The positions are computed before the loop, where only arithmetic can be repeated.
-        let is_known = |var| self.recomputed(var, inner, &mut BTreeMap::new()).is_some();
-        let is_outside = |place: &Place| place.steps.iter().flat_map(Step::vars).all(is_known);
         let mut operations = 0;
         let is_arithmetic = inner.body.iter().all(|stmt| match stmt {
             Stmt::Scalar { rule, .. } => {
@@ -115,20 +112,49 @@ impl<'a> Emitter<'a> {
         });
         (is_arithmetic
             && (operations >= FEWEST_OPERATIONS || strips.iter().any(|strip| strip.width() > 1))
-            && strips.iter().all(|strip| strip.access == Access::Read && is_outside(&strip.places[0].0))
-            && strips.iter().flat_map(|strip| &strip.first.terms).filter_map(Atom::var).all(is_known)
-            && sums.iter().all(is_outside))
+            && strips.iter().all(|strip| strip.access == Access::Read)
+            && self.first_positions(inner, strips, sums).is_some())
         .then_some(lanes)
     }
 
-    /// Adds the definitions that compute an integer from the loop's index, if there are such.
-    fn recomputed(&self, var: VarId, inner: &Loop, code: &mut BTreeMap<VarId, TokenStream>) -> Option<()> {
-        if var < inner.first_var || Some(var) == self.motion(inner).index || code.contains_key(&var) {
-            return Some(());
+    /// Declares the integers that lead to some strips and places as they are in the first iteration, if
+    /// they can be computed before the loop.
+    pub(super) fn first_positions<'s>(
+        &self,
+        inner: &Loop,
+        strips: impl IntoIterator<Item = &'s Strip>,
+        places: &[Place],
+    ) -> Option<TokenStream> {
+        let mut pending: Vec<VarId> = places.iter().flat_map(|place| &place.steps).flat_map(Step::vars).collect();
+        for Strip { first, .. } in strips {
+            pending.extend(
+                first.sequence.steps.iter().flat_map(Step::vars).chain(first.terms.iter().filter_map(Atom::var)),
+            );
         }
-        let (name, Init::Pure(value, inputs)) = (self.name(var), self.fusion.init(var)?) else { return None };
-        code.insert(var, quote!(let #name = #value;));
-        inputs.iter().try_for_each(|&input| self.recomputed(input, inner, code))
+        let (index, mut definitions) = (self.motion(inner).index?, BTreeMap::new());
+        while let Some(var) = pending.pop() {
+            if var < inner.first_var || var == index || definitions.contains_key(&var) {
+                continue;
+            }
+            let value = match self.fusion.init(var)? {
+                Init::Pure(code, inputs) | Init::Steady(code, inputs) => {
+                    pending.extend(inputs);
+                    code.clone()
+                }
+                Init::Load { place, .. } => {
+                    let field =
+                        |step: &Step| if let Step::Field(None, member) = step { Some(member.clone()) } else { None };
+                    let (root, fields) =
+                        (self.name(place.root), place.steps.iter().map(field).collect::<Option<Vec<_>>>()?);
+                    quote!(__ad::value(&#root #(.#fields)*))
+                }
+                _ => return None,
+            };
+            let name = self.name(var);
+            definitions.insert(var, quote!(let #name = #value;));
+        }
+        let (index, definitions) = (self.name(index), definitions.into_values());
+        Some(quote!(let #index = 0_usize; #(#definitions)*))
     }
 
     /// `&mut` the copy that a block has of the adjoint of `place`.
@@ -152,7 +178,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// The position of an element in its sequence, in the type of its index.
-    fn index_of(&self, element: &Moving) -> TokenStream {
+    pub(super) fn index_of(&self, element: &Moving) -> TokenStream {
         let terms = element.terms.iter().map(|term| self.program.vars.code(term));
         quote!(#(#terms)+*)
     }
@@ -306,15 +332,8 @@ impl<'a> Emitter<'a> {
         let Some((index, count)) = &inner.counter else { return self.repeat(inner, &pick(body.clone(), false)) };
         let (index, count, blocks) = (self.name(*index).clone(), self.program.vars.code(count), lanes.blocks);
         self.storage.notes.push(format!("run and reversed in blocks: the loop over `{index}`"));
-        let mut positions = BTreeMap::new();
-        let paths = blocks.strips.iter().map(|strip| &strip.first.sequence).chain(&blocks.sums);
-        let terms = blocks.strips.iter().flat_map(|strip| &strip.first.terms).filter_map(Atom::var);
-        for var in paths.flat_map(|place| &place.steps).flat_map(Step::vars).chain(terms) {
-            self.recomputed(var, inner, &mut positions);
-        }
-        let positions = positions.into_values();
-        let (lane, block, block_count, at_start) =
-            (lane(), block(), block_count(), quote!(let #index = 0_usize; #(#positions)*));
+        let at_start = self.first_positions(inner, &blocks.strips, &blocks.sums).unwrap_or_default();
+        let (lane, block, block_count) = (lane(), block(), block_count());
         let counted = self.count_blocks(&blocks, &count, &at_start);
         let [first, _, after, last] = self.around_blocks(&blocks, true);
         let (in_block, alone) = (self.lane_body(&blocks, &index, body), pick(body.clone(), false));

@@ -10,6 +10,7 @@ mod lanes;
 mod primal;
 mod reverse;
 mod shadow;
+mod views;
 mod window;
 
 use crate::analysis::fusion::Fusion;

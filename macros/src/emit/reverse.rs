@@ -83,7 +83,7 @@ impl Emitter<'_> {
             snapshots
                 .extend(quote!(let #copy = __ad::snapshot(__ad::and(#flag, __ad::not(__ad::stable(#usage))), #name);));
             restores.extend(quote!(let #again = #copy.values().or(#again);));
-            finish.extend(quote!(#copy.finish();));
+            finish = quote!(#copy.finish(); #finish);
         }
         let (result, loans) = (self.name(function.result).clone(), self.loans());
         let pullback = self.signature.pullback(&self.storage.reread, &quote!(#restores #reverse #finish));
@@ -313,14 +313,17 @@ impl Emitter<'_> {
             push.extend(quote!(#column.#method(#name);));
             views.extend(quote!(let #column = #column.first(#count);));
         }
-        let mut finished = Vec::new();
+        // Freeing in the opposite order of taking is the fast path.
+        let mut finish: Vec<_> = columns.iter().map(|(name, _)| derived("ad_column", name)).collect();
+        let (mut finished, mut taken) = (Vec::new(), TokenStream::new());
         if !saved.is_empty() {
             let frames = self.fresh("frames");
             self.slot(&frames, quote!(__ad::Frames::with_capacity(0)));
             setup.extend(quote!(#frames = __ad::Frames::with_capacity(#capacity);));
             push.extend(quote!(#frames.#method((#(#saved,)*));));
-            views.extend(quote!(let mut #frames = #frames;));
+            taken = quote!(let mut #frames = #frames;);
             finished.push(frames.clone());
+            finish.push(frames.clone());
             pop.extend(quote!(let (#(#saved,)*) = #frames.pop();));
         }
         let reverse = quote!(#pop #reverse);
@@ -340,9 +343,10 @@ impl Emitter<'_> {
                 &reverse,
             ),
         };
+        finish.reverse();
         let body = if exits.is_empty() { body } else { replace(body, &push_marker(&inner.label), push) };
         let forward = self.repeat(inner, &quote!(#(#slots)* #body #push));
-        (quote!(#setup #forward #ended), quote!({ #views #reverse #(#finished.finish();)* }))
+        (quote!(#setup #forward #ended), quote!({ #taken { #views #reverse } #(#finish.finish();)* }))
     }
 
     /// The reverse of a running extreme, from its first and last values in `held`. `restores` declares the candidate.

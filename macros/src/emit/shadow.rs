@@ -186,7 +186,7 @@ impl Emitter<'_> {
     /// `&mut` a place's shadow.
     pub(super) fn shadow_mut(&mut self, place: &Place) -> TokenStream {
         let name = self.d(place.root);
-        if let Some(adjoint) = self.in_window(place) {
+        if let Some(adjoint) = self.in_window(place).or_else(|| self.in_view(place, true)) {
             return adjoint;
         }
         let root = match self.is_slot(place.root) {
@@ -216,6 +216,9 @@ impl Emitter<'_> {
 
     /// A place's tangents, each as an `Option` of a reference.
     pub(super) fn shadow_ref(&mut self, place: &Place) -> TokenStream {
+        if let Some(tangent) = self.in_view(place, false) {
+            return tangent;
+        }
         let name = self.d(place.root);
         let root = match self.is_slot(place.root) {
             true if !self.analysis.flow.is_written(place.root) => quote!(#name),

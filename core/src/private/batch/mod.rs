@@ -6,6 +6,9 @@
 mod array;
 pub(super) mod entry;
 pub mod math;
+mod views;
+
+pub use views::spares;
 
 use super::{self as single, Castable, Direction, Key, Kind, Loan, Pass, Region, Scalar, Slot, Space, Transfer};
 
@@ -66,8 +69,12 @@ impl<R: ?Sized, const N: usize> Lent<'_, R, N> {
 
 impl<'a, R: Region + ?Sized, const N: usize> Slots<'a, R, N> {
     #[inline(always)]
-    pub fn read(self) -> Shown<'a, R, N> {
-        self.map(|_, slot| slot.read())
+    pub fn read(mut self) -> Shown<'a, R, N> {
+        // Moving a slot that came in memory would stall on the caller's stores.
+        Batch::from_fn(|lane| match self.0[lane] {
+            Slot::Shared(region) => Some(region),
+            _ => self.take(lane).read(),
+        })
     }
 
     /// The flag is known when the variant is compiled, and the slots only when it runs.
