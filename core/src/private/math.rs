@@ -102,24 +102,6 @@ pub fn over<S: Scalar>(seed: S, divisor: S) -> S {
     if seed == of(0.0) { of(0.0) } else { quotient }
 }
 
-/// `part / whole` by way of the reciprocal, which LLVM shares between the partials that divide by `whole`.
-#[inline(always)]
-pub fn ratio<S: Scalar>(part: S, whole: S) -> S {
-    #[cold]
-    #[inline(never)]
-    fn extreme<S: Scalar>(part: S, whole: S) -> S {
-        part / whole
-    }
-    let size = abs(whole);
-    if size > of(1e-30) && size < of(1e30) { part * (of::<S>(1.0) / whole) } else { extreme(part, whole) }
-}
-
-/// The slope of a square root, from the root. It does not wait for the seed, as a division of the seed would.
-#[inline(always)]
-pub fn root_slope<S: Scalar>(root: S) -> S {
-    of::<S>(0.5) * (of::<S>(1.0) / root)
-}
-
 /// Like [`times`], and also zero for an infinite seed where the partial is zero. NaN gets through.
 #[inline(always)]
 pub fn damped<S: Scalar>(seed: S, partial: S) -> S {

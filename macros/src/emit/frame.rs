@@ -27,6 +27,8 @@ pub(super) struct Storage {
     /// Set while the current loop is emitted in blocks.
     pub lanes: Option<super::lanes::Lanes>,
     pub views: super::views::Views,
+    /// The cosine of each sine's argument, and the other way round, where the function takes both.
+    pub partners: BTreeMap<VarId, VarId>,
     /// The results that their own rules need.
     pub results: BTreeSet<VarId>,
     /// The variables that the reverse of their loop declares itself.
@@ -133,6 +135,15 @@ impl Emitter<'_> {
         let kept = derived("kept", name);
         self.slot(&kept, quote!(__ad::None));
         (quote!(#kept = __ad::Some(#name);), quote!(let #name = __ad::ran(#kept);))
+    }
+
+    pub(super) fn save_pullback(
+        &mut self,
+        _: &crate::ir::Call,
+        pullback: &Ident,
+        direct: bool,
+    ) -> (TokenStream, TokenStream) {
+        self.save(pullback, direct)
     }
 
     pub(super) fn stability(&self, place: &Place, at: usize) -> Stability {

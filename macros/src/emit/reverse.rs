@@ -145,6 +145,9 @@ impl Emitter<'_> {
     fn block(&mut self, block: &[Stmt], position: &Position) -> Sweeps {
         let leaves: Vec<bool> =
             block.iter().enumerate().map(|(i, stmt)| i >= position.silent && !stmt.exits().is_empty()).collect();
+        if !leaves.contains(&true) {
+            self.pair_sines(block);
+        }
         let first_exit = leaves.iter().position(|&leaves| leaves).unwrap_or(block.len());
         let mut sweeps = Sweeps { forward: vec![TokenStream::new(); block.len()], ..Sweeps::default() };
         // Each is in the order of the reverse sweep, for the statements since the last exit.
@@ -193,6 +196,24 @@ impl Emitter<'_> {
         sweeps
     }
 
+    /// Where a block takes both the sine and the cosine of a value, each is the other's slope.
+    fn pair_sines(&mut self, block: &[Stmt]) {
+        let mut seen = BTreeMap::new();
+        for stmt in block {
+            let Stmt::Scalar { out, rule, args } = stmt else { continue };
+            let Some(angle) = args[0].0.var().filter(|_| matches!(rule.name, "sin" | "cos")) else { continue };
+            let is_declared = block.iter().any(|stmt| matches!(stmt, Stmt::Let { var, .. } if var == out));
+            if !is_declared {
+                continue;
+            }
+            seen.insert((angle, rule.name == "sin"), *out);
+            if let Some(&other) = seen.get(&(angle, rule.name != "sin")) {
+                self.storage.partners.extend([(*out, other), (other, *out)]);
+                [*out, other].into_iter().for_each(|var| self.need(var, self.analysis.flow.mask(angle)));
+            }
+        }
+    }
+
     /// A nested block's sweeps, each as one piece.
     fn nested(&mut self, block: &[Stmt], position: &Position) -> (TokenStream, TokenStream) {
         let Sweeps { forward, adjoints, reverse } = self.block(block, position);
@@ -209,7 +230,7 @@ impl Emitter<'_> {
         match stmt {
             Stmt::Call(call) => {
                 let (forward, pullback, reverse) = self.split_call(call);
-                let (save, restore) = self.save(&pullback, direct);
+                let (save, restore) = self.save_pullback(call, &pullback, direct);
                 restores.push(restore);
                 (quote!(#forward #save), reverse)
             }
@@ -438,11 +459,15 @@ impl Emitter<'_> {
                 let mut code = TokenStream::new();
                 for (position, (atom, active)) in args.iter().enumerate() {
                     let Some(var) = atom.var().filter(|_| *active) else { continue };
-                    let term = rule.term(position, &seed, guarded, &mut |operand| {
-                        let atom = if operand == RESULT { Atom::Var(*out) } else { args[operand].0.clone() };
-                        atom.var().into_iter().for_each(|operand| self.need(operand, self.analysis.flow.mask(var)));
-                        self.program.vars.code(&atom)
-                    });
+                    let term = match self.storage.partners.get(out).map(|&partner| self.name(partner)) {
+                        Some(cosine) if rule.name == "sin" => quote!(__ad::math::times(#seed, #cosine)),
+                        Some(sine) => quote!(__ad::math::times(#seed, -#sine)),
+                        None => rule.term(position, &seed, guarded, &mut |operand| {
+                            let atom = if operand == RESULT { Atom::Var(*out) } else { args[operand].0.clone() };
+                            atom.var().into_iter().for_each(|operand| self.need(operand, self.analysis.flow.mask(var)));
+                            self.program.vars.code(&atom)
+                        }),
+                    };
                     let adjoint = self.d(var);
                     code.extend(self.if_live(var, quote!(#adjoint += #term;)));
                 }
