@@ -115,25 +115,26 @@ impl __Derived {
                         .unwrap_or_else(|| __ad::reread(ad_again_x).len());
                     d_p += __ad::take(&mut d_result);
                     {
-                        let d_x = if __ad::on(__ad::Yes) {
-                            __ad::leading(&mut *d_x, len)
-                        } else {
-                            &mut []
-                        };
-                        let ad_column_t = ad_column_t.first(len);
-                        for k in (0_usize..len).rev() {
-                            let ad_lane = k;
-                            let mut d_t2: f64 = -0.0;
-                            let mut d_t: f64 = -0.0;
-                            let mut d_v: f64 = -0.0;
-                            let v = __ad::value(&__ad::reread(ad_again_x)[k]);
-                            let t = __ad::recall(ad_column_t, k, || __ad::math::of(0.0));
-                            d_t2 += __ad::take(&mut d_p);
-                            d_t += d_t2 * v;
-                            d_v += d_t2 * t;
-                            d_p += d_t;
-                            *&mut d_x[ad_lane] += d_v;
+                        {
+                            let ad_column_t = ad_column_t.first(len);
+                            for k in (0_usize..len).rev() {
+                                let mut d_t2: f64 = -0.0;
+                                let mut d_t: f64 = -0.0;
+                                let mut d_v: f64 = -0.0;
+                                let v = __ad::value(&(*__ad::reread(ad_again_x))[k]);
+                                let t = __ad::recall(
+                                    ad_column_t,
+                                    k,
+                                    || __ad::math::of(0.0),
+                                );
+                                d_t2 += __ad::take(&mut d_p);
+                                d_t += d_t2 * v;
+                                d_v += d_t2 * t;
+                                d_p += d_t;
+                                *__ad::at_mut(&mut *d_x, &__ad::Index(k)) += d_v;
+                            }
                         }
+                        ad_column_t.finish();
                     }
                     ad_copy_x.finish();
                 },

@@ -26,17 +26,31 @@ impl __Derived {
             let len = x.len();
             let mut sum = __ad::empty_sum();
             let mut d_sum = __ad::Batch::<f64, __N>([0.0; __N]);
-            for k in 0_usize..len {
-                let item = &x[k];
-                let t = item;
-                let v = t;
-                let t3 = *v;
-                let mut d_t3 = __ad::batch::read(__ad::batch::at(d_x, &__ad::Index(k)));
-                let t4 = t3 * t3;
-                let mut d_t4 = (d_t3 + d_t3) * t3;
-                __ad::totals(&sum, &t4);
-                sum += t4;
-                d_sum += d_t4;
+            if len > 0 {
+                let k = 0_usize;
+                let ad_layout0 = __ad::Direct;
+                let mut ad_spare0_0 = __ad::batch::spares();
+                let mut ad_view0_0 = ad_layout0
+                    .shown(
+                        __ad::Yes,
+                        d_x,
+                        __ad::Span(__ad::position(k) + 0usize, len),
+                        &mut ad_spare0_0,
+                    );
+                for k in 0_usize..len {
+                    let item = &x[k];
+                    let t = item;
+                    let v = t;
+                    let t3 = *v;
+                    let mut d_t3 = __ad::batch::read(
+                        ad_layout0.at(&ad_view0_0, k, &__ad::Index(k)),
+                    );
+                    let t4 = t3 * t3;
+                    let mut d_t4 = (d_t3 + d_t3) * t3;
+                    __ad::totals(&sum, &t4);
+                    sum += t4;
+                    d_sum += d_t4;
+                }
             }
             result = sum;
             d_result = d_sum;
@@ -61,6 +75,7 @@ impl __Derived {
         use ::cotangent::__private as __ad;
         use ::cotangent::__private::prelude::*;
         {
+            let kind_x = __ad::kind::<[::cotangent::__private::Tangent<f64>]>();
             let ad_copy_x = __ad::snapshot(
                 __ad::and(__ad::Yes, __ad::not(__ad::stable(use_x))),
                 x,
@@ -107,41 +122,94 @@ impl __Derived {
                         .unwrap_or_else(|| __ad::reread(ad_again_x).len());
                     d_sum += __ad::take(&mut d_result);
                     {
-                        let d_x = if __ad::on(__ad::Yes) {
-                            __ad::leading(&mut *d_x, len)
-                        } else {
-                            &mut []
-                        };
-                        for ad_base in 0..len / __ad::LANES {
-                            let ad_base = ad_base * __ad::LANES;
-                            let mut ad_lanes_d_x = __ad::load_lanes(
-                                __ad::Yes,
-                                d_x,
-                                ad_base,
-                            );
-                            for ad_lane in (0..__ad::LANES).rev() {
-                                let k = ad_base + ad_lane;
-                                let d_x = &mut ad_lanes_d_x;
-                                {
-                                    let mut d_t4: f64 = -0.0;
-                                    let mut d_t3: f64 = -0.0;
-                                    let t3 = __ad::value(&__ad::reread(ad_again_x)[k]);
-                                    d_t4 += d_sum;
-                                    d_t3 += (d_t4 + d_t4) * t3;
-                                    *&mut d_x[ad_lane] += d_t3;
+                        {
+                            let (mut ad_start0, ad_layout0) = (0, __ad::Direct);
+                            let ad_blocks: usize = if len >= __ad::LANES
+                                && {
+                                    let k = 0_usize;
+                                    ad_start0 = __ad::position(k);
+                                    (!__ad::on(__ad::Yes)
+                                        || ad_layout0.suits(&mut *d_x, ad_start0 + len + 0usize))
+                                }
+                            {
+                                len / __ad::LANES
+                            } else {
+                                0
+                            };
+                            for k in (ad_blocks * __ad::LANES..len).rev() {
+                                __ad::rolled();
+                                let mut d_t4: f64 = -0.0;
+                                let mut d_t3: f64 = -0.0;
+                                let t3 = __ad::value(&(*__ad::reread(ad_again_x))[k]);
+                                d_t4 += d_sum;
+                                d_t3 += (d_t4 + d_t4) * t3;
+                                *__ad::at_mut(&mut *d_x, &__ad::Index(k)) += d_t3;
+                            }
+                            if ad_blocks > 0 {
+                                let k = 0_usize;
+                                let ad_start_t3 = k;
+                                let ad_blocks_t3 = __ad::None
+                                    .or_else(|| {
+                                        use __ad::layouts::*;
+                                        let values = if __ad::on(__ad::Yes) {
+                                            (&&Values(&(*__ad::reread(ad_again_x)))).ad_floats_in_line()
+                                        } else {
+                                            __ad::None
+                                        };
+                                        values
+                                            .map(|values| __ad::blocks(
+                                                values,
+                                                __ad::position(ad_start_t3),
+                                                ad_blocks,
+                                            ))
+                                    });
+                                let mut ad_strip0 = __ad::strip::<
+                                    _,
+                                    1usize,
+                                >(kind_x.at(&__ad::Index(0)));
+                                let ad_cells0 = ad_layout0.cells(&mut *d_x);
+                                let ad_view0 = if __ad::on(__ad::Yes) {
+                                    ad_layout0.blocks(ad_cells0, ad_start0 + 0usize, ad_blocks)
+                                } else {
+                                    ::core::default::Default::default()
+                                };
+                                for ad_block in (0..ad_blocks).rev() {
+                                    __ad::rolled();
+                                    let ad_lanes_t3 = __ad::block(
+                                        ad_blocks_t3,
+                                        ad_block,
+                                        |ad_lane| {
+                                            if __ad::on(__ad::Yes) {
+                                                __ad::value(
+                                                    &(*__ad::reread(
+                                                        ad_again_x,
+                                                    ))[__ad::offset(
+                                                        ad_start_t3,
+                                                        ad_block * __ad::LANES + ad_lane,
+                                                    )],
+                                                )
+                                            } else {
+                                                __ad::math::of(0.0)
+                                            }
+                                        },
+                                    );
+                                    for ad_lane in (0..__ad::LANES).rev() {
+                                        let k = ad_block * __ad::LANES + ad_lane;
+                                        {
+                                            let mut d_t4: f64 = -0.0;
+                                            let mut d_t3: f64 = -0.0;
+                                            let t3 = ad_lanes_t3[ad_lane];
+                                            d_t4 += d_sum;
+                                            d_t3 += (d_t4 + d_t4) * t3;
+                                            *&mut ad_strip0.adjoints[0usize][ad_lane] += d_t3;
+                                        }
+                                    }
+                                    if __ad::on(__ad::Yes) {
+                                        ad_layout0
+                                            .add(ad_view0, ad_block, &mut ad_strip0, __ad::No);
+                                    }
                                 }
                             }
-                            __ad::store_lanes(__ad::Yes, d_x, ad_base, ad_lanes_d_x);
-                        }
-                        for ad_lane in 0..len % __ad::LANES {
-                            let k = len - 1 - ad_lane;
-                            let ad_lane = k;
-                            let mut d_t4: f64 = -0.0;
-                            let mut d_t3: f64 = -0.0;
-                            let t3 = __ad::value(&__ad::reread(ad_again_x)[k]);
-                            d_t4 += d_sum;
-                            d_t3 += (d_t4 + d_t4) * t3;
-                            *&mut d_x[ad_lane] += d_t3;
                         }
                     }
                     ad_copy_x.finish();

@@ -115,6 +115,7 @@ impl __Derived {
                     let mut d_x_2: f64 = -0.0;
                     __ad::kind::<f64>().is(__ad::kind_of(&ad_seed));
                     d_result = ad_seed;
+                    let product = x_2 * y_2;
                     d_t2 += __ad::take(&mut d_result);
                     d_t += d_t2;
                     if __ad::on(ad_live_1) {
