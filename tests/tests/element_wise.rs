@@ -73,7 +73,7 @@ fn writes_that_overlap_keep_their_order() {
 }
 
 #[autodiff]
-fn eliminate(rows: &mut Vec<Vec<f64>>, i: usize, j: usize) {
+fn eliminate(rows: &mut [Vec<f64>], i: usize, j: usize) {
     for k in 0..rows[i].len() {
         rows[i][k] = rows[i][k] * rows[j][k] + 0.2;
     }
@@ -91,7 +91,7 @@ fn row_times_matrix(a: &[f64], n: usize, out: &mut [f64]) {
 #[test]
 fn rows_may_be_the_same() {
     for (i, j) in [(0, 1), (1, 1)] {
-        check!(eliminate(&mut vec![point(9), point(10)], i, j)).unwrap();
+        check!(eliminate(&mut [point(9), point(10)][..], i, j)).unwrap();
     }
     check!(row_times_matrix(&point(36), 6, &mut point(6))).unwrap();
 }

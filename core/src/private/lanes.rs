@@ -74,15 +74,15 @@ impl Direct {
 
     #[inline(always)]
     pub fn load<T: Space>(self, blocks: Blocks<'_, Cell<T>>, block: usize, strip: &mut Strip<T::Core, 1>) {
-        for lane in 0..LANES {
-            update(&blocks[block][lane], |element| strip.adjoints[0][lane].clone_from(element));
+        for (cell, copy) in blocks[block].iter().zip(&mut strip.adjoints[0]) {
+            update(cell, |element| copy.clone_from(element));
         }
     }
 
     #[inline(always)]
     pub fn store<T: Space>(self, blocks: Blocks<'_, Cell<T>>, block: usize, strip: &mut Strip<T::Core, 1>) {
-        for lane in 0..LANES {
-            update(&blocks[block][lane], |element| element.clone_from(&strip.adjoints[0][lane]));
+        for (cell, copy) in blocks[block].iter().zip(&strip.adjoints[0]) {
+            update(cell, |element| element.clone_from(copy));
         }
     }
 

@@ -456,14 +456,16 @@ impl Emitter<'_> {
                 let (kind, shadow) = (self.kind_at(place), self.shadow_mut(place));
                 let (zero, copy) = (self.zero(&kind, true), self.borrow_mut(&part));
                 before.extend(quote!(let mut #part = #zero;));
-                if arg.written {
+                if arg.written && !forward {
                     moved.extend(quote!(#runtime::drain(#shadow, #copy);));
                 } else if forward {
                     let source = self.shadow_ref(place);
                     before.extend(quote!(#runtime::assign(#copy, #source);));
                 }
-                if arg.written || !forward {
+                if !forward {
                     after.extend(self.if_live(place.root, quote!(#runtime::drain(#copy, #shadow);)));
+                } else if arg.written {
+                    after.extend(quote!(#runtime::steal(#shadow, #copy);));
                 }
                 quote_spanned!(at(arg.span)=> #runtime::lend(#copy))
             };
