@@ -27,6 +27,11 @@ pub fn width() -> Ident {
     Ident::new("__N", Span::call_site())
 }
 
+/// What a pullback of second order takes last.
+pub fn guard() -> Ident {
+    local("ad_guard")
+}
+
 /// The kinds of variant that a function has.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Variant {
@@ -36,16 +41,29 @@ pub enum Variant {
     Split,
     /// Takes the seed, runs both sweeps, and returns the value.
     Joint,
+    /// The split variant of the function that also computes a tangent.
+    Second,
+    /// The joint variant of that.
+    SecondJoint,
 }
 
 impl Variant {
+    /// Those of first order.
     pub const ALL: [Variant; 3] = [Variant::Forward, Variant::Split, Variant::Joint];
+    /// Those that one function's variants may call of another.
+    pub const CALLED: [Variant; 4] = [Variant::Forward, Variant::Split, Variant::Joint, Variant::Second];
+
+    pub fn is_second(self) -> bool {
+        matches!(self, Variant::Second | Variant::SecondJoint)
+    }
 
     fn word(self) -> &'static str {
         match self {
             Variant::Forward => "frule",
             Variant::Split => "rrule",
             Variant::Joint => "joint",
+            Variant::Second => "second",
+            Variant::SecondJoint => "second_joint",
         }
     }
 

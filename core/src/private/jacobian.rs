@@ -3,7 +3,7 @@
 //! Generated code supplies a closure that runs one [`Sweep`]: it seeds tangents, calls the variant and
 //! collects what comes out, all in declaration order. A [`Job`] decides which sweeps to run.
 
-use super::{Batch, Differentiable, Pass, Region, Shadow, Slots, Space, batch, publish, unbox};
+use super::{Batch, Differentiable, Guard, Pass, Region, Shadow, Slots, Space, batch, publish, unbox};
 pub use crate::Matrix;
 pub use crate::sparse::{Pattern, SparseMatrix};
 
@@ -67,6 +67,10 @@ pub fn slots<D: Space<Core: Pass<R>>, R: Region + ?Sized, const N: usize>(
 }
 
 impl Sweep<'_> {
+    pub fn guard(&self) -> Guard {
+        if self.seeds.value.is_nan() { Guard::NONE } else { Guard::ZERO }
+    }
+
     pub fn seed<T: Differentiable + ?Sized, const N: usize>(&mut self, value: &T, tangents: &mut Tangents<T, N>) {
         let start = self.seeded;
         for (lane, tangent) in tangents.0.iter_mut().enumerate() {

@@ -217,3 +217,34 @@ pub fn won<S: Scalar>(seed: S, winners: u8, side: u8) -> S {
         of(-0.0)
     }
 }
+
+#[inline(always)]
+pub fn bent<S: Scalar>(seed: S, change: S, guard: super::Guard) -> S {
+    guard.apply(seed, change)
+}
+
+/// `a b / whole³`, but zero at the origin.
+#[inline(always)]
+pub fn bend<S: Scalar>(a: S, b: S, whole: S) -> S {
+    fraction(fraction(a, whole) * fraction(b, whole), whole)
+}
+
+#[inline(always)]
+pub fn powi_curvature<S: Scalar>(base: S, exponent: i32) -> S {
+    match exponent {
+        0 => of(0.0),
+        i32::MIN => of::<S>(f64::from(exponent) - 1.0) * powi_slope(base, exponent) / base,
+        _ => of::<S>(f64::from(exponent)) * powi_slope(base, exponent - 1),
+    }
+}
+
+#[inline(always)]
+pub fn powf_curvature<S: Scalar>(base: S, exponent: S) -> S {
+    times(exponent, powf_slope(base, exponent - of(1.0)))
+}
+
+/// The partial of a power by its base and by its exponent.
+#[inline(always)]
+pub fn powf_twist<S: Scalar>(base: S, exponent: S) -> S {
+    times(powf(base, exponent - of(1.0)), of::<S>(1.0) + times(exponent, ln(base)))
+}

@@ -15,12 +15,24 @@ pub struct Analysis {
     pub discardable: BTreeSet<VarId>,
 }
 
+impl Analysis {
+    /// Only the flow, of a program that nothing has been tuned in.
+    pub fn of(program: &mut Program) -> Analysis {
+        flow::prune(program);
+        Analysis { flow: Flow::of(program), discardable: BTreeSet::new() }
+    }
+}
+
 /// Removes the linear statements that reach no output, and analyses the rest.
 pub fn analyse(program: &mut Program) -> Analysis {
     flow::prune(program);
     let mut discardable = BTreeSet::new();
     for function in functions(&program.function) {
         discard::find(function, &program.vars, &mut discardable);
+    }
+    // A tangent reaches an output exactly where its value does.
+    for (twin, original) in program.vars.ids().filter_map(|var| Some((var, program.vars[var].twin_of?))) {
+        _ = if discardable.contains(&original) { discardable.insert(twin) } else { discardable.remove(&twin) };
     }
     Analysis { flow: Flow::of(program), discardable }
 }

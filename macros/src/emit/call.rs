@@ -10,13 +10,13 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 /// What a call site knows about its arguments.
-struct Arguments {
+pub(super) struct Arguments {
     /// As the variant takes them.
-    codes: Vec<TokenStream>,
+    pub codes: Vec<TokenStream>,
     /// The `Arg` of each.
-    uses: Vec<TokenStream>,
+    pub uses: Vec<TokenStream>,
     /// Whether any is active by the declarations, and in this instance.
-    declared: Marker,
+    pub declared: Marker,
     live: TokenStream,
     /// Whether the plain function can take them too.
     are_plain: bool,
@@ -34,7 +34,7 @@ struct Dispatch {
 }
 
 impl Emitter<'_> {
-    fn arguments(&mut self, call: &Call, variant: Variant) -> Arguments {
+    pub(super) fn arguments(&mut self, call: &Call, variant: Variant) -> Arguments {
         let mut all = Arguments {
             codes: Vec::new(),
             uses: Vec::new(),
@@ -102,7 +102,9 @@ impl Emitter<'_> {
                     syn::Expr::Path(path) => self.companion(&path.path),
                     other => other.to_token_stream(),
                 };
-                let method = if self.variant == Variant::Forward {
+                let method = if self.signature.has_twins {
+                    quote_spanned!(at(arg.span)=> __second_closure)
+                } else if self.variant == Variant::Forward {
                     let width = &self.width;
                     quote!(__forward_closure::<#width>)
                 } else {
@@ -118,20 +120,24 @@ impl Emitter<'_> {
         let Some(info) = &function.closure else { return TokenStream::new() };
         let slots: Vec<Ident> =
             std::iter::once(&info.captures).chain(&function.params).map(|&var| self.d(var)).collect();
-        let (moves, result, seed) =
-            (info.moves.then(|| quote!(move)), self.name(function.result).clone(), local("ad_seed"));
-        let kinds: TokenStream = function.params.iter().map(|&param| self.initialised(param)).collect();
+        let (moves, result, seed) = (info.moves.then(|| quote!(move)), self.returned(function), local("ad_seed"));
+        let kinds: TokenStream =
+            function.params[..info.inputs.len()].iter().map(|&param| self.initialised(param)).collect();
         let inputs = &info.inputs;
-        let closure = if self.variant == Variant::Forward {
+        let variant = if function.has_twins { Variant::Second } else { self.variant };
+        let closure = if variant == Variant::Forward {
             let (body, tangent) = (self.forward_function(function), self.d(function.result));
             quote!(#moves |#(#inputs,)* #(#slots),*| { #kinds #body (#result, #tangent) })
         } else {
-            let (forward, reverse) = self.closure_sweeps(function);
-            quote!(#moves |#(#inputs),*| { #kinds #forward (#result, __ad::Box::new(move |#seed, #(#slots),*| { #reverse })) })
+            let outer = std::mem::replace(&mut self.variant, Variant::Split);
+            let ((forward, reverse), (dots, guard)) = (self.closure_sweeps(function), self.second_inputs(function));
+            self.variant = outer;
+            let pullback = quote!(__ad::Box::new(move |#seed, #(#slots,)* #guard| { #reverse }));
+            quote!(#moves |#(#inputs,)* #(#dots),*| { #kinds #forward (#result, #pullback) })
         };
-        match self.signature.returned_closure_bound(self.variant).filter(|_| typed) {
+        match self.signature.returned_closure_bound(variant).filter(|_| typed) {
             Some(bound) => {
-                let (generics, turbofish) = self.signature.restated_generics(self.variant);
+                let (generics, turbofish) = self.signature.restated_generics(variant);
                 quote!({ fn typed<#generics __F: #bound>(closure: __F) -> __F { closure } typed::<#turbofish _>(#closure) })
             }
             None => closure,
@@ -159,14 +165,24 @@ impl Emitter<'_> {
         if !self.checks {
             return TokenStream::new();
         }
-        let (bound, check) =
-            (format_ident!("__{}_has_a_derivative", name), format_ident!("__check_{}", name, span = at(name.span())));
         let message = format!("`{name}` is given an active value, and has no derivative");
         let note = format!("mark {what} #[autodiff], or wrap the call in `constant(..)` to drop the derivative");
+        self.refuse_if(name, ["derivative", &message, "no derivative", &note], lacks)
+    }
+
+    /// Fails the build at `name` if the flag `lacks` is on. The first of the words tells checks apart.
+    pub(super) fn refuse_if(
+        &mut self,
+        name: &Ident,
+        [what, message, label, note]: [&str; 4],
+        lacks: &TokenStream,
+    ) -> TokenStream {
+        let bound = format_ident!("__{}_has_a_{what}", name);
+        let check = format_ident!("__check_{what}_of_{}", name, span = at(name.span()));
         self.outer_items.insert(
             bound.to_string(),
             quote! {
-                #[diagnostic::on_unimplemented(message = #message, label = "no derivative", note = #note)]
+                #[diagnostic::on_unimplemented(message = #message, label = #label, note = #note)]
                 trait #bound {}
                 #[diagnostic::do_not_recommend]
                 impl #bound for __ad::No {}
@@ -191,7 +207,7 @@ impl Emitter<'_> {
             _ => None,
         };
         let stand_ins = |name: &Ident, first: usize| {
-            let names = Variant::ALL.map(|variant| variant.of_method(name, arity));
+            let names = Variant::CALLED.map(|variant| variant.of_method(name, arity));
             let (types, each) =
                 ((first..arity).map(|i| format_ident!("A{i}")), (0..arity).map(|_| Literal::usize_unsuffixed(0)));
             quote!(#(#names)* [#(#types)*] [#(#each)*])
@@ -277,7 +293,7 @@ impl Emitter<'_> {
     }
 
     /// The call of a function or method, whose result is that of `taken` or of `skipped`.
-    fn gated_call(
+    pub(super) fn gated_call(
         &mut self,
         call: &Call,
         arguments: &Arguments,
@@ -295,7 +311,11 @@ impl Emitter<'_> {
             Variant::Split => {
                 (quote!(__ad::split_taken(#gate, #real)), plain.map(|plain| quote!(__ad::split_skipped(#gate, #plain))))
             }
-            Variant::Joint => (real, plain),
+            Variant::Second => (
+                quote!(__ad::split_taken(#gate, #real)),
+                plain.map(|plain| quote!(__ad::split_skipped(#gate, __ad::with_zero(#plain)))),
+            ),
+            Variant::Joint | Variant::SecondJoint => (real, plain),
         };
         match plain {
             Some(plain) => quote!({ #setup if !__ad::on(#gate) { #plain } else { #real } }),
@@ -304,7 +324,7 @@ impl Emitter<'_> {
     }
 
     /// Ties the result's kind to `kind`, and checks that an associated function had a derivative.
-    fn after_call(&mut self, call: &Call, arguments: &Arguments, kind: &TokenStream) -> TokenStream {
+    pub(super) fn after_call(&mut self, call: &Call, arguments: &Arguments, kind: &TokenStream) -> TokenStream {
         let own = self.kind(call.out);
         let check = match &call.callee {
             Callee::Associated(path) if !matches!(arguments.declared, Marker::Yes) => {
@@ -318,7 +338,7 @@ impl Emitter<'_> {
         quote!(#own.is(#kind); #check #owns)
     }
 
-    fn binding(&self, call: &Call) -> TokenStream {
+    pub(super) fn binding(&self, call: &Call) -> TokenStream {
         let (name, mutable) = (self.name(call.out), self.program.vars[call.out].mutable.then(|| quote!(mut)));
         quote!(#mutable #name)
     }
@@ -392,7 +412,7 @@ impl Emitter<'_> {
     }
 
     /// An argument as the pullback gets it again.
-    fn again(&mut self, arg: &CallArg, at: usize) -> TokenStream {
+    pub(super) fn again(&mut self, arg: &CallArg, at: usize) -> TokenStream {
         let Some(place) = arg.place.as_ref().filter(|_| arg.shared) else { return quote!(__ad::gone()) };
         let root = self.name(place.root).clone();
         match self.stability(place, at) {
@@ -410,7 +430,7 @@ impl Emitter<'_> {
     }
 
     /// `let pattern = call(slots)`. Where two arguments share a shadow, all but one get a copy.
-    fn with_slots(
+    pub(super) fn with_slots(
         &mut self,
         call: &Call,
         forward: bool,

@@ -19,6 +19,13 @@ impl Emitter<'_> {
 
     /// A function's statements, after which its result and that result's tangent are set.
     pub(super) fn forward_function(&mut self, function: &Function) -> TokenStream {
+        let (opened, codes) = (self.open_tangents(function), self.forward_stmts(&function.body));
+        let body = Self::until_return(&function.body, &codes, &function.label);
+        quote!(#opened #body)
+    }
+
+    /// Turns the parameters' slots into references.
+    pub(super) fn open_tangents(&mut self, function: &Function) -> TokenStream {
         let mut code = TokenStream::new();
         for &param in function.params.iter().chain(function.closure.iter().map(|info| &info.captures)) {
             let name = self.d(param);
@@ -33,8 +40,6 @@ impl Emitter<'_> {
                 code.extend(self.if_constant_none(param, &name));
             }
         }
-        let codes = self.forward_stmts(&function.body);
-        code.extend(Self::until_return(&function.body, &codes, &function.label));
         code
     }
 
@@ -69,7 +74,7 @@ impl Emitter<'_> {
     }
 
     /// The local float that a statement copies a tangent into.
-    fn loads_float(&self, stmt: &Stmt) -> Option<crate::ir::VarId> {
+    pub(super) fn loads_float(&self, stmt: &Stmt) -> Option<crate::ir::VarId> {
         let Stmt::Move { to, from: Some(from), .. } = stmt else { return None };
         let var = to.whole().filter(|&var| !self.is_slot(var) && !self.program.vars[var].mutable)?;
         (from.floats
@@ -82,7 +87,7 @@ impl Emitter<'_> {
         self.forward_stmts(block).into_iter().collect()
     }
 
-    fn tangent(&mut self, stmt: &Stmt, declares: bool, is_first_write: bool) -> TokenStream {
+    pub(super) fn tangent(&mut self, stmt: &Stmt, declares: bool, is_first_write: bool) -> TokenStream {
         match stmt {
             Stmt::Let { var, .. } if declares && self.analysis.flow.has_shadow(*var) => {
                 self.declare_shadow(*var, false)
@@ -104,12 +109,10 @@ impl Emitter<'_> {
                         }
                     };
                     let term = rule.batched_term(position, &quote!(#seed), &mut operand);
-                    let mask = self.analysis.flow.mask(var);
-                    if self.is_always(mask) || mask == self.analysis.flow.mask(*out) || rule.terms[position] == "d" {
+                    if rule.terms[position] == "d" {
                         return term;
                     }
-                    let flag = self.flag(mask);
-                    quote!((if __ad::on(#flag) { #term } else { __ad::batch::math::nothing() }))
+                    self.if_contributes(var, *out, term, &quote!(__ad::batch::math::nothing()))
                 });
                 let (terms, name) = (terms.collect::<Vec<_>>(), self.d(*out));
                 let kind = self.kind(*out);
@@ -179,6 +182,22 @@ impl Emitter<'_> {
             }
             _ => TokenStream::new(),
         }
+    }
+
+    /// The `term` of `var` in the tangent of `out`, or `nothing` if `var` is a constant in this instance.
+    pub(super) fn if_contributes(
+        &mut self,
+        var: crate::ir::VarId,
+        out: crate::ir::VarId,
+        term: TokenStream,
+        nothing: &TokenStream,
+    ) -> TokenStream {
+        let mask = self.analysis.flow.mask(var);
+        if self.is_always(mask) || mask == self.analysis.flow.mask(out) {
+            return term;
+        }
+        let flag = self.flag(mask);
+        quote!((if __ad::on(#flag) { #term } else { #nothing }))
     }
 
     pub(super) fn is_local_float(&self, var: crate::ir::VarId) -> bool {

@@ -128,7 +128,7 @@ impl Emitter<'_> {
             place.steps.iter().all(|step| matches!(step, Step::Field(None, _) | Step::Index(_) | Step::Span { .. }));
         let is_joint = self.variant == Variant::Joint;
         match (root.role, &root.ty) {
-            _ if self.storage.in_closure || !is_plain_path => Stability::Never,
+            _ if self.storage.in_closure || !is_plain_path || root.twin_of.is_some() => Stability::Never,
             (Role::Param(_), Ty::Ref { mutable: false, .. }) if is_joint => Stability::Always,
             (Role::Param(position), _) if self.signature.reread_type(&self.signature.params[position]).is_some() => {
                 Stability::IfHandedBack(place.root)

@@ -9,8 +9,12 @@ mod frame;
 mod lanes;
 mod primal;
 mod reverse;
+mod second;
 mod shadow;
+mod tangent;
 mod window;
+
+pub use tangent::with_tangents;
 
 use crate::analysis::fusion::Fusion;
 use crate::analysis::{ALWAYS, Analysis, Mask};
@@ -39,6 +43,7 @@ struct Emitter<'a> {
     variant: Variant,
     /// How many tangents forward mode carries.
     width: TokenStream,
+    shadow_prefix: &'static str,
     /// Whether this is the one variant that reports misuse, so that each mistake gives one error.
     checks: bool,
     /// The parameters that are not Const.
@@ -62,8 +67,8 @@ pub fn body(
     let mut emitter = Emitter::new(program, analysis, signature, variant, checks);
     let code = match variant {
         Variant::Forward => emitter.forward_variant(),
-        Variant::Split => emitter.split_variant(),
-        Variant::Joint => emitter.joint_variant()?,
+        Variant::Split | Variant::Second => emitter.split_variant(),
+        Variant::Joint | Variant::SecondJoint => emitter.joint_variant()?,
     };
     Some(emitter.finish(&code))
 }
@@ -84,10 +89,11 @@ impl<'a> Emitter<'a> {
             fusion: Fusion::new(program, analysis),
             variant,
             width: crate::names::width().into_token_stream(),
+            shadow_prefix: "d",
             checks,
             all: actives.fold(0, |all, (position, _)| all | 1 << position.min(63)),
-            flags: BTreeSet::new(),
-            kinds: BTreeSet::new(),
+            flags: program.mentioned.1.clone(),
+            kinds: program.mentioned.0.clone(),
             outer_items: BTreeMap::new(),
             inner_items: BTreeMap::new(),
             storage: Storage::default(),
@@ -112,9 +118,14 @@ impl<'a> Emitter<'a> {
                     &param.local,
                     (0..inputs.len()).map(|position| local(&format!("ad_input{position}"))).collect::<Vec<_>>(),
                 );
-                let slots = vec![self.absent(); if self.variant == Variant::Forward { inputs.len() + 1 } else { 0 }];
+                let (absent, value) = match self.variant {
+                    _ if self.signature.has_twins => (Some(quote!(__ad::batch::absent())), quote!(.0 .0)),
+                    Variant::Forward => (Some(self.absent()), quote!(.0)),
+                    _ => (None, quote!(.0)),
+                };
+                let slots = absent.map_or(Vec::new(), |absent| vec![absent; inputs.len() + 1]);
                 // Every closure arrives in its variant's form. A Const one is used as the user wrote it.
-                Some(quote!(let mut #name = |#(#inputs),*| #name(#(#inputs,)* #(#slots),*).0;))
+                Some(quote!(let mut #name = |#(#inputs),*| #name(#(#inputs,)* #(#slots),*) #value;))
             });
         let sites = self.program.lendings.iter().map(|lending| &lending.site);
         let (outer, inner, items) = (self.outer_items.values(), self.inner_items.values(), &self.program.items);

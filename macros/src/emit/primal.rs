@@ -15,7 +15,9 @@ impl Emitter<'_> {
             Stmt::Let { var, annotation, init } => self.declaration(*var, annotation.as_ref(), init),
             Stmt::Initialised(var) => self.initialised(*var),
             Stmt::Move { to, from, .. } => {
-                let is_bare = matches!(self.fusion.init(to.root), Some(Init::ShadowOnly)) && to.steps.is_empty();
+                let is_bare = matches!(self.fusion.init(to.root), Some(Init::ShadowOnly))
+                    && to.steps.is_empty()
+                    && self.program.vars[to.root].twin_of.is_none();
                 let inferred = from.as_ref().filter(|_| is_bare).map(|from| {
                     let (own, source) = (self.kind(to.root), self.kind_at(from));
                     quote!(#own.is(#source.owned());)
@@ -98,7 +100,7 @@ impl Emitter<'_> {
 
     /// Binds the length that a parameter's shadow is opened to, before the parameter can be moved.
     pub(super) fn measure(&mut self, var: VarId) -> TokenStream {
-        let (name, len) = (self.name(var), derived("ad_len", self.name(var)));
+        let (name, len) = (self.name(self.program.vars.original(var)), derived("ad_len", self.name(var)));
         match self.program.vars[var].ty.peeled() {
             Ty::Seq(crate::ir::SeqKind::Slice, _) => quote!(let #len = #name.len();),
             Ty::Unknown if self.program.vars[var].role == crate::ir::Role::ClosureParam => {
@@ -128,7 +130,8 @@ impl Emitter<'_> {
     pub(super) fn loans(&mut self) -> TokenStream {
         let (direction, source, result) = (local("ad_direction"), local("ad_source"), local("ad_result"));
         let program = self.program;
-        let loans = program.function.params.iter().map(|&param| {
+        let params = program.function.params.iter().filter(|&&param| program.vars[param].twin_of.is_none());
+        let loans = params.map(|&param| {
             let lendings: Vec<&Lending> =
                 program.lendings.iter().filter(|lending| lending.home.root == param).collect();
             if lendings.is_empty() {

@@ -84,7 +84,7 @@ impl Emitter<'_> {
             restores.extend(quote!(let #again = #copy.values().or(#again);));
             finish.extend(quote!(#copy.finish();));
         }
-        let (result, loans) = (self.name(function.result).clone(), self.loans());
+        let (result, loans) = (self.returned(function), self.loans());
         let pullback = self.signature.pullback(&self.storage.reread, &quote!(#restores #reverse #finish));
         let loans_name = local("ad_loans");
         quote!(#snapshots #forward let #loans_name = #loans; (#result, #pullback, __ad::kind(), #loans_name))
@@ -93,12 +93,17 @@ impl Emitter<'_> {
     pub(super) fn joint_variant(&mut self) -> Option<TokenStream> {
         let function = &self.program.function;
         let seed = local("ad_seed");
-        let plan = self.fusion.plan(&function.body, &Seeds::from([(function.result, quote!(#seed))]));
+        let mut seeds = Seeds::from([(function.result, quote!(#seed))]);
+        if function.has_twins {
+            let adjoint = self.d(function.result.twin());
+            seeds.insert(function.result.twin(), quote!((*#adjoint)));
+        }
+        let plan = self.fusion.plan(&function.body, &seeds);
         if plan.is_empty() || !matches!(self.signature.result_ty, Ty::Float(_)) {
             return None;
         }
         let (forward, reverse) = self.sweeps(function, Position { plan, ..Position::default() });
-        let result = self.name(function.result);
+        let result = self.returned(function);
         Some(quote!(#forward #reverse #result))
     }
 
@@ -207,7 +212,8 @@ impl Emitter<'_> {
     ) -> (TokenStream, TokenStream) {
         match stmt {
             Stmt::Call(call) => {
-                let (forward, pullback, reverse) = self.split_call(call);
+                let (forward, pullback, reverse) =
+                    if call.has_twins { self.second_call(call) } else { self.split_call(call) };
                 let (save, restore) = self.save(&pullback, direct);
                 restores.push(restore);
                 (quote!(#forward #save), reverse)

@@ -45,7 +45,7 @@ impl Marker {
 
 impl Emitter<'_> {
     pub(super) fn d(&self, var: VarId) -> proc_macro2::Ident {
-        derived("d", self.name(var))
+        derived(self.shadow_prefix, self.name(var))
     }
 
     /// The module whose functions act on this variant's shadows.
@@ -85,6 +85,7 @@ impl Emitter<'_> {
 
     /// The region of a variable's shadow, if the macro can write it down.
     pub(super) fn written_region(&self, var: VarId) -> Option<TokenStream> {
+        let var = self.program.vars.original(var);
         let info = &self.program.vars[var];
         match (info.role, &info.ty) {
             (Role::Param(position), _) => Some(self.signature.region(&self.signature.params[position])),
@@ -96,6 +97,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn kind(&mut self, var: VarId) -> TokenStream {
+        let var = self.program.vars.original(var);
         if let (Role::Local, Ty::Float(Some(float))) = (self.program.vars[var].role, &self.program.vars[var].ty) {
             return quote!(__ad::kind::<#float>());
         }
@@ -227,6 +229,7 @@ impl Emitter<'_> {
     }
 
     fn root_marker(&self, var: VarId) -> Marker {
+        let var = self.program.vars.original(var);
         if self.analysis.flow.is_sure(var) {
             return Marker::Yes;
         }
@@ -252,7 +255,7 @@ impl Emitter<'_> {
     /// Declares `active_x`, where the variable is declared. Sources that do not exist yet stand for theirs.
     pub(super) fn declare_marker(&mut self, var: VarId) -> TokenStream {
         let flow = &self.analysis.flow;
-        if !matches!(self.root_marker(var), Marker::Ask(_)) {
+        if !matches!(self.root_marker(var), Marker::Ask(_)) || self.program.vars[var].twin_of.is_some() {
             return TokenStream::new();
         }
         let (mut pending, mut seen, mut asked) = (vec![var], BTreeSet::from([var]), BTreeSet::new());

@@ -2,7 +2,7 @@
 
 use super::generics::{ClosureBounds, Owner, mentions};
 use super::options::Options;
-use super::signature::{Activity, Signature};
+use super::signature::{Activity, Order, Signature};
 use super::variants::{self, Compiled, Declaration};
 use crate::names::{Variant, at, local};
 use proc_macro2::TokenStream;
@@ -55,7 +55,8 @@ fn companion(
     name.set_span(name.span().located_at(original.span()));
     let forwarder = renamed.map(|name| forwarder(name, function));
     let (arity, lints, derived) = (signature.params.len(), variants::allowed_lints(), format_ident!("__Derived"));
-    let variants = Variant::ALL.map(|variant| {
+    let second_joint = (signature.order == Order::Second).then_some(Variant::SecondJoint);
+    let variants = Variant::CALLED.into_iter().chain(second_joint).map(|variant| {
         let declaration = Declaration {
             name: variant.of_function(arity, at(name.span())),
             on_companion: true,
@@ -64,10 +65,12 @@ fn companion(
             extra_bounds: &[],
         };
         let split = Variant::Split.of_function(arity, at(name.span()));
-        let (head, body) = (
-            signature.declare(variant, compiled, &declaration),
-            signature.body(variant, compiled, options, &quote!(Self::#split), true),
-        );
+        let second = Variant::Second.of_function(arity, at(name.span()));
+        let head = signature.declare(variant, compiled, &declaration);
+        let body = match variant {
+            Variant::SecondJoint => signature.second_joint_body(compiled, &quote!(Self::#second)),
+            _ => signature.body(variant, compiled, options, &quote!(Self::#split), true),
+        };
         let inline = inlining(&function.attrs);
         quote!(#inline pub #head #body)
     });
@@ -169,16 +172,36 @@ fn as_closures(signature: &Signature, name: &syn::Ident) -> TokenStream {
     }
     let (private, result, arity) = (&signature.private, &signature.result, signature.params.len());
     let (values, types): (Vec<_>, Vec<_>) = signature.params.iter().map(|param| (&param.local, &param.written)).unzip();
-    let [forward_bound, reverse_bound] = [Variant::Forward, Variant::Split].map(|variant| {
-        let mut bound: syn::TypeParamBound = syn::parse_quote!(Fn(#(#types),*) -> #result);
-        ClosureBounds(signature, variant).visit_type_param_bound_mut(&mut bound);
-        bound
-    });
+    let [forward_bound, reverse_bound, second_bound] =
+        [Variant::Forward, Variant::Split, Variant::Second].map(|variant| {
+            let mut bound: syn::TypeParamBound = syn::parse_quote!(Fn(#(#types),*) -> #result);
+            ClosureBounds(signature, variant).visit_type_param_bound_mut(&mut bound);
+            bound
+        });
     let usages = vec![quote!(&#private::Arg(#private::No, #private::Yes, #private::Yes, #private::No)); arity];
     let (gone, slots) = (vec![quote!(#private::gone()); arity], signature.slots());
-    let [forward, split, _] = Variant::ALL.map(|variant| variant.of_function(arity, at(name.span())));
+    let [forward, split, _, second] = Variant::CALLED.map(|variant| variant.of_function(arity, at(name.span())));
     let ([value, rest, seed], width) = (["ad_value", "ad_rest", "ad_seed"].map(local), crate::names::width());
+    let (dots, (twins, _)) = (signature.dots(), signature.twin_inputs());
+    let second = match signature.order {
+        Order::First => {
+            quote!(pub fn __second_closure<F>(&self) -> F where for<'__a> #private::No: #private::SecondOrder { #private::never() })
+        }
+        _ => quote! {
+            #[inline]
+            pub fn __second_closure(&self) -> impl #second_bound + Copy + use<> {
+                |#(#values,)* _, #(#dots),*| {
+                    let (#value, #rest, ..) = (#name {}).#second(#(#values,)* #(#usages,)* #(#dots),*);
+                    (#value, #private::Box::new(move |#seed, _, #(#slots,)* _, #(#twins),*| {
+                        #rest(#seed, (#(#gone,)*), #(#slots,)* #(#twins),*)
+                    }))
+                }
+            }
+        },
+    };
     quote! {
+        #second
+
         #[inline]
         pub fn __forward_closure<const #width: usize>(&self) -> impl #forward_bound + Copy + use<#width> {
             |#(#values,)* _, #(#slots),*| {

@@ -185,7 +185,11 @@ impl VisitMut for ClosureBounds<'_> {
             .chain(call.inputs.iter().map(|input| signature.region_of(input, true)));
         let slots: Vec<_> = regions.map(|region| quote!(#private::Slot<'_, #region>)).collect();
         let (inputs, seed, width) = (call.inputs.iter(), signature.region_of(&result, false), crate::names::width());
-        *call = if self.1 == Variant::Forward {
+        *call = if self.1.is_second() {
+            let (value, twin) = (quote!(#private::ops::WithTangent<#result, #seed>), quote!(#private::Slot<'_, #seed>));
+            let pullback = quote!(dyn FnOnce(#seed, #(#slots,)* #(#slots,)* #twin, #private::Guard));
+            parse_quote!((#(#inputs,)* #(#private::Batch<#slots, 1>),*) -> (#value, #private::Box<#pullback>))
+        } else if self.1 == Variant::Forward {
             parse_quote!((#(#inputs,)* #(#private::Batch<#slots, #width>),*) -> (#result, #private::Batch<#seed, #width>))
         } else {
             parse_quote!((#(#inputs),*) -> (#result, #private::Box<dyn FnOnce(#seed, #(#slots),*)>))

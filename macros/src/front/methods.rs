@@ -44,7 +44,7 @@ impl Method {
         let Method { signature, options, compiled } = self;
         let arity = signature.params.len();
         let split = Variant::Split.of_method(&signature.name, arity);
-        let mut members = Vec::from(Variant::ALL.map(|variant| {
+        let mut members = Vec::from(Variant::CALLED.map(|variant| {
             let declaration = Declaration {
                 name: variant.of_method(&signature.name, arity),
                 on_companion: false,
@@ -166,6 +166,7 @@ pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<Tok
         };
         (plain.compiled.reread, plain.compiled.lenders) =
             (method.compiled.reread.clone(), method.compiled.lenders.clone());
+        plain.compiled.second.clone_from(&method.compiled.second);
         plain.signature.params.iter_mut().for_each(|param| param.mutates_captures = false);
         declared.extend(
             plain
@@ -252,7 +253,7 @@ pub fn expand_trait(options: Result<Options>, definition: &mut ItemTrait) -> Res
         let conditions = variants::conditions(&function.attrs);
         for (position, (head, body)) in method.members(false, true, &bounds).into_iter().enumerate() {
             let guard =
-                (position < Variant::ALL.len()).then(|| quote!(::core::assert!(Self::__is_annotated(), #message);));
+                (position < Variant::CALLED.len()).then(|| quote!(::core::assert!(Self::__is_annotated(), #message);));
             added.push(TraitItem::Verbatim(quote!(#conditions #[doc(hidden)] #lints #[inline] #head { #guard #body })));
         }
     }

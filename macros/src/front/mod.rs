@@ -10,6 +10,7 @@ mod methods;
 mod operators;
 pub mod options;
 pub mod rule;
+mod second;
 pub mod signature;
 #[cfg(test)]
 mod tests;

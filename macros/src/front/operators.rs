@@ -98,6 +98,22 @@ fn operator(name: &str, owner: &Owner, Method { signature, options, compiled }: 
     let (left, right, parts) = (&regions[0], &regions[1], local("ad_parts"));
     let forward =
         if compiled.bodies[0].is_some() { quote!(let #parts = #forward; (#parts.0, #parts.1)) } else { forward };
+    let second = compiled.second.is_some().then(|| {
+        let (body, dots) =
+            (signature.second_body(compiled, options), values.iter().map(|value| derived("ad_dot", value)));
+        let pullback =
+            quote!(#private::ops::SecondPullback<#result, #left, #right> + use<#(#captured,)* #(#markers),*>);
+        quote! {
+            #[inline]
+            fn second<#(#markers: #private::Argument),*>(
+                self, #(#values: #types,)* #(#usages: &#markers,)* #(#dots: #private::Slots<'_, #regions, 1>),*
+            ) -> (#private::ops::WithTangent<#output, #result>, impl #pullback) {
+                #checks
+                let #parts: (#private::ops::WithTangent<#output, #result>, _, #private::Kind<#result>, _) = #body;
+                (#parts.0, #parts.1)
+            }
+        }
+    });
     quote! {
         #lints
         #[diagnostic::do_not_recommend]
@@ -123,6 +139,8 @@ fn operator(name: &str, owner: &Owner, Method { signature, options, compiled }: 
                 let #parts: (#output, _, _, _) = #split;
                 (#parts.0, #parts.1, #parts.2)
             }
+
+            #second
         }
     }
 }

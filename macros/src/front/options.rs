@@ -19,6 +19,7 @@ pub struct Settings {
     pub recursive: Flag,
     pub explain: Flag,
     pub opaque: Flag,
+    pub order: Option<darling::util::SpannedValue<u8>>,
     pub name: Option<Path>,
     #[darling(rename = "crate")]
     pub runtime: Option<Path>,
@@ -38,7 +39,7 @@ fn unknown_option(name: &Ident, meta: &Meta) -> Error {
     let fix = match meta {
         Meta::NameValue(_) => format!("for an argument, write `{name} = Const`, `Active` or `Duplicated`"),
         _ => {
-            "write `forward`, `reverse`, `opaque`, `partials(..)`, `recursive`, `explain`, `name = ..` or `crate = ..`"
+            "write `forward`, `reverse`, `opaque`, `partials(..)`, `order = 2`, `recursive`, `explain`, `name = ..` or `crate = ..`"
                 .into()
         }
     };
@@ -96,6 +97,9 @@ impl Options {
             }
         }
         options.settings = Settings::from_list(&settings)?;
+        if let Some(order) = options.settings.order.filter(|order| !matches!(**order, 1 | 2)) {
+            return Err(Error::new(order.span(), "derivatives go up to the second order; write `order = 2`"));
+        }
         Ok(options)
     }
 
@@ -117,6 +121,7 @@ impl Options {
         }
         own.recursive = if own.recursive.is_present() { own.recursive } else { outer.recursive };
         own.opaque = if own.opaque.is_present() { own.opaque } else { outer.opaque };
+        own.order = own.order.or(outer.order);
         own.runtime = own.runtime.take().or_else(|| outer.runtime.clone());
         Ok(options)
     }

@@ -25,6 +25,14 @@ impl Activity {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Order {
+    First,
+    Second,
+    /// A callee that lacks the second order is an error only for code that uses it.
+    SecondIfUsed,
+}
+
 #[derive(Clone)]
 pub struct Param {
     /// What the user calls it.
@@ -77,6 +85,9 @@ pub struct Signature {
     pub captures: bool,
     /// The types that [`Self::declare_proofs`] has given a constant.
     pub proofs: Vec<Type>,
+    pub order: Order,
+    /// Whether it stands for the function that also computes a tangent.
+    pub has_twins: bool,
 }
 
 pub fn bare(ty: &Type) -> &Type {
@@ -176,6 +187,8 @@ impl Signature {
             inlined: false,
             captures: false,
             proofs: Vec::new(),
+            order: if options.settings.order.is_some_and(|order| *order == 2) { Order::Second } else { Order::First },
+            has_twins: false,
         };
         signature.boxed |= signature.may_borrow();
         Ok(signature)

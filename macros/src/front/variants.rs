@@ -8,7 +8,7 @@
 
 use super::generics::{ClosureBounds, NameLifetimes, mentions};
 use super::options::Options;
-use super::signature::{Activity, Param, Signature, seed};
+use super::signature::{Activity, Order, Param, Signature, seed};
 use crate::ir::Ty;
 use crate::names::{Variant, derived, local, width};
 use crate::{analysis, emit, lower};
@@ -28,6 +28,7 @@ pub struct Compiled {
     pub notes: Vec<String>,
     /// For `explain`, if it was asked for.
     pub activity: String,
+    pub second: Option<super::second::Second>,
 }
 
 /// Runs the pipeline.
@@ -58,6 +59,9 @@ pub fn compile(signature: &Signature, options: &Options, body: &syn::Block) -> R
             compiled.notes = body.notes;
             compiled.bodies[variant as usize] = Some(body.code);
         }
+    }
+    if signature.order != Order::First {
+        compiled.second = Some(super::second::compile(signature, body)?);
     }
     Ok(compiled)
 }
@@ -122,6 +126,15 @@ impl Signature {
     pub fn pullback(&self, reread: &BTreeSet<usize>, reverse: &TokenStream) -> TokenStream {
         let (seed, seed_type, slots) = (seed(), self.result_region(), self.slots());
         let slot_types = self.params.iter().map(|param| self.slot_type(param));
+        let (twins, twin_types) = if self.has_twins { self.twin_inputs() } else { Default::default() };
+        if self.in_operator && self.has_twins {
+            let absent = (self.params.len() == 1).then(|| quote!(_,));
+            let (own, rest) = twins.split_at(self.params.len());
+            let (inputs, result, guard) = (quote!((#(#slots,)* #absent)), &rest[0], &rest[1]);
+            let regions = self.params.iter().map(|param| self.region(param)).chain([quote!(__ad::Inert)]).take(2);
+            let closure = quote!(move |#seed, #inputs, (#(#own,)* #absent #result), #guard| { #reverse });
+            return quote!(__ad::ops::second_pullback::<#seed_type, #(#regions,)* _>(#closure));
+        }
         if self.in_operator {
             let absent = (self.params.len() == 1).then(|| quote!(_: __ad::Slot<'_, __ad::Inert>));
             return quote!(__ad::ops::pullback(move |#seed: #seed_type, #(#slots: #slot_types,)* #absent| { #reverse }));
@@ -131,7 +144,7 @@ impl Signature {
         let consume = (self.inlined && !self.boxed).then(|| quote!(::core::mem::drop(#once);));
         let again = self.params.iter().map(|param| derived("ad_again", &param.local));
         let again_types = (0..self.params.len()).map(|position| self.again_type(position, reread));
-        let closure = quote!(move |#seed: #seed_type, (#(#again,)*): (#(#again_types,)*), #(#slots: #slot_types),*| { #consume #reverse });
+        let closure = quote!(move |#seed: #seed_type, (#(#again,)*): (#(#again_types,)*), #(#slots: #slot_types,)* #(#twins: #twin_types),*| { #consume #reverse });
         match (self.boxed, self.inlined) {
             (true, _) => quote!(__ad::Box::new(#closure)),
             (false, true) => quote!({ let #once = __ad::Once; ::core::convert::identity(#[inline(always)] #closure) }),
@@ -215,18 +228,28 @@ impl Signature {
             }
         });
         let (slots, slot_types) = (self.slots(), self.params.iter().map(|param| self.slot_type(param)));
+        let (twins, twin_types) = if variant.is_second() { self.twin_inputs() } else { Default::default() };
+        let dots = variant.is_second().then(|| (self.dots(), self.dot_types()));
+        let dots = dots.map(|(dots, types)| quote!(#(#dots: #types,)*));
+        let (result, reread) = match &compiled.second {
+            _ if !variant.is_second() => (quote!(#result), &compiled.reread),
+            Some(second) => (self.second_value(&result, true), &second.reread),
+            None => (self.second_value(&result, self.order != Order::First), &BTreeSet::new()),
+        };
         let (rest, output) = match variant {
             Variant::Forward => (
                 quote!(#(#slots: #private::Batch<#slot_types, #width>),*),
                 quote!((#result, #private::Batch<#region, #width>, (#(#loans,)*))),
             ),
-            Variant::Joint => (quote!(#seed: #region, #(#slots: #slot_types),*), quote!(#result)),
-            Variant::Split => {
-                let again = (0..self.params.len()).map(|position| self.again_type(position, &compiled.reread));
-                let call = quote!(FnOnce(#region, (#(#again,)*), #(#slot_types),*));
+            Variant::Joint | Variant::SecondJoint => {
+                (quote!(#dots #seed: #region, #(#slots: #slot_types,)* #(#twins: #twin_types),*), result)
+            }
+            Variant::Split | Variant::Second => {
+                let again = (0..self.params.len()).map(|position| self.again_type(position, reread));
+                let call = quote!(FnOnce(#region, (#(#again,)*), #(#slot_types,)* #(#twin_types),*));
                 let pullback =
                     if self.boxed { quote!(#private::Box<dyn #call>) } else { quote!(impl #call + 'static #precise) };
-                (TokenStream::new(), quote!((#result, #pullback, #private::Kind<#region>, (#(#loans,)*))))
+                (quote!(#dots), quote!((#result, #pullback, #private::Kind<#region>, (#(#loans,)*))))
             }
         };
         let clause = &generics.where_clause;
@@ -262,10 +285,24 @@ impl Signature {
                 __ad::lacking::<Mode>()
             })
         });
-        let value = match self.returned_closure_bound(variant) {
-            Some(bound) => quote!(__ad::never() as __ad::Box<dyn #bound>),
-            None => quote!(__ad::never()),
+        let (value, loans) = (self.stub_value(variant), self.stub_loans(compiled));
+        let pullback = self.pullback(&compiled.reread, &TokenStream::new());
+        let shape = match variant {
+            Variant::Forward if self.in_operator => quote!(__ad::never()),
+            Variant::Forward => quote!((#value, __ad::never(), #loans)),
+            Variant::Split => quote!((#value, #pullback, __ad::kind(), #loans)),
+            _ => value,
         };
+        quote!(if true { #fail } #shape)
+    }
+
+    /// A value that is never reached, from which rustc can infer a returned closure's type.
+    pub(super) fn stub_value(&self, variant: Variant) -> TokenStream {
+        let boxed = self.returned_closure_bound(variant).map(|bound| quote!(as __ad::Box<dyn #bound>));
+        quote!(__ad::never() #boxed)
+    }
+
+    pub(super) fn stub_loans(&self, compiled: &Compiled) -> TokenStream {
         let loans = self.params.iter().enumerate().map(|(position, param)| {
             let (source, result) = (self.region(param), self.result_region());
             if compiled.lenders.contains(&position) {
@@ -274,19 +311,11 @@ impl Signature {
                 quote!(__ad::NoLoan)
             }
         });
-        let pullback = self.pullback(&compiled.reread, &TokenStream::new());
-        let shape = match variant {
-            Variant::Forward if self.in_operator => quote!(__ad::never()),
-            Variant::Forward => quote!((#value, __ad::never(), (#(#loans,)*))),
-            Variant::Split => quote!((#value, #pullback, __ad::kind(), (#(#loans,)*))),
-            Variant::Joint => value,
-        };
-        quote!(if true { #fail } #shape)
+        quote!((#(#loans,)*))
     }
 
-    /// A joint variant that runs the split one, `split`, and then its pullback.
-    fn joint_from_split(&self, split: &TokenStream, on_companion: bool) -> TokenStream {
-        let (result, back, seed, slots) = (local("ad_result"), local("ad_back"), seed(), self.slots());
+    /// The `Arg`s for a split variant whose pullback runs at once, and the arguments that this takes again.
+    pub(super) fn held_throughout(&self) -> (Vec<TokenStream>, Vec<TokenStream>) {
         let is_stable = |param: &Param| {
             self.reread_type(param).is_some()
                 && !self.params.iter().any(|other| other.ty.is_mut_ref() && mentions(&self.result, "&"))
@@ -296,11 +325,17 @@ impl Signature {
                 (derived("use", &param.local), if is_stable(param) { quote!(Yes) } else { quote!(No) });
             quote!(&__ad::Arg(__ad::No, __ad::Yes, __ad::live(#usage), __ad::#stable))
         });
-        let values: Vec<_> = self.params.iter().map(|param| &param.local).collect();
         let again = self.params.iter().map(|param| {
             let own = &param.local;
             if is_stable(param) { quote!(__ad::again(__ad::Some(#own))) } else { quote!(__ad::gone()) }
         });
+        (usages.collect(), again.collect())
+    }
+
+    /// A joint variant that runs the split one, `split`, and then its pullback.
+    fn joint_from_split(&self, split: &TokenStream, on_companion: bool) -> TokenStream {
+        let (result, back, seed, slots) = (local("ad_result"), local("ad_back"), seed(), self.slots());
+        let (values, (usages, again)) = (self.params.iter().map(|param| &param.local), self.held_throughout());
         let (this, turbofish) = (on_companion.then(|| quote!(self,)), self.turbofish(None));
         quote! {
             let (#result, #back, ..) = #split #turbofish(#this #(#values,)* #(#usages),*);
@@ -324,6 +359,9 @@ impl Signature {
         split: &TokenStream,
         on_companion: bool,
     ) -> TokenStream {
+        if variant == Variant::Second {
+            return self.second_body(compiled, options);
+        }
         let code = match &compiled.bodies[variant as usize] {
             Some(code) => code.clone(),
             None if variant == Variant::Joint => self.joint_from_split(split, on_companion),

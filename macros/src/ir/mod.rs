@@ -15,11 +15,27 @@ pub use walk::{Access, walk};
 
 use crate::scalar_rules::Rule;
 use proc_macro2::{Ident, Span, TokenStream};
+use std::collections::BTreeSet;
 use syn::{Lifetime, Member};
 
 /// Variables are numbered in the order of their declarations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct VarId(pub u32);
+
+impl VarId {
+    /// How many numbers lowering leaves free after each variable, if it will get a twin.
+    pub const GAP: u32 = 4;
+
+    /// The variable that holds the shadow of this one's tangent.
+    pub fn twin(self) -> VarId {
+        VarId(self.0 + Self::GAP)
+    }
+
+    /// One of the other numbers in the gap.
+    pub fn spare(self, position: usize) -> VarId {
+        VarId(self.0 + 1 + position as u32)
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Var {
@@ -35,6 +51,8 @@ pub struct Var {
     pub outermost: bool,
     /// The last outermost statement that may change or move it.
     pub disturbed_at: usize,
+    /// Set on a twin, which has this variable's shape and activity, but not its value.
+    pub twin_of: Option<VarId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,6 +86,11 @@ impl std::ops::IndexMut<VarId> for Vars {
 impl Vars {
     pub fn ids(&self) -> impl Iterator<Item = VarId> + use<> {
         (0..self.0.len() as u32).map(VarId)
+    }
+
+    /// `var`, or the variable that it is the twin of.
+    pub fn original(&self, var: VarId) -> VarId {
+        self[var].twin_of.unwrap_or(var)
     }
 
     pub fn next_id(&self) -> VarId {
@@ -282,6 +305,8 @@ pub struct Call {
     pub span: Span,
     /// The outermost statement that it belongs to.
     pub at: usize,
+    /// Whether the arguments are followed by their twins, and by that of `out`.
+    pub has_twins: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -337,6 +362,12 @@ pub enum Closure {
 }
 
 impl CallArg {
+    /// An argument that has no value.
+    pub fn shadow_only(place: Option<Place>, span: Span) -> CallArg {
+        let code = TokenStream::new();
+        CallArg { code, closure: None, place, active: false, written: false, shared: false, exclusive: false, span }
+    }
+
     /// The shadow that the callee gets.
     pub fn shadow(&self) -> Option<&Place> {
         self.place.as_ref().filter(|_| self.active || self.written)
@@ -351,6 +382,8 @@ pub struct Function {
     pub label: Lifetime,
     pub result: VarId,
     pub closure: Option<ClosureInfo>,
+    /// Whether the parameters are followed by the twins of the captures, of themselves and of the result.
+    pub has_twins: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -398,9 +431,26 @@ pub struct Program {
     pub equalities: Vec<String>,
     /// Whether the body calls a macro that could hide a `break`.
     pub has_unknown_macros: bool,
+    /// The kinds, and the masks of the flags, that primal statements name.
+    pub mentioned: (BTreeSet<VarId>, BTreeSet<u64>),
 }
 
 impl Callee {
+    pub fn name(&self) -> Option<&Ident> {
+        match self {
+            Callee::Function(path) | Callee::Associated(syn::ExprPath { path, .. }) => {
+                path.segments.last().map(|last| &last.ident)
+            }
+            Callee::Method { name, .. } => Some(name),
+            Callee::Operator(_) | Callee::Closure => None,
+        }
+    }
+
+    /// Whether it takes a derivative of its closure, which must then have twins.
+    pub fn is_nested(&self) -> bool {
+        matches!(self, Callee::Associated(path) if path.path.segments.iter().any(|segment| segment.ident == "__Nested"))
+    }
+
     /// The call as the user wrote it.
     pub fn plain_call(&self, args: &[CallArg]) -> TokenStream {
         use quote::quote;

@@ -203,7 +203,7 @@ impl Lowerer {
                 _ => {}
             }
         }
-        self.push(Stmt::Call(Box::new(Call { out, loans, callee, args, span, at: self.clock() })));
+        self.push(Stmt::Call(Box::new(Call { out, loans, callee, args, span, at: self.clock(), has_twins: false })));
         self.active.insert(out);
         self.detail(out).temporary = true;
         written.into_iter().try_for_each(|root| self.put_back(root))?;

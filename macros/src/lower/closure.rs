@@ -389,6 +389,6 @@ impl Lowerer {
         let (label, result) =
             self.function_body(&Ty::Unknown, None, |this, want| this.inline(callable, args, want, span))?;
         let closure = Some(ClosureInfo { captures, moves: false, inputs });
-        Ok(Function { params, body: Vec::new(), label, result, closure })
+        Ok(Function { params, body: Vec::new(), label, result, closure, has_twins: false })
     }
 }

@@ -212,6 +212,8 @@ struct Lowerer {
     captures: bool,
     /// How many calls of closures have been inlined.
     inlined: usize,
+    /// How many numbers to leave free after each variable.
+    gap: usize,
 }
 
 impl Lowerer {
@@ -247,6 +249,7 @@ impl Lowerer {
             in_operator: signature.in_operator,
             captures: signature.captures,
             inlined: 0,
+            gap: if signature.has_twins { VarId::GAP as usize } else { 0 },
         }
     }
 
@@ -270,12 +273,20 @@ impl Lowerer {
             self.function_body(&signature.result_ty, signature.written_result(), |lowerer, want| {
                 lowerer.statements(body, want)
             })?;
-        Ok(Function { params, body: self.blocks.pop().unwrap_or_default(), label, result, closure: None })
+        Ok(Function {
+            params,
+            body: self.blocks.pop().unwrap_or_default(),
+            label,
+            result,
+            closure: None,
+            has_twins: false,
+        })
     }
 
     fn finish(self, function: Function) -> Program {
         let Lowerer { vars, items, lendings, traversed, owners, equalities, has_unknown_macros, .. } = self;
-        Program { vars, function, items, lendings, traversed, owners, equalities, has_unknown_macros }
+        let mentioned = Default::default();
+        Program { vars, function, items, lendings, traversed, owners, equalities, has_unknown_macros, mentioned }
     }
 
     fn site(&self, name: &str, span: Span) -> Site {
@@ -322,8 +333,11 @@ impl Lowerer {
             len_of: None,
             outermost,
             disturbed_at,
+            twin_of: None,
         });
-        self.details.push(Detail::default());
+        let unused = Var { name: names::local("ad_unused"), ty: Ty::Plain, ..self.vars[var].clone() };
+        self.vars.0.extend(std::iter::repeat_n(unused, self.gap));
+        self.details.resize(self.vars.0.len(), Detail::default());
         var
     }
 

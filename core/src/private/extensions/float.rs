@@ -4,7 +4,7 @@ use crate::autodiff;
 
 macro_rules! float_methods {
     ($name:ident for $float:ident; [$($unary:ident)*] [$($binary:ident)*] [$($operator:ident $op:tt)*]) => {
-        #[autodiff(crate = crate, __extension = $name)]
+        #[autodiff(crate = crate, order = 2, __extension = $name)]
         impl $float {
             $(#[inline] fn $unary(self) -> $float { self.$unary() })*
             $(#[inline] fn $binary(self, other: $float) -> $float { self.$binary(other) })*

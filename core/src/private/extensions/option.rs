@@ -2,7 +2,7 @@
 
 use crate::autodiff;
 
-#[autodiff(crate = crate, __extension = OptionMethods)]
+#[autodiff(crate = crate, order = 2, __extension = OptionMethods)]
 impl<T> Option<T> {
     fn map<U>(self, function: impl FnOnce(T) -> U) -> Option<U> {
         self.map(function)

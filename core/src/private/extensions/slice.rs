@@ -18,7 +18,7 @@ fn bounds(range: &impl RangeBounds<usize>, len: usize) -> (usize, usize) {
     (start, end)
 }
 
-#[autodiff(crate = crate, __extension = SliceMethods)]
+#[autodiff(crate = crate, order = 2, __extension = SliceMethods)]
 impl<T> [T] {
     fn len(&self) -> usize {
         self.len()
@@ -121,7 +121,7 @@ impl<T> [T] {
     }
 }
 
-#[autodiff(crate = crate, __extension = ArrayMethods)]
+#[autodiff(crate = crate, order = 2, __extension = ArrayMethods)]
 impl<T, const N: usize> [T; N] {
     fn map<U>(self, mut function: impl FnMut(T) -> U) -> [U; N] {
         self.map(function)

@@ -3,7 +3,7 @@
 use crate::autodiff;
 use std::collections::VecDeque;
 
-#[autodiff(crate = crate, __extension = VecMethods)]
+#[autodiff(crate = crate, order = 2, __extension = VecMethods)]
 impl<T> Vec<T> {
     fn push(&mut self, value: T) {
         self.push(value);
@@ -65,7 +65,7 @@ impl<T> Vec<T> {
     }
 }
 
-#[autodiff(crate = crate, __extension = DequeMethods)]
+#[autodiff(crate = crate, order = 2, __extension = DequeMethods)]
 impl<T> VecDeque<T> {
     fn len(&self) -> usize {
         self.len()

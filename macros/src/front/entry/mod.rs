@@ -1,10 +1,11 @@
 //! The entry points that users call: `grad`, `vjp`, `forward` and their kin.
 
 mod batch;
+mod hessian;
 mod jacobian;
 
 use super::generics::{NameLifetimes, mentions};
-use super::signature::{Activity, Param, Signature, seed};
+use super::signature::{Activity, Order, Param, Signature, seed};
 use crate::ir::Ty;
 use crate::names::{Variant, at, derived, local};
 use proc_macro2::{Ident, TokenStream};
@@ -35,7 +36,8 @@ pub fn entry_points(signature: &Signature, companion: &Ident) -> TokenStream {
     let (reverse, forward) = (entries.reverse(), entries.forward());
     // A closure cannot be generic over the width.
     let (batch, jacobians) = ((!signature.captures).then(|| entries.forward_batch()), entries.jacobians());
-    quote!(#gradients #vjp #reverse #forward #batch #jacobians)
+    let hessians = (gradients.is_some() && signature.order != Order::First).then(|| entries.hessians());
+    quote!(#gradients #vjp #reverse #forward #batch #jacobians #hessians)
 }
 
 /// Nothing for none, the item itself for one, and else a tuple.
@@ -165,11 +167,15 @@ impl Entries<'_> {
         quote!(#(#names: #types,)*)
     }
 
+    /// The bound of the entry points that need a float result.
+    fn returns_float(&self) -> TokenStream {
+        let (private, seed_type) = (&self.signature.private, self.signature.result_region());
+        quote!(for<'__a> #seed_type: #private::UnitSeed,)
+    }
+
     fn gradients(&self) -> TokenStream {
-        let (private, result, inputs, gradient) =
-            (&self.signature.private, &self.signature.result, self.plain_inputs(), self.gradient_type());
-        let (seed_type, value, out) = (self.signature.result_region(), local("ad_value"), local("ad_out"));
-        let bound = || (&[][..], quote!(for<'__a> #seed_type: #private::UnitSeed));
+        let (result, inputs, gradient) = (&self.signature.result, self.plain_inputs(), self.gradient_type());
+        let (value, out, bound) = (local("ad_value"), local("ad_out"), || (&[][..], self.returns_float()));
         let shadows: Vec<_> = self.actives.iter().map(|param| derived("d", &param.local)).collect();
         let (values, slots) = (self.signature.params.iter().map(|param| &param.local), self.slots());
         let call = self.call(Variant::Joint, |_| quote!(__ad::Yes), &quote!(__ad::UnitSeed::ad_one(), #slots));

@@ -44,7 +44,7 @@ pub fn compile(signature: &Signature, options: &Options, partials: &Partials) ->
                 quote!(#primal let #tangent = #terms; (#value, #tangent, #loans))
             }
             Variant::Split => quote!(#primal (#value, #pullback, __ad::kind(), #loans)),
-            Variant::Joint => quote!(#primal #reverse #value),
+            _ => quote!(#primal #reverse #value),
         });
     }
     Ok(compiled)

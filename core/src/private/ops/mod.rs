@@ -4,10 +4,14 @@
 //! here for numbers, and by `#[autodiff]` for each annotated impl.
 #![allow(refining_impl_trait)]
 
+mod second;
+
+pub use second::*;
+
 use super::math::{self, Scalar};
 use super::{
-    Argument, Batch, Differentiable, Flag, Inert, Kept, No, NoTangent, Number, Region, Shadow, Slot, Slots, Space, Yes,
-    keep,
+    Argument, Batch, Differentiable, Flag, Guard, Inert, Kept, No, NoTangent, Number, Region, Shadow, Slot, Slots,
+    Space, Yes, keep,
 };
 use std::marker::PhantomData;
 
@@ -18,7 +22,7 @@ use std::marker::PhantomData;
     note = "mark the operator's impl #[autodiff], or wrap the operands in `constant(..)`"
 )]
 #[allow(clippy::type_complexity)]
-pub trait Operator<Op, A, B> {
+pub trait Operator<Op, A, B>: Sized {
     type Output;
     type Left: Region + ?Sized;
     type Right: Region + ?Sized;
@@ -41,6 +45,21 @@ pub trait Operator<Op, A, B> {
         left_use: &L,
         right_use: &R,
     ) -> (Self::Output, impl Pullback<Self::Result, Self::Left, Self::Right>, super::Kind<Self::Result>);
+
+    #[inline(never)]
+    fn second<L: Argument, R: Argument>(
+        self,
+        _left: A,
+        _right: B,
+        _left_use: &L,
+        _right_use: &R,
+        _dot_left: Slots<'_, Self::Left, 1>,
+        _dot_right: Slots<'_, Self::Right, 1>,
+    ) -> (WithTangent<Self::Output, Self::Result>, impl SecondPullback<Self::Result, Self::Left, Self::Right>) {
+        const { panic!("an operator has no second derivative; add `order = 2` to the #[autodiff] of its impl") };
+        #[allow(unreachable_code)]
+        (super::never(), Nothing)
+    }
 }
 
 pub trait Pullback<Seed, L: Region + ?Sized, R: Region + ?Sized>: 'static {
@@ -115,6 +134,19 @@ impl<Op: Apply<A, B>, A, B> Operator<Op, A, B> for No {
     ) -> (Op::Output, Nothing, super::Kind<Inert>) {
         (Op::apply(left, right), Nothing, super::kind())
     }
+
+    #[inline(always)]
+    fn second<L: Argument, R: Argument>(
+        self,
+        left: A,
+        right: B,
+        _: &L,
+        _: &R,
+        _: Slots<'_, Inert, 1>,
+        _: Slots<'_, Inert, 1>,
+    ) -> (WithTangent<Op::Output, Inert>, Nothing) {
+        (super::with_zero(Op::apply(left, right)), Nothing)
+    }
 }
 
 /// The linear part of an operator on numbers. Integers have none.
@@ -126,11 +158,17 @@ pub trait Linear<Op>: Copy + Differentiable + 'static {
     fn for_right(left: Self, right: Self) -> Self::ForRight;
     fn left(seed: Shadow<Self>, kept: Self::ForLeft) -> Shadow<Self>;
     fn right(seed: Shadow<Self>, kept: Self::ForRight) -> Shadow<Self>;
+    /// Whether the partials depend on the operands.
+    type IsCurved: Flag;
+    /// How each partial changes along the operands' tangents.
+    fn changes(operands: [Self; 2], tangents: [Shadow<Self>; 2]) -> [Shadow<Self>; 2];
+    fn bent(seed: Shadow<Self>, change: Shadow<Self>, guard: Guard) -> Shadow<Self>;
 }
 
 macro_rules! linear {
     ($op:ident, |$a:pat_param, $b:pat_param| $L:ty = $for_left:expr, $R:ty = $for_right:expr,
-     |$seed:ident| $left_kept:pat_param => $left:expr, $right_kept:pat_param => $right:expr) => {
+     |$seed:ident| $left_kept:pat_param => $left:expr, $right_kept:pat_param => $right:expr,
+     $curved:ty, |$tangents:pat_param| $changes:expr) => {
         #[allow(unused_variables)]
         impl<S: Scalar> Linear<$op> for S {
             type ForLeft = $L;
@@ -155,6 +193,18 @@ macro_rules! linear {
             fn right($seed: S, $right_kept: $R) -> S {
                 $right
             }
+
+            type IsCurved = $curved;
+
+            #[inline(always)]
+            fn changes([$a, $b]: [S; 2], $tangents: [S; 2]) -> [S; 2] {
+                $changes
+            }
+
+            #[inline(always)]
+            fn bent(seed: S, change: S, guard: Guard) -> S {
+                guard.apply(seed, change)
+            }
         }
 
         linear!(@integers $op, u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
@@ -175,15 +225,29 @@ macro_rules! linear {
             fn right(seed: NoTangent, (): ()) -> NoTangent {
                 seed
             }
+
+            type IsCurved = No;
+
+            fn changes(_: [Self; 2], tangents: [NoTangent; 2]) -> [NoTangent; 2] {
+                tangents
+            }
+
+            fn bent(seed: NoTangent, _: NoTangent, _: Guard) -> NoTangent {
+                seed
+            }
         }
     )*};
 }
 
-linear!(Add, |_, _| () = Default::default(), () = Default::default(), |seed| () => seed, () => seed);
-linear!(Sub, |_, _| () = Default::default(), () = Default::default(), |seed| () => seed, () => -seed);
-linear!(Mul, |a, b| S = b, S = a, |seed| b => seed * b, a => seed * a);
-linear!(Div, |a, b| S = b, (S, S) = (a / b, b), |seed| b => math::over(seed, b), (r, b) => math::damped(seed, -(r / b)));
-linear!(Rem, |a, b| () = Default::default(), S = math::quotient(a, b, a % b), |seed| () => seed, q => math::times(seed, -q));
+linear!(Add, |_, _| () = Default::default(), () = Default::default(), |seed| () => seed, () => seed,
+    No, |_| [S::ad_zero(); 2]);
+linear!(Sub, |_, _| () = Default::default(), () = Default::default(), |seed| () => seed, () => -seed,
+    No, |_| [S::ad_zero(); 2]);
+linear!(Mul, |a, b| S = b, S = a, |seed| b => seed * b, a => seed * a, Yes, |[u, v]| [v, u]);
+linear!(Div, |a, b| S = b, (S, S) = (a / b, b), |seed| b => math::over(seed, b), (r, b) => math::damped(seed, -(r / b)),
+    Yes, |[u, v]| [-v, math::times(v, (a + a) / b) - u].map(|change| math::over(math::over(change, b), b)));
+linear!(Rem, |a, b| () = Default::default(), S = math::quotient(a, b, a % b), |seed| () => seed, q => math::times(seed, -q),
+    No, |_| [S::ad_zero(); 2]);
 
 /// The pullback of `Op` on numbers of type `N`. With `Assigns`, the left operand is also the result.
 pub struct Partials<Op, N: Linear<Op>, L: Flag, R: Flag, Assigns> {
@@ -212,11 +276,11 @@ impl<Op, N: Linear<Op>, L: Flag, R: Flag, Assigns> Partials<Op, N, L, R, Assigns
     }
 
     #[inline(always)]
-    fn spread(self, seed: Shadow<N>, left: Slot<'_, Shadow<N>>, right: Slot<'_, Shadow<N>>) {
-        if let (Some(kept), Slot::Exact(shadow)) = (self.left.into_inner(), left) {
+    fn spread(&self, seed: Shadow<N>, left: Slot<'_, Shadow<N>>, right: Slot<'_, Shadow<N>>) {
+        if let (Some(&kept), Slot::Exact(shadow)) = (self.left.get(), left) {
             shadow.ad_absorb(N::left(seed.clone(), kept));
         }
-        if let (Some(kept), Slot::Exact(shadow)) = (self.right.into_inner(), right) {
+        if let (Some(&kept), Slot::Exact(shadow)) = (self.right.get(), right) {
             shadow.ad_absorb(N::right(seed, kept));
         }
     }
@@ -300,6 +364,21 @@ macro_rules! arithmetic {
                 let partials = Partials::at(left.ad_value(), right.ad_value());
                 (left.$method(right), partials, super::kind())
             }
+
+            #[inline(always)]
+            fn second<L: Argument, R: Argument>(
+                self,
+                left: A,
+                right: B,
+                _: &L,
+                _: &R,
+                dot_left: Slots<'_, Shadow<N>, 1>,
+                dot_right: Slots<'_, Shadow<N>, 1>,
+            ) -> (WithTangent<N, Shadow<N>>, Bent<$Op, N, L::Live, R::Live, No>) {
+                let tangents = [dot_left.only().read(), dot_right.only().read()];
+                let (tangent, pullback) = Bent::at(left.ad_value(), right.ad_value(), tangents);
+                ((left.$method(right), Batch([tangent]), Yes), pullback)
+            }
         }
 
         #[diagnostic::do_not_recommend]
@@ -341,6 +420,23 @@ macro_rules! arithmetic {
             ) -> ((), Partials<$Op, N, L::Live, R::Live, Yes>, super::Kind<()>) {
                 let partials = Partials::at(*left, right.ad_value());
                 (left.$assign(right), partials, super::kind())
+            }
+
+            #[inline(always)]
+            fn second<L: Argument, R: Argument>(
+                self,
+                left: &mut N,
+                right: B,
+                _: &L,
+                _: &R,
+                dot_left: Slots<'_, Shadow<N>, 1>,
+                dot_right: Slots<'_, Shadow<N>, 1>,
+            ) -> (WithTangent<(), ()>, Bent<$Op, N, L::Live, R::Live, Yes>) {
+                let mut spare = Space::ad_zero();
+                let own = dot_left.only().open(0, &mut spare);
+                let (tangent, pullback) = Bent::at(*left, right.ad_value(), [Some(&*own), dot_right.only().read()]);
+                *own = tangent;
+                (super::with_zero(left.$assign(right)), pullback)
             }
         }
     )*};
@@ -427,6 +523,20 @@ macro_rules! linear_maps {
                 _: &R,
             ) -> ($Out, Mapped<$Result, $Left>, super::Kind<$Result>) {
                 (<$Op>::apply(operand, none), Mapped($pull), super::kind())
+            }
+
+            #[inline(always)]
+            fn second<L: Argument, R: Argument>(
+                self,
+                operand: $A,
+                none: $B,
+                _: &L,
+                _: &R,
+                dot: Slots<'_, $Left, 1>,
+                _: Slots<'_, Inert, 1>,
+            ) -> (WithTangent<$Out, $Result>, Mapped<$Result, $Left>) {
+                let tangent = dot.only().read().cloned().map_or_else(Space::ad_zero, $push);
+                ((<$Op>::apply(operand, none), Batch([tangent]), Yes), Mapped($pull))
             }
         }
     )*};

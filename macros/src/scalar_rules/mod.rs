@@ -4,6 +4,10 @@
 //! partial. It may use the arguments `a`, `b` and `c`, the result `r`, and the functions in the
 //! runtime's `math` module. The reverse sweep keeps exactly the values that a term names.
 
+mod curvature;
+
+pub use curvature::{TANGENTS, VALUE};
+
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::quote;
 
@@ -138,6 +142,9 @@ impl Rule {
             "d * a" if guarded => "times(d, a)",
             "d * b" if guarded => "times(d, b)",
             "(d + d) * a" if guarded => "times(d + d, a)",
+            "d * u" if guarded => "bent(d, u, g)",
+            "d * v" if guarded => "bent(d, v, g)",
+            "(d + d) * u" if guarded => "bent(d + d, u, g)",
             text => text,
         };
         substitute(text.parse().unwrap_or_default(), &quote!(__ad::math), seed, operand)
@@ -174,6 +181,10 @@ fn substitute(
                 "b" => operand(1),
                 "c" => operand(2),
                 "r" => operand(RESULT),
+                "y" => operand(VALUE),
+                "u" => operand(TANGENTS),
+                "v" => operand(TANGENTS + 1),
+                "g" => quote::ToTokens::into_token_stream(crate::names::guard()),
                 _ => quote!(#math::#name),
             },
             other => other.into(),

@@ -1,0 +1,96 @@
+//! The calls and closures of a function with twins, which go through the `Second` variant.
+
+use super::Emitter;
+use crate::ir::{Call, Callee, Function};
+use crate::names::{Variant, at, derived, guard, local};
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned};
+
+impl Emitter<'_> {
+    /// Makes forward mode compute the tangents that are values of a function with twins.
+    pub(super) fn carry_tangent_values(&mut self) {
+        (self.variant, self.width, self.shadow_prefix) = (Variant::Forward, quote!(1), "ad_dot");
+    }
+
+    fn with_tangent_values<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> T {
+        let saved = (self.variant, self.width.clone(), self.shadow_prefix);
+        self.carry_tangent_values();
+        let emitted = emit(self);
+        (self.variant, self.width, self.shadow_prefix) = saved;
+        emitted
+    }
+
+    /// What a function's forward sweep returns.
+    pub(super) fn returned(&self, function: &Function) -> TokenStream {
+        let result = self.name(function.result);
+        let dot = derived("ad_dot", result);
+        if function.has_twins { quote!((#result, #dot, __ad::Yes)) } else { quote!(#result) }
+    }
+
+    /// What a closure with twins takes after its own arguments, and what its pullback takes last.
+    pub(super) fn second_inputs(&self, function: &Function) -> (Vec<Ident>, Option<Ident>) {
+        let twins = function.params.iter().filter_map(|&param| self.program.vars[param].twin_of);
+        let dots = twins.filter(|&var| var != function.result).map(|var| derived("ad_dot", self.name(var)));
+        (dots.collect(), function.has_twins.then(guard))
+    }
+
+    /// Like [`Self::split_call`].
+    pub(super) fn second_call(&mut self, call: &Call) -> (TokenStream, Ident, TokenStream) {
+        let own = &Call { args: call.args[..call.args.len() / 2].to_vec(), ..call.clone() };
+        let (marker, arguments) = (self.declare_marker(call.out), self.arguments(own, Variant::Split));
+        let (name, loans, span) = (self.name(call.out).clone(), self.name(call.loans).clone(), at(call.span));
+        let (pullback, dot, [kind, exists]) =
+            (derived("ad_back", &name), derived("ad_dot", &name), ["ad_kind", "ad_exists"].map(local));
+        let out = self.binding(call);
+        let rest = match call.callee {
+            Callee::Operator(_) | Callee::Closure => quote!(),
+            _ => quote!(#kind, #loans),
+        };
+        let (codes, uses, declared) = (&arguments.codes, &arguments.uses, arguments.declared.code());
+        let forward = self.with_tangent_values(|this| {
+            let pattern = quote!(((#out, mut #dot, #exists), #pullback, #rest));
+            this.with_slots(own, true, &pattern, &mut |this, dots| match &call.callee {
+                Callee::Operator(operator) => {
+                    quote_spanned!(span=> __ad::ops::Operator::<#operator, _, _>::second(#declared, #(#codes,)* #(#uses,)* #(#dots),*))
+                }
+                Callee::Closure => {
+                    let (closure, codes) = (&codes[0], &codes[1..]);
+                    quote_spanned!(span=> (#closure)(#(#codes,)* #(#dots),*))
+                }
+                _ => this.gated_call(own, &arguments, Variant::Second, dots),
+            })
+        });
+        let after = self.after_call(own, &arguments, &quote!(#dot.kind()));
+        let check =
+            call.callee.name().filter(|_| self.signature.order == crate::front::signature::Order::Second).map(|name| {
+                let message = format!("`{name}` has no second derivative");
+                let note = format!("add `order = 2` to the #[autodiff] of `{name}`");
+                self.refuse_if(
+                    name,
+                    ["order", &message, "only of first order", &note],
+                    &arguments.declared.and(quote!(__ad::not(#exists))),
+                )
+            });
+        (quote!(#marker #forward #after #check), pullback.clone(), self.second_pullback(call, own, &pullback))
+    }
+
+    fn second_pullback(&mut self, call: &Call, own: &Call, pullback: &Ident) -> TokenStream {
+        let (adjoint, twin, guard, span) = (self.d(call.out), self.d(call.out.twin()), guard(), at(call.span));
+        let takes_again = !matches!(call.callee, Callee::Operator(_) | Callee::Closure);
+        let again: Vec<_> = own.args.iter().filter(|_| takes_again).map(|arg| self.again(arg, call.at)).collect();
+        let reverse = self.with_slots(call, false, &quote!(()), &mut |_, slots| match &call.callee {
+            Callee::Operator(_) => {
+                let (first, twins) = slots.split_at(own.args.len());
+                quote!(__ad::ops::SecondPullback::pull(#pullback, #adjoint, (#(#first),*), (#(#twins),*), #guard))
+            }
+            Callee::Closure => quote!(#pullback(#adjoint, #(#slots,)* #guard)),
+            _ => quote_spanned! {span=>
+                if let __ad::Some(#pullback) = __ad::pullback_of(#pullback) { #pullback(#adjoint, (#(#again,)*), #(#slots,)* #guard) }
+            },
+        });
+        if self.analysis.discardable.contains(&call.out) && own.args.iter().all(|arg| !arg.written) {
+            return quote!(if !(#guard.skips(&#adjoint) && #guard.skips(&#twin)) { #reverse });
+        }
+        reverse
+    }
+}

@@ -1,0 +1,128 @@
+//! The `Second` variant: the split variant of a function that also computes its tangent.
+//!
+//! After the `Arg`s it takes the tangent of each argument. Its value is the result, the result's
+//! tangent, and a flag that is off if the variant is a stub. Its pullback takes the seed, the references
+//! that it reads again, a slot for each argument, for each argument's tangent and for the result's
+//! tangent, and a `Guard`. A companion also has the joint form of this, for `hvp`.
+
+use super::options::Options;
+use super::signature::{Activity, Order, Signature, seed};
+use super::variants::Compiled;
+use crate::names::{Variant, derived, guard, local};
+use crate::{analysis, emit, lower};
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use std::collections::BTreeSet;
+use syn::Result;
+
+#[derive(Clone, Default)]
+pub struct Second {
+    pub split: TokenStream,
+    pub joint: Option<TokenStream>,
+    pub reread: BTreeSet<usize>,
+}
+
+/// Runs the pipeline again, with the tangent pass after lowering.
+pub fn compile(signature: &Signature, body: &syn::Block) -> Result<Second> {
+    let signature = &Signature { has_twins: true, ..signature.clone() };
+    let mut program = emit::with_tangents(lower::lower(signature, body)?, signature, true);
+    let analysis = analysis::analyse(&mut program);
+    let split = emit::body(&program, &analysis, signature, Variant::Split, false);
+    let is_free = signature.owner.self_ty.is_none() && !signature.owner.is_trait;
+    let joint = is_free.then(|| emit::body(&program, &analysis, signature, Variant::Joint, false)).flatten();
+    let (split, reread) = split.map(|body| (body.code, body.reread)).unwrap_or_default();
+    Ok(Second { split, joint: joint.map(|body| body.code), reread })
+}
+
+impl Signature {
+    /// The tangents that the variant takes.
+    pub(super) fn dots(&self) -> Vec<Ident> {
+        self.params.iter().map(|param| derived("ad_dot", &param.local)).collect()
+    }
+
+    pub(super) fn dot_types(&self) -> Vec<TokenStream> {
+        let private = &self.private;
+        self.params.iter().map(|param| self.slot_type(param)).map(|slot| quote!(#private::Batch<#slot, 1>)).collect()
+    }
+
+    /// The name and the type of each thing that the pullback takes after the arguments' slots.
+    pub(super) fn twin_inputs(&self) -> (Vec<Ident>, Vec<TokenStream>) {
+        let (private, result) = (&self.private, self.result_region());
+        let twins = self.params.iter().map(|param| (derived("d_ad_twin", &param.local), self.slot_type(param)));
+        let rest = [(result_twin(), quote!(#private::Slot<'_, #result>)), (guard(), quote!(#private::Guard))];
+        twins.chain(rest).unzip()
+    }
+
+    /// The type of the variant's value, around that of the function's `result`.
+    pub(super) fn second_value(&self, result: &impl quote::ToTokens, exists: bool) -> TokenStream {
+        let (private, region) = (&self.private, self.result_region());
+        // An impl cannot tell what its trait says.
+        let flag = if exists || self.owner.is_trait || self.in_operator { quote!(Yes) } else { quote!(No) };
+        quote!((#result, #private::Batch<#region, 1>, #private::#flag))
+    }
+
+    pub(super) fn second_body(&self, compiled: &Compiled, options: &Options) -> TokenStream {
+        if let Some(second) = &compiled.second {
+            return self.enclose(&second.split);
+        }
+        let name = &self.name;
+        let message = match self.order {
+            Order::First => format!("`{name}` has no second derivative; add `order = 2` to its #[autodiff]"),
+            _ if options.settings.opaque.is_present() => {
+                format!("`{name}` is opaque and has no second derivative; write a #[rrule({name}, ..)] for it")
+            }
+            _ => "a third derivative is not supported; a nested derivative is a second one already".to_owned(),
+        };
+        self.second_stub(compiled, &message)
+    }
+
+    /// A body that fails the build of code that needs it.
+    pub(super) fn second_stub(&self, compiled: &Compiled, message: &str) -> TokenStream {
+        let actives = self.params.iter().filter(|param| param.activity != Activity::Const);
+        let lives = actives.map(|param| derived("use", &param.local)).map(|usage| quote!(__ad::live(#usage)));
+        // With constants alone the plain function is called, unless it cannot take them.
+        let needed = match lives.reduce(|a, b| quote!(__ad::or(#a, #b))) {
+            Some(_) if self.returns_closure() || self.params.iter().any(|param| param.is_closure()) => {
+                quote!(__ad::Yes)
+            }
+            live => live.unwrap_or(quote!(__ad::No)),
+        };
+        let twins = Signature { has_twins: true, ..self.clone() };
+        let (value, loans) = (self.stub_value(Variant::Second), self.stub_loans(compiled));
+        let pullback = twins.pullback(&BTreeSet::new(), &TokenStream::new());
+        let private = &self.private;
+        quote!({
+            use #private as __ad;
+            enum Mode {}
+            impl __ad::Lacking for Mode {
+                const MESSAGE: &'static str = #message;
+            }
+            if true {
+                __ad::lacking_if::<Mode, _>(#needed)
+            }
+            ((#value, __ad::never(), __ad::never()), #pullback, __ad::kind(), #loans)
+        })
+    }
+
+    /// The body of the joint form. `split` is the path of the other.
+    pub(super) fn second_joint_body(&self, compiled: &Compiled, split: &TokenStream) -> TokenStream {
+        if let Some(joint) = compiled.second.as_ref().and_then(|second| second.joint.as_ref()) {
+            return self.enclose(joint);
+        }
+        let ([value, back], seed, slots, (twins, _)) =
+            (["ad_value", "ad_back"].map(local), seed(), self.slots(), self.twin_inputs());
+        let (usages, again) = self.held_throughout();
+        let (values, dots, turbofish) =
+            (self.params.iter().map(|param| &param.local), self.dots(), self.turbofish(None));
+        self.enclose(&quote! {
+            let (#value, #back, ..) = #split #turbofish(self, #(#values,)* #(#usages,)* #(#dots),*);
+            #back(#seed, (#(#again,)*), #(#slots,)* #(#twins),*);
+            #value
+        })
+    }
+}
+
+/// The slot of the result's tangent.
+pub fn result_twin() -> Ident {
+    local("d_ad_twin")
+}
