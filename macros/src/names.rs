@@ -84,3 +84,11 @@ pub fn descriptor(method: &Ident, arity: usize) -> Ident {
 pub fn starts_uppercase(name: &Ident) -> bool {
     name.unraw().to_string().trim_start_matches('_').starts_with(char::is_uppercase)
 }
+
+/// The last name of `lowercase::name`.
+pub fn companion_call(path: &syn::Path) -> Option<String> {
+    let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
+    let (name, owner) = (names.next()?, names.next()?);
+    let is_companion = !starts_uppercase(owner) && !["self", "super", "crate"].iter().any(|word| owner == word);
+    is_companion.then(|| name.to_string())
+}

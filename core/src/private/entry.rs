@@ -198,7 +198,7 @@ pub fn unbox<D: Space>(mut tangent: D) -> D::Core {
 }
 
 /// The zero tangent of a value that is about to be moved or changed, by which to check or pad another.
-pub struct Shape<D>(D);
+pub struct Shape<D>(pub(super) D);
 
 #[inline(always)]
 pub fn shape<T: Differentiable + ?Sized>(value: &T) -> Shape<T::Tangent> {

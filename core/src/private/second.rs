@@ -1,6 +1,9 @@
 //! Support for the `Second` variant.
 
-use super::{Batch, Flag, Lacking, Region, Scalar, math};
+use super::{
+    Arg, Argument, Batch, Differentiable, Flag, Lacking, No, Region, Scalar, Shadow, Shape, Slot, Space, Transfer, Yes,
+    math, publish,
+};
 
 /// Which adjoint hides a second partial: zero, as for a discarded value, or none while a pattern is detected.
 #[derive(Clone, Copy)]
@@ -42,3 +45,98 @@ pub fn lacking_if<L: Lacking, Needed: Flag>(_: Needed) -> ! {
     note = "add `order = 2` to its #[autodiff]"
 )]
 pub trait SecondOrder {}
+
+/// An argument that is active, and is not handed over again.
+pub const LIVE: Arg<No, Yes, Yes, No> = Arg(No, Yes, Yes, No);
+
+/// The same argument, for a pullback that will not be handed it again.
+#[inline(always)]
+pub fn unstable<A: Argument>(_: &A) -> Arg<No, Yes, A::Live, No> {
+    Arg::default()
+}
+
+impl<R: Region + ?Sized> Slot<'_, R> {
+    #[inline(always)]
+    pub fn again(&mut self) -> Slot<'_, R> {
+        match self {
+            Self::Absent => Slot::Absent,
+            Self::Shared(region) => Slot::Shared(region),
+            Self::Exact(region) => Slot::Exact(region),
+            Self::Growable(owned) => Slot::Growable(&mut **owned),
+        }
+    }
+
+    #[inline(always)]
+    fn peek(&self) -> Option<&R> {
+        match self {
+            Self::Absent => None,
+            Self::Shared(region) => Some(region),
+            Self::Exact(region) => Some(region),
+            Self::Growable(owned) => Some(R::view(owned)),
+        }
+    }
+}
+
+#[inline(always)]
+pub fn read_or_zero<S: Space>(slot: Slot<'_, S>) -> S {
+    slot.read().cloned().unwrap_or_else(S::ad_zero)
+}
+
+#[inline(always)]
+pub fn shadow_like<T: Differentiable + ?Sized>(_: &T) -> Shadow<T> {
+    Space::ad_zero()
+}
+
+/// A copy of the tangent of `value`, with every zero present.
+#[inline(always)]
+pub fn direction<T: Differentiable + ?Sized, R: Region + ?Sized>(value: &T, slot: &Slot<'_, R>) -> T::Tangent
+where
+    Shadow<T>: Transfer<R>,
+{
+    let mut shadow = shadow_like(value);
+    shadow.assign(slot.peek());
+    publish(value, shadow)
+}
+
+/// Makes `new` the tangent of the buffer `value`.
+#[inline(always)]
+pub fn overwrite<T, R>(value: &T, slot: Slot<'_, R>, new: &Shadow<T>)
+where
+    T: Differentiable + ?Sized,
+    R: Region + Transfer<Shadow<T>> + ?Sized,
+{
+    slot.open(value.ad_extent(), &mut R::blank()).assign(Some(new));
+}
+
+#[inline(always)]
+pub fn add_to<R: Region + ?Sized, D: Space<Core: Transfer<R> + Transfer<R::Owned>>>(slot: Slot<'_, R>, mut term: D) {
+    match slot {
+        Slot::Exact(sum) => term.ad_core_mut().drain(sum),
+        Slot::Growable(sum) => term.ad_core_mut().drain(sum),
+        Slot::Absent | Slot::Shared(_) => {}
+    }
+}
+
+impl<D: Space> Shape<D> {
+    #[inline(always)]
+    pub fn ones(&self) -> D {
+        let mut ones = self.0.clone();
+        ones.ad_visit_runs(&mut |floats| floats.fill(1.0));
+        ones
+    }
+
+    /// Moves an adjoint out of its slot, with every zero present.
+    #[inline(always)]
+    pub fn drained<R: Region + Transfer<D::Core> + ?Sized>(&self, slot: &mut Slot<'_, R>) -> D
+    where
+        R::Owned: Transfer<D::Core>,
+    {
+        let mut adjoint = self.0.clone();
+        match slot {
+            Slot::Exact(shadow) => shadow.drain(adjoint.ad_core_mut()),
+            Slot::Growable(shadow) => shadow.drain(adjoint.ad_core_mut()),
+            Slot::Absent | Slot::Shared(_) => {}
+        }
+        adjoint
+    }
+}

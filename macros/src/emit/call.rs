@@ -235,7 +235,9 @@ impl Emitter<'_> {
                 let of_floats = path.path.segments.last().is_some_and(|last| {
                     last.ident == "sin_cos" || crate::scalar_rules::find(&last.ident.to_string()).is_some()
                 });
-                let is_sure = matches!(arguments.declared, Marker::Yes) || plain.is_none() || of_floats;
+                let is_sure = (matches!(arguments.declared, Marker::Yes) && !call.callee.is_gradient())
+                    || plain.is_none()
+                    || of_floats;
                 let mut rest = None;
                 if let Some(last) = path.path.segments.last_mut() {
                     if !is_sure {
@@ -327,6 +329,13 @@ impl Emitter<'_> {
     pub(super) fn after_call(&mut self, call: &Call, arguments: &Arguments, kind: &TokenStream) -> TokenStream {
         let own = self.kind(call.out);
         let check = match &call.callee {
+            Callee::Associated(path) if call.callee.is_gradient() && self.checks => {
+                let lacks = arguments.declared.and(quote!(__ad::not(__ad::writable(#own))));
+                let name = &path.path.segments[path.path.segments.len() - 2].ident;
+                let message = format!("the gradient of `{name}` is given an active value, and has no derivative");
+                let note = format!("add `order = 2` to the #[autodiff] of `{name}`, which must take no `&mut`");
+                Some(self.refuse_if(name, ["gradient", &message, "only of first order", &note], &lacks))
+            }
             Callee::Associated(path) if !matches!(arguments.declared, Marker::Yes) => {
                 let lacks = arguments.declared.and(quote!(__ad::not(__ad::writable(#own))));
                 path.path.segments.last().map(|last| self.require_derivative(&last.ident, "its `impl` block", &lacks))

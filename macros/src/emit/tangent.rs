@@ -12,7 +12,7 @@ use crate::ir::{
     Atom, Block, Call, CallArg, Closure, Function, Init, Place, Program, Role, Stmt, Ty, Var, VarId, Vars,
 };
 use crate::names::{Variant, derived};
-use crate::scalar_rules::{RESULT, Rule, TANGENTS, VALUE};
+use crate::scalar_rules::{RESULT, Rule, TANGENTS};
 use proc_macro2::TokenStream;
 use quote::quote;
 use std::collections::BTreeSet;
@@ -186,8 +186,8 @@ impl Pass<'_> {
 
     fn scalar(&mut self, result: VarId, rule: &'static Rule, args: &[(Atom, bool)], out: &mut Block) {
         let own = rule.of_tangent(args.iter().map(|(_, active)| *active)).expect("every rule has second partials");
-        let mut operands = vec![(Atom::int(0), false); own.terms.len()];
-        operands[VALUE].0 = Atom::Var(result);
+        // The result stands at its own position, and wherever the rule has no argument.
+        let mut operands = vec![(Atom::Var(result), false); own.terms.len()];
         let (mut terms, mut inputs) = (Vec::new(), Vec::new());
         for (position, (atom, active)) in args.iter().enumerate() {
             operands[position] = (atom.clone(), !own.terms[position].is_empty());

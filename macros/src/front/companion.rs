@@ -80,8 +80,11 @@ fn companion(
     let activities = super::rule::activities(signature);
     let (descriptor, doc) = (signature.descriptor_type(), format!("The derivatives of [`{original}()`]."));
     let declaration = quote_spanned!(at(name.span())=> #visibility struct #name {});
+    let (gradient, nested) = (&compiled.gradient, super::nested::gradient_variants(signature, &name));
+    let gate = (signature.order == Order::Second).then(|| super::rule::second_order_gate(&name, visibility));
     quote! {
         #forwarder
+        #gate
         #[doc = #doc]
         #[allow(non_camel_case_types, dead_code, missing_debug_implementations, missing_copy_implementations, clippy::all, clippy::pedantic, clippy::restriction)]
         #declaration
@@ -89,6 +92,7 @@ fn companion(
         #lints
         const _: () = {
             #proofs
+            #gradient
 
             // A rule is a method of the companion itself, so it is found before these.
             #[doc(hidden)]
@@ -124,6 +128,7 @@ fn companion(
             impl #name {
                 #activities
                 #entries
+                #nested
                 #explanation
             }
         };

@@ -3,7 +3,7 @@
 
 use super::generics::{Owner, mentions};
 use super::options::Options;
-use super::signature::{Activity, Signature, seed};
+use super::signature::{Activity, Order, Signature, seed};
 use super::variants::{self, Compiled};
 use crate::names::{Variant, derived, local};
 use proc_macro2::{Span, TokenStream};
@@ -45,7 +45,7 @@ fn signature(closure: &ExprClosure, options: &Options, output: &ReturnType) -> R
         return Err(Error::new_spanned(input, "`differentiable!` cannot see `Self` here; write the type's name"));
     }
     let source = syn::parse2(quote!(#asyncness fn closure(#inputs) #output))?;
-    Ok(Signature { captures: true, ..Signature::new(&source, options, &Owner::default())? })
+    Ok(Signature { captures: true, order: Order::SecondIfUsed, ..Signature::new(&source, options, &Owner::default())? })
 }
 
 fn expand(closure: &ExprClosure, options: &Options) -> Result<TokenStream> {
@@ -68,6 +68,7 @@ fn expand(closure: &ExprClosure, options: &Options) -> Result<TokenStream> {
         let code = inner.enclose(&compiled.bodies[variant as usize].clone().unwrap_or_default());
         variant_closure(&inner, variant, closure.capture, &code)
     });
+    let second = second_closure(&inner, &compiled, closure.capture);
     let (value, width) = (local("ad_differentiable"), crate::names::width());
     Ok(quote!({
         #lints
@@ -78,6 +79,7 @@ fn expand(closure: &ExprClosure, options: &Options) -> Result<TokenStream> {
                 { const #width: usize = 1; #forward },
                 { const #width: usize = __ad::jacobian::WIDTH; #forward },
                 #split,
+                #second,
             )
         };
         #value
@@ -85,6 +87,37 @@ fn expand(closure: &ExprClosure, options: &Options) -> Result<TokenStream> {
 }
 
 /// A closure cannot be generic, so each argument that is not Const is always live.
+fn usages(signature: &Signature) -> TokenStream {
+    let usages = signature.params.iter().map(|param| {
+        let live = if param.activity == Activity::Const { quote!(No) } else { quote!(Yes) };
+        let usage = derived("use", &param.local);
+        quote!(let #usage = &__ad::Arg(__ad::No, __ad::Yes, __ad::#live, __ad::No);)
+    });
+    usages.collect()
+}
+
+/// The joint form of the second variant.
+fn second_closure(signature: &Signature, compiled: &Compiled, capture: Option<Token![move]>) -> TokenStream {
+    let (values, types): (Vec<_>, Vec<_>) = signature.params.iter().map(|param| (&param.local, &param.written)).unzip();
+    let (dots, seed, slots, (twins, _)) = (signature.dots(), seed(), signature.slots(), signature.twin_inputs());
+    let (parts, usages, gone) = (local("ad_parts"), usages(signature), vec![quote!(__ad::gone()); slots.len()]);
+    let split = compiled.second.as_ref().map(|second| signature.enclose(&second.split)).unwrap_or_else(|| {
+        let message =
+            "this closure has no second derivative; it must not take a derivative, or pass a function by name";
+        signature.second_stub(compiled, message)
+    });
+    let body = match compiled.second.as_ref().and_then(|second| second.joint.as_ref()) {
+        Some(joint) => signature.enclose(joint),
+        None => quote! {
+            let #parts = #split;
+            #parts.2.is(__ad::kind_of(&#seed));
+            (#parts.1)(#seed, (#(#gone,)*), #(#slots,)* #(#twins),*);
+            #parts.0
+        },
+    };
+    quote!(#capture |#(#values: #types,)* #(#dots,)* #seed, #(#slots,)* #(#twins),*| { #usages #body })
+}
+
 fn variant_closure(
     signature: &Signature,
     variant: Variant,
@@ -92,14 +125,10 @@ fn variant_closure(
     code: &TokenStream,
 ) -> TokenStream {
     let (values, types): (Vec<_>, Vec<_>) = signature.params.iter().map(|param| (&param.local, &param.written)).unzip();
-    let usages = signature.params.iter().map(|param| {
-        let live = if param.activity == Activity::Const { quote!(No) } else { quote!(Yes) };
-        let usage = derived("use", &param.local);
-        quote!(let #usage = &__ad::Arg(__ad::No, __ad::Yes, __ad::#live, __ad::No);)
-    });
+    let usages = usages(signature);
     let (slots, parts) = (if variant == Variant::Forward { signature.slots() } else { Vec::new() }, local("ad_parts"));
     let tie = (variant == Variant::Split).then(|| quote!(, #parts.2));
-    quote!(#capture |#(#values: #types,)* #(#slots),*| { #(#usages)* let #parts = #code; (#parts.0, #parts.1 #tie) })
+    quote!(#capture |#(#values: #types,)* #(#slots),*| { #usages let #parts = #code; (#parts.0, #parts.1 #tie) })
 }
 
 /// The struct, with the variants that its entry points call.
@@ -114,6 +143,9 @@ fn holder(signature: &Signature, compiled: &Compiled) -> Result<TokenStream> {
     let [forward, split, joint] = Variant::ALL.map(|variant| variant.of_function(params.len(), Span::call_site()));
     let ([value, batched, rest], wide) =
         (["ad_value", "ad_batched", "ad_rest"].map(local), quote!({ __ad::jacobian::WIDTH }));
+
+    let (second, curved) = (Variant::SecondJoint.of_function(params.len(), Span::call_site()), local("ad_second"));
+    let (dots, dot_types, (twins, twin_types)) = (signature.dots(), signature.dot_types(), signature.twin_inputs());
 
     let entries = super::entry::entry_points(signature, &name);
     let mut entries: syn::ItemImpl = syn::parse2(quote!(impl #name { #entries }))?;
@@ -130,16 +162,17 @@ fn holder(signature: &Signature, compiled: &Compiled) -> Result<TokenStream> {
             }
         }
 
-        impl<__R: __ad::Differentiable, __F, __W, __S, __P> #name<__R, (__F, __W, __S), __P>
+        impl<__R: __ad::Differentiable, __F, __W, __S, __H, __P> #name<__R, (__F, __W, __S, __H), __P>
         where
             __F: Fn(#(#types,)* #(__ad::Batch<#slot_types, 1>),*) -> (__R, __ad::Batch<#region, 1>),
             __W: Fn(#(#types,)* #(__ad::Batch<#slot_types, #wide>),*) -> (__R, __ad::Batch<#region, #wide>),
             __S: Fn(#(#types),*) -> (__R, __P, __ad::Kind<#region>),
+            __H: Fn(#(#types,)* #(#dot_types,)* #region, #(#slot_types,)* #(#twin_types),*) -> __ad::ops::WithTangent<__R, #region>,
             __P: FnOnce(#region, (#(#again,)*), #(#slot_types),*),
         {
             #[inline(always)]
-            fn new(#value: __F, #batched: __W, #rest: __S) -> Self {
-                Self((#value, #batched, #rest), ::core::marker::PhantomData)
+            fn new(#value: __F, #batched: __W, #rest: __S, #curved: __H) -> Self {
+                Self((#value, #batched, #rest, #curved), ::core::marker::PhantomData)
             }
 
             #[inline(always)]
@@ -166,6 +199,13 @@ fn holder(signature: &Signature, compiled: &Compiled) -> Result<TokenStream> {
                 #value
             }
 
+            #[inline(always)]
+            fn #second(
+                #inputs #(#dots: #dot_types,)* #seed: #region, #(#slots: #slot_types,)* #(#twins: #twin_types),*
+            ) -> __ad::ops::WithTangent<__R, #region> {
+                (self.0.3)(#(#values,)* #(#dots,)* #seed, #(#slots,)* #(#twins),*)
+            }
+
             #(#entries)*
         }
     })
@@ -181,7 +221,7 @@ impl VisitMut for AsMethods<'_> {
     }
 
     fn visit_precise_capture_mut(&mut self, capture: &mut syn::PreciseCapture) {
-        *capture = parse_quote!(use<__R, __F, __W, __S, __P>);
+        *capture = parse_quote!(use<__R, __F, __W, __S, __H, __P>);
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {

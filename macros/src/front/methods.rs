@@ -132,7 +132,7 @@ pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<Tok
         _ => owner.is_trait = is_own_trait,
     }
     let lints = variants::allowed_lints();
-    let (mut declared, mut defined) = (Vec::new(), Vec::new());
+    let (mut declared, mut defined, mut gradients) = (Vec::new(), Vec::new(), Vec::new());
     for (options, mut function) in functions {
         if trait_name.is_some() && !is_own_trait {
             // The variants are inherent methods, where `Self::Item` means nothing.
@@ -153,9 +153,10 @@ pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<Tok
             block.generics.make_where_clause().predicates.extend(added);
         }
         let mut method = Method::compile(signature, options, &function.block, &mut errors);
-        if let Err(error) = rule::apply(&mut rules, &method.signature, &mut method.compiled) {
+        if let Err(error) = rule::apply(&mut rules, &method.signature, &method.options, &mut method.compiled) {
             errors.extend(error.into_compile_error());
         }
+        gradients.extend(method.compiled.gradient.clone());
         let (conditions, inline, visibility) =
             (variants::conditions(&function.attrs), super::companion::inlining(&function.attrs), &function.vis);
         let owner_bounds = !is_own_trait;
@@ -205,7 +206,13 @@ pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<Tok
             ));
             TokenStream::new()
         }
-        None => quote!(impl #generics #self_ty #clause { #(#defined)* }),
+        None => {
+            let (private, runtime) = (outer.private(), outer.settings.runtime.iter());
+            let attribute = quote!(#[#private::autodiff(#(crate = #runtime)*)]);
+            let gradients =
+                (!gradients.is_empty()).then(|| quote!(#attribute impl #generics #self_ty #clause { #(#gradients)* }));
+            quote!(impl #generics #self_ty #clause { #(#defined)* } #gradients)
+        }
     };
     if outer.settings.extension.is_some() {
         block.attrs.push(parse_quote!(#[cfg(any())]));

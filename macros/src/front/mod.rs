@@ -7,6 +7,7 @@ mod entry;
 mod explain;
 mod generics;
 mod methods;
+mod nested;
 mod operators;
 pub mod options;
 pub mod rule;

@@ -8,9 +8,10 @@
 use super::options::Options;
 use super::signature::{Activity, Order, Signature, seed};
 use super::variants::Compiled;
+use crate::ir::{Call, Closure, Program, Stmt, walk};
 use crate::names::{Variant, derived, guard, local};
 use crate::{analysis, emit, lower};
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use std::collections::BTreeSet;
 use syn::Result;
@@ -32,6 +33,24 @@ pub fn compile(signature: &Signature, body: &syn::Block) -> Result<Second> {
     let joint = is_free.then(|| emit::body(&program, &analysis, signature, Variant::Joint, false)).flatten();
     let (split, reread) = split.map(|body| (body.code, body.reread)).unwrap_or_default();
     Ok(Second { split, joint: joint.map(|body| body.code), reread })
+}
+
+fn calls(program: &Program) -> Vec<&Call> {
+    let mut calls = Vec::new();
+    for function in analysis::functions(&program.function) {
+        walk(&function.body, &mut |stmt| calls.extend(if let Stmt::Call(call) = stmt { Some(&**call) } else { None }));
+    }
+    calls
+}
+
+/// Where the program first takes a derivative itself.
+pub fn nested_call(program: &Program) -> Option<Span> {
+    calls(program).iter().find(|call| call.callee.is_nested() || call.callee.is_gradient()).map(|call| call.span)
+}
+
+/// Whether it passes a function by name, whose lack of the second order cannot wait until it is used.
+pub fn passes_functions(program: &Program) -> bool {
+    calls(program).iter().flat_map(|call| &call.args).any(|arg| matches!(arg.closure, Some(Closure::Item(_))))
 }
 
 impl Signature {
@@ -68,10 +87,10 @@ impl Signature {
         let name = &self.name;
         let message = match self.order {
             Order::First => format!("`{name}` has no second derivative; add `order = 2` to its #[autodiff]"),
-            _ if options.settings.opaque.is_present() => {
+            _ if options.settings.opaque.is_present() && compiled.bodies[Variant::Split as usize].is_none() => {
                 format!("`{name}` is opaque and has no second derivative; write a #[rrule({name}, ..)] for it")
             }
-            _ => "a third derivative is not supported; a nested derivative is a second one already".to_owned(),
+            _ => super::rule::second::obstacle(self).unwrap_or_default(),
         };
         self.second_stub(compiled, &message)
     }

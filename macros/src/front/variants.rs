@@ -29,6 +29,8 @@ pub struct Compiled {
     /// For `explain`, if it was asked for.
     pub activity: String,
     pub second: Option<super::second::Second>,
+    /// The function that the second variant of a rule calls.
+    pub gradient: Option<TokenStream>,
 }
 
 /// Runs the pipeline.
@@ -44,6 +46,18 @@ pub fn compile(signature: &Signature, options: &Options, body: &syn::Block) -> R
         return Ok(Compiled::default());
     }
     let mut program = lower::lower(signature, body)?;
+    let nested = super::second::nested_call(&program);
+    if let (Some(span), Order::Second) = (nested, signature.order) {
+        return Err(syn::Error::new(
+            span,
+            "a nested derivative is of second order already; remove `order = 2` from this function",
+        ));
+    }
+    let has_second = signature.order != Order::First && nested.is_none();
+    let has_second = has_second && (signature.order == Order::Second || !super::second::passes_functions(&program));
+    if nested.is_some() {
+        program = emit::with_tangents(program, signature, false);
+    }
     let analysis = analysis::analyse(&mut program);
     let lends = |param| program.lendings.iter().any(|lending| lending.home.root == param);
     let lenders =
@@ -60,7 +74,7 @@ pub fn compile(signature: &Signature, options: &Options, body: &syn::Block) -> R
             compiled.bodies[variant as usize] = Some(body.code);
         }
     }
-    if signature.order != Order::First {
+    if has_second {
         compiled.second = Some(super::second::compile(signature, body)?);
     }
     Ok(compiled)

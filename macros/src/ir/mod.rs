@@ -448,7 +448,13 @@ impl Callee {
 
     /// Whether it takes a derivative of its closure, which must then have twins.
     pub fn is_nested(&self) -> bool {
-        matches!(self, Callee::Associated(path) if path.path.segments.iter().any(|segment| segment.ident == "__Nested"))
+        matches!(self, Callee::Associated(path) if path.path.segments[0].ident == "__ad")
+    }
+
+    /// Whether it is the `value_and_grad` of a companion.
+    pub fn is_gradient(&self) -> bool {
+        let Callee::Associated(path) = self else { return false };
+        crate::names::companion_call(&path.path).is_some_and(|name| name == "value_and_grad")
     }
 
     /// The call as the user wrote it.

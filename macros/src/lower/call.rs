@@ -29,6 +29,11 @@ impl Lowerer {
         };
         let owner = path.path.segments.iter().rev().nth(1).map(|owner| owner.ident.to_string()).unwrap_or_default();
         let args: Vec<&Expr> = call.args.iter().collect();
+        if !args.is_empty()
+            && let Some(nested) = super::nested::function(path, &args)?
+        {
+            return self.value(&nested, want);
+        }
         let owner_ty = match &path.qself {
             Some(qself) => Ty::of(&qself.ty, &self.types),
             None => self.owner(&path.path),
@@ -70,7 +75,9 @@ impl Lowerer {
                 let is_associated =
                     path.qself.is_some() || owner.starts_with(char::is_uppercase) || is_primitive(&owner);
                 let callee =
-                    if is_associated { Callee::Associated(path.clone()) } else { Callee::Function(path.path.clone()) };
+                    Some(Callee::Associated(path.clone())).filter(|callee| is_associated || callee.is_gradient());
+                let callee = callee.unwrap_or_else(|| Callee::Function(path.path.clone()));
+                self.facts.has_twins |= callee.is_nested();
                 let values = self.arguments(&args, &[])?;
                 self.emit_call(callee, values, want, last.span()).map(Value::from)
             }

@@ -18,6 +18,7 @@ mod iter;
 mod loan;
 mod macros;
 mod method;
+mod nested;
 mod operand;
 mod pattern;
 mod place;
@@ -42,7 +43,7 @@ use syn::ext::IdentExt;
 use syn::{Error, Lifetime, Result};
 
 pub fn lower(signature: &Signature, body: &syn::Block) -> Result<Program> {
-    let mut facts = Facts::default();
+    let (mut facts, body) = (Facts { has_twins: signature.has_twins, ..Facts::default() }, &nested::rewrite(body));
     loop {
         let mut lowerer = Lowerer::new(signature, facts.clone());
         let outcome = lowerer.function(signature, body);
@@ -65,6 +66,8 @@ struct Facts {
     followed: BTreeSet<Site>,
     /// Closure variables that are given active values.
     inlined: BTreeSet<Site>,
+    /// Whether any variable will get a twin, so that all need a gap after them.
+    has_twins: bool,
 }
 
 #[derive(Clone)]
@@ -230,7 +233,6 @@ impl Lowerer {
             arrivals: BTreeMap::new(),
             targets: Vec::new(),
             closure_floor: VarId(0),
-            facts,
             items: Vec::new(),
             lendings: Vec::new(),
             traversed: Vec::new(),
@@ -249,7 +251,8 @@ impl Lowerer {
             in_operator: signature.in_operator,
             captures: signature.captures,
             inlined: 0,
-            gap: if signature.has_twins { VarId::GAP as usize } else { 0 },
+            gap: if facts.has_twins { VarId::GAP as usize } else { 0 },
+            facts,
         }
     }
 

@@ -101,7 +101,7 @@ fn of_tangent(rule: &Rule, curvatures: &[&str], active: usize) -> Rule {
             [(tangent, "2")] => format!("(d + d) * {tangent}"),
             _ => {
                 let products: Vec<_> =
-                    row.iter().map(|(tangent, partial)| format!("times({tangent}, {partial})")).collect();
+                    row.iter().map(|(tangent, partial)| format!("damped({tangent}, {partial})")).collect();
                 format!("bent(d, {}, g)", products.join(" + "))
             }
         };

@@ -245,7 +245,10 @@ linear!(Sub, |_, _| () = Default::default(), () = Default::default(), |seed| () 
     No, |_| [S::ad_zero(); 2]);
 linear!(Mul, |a, b| S = b, S = a, |seed| b => seed * b, a => seed * a, Yes, |[u, v]| [v, u]);
 linear!(Div, |a, b| S = b, (S, S) = (a / b, b), |seed| b => math::over(seed, b), (r, b) => math::damped(seed, -(r / b)),
-    Yes, |[u, v]| [-v, math::times(v, (a + a) / b) - u].map(|change| math::over(math::over(change, b), b)));
+Yes, |[u, v]| {
+    let twist = -math::like(b, 1.0) / b / b;
+    [math::damped(v, twist), math::damped(u, twist) + math::damped(v, (a + a) / b / b / b)]
+});
 linear!(Rem, |a, b| () = Default::default(), S = math::quotient(a, b, a % b), |seed| () => seed, q => math::times(seed, -q),
     No, |_| [S::ad_zero(); 2]);
 

@@ -4,11 +4,13 @@ mod bodies;
 mod borrows;
 mod model;
 pub mod partials;
+pub mod second;
 
 use super::generics::Owner;
-use super::signature::{Activity, Signature};
+use super::options::Options;
+use super::signature::{Activity, Order, Signature};
 use super::variants::{self, Compiled, Declaration};
-use crate::names::at;
+use crate::names::{Variant, at};
 use model::Head;
 pub use model::{Mode, Rule};
 use proc_macro2::TokenStream;
@@ -47,6 +49,7 @@ fn attach(mode: Mode, options: TokenStream, function: &mut ItemFn) -> Result<Tok
     if head.target.segments.iter().rev().nth(1).is_some_and(|owner| crate::names::starts_uppercase(&owner.ident)) {
         return Err(misplaced_method_rule(&head.target));
     }
+    let options = head.options.clone();
     let rule = Rule::new(mode, head, &mut function.sig, &Owner::default())?;
     borrows::refuse(&rule, &mut function.block)?;
     let (signature, target, own) = (&rule.signature, &rule.target, &function.sig.ident);
@@ -70,6 +73,10 @@ fn attach(mode: Mode, options: TokenStream, function: &mut ItemFn) -> Result<Tok
         };
     };
     let (claim, supplied) = (claim(&rule), super::check::supplied(signature, mode));
+    let agrees = quote! {
+        for<'__a> #private::Verdict<{ #private::same_text(#companion::__ACTIVITIES.0, #activities) }>: #private::Agrees
+    };
+    let second = (mode == Mode::Reverse).then(|| second_order(&rule, &options, function, &companion, &agrees));
     Ok(quote! {
         #lints
         mod #claim {
@@ -85,21 +92,79 @@ fn attach(mode: Mode, options: TokenStream, function: &mut ItemFn) -> Result<Tok
             impl #companion {
                 const __ACTIVITIES: (&'static str, &'static str) = ("?", #unannotated);
             }
+            macro_rules! __skip { ($($item:tt)*) => {}; }
+            use __skip as #companion;
             const _: () = {
                 use #target as #companion;
                 #same_activities
                 #same_types
                 // A rule that disagrees is left out, so that callers raise no errors of their own.
-                #claim::#own! { impl #companion
-                where
-                    for<'__a> #private::Verdict<{ #private::same_text(#companion::__ACTIVITIES.0, #activities) }>: #private::Agrees,
-                {
-                    #(#variants)*
-                    #supplied
-                } }
+                #claim::#own! { impl #companion where #agrees { #(#variants)* #supplied } #second }
             };
         };
     })
+}
+
+/// The names that the macro namespace has in every module.
+const BUILT_IN: &str = "alloc_error_handler allow assert bench cfg cold column concat dbg deny deprecated derive doc env \
+                        eprint eprintln expect feature file forbid format ignore include inline line link matches panic \
+                        path print println stringify test todo try unreachable used vec warn write writeln";
+
+fn is_built_in(name: &syn::Ident) -> bool {
+    BUILT_IN.split(' ').any(|known| name.unraw() == known)
+}
+
+/// A macro with the name of a function of second order, by which its rrule can tell that it is one.
+pub fn second_order_gate(name: &syn::Ident, visibility: &syn::Visibility) -> TokenStream {
+    let gate = format_ident!("__second_order_{}", name);
+    let visibility =
+        if matches!(visibility, syn::Visibility::Public(_)) { quote!(pub(crate)) } else { quote!(#visibility) };
+    let items = quote! {
+        #[allow(unused_macros)]
+        macro_rules! #gate { ($($item:tt)*) => { $($item)* }; }
+        #[allow(unused_imports, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+        #visibility use #gate as #name;
+    };
+    if is_built_in(name) { TokenStream::new() } else { items }
+}
+
+/// The second variants of a free function's rrule. They are compiled only if the function has them too.
+fn second_order(
+    rule: &Rule,
+    options: &Options,
+    function: &ItemFn,
+    companion: &syn::Ident,
+    agrees: &TokenStream,
+) -> TokenStream {
+    let (signature, mut compiled) =
+        (&Signature { order: Order::Second, ..rule.signature.clone() }, Compiled::default());
+    let (arity, name) = (signature.params.len(), &signature.name);
+    let clash =
+        is_built_in(name).then(|| format!("`{name}` has no second derivative through its rule; rename the function"));
+    let obstacle = clash.clone().or_else(|| second::obstacle(signature));
+    let gradient = obstacle.is_none().then(|| {
+        compiled.second = Some(second::adaptor(signature));
+        rule.gradient(options, &function.sig, &function.block).unwrap_or_else(|error| {
+            compiled.second = None;
+            error.into_compile_error()
+        })
+    });
+    let split = Variant::Second.of_function(arity, name.span());
+    let variants = [Variant::Second, Variant::SecondJoint].map(|variant| {
+        let name = variant.of_function(arity, name.span());
+        let declaration =
+            Declaration { name, on_companion: true, precise: true, owner_bounds: false, extra_bounds: &[] };
+        let body = match (variant, &compiled.second) {
+            (Variant::SecondJoint, _) => signature.second_joint_body(&compiled, &quote!(Self::#split)),
+            (_, Some(second)) => signature.enclose(&second.split),
+            (_, None) => signature.second_stub(&compiled, obstacle.as_deref().unwrap_or_default()),
+        };
+        let head = signature.declare(variant, &compiled, &declaration);
+        quote!(#[doc(hidden)] #[inline] pub #head #body)
+    });
+    let items = quote!(#gradient impl #companion where #agrees { #(#variants)* });
+    // Beside the import, the macro's call could define the name that is being imported.
+    if clash.is_some() { items } else { quote!(const _: () = { #companion! { #items } };) }
 }
 
 /// A name that a second rule in the same module would declare again. Its variants are then
@@ -157,7 +222,7 @@ pub fn of_method(
     method: &mut syn::ImplItemFn,
     owner: &Owner,
     runtime: Option<&syn::Path>,
-) -> Option<Result<(Rule, syn::Ident)>> {
+) -> Option<Result<(Rule, syn::ImplItemFn)>> {
     let (position, mode) = method.attrs.iter().enumerate().find_map(|(i, attribute)| Some((i, mode_of(attribute)?)))?;
     let attribute = std::mem::replace(&mut method.attrs[position], allowed_lints());
     let read = attribute.meta.require_list().and_then(|list| {
@@ -165,15 +230,20 @@ pub fn of_method(
         head.options.settings.runtime = head.options.settings.runtime.or(runtime.cloned());
         let rule = Rule::new(mode, head, &mut method.sig, owner)?;
         borrows::refuse(&rule, &mut method.block)?;
-        Ok((rule, method.sig.ident.clone()))
+        Ok((rule, method.clone()))
     });
     Some(read)
 }
 
 /// Replaces the variants of a method by those of its rules, which are taken out of `rules`.
-pub fn apply(rules: &mut Vec<(Rule, syn::Ident)>, method: &Signature, compiled: &mut Compiled) -> Result<()> {
+pub fn apply(
+    rules: &mut Vec<(Rule, syn::ImplItemFn)>,
+    method: &Signature,
+    options: &Options,
+    compiled: &mut Compiled,
+) -> Result<()> {
     let own: Vec<_> = rules.extract_if(.., |(rule, _)| rule.signature.name == method.name).collect();
-    for (position, (rule, name)) in own.iter().enumerate() {
+    for (position, (rule, function)) in own.iter().enumerate() {
         if own[..position].iter().any(|(earlier, _)| earlier.mode == rule.mode) {
             let message = format!("`{}` has two #[{}]s; remove one", method.name, rule.mode);
             return Err(Error::new_spanned(&rule.target, message));
@@ -181,7 +251,15 @@ pub fn apply(rules: &mut Vec<(Rule, syn::Ident)>, method: &Signature, compiled: 
         if activity_code(&rule.signature) != activity_code(method) {
             return Err(Error::new_spanned(&rule.target, disagreement(method)));
         }
-        Rule { signature: method.clone(), ..rule.clone() }.replace(compiled, &quote!(Self::#name));
+        let (rule, name) = (Rule { signature: method.clone(), ..rule.clone() }, &function.sig.ident);
+        rule.replace(compiled, &quote!(Self::#name));
+        if rule.mode == Mode::Reverse {
+            compiled.second = None;
+            if method.order == Order::Second && second::obstacle(method).is_none() {
+                compiled.gradient = Some(rule.gradient(options, &function.sig, &function.block)?);
+                compiled.second = Some(second::adaptor(method));
+            }
+        }
     }
     Ok(())
 }

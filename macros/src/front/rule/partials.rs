@@ -1,7 +1,8 @@
 //! `partials(x = expr, ..)`: both modes of a scalar function from its partial derivatives.
 
+use super::second;
 use crate::front::options::{Options, Partials};
-use crate::front::signature::{Activity, Signature, seed};
+use crate::front::signature::{Activity, Order, Signature, seed};
 use crate::front::variants::Compiled;
 use crate::ir::Ty;
 use crate::names::{Variant, derived, local};
@@ -35,6 +36,10 @@ pub fn compile(signature: &Signature, options: &Options, partials: &Partials) ->
         let #value: #result = #function(#(#arguments),*);
     };
     let mut compiled = Compiled::default();
+    if signature.order == Order::Second && second::obstacle(signature).is_none() {
+        (compiled.second, compiled.gradient) =
+            (Some(second::adaptor(signature)), Some(second::gradient_of_partials(signature, options)));
+    }
     let reverse = quote!(#(__ad::add_gradient::<#result, #result>(#slots, __ad::along(#slopes, __ad::Some(&#seed)));)*);
     let pullback = signature.pullback(&compiled.reread, &reverse);
     for variant in Variant::ALL.into_iter().filter(|&variant| options.wants(variant)) {
