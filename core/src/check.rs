@@ -8,7 +8,8 @@ use std::fmt;
 ///
 /// `check!(f(args…))` checks every mode that `f` has, and `check!(f(args…), forward)` or
 /// `check!(f(args…), reverse)` only one. Each float of the result and of each `&mut` argument is
-/// checked against each float of each argument that is not Const.
+/// checked against each float of each argument that is not Const. With `order = 2`, reverse mode also
+/// has its second derivatives compared with finite differences of its gradients.
 ///
 /// The argument expressions are evaluated many times, so write `v.clone()` for a variable that would
 /// be moved. Duplicated arguments are cloned, so yours are left as they are.
@@ -85,12 +86,7 @@ impl std::error::Error for CheckError {}
 
 /// Runs the comparison. `evaluate` does nothing in a mode that is not checked.
 pub fn check(evaluate: &mut dyn FnMut(&mut Run)) -> Result<(), CheckError> {
-    let mut base = Run::new(Mode::Plain);
-    evaluate(&mut base);
-    let floats = base.inputs.floats.iter().chain(&base.outputs.floats);
-    let epsilon = floats.fold(f64::EPSILON, |most, float| most.max(float.epsilon));
-    let mut checker = Checker { evaluate, base, epsilon, columns: Vec::new() };
-
+    let mut checker = Checker::new(evaluate, None);
     let again = checker.run(Run::new(Mode::Plain));
     if !agree(&again.inputs, &checker.base.inputs) || !agree(&again.outputs, &checker.base.outputs) {
         return Err(CheckError("two plain calls disagree; `check!` needs a call that can be repeated".to_owned()));
@@ -98,10 +94,13 @@ pub fn check(evaluate: &mut dyn FnMut(&mut Run)) -> Result<(), CheckError> {
     if [Mode::Forward, Mode::Reverse].into_iter().all(|mode| checker.run(Run::new(mode)).outputs.parts.is_empty()) {
         return Err(CheckError("the function has no mode to check; write an #[rrule] or a #[frule] for it".to_owned()));
     }
-    checker.columns = (0..checker.base.inputs.floats.len()).map(|input| checker.differences(input)).collect();
-    let complaints: Vec<_> = [("forward", checker.forward()), ("reverse", checker.reverse())]
+    checker.estimate();
+    let (forward, reverse) = (checker.forward(), checker.reverse());
+    // Differences of a wrong gradient prove nothing.
+    let second = if reverse.is_ok() { checker.second() } else { Ok(()) };
+    let complaints: Vec<_> = [("forward mode", forward), ("reverse mode", reverse), ("second order", second)]
         .into_iter()
-        .filter_map(|(mode, outcome)| Some(format!("{mode} mode: {}", outcome.err()?)))
+        .filter_map(|(mode, outcome)| Some(format!("{mode}: {}", outcome.err()?)))
         .collect();
     if complaints.is_empty() { Ok(()) } else { Err(CheckError(complaints.join("\n"))) }
 }
@@ -122,6 +121,8 @@ struct Checker<'a> {
     epsilon: f64,
     /// By input, then by output.
     columns: Vec<Vec<Estimate>>,
+    /// Set if the outputs are the gradient of this.
+    gradient_of: Option<String>,
 }
 
 /// Whether two values are equal but for the rounding by which a rule's may differ.
@@ -155,7 +156,27 @@ fn describe(floats: &Floats, position: usize) -> String {
     if len == 1 { whole } else { format!("element {element} of {whole}") }
 }
 
-impl Checker<'_> {
+/// The derivative by each input, in their order, after a reverse or a second run.
+fn gradient(run: &Run) -> impl Iterator<Item = Option<f64>> {
+    let (mut gradients, mut shadows) = (run.gradients.iter(), run.derivatives.iter());
+    let inputs = run.inputs.parts.iter().flat_map(|part| std::iter::repeat_n(part.by_value, part.len));
+    inputs.map(move |by_value| if by_value { gradients.next() } else { shadows.next() }.copied())
+}
+
+impl<'a> Checker<'a> {
+    fn new(evaluate: &'a mut dyn FnMut(&mut Run), gradient_of: Option<(String, f64)>) -> Self {
+        let mut base = Run::new(Mode::Plain);
+        evaluate(&mut base);
+        let (gradient_of, least) = gradient_of.unzip();
+        let floats = base.inputs.floats.iter().chain(&base.outputs.floats);
+        let epsilon = floats.fold(least.unwrap_or(f64::EPSILON), |most, float| most.max(float.epsilon));
+        Self { evaluate, base, epsilon, columns: Vec::new(), gradient_of }
+    }
+
+    fn estimate(&mut self) {
+        self.columns = (0..self.base.inputs.floats.len()).map(|input| self.differences(input)).collect();
+    }
+
     fn run(&mut self, mut run: Run) -> Run {
         run.shape.clone_from(&self.base.shape);
         (self.evaluate)(&mut run);
@@ -238,6 +259,7 @@ impl Checker<'_> {
             return Ok(());
         }
         let (of, by) = (describe(&self.base.outputs, output), describe(&self.base.inputs, input));
+        let of = self.gradient_of.as_ref().map_or(of.clone(), |output| format!("the slope of {output} along {of}"));
         let verdict = if slope.is_nan() {
             "finite differences give no number; choose a point around which the function is finite and smooth".into()
         } else {
@@ -264,20 +286,45 @@ impl Checker<'_> {
         if self.derive(Run::new(Mode::Reverse))?.is_none() {
             return Ok(());
         }
-        for output in 0..self.base.outputs.floats.len() {
+        for (output, seeded) in self.seeds() {
+            let Some(run) = self.derive(Run { output: Some(seeded), ..Run::new(Mode::Reverse) })? else { break };
+            gradient(&run).enumerate().try_for_each(|(input, found)| self.compare(input, output, found))?;
+        }
+        Ok(())
+    }
+
+    /// Each output that can be seeded, with its part and its position there.
+    fn seeds(&self) -> Vec<(usize, (Option<&'static str>, usize))> {
+        let outputs = (0..self.base.outputs.floats.len()).filter_map(|output| {
             let (name, element, len) = locate(&self.base.outputs, output);
             // A buffer's seed has the shape that the buffer had on entry.
-            if self.base.inputs.parts.iter().any(|part| part.name == name && part.len != len) {
-                continue;
-            }
-            let Some(run) = self.derive(Run { output: Some((name, element)), ..Run::new(Mode::Reverse) })? else {
-                break;
+            let is_reshaped = self.base.inputs.parts.iter().any(|part| part.name == name && part.len != len);
+            (!is_reshaped).then_some((output, (name, element)))
+        });
+        outputs.collect()
+    }
+
+    /// Checks each output's gradient as a function of its own, whose forward mode is the second run.
+    fn second(&mut self) -> Result<(), String> {
+        if self.derive(Run::new(Mode::Second))?.is_none() {
+            return Ok(());
+        }
+        for (output, seeded) in self.seeds() {
+            let (name, epsilon) = (describe(&self.base.outputs, output), self.epsilon);
+            let mut evaluate = |run: &mut Run| {
+                let [moved, along] = [Mode::Plain, Mode::Forward].map(|mode| run.input.filter(|_| run.mode == mode));
+                let first =
+                    self.run(Run { input: moved, step: run.step, output: Some(seeded), ..Run::new(Mode::Reverse) });
+                let floats = gradient(&first).map(|slope| Float { value: slope.unwrap_or(0.0), epsilon }).collect();
+                (run.outputs, run.inputs) = (Floats { parts: first.inputs.parts.clone(), floats }, first.inputs);
+                if along.is_some() {
+                    let second = self.run(Run { input: along, output: Some(seeded), ..Run::new(Mode::Second) });
+                    run.derivatives = gradient(&second).map(|found| found.unwrap_or(0.0)).collect();
+                }
             };
-            let (mut gradients, mut shadows) = (run.gradients.into_iter(), run.derivatives.into_iter());
-            let inputs = self.base.inputs.parts.iter().flat_map(|part| std::iter::repeat_n(part.by_value, part.len));
-            for (input, by_value) in inputs.enumerate() {
-                self.compare(input, output, if by_value { gradients.next() } else { shadows.next() })?;
-            }
+            let mut checker = Checker::new(&mut evaluate, Some((name, epsilon)));
+            checker.estimate();
+            checker.forward()?;
         }
         Ok(())
     }

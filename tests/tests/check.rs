@@ -222,3 +222,26 @@ fn checks_partials_in_both_modes_and_refuses_to_check_nothing() {
     assert!(error.contains("forward mode") && error.contains("reverse mode"), "{error}");
     assert!(check!(without_rules(1.0)).unwrap_err().to_string().contains("no mode to check"));
 }
+
+#[autodiff(order = 2)]
+fn curved(x: &[f64], scale: f32, buffer: &mut [f64]) -> [f64; 2] {
+    buffer[0] *= x[0] * buffer[1].sin();
+    [x[0] * x[1] * f64::from(scale), buffer[0].exp()]
+}
+
+/// Its slope is right, and has the wrong derivative.
+#[autodiff(order = 2, partials(x = 2.0 * constant(x) * y, y = x * x))]
+fn stiff(x: f64, y: f64) -> f64 {
+    x * x * y
+}
+
+#[test]
+fn second_derivatives_are_checked() {
+    check!(curved(&[0.3, 0.8], 1.5, &mut [0.5, 2.0])).unwrap();
+    check!(stiff(1.0, 3.0), forward).unwrap();
+    assert_eq!(
+        check!(stiff(1.0, 3.0)).unwrap_err().to_string(),
+        "second order: the derivative of the slope of the result along `x` with respect to `x` is 0.0, \
+         but finite differences give 6.0"
+    );
+}

@@ -10,10 +10,14 @@ fn assert_hessian(x: &[f64], gradient: impl Fn(&[f64]) -> Vec<f64>, hessian: imp
     const STEP: f64 = 1e-6;
     let found = hessian(x);
     for i in 0..x.len() {
-        let moved = |step: f64| gradient(&x.iter().enumerate().map(|(j, v)| v + step * f64::from(i == j)).collect::<Vec<_>>());
+        let moved =
+            |step: f64| gradient(&x.iter().enumerate().map(|(j, v)| v + step * f64::from(i == j)).collect::<Vec<_>>());
         for (j, (up, down)) in moved(STEP).into_iter().zip(moved(-STEP)).enumerate() {
             let expected = (up - down) / (2.0 * STEP);
-            assert!((found[(i, j)] - expected).abs() <= 1e-6 * (1.0 + expected.abs()), "({i}, {j}) of {found:?} is not {expected}");
+            assert!(
+                (found[(i, j)] - expected).abs() <= 1e-6 * (1.0 + expected.abs()),
+                "({i}, {j}) of {found:?} is not {expected}"
+            );
         }
     }
 }
@@ -89,7 +93,10 @@ fn a_method_has_second_derivatives() {
     let (spring, energy) = (Spring { stiffness: 3.0, rest: 1.0 }, differentiable!(|s: &Spring, l: f64| s.energy(l)));
     assert_eq!(energy.hessian(&spring, 5.0).as_slice(), [0.0, 8.0, 8.0, 6.0]);
     let (value, gradient, product) = energy.value_grad_and_hvp(&spring, 5.0, (&spring.zero_tangent(), 2.0));
-    assert_eq!((value, gradient.0.stiffness, gradient.1, product.0.stiffness, product.1), (48.0, 16.0, 24.0, 16.0, 12.0));
+    assert_eq!(
+        (value, gradient.0.stiffness, gradient.1, product.0.stiffness, product.1),
+        (48.0, 16.0, 24.0, 16.0, 12.0)
+    );
 }
 
 #[test]

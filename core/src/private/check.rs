@@ -1,6 +1,6 @@
 //! One evaluation for `check!`. Each argument has a role, which wraps it for the call and records it.
 
-use super::{AddScaled, Differentiable, No, Space, Yes};
+use super::{AddScaled, Batch, Differentiable, No, Region, Slot, Space, Yes};
 use crate::{Active, Const, Duplicated};
 use std::any::Any;
 use std::rc::Rc;
@@ -19,6 +19,8 @@ pub enum Mode {
     Plain,
     Forward,
     Reverse,
+    /// Reverse mode on the tangent along one input.
+    Second,
 }
 
 /// An argument or the result, as a range of the flattened inputs or outputs.
@@ -49,7 +51,7 @@ impl Floats {
 /// What to evaluate, and what came of it.
 pub struct Run {
     pub mode: Mode,
-    /// The input to move in a plain run, or to give a unit tangent in a forward one.
+    /// The input to move in a plain or a reverse run, or to give a unit tangent in any other.
     pub(crate) input: Option<usize>,
     pub(crate) step: f64,
     /// The output to seed in a reverse run: its part's name, and its position in the part.
@@ -76,6 +78,24 @@ fn unit<D: Space>(mut zero: D, position: Option<usize>) -> D {
     zero
 }
 
+/// The tangent with a one at `position`, which then counts from the next argument.
+pub fn along<T: Differentiable + ?Sized>(value: &T, position: &mut isize) -> Batch<T::Tangent, 1> {
+    let mut tangent = value.zero_tangent();
+    tangent.ad_visit(&mut |float| {
+        *float = f64::from(*position == 0);
+        *position -= 1;
+    });
+    Batch([tangent])
+}
+
+/// A buffer's slot, emptied, and the seed that it held.
+pub fn moved_out<R: Region + ?Sized>(mut slot: Slot<'_, R>) -> (Slot<'_, R>, R::Owned) {
+    let Slot::Exact(shadow) = &mut slot else { return (slot, R::blank()) };
+    let seed = shadow.copy();
+    shadow.clear();
+    (slot, seed)
+}
+
 impl Run {
     pub(crate) fn new(mode: Mode) -> Self {
         let (inputs, outputs, derivatives, gradients) = Default::default();
@@ -90,13 +110,18 @@ impl Run {
     fn enter<T: AddScaled + ?Sized>(&mut self, name: &'static str, by_value: bool, value: &mut T) -> T::Tangent {
         let start = self.inputs.push(Some(name), by_value, value);
         let chosen = self.input.and_then(|input| input.checked_sub(start));
-        let tangent = unit(value.zero_tangent(), chosen.or(self.seeded(Some(name))));
-        if self.mode == Mode::Plain && !tangent.ad_is_zero() {
+        let tangent = unit(value.zero_tangent(), chosen);
+        if matches!(self.mode, Mode::Plain | Mode::Reverse) && !tangent.ad_is_zero() {
             value.add_scaled(&tangent, self.step);
             self.inputs.floats.truncate(start);
             value.ad_floats(&mut self.inputs.floats);
         }
-        tangent
+        if self.mode == Mode::Forward { tangent } else { unit(tangent, self.seeded(Some(name))) }
+    }
+
+    /// The position of the input that a second run takes the tangent along.
+    pub fn direction(&self) -> isize {
+        self.input.map_or(-1, usize::cast_signed)
     }
 
     fn hold<'a, T: Copyable + ?Sized>(
@@ -233,7 +258,7 @@ macro_rules! reference_roles {
                 if $is_output {
                     run.outputs.push(Some(self.0), false, &*value);
                 }
-                if $is_output || run.mode == Mode::Reverse {
+                if $is_output || matches!(run.mode, Mode::Reverse | Mode::Second) {
                     flatten(&mut shadow, &mut run.derivatives);
                 }
             }
@@ -292,6 +317,25 @@ macro_rules! __check {
                     run.reverse(outcome);
                     $($role.leave(run, $held);)*
                 }),
+                $crate::__private::check::Mode::Second => {
+                    #[allow(dead_code, clippy::too_many_arguments)]
+                    trait FirstOrder {
+                        fn __checked_second($($role: impl Sized,)* (): (), _: isize) -> ((), ()) {
+                            $(drop($role);)*
+                            ((), ())
+                        }
+                    }
+                    impl<T> FirstOrder for T {}
+                    let wanted = $crate::__private::and($reverse, ($($function)* {}).__has_second());
+                    $crate::__private::check::Wanted::ad_run(wanted, || {
+                        $(let mut $held = $crate::__private::None;)*
+                        let outcome = $($function)*::__checked_second(
+                            $($role.reverse(run, &mut $held, $argument),)* run.seed(), run.direction()
+                        );
+                        run.reverse(outcome);
+                        $($role.leave(run, $held);)*
+                    });
+                }
             }
         })
     }};

@@ -2,7 +2,7 @@
 
 use super::options::Options;
 use super::rule::Mode;
-use super::signature::{Activity, Signature};
+use super::signature::{Activity, Order, Signature};
 use crate::names::Variant;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -21,7 +21,10 @@ pub fn description(signature: &Signature, options: &Options) -> TokenStream {
     let is_derived = options.partials.is_some() || !options.settings.opaque.is_present();
     let [forward, reverse] = [Variant::Forward, Variant::Split]
         .map(|variant| if is_derived && options.wants(variant) { quote!(#private::Yes) } else { quote!(#private::No) });
+    let second = if signature.order == Order::Second { quote!(#private::Yes) } else { quote!(#private::No) };
     quote! {
+        #[inline]
+        pub fn __has_second(&self) -> #second { #second }
         #[inline]
         pub fn __roles(&self) -> (#(#roles,)*) { (#(#roles(#names),)*) }
         #[inline]

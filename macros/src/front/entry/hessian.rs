@@ -2,7 +2,7 @@
 
 use super::jacobian::{Output, Wrapper, shadow};
 use super::{Entries, bundle};
-use crate::front::signature::{Activity, Param, Signature};
+use crate::front::signature::{Activity, Param, Signature, seed};
 use crate::names::{Variant, derived, local};
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -100,6 +100,33 @@ impl Entries<'_> {
             &quote!(Self::value_grad_and_hvp::<#(#generics),*>(#(#values,)* #direction).2),
         );
         quote!(#all #product)
+    }
+
+    /// The sweeps of `reverse`, for the tangent along the input at the position `ad_input`. Binds the value.
+    pub(super) fn checked_sweeps(&self) -> TokenStream {
+        let ([input, value, back], seed, gone) = (["ad_input", "ad_value", "ad_back"].map(local), seed(), self.gone());
+        let (mut setup, mut dots, mut twins) = (Vec::new(), Vec::new(), Vec::new());
+        for param in &self.signature.params {
+            let (borrowed, dot, twin, slot) =
+                (Self::borrowed(param), dot(param), twin(param), derived("ad_slot", &param.local));
+            let (is_active, absent) = (param.activity != Activity::Const, quote!(__ad::Slot::Absent));
+            setup.extend(is_active.then(|| quote!(let mut #dot = __ad::check::along(#borrowed, &mut #input);)));
+            dots.push(if is_active {
+                quote!(__ad::jacobian::slots(&mut #dot))
+            } else {
+                quote!(__ad::Batch([#absent]))
+            });
+            let is_buffer = is_active && param.ty.is_mut_ref();
+            setup.extend(is_buffer.then(|| quote!(let (#slot, mut #twin) = __ad::check::moved_out(#slot);)));
+            twins.push(if is_buffer { quote!(__ad::Slot::Growable(&mut #twin)) } else { absent });
+        }
+        let (call, slots) = (self.call(Variant::Second, Self::live, &quote!(#(#dots),*)), self.slots());
+        quote! {
+            #(#setup)*
+            let ((#value, ..), #back, ..) = #call;
+            let #seed = __ad::Slot::Exact(__ad::Space::ad_core_mut(&mut #seed));
+            #back(__ad::Space::ad_zero(), #gone, #slots, #(#twins,)* #seed, __ad::Guard::ZERO);
+        }
     }
 
     fn by_products(&self) -> TokenStream {

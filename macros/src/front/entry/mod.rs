@@ -33,11 +33,12 @@ pub fn entry_points(signature: &Signature, companion: &Ident) -> TokenStream {
     let entries = Entries { signature, companion, actives };
     let gradients = matches!(signature.result_ty, Ty::Float(_) | Ty::Named).then(|| entries.gradients());
     let vjp = entries.actives.iter().all(|param| !param.ty.is_mut_ref()).then(|| entries.vjp());
-    let (reverse, forward) = (entries.reverse(), entries.forward());
+    let (reverse, forward) = (entries.reverse(false), entries.forward());
+    let checked = (signature.order == Order::Second).then(|| entries.reverse(true));
     // A closure cannot be generic over the width.
     let (batch, jacobians) = ((!signature.captures).then(|| entries.forward_batch()), entries.jacobians());
     let hessians = (gradients.is_some() && signature.order != Order::First).then(|| entries.hessians());
-    quote!(#gradients #vjp #reverse #forward #batch #jacobians #hessians)
+    quote!(#gradients #vjp #reverse #forward #batch #jacobians #hessians #checked)
 }
 
 /// Nothing for none, the item itself for one, and else a tuple.
@@ -338,7 +339,8 @@ impl Entries<'_> {
         self.signature.generics.type_params().map(|param| &param.ident).map(|name| quote!(#name: '__w,)).collect()
     }
 
-    fn reverse(&self) -> TokenStream {
+    /// With `of_tangent`, the hidden form for `check!`, which seeds the tangent along one input.
+    fn reverse(&self, of_tangent: bool) -> TokenStream {
         let (generics, inputs, unwrap) = self.wrapped(false);
         let (result, seed, slots) = (&self.signature.result, seed(), self.slots());
         let [value, back] = ["ad_value", "ad_back"].map(local);
@@ -356,7 +358,9 @@ impl Entries<'_> {
             .iter()
             .map(|param| (&param.local, derived("d", &param.local), derived("ad_shape", &param.local)))
             .collect();
-        let sweeps = if matches!(self.signature.result_ty, Ty::Float(_)) {
+        let sweeps = if of_tangent {
+            self.checked_sweeps()
+        } else if matches!(self.signature.result_ty, Ty::Float(_)) {
             let call = self.call(Variant::Joint, Self::live, &quote!(#seed, #slots));
             quote!(let #value = #call;)
         } else {
@@ -371,14 +375,13 @@ impl Entries<'_> {
             (#value, #gradients)
         };
         let doc = "Adds the gradient, times the seed, to each shadow. Returns the value, and the gradients of the by-value arguments.";
-        self.function(
-            doc,
-            "reverse",
-            (&generics, self.outlives()),
-            &quote!(#inputs mut #seed: #seed_type),
-            &quote!((#result, #gradient_type)),
-            &body,
-        )
+        let (input, output) = (local("ad_input"), quote!((#result, #gradient_type)));
+        let (name, extra) =
+            if of_tangent { ("__checked_second", Some(quote!(mut #input: isize))) } else { ("reverse", None) };
+        let (inputs, hidden) =
+            (quote!(#inputs mut #seed: #seed_type, #extra), of_tangent.then(|| quote!(#[doc(hidden)])));
+        let function = self.function(doc, name, (&generics, self.outlives()), &inputs, &output, &body);
+        quote!(#hidden #function)
     }
 
     fn forward(&self) -> TokenStream {

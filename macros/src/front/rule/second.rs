@@ -143,14 +143,18 @@ impl Rule {
         let kept = self.keep.iter().filter_map(|&position| signature.params[position].referent());
         let shadows = references(signature).filter_map(|param| {
             let held = match param.referent()? {
-                Type::Slice(slice) => Group::new(proc_macro2::Delimiter::Bracket, tangent(signature, &slice.elem)).into_token_stream(),
+                Type::Slice(slice) => {
+                    Group::new(proc_macro2::Delimiter::Bracket, tangent(signature, &slice.elem)).into_token_stream()
+                }
                 other => tangent(signature, other),
             };
             Some(if param.ty.is_mut_ref() { quote!(&mut #held) } else { quote!(::core::option::Option<&mut #held>) })
         });
-        let types = [tangent(signature, &signature.result)].into_iter().chain(kept.map(|ty| quote!(&#ty))).chain(shadows);
+        let types =
+            [tangent(signature, &signature.result)].into_iter().chain(kept.map(|ty| quote!(&#ty))).chain(shadows);
         let mut closure = closure.clone();
-        for (input, ty) in closure.inputs.iter_mut().zip(types).filter(|(input, _)| !matches!(input, syn::Pat::Type(_))) {
+        for (input, ty) in closure.inputs.iter_mut().zip(types).filter(|(input, _)| !matches!(input, syn::Pat::Type(_)))
+        {
             *input = syn::Pat::Type(syn::parse_quote!(#input: #ty));
         }
         Expr::Closure(closure)
