@@ -196,4 +196,54 @@ impl __Derived {
             result
         }
     }
+    #[inline]
+    pub fn __second1<__A0: ::cotangent::__private::Argument>(
+        &self,
+        x: &[f64],
+        use_x: &__A0,
+        ad_dot_x: ::cotangent::__private::Batch<
+            ::cotangent::__private::Slot<'_, [::cotangent::__private::Tangent<f64>]>,
+            1,
+        >,
+    ) -> (
+        (f64, ::cotangent::__private::Batch<f64, 1>, ::cotangent::__private::No),
+        impl FnOnce(
+            f64,
+            (::cotangent::__private::Unread,),
+            ::cotangent::__private::Slot<'_, [::cotangent::__private::Tangent<f64>]>,
+            ::cotangent::__private::Slot<'_, [::cotangent::__private::Tangent<f64>]>,
+            ::cotangent::__private::Slot<'_, f64>,
+            ::cotangent::__private::Guard,
+        ) + 'static + use<__A0>,
+        ::cotangent::__private::Kind<f64>,
+        (::cotangent::__private::NoLoan,),
+    ) {
+        use ::cotangent::__private as __ad;
+        enum Mode {}
+        impl __ad::Lacking for Mode {
+            const MESSAGE: &'static str = "`squares` has no second derivative; add `order = 2` to its #[autodiff]";
+        }
+        if true {
+            __ad::lacking_if::<Mode, _>(__ad::live(use_x))
+        }
+        (
+            (__ad::never(), __ad::never(), __ad::never()),
+            move |
+                ad_seed: f64,
+                (ad_again_x,): (::cotangent::__private::Unread,),
+                d_x: ::cotangent::__private::Slot<
+                    '_,
+                    [::cotangent::__private::Tangent<f64>],
+                >,
+                d_ad_twin_x: ::cotangent::__private::Slot<
+                    '_,
+                    [::cotangent::__private::Tangent<f64>],
+                >,
+                d_ad_twin: ::cotangent::__private::Slot<'_, f64>,
+                ad_guard: ::cotangent::__private::Guard|
+            {},
+            __ad::kind(),
+            (__ad::NoLoan,),
+        )
+    }
 }

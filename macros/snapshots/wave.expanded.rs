@@ -165,4 +165,61 @@ impl __Derived {
         ad_back(ad_seed, (__ad::gone(), __ad::gone()), d_x, d_y);
         ad_result
     }
+    #[inline]
+    pub fn __second2<
+        __A0: ::cotangent::__private::Argument,
+        __A1: ::cotangent::__private::Argument,
+    >(
+        &self,
+        x: f64,
+        y: f64,
+        use_x: &__A0,
+        use_y: &__A1,
+        ad_dot_x: ::cotangent::__private::Batch<
+            ::cotangent::__private::Slot<'_, f64>,
+            1,
+        >,
+        ad_dot_y: ::cotangent::__private::Batch<::cotangent::__private::Slot<'_, f64>, 1>,
+    ) -> (
+        (f64, ::cotangent::__private::Batch<f64, 1>, ::cotangent::__private::No),
+        impl FnOnce(
+            f64,
+            (::cotangent::__private::Unread, ::cotangent::__private::Unread),
+            ::cotangent::__private::Slot<'_, f64>,
+            ::cotangent::__private::Slot<'_, f64>,
+            ::cotangent::__private::Slot<'_, f64>,
+            ::cotangent::__private::Slot<'_, f64>,
+            ::cotangent::__private::Slot<'_, f64>,
+            ::cotangent::__private::Guard,
+        ) + 'static + use<__A0, __A1>,
+        ::cotangent::__private::Kind<f64>,
+        (::cotangent::__private::NoLoan, ::cotangent::__private::NoLoan),
+    ) {
+        use ::cotangent::__private as __ad;
+        enum Mode {}
+        impl __ad::Lacking for Mode {
+            const MESSAGE: &'static str = "`wave` has no second derivative; add `order = 2` to its #[autodiff]";
+        }
+        if true {
+            __ad::lacking_if::<Mode, _>(__ad::or(__ad::live(use_x), __ad::live(use_y)))
+        }
+        (
+            (__ad::never(), __ad::never(), __ad::never()),
+            move |
+                ad_seed: f64,
+                (
+                    ad_again_x,
+                    ad_again_y,
+                ): (::cotangent::__private::Unread, ::cotangent::__private::Unread),
+                d_x: ::cotangent::__private::Slot<'_, f64>,
+                d_y: ::cotangent::__private::Slot<'_, f64>,
+                d_ad_twin_x: ::cotangent::__private::Slot<'_, f64>,
+                d_ad_twin_y: ::cotangent::__private::Slot<'_, f64>,
+                d_ad_twin: ::cotangent::__private::Slot<'_, f64>,
+                ad_guard: ::cotangent::__private::Guard|
+            {},
+            __ad::kind(),
+            (__ad::NoLoan, __ad::NoLoan),
+        )
+    }
 }

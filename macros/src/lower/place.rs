@@ -150,8 +150,14 @@ impl Lowerer {
             let position = self.index(index)?;
             return Ok(self.nth(base, &position));
         }
-        let key = self.discrete(index)?;
-        let key = self.settle(key)?.code;
+        // The reverse sweep computes an integer again, where it would have to store any other key.
+        let key = if index_ty == Ty::Int {
+            let position = self.index(index)?;
+            self.vars.code(&position)
+        } else {
+            let key = self.discrete(index)?;
+            self.settle(key)?.code
+        };
         let ty = match base.ty.peeled() {
             Ty::Map(value) => (**value).clone(),
             _ => Ty::Unknown,

@@ -63,6 +63,16 @@ pub trait Operator<Op, A, B>: Sized {
 }
 
 pub trait Pullback<Seed, L: Region + ?Sized, R: Region + ?Sized>: 'static {
+    /// On for an operator of numbers, whose pullback holds only operands and can be copied.
+    type OfNumbers: Flag;
+
+    fn copy(&self) -> Self
+    where
+        Self: Sized,
+    {
+        super::never()
+    }
+
     fn pull(self, seed: Seed, left: Slot<'_, L>, right: Slot<'_, R>);
 }
 
@@ -85,6 +95,8 @@ where
     R: Region + ?Sized,
     F: FnOnce(Seed, Slot<'_, L>, Slot<'_, R>) + 'static,
 {
+    type OfNumbers = No;
+
     #[inline(always)]
     fn pull(self, seed: Seed, left: Slot<'_, L>, right: Slot<'_, R>) {
         (self.0)(seed, left, right);
@@ -101,6 +113,8 @@ pub trait Apply<A, B> {
 pub struct Nothing;
 
 impl Pullback<Inert, Inert, Inert> for Nothing {
+    type OfNumbers = No;
+
     #[inline(always)]
     fn pull(self, _: Inert, _: Slot<'_, Inert>, _: Slot<'_, Inert>) {}
 }
@@ -292,6 +306,13 @@ impl<Op, N: Linear<Op>, L: Flag, R: Flag, Assigns> Partials<Op, N, L, R, Assigns
 impl<Op: 'static, N: Linear<Op>, L: Flag, R: Flag> Pullback<Shadow<N>, Shadow<N>, Shadow<N>>
     for Partials<Op, N, L, R, No>
 {
+    type OfNumbers = Yes;
+
+    #[inline(always)]
+    fn copy(&self) -> Self {
+        Self { left: self.left.clone(), right: self.right.clone(), assigns: PhantomData }
+    }
+
     #[inline(always)]
     fn pull(self, seed: Shadow<N>, left: Slot<'_, Shadow<N>>, right: Slot<'_, Shadow<N>>) {
         self.spread(seed, left, right);
@@ -299,6 +320,13 @@ impl<Op: 'static, N: Linear<Op>, L: Flag, R: Flag> Pullback<Shadow<N>, Shadow<N>
 }
 
 impl<Op: 'static, N: Linear<Op>, L: Flag, R: Flag> Pullback<(), Shadow<N>, Shadow<N>> for Partials<Op, N, L, R, Yes> {
+    type OfNumbers = Yes;
+
+    #[inline(always)]
+    fn copy(&self) -> Self {
+        Self { left: self.left.clone(), right: self.right.clone(), assigns: PhantomData }
+    }
+
     #[inline(always)]
     fn pull(self, (): (), left: Slot<'_, Shadow<N>>, right: Slot<'_, Shadow<N>>) {
         if let Slot::Exact(shadow) = left {
@@ -486,6 +514,8 @@ impl<A: Into<T>, T> Apply<A, PhantomData<T>> for Convert<T> {
 pub struct Mapped<Seed, L>(fn(Seed) -> L);
 
 impl<Seed: 'static, L: Space> Pullback<Seed, L, Inert> for Mapped<Seed, L> {
+    type OfNumbers = No;
+
     #[inline(always)]
     fn pull(self, seed: Seed, operand: Slot<'_, L>, _: Slot<'_, Inert>) {
         if let Slot::Exact(shadow) = operand {
