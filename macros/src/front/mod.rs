@@ -7,9 +7,11 @@ mod entry;
 mod explain;
 mod generics;
 mod methods;
+mod nested;
 mod operators;
 pub mod options;
 pub mod rule;
+mod second;
 pub mod signature;
 #[cfg(test)]
 mod tests;

@@ -18,6 +18,7 @@ mod iter;
 mod loan;
 mod macros;
 mod method;
+mod nested;
 mod operand;
 mod pattern;
 mod place;
@@ -42,7 +43,7 @@ use syn::ext::IdentExt;
 use syn::{Error, Lifetime, Result};
 
 pub fn lower(signature: &Signature, body: &syn::Block) -> Result<Program> {
-    let mut facts = Facts::default();
+    let (mut facts, body) = (Facts { has_twins: signature.has_twins, ..Facts::default() }, &nested::rewrite(body));
     loop {
         let mut lowerer = Lowerer::new(signature, facts.clone());
         let outcome = lowerer.function(signature, body);
@@ -65,6 +66,8 @@ struct Facts {
     followed: BTreeSet<Site>,
     /// Closure variables that are given active values.
     inlined: BTreeSet<Site>,
+    /// Whether any variable will get a twin, so that all need a gap after them.
+    has_twins: bool,
 }
 
 #[derive(Clone)]
@@ -212,6 +215,8 @@ struct Lowerer {
     captures: bool,
     /// How many calls of closures have been inlined.
     inlined: usize,
+    /// How many numbers to leave free after each variable.
+    gap: usize,
 }
 
 impl Lowerer {
@@ -228,7 +233,6 @@ impl Lowerer {
             arrivals: BTreeMap::new(),
             targets: Vec::new(),
             closure_floor: VarId(0),
-            facts,
             items: Vec::new(),
             lendings: Vec::new(),
             traversed: Vec::new(),
@@ -247,6 +251,8 @@ impl Lowerer {
             in_operator: signature.in_operator,
             captures: signature.captures,
             inlined: 0,
+            gap: if facts.has_twins { VarId::GAP as usize } else { 0 },
+            facts,
         }
     }
 
@@ -270,12 +276,20 @@ impl Lowerer {
             self.function_body(&signature.result_ty, signature.written_result(), |lowerer, want| {
                 lowerer.statements(body, want)
             })?;
-        Ok(Function { params, body: self.blocks.pop().unwrap_or_default(), label, result, closure: None })
+        Ok(Function {
+            params,
+            body: self.blocks.pop().unwrap_or_default(),
+            label,
+            result,
+            closure: None,
+            has_twins: false,
+        })
     }
 
     fn finish(self, function: Function) -> Program {
         let Lowerer { vars, items, lendings, traversed, owners, equalities, has_unknown_macros, .. } = self;
-        Program { vars, function, items, lendings, traversed, owners, equalities, has_unknown_macros }
+        let mentioned = Default::default();
+        Program { vars, function, items, lendings, traversed, owners, equalities, has_unknown_macros, mentioned }
     }
 
     fn site(&self, name: &str, span: Span) -> Site {
@@ -322,8 +336,11 @@ impl Lowerer {
             len_of: None,
             outermost,
             disturbed_at,
+            twin_of: None,
         });
-        self.details.push(Detail::default());
+        let unused = Var { name: names::local("ad_unused"), ty: Ty::Plain, ..self.vars[var].clone() };
+        self.vars.0.extend(std::iter::repeat_n(unused, self.gap));
+        self.details.resize(self.vars.0.len(), Detail::default());
         var
     }
 
