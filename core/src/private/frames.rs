@@ -125,7 +125,8 @@ fn next_chunk(bytes: usize) -> (*mut u8, *mut u8) {
             None => {
                 chunks.truncate(in_use);
                 let held: usize = chunks.iter().map(|chunk| chunk.layout.size()).sum();
-                chunks.push(Chunk::new(bytes.max(SMALLEST_CHUNK).max((held / 8).next_multiple_of(ALIGN))));
+                // Blocks tend to repeat, so a whole number of them wastes least.
+                chunks.push(Chunk::new(SMALLEST_CHUNK.max(held / 32).next_multiple_of(bytes)));
             }
         }
         (chunks[in_use].start.as_ptr(), chunks[in_use].end())

@@ -1,10 +1,16 @@
 //! Storage that exists only in the instances of a variant that need it.
 
 mod contest;
+pub mod copiers;
+#[cfg(feature = "rayon")]
+pub mod parallel;
+mod schedule;
 
 pub use contest::Contest;
+pub use schedule::{Schedule, budget};
 
-use super::{Flag, Frames};
+use super::ops::Pullback;
+use super::{Flag, Frames, Region};
 
 /// A `T` if `F` is on. Otherwise it takes no room.
 pub struct Kept<F: Flag, T: 'static>(F::Storage<T>);
@@ -97,6 +103,25 @@ impl<F: Flag, T: Clone + 'static> Clone for Kept<F, T> {
     fn clone(&self) -> Self {
         keep(F::default(), || ran(self.get()).clone())
     }
+}
+
+/// Puts the pullback of an operator on numbers in `once`, and returns any other. Only the macro knows
+/// that the first kind is the same in every iteration, and only rustc which kind this is.
+#[inline(always)]
+pub fn unless_of_numbers<P: Pullback<S, L, R>, S, L: Region + ?Sized, R: Region + ?Sized>(
+    pullback: P,
+    once: &mut Option<Kept<P::OfNumbers, P>>,
+) -> Kept<<P::OfNumbers as Flag>::Not, P> {
+    *once = Some(keep(Default::default(), || pullback.copy()));
+    keep(Default::default(), || pullback)
+}
+
+#[inline(always)]
+pub fn or_of_numbers<P: Pullback<S, L, R>, S, L: Region + ?Sized, R: Region + ?Sized>(
+    stored: Kept<<P::OfNumbers as Flag>::Not, P>,
+    once: &Option<Kept<P::OfNumbers, P>>,
+) -> P {
+    stored.into_inner().unwrap_or_else(|| ran(ran(once.as_ref()).get()).copy())
 }
 
 /// A closure that consumes this is `FnOnce` and nothing more.

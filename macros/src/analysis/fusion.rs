@@ -7,12 +7,13 @@
 //! - nothing that it reads is overwritten later.
 
 use super::Analysis;
-use crate::ir::{Access, Atom, Callee, Init, Loop, Program, Step, Stmt, VarId, walk};
+use crate::ir::{Access, Atom, Callee, Init, Loop, Program, Role, Step, Stmt, VarId, walk};
 use crate::names::derived;
 use crate::scalar_rules::RESULT;
 use proc_macro2::TokenStream;
 use quote::quote;
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// The adjoints that are known throughout a block, as code.
 pub type Seeds = BTreeMap<VarId, TokenStream>;
@@ -21,8 +22,9 @@ pub struct Fusion<'a> {
     pub program: &'a Program,
     analysis: &'a Analysis,
     inits: BTreeMap<VarId, &'a Init>,
-    /// The integer that each key was located from.
-    positions: BTreeMap<VarId, Atom>,
+    /// The variable that marks a loop as checkpointed or parallel, by the loop's label.
+    markers: BTreeMap<String, VarId>,
+    names: OnceCell<HashMap<String, VarId>>,
 }
 
 /// A search for one adjoint, among the statements after `position`.
@@ -43,39 +45,63 @@ fn accesses(stmts: &[Stmt]) -> Vec<(VarId, Access)> {
     found
 }
 
-fn fixed_integers(program: &Program) -> BTreeMap<String, VarId> {
-    let integers = program.vars.ids().filter(|&var| program.vars[var].ty == crate::ir::Ty::Int);
-    integers.filter(|&var| !program.vars[var].mutable).map(|var| (program.vars[var].name.to_string(), var)).collect()
-}
-
 impl<'a> Fusion<'a> {
     pub fn new(program: &'a Program, analysis: &'a Analysis) -> Self {
-        let (mut inits, mut positions) = (BTreeMap::new(), BTreeMap::new());
-        let mut integers = None;
+        let (mut inits, mut markers, mut marker) = (BTreeMap::new(), BTreeMap::new(), None);
         for function in super::functions(&program.function) {
             walk(&function.body, &mut |stmt| {
+                if let Stmt::Loop(inner) = stmt {
+                    markers.extend(marker.take().map(|marker| (inner.label.to_string(), marker)));
+                }
                 if let Stmt::Let { var, init, .. } = stmt {
-                    inits.insert(*var, init);
-                    if let Init::Locate { index, .. } = init {
-                        let known = integers.get_or_insert_with(|| fixed_integers(program)).get(&index.to_string());
-                        let literal = index.to_string().parse().ok().map(Atom::int);
-                        positions.extend(known.copied().map(Atom::Var).or(literal).map(|atom| (*var, atom)));
+                    if matches!(program.vars[*var].role, Role::Checkpoint | Role::Parallel) {
+                        marker = Some(*var);
                     }
+                    inits.insert(*var, init);
                 }
             });
         }
-        Fusion { program, analysis, inits, positions }
+        // The tangents of a second derivative are plain code, which no schedule knows the state of.
+        if program.vars.0.iter().any(|var| var.twin_of.is_some()) {
+            markers.clear();
+        }
+        Fusion { program, analysis, inits, markers, names: OnceCell::new() }
     }
 
     pub fn init(&self, var: VarId) -> Option<&'a Init> {
         self.inits.get(&var).copied()
     }
 
+    /// The variable of a name. Lowering makes them unique.
+    pub fn named(&self, name: &impl ToString) -> Option<VarId> {
+        let vars = &self.program.vars;
+        self.names
+            .get_or_init(|| vars.ids().map(|var| (vars[var].name.to_string(), var)).collect())
+            .get(&name.to_string())
+            .copied()
+    }
+
+    pub fn marker(&self, inner: &Loop) -> Option<VarId> {
+        self.markers.get(&inner.label.to_string()).copied()
+    }
+
+    pub fn is_marked(&self, inner: &Loop, role: Role) -> bool {
+        self.marker(inner).is_some_and(|marker| self.program.vars[marker].role == role)
+    }
+
     /// The integer that a step indexes by.
     pub fn position(&self, step: &Step) -> Option<Atom> {
         match step {
             Step::Index(atom) => Some(atom.clone()),
-            Step::Key(key) => self.positions.get(key).cloned(),
+            Step::Key(key) => {
+                let Init::Locate { index, .. } = self.init(*key)? else { return None };
+                let is_fixed =
+                    |&var: &VarId| self.program.vars[var].ty == crate::ir::Ty::Int && !self.program.vars[var].mutable;
+                self.named(index)
+                    .filter(is_fixed)
+                    .map(Atom::Var)
+                    .or_else(|| index.to_string().parse().ok().map(Atom::int))
+            }
             _ => None,
         }
     }
@@ -125,7 +151,7 @@ impl<'a> Fusion<'a> {
                 (has_variant && reads_only && inputs_last && !self.analysis.discardable.contains(&call.out))
                     .then(|| vec![call.out])
             }
-            Stmt::Loop(inner) if stmt.is_linear() => {
+            Stmt::Loop(inner) if stmt.is_linear() && !self.is_marked(inner, Role::Parallel) => {
                 let first_linear = inner.body.iter().position(Stmt::is_linear)?;
                 if inner.body[first_linear..].iter().flat_map(Stmt::exits).any(|(_, repeat)| !repeat) {
                     return None;

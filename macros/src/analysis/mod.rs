@@ -1,16 +1,18 @@
 //! Analyses of the IR. Each is a side table, by variable.
 
+pub mod checkpoint;
 pub mod contest;
 mod discard;
 mod flow;
 pub mod fusion;
 mod loads;
+pub mod mentions;
 pub mod motion;
 pub mod strips;
 
 pub use flow::{ALWAYS, Flow, Mask};
 
-use crate::ir::{Atom, Block, Closure, Function, Init, Program, Stmt, VarId, walk};
+use crate::ir::{Atom, Block, Closure, Function, Init, Program, Role, Stmt, VarId, walk};
 use std::collections::BTreeSet;
 
 pub struct Analysis {
@@ -41,6 +43,17 @@ pub fn analyse(program: &mut Program) -> Analysis {
         _ = if discardable.contains(&original) { discardable.insert(twin) } else { discardable.remove(&twin) };
     }
     Analysis { flow: Flow::of(program), discardable }
+}
+
+/// Refuses the checkpointed loops that cannot run again. With `in_closure`, the program is a closure's.
+pub fn validate(program: &Program, analysis: &Analysis, in_closure: bool) -> syn::Result<()> {
+    if program.vars.0.iter().all(|var| var.role != Role::Checkpoint) {
+        return Ok(());
+    }
+    let facts = fusion::Fusion::new(program, analysis);
+    let mut functions = functions(&program.function).into_iter();
+    functions
+        .try_for_each(|function| checkpoint::validate(&facts, &function.body, in_closure || function.closure.is_some()))
 }
 
 /// Gives `1.0 / x` the rule of `recip`, which needs no second division, and only the result.

@@ -1,7 +1,8 @@
 //! How the values and places of a loop's body move from one iteration to the next.
 
 use super::fusion::Fusion;
-use crate::ir::{Atom, Init, Place, Poly, Step, Ty, VarId};
+use crate::ir::{Atom, Call, Callee, Init, Place, Poly, Step, Ty, VarId};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 /// Keeps the search through a long chain of definitions short.
 const DEEPEST: usize = 8;
@@ -69,6 +70,44 @@ impl Motion<'_, '_> {
     /// Whether a path is the same in every iteration, and can be followed outside of them.
     pub fn is_fixed(&self, steps: &[Step]) -> bool {
         steps.iter().flat_map(Step::vars).all(|var| self.is_invariant(var) && self.is_derived(var))
+    }
+
+    /// If a call is an operator that scales by an invariant constant, the variables that this reads.
+    pub fn invariant_factor(&self, call: &Call) -> Option<Vec<VarId>> {
+        let (Callee::Operator(operator), [left, right], false) = (&call.callee, &call.args[..], call.has_twins) else {
+            return None;
+        };
+        let factor = match operator.clone().into_iter().last()?.to_string().as_str() {
+            "Mul" if right.shadow().is_some() => left,
+            "Mul" | "Div" | "MulAssign" | "DivAssign" => right,
+            _ => return None,
+        };
+        let mut inputs = Vec::new();
+        (factor.shadow().is_none() && self.is_invariant_code(&factor.code, &mut inputs)).then_some(inputs)
+    }
+
+    /// Whether `code` is arithmetic on values that never change, and adds its variables to `inputs`.
+    fn is_invariant_code(&self, code: &TokenStream, inputs: &mut Vec<VarId>) -> bool {
+        let mut before = String::new();
+        code.clone().into_iter().all(|token| {
+            let is_invariant = match &token {
+                TokenTree::Group(group) => {
+                    let is_call = group.delimiter() != Delimiter::Bracket && !"+-*/&".contains(&before);
+                    !is_call && group.delimiter() != Delimiter::Brace && self.is_invariant_code(&group.stream(), inputs)
+                }
+                TokenTree::Ident(name) if before == "." || before == "as" || name == "as" => true,
+                TokenTree::Ident(name) => self.facts.named(name).is_some_and(|var| {
+                    inputs.push(var);
+                    let is_read = matches!(self.facts.init(var), Some(Init::Pure(..) | Init::Steady(..)));
+                    let is_number = matches!(self.facts.program.vars[var].ty, Ty::Int | Ty::Float(_));
+                    self.is_invariant(var) && (is_read || is_number || self.facts.never_changes(var))
+                }),
+                TokenTree::Punct(punct) => "+-*/&.".contains(punct.as_char()),
+                TokenTree::Literal(_) => true,
+            };
+            before = if matches!(token, TokenTree::Group(_)) { "group".to_owned() } else { token.to_string() };
+            is_invariant
+        })
     }
 
     pub fn moving(&self, place: &Place) -> Option<Moving> {

@@ -1,7 +1,7 @@
 //! Forward mode: each linear statement runs where it stands.
 
 use super::Emitter;
-use crate::ir::{Function, Init, Stmt, Ty};
+use crate::ir::{Function, Init, Role, Stmt, Ty};
 use crate::names::at;
 use crate::scalar_rules::RESULT;
 use proc_macro2::TokenStream;
@@ -171,6 +171,13 @@ impl Emitter<'_> {
             Stmt::Branch { head, arms } => {
                 let arms: Vec<_> = arms.iter().map(|arm| self.forward_block(arm)).collect();
                 Self::branch(head, &arms)
+            }
+            Stmt::Loop(inner) if self.fusion.is_marked(inner, Role::Parallel) => {
+                let body = self.forward_block(&inner.body);
+                match self.parallel(inner) {
+                    Some(parallel) => self.parallel_forward(inner, &parallel, &body),
+                    None => self.repeat(inner, &body),
+                }
             }
             Stmt::Loop(inner) if stmt.is_linear() => self.with_views(inner, |this| this.forward_block(&inner.body)),
             Stmt::Loop(inner) => {

@@ -7,7 +7,7 @@
 use super::Emitter;
 use crate::analysis::motion::Motion;
 use crate::analysis::{ALWAYS, Mask, functions};
-use crate::ir::{Init, Place, Program, Role, SeqKind, Step, Stmt, Ty, VarId, walk};
+use crate::ir::{Call, Init, Place, Program, Role, SeqKind, Step, Stmt, Ty, VarId, walk};
 use crate::names::{Variant, derived};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -23,6 +23,8 @@ pub(super) struct Storage {
     /// The slice parameters that are copied if they will not be handed over again, and when.
     pub snapshots: BTreeMap<VarId, Mask>,
     pub in_closure: bool,
+    /// Set while code is reversed where it runs, whatever the variant.
+    pub in_place: bool,
     pub windows: BTreeMap<VarId, super::window::Window>,
     /// Set while the current loop is emitted in blocks.
     pub lanes: Option<super::lanes::Lanes>,
@@ -137,13 +139,18 @@ impl Emitter<'_> {
         (quote!(#kept = __ad::Some(#name);), quote!(let #name = __ad::ran(#kept);))
     }
 
-    pub(super) fn save_pullback(
-        &mut self,
-        _: &crate::ir::Call,
-        pullback: &Ident,
-        direct: bool,
-    ) -> (TokenStream, TokenStream) {
-        self.save(pullback, direct)
+    /// Like [`Self::save`]. The pullback of a number's product with an invariant constant is stored once.
+    pub(super) fn save_pullback(&mut self, call: &Call, pullback: &Ident, direct: bool) -> (TokenStream, TokenStream) {
+        let (save, restore) = self.save(pullback, direct);
+        let Some(inputs) = self.tape().and_then(|tape| self.motion_of(tape).invariant_factor(call)) else {
+            return (save, restore);
+        };
+        let once = derived("kept_once", pullback);
+        self.outer_slot(&once, &quote!(__ad::None), &inputs);
+        (
+            quote!(let #pullback = __ad::unless_of_numbers(#pullback, &mut #once); #save),
+            quote!(#restore let #pullback = __ad::or_of_numbers(#pullback, &#once);),
+        )
     }
 
     pub(super) fn stability(&self, place: &Place, at: usize) -> Stability {
@@ -151,7 +158,7 @@ impl Emitter<'_> {
         let is_plain_path = place.steps.iter().all(|step| {
             matches!(step, Step::Field(None, _) | Step::Span { .. }) || self.fusion.position(step).is_some()
         });
-        let is_joint = self.variant == Variant::Joint;
+        let is_joint = self.variant == Variant::Joint || self.storage.in_place;
         match (root.role, &root.ty) {
             _ if self.storage.in_closure || !is_plain_path || root.twin_of.is_some() => Stability::Never,
             (Role::Param(_), Ty::Ref { mutable: false, .. }) if is_joint => Stability::Always,

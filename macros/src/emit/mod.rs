@@ -4,9 +4,11 @@
 //! `active_x` if only rustc can tell whether it is active.
 
 mod call;
+mod checkpoint;
 mod forward;
 mod frame;
 mod lanes;
+mod parallel;
 mod primal;
 mod reverse;
 mod second;

@@ -4,7 +4,7 @@ use super::Emitter;
 use super::frame::{Frame, Tape, named_operands};
 use crate::analysis::fusion::{Seeds, seed_name};
 use crate::analysis::{ALWAYS, contest};
-use crate::ir::{Atom, Callee, Function, Head, Loop, Place, Stmt, Ty, VarId};
+use crate::ir::{Atom, Callee, Function, Head, Loop, Place, Role, Stmt, Ty, VarId};
 use crate::names::{at, derived, local};
 use crate::scalar_rules::RESULT;
 use proc_macro2::{Group, Ident, Literal, TokenStream, TokenTree};
@@ -24,7 +24,7 @@ pub(super) struct Sweeps {
 
 /// Where a block stands.
 #[derive(Clone, Default)]
-struct Position {
+pub(super) struct Position {
     /// Whether it is a frame's outermost block, whose variables the reverse sweep can take as they are.
     outermost: bool,
     /// How many leading statements can end a loop before the iteration counts.
@@ -38,12 +38,14 @@ struct Position {
 }
 
 #[derive(Clone, PartialEq)]
-enum Exit {
+pub(super) enum Exit {
     Plain,
     /// Leaving it pushes its frame.
     Taped,
     /// `continue` goes to this block's end, where the iteration is reversed.
     Fused(Lifetime),
+    /// Any exit goes to this block's end, since the loop is running again.
+    Replayed(Lifetime),
 }
 
 fn push_marker(label: &Lifetime) -> Ident {
@@ -191,7 +193,9 @@ impl Emitter<'_> {
             let (forward, reverse) = match position.plan.get(&i) {
                 Some(seeds) => (self.fused(stmt, seeds, inner), TokenStream::new()),
                 None if i < position.silent => self.stmt(stmt, direct, &inner.without_tape(), &mut restores),
-                None => self.stmt(stmt, direct, &inner, &mut restores),
+                None => self
+                    .scheduled(&block[..=i], &inner)
+                    .unwrap_or_else(|| self.stmt(stmt, direct, &inner, &mut restores)),
             };
             sweeps.forward[i] = quote!(#forward #saves #passed);
             transposes.extend(reverse);
@@ -199,6 +203,29 @@ impl Emitter<'_> {
         let restores = restores.iter().rev();
         sweeps.reverse = if transposes.is_empty() { transposes } else { quote!(#(#restores)* #transposes) };
         sweeps
+    }
+
+    /// The sweeps of the last of `stmts`, if it is a loop that is checkpointed or parallel.
+    fn scheduled(&mut self, stmts: &[Stmt], position: &Position) -> Option<(TokenStream, TokenStream)> {
+        let (stmt @ Stmt::Loop(inner), before) = stmts.split_last()? else { return None };
+        let marker = self.fusion.marker(inner).filter(|_| stmt.is_linear())?;
+        if self.fusion.is_marked(inner, Role::Checkpoint) {
+            return Some(self.checkpointed(inner, (marker, before), position));
+        }
+        let parallel = self.parallel(inner).filter(|_| !self.storage.in_closure)?;
+        Some(self.parallel_sweeps(inner, &parallel, position))
+    }
+
+    /// Runs one iteration and reverses it. An exit from it goes to the end of the block `next`.
+    pub(super) fn iteration(&mut self, inner: &Loop, position: Position, next: &Lifetime) -> TokenStream {
+        self.storage.frames.push(Frame::default());
+        let Sweeps { forward, adjoints, reverse } = self.block(&inner.body, &position);
+        let slots = self.storage.frames.pop().unwrap_or_default().slots;
+        let leaves =
+            inner.body.iter().enumerate().position(|(i, stmt)| i >= position.silent && !stmt.exits().is_empty());
+        let (before, rest) = forward.split_at(leaves.unwrap_or(forward.len()));
+        let rest = (!rest.is_empty()).then(|| quote!(#next: { #(#rest)* }));
+        quote!(#adjoints #(#slots)* #(#before)* #rest { #reverse })
     }
 
     /// Where a block takes both the sine and the cosine of a value, each is the other's slope.
@@ -420,7 +447,6 @@ impl Emitter<'_> {
                     .push("reversed one iteration at a time: a loop whose seed is known before it runs".to_owned());
                 let next = Lifetime::new(&format!("'next_{}", inner.label.ident), inner.label.span());
                 let (silent, plan) = (silent_prefix(inner), self.fusion.plan(&inner.body, &known));
-                self.storage.frames.push(Frame::default());
                 let position = Position {
                     outermost: true,
                     silent,
@@ -435,13 +461,9 @@ impl Emitter<'_> {
                     [0, 1, 2].map(|part| slides.iter().map(|slide| slide[part].clone()).collect::<TokenStream>());
                 // An enclosing loop's windows are read by none of this loop's statements.
                 let outer_windows = std::mem::replace(&mut self.storage.windows, windows);
-                let Sweeps { forward, adjoints, reverse } = self.block(&inner.body, &position);
+                let iteration = self.iteration(inner, position, &next);
                 self.storage.windows = outer_windows;
-                let slots = self.storage.frames.pop().unwrap_or_default().slots;
-                let continues = |stmt: &Stmt| stmt.exits().contains(&(&inner.label, true));
-                let (before, rest) = forward.split_at(inner.body.iter().position(continues).unwrap_or(forward.len()));
-                let rest = (!rest.is_empty()).then(|| quote!(#next: { #(#rest)* }));
-                let body = quote!(#adjoints #(#slots)* #(#before)* #rest { #reverse } #advanced);
+                let body = quote!(#iteration #advanced);
                 let body = match self.storage.lanes.take() {
                     Some(lanes) => self.in_fused_lanes(lanes, inner, &body),
                     None => self.repeat(inner, &body),
@@ -529,10 +551,24 @@ impl Emitter<'_> {
 }
 
 impl Position {
-    fn inside(&self, label: &Lifetime, exit: Exit) -> Position {
+    pub(super) fn inside(&self, label: &Lifetime, exit: Exit) -> Position {
         let mut position = self.clone();
         position.enclosing.push((label.clone(), exit));
         position
+    }
+
+    /// The position of a loop's body that is emitted apart from the loops around it.
+    pub(super) fn only(&self, label: &Lifetime, exit: Exit) -> Position {
+        Position {
+            outermost: true,
+            seeds: self.seeds.clone(),
+            enclosing: vec![(label.clone(), exit)],
+            ..Position::default()
+        }
+    }
+
+    pub(super) fn seeded(self, plan: BTreeMap<usize, Seeds>, seeds: Seeds) -> Position {
+        Position { plan, seeds, ..self }
     }
 
     /// The position of a statement that ends the innermost loop before its iteration counts.
@@ -546,10 +582,13 @@ impl Position {
     }
 
     /// Leaves for `label`, after pushing the frame of each loop on the way.
-    fn exit(&self, label: &Lifetime, repeat: bool) -> TokenStream {
+    pub(super) fn exit(&self, label: &Lifetime, repeat: bool) -> TokenStream {
         let target = self.enclosing.iter().rposition(|(own, _)| own == label);
         let crossed = self.enclosing[target.unwrap_or(0)..].iter().rev();
         let pushes = crossed.filter(|(_, exit)| *exit == Exit::Taped).map(|(own, _)| push_marker(own));
+        if let (None | Some(0), Some((_, Exit::Replayed(next)))) = (target, self.enclosing.first()) {
+            return quote!(#(#pushes)* break #next;);
+        }
         match target.map(|target| &self.enclosing[target].1) {
             Some(Exit::Fused(next)) if repeat => quote!(#(#pushes)* break #next;),
             _ if repeat => quote!(#(#pushes)* continue #label;),

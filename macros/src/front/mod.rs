@@ -1,6 +1,7 @@
 //! The attribute: its options, the items that it goes on, and what it adds to each.
 
 mod check;
+pub mod checkpoint;
 mod companion;
 pub mod differentiable;
 mod entry;
@@ -32,7 +33,15 @@ pub fn autodiff(options: TokenStream, item: TokenStream) -> TokenStream {
         // rustc reports what does not parse, and better than we could.
         let Ok(mut parsed) = syn::parse2(item.clone()) else { return item.clone() };
         KeepGroups.visit_item_mut(&mut parsed);
-        expand(Options::parse(options), parsed)
+        if !generics::mentions(&item, "checkpoint") {
+            return expand(Options::parse(options), parsed);
+        }
+        checkpoint::UseBudgets.visit_item_mut(&mut parsed);
+        let expanded = expand(Options::parse(options), parsed);
+        let mut misplaced = None;
+        checkpoint::removed(item.clone(), &mut misplaced);
+        let (expanded, error) = (checkpoint::removed(expanded, &mut None), misplaced.map(Error::into_compile_error));
+        quote!(#expanded #error)
     });
     expanded.unwrap_or_else(|error| {
         let error = error.into_compile_error();

@@ -59,6 +59,7 @@ pub fn compile(signature: &Signature, options: &Options, body: &syn::Block) -> R
         program = emit::with_tangents(program, signature, false);
     }
     let analysis = analysis::analyse(&mut program);
+    analysis::validate(&program, &analysis, signature.captures)?;
     let lends = |param| program.lendings.iter().any(|lending| lending.home.root == param);
     let lenders =
         program.function.params.iter().enumerate().filter(|(_, param)| lends(**param)).map(|(position, _)| position);

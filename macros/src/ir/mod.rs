@@ -64,6 +64,10 @@ pub enum Role {
     ClosureParam,
     /// The captures of a closure, seen from where it is made.
     Captures,
+    /// Declared right before a loop that is checkpointed. It holds the budget of snapshots.
+    Checkpoint,
+    /// Declared right before a loop that rayon runs.
+    Parallel,
 }
 
 #[derive(Clone, Debug, Default)]

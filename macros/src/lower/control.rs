@@ -1,5 +1,7 @@
 //! Branches, loops and the exits from them.
 
+mod schedule;
+
 use super::block::refuse_cfg;
 use super::operand::{Form, Operand, Value, Want, without_parens};
 use super::verbatim::is_assignment;
@@ -381,6 +383,11 @@ impl Lowerer {
     }
 
     pub(super) fn any_loop(&mut self, expr: &Expr, want: &Want) -> Result<Value> {
+        let attributes = crate::front::checkpoint::loop_attributes(expr);
+        self.perhaps_checkpointed(attributes, |this| this.plain_loop(expr, want))
+    }
+
+    fn plain_loop(&mut self, expr: &Expr, want: &Want) -> Result<Value> {
         let (label, condition, body) = match expr {
             Expr::Loop(inner) => (&inner.label, None, &inner.body),
             Expr::While(inner) => (&inner.label, Some(&*inner.cond), &inner.body),

@@ -1,0 +1,92 @@
+//! The attribute `#[checkpoint]`. rustc does not know it, so it must not reach the output.
+
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Attribute, Error, Expr, Meta, Result};
+
+/// The budget of `#[checkpoint]`, `#[checkpoint(n)]` or `#[checkpoint(snapshots = n)]`.
+pub fn budget(attribute: &Attribute) -> Result<Option<Expr>> {
+    let written = match &attribute.meta {
+        Meta::Path(_) => return Ok(None),
+        Meta::List(list) => list.parse_args::<Expr>().ok(),
+        Meta::NameValue(_) => None,
+    };
+    match written {
+        Some(Expr::Assign(named)) if matches!(&*named.left, Expr::Path(key) if key.path.is_ident("snapshots")) => {
+            Ok(Some(*named.right))
+        }
+        Some(Expr::Assign(_)) | None => {
+            Err(Error::new_spanned(attribute, "write `#[checkpoint]`, or `#[checkpoint(snapshots = 100)]`"))
+        }
+        budget => Ok(budget),
+    }
+}
+
+/// Names each budget in dead code, so that a variable that only a budget uses counts as used.
+pub struct UseBudgets;
+
+impl VisitMut for UseBudgets {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        visit_mut::visit_expr_mut(self, expr);
+        let marked = loop_attributes(expr).iter().find(|attribute| attribute.path().is_ident("checkpoint"));
+        if let Some(Ok(Some(budget))) = marked.map(budget)
+            && !matches!(budget, Expr::Lit(_))
+        {
+            *expr = syn::parse_quote!({
+                if false {
+                    let _: ::core::primitive::usize = #budget;
+                }
+                #expr
+            });
+        }
+    }
+}
+
+pub fn loop_attributes(expr: &Expr) -> &[Attribute] {
+    match expr {
+        Expr::Loop(syn::ExprLoop { attrs, .. })
+        | Expr::While(syn::ExprWhile { attrs, .. })
+        | Expr::ForLoop(syn::ExprForLoop { attrs, .. }) => attrs,
+        _ => &[],
+    }
+}
+
+fn is_checkpoint(token: Option<&TokenTree>) -> bool {
+    let Some(TokenTree::Group(group)) = token else { return false };
+    group.delimiter() == Delimiter::Bracket
+        && matches!(group.stream().into_iter().next(), Some(TokenTree::Ident(name)) if name == "checkpoint")
+}
+
+/// `tokens` without the attribute. The first that is not on a loop leaves an error.
+pub fn removed(tokens: TokenStream, misplaced: &mut Option<Error>) -> TokenStream {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    let (mut kept, mut position) = (Vec::new(), 0);
+    while let Some(token) = tokens.get(position) {
+        position += 1;
+        match token {
+            TokenTree::Punct(hash) if hash.as_char() == '#' && is_checkpoint(tokens.get(position)) => {
+                if !starts_loop(&tokens[position + 1..]) {
+                    let message = "`#[checkpoint]` goes on a `for`, `while` or `loop`; move it to the loop";
+                    misplaced.get_or_insert(Error::new(tokens[position].span(), message));
+                }
+                position += 1;
+            }
+            TokenTree::Group(group) => {
+                let mut inner = Group::new(group.delimiter(), removed(group.stream(), misplaced));
+                inner.set_span(group.span());
+                kept.push(inner.into());
+            }
+            other => kept.push(other.clone()),
+        }
+    }
+    kept.into_iter().collect()
+}
+
+fn starts_loop(tokens: &[TokenTree]) -> bool {
+    match tokens {
+        [TokenTree::Punct(hash), _, rest @ ..] if hash.as_char() == '#' => starts_loop(rest),
+        [TokenTree::Punct(label), _, _, rest @ ..] if label.as_char() == '\'' => starts_loop(rest),
+        [TokenTree::Ident(word), ..] => word == "for" || word == "while" || word == "loop",
+        _ => false,
+    }
+}
