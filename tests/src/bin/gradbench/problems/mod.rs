@@ -1,16 +1,38 @@
 //! The problems. To add one, write a file that exports `FUNCTIONS` and list it in `PROBLEMS`.
 
+mod ba;
+mod descent;
+mod det;
+mod geometry;
 mod gmm;
 mod hello;
+mod ht;
+mod kmeans;
 mod llsq;
 mod lse;
+mod lstm;
+mod ode;
+mod particle;
+mod saddle;
 
 use crate::evaluation::{Function, Result};
 
 type Functions = &'static [(&'static str, Function)];
 
-const PROBLEMS: &[(&str, Functions)] =
-    &[("gmm", gmm::FUNCTIONS), ("hello", hello::FUNCTIONS), ("llsq", llsq::FUNCTIONS), ("lse", lse::FUNCTIONS)];
+const PROBLEMS: &[(&str, Functions)] = &[
+    ("ba", ba::FUNCTIONS),
+    ("det", det::FUNCTIONS),
+    ("gmm", gmm::FUNCTIONS),
+    ("hello", hello::FUNCTIONS),
+    ("ht", ht::FUNCTIONS),
+    ("kmeans", kmeans::FUNCTIONS),
+    ("llsq", llsq::FUNCTIONS),
+    ("lse", lse::FUNCTIONS),
+    ("lstm", lstm::FUNCTIONS),
+    ("ode", ode::FUNCTIONS),
+    ("particle", particle::FUNCTIONS),
+    ("saddle", saddle::FUNCTIONS),
+];
 
 pub fn functions(module: &str) -> Result<Functions> {
     look_up("module", module, PROBLEMS)
