@@ -32,6 +32,9 @@ pub fn guard() -> Ident {
     local("ad_guard")
 }
 
+/// Stands for a companion's `forward` with its wrappers removed: the arguments, and then their tangents.
+pub const TANGENT_CALL: &str = "__forward";
+
 /// The kinds of variant that a function has.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Variant {

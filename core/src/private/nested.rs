@@ -7,7 +7,8 @@
 
 use super::ops::WithTangent;
 use super::{
-    Argument, Batch, Captures, Differentiable, Guard, Kind, NoLoan, Slot, Slots, Space, Unread, kind, read_or_zero,
+    Argument, Batch, Captures, Differentiable, Guard, Kind, NoLoan, Slot, Slots, Space, Unread, count_floats, kind,
+    read_or_zero, unit_tangent,
 };
 
 pub struct Nested;
@@ -79,8 +80,7 @@ fn shaped<T: Differentiable>(value: &T, floats: impl IntoIterator<Item = f64>) -
 
 /// Each unit tangent of `value`.
 fn units<T: Differentiable>(value: &T) -> impl Iterator<Item = T::Tangent> {
-    let count = flat(value, Space::ad_zero()).len();
-    (0..count).map(|own| shaped(value, (0..=own).map(move |position| f64::from(position == own))))
+    (0..count_floats(value)).map(|position| unit_tangent(value, position))
 }
 
 fn floats_of<T: Differentiable>(value: &T) -> impl Iterator<Item = f64> + use<T> {

@@ -67,7 +67,7 @@ impl<R: Region + ?Sized> Slot<'_, R> {
     }
 
     #[inline(always)]
-    fn peek(&self) -> Option<&R> {
+    pub(super) fn peek(&self) -> Option<&R> {
         match self {
             Self::Absent => None,
             Self::Shared(region) => Some(region),

@@ -32,6 +32,16 @@ pub trait Space: Clone + Debug + PartialEq + 'static {
     fn ad_visit_elements(elements: &mut [Self], visit: &mut dyn FnMut(&mut [f64])) {
         elements.iter_mut().for_each(|element| element.ad_visit_runs(visit));
     }
+    /// The inner product, where `self` has every zero present. A zero in `other` hides an infinity.
+    fn ad_inner(&self, other: &Self) -> f64 {
+        let (mut own, mut padded, mut floats) = (self.clone(), self.clone(), Vec::new());
+        padded.ad_visit(&mut |float| *float = 0.0);
+        padded.ad_absorb(other.clone());
+        own.ad_visit_runs(&mut |run| floats.extend_from_slice(run));
+        let (mut floats, mut sum) = (floats.into_iter(), 0.0);
+        padded.ad_visit(&mut |float| sum += super::math::times(*float, floats.next().unwrap_or(0.0)));
+        sum
+    }
     fn ad_visit(&mut self, visit: &mut dyn FnMut(&mut f64)) {
         self.ad_visit_runs(&mut |run| run.iter_mut().for_each(&mut *visit));
     }
@@ -108,6 +118,10 @@ pub trait Region: 'static {
     fn copy(&self) -> Self::Owned;
     fn clear(&mut self);
     fn all_zero(&self) -> bool;
+    /// See [`Space::ad_inner`].
+    fn inner(&self, _other: &Self) -> f64 {
+        0.0
+    }
 }
 
 impl<S: Space> Region for S {
@@ -149,6 +163,11 @@ impl<S: Space> Region for S {
     fn all_zero(&self) -> bool {
         self.ad_is_zero()
     }
+
+    #[inline(always)]
+    fn inner(&self, other: &S) -> f64 {
+        self.ad_inner(other)
+    }
 }
 
 impl<S: Space> Region for [S] {
@@ -187,6 +206,11 @@ impl<S: Space> Region for [S] {
 
     fn all_zero(&self) -> bool {
         self.iter().all(S::ad_is_zero)
+    }
+
+    #[inline(always)]
+    fn inner(&self, other: &[S]) -> f64 {
+        self.iter().zip(other).map(|(own, other)| own.ad_inner(other)).sum()
     }
 }
 

@@ -121,6 +121,11 @@ impl<S: Space, const N: usize> Space for [S; N] {
     fn ad_visit_runs(&mut self, visit: &mut dyn FnMut(&mut [f64])) {
         S::ad_visit_elements(self, visit);
     }
+
+    #[inline(always)]
+    fn ad_inner(&self, other: &Self) -> f64 {
+        crate::__private::Region::inner(&self[..], other)
+    }
 }
 
 impl<T: Differentiable> Differentiable for Option<T> {

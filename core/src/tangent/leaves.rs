@@ -54,6 +54,11 @@ macro_rules! floats {
                 *self = wide[0] as Self;
             }
 
+            #[inline(always)]
+            fn ad_inner(&self, other: &Self) -> f64 {
+                f64::from(crate::__private::math::times(*other, *self))
+            }
+
             $($items)*
         }
     )*};

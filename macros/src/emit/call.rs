@@ -235,7 +235,7 @@ impl Emitter<'_> {
                 let of_floats = path.path.segments.last().is_some_and(|last| {
                     last.ident == "sin_cos" || crate::scalar_rules::find(&last.ident.to_string()).is_some()
                 });
-                let is_sure = (matches!(arguments.declared, Marker::Yes) && !call.callee.is_gradient())
+                let is_sure = (matches!(arguments.declared, Marker::Yes) && !call.callee.is_derivative())
                     || plain.is_none()
                     || of_floats;
                 let mut rest = None;
@@ -329,10 +329,11 @@ impl Emitter<'_> {
     pub(super) fn after_call(&mut self, call: &Call, arguments: &Arguments, kind: &TokenStream) -> TokenStream {
         let own = self.kind(call.out);
         let check = match &call.callee {
-            Callee::Associated(path) if call.callee.is_gradient() && self.checks => {
+            Callee::Associated(path) if call.callee.is_derivative() && self.checks => {
                 let lacks = arguments.declared.and(quote!(__ad::not(__ad::writable(#own))));
                 let name = &path.path.segments[path.path.segments.len() - 2].ident;
-                let message = format!("the gradient of `{name}` is given an active value, and has no derivative");
+                let message =
+                    format!("a derivative of `{name}` is given an active value, and has no derivative of its own");
                 let note = format!("add `order = 2` to the #[autodiff] of `{name}`, which must take no `&mut`");
                 Some(self.refuse_if(name, ["gradient", &message, "only of first order", &note], &lacks))
             }

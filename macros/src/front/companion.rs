@@ -80,7 +80,7 @@ fn companion(
     let activities = super::rule::activities(signature);
     let (descriptor, doc) = (signature.descriptor_type(), format!("The derivatives of [`{original}()`]."));
     let declaration = quote_spanned!(at(name.span())=> #visibility struct #name {});
-    let (gradient, nested) = (&compiled.gradient, super::nested::gradient_variants(signature, &name));
+    let (gradient, nested) = (&compiled.gradient, super::nested::variants(signature, &name));
     let gate = (signature.order == Order::Second).then(|| super::rule::second_order_gate(&name, visibility));
     quote! {
         #forwarder

@@ -45,7 +45,7 @@ fn calls(program: &Program) -> Vec<&Call> {
 
 /// Where the program first takes a derivative itself.
 pub fn nested_call(program: &Program) -> Option<Span> {
-    calls(program).iter().find(|call| call.callee.is_nested() || call.callee.is_gradient()).map(|call| call.span)
+    calls(program).iter().find(|call| call.callee.is_nested() || call.callee.is_derivative()).map(|call| call.span)
 }
 
 /// Whether it passes a function by name, whose lack of the second order cannot wait until it is used.

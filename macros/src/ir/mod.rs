@@ -451,10 +451,11 @@ impl Callee {
         matches!(self, Callee::Associated(path) if path.path.segments[0].ident == "__ad")
     }
 
-    /// Whether it is the `value_and_grad` of a companion.
-    pub fn is_gradient(&self) -> bool {
+    /// Whether it is the `value_and_grad` or the `forward` of a companion.
+    pub fn is_derivative(&self) -> bool {
         let Callee::Associated(path) = self else { return false };
-        crate::names::companion_call(&path.path).is_some_and(|name| name == "value_and_grad")
+        crate::names::companion_call(&path.path)
+            .is_some_and(|name| name == "value_and_grad" || name == crate::names::TANGENT_CALL)
     }
 
     /// The call as the user wrote it.
@@ -464,6 +465,19 @@ impl Callee {
         let (first, rest) = (codes.first(), codes.get(1..).unwrap_or_default());
         match self {
             Callee::Function(path) => quote!(#path(#(#codes),*)),
+            Callee::Associated(path) if self.name().is_some_and(|name| name == crate::names::TANGENT_CALL) => {
+                let (companion, (values, tangents)) =
+                    (path.path.segments.iter().rev().skip(1).rev(), codes.split_at(codes.len() / 2));
+                let (root, generics) = (path.path.leading_colon, path.path.segments.last().map(|last| &last.arguments));
+                let turbofish = generics.filter(|generics| !generics.is_none()).map(|generics| quote!(#generics));
+                let wrapped = values.iter().zip(tangents).map(|(value, tangent)| {
+                    match tangent.to_string().contains("NoDirection") {
+                        true => quote!(__ad::Const(#value)),
+                        false => quote!(__ad::Duplicated(#value, #tangent)),
+                    }
+                });
+                quote!(#root #(#companion::)* forward #turbofish(#(#wrapped),*))
+            }
             Callee::Associated(path) => quote!(#path(#(#codes),*)),
             Callee::Method { name, turbofish, .. } => quote!(#first.#name #turbofish(#(#rest),*)),
             Callee::Operator(operator) => quote!(<#operator as __ad::ops::Apply<_, _>>::apply(#(#codes),*)),

@@ -75,7 +75,7 @@ impl Lowerer {
                 let is_associated =
                     path.qself.is_some() || owner.starts_with(char::is_uppercase) || is_primitive(&owner);
                 let callee =
-                    Some(Callee::Associated(path.clone())).filter(|callee| is_associated || callee.is_gradient());
+                    Some(Callee::Associated(path.clone())).filter(|callee| is_associated || callee.is_derivative());
                 let callee = callee.unwrap_or_else(|| Callee::Function(path.path.clone()));
                 self.facts.has_twins |= callee.is_nested();
                 let values = self.arguments(&args, &[])?;

@@ -1,12 +1,13 @@
 //! Derivatives inside a differentiated function, rewritten before they are lowered.
 //!
-//! `g::grad(..)` becomes `g::value_and_grad(..).1`, which has variants of its own. Any other call is
+//! `g::grad(..)` becomes `g::value_and_grad(..).1`, and `g::forward(..)` loses its wrappers; both have
+//! variants of their own. Any other call is
 //! made as plain Rust, and its value is then handed to the runtime's `Nested`, with the function as a
 //! closure. That gives the value a derivative, from the closure's second variant.
 
 use super::{as_ident, bare, refuse};
 use crate::ir::Ty;
-use crate::names::{companion_call, local};
+use crate::names::{TANGENT_CALL, companion_call, local};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
@@ -53,6 +54,16 @@ pub fn function(path: &syn::ExprPath, args: &[&Expr]) -> Result<Option<Expr>> {
         || (["forward", "reverse"].contains(&name.as_str()) && is_wrapped(args[0])))
     {
         return Ok(None);
+    }
+    let arguments: Option<Vec<_>> =
+        args.iter().map(|argument| Argument::unwrapped(argument, &["Const", "Duplicated"])).collect();
+    if let Some(arguments) = arguments.filter(|_| name == "forward") {
+        last.ident = Ident::new(TANGENT_CALL, last.ident.span());
+        let (values, tangents): (Vec<_>, Vec<_>) = arguments
+            .into_iter()
+            .map(|argument| (argument.value, argument.tangent.unwrap_or(parse_quote!(__ad::NoDirection))))
+            .unzip();
+        return Ok(Some(parse_quote!(#function #last(#(#values,)* #(#tangents),*))));
     }
     function.segments.pop_punct();
     function.segments.last_mut().into_iter().for_each(|own| own.arguments = last.arguments.clone());
