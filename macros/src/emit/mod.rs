@@ -12,6 +12,7 @@ mod reverse;
 mod second;
 mod shadow;
 mod tangent;
+mod views;
 mod window;
 
 pub use tangent::with_tangents;

@@ -161,6 +161,11 @@ impl Emitter<'_> {
     pub(super) fn kind_at(&mut self, place: &Place) -> TokenStream {
         let root = self.kind(place.root);
         place.steps.iter().fold(root, |kind, step| {
+            if let Step::Key(key) = step
+                && matches!(self.fusion.init(*key), Some(crate::ir::Init::Locate { .. }))
+            {
+                return self.kind(*key);
+            }
             let key = self.key(step, true);
             quote_spanned!(at(place.span)=> #kind.at(&#key))
         })
@@ -183,19 +188,16 @@ impl Emitter<'_> {
     /// `&mut` a place's shadow.
     pub(super) fn shadow_mut(&mut self, place: &Place) -> TokenStream {
         let name = self.d(place.root);
-        if let Some(adjoint) = self.in_window(place) {
+        if let Some(adjoint) = self.in_window(place).or_else(|| self.in_view(place, true)) {
             return adjoint;
-        }
-        if self.storage.views.contains(&place.root) {
-            let lane = super::lanes::lane();
-            return quote!(&mut #name[#lane]);
         }
         let root = match self.is_slot(place.root) {
             true if self.variant == Variant::Forward => quote!(#name.lent_again()),
             true => quote!(&mut *#name),
             false => self.borrow_mut(&name),
         };
-        self.follow(&self.runtime(), root, &place.steps, place.span)
+        let shadow = self.follow(&self.runtime(), root, &place.steps, place.span);
+        self.in_block(place).map_or(shadow.clone(), |copy| super::lanes::either(&copy, &shadow))
     }
 
     /// The shadow of a place that is a whole local.
@@ -216,6 +218,9 @@ impl Emitter<'_> {
 
     /// A place's tangents, each as an `Option` of a reference.
     pub(super) fn shadow_ref(&mut self, place: &Place) -> TokenStream {
+        if let Some(tangent) = self.in_view(place, false) {
+            return tangent;
+        }
         let name = self.d(place.root);
         let root = match self.is_slot(place.root) {
             true if !self.analysis.flow.is_written(place.root) => quote!(#name),
