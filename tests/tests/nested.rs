@@ -10,9 +10,9 @@ fn energy(x: &[f64], scale: f64, data: &[f64]) -> f64 {
     x.iter().zip(data).map(|(v, d)| (scale * v * d).sin() * x[0]).sum()
 }
 
-#[autodiff(order = 2)]
-fn polar(radius: f64, angle: f64) -> [f64; 2] {
-    [radius * angle.cos(), radius * radius * angle.sin()]
+#[autodiff(order = 2, shift = Const)]
+fn polar(radius: f64, angle: f64, shift: &f64) -> [f64; 2] {
+    [radius * (angle + shift).cos(), radius * radius * angle.sin()]
 }
 
 const POINT: [f64; 3] = [0.7, -0.4, 1.3];
@@ -31,13 +31,13 @@ fn inner_gradient(x: &[f64]) -> f64 {
 #[autodiff]
 fn inner_forward(x: &[f64]) -> f64 {
     let (value, slope) = energy::forward(Duplicated(&x[..2], &[x[2], 1.0]), Const(x[1]), Const(&[1.0, 2.0]));
-    let (point, velocity) = polar::forward(Duplicated(x[0], slope), Duplicated(value, x[2]));
+    let (point, velocity) = polar::forward(Duplicated(x[0], slope), Duplicated(value, x[2]), Const(&0.5));
     point[0] * velocity[1] + velocity[0]
 }
 
 #[autodiff]
 fn inner_reverse(x: &[f64]) -> f64 {
-    let (point, (d_radius, d_angle)) = polar::reverse(Active(x[0]), Active(x[1]), [x[2], x[0] * x[1]]);
+    let (point, (d_radius, d_angle)) = polar::reverse(Active(x[0]), Active(x[1]), Const(&0.5), [x[2], x[0] * x[1]]);
     point[1] * d_radius + d_angle * energy::reverse(Const(&x[1..]), Active(x[0]), Const(&[1.0]), x[2]).1
 }
 

@@ -85,8 +85,6 @@ pub struct Signature {
     pub captures: bool,
     /// The types that [`Self::declare_proofs`] has given a constant.
     pub proofs: Vec<Type>,
-    /// Whether the pullback can be handed references again.
-    pub rereads: bool,
     pub order: Order,
     /// Whether it stands for the function that also computes a tangent.
     pub has_twins: bool,
@@ -191,7 +189,6 @@ impl Signature {
             proofs: Vec::new(),
             order: if options.settings.order.is_some_and(|order| *order == 2) { Order::Second } else { Order::First },
             has_twins: false,
-            rereads: true,
         };
         signature.boxed |= signature.may_borrow();
         Ok(signature)
@@ -280,7 +277,7 @@ impl Signature {
     pub fn reread_type(&self, param: &Param) -> Option<Type> {
         let referent = self.owner.resolved(param.referent().filter(|_| !param.ty.is_mut_ref() && !param.is_closure())?);
         let is_simple = !["'", "dyn", "impl", "&", "str"].iter().any(|word| generics::mentions(&referent, word));
-        (is_simple && self.rereads && !self.boxed && !self.in_operator).then_some(referent)
+        (is_simple && !self.boxed && !self.in_operator).then_some(referent)
     }
 }
 

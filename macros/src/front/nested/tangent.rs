@@ -22,11 +22,15 @@ impl Nested<'_> {
         for (param, ty) in params.iter().zip(&types) {
             // It has the shadow of its argument, and gets its own type below.
             let region = self.function.region(param);
-            signature.params.push(Param { local: direction(param), ..param.clone() });
+            let mut own = Param { local: direction(param), ..param.clone() };
+            if param.activity == Activity::Const {
+                (own.written, own.ty) = (parse_quote!(()), crate::ir::Ty::unit());
+            }
+            signature.params.push(own);
             signature.generics.params.push(parse_quote!(#ty: #private::TangentValue<#region>));
         }
-        // No direction can be handed to a pullback again.
-        signature.rereads = false;
+        // The pullback's type must not mention a tangent that borrows.
+        signature.boxed = params.iter().any(|param| param.ty.is_ref() && param.activity != Activity::Const);
         let mut compiled = Compiled::default();
         compiled.bodies[Variant::Forward as usize] = Some(self.tangent_forward(&signature));
         compiled.bodies[Variant::Split as usize] = Some(self.tangent_split(&signature));
