@@ -11,6 +11,7 @@ mod ir;
 mod lower;
 mod names;
 mod scalar_rules;
+mod source;
 
 use proc_macro::TokenStream;
 

@@ -94,3 +94,13 @@ pub fn and<A: Flag, B: Flag>(_: A, _: B) -> A::And<B> {
 pub fn not<F: Flag>(_: F) -> F::Not {
     Default::default()
 }
+
+/// [`Yes`], once rustc knows `Self`. A bound on it waits for the arguments of a call, where one on `Yes`
+/// itself would be matched with the caller's own bounds.
+pub trait Awaited {
+    type Yes;
+}
+
+impl<T: ?Sized> Awaited for T {
+    type Yes = Yes;
+}

@@ -218,6 +218,17 @@ impl<S: Space<Core = O>, O> Key<VecDeque<S>, O> for Index {
     }
 }
 
+/// An `Option` is iterated like a sequence of at most one element.
+impl<S: Space<Core = O>, O> Key<Option<S>, O> for Index {
+    fn get<'a>(&self, shadow: &'a Option<S>) -> Option<&'a O> {
+        Field::<0, PAYLOAD, O>::field(shadow)
+    }
+
+    fn get_mut<'a>(&self, shadow: &'a mut Option<S>) -> &'a mut O {
+        Field::<0, PAYLOAD, O>::field_mut(shadow)
+    }
+}
+
 /// The value under a key of a map.
 #[derive(Clone)]
 pub struct Entry<K>(pub K);

@@ -62,6 +62,7 @@ pub trait Leaf {}
 impl Leaf for f32 {}
 impl Leaf for f64 {}
 impl<T> Leaf for [T] {}
+impl<T> Leaf for std::vec::IntoIter<T> {}
 impl<T> Leaf for Option<T> {}
 impl<T, E> Leaf for Result<T, E> {}
 impl<T> Leaf for std::collections::VecDeque<T> {}

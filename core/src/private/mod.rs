@@ -14,6 +14,7 @@ mod erased;
 mod extensions;
 mod flag;
 mod frames;
+mod items;
 pub mod jacobian;
 mod key;
 mod kind;
@@ -23,6 +24,7 @@ pub mod math;
 mod method;
 mod nested;
 pub mod ops;
+mod order;
 mod plain;
 mod rule;
 mod second;
@@ -44,6 +46,7 @@ pub use entry::*;
 pub use erased::*;
 pub use flag::*;
 pub use frames::*;
+pub use items::*;
 pub use key::*;
 pub use kind::*;
 pub use lanes::*;
@@ -51,6 +54,7 @@ pub use loan::*;
 pub use math::Scalar;
 pub use method::*;
 pub use nested::Nested;
+pub use order::*;
 pub use plain::*;
 pub use rule::*;
 pub use second::*;
@@ -66,7 +70,7 @@ pub mod prelude {
     pub use super::{
         CarriesFloats as _, CarriesNone as _, CarriesPerhaps as _, CopyIfClone as _, CopyOtherwise as _,
         ExtentIfDifferentiable as _, ExtentOtherwise as _, KindIfDifferentiable as _, KindOtherwise as _,
-        NoLoanIfDifferentiable as _, NoLoanOtherwise as _, SequenceMut as _,
+        NoLoanIfDifferentiable as _, NoLoanOtherwise as _, Push as _, SequenceMut as _,
     };
 }
 
@@ -75,7 +79,7 @@ pub use std::boxed::Box;
 pub use std::mem;
 pub use std::option::Option::{self, None, Some};
 pub use std::result::Result::{self, Err, Ok};
-pub use std::vec::Vec;
+pub use std::vec::{IntoIter, Vec};
 
 pub use crate::{
     __describe as describe, __locate as locate, __method_fallbacks as method_fallbacks, __receiver as receiver,

@@ -286,6 +286,48 @@ pub fn like<T>(value: T, _other: &T) -> T {
     value
 }
 
+/// Makes rustc infer the type of a value from that of a function's result.
+#[inline(always)]
+pub fn same_type<T>(_: &T, _: fn() -> T) {}
+
+/// The keys of a map, which hold no derivative. A user's own `keys` is refused.
+#[diagnostic::on_unimplemented(
+    message = "cotangent takes `keys` for the method of a map",
+    note = "call a method of your own by its path: `Type::keys(&value)`"
+)]
+pub trait Keys {}
+
+impl<K, V> Keys for std::collections::hash_map::Keys<'_, K, V> {}
+impl<K, V> Keys for std::collections::btree_map::Keys<'_, K, V> {}
+
+#[inline(always)]
+pub fn keys<K: Keys>(keys: K) -> K {
+    keys
+}
+
+/// Makes rustc infer the type of an `Option` from that of what it will hold.
+#[inline(always)]
+pub fn holds_like<T>(_: &Option<T>, _: &T) {}
+
+/// A set, whose elements have no derivatives.
+#[diagnostic::on_unimplemented(
+    message = "cotangent takes this field for a set, since one of the same name is",
+    note = "bind it with `let` and a written type"
+)]
+pub trait Set {}
+
+impl<T, H> Set for std::collections::HashSet<T, H> {}
+impl<T> Set for std::collections::BTreeSet<T> {}
+impl<S: Set> Set for &S {}
+
+#[inline(always)]
+pub fn is_set(_: &impl Set) {}
+
+#[inline(always)]
+pub fn whole<T>(item: T) -> T {
+    item
+}
+
 /// An item as `extend` stores it: itself, or a copy of what it refers to.
 pub trait Owned<T> {
     fn ad_owned(self) -> T;

@@ -9,7 +9,8 @@ use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToIncl
 /// A collection whose elements come in the order of their indices.
 #[diagnostic::on_unimplemented(
     message = "cotangent takes this for a slice, an array, a `Vec` or a `VecDeque`, not `{Self}`",
-    note = "bind it with `let` and a written type, or wrap it in `constant(..)` if it has no derivative"
+    note = "bind it with `let` and a written type, or wrap it in `constant(..)` if it has no derivative",
+    note = "call an `iter` of your own by its path: `Type::iter(&value)`"
 )]
 pub trait Sequence {
     fn ad_len(&self) -> usize;
@@ -27,6 +28,13 @@ macro_rules! sequences {
 }
 
 sequences!([T] [T], [T] Vec<T>, [T] VecDeque<T>, [T, const N: usize] [T; N], [] str, [] String);
+sequences!([T] std::vec::IntoIter<T>);
+
+impl<T> Sequence for Option<T> {
+    fn ad_len(&self) -> usize {
+        usize::from(self.is_some())
+    }
+}
 
 #[inline(always)]
 pub fn len<S: Sequence + ?Sized>(sequence: &S) -> usize {
@@ -222,7 +230,7 @@ macro_rules! indexed_pointers {
     )*};
 }
 
-indexed_pointers!(&C, &mut C, Box<C>);
+indexed_pointers!(&C, &mut C, Box<C>, std::rc::Rc<C>, std::sync::Arc<C>);
 
 const PRESENT: &str = "no entry found for key";
 
@@ -278,14 +286,38 @@ impl<T> SequenceMut for Vec<T> {}
 impl<T> SequenceMut for VecDeque<T> {}
 impl<T, const N: usize> SequenceMut for [T; N] {}
 
-/// The swaps, `(i, swaps[i])` in order, that sort `values`.
-pub fn sorting_swaps<T>(values: &[T], mut compare: impl FnMut(&T, &T) -> std::cmp::Ordering) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..values.len()).collect();
-    order.sort_by(|&a, &b| compare(&values[a], &values[b]));
-    for i in 0..order.len() {
-        while order[i] < i {
-            order[i] = order[order[i]];
-        }
+/// The `push` of whatever is extended.
+pub trait Push<T> {
+    fn ad_push(&mut self, value: T);
+}
+
+impl<T> Push<T> for Vec<T> {
+    #[inline(always)]
+    fn ad_push(&mut self, value: T) {
+        self.push(value);
     }
-    order
+}
+
+impl<T> Push<T> for VecDeque<T> {
+    #[inline(always)]
+    fn ad_push(&mut self, value: T) {
+        self.push_back(value);
+    }
+}
+
+/// The `insert` of a map whose type rustc has yet to infer.
+pub trait Insert<K, V> {
+    fn ad_insert(&mut self, key: K, value: V) -> Option<V>;
+}
+
+impl<K: Eq + Hash, V, H: BuildHasher> Insert<K, V> for HashMap<K, V, H> {
+    fn ad_insert(&mut self, key: K, value: V) -> Option<V> {
+        self.insert(key, value)
+    }
+}
+
+impl<K: Ord, V> Insert<K, V> for BTreeMap<K, V> {
+    fn ad_insert(&mut self, key: K, value: V) -> Option<V> {
+        self.insert(key, value)
+    }
 }

@@ -1,6 +1,7 @@
 //! Copying a shadow, and the transpose of that.
 
-use super::{Contiguous, Inert, Region, Space};
+use super::{Contiguous, Inert, No, NoTangent, Region, Space};
+use std::collections::VecDeque;
 
 /// A region that can take the contents of a region `S` of the same value.
 #[diagnostic::on_unimplemented(
@@ -96,6 +97,32 @@ between_slices! {
     [const N: usize] [S; N], [S];
     [const N: usize] Vec<S>, [S; N];
     [const N: usize] [S; N], Vec<S>;
+}
+
+macro_rules! between_queues {
+    ($($target:ident, $source:ident;)*) => {$(
+        impl<S: Space> Transfer<$source<S>> for $target<S> {
+            fn assign(&mut self, source: Option<&$source<S>>) {
+                *self = source.into_iter().flatten().cloned().collect();
+            }
+
+            fn drain(&mut self, source: &mut $source<S>) {
+                source.ad_absorb(std::mem::take(self).into());
+            }
+        }
+    )*};
+}
+
+between_queues! {
+    Vec, VecDeque;
+    VecDeque, Vec;
+}
+
+/// Constants that are collected into a `String` or a set.
+impl<S: Space<Live = No>> Transfer<Vec<S>> for NoTangent {
+    fn assign(&mut self, _: Option<&Vec<S>>) {}
+
+    fn drain(&mut self, _: &mut Vec<S>) {}
 }
 
 #[inline(always)]

@@ -45,6 +45,23 @@ macro_rules! sequences {
 
 sequences!([T] => Vec, Vec<T> => Vec, VecDeque<T> => VecDeque);
 
+impl<T: Differentiable> Differentiable for std::vec::IntoIter<T> {
+    type Tangent = Vec<T::Tangent>;
+    const AD_HOLDS_LOAN: bool = T::AD_HOLDS_LOAN;
+
+    fn ad_floats(&self, out: &mut Vec<Float>) {
+        self.as_slice().ad_floats(out);
+    }
+
+    fn ad_fit(&self, tangent: &mut Self::Tangent) {
+        self.as_slice().ad_fit(tangent);
+    }
+
+    fn ad_mismatch(&self, tangent: &Self::Tangent) -> Option<Mismatch> {
+        self.as_slice().ad_mismatch(tangent)
+    }
+}
+
 macro_rules! sequence_spaces {
     ($($ty:ident $elements:ident),*) => {$(
         impl<S: Space> Space for $ty<S> {

@@ -3,8 +3,9 @@
 use super::{AddScaled, Differentiable, NoTangent};
 use crate::__private::check::Float;
 use crate::__private::{Mismatch, No, Space, Yes};
+use std::collections::{BTreeSet, HashSet};
 use std::marker::PhantomData;
-use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+use std::ops::{RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
 macro_rules! floats {
     ($($float:ty { $($items:tt)* })*) => {$(
@@ -89,11 +90,12 @@ macro_rules! without_floats {
 }
 
 without_floats!(<> () => ());
-without_floats!(<I> Range<I> => NoTangent, <I> RangeInclusive<I> => NoTangent, <I> RangeFrom<I> => NoTangent);
+without_floats!(<I> RangeInclusive<I> => NoTangent, <I> RangeFrom<I> => NoTangent);
 without_floats!(<I> RangeTo<I> => NoTangent, <I> RangeToInclusive<I> => NoTangent);
 without_floats!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
 without_floats!(bool, char, str, String, RangeFull, NoTangent, std::cmp::Ordering, std::convert::Infallible);
 without_floats!(std::num::NonZeroUsize, std::num::NonZeroU32, std::num::NonZeroU64, std::time::Duration);
+without_floats!(std::num::FpCategory);
 
 impl<T: ?Sized> Differentiable for PhantomData<T> {
     type Tangent = NoTangent;
@@ -161,22 +163,28 @@ references! {
     &mut T, <<T::Tangent as Space>::Live as crate::__private::Flag>::ON;
 }
 
-impl<T: Differentiable + ?Sized> Differentiable for Box<T> {
-    type Tangent = Box<T::Tangent>;
-    const AD_HOLDS_LOAN: bool = T::AD_HOLDS_LOAN;
+macro_rules! pointers {
+    ($($pointer:ty),*) => {$(
+        impl<T: Differentiable + ?Sized> Differentiable for $pointer {
+            type Tangent = Box<T::Tangent>;
+            const AD_HOLDS_LOAN: bool = T::AD_HOLDS_LOAN;
 
-    fn ad_floats(&self, out: &mut Vec<Float>) {
-        T::ad_floats(self, out);
-    }
+            fn ad_floats(&self, out: &mut Vec<Float>) {
+                T::ad_floats(self, out);
+            }
 
-    fn ad_fit(&self, tangent: &mut Self::Tangent) {
-        T::ad_fit(self, tangent);
-    }
+            fn ad_fit(&self, tangent: &mut Self::Tangent) {
+                T::ad_fit(self, tangent);
+            }
 
-    fn ad_mismatch(&self, tangent: &Self::Tangent) -> Option<Mismatch> {
-        T::ad_mismatch(self, tangent)
-    }
+            fn ad_mismatch(&self, tangent: &Self::Tangent) -> Option<Mismatch> {
+                T::ad_mismatch(self, tangent)
+            }
+        }
+    )*};
 }
+
+pointers!(Box<T>, std::rc::Rc<T>, std::sync::Arc<T>);
 
 impl<T: AddScaled + ?Sized> AddScaled for Box<T> {
     fn add_scaled(&mut self, tangent: &Self::Tangent, factor: f64) {
@@ -212,3 +220,17 @@ impl<S: Space> Space for Box<S> {
         S::ad_visit_runs(self, visit);
     }
 }
+
+macro_rules! sets {
+    ($($set:ident<T $(, $hasher:ident)?>),*) => {$(
+        impl<T: Differentiable<Tangent: Space<Live = No>> $(, $hasher)?> Differentiable for $set<T $(, $hasher)?> {
+            type Tangent = NoTangent;
+        }
+
+        impl<T: Differentiable<Tangent: Space<Live = No>> $(, $hasher)?> AddScaled for $set<T $(, $hasher)?> {
+            fn add_scaled(&mut self, _: &NoTangent, _: f64) {}
+        }
+    )*};
+}
+
+sets!(HashSet<T, H>, BTreeSet<T>);

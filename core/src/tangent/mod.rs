@@ -3,6 +3,7 @@
 mod collections;
 mod compound;
 mod leaves;
+mod range;
 
 use crate::__private::check::Float;
 use crate::__private::{Space, Yes};

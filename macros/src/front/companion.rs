@@ -1,5 +1,6 @@
 //! The companion of a free function: a type of the same name, which holds its variants and entry points.
 
+use super::conditional;
 use super::generics::{ClosureBounds, Owner, mentions};
 use super::options::Options;
 use super::signature::{Activity, Order, Signature};
@@ -12,6 +13,14 @@ use syn::visit_mut::VisitMut;
 use syn::{Error, ItemFn, Result};
 
 pub fn expand(options: Result<Options>, function: &ItemFn) -> TokenStream {
+    let expansions = conditional::configurations(&function.block).into_iter().map(|(condition, body)| {
+        let function = ItemFn { block: Box::new(body), ..function.clone() };
+        conditional::only_if(&condition, expand_configured(options.clone(), &function))
+    });
+    expansions.collect()
+}
+
+fn expand_configured(options: Result<Options>, function: &ItemFn) -> TokenStream {
     if let Some(receiver) = function.sig.receiver() {
         return Error::new_spanned(
             receiver,
@@ -27,6 +36,7 @@ pub fn expand(options: Result<Options>, function: &ItemFn) -> TokenStream {
     let signature = Signature::new(&function.sig, &options, &Owner::default());
     let Ok(mut signature) = signature.map_err(|error| errors.extend(error.into_compile_error())) else { return errors };
     signature.note_recursion(&function.block);
+    signature.return_own_iterator(&function.block);
     signature.inlined = mentions(&inlining(&function.attrs), "always");
     let proofs = signature.declare_proofs();
     let compiled = if errors.is_empty() && signature.has_active() {

@@ -16,9 +16,24 @@ pub struct Owner {
     pub associated: Vec<(Ident, Type)>,
     /// Whether the signature is a trait's, so that every impl must be able to repeat it.
     pub is_trait: bool,
+    /// The trait that the block implements, if its variants are that trait's.
+    pub interface: Option<syn::Path>,
+    /// The names that the block declares Const. A type parameter among them needs no derivative.
+    pub constants: Vec<Ident>,
 }
 
 impl Owner {
+    /// Whether the trait's own signature has a parameter or `Self` where an impl has `ty`. rustc matches the
+    /// two only if the impl's tangent is that of exactly this type, with its references and lifetimes.
+    pub fn is_rigid(&self, ty: &Type) -> bool {
+        let Some(last) = self.interface.as_ref().and_then(|path| path.segments.last()) else { return false };
+        let text = |ty: &Type| ty.to_token_stream().to_string();
+        let known =
+            self.associated.iter().map(|(_, ty)| ty).chain(&self.self_ty).chain(type_arguments(&last.arguments));
+        matches!(bare(ty), Type::Path(path) if path.qself.is_none() && path.path.segments[0].ident == "Self")
+            || (mentions(ty, "'") && !mentions(ty, "_") && known.map(text).any(|known| known == text(ty)))
+    }
+
     /// `ty` with `Self` and its associated types spelt out.
     pub fn resolved(&self, ty: &Type) -> Type {
         let mut ty = ty.clone();
@@ -84,14 +99,17 @@ pub fn mentions(tokens: &impl ToTokens, word: &str) -> bool {
 }
 
 /// `ty` with every lifetime `'static`. Its tangent is the same, and borrows nothing.
-pub fn without_lifetimes(ty: &Type) -> Type {
-    struct Eraser;
-    impl VisitMut for Eraser {
+pub fn without_lifetimes(ty: &Type, owner: &Owner) -> Type {
+    struct Eraser<'a>(&'a Owner);
+    impl VisitMut for Eraser<'_> {
         fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
             *lifetime = parse_quote!('static);
         }
 
         fn visit_type_mut(&mut self, ty: &mut Type) {
+            if self.0.is_rigid(ty) {
+                return;
+            }
             visit_mut::visit_type_mut(self, ty);
             match ty {
                 Type::Reference(reference)
@@ -105,7 +123,7 @@ pub fn without_lifetimes(ty: &Type) -> Type {
         }
     }
     let mut ty = ty.clone();
-    Eraser.visit_type_mut(&mut ty);
+    Eraser(owner).visit_type_mut(&mut ty);
     ty
 }
 
@@ -133,8 +151,10 @@ pub fn type_names(owner: &Owner, generics: &Generics) -> TypeNames {
     let all = || bounds(&owner.generics).into_iter().chain(bounds(generics));
     for floats_only in [true, false] {
         for (name, bounds) in all() {
+            let has_view = bounds.iter().any(|bound| viewed(bound).is_some());
             match Ty::of_bounds(bounds.into_iter(), &names) {
                 Some(Ty::Float(_)) if floats_only => names.push((name.to_string(), Ty::Float(Some(name.clone())))),
+                None if !floats_only && has_view => names.push((name.to_string(), Ty::View)),
                 Some(ty) if !floats_only && !ty.is_float() => names.push((name.to_string(), ty)),
                 _ => {}
             }
@@ -158,7 +178,9 @@ pub fn name_conversions(written: &mut Type, generics: &mut Generics, closures_to
     impl VisitMut for Namer<'_> {
         fn visit_type_mut(&mut self, ty: &mut Type) {
             match ty {
-                Type::ImplTrait(inner) if self.1 || Ty::of_bounds(inner.bounds.iter(), &Vec::new()).is_none() => {
+                Type::ImplTrait(inner)
+                    if self.1 || !matches!(Ty::of_bounds(inner.bounds.iter(), &Vec::new()), Some(Ty::Closure(..))) =>
+                {
                     let (name, bounds) = (format_ident!("__Impl{}", self.0.params.len()), &inner.bounds);
                     self.0.params.push(parse_quote!(#name: #bounds));
                     *ty = parse_quote!(#name);
@@ -223,19 +245,28 @@ impl Signature {
 
     /// The type parameters that have shadows, and are neither floats nor closures.
     pub(super) fn shadowed_params(&self) -> Vec<&Ident> {
-        let types = self.active_types();
+        let types: Vec<Type> = self.active_types().into_iter().map(without_constants).collect();
         let closures: Vec<_> = self
             .type_params()
             .into_iter()
-            .filter(|(name, _)| matches!(self.ty_of(name), Ty::Closure(..)))
+            .filter(|(name, _)| matches!(self.ty_of(name), Ty::Closure(..) | Ty::Iterator(_)))
             .flat_map(|(_, bounds)| bounds)
             .collect();
         let is_used = |name: &str| {
             types.iter().any(|ty| mentions(ty, name)) || closures.iter().any(|bound| mentions(bound, name))
         };
-        let names = self.type_params().into_iter().map(|(name, _)| name);
+        let is_constant = |(name, bounds): &(&Ident, Vec<&TypeParamBound>)| {
+            self.owner.constants.contains(name)
+                || bounds.iter().any(|bound| mentions(bound, "Rng") || mentions(bound, "RngCore"))
+        };
+        let names = self.type_params().into_iter().filter(|param| !is_constant(param)).map(|(name, _)| name);
         names
-            .filter(|name| !matches!(self.ty_of(name), Ty::Float(_) | Ty::Closure(..)) && is_used(&name.to_string()))
+            .filter(|name| match self.ty_of(name) {
+                Ty::Float(_) | Ty::Closure(..) => false,
+                // Inside a user's type, it can only be a Const field.
+                Ty::Iterator(_) => types.iter().any(|ty| mentions(ty, &name.to_string()) && !is_inside_named(ty)),
+                _ => is_used(&name.to_string()),
+            })
             .collect()
     }
 
@@ -247,12 +278,29 @@ impl Signature {
             if self.ty_of(name).is_float() {
                 added.push(parse_quote!(#name: #private::Scalar));
             }
+            if types.iter().any(|ty| map_keys(ty).iter().any(|key| mentions(key, &name.to_string()))) {
+                added.push(parse_quote!(#name: ::core::clone::Clone + ::core::fmt::Debug + 'static));
+            }
+            let projections = types.iter().flat_map(|ty| projections(&without_constants(ty.clone()), name));
+            added.extend(projections.map(|ty| -> WherePredicate { parse_quote!(#ty: #private::Differentiable) }));
             if !shadowed.contains(&name) {
                 continue;
             }
             let is_nested = |ty: &Type| mentions(ty, &name.to_string()) && is_inside_named(ty);
             let lifetime = types.iter().any(is_nested).then(|| quote!(+ 'static));
             added.push(parse_quote!(#name: #private::Differentiable #lifetime));
+            if let Ty::Iterator(_) = self.ty_of(name) {
+                let item = bounds.iter().find_map(|bound| iterated(bound)).map(ToTokens::to_token_stream);
+                let item = item.unwrap_or_else(|| quote!(<#name as ::core::iter::IntoIterator>::Item));
+                added.push(parse_quote!(#name: #private::IntoItems<Element = #item>));
+                added.extend(mentions(&item, "IntoIterator").then(|| parse_quote!(#item: #private::Differentiable)));
+            }
+            added.extend(
+                bounds
+                    .iter()
+                    .filter_map(|bound| viewed(bound))
+                    .map(|element| -> WherePredicate { parse_quote!(#name: #private::AsSlice<#element>) }),
+            );
             added.extend(bounds.into_iter().filter_map(|bound| self.operator_bound(name, bound)));
         }
         added
@@ -264,6 +312,10 @@ impl Signature {
         let last = bound.path.segments.last()?;
         let (operator, own): (_, Type) = (&last.ident, parse_quote!(#name));
         let (argument, text) = (type_arguments(&last.arguments).next().unwrap_or(&own), operator.to_string());
+        if text == "Sum" || text == "Product" {
+            let is_product = text == "Product";
+            return Some(parse_quote!(#name: #private::Total<#argument, #is_product>));
+        }
         let (unit, lent): (Type, Type) = (parse_quote!(()), parse_quote!(&'__a mut #name));
         let (operator, left, right, output) = match text.strip_suffix("Assign") {
             Some(stem) if OPERATORS.contains(&stem) => (quote!(#operator), &lent, Some(argument), &unit),
@@ -279,7 +331,7 @@ impl Signature {
         let right_region = right.map_or(quote!(#private::Inert), |right| self.region_of(right, true));
         let (left_region, result, right) =
             (self.region_of(&own, true), self.region_of(output, false), right.unwrap_or(&none));
-        Some(parse_quote!(for<'__a> #private::Yes: #private::ops::Operator<
+        Some(parse_quote!(for<'__a> <#name as #private::Awaited>::Yes: #private::ops::Operator<
             #private::ops::#operator, #left, #right, Output = #output, Left = #left_region, Right = #right_region, Result = #result
         >))
     }
@@ -327,12 +379,100 @@ fn is_inside_named(ty: &Type) -> bool {
         Type::Array(inner) => is_inside_named(&inner.elem),
         Type::Tuple(inner) => inner.elems.iter().any(is_inside_named),
         Type::Path(path) => path.path.segments.last().is_some_and(|last| {
-            let is_std = ["Vec", "VecDeque", "Option", "Result", "Box"].iter().any(|known| last.ident == known);
+            let is_std = ["Vec", "VecDeque", "Option", "Result", "Box", "Rc", "Arc", "HashMap", "BTreeMap", "IntoIter"]
+                .iter()
+                .any(|known| last.ident == known);
             type_arguments(&last.arguments)
                 .any(|argument| !is_std || is_inside_named(argument) || mentions(argument, "&"))
         }),
         _ => false,
     }
+}
+
+/// The item type that an iterator's bound names.
+fn iterated(bound: &TypeParamBound) -> Option<&Type> {
+    let TypeParamBound::Trait(bound) = bound else { return None };
+    item_type(&bound.path.segments.last().filter(|last| last.ident.to_string().ends_with("Iterator"))?.arguments)
+}
+
+/// The `T` of a bound `AsRef<[T]>`.
+fn viewed(bound: &TypeParamBound) -> Option<&Type> {
+    let TypeParamBound::Trait(bound) = bound else { return None };
+    match type_arguments(&bound.path.segments.last().filter(|last| last.ident == "AsRef")?.arguments).next()? {
+        Type::Slice(slice) => Some(&slice.elem),
+        _ => None,
+    }
+}
+
+/// The type that a variant returns in place of an iterator's, which has no derivative.
+pub fn buffered_result(result: &Type, private: &TokenStream) -> Option<Type> {
+    match bare(result) {
+        Type::ImplTrait(inner) => {
+            inner.bounds.iter().find_map(iterated).map(|item| parse_quote!(#private::IntoIter<#item>))
+        }
+        Type::Path(_) if matches!(Ty::of(result, &Vec::new()), Ty::Iterator(_)) => Some(result.clone()),
+        Type::Path(path) => {
+            let last = path.path.segments.last().filter(|last| last.ident == "Iter" && mentions(path, "slice"))?;
+            let PathArguments::AngleBracketed(list) = &last.arguments else { return None };
+            let lifetime = list.args.first().filter(|first| matches!(first, syn::GenericArgument::Lifetime(_)));
+            type_arguments(&last.arguments).next().map(|item| parse_quote!(#private::IntoIter<&#lifetime #item>))
+        }
+        _ => None,
+    }
+}
+
+/// A function pointer as the closure that a variant takes for it.
+pub fn as_closure(written: &Type) -> Option<Type> {
+    let Type::BareFn(pointer) = bare(written) else { return None };
+    let (inputs, output) = (pointer.inputs.iter().map(|input| &input.ty), &pointer.output);
+    Some(parse_quote!(impl Fn(#(#inputs),*) #output + Copy))
+}
+
+/// Calls `visit` on each key of a map, with `true`, and on each error of a `Result`. Neither has a derivative.
+fn visit_constants(ty: &mut Type, visit: &mut dyn FnMut(&mut syn::GenericArgument, bool)) {
+    struct Finder<'a>(&'a mut dyn FnMut(&mut syn::GenericArgument, bool));
+    impl VisitMut for Finder<'_> {
+        fn visit_path_segment_mut(&mut self, segment: &mut syn::PathSegment) {
+            let is_map = segment.ident == "HashMap" || segment.ident == "BTreeMap";
+            if let PathArguments::AngleBracketed(list) = &mut segment.arguments
+                && (is_map || segment.ident == "Result")
+                && let Some(argument) = list.args.get_mut(usize::from(!is_map))
+            {
+                self.0(argument, is_map);
+            }
+            visit_mut::visit_path_segment_mut(self, segment);
+        }
+    }
+    Finder(visit).visit_type_mut(ty);
+}
+
+/// The associated types of `param` that `ty` mentions.
+fn projections(ty: &Type, param: &Ident) -> Vec<syn::TypePath> {
+    struct Finder<'a>(&'a Ident, Vec<syn::TypePath>);
+    impl syn::visit::Visit<'_> for Finder<'_> {
+        fn visit_type_path(&mut self, ty: &syn::TypePath) {
+            let is_projection = match &ty.qself {
+                Some(qself) => *self.0 == qself.ty.to_token_stream().to_string(),
+                None => ty.path.segments.len() == 2 && ty.path.segments[0].ident == *self.0,
+            };
+            self.1.extend(is_projection.then(|| ty.clone()));
+            syn::visit::visit_type_path(self, ty);
+        }
+    }
+    let mut finder = Finder(param, Vec::new());
+    syn::visit::Visit::visit_type(&mut finder, ty);
+    finder.1
+}
+
+pub fn without_constants(mut ty: Type) -> Type {
+    visit_constants(&mut ty, &mut |argument, _| *argument = parse_quote!(()));
+    ty
+}
+
+fn map_keys(ty: &Type) -> Vec<syn::GenericArgument> {
+    let mut keys = Vec::new();
+    visit_constants(&mut ty.clone(), &mut |argument, is_key| keys.extend(is_key.then(|| argument.clone())));
+    keys
 }
 
 /// Gives this name to each lifetime that a type leaves out.
@@ -355,17 +495,9 @@ impl VisitMut for NameLifetimes<'_> {
 
 /// Makes the keys of maps `'static`, since a tangent holds copies of them and may borrow nothing.
 pub fn fix_map_keys(written: &mut Type) {
-    struct Fixer;
-    impl VisitMut for Fixer {
-        fn visit_path_segment_mut(&mut self, segment: &mut syn::PathSegment) {
-            if let PathArguments::AngleBracketed(list) = &mut segment.arguments
-                && (segment.ident == "HashMap" || segment.ident == "BTreeMap")
-                && let Some(key) = list.args.first_mut()
-            {
-                NameLifetimes(&parse_quote!('static)).visit_generic_argument_mut(key);
-            }
-            visit_mut::visit_path_segment_mut(self, segment);
+    visit_constants(written, &mut |argument, is_key| {
+        if is_key {
+            NameLifetimes(&parse_quote!('static)).visit_generic_argument_mut(argument);
         }
-    }
-    Fixer.visit_type_mut(written);
+    });
 }

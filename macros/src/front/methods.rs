@@ -1,19 +1,17 @@
 //! `#[autodiff]` on `impl` blocks and traits. A method's variants are hidden methods beside it.
 
+use super::conditional;
 use super::generics::Owner;
 use super::operators;
 use super::options::Options;
 use super::rule;
-use super::signature::Signature;
+use super::signature::{Activity, Signature};
+use super::std_traits;
 use super::variants::{self, Compiled, Declaration};
 use crate::names::{Variant, descriptor};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Error, ImplItem, ItemImpl, ItemTrait, Result, TraitItem, parse_quote};
-
-/// std's traits whose methods carry no derivative, or whose effect on shadows is built in.
-const UNDIFFERENTIATED: [&str; 12] =
-    ["Clone", "Copy", "Debug", "Default", "Display", "Drop", "Eq", "Error", "Hash", "Ord", "PartialEq", "PartialOrd"];
 
 /// A method, ready for its variants to be written.
 pub struct Method {
@@ -44,6 +42,8 @@ impl Method {
         let Method { signature, options, compiled } = self;
         let arity = signature.params.len();
         let split = Variant::Split.of_method(&signature.name, arity);
+        let split =
+            signature.owner.interface.as_ref().map_or(quote!(Self::#split), |path| quote!(<Self as #path>::#split));
         let mut members = Vec::from(Variant::CALLED.map(|variant| {
             let declaration = Declaration {
                 name: variant.of_method(&signature.name, arity),
@@ -54,7 +54,7 @@ impl Method {
             };
             (
                 signature.declare(variant, compiled, &declaration),
-                signature.body(variant, compiled, options, &quote!(Self::#split), false),
+                signature.body(variant, compiled, options, &split, false),
             )
         }));
         if signature.params.first().is_some_and(|param| param.receiver.is_some()) {
@@ -95,7 +95,11 @@ pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<Tok
         if let ImplItem::Fn(function) = item
             && !function.attrs.iter().any(|attribute| rule::mode_of(attribute).is_some())
         {
-            functions.push((outer.refined(&mut function.attrs), function.clone()));
+            let options = outer.refined(&mut function.attrs);
+            for (condition, block) in conditional::configurations(&function.block) {
+                let attrs = function.attrs.iter().cloned().chain(condition).collect();
+                functions.push((options.clone(), syn::ImplItemFn { attrs, block, ..function.clone() }));
+            }
         }
     }
     let outer = options?;
@@ -106,12 +110,14 @@ pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<Tok
     });
     let trait_name =
         block.trait_.as_ref().and_then(|(_, path, _)| path.segments.last()).map(|last| last.ident.to_string());
-    let is_own_trait = trait_name.as_deref().is_some_and(|name| name != "Iterator");
+    let is_own_trait = trait_name.as_deref().is_some_and(|name| !std_traits::INHERENT.contains(&name));
     let mut owner = Owner {
         generics: block.generics.clone(),
         self_ty: Some((*block.self_ty).clone()),
         associated: associated.collect(),
         is_trait: false,
+        constants: outer.constants(),
+        interface: None,
     };
     let (mut rules, mut errors) = (Vec::new(), TokenStream::new());
     for item in &mut block.items {
@@ -126,11 +132,22 @@ pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<Tok
             None => {}
         }
     }
+    let is_differentiated = functions.iter().all(|(options, _)| {
+        let is_constant = |(_, activity): &(_, Activity)| *activity == Activity::Const;
+        options.as_ref().is_ok_and(|options| !options.activities.iter().any(is_constant))
+    });
+    for mut mirror in std_traits::mirrors(block, &outer.private()).filter(|_| is_differentiated).unwrap_or_default() {
+        let (added, lints) = (expand_impl(Ok(outer.clone()), &mut mirror)?, variants::allowed_lints());
+        errors.extend(quote!(#lints #mirror #added));
+    }
     match trait_name.as_deref() {
-        Some(name) if UNDIFFERENTIATED.contains(&name) => return Ok(TokenStream::new()),
+        Some(name) if std_traits::UNDIFFERENTIATED.contains(&name) || std_traits::MIRRORED.contains(&name) => {
+            return Ok(errors);
+        }
         Some(name) if operators::is_operator(name) => return operators::expand(block, &owner, functions),
         _ => owner.is_trait = is_own_trait,
     }
+    owner.interface = block.trait_.as_ref().filter(|_| is_own_trait).map(|(_, path, _)| path.clone());
     let lints = variants::allowed_lints();
     let (mut declared, mut defined, mut gradients) = (Vec::new(), Vec::new(), Vec::new());
     for (options, mut function) in functions {
@@ -146,13 +163,16 @@ pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<Tok
         let Ok((mut signature, options)) = prepared.map_err(|error| errors.extend(error.into_compile_error())) else {
             continue;
         };
+        signature.return_own_iterator(&function.block);
         signature.inlined = super::generics::mentions(&super::companion::inlining(&function.attrs), "always");
         if is_own_trait {
             // A trait's method cannot ask more of the impl's parameters than the impl does.
             let added = signature.added_bounds(&|name| owner.generics.type_params().any(|param| param.ident == *name));
             block.generics.make_where_clause().predicates.extend(added);
         }
-        let mut method = Method::compile(signature, options, &function.block, &mut errors);
+        let mut refusals = TokenStream::new();
+        let mut method = Method::compile(signature, options, &function.block, &mut refusals);
+        errors.extend(conditional::only_if(&variants::conditions(&function.attrs), refusals));
         if let Err(error) = rule::apply(&mut rules, &method.signature, &method.options, &mut method.compiled) {
             errors.extend(error.into_compile_error());
         }
@@ -222,9 +242,19 @@ pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<Tok
 
 pub fn expand_trait(options: Result<Options>, definition: &mut ItemTrait) -> Result<TokenStream> {
     let outer = options.as_ref().cloned().unwrap_or_default();
-    let owner = Owner { generics: definition.generics.clone(), is_trait: true, ..Owner::default() };
+    let owner = Owner {
+        generics: definition.generics.clone(),
+        is_trait: true,
+        constants: outer.constants(),
+        ..Owner::default()
+    };
     let (lints, private, mut errors, mut added) =
         (variants::allowed_lints(), outer.private(), TokenStream::new(), Vec::new());
+    // Variants are generic methods, which a trait can offer to slices only if it is never `dyn`.
+    let serves_slices =
+        outer.settings.slices.is_present() || crate::source::is_implemented_for_slices(&definition.ident);
+    let (name, (_, arguments, _)) = (&definition.ident, definition.generics.split_for_impl());
+    let interface = quote!(#name #arguments);
     let associated: Vec<_> = definition
         .items
         .iter()
@@ -238,16 +268,21 @@ pub fn expand_trait(options: Result<Options>, definition: &mut ItemTrait) -> Res
         let Ok((signature, options)) = prepared.map_err(|error| errors.extend(error.into_compile_error())) else {
             continue;
         };
-        // `Sized` keeps the trait dyn-compatible.
-        let mut bounds = vec![parse_quote!(Self: Sized)];
-        let active_types = signature.active_types();
+        // `Sized` keeps the trait dyn-compatible, and shuts out slices.
+        let is_self = |ty: &syn::Type| *ty == parse_quote!(Self);
+        let is_sized = !serves_slices
+            || is_self(&signature.result)
+            || signature.params.iter().any(|param| is_self(&param.written));
+        let mut bounds: Vec<syn::WherePredicate> = is_sized.then(|| parse_quote!(Self: Sized)).into_iter().collect();
+        let active_types: Vec<_> =
+            signature.active_types().into_iter().map(super::generics::without_constants).collect();
         let is_active = |name: &str| active_types.iter().any(|ty| super::generics::mentions(ty, name));
         bounds.extend(is_active("Self").then(|| parse_quote!(Self: #private::Differentiable)));
         bounds.extend(
             associated
                 .iter()
                 .filter(|name| is_active(&name.to_string()))
-                .map(|name| parse_quote!(Self::#name: #private::Differentiable)),
+                .map(|name| -> syn::WherePredicate { parse_quote!(Self::#name: #private::Differentiable) }),
         );
         let message = format!(
             "`{}` has no derivative in an impl of `{}`; mark the impl #[autodiff]",
@@ -259,14 +294,15 @@ pub fn expand_trait(options: Result<Options>, definition: &mut ItemTrait) -> Res
         };
         let conditions = variants::conditions(&function.attrs);
         for (position, (head, body)) in method.members(false, true, &bounds).into_iter().enumerate() {
-            let guard =
-                (position < Variant::CALLED.len()).then(|| quote!(::core::assert!(Self::__is_annotated(), #message);));
+            let guard = (position < Variant::CALLED.len())
+                .then(|| quote!(::core::assert!(<Self as #interface>::__is_annotated(), #message);));
             added.push(TraitItem::Verbatim(quote!(#conditions #[doc(hidden)] #lints #[inline] #head { #guard #body })));
         }
     }
     // Only an annotated impl overrides this. Any other may have overridden a method without its variants.
     let marker = format_ident!("__is_annotated");
-    added.push(parse_quote!(#[doc(hidden)] fn #marker() -> bool where Self: Sized { false }));
+    let sized = (!serves_slices).then(|| quote!(where Self: Sized));
+    added.push(parse_quote!(#[doc(hidden)] fn #marker() -> bool #sized { false }));
     definition.items.extend(added);
     options.map(|_| errors).map_err(|error: Error| error)
 }

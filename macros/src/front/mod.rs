@@ -2,6 +2,7 @@
 
 mod check;
 mod companion;
+mod conditional;
 pub mod differentiable;
 mod entry;
 mod explain;
@@ -13,10 +14,12 @@ pub mod options;
 pub mod rule;
 mod second;
 pub mod signature;
+mod std_traits;
 #[cfg(test)]
 mod tests;
 mod variants;
 
+pub use generics::mentions;
 use options::Options;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;

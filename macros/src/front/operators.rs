@@ -39,9 +39,11 @@ pub fn expand(block: &ItemImpl, owner: &Owner, functions: Vec<(Result<Options>, 
         owner.clone().visit_block_mut(&mut function.block);
         let mut signature = Signature::new(&function.sig, &options, owner)?;
         (signature.in_operator, signature.boxed) = (true, false);
-        let mut method = Method::compile(signature, options, &function.block, &mut added);
+        let mut items = TokenStream::new();
+        let mut method = Method::compile(signature, options, &function.block, &mut items);
         method.signature.boxed = false;
-        added.extend(operator(&name, owner, &method));
+        items.extend(operator(&name, owner, &method));
+        added.extend(super::conditional::only_if(&variants::conditions(&function.attrs), items));
     }
     Ok(added)
 }

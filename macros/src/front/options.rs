@@ -20,6 +20,7 @@ pub struct Settings {
     pub explain: Flag,
     pub opaque: Flag,
     pub order: Option<darling::util::SpannedValue<u8>>,
+    pub slices: Flag,
     pub name: Option<Path>,
     #[darling(rename = "crate")]
     pub runtime: Option<Path>,
@@ -129,6 +130,12 @@ impl Options {
     /// The path of the runtime's hidden module.
     pub fn private(&self) -> TokenStream {
         self.settings.runtime.as_ref().map_or(quote!(::cotangent::__private), |path| quote!(#path::__private))
+    }
+
+    /// The names that are declared Const. On an `impl` block or a trait, one may be a type parameter's.
+    pub fn constants(&self) -> Vec<Ident> {
+        let constants = self.activities.iter().filter(|(_, activity)| *activity == Activity::Const);
+        constants.map(|(name, _)| name.clone()).collect()
     }
 
     pub fn wants(&self, variant: Variant) -> bool {

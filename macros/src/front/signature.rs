@@ -69,6 +69,8 @@ pub struct Signature {
     pub params: Vec<Param>,
     pub result: Type,
     pub result_ty: Ty,
+    /// Whether the variants return another iterator than the function, as a rule with its items computed ahead.
+    pub returns_buffer: bool,
     pub types: TypeNames,
     pub owner: Owner,
     /// The path of the runtime's hidden module.
@@ -133,10 +135,17 @@ impl Signature {
                 }
                 FnArg::Typed(typed) => ((*typed.pat).clone(), (*typed.ty).clone(), None),
             };
+            let is_constant = |(name, activity): &(Ident, Activity)| {
+                *activity == Activity::Const && matches!(&pattern, Pat::Ident(binding) if binding.ident == *name)
+            };
+            if !options.activities.iter().any(is_constant) {
+                written = generics::as_closure(&written).unwrap_or(written);
+            }
             let ty = Ty::of(&written, &types);
             generics::fix_map_keys(&mut written);
             let mutates_captures = generics::is_stateful_closure(&written, &generics);
             generics::name_conversions(&mut written, &mut generics, generics::mentions(&source.output, "impl"));
+            let ty = if ty.is_opaque() { Ty::of(&written, &generics::type_names(owner, &generics)) } else { ty };
             let name = match &pattern {
                 Pat::Ident(binding) => binding.ident.clone(),
                 other => Ident::new(&format!("argument{position}"), other.span()),
@@ -153,7 +162,7 @@ impl Signature {
             } else {
                 format!("my_{text}{position}")
             };
-            let activity = activity(&name, &ty, options)?;
+            let activity = activity(&name, &ty, options, owner.is_trait)?;
             params.push(Param {
                 local: Ident::new(&own, at(name.span())),
                 name,
@@ -171,6 +180,9 @@ impl Signature {
             syn::ReturnType::Default => syn::parse_quote!(()),
             syn::ReturnType::Type(_, ty) => (**ty).clone(),
         };
+        let has_active = params.iter().any(|param| param.activity != Activity::Const);
+        let buffered = generics::buffered_result(&owner.resolved(&result), &options.private()).filter(|_| has_active);
+        let (returns_buffer, result) = (buffered.is_some(), buffered.unwrap_or(result));
         let result_ty = Ty::of(&owner.resolved(&result), &types);
         let mut signature = Signature {
             name: source.ident.clone(),
@@ -178,6 +190,7 @@ impl Signature {
             params,
             result,
             result_ty,
+            returns_buffer,
             types,
             owner: owner.clone(),
             private: options.private(),
@@ -192,6 +205,18 @@ impl Signature {
         };
         signature.boxed |= signature.may_borrow();
         Ok(signature)
+    }
+
+    /// An `impl Iterator` that is plainly a struct of the user's can stay one, and need not run ahead.
+    pub fn return_own_iterator(&mut self, body: &syn::Block) {
+        let is_generic = self.generics.type_params().chain(self.owner.generics.type_params()).next().is_some();
+        if let Some(syn::Stmt::Expr(syn::Expr::Struct(syn::ExprStruct { path, .. }), None)) = body.stmts.last()
+            && self.returns_buffer
+            && !is_generic
+            && !self.owner.is_trait
+        {
+            (self.result, self.result_ty) = (syn::parse_quote!(#path), Ty::Named);
+        }
     }
 
     pub fn has_active(&self) -> bool {
@@ -210,15 +235,15 @@ impl Signature {
     /// The region of the shadow of a value of type `ty`. A slice's is a slice only if it is borrowed from the caller.
     pub fn region_of(&self, ty: &Type, is_param: bool) -> TokenStream {
         let (private, mut ty) = (&self.private, bare(ty));
-        while let Type::Reference(reference) = ty {
+        while let (Type::Reference(reference), false) = (ty, self.owner.is_rigid(ty)) {
             ty = bare(&reference.elem);
         }
-        let resolved = self.owner.resolved(ty);
+        let resolved = if self.owner.interface.is_some() { ty.clone() } else { self.owner.resolved(ty) };
         match (bare(&resolved), Ty::of(&resolved, &self.types)) {
             (Type::Infer(_), _) => quote!(_),
             (_, Ty::Closure(..)) => quote!(#private::Captures),
             (_, Ty::Float(Some(float))) if float == "f64" || float == "f32" => quote!(#float),
-            (Type::Reference(_), _) => self.region_of(&resolved, is_param),
+            (Type::Reference(_), _) if !self.owner.is_rigid(ty) => self.region_of(&resolved, is_param),
             (Type::Slice(slice), _) if is_param => {
                 let element = self.tangent_of(&slice.elem);
                 quote!([#element])
@@ -232,11 +257,14 @@ impl Signature {
 
     /// The tangent of `ty`. If it has none, rustc says so once, however many items mention it.
     pub fn tangent_of(&self, ty: &Type) -> TokenStream {
-        let (private, ty) = (&self.private, generics::without_lifetimes(ty));
+        let (private, ty) = (&self.private, generics::without_lifetimes(ty, &self.owner));
         let mut names = Self::names_of(&self.owner.generics).into_iter().chain(Self::names_of(&self.generics));
         let is_generic =
             names.any(|name| generics::mentions(&ty, &name.to_string())) || generics::mentions(&ty, "Self");
-        if is_generic || Ty::of(&ty, &self.types).is_numeric() {
+        if is_generic
+            || generics::mentions(&ty, "'") && self.owner.interface.is_some()
+            || Ty::of(&ty, &self.types).is_numeric()
+        {
             return quote_spanned!(at(ty.span())=> #private::Tangent<#ty>);
         }
         let proof = match self.proofs.iter().position(|known| known == element(&ty)) {
@@ -253,7 +281,7 @@ impl Signature {
         let written = actives.map(|param| &param.written).chain(self.has_active().then_some(&self.result));
         let mut proofs = Vec::new();
         for ty in written.filter(|ty| generics::mentions(&self.region_of(ty, true), "has_derivative")) {
-            let ty = generics::without_lifetimes(element(ty));
+            let ty = generics::without_lifetimes(element(ty), &self.owner);
             if !proofs.contains(&ty) {
                 proofs.push(ty);
             }
@@ -294,7 +322,7 @@ fn element(ty: &Type) -> &Type {
     }
 }
 
-fn activity(name: &Ident, ty: &Ty, options: &Options) -> Result<Activity> {
+fn activity(name: &Ident, ty: &Ty, options: &Options, in_trait: bool) -> Result<Activity> {
     let declared = options.activities.iter().rev().find(|(known, _)| known == name);
     match (declared, ty.is_ref()) {
         (Some((key, Activity::Active)), true) => Err(Error::new_spanned(
@@ -306,7 +334,8 @@ fn activity(name: &Ident, ty: &Ty, options: &Options) -> Result<Activity> {
             format!("`{name}` is passed by value, so it cannot be Duplicated; write `{name} = Active`"),
         )),
         (Some((_, activity)), _) => Ok(*activity),
-        (None, _) if is_plainly_constant(ty) => Ok(Activity::Const),
+        // An impl cannot tell which of its integers the trait has a type parameter for.
+        (None, _) if is_plainly_constant(ty) && (!in_trait || ty.is_mut_ref() && name != "self") => Ok(Activity::Const),
         (None, true) => Ok(Activity::Duplicated),
         (None, false) => Ok(Activity::Active),
     }

@@ -167,7 +167,7 @@ impl Signature {
     }
 
     fn borrows_self(&self) -> bool {
-        self.params.first().is_some_and(|param| param.receiver.is_some() && param.ty.is_ref())
+        self.params.first().is_some_and(|param| param.receiver.is_some() && param.referent().is_some())
     }
 
     /// A name for the lifetime that the result leaves out, since a variant has too many references for elision.
@@ -408,11 +408,11 @@ impl Signature {
     pub(super) fn descriptor_type(&self) -> TokenStream {
         let private = &self.private;
         let mode = match self.params.first().filter(|param| param.receiver.is_some()).map(|param| &param.ty) {
+            Some(_) if !self.borrows_self() => quote!(Moved),
             Some(Ty::Ref { mutable: true, .. }) => quote!(Exclusive),
-            Some(Ty::Ref { .. }) | None => quote!(Shared),
-            Some(_) => quote!(Moved),
+            _ => quote!(Shared),
         };
-        let same = if self.returns_closure() { quote!(No) } else { quote!(Yes) };
+        let same = if self.returns_closure() || self.returns_buffer { quote!(No) } else { quote!(Yes) };
         quote!(#private::Callee<#private::#mode, #private::#same>)
     }
 

@@ -459,7 +459,7 @@ impl Callee {
 
     /// Whether it takes a derivative of its closure, which must then have twins.
     pub fn is_nested(&self) -> bool {
-        matches!(self, Callee::Associated(path) if path.path.segments[0].ident == "__ad")
+        matches!(self, Callee::Associated(path) if path.path.segments[0].ident == "__ad" && path.path.segments[1].ident == "Nested")
     }
 
     /// Whether it is the `value_and_grad` or the `forward` of a companion.

@@ -24,6 +24,8 @@ pub enum Ty {
     /// A value that is called, with the types of its parameters and result.
     Closure(Vec<Ty>, Box<Ty>),
     Iterator(Box<Ty>),
+    /// A type parameter that is `AsRef` to a slice.
+    View,
     /// A user's type, or an alias.
     Named,
 }
@@ -34,6 +36,7 @@ pub enum SeqKind {
     Array,
     Vec,
     Deque,
+    Boxed,
 }
 
 pub const INTEGERS: [&str; 12] =
@@ -87,7 +90,7 @@ impl Ty {
 
     /// Whether nothing is known but perhaps a name.
     pub fn is_opaque(&self) -> bool {
-        matches!(self.peeled(), Ty::Unknown | Ty::Named)
+        matches!(self.peeled(), Ty::Unknown | Ty::Named | Ty::View)
     }
 
     pub fn element(&self) -> Option<&Ty> {
@@ -111,7 +114,9 @@ impl Ty {
     pub fn is_discrete(&self) -> bool {
         match self {
             Ty::Int | Ty::Plain => true,
-            Ty::Unknown | Ty::Named | Ty::Float(_) | Ty::Result(_) | Ty::Closure(..) | Ty::Iterator(_) => false,
+            Ty::Unknown | Ty::Named | Ty::View | Ty::Float(_) | Ty::Result(_) | Ty::Closure(..) | Ty::Iterator(_) => {
+                false
+            }
             _ => self.parts().iter().all(Ty::is_discrete),
         }
     }
@@ -188,6 +193,10 @@ impl Ty {
             {
                 Ty::Plain
             }
+            "Box" if matches!(*argument(0), Ty::Seq(SeqKind::Slice, _)) => {
+                argument(0).element().cloned().unwrap_or_default().seq(SeqKind::Boxed)
+            }
+            "IntoIter" if !last.arguments.is_none() => Ty::Iterator(argument(0)),
             "Vec" => Ty::Seq(SeqKind::Vec, argument(0)),
             "VecDeque" => Ty::Seq(SeqKind::Deque, argument(0)),
             "HashMap" | "BTreeMap" => Ty::Map(argument(1)),
@@ -211,7 +220,7 @@ impl Ty {
                     };
                     Some(Ty::Closure(call.inputs.iter().map(|ty| Ty::of(ty, names)).collect(), Box::new(result)))
                 }
-                (_, "Float" | "FloatCore" | "Real") => Some(Ty::FLOAT),
+                (PathArguments::None, name) if names_floats(name) => Some(Ty::FLOAT),
                 (arguments, "Iterator" | "IntoIterator" | "ExactSizeIterator" | "DoubleEndedIterator") => {
                     Some(Ty::Iterator(Box::new(item_type(arguments).map_or(Ty::Unknown, |ty| Ty::of(ty, names)))))
                 }
@@ -219,6 +228,13 @@ impl Ty {
             }
         })
     }
+}
+
+/// Whether a trait's name says that it is one of floats. The variants then ask for `f32` or `f64`.
+fn names_floats(name: &str) -> bool {
+    ["Float", "Real", "Scalar", "Number", "Numeric"].iter().any(|suffix| name.ends_with(suffix))
+        || ["FloatCore", "FloatT", "FloatExt", "FloatType", "FloatLike", "RealField", "Num", "NumAssign", "Signed"]
+            .contains(&name)
 }
 
 pub fn type_arguments(arguments: &PathArguments) -> impl Iterator<Item = &Type> {

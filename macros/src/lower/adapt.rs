@@ -10,40 +10,35 @@ use std::rc::Rc;
 use syn::{Expr, Result};
 
 impl Lowerer {
-    pub(super) fn zip(&mut self, a: Rc<Iter>, b: Rc<Iter>) -> Result<Rc<Iter>> {
+    pub(super) fn zip(&mut self, a: Rc<Iter>, b: Rc<Iter>, span: Span) -> Result<Rc<Iter>> {
         if let (Iter::Indexed { source: left, count: m }, Iter::Indexed { source: right, count: n }) = (&*a, &*b)
             && !left.has_closures()
         {
             let count = self.apply("min", m, n);
             return Ok(indexed(Source::Zip(Box::new(left.clone()), Box::new(right.clone())), count));
         }
-        Ok(Rc::new(Iter::Zip(a, self.stateful(b)?)))
+        Ok(Rc::new(Iter::Zip(a, self.stateful(b, span)?)))
     }
 
     /// An iterator that remembers how far it has got.
-    pub(super) fn stateful(&mut self, iter: Rc<Iter>) -> Result<Rc<Iter>> {
+    pub(super) fn stateful(&mut self, iter: Rc<Iter>, span: Span) -> Result<Rc<Iter>> {
         Ok(Rc::new(match &*iter {
             Iter::Indexed { source, count } => {
-                let position = self.define("position", Ty::Int, Init::Opaque(quote!(0_usize)), Span::call_site());
+                let position = self.define("position", Ty::Int, Init::Opaque(quote!(0_usize)), span);
                 self.vars[position].mutable = true;
                 Iter::Cursor { source: source.clone(), count: count.clone(), position }
             }
             Iter::Adapted { inner, code, bindings, shape } => Iter::Adapted {
-                inner: self.stateful(inner.clone())?,
+                inner: self.stateful(inner.clone(), span)?,
                 code: code.clone(),
                 bindings: bindings.clone(),
                 shape: *shape,
             },
-            Iter::Zip(a, b) => Iter::Zip(self.stateful(a.clone())?, b.clone()),
-            Iter::Chain(a, b) => Iter::Chain(self.stateful(a.clone())?, self.stateful(b.clone())?),
-            Iter::Take(inner, left) => Iter::Take(self.stateful(inner.clone())?, *left),
-            Iter::Flat(_) => {
-                return super::refuse_at(
-                    Span::call_site(),
-                    "a flattened iterator over active values cannot be advanced by hand or zipped onto; collect it into a `Vec` first",
-                );
-            }
-            Iter::Cursor { .. } | Iter::Plain(_) | Iter::Generated { .. } => return Ok(iter),
+            Iter::Zip(a, b) => Iter::Zip(self.stateful(a.clone(), span)?, b.clone()),
+            Iter::Chain(a, b) => Iter::Chain(self.stateful(a.clone(), span)?, self.stateful(b.clone(), span)?),
+            Iter::Take(inner, left) => Iter::Take(self.stateful(inner.clone(), span)?, *left),
+            Iter::Flat(_) => return self.buffered(&iter, false, span).and_then(|items| self.stateful(items, span)),
+            Iter::Cursor { .. } | Iter::Plain(_) | Iter::Generated { .. } | Iter::Stacked(_) => return Ok(iter),
         }))
     }
 
@@ -64,9 +59,11 @@ impl Lowerer {
         };
         let mut bindings: Bindings = Vec::new();
         let (code, shape) = match (name.as_str(), args) {
-            ("zip", [other]) => return self.iterator(other).and_then(|other| self.zip(inner, other)),
+            ("zip", [other]) => return self.iterator(other).and_then(|other| self.zip(inner, other, span)),
             ("chain", [other]) => return Ok(Rc::new(Iter::Chain(inner, self.iterator(other)?))),
             ("flatten", []) => return Ok(Rc::new(Iter::Flat(inner))),
+            ("peekable", []) => return self.peekable(&inner, span),
+            ("cycle", []) => return self.cycle(&inner, &call.method),
             ("fuse", []) => return Ok(inner),
             ("rev", []) => return self.reversed(&inner, call),
             ("enumerate", []) => match positional {
@@ -246,12 +243,7 @@ impl Lowerer {
                 };
                 return self.items_of(reversed.into(), call.method.span());
             }
-            _ => {
-                return refuse(
-                    &call.method,
-                    "this chain over active values cannot be reversed; collect it into a `Vec`, and reverse `.iter()` on that",
-                );
-            }
+            _ => return self.buffered(iter, true, call.method.span()),
         }))
     }
 }

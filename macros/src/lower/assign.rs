@@ -2,7 +2,7 @@
 
 use super::operand::{Form, Operand, Value, Want, without_parens};
 use super::{Binding, Lowerer, as_ident, bare, refuse, refuse_at, start};
-use crate::ir::{Atom, Callee, Init, Loop, Place, Step, Stmt, Ty, VarId};
+use crate::ir::{Atom, Callee, Init, Loop, Place, Role, Step, Stmt, Ty, VarId};
 use proc_macro2::Span;
 use quote::{format_ident, quote};
 use syn::{BinOp, Expr, Result};
@@ -58,6 +58,14 @@ impl Lowerer {
                 .iter()
                 .enumerate()
                 .try_for_each(|(i, left)| self.assign_value(left, self.nth(&whole, &Atom::int(i)).into())),
+            (Expr::Struct(literal), Value::Operand(whole)) => {
+                let (whole, variant) =
+                    (self.bind(&whole, "t")?, literal.path.segments.last().map(|last| last.ident.clone()));
+                literal.fields.iter().try_for_each(|syn::FieldValue { member, expr, .. }| {
+                    let (code, step) = (&whole.code, Step::Field(variant.clone(), member.clone()));
+                    self.assign_value(expr, whole.project(quote!(#code.#member), step, Ty::Unknown).into())
+                })
+            }
             (Expr::Range(_) | Expr::Struct(_) | Expr::Call(_) | Expr::Tuple(_), _) => refuse(
                 left,
                 "this destructuring assignment is not supported; destructure with `let`, then assign each part",
@@ -180,7 +188,15 @@ impl Lowerer {
         if root < self.closure_floor {
             self.follow(&[root], span)?;
         }
-        let lenders = self.about(root).lenders.clone();
+        let (info, detail) = (&self.vars[root], self.about(root));
+        if through && !info.mutable && info.role == Role::Local && detail.site.is_some() && !self.could_be_loan(root) {
+            // Only a `&mut` can be written through an immutable variable.
+            return refuse_at(
+                span,
+                "cotangent cannot tell what this reference points to; borrow it straight from a variable, or use an index",
+            );
+        }
+        let lenders = detail.lenders.clone();
         if through && !lenders.is_empty() {
             if self.vars[root].mutable && !self.vars[root].ty.is_mut_ref() {
                 // Most likely it owns its value, and the variables that made it can stay plain.

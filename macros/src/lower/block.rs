@@ -1,5 +1,6 @@
 //! Blocks, `let` statements, and the bodies of functions.
 
+use super::guess::ADAPTORS;
 use super::operand::{Form, Operand, Value, Want, without_parens};
 use super::{Binding, Lowerer, Target, TargetKind, bare, macros, refuse};
 use crate::ir::{Init, Stmt, Ty, VarId};
@@ -167,6 +168,15 @@ impl Lowerer {
         {
             return Ok(());
         }
+        let is_mapped =
+            matches!(bare(&init.expr), Expr::MethodCall(call) if ADAPTORS.contains(&call.method.to_string().as_str()));
+        let mapped_at = binding.filter(|_| is_mapped).map(|binding| self.site("mapped", binding.ident.span()));
+        if let (Some(binding), true) =
+            (binding, mapped_at.as_ref().is_some_and(|site| self.facts.iterators.contains(site)))
+        {
+            let items = Value::Iter(self.chain(&init.expr, true)?);
+            return self.bind_name(&binding.ident, binding.mutability.is_some(), items, None);
+        }
         let name = binding.filter(|binding| binding.mutability.is_none()).map(|binding| binding.ident.clone());
         let mut value = self.value(&init.expr, &Want { name, ..Want::of(&ty) })?;
         if let Some(written) = written {
@@ -177,10 +187,10 @@ impl Lowerer {
             (None, Some(binding)) => {
                 let annotation = written.map(|written| (written.to_token_stream(), ty));
                 self.bind_name(&binding.ident, binding.mutability.is_some(), value, annotation)?;
-                if let (Expr::Closure(_), Some(Binding::Var(var))) =
-                    (bare(&init.expr), self.scope.find(&binding.ident).cloned())
-                {
-                    self.detail(var).closure_site = self.about(var).site.clone();
+                if let Some(Binding::Var(var)) = self.scope.find(&binding.ident).cloned() {
+                    let is_closure = matches!(bare(&init.expr), Expr::Closure(_));
+                    self.detail(var).closure_site = self.about(var).site.clone().filter(|_| is_closure);
+                    self.detail(var).mapped_at = mapped_at;
                 }
                 Ok(())
             }

@@ -2,10 +2,12 @@
 
 use super::guess::{is_primitive, iterator_function};
 use super::operand::{Form, Operand, Value, Want};
+use super::scalar::OPERATORS;
 use super::verbatim::is_constant_call;
 use super::{Binding, Lowerer, Origin, as_ident, bare, refuse, start};
-use crate::ir::{Call, CallArg, Callee, Init, Receiver, Step, Stmt, Ty};
+use crate::ir::{Call, CallArg, Callee, Init, Receiver, SeqKind, Step, Stmt, Ty};
 use crate::names::{at, starts_uppercase};
+use crate::source;
 use proc_macro2::Span;
 use quote::{quote, quote_spanned};
 use syn::{Expr, Result};
@@ -38,15 +40,21 @@ impl Lowerer {
             Some(qself) => Ty::of(&qself.ty, &self.types),
             None => self.owner(&path.path),
         };
+        let operator = OPERATORS.iter().find(|(_, name)| *last == name.to_lowercase()).filter(|(_, name)| {
+            owner == *name || (owner.starts_with(char::is_uppercase) && source::is_operator(last, name) == Some(true))
+        });
+        let operator = operator.map(|(symbol, _)| *symbol);
         match (owner.as_str(), last.to_string().as_str(), &args[..]) {
             ("__ad", name, _) => self.intrinsic(name, &args, call, want),
             (_, "Err", [_]) => self.error(call, span).map(Value::from),
-            _ if starts_uppercase(last) => self.constructor(path, &args, want, span).map(Value::from),
+            _ if is_constructor(last) => self.constructor(path, &args, want, span).map(Value::from),
             ("mem", name @ ("swap" | "replace" | "take"), _) => self.memory(name, path, &args, span),
             ("array", "from_fn", [function]) => self.array_from_fn(function, None, want, span),
-            ("Box", "new", [argument]) | ("hint" | "", "black_box", [argument]) => {
+            ("Box" | "Rc" | "Arc", "new", [argument])
+            | ("hint" | "", "black_box", [argument])
+            | ("convert", "identity", [argument]) => {
                 let value = self.operand(argument, &Want::ANY)?;
-                let (code, ty) = (&value.code, if owner == "Box" { Ty::Named } else { value.ty.clone() });
+                let (code, ty) = (&value.code, if last == "new" { Ty::Named } else { value.ty.clone() });
                 Ok(self.bind(&value.converted(quote!(#path(#code)), ty), "t")?.into())
             }
             ("mem" | "", "drop", [argument]) => {
@@ -56,8 +64,33 @@ impl Lowerer {
                 self.plain(quote!({ let (): () = #path(#code); }));
                 Ok(Operand::unit().into())
             }
-            (_, "from", [argument]) if path.path.segments.len() > 1 && path.qself.is_none() => {
+            (_, "from", [argument])
+                if owner != "NumCast" && path.qself.as_ref().map_or(!owner.is_empty(), |qself| qself.position == 0) =>
+            {
                 self.conversion(path, &owner_ty, argument, want, span)
+            }
+            (_, _, [left, right]) if operator.is_some() => {
+                let op: proc_macro2::TokenStream = operator.unwrap_or_default().parse().unwrap_or_default();
+                self.value(&syn::parse_quote_spanned!(span=> (#left) #op (#right)), want)
+            }
+            (_, "from_f32" | "from_f64", [argument]) if owner_ty.is_float() => {
+                self.conversion(path, &owner_ty, argument, want, span)
+            }
+            ("NumCast", "from", [argument]) | ("num_traits" | "num" | "cast", "cast", [argument]) => {
+                self.conversion(path, &Ty::FLOAT, argument, want, span)
+            }
+            (_, "from_iter", [items]) if matches!(owner_ty, Ty::Seq(..) | Ty::Map(_)) => {
+                self.collect_into(path, &owner_ty, items, span)
+            }
+            (_, "try_from", [argument]) if owner_ty.element().is_some() => {
+                let value = self.operand(argument, &Want::ANY)?;
+                let code = &value.code;
+                self.as_array(&value, quote!(#path(#code))).map(Value::from)
+            }
+            (_, "clone", [argument]) if owner.starts_with(char::is_uppercase) => {
+                let value = self.operand(argument, &Want::ANY)?;
+                let code = &value.code;
+                self.copy(&value, quote!(#path(#code)), Ty::Unknown)
             }
             (_, name, [receiver, rest @ ..]) if takes_self(&owner_ty, name) => {
                 // `f64::sqrt(x)` is `x.sqrt()`, with the receiver's type given.
@@ -124,6 +157,10 @@ impl Lowerer {
                 Some(function) => self.callable(function)?,
                 None => self.value(argument, &hints.get(position).map_or(Want::ANY, Want::of))?,
             };
+            let value = match value {
+                Value::Iter(items) => self.iterator_value(&items, start(argument))?.into(),
+                other => other,
+            };
             values.push(self.before(value, &args[position + 1..])?);
         }
         Ok(values)
@@ -137,6 +174,7 @@ impl Lowerer {
 
     pub(super) fn emit_call(&mut self, callee: Callee, values: Vec<Value>, want: &Want, span: Span) -> Result<Operand> {
         let (mut args, mut operands, mut afterwards) = (Vec::new(), Vec::new(), Vec::new());
+        let is_differentiated = values.iter().any(|value| !matches!(value, Value::Operand(operand) if !operand.active));
         for (position, value) in values.into_iter().enumerate() {
             if let Value::Callable(callable) = value {
                 let (arg, write_back) = self.closure_argument(&callable, span)?;
@@ -145,7 +183,15 @@ impl Lowerer {
                 operands.push(Operand::unit());
                 continue;
             }
-            let operand = self.operand_of(value, span)?;
+            let mut operand = self.operand_of(value, span)?;
+            if is_differentiated && !operand.active && matches!(operand.ty, Ty::Iterator(_)) {
+                let code = &operand.code;
+                operand = operand.converted(quote!(__ad::Constants(#code)), Ty::Named);
+            }
+            let is_slice = operand.ty.is_ref() && matches!(operand.ty.peeled(), Ty::Seq(SeqKind::Slice, _));
+            if is_slice && operand.active && name_of(&callee).is_some_and(source::takes_collections) {
+                operand = self.with_own_shadow(operand)?;
+            }
             self.note_passed(&operand);
             let is_receiver = position == 0
                 && matches!(callee, Callee::Closure | Callee::Method { receiver: Receiver::Any | Receiver::Value, .. });
@@ -165,12 +211,16 @@ impl Lowerer {
             operands.iter().for_each(|operand| self.consume(operand));
             return Ok(Operand { lenders, ..Operand::passive(callee.plain_call(&args), ty, Form::Effect, span) });
         }
+        let is_field = operands[0]
+            .place
+            .as_ref()
+            .is_some_and(|place| matches!(place.steps.last(), Some(Step::Field(_, syn::Member::Named(_)))));
         if let (Callee::Closure, false) =
-            (&callee, args[0].active || matches!(operands[0].ty.peeled(), Ty::Closure(..)))
+            (&callee, (args[0].active && !is_field) || matches!(operands[0].ty.peeled(), Ty::Closure(..)))
         {
             return super::refuse_at(
                 span,
-                "this closure or function pointer has no derivative; define it in this function, or call an #[autodiff] function by name",
+                "this closure or function pointer has no derivative; define it in this function, pass it as an argument, or `match` on an enum to call an #[autodiff] function by name",
             );
         }
         if let Some(name) = operands[0]
@@ -186,7 +236,11 @@ impl Lowerer {
                 ),
             );
         }
+        let gives_closure = name_of(&callee).is_some_and(source::returns_closure);
+        let ty = if gives_closure { Ty::Closure(Vec::new(), Box::default()) } else { ty };
         let (loans, out) = (self.temp("loans", Ty::Plain, span), self.temp(&want.base_name(), ty, span));
+        self.detail(out).from_call = !args.iter().any(|arg| arg.written)
+            || !name_of(&callee).is_some_and(|name| name.to_string().contains("mut"));
         let mut written = Vec::new();
         for (position, (arg, operand)) in args.iter().zip(&operands).enumerate() {
             if !arg.shared {
@@ -292,13 +346,24 @@ impl Lowerer {
         let (path, span) = (&call.func, Span::call_site());
         let argument = match (name, args) {
             ("test", [argument]) => return self.predicate(argument).map(Value::from),
-            ("from_residual" | "failed", _) | (_, []) => return self.cut(&Expr::Call(call.clone())).map(Value::from),
+            ("from_residual" | "failed" | "holds_like", _) | (_, []) => {
+                return self.cut(&Expr::Call(call.clone())).map(Value::from);
+            }
             (_, [argument, ..]) => argument,
         };
         let value = self.operand(argument, &Want::ANY)?;
         let code = &value.code;
         match (name, args) {
+            // Borrowing a tuple builds it, which must happen only once.
+            ("whole", _) => return Ok(value.into()),
             ("copied", _) => return Ok(Operand { copied: true, ..self.stable(value)?.dereferenced() }.into()),
+            ("buffer", _) => return self.buffer(&value).map(Value::from),
+            ("collected", _) => {
+                return Ok(self.bind(&value.converted(quote!(#path(#code)), want.ty.clone()), "t")?.into());
+            }
+            ("next_constant", _) => {
+                return Ok(Operand::passive(quote!(#path(#code)), Ty::Unknown, Form::Effect, span).into());
+            }
             ("owned", _) if value.ty.is_float() => return Ok(value.peeled().into()),
             ("owned", _) => return Ok(value.converted(quote!(#path(#code)), Ty::Unknown).into()),
             ("succeed", _) => {
@@ -383,66 +448,6 @@ impl Lowerer {
         self.aggregate(code, ty, vec![(Step::Payload, payload)], value.span)
     }
 
-    fn conversion(
-        &mut self,
-        path: &syn::ExprPath,
-        target: &Ty,
-        argument: &Expr,
-        want: &Want,
-        span: Span,
-    ) -> Result<Value> {
-        let value = self.operand(argument, &Want::ANY)?;
-        let code = &value.code;
-        let code = quote!(#path(#code));
-        let mut owner = path.path.clone();
-        owner.segments = owner.segments.iter().take(owner.segments.len() - 1).cloned().collect();
-        Ok(match target {
-            _ if !value.active => Operand::passive(code, Ty::Unknown, Form::Effect, span),
-            Ty::Float(Some(float)) if float == "f32" || float == "f64" => {
-                self.convert_number(&value, code, target.clone(), want, span)?
-            }
-            Ty::Float(_) => {
-                let code = &value.code;
-                let inner =
-                    self.convert_number(&value, quote!(#path(#code).unwrap()), target.clone(), &Want::ANY, span)?;
-                let code = &inner.code;
-                self.aggregate(
-                    quote!(__ad::Some(#code)),
-                    target.clone().option(),
-                    vec![(Step::Payload, inner.clone())],
-                    span,
-                )?
-            }
-            Ty::Int => Operand::passive(code, Ty::Int, Form::Effect, span),
-            Ty::Seq(crate::ir::SeqKind::Vec, _) if value.ty.element().is_some() => {
-                let ty = value.ty.element().cloned().unwrap_or_default().seq(crate::ir::SeqKind::Vec);
-                self.bind(&value.converted(code, ty), "t")?
-            }
-            _ => {
-                let target = if owner.is_ident("From") { quote!(_) } else { quote!(#owner) };
-                self.convert(value, &target, want, span)?
-            }
-        }
-        .into())
-    }
-
-    /// `From` or `Into`, through the impl that rustc selects.
-    pub(super) fn convert(
-        &mut self,
-        value: Operand,
-        target: &proc_macro2::TokenStream,
-        want: &Want,
-        span: Span,
-    ) -> Result<Operand> {
-        let witness =
-            self.define("target", Ty::Plain, Init::Opaque(quote!(::core::marker::PhantomData::<#target>)), span);
-        let (callee, witness) = (Callee::Operator(quote!(__ad::ops::Convert<_>)), self.read_var(witness, span));
-        let result = self.emit_call(callee, vec![value.into(), witness.clone().into()], want, span)?;
-        let (code, witness) = (&result.code, &witness.code);
-        self.plain(quote!(__ad::ops::converts(&#code, #witness)));
-        Ok(result)
-    }
-
     /// `mem::swap`, `mem::replace` and `mem::take`.
     fn memory(&mut self, name: &str, path: &syn::ExprPath, args: &[&Expr], span: Span) -> Result<Value> {
         let mut operands = Vec::new();
@@ -487,6 +492,22 @@ impl Lowerer {
         self.detail(old).temporary = true;
         new.iter().try_for_each(|new| self.store_shadow(&Operand { active: false, ..place.clone() }, new))?;
         Ok(self.read_var(old, span))
+    }
+}
+
+/// Formulae have functions with capital letters too.
+fn is_constructor(name: &syn::Ident) -> bool {
+    starts_uppercase(name)
+        && (name == "Some" || name == "Ok" || !(name.to_string().contains('_') || source::defines(name)))
+}
+
+fn name_of(callee: &Callee) -> Option<&syn::Ident> {
+    match callee {
+        Callee::Method { name, .. } => Some(name),
+        Callee::Function(path) | Callee::Associated(syn::ExprPath { path, .. }) => {
+            path.segments.last().map(|last| &last.ident)
+        }
+        _ => None,
     }
 }
 

@@ -32,7 +32,14 @@ impl Callable {
             Expr::Path(path) => {
                 let mut names = path.path.segments.iter().rev().map(|segment| segment.ident.to_string());
                 let (name, owner) = (names.next()?, names.next()?);
-                scalar_rules::find(&name).filter(|_| owner == "f32" || owner == "f64").map(|rule| rule.terms.len())
+                let is_of_type = owner == "f32" || owner == "f64" || owner.starts_with(char::is_uppercase);
+                if name == "default" || (name == "new" && ["Vec", "VecDeque", "String"].contains(&owner.as_str())) {
+                    return Some(0);
+                }
+                let is_binary = ["total_cmp", "partial_cmp", "add", "sub", "mul", "div"].contains(&name.as_str());
+                // Most functions of a type that are passed by name take only `self`.
+                is_of_type
+                    .then(|| scalar_rules::find(&name).map_or(1 + usize::from(is_binary), |rule| rule.terms.len()))
             }
             _ => None,
         }

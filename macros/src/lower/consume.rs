@@ -1,30 +1,42 @@
 //! The methods that consume an iterator.
 
 use super::drive::Context;
+use super::guess::ADAPTORS;
 use super::iter::Iter;
-use super::operand::{Value, Want};
-use super::{Lowerer, refuse};
+use super::operand::{Operand, Value, Want};
+use super::{Lowerer, bare, refuse};
 use crate::ir::{Init, SeqKind, Stmt, Ty, type_arguments};
 use crate::names::at;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use std::rc::Rc;
-use syn::Result;
+use syn::{Expr, Result};
 
 /// A consumer as code over `items`, and its arguments `a` and `b`.
 fn consumer(name: &str, arity: usize) -> Option<TokenStream> {
     let best = |keeps: TokenStream| {
         quote!({
-            let mut best = None;
-            for item in items {
-                best = Some(match best { Some(held) => if #keeps { held } else { item }, None => item });
-            }
-            best
-        })
+                   let mut best = None;
+                   for item in items {
+        let item = __ad::whole(item);
+                       __ad::holds_like(&best, &item);
+                       best = Some(match best { Some(held) => if #keeps { held } else { item }, None => item });
+                   }
+                   best
+               })
     };
     Some(match (name, arity) {
         ("for_each", 1) => quote!(for item in items {
             a(item);
+        }),
+        ("try_for_each", 1) => quote!('each: {
+            for item in items {
+                let outcome = a(item);
+                if __ad::test(__ad::failed(&outcome)) {
+                    break 'each outcome;
+                }
+            }
+            __ad::succeed(())
         }),
         ("fold", 2) => quote!({
             let mut total = a;
@@ -47,6 +59,8 @@ fn consumer(name: &str, arity: usize) -> Option<TokenStream> {
         ("reduce", 1) => quote!({
             let mut total = None;
             for item in items {
+                let item = __ad::whole(item);
+                __ad::holds_like(&total, &item);
                 total = Some(match total {
                     Some(held) => a(__ad::like(held, &item), item),
                     None => item,
@@ -102,6 +116,7 @@ fn consumer(name: &str, arity: usize) -> Option<TokenStream> {
         }),
         ("find", 1) => quote!('find: {
             for item in items {
+                let item = __ad::whole(item);
                 if __ad::test(a(&item)) {
                     break 'find Some(item);
                 }
@@ -143,6 +158,7 @@ fn consumer(name: &str, arity: usize) -> Option<TokenStream> {
         ("partition", 1) => quote!({
             let (mut left, mut right) = (__ad::Vec::new(), __ad::Vec::new());
             for item in items {
+                let item = __ad::whole(item);
                 if __ad::test(a(&item)) {
                     left.push(__ad::owned(item));
                 } else {
@@ -156,7 +172,26 @@ fn consumer(name: &str, arity: usize) -> Option<TokenStream> {
 }
 
 pub(super) fn is_consumer(name: &str) -> bool {
+    let name = forwards(name).unwrap_or(name);
     matches!(name, "sum" | "product" | "collect") || (0..3).any(|arity| consumer(name, arity).is_some())
+}
+
+/// The consumer that this one is on the reversed iterator.
+fn forwards(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "rfold" => "fold",
+        "try_rfold" => "try_fold",
+        "rfind" => "find",
+        "rposition" => "position",
+        "next_back" => "next",
+        "nth_back" => "nth",
+        _ => return None,
+    })
+}
+
+/// Whether a consumer takes `&mut self`, and so leaves the rest of the items.
+fn borrows(name: &str) -> bool {
+    matches!(name, "next" | "nth" | "any" | "all" | "find" | "find_map" | "position" | "try_fold" | "try_for_each")
 }
 
 /// Whether a method of this name is taken to be `Iterator`'s, whatever its receiver.
@@ -166,6 +201,11 @@ pub(super) fn only_iterators_have(name: &str) -> bool {
         "collect"
             | "fold"
             | "try_fold"
+            | "try_for_each"
+            | "rfold"
+            | "find_map"
+            | "max_by_key"
+            | "min_by_key"
             | "for_each"
             | "max_by"
             | "min_by"
@@ -177,15 +217,68 @@ pub(super) fn only_iterators_have(name: &str) -> bool {
 }
 
 impl Lowerer {
+    /// Whether a call is taken for one of `Iterator`'s consumers. A user's type may have a method of the same name.
+    pub(super) fn consumes_iterator(&self, call: &syn::ExprMethodCall) -> bool {
+        let name = call.method.to_string();
+        if !is_consumer(&name) || self.is_iterator(&call.receiver) || only_iterators_have(&name) {
+            return is_consumer(&name);
+        }
+        let inner = |call: &'_ syn::ExprMethodCall| match bare(&call.receiver) {
+            Expr::MethodCall(inner) if ADAPTORS.contains(&inner.method.to_string().as_str()) => Some(inner.clone()),
+            _ => None,
+        };
+        let adaptors: Vec<_> = std::iter::successors(inner(call), inner).collect();
+        let is_telling = match name.as_str() {
+            "sum" | "product" if call.turbofish.is_some() => true,
+            "sum" | "product" | "max" | "min" => {
+                call.args.is_empty() && adaptors.iter().any(|inner| inner.method != "map")
+            }
+            "any" | "all" | "find" | "position" | "reduce" | "partition" => {
+                call.args.first().is_some_and(|argument| self.function_value(argument).is_some())
+            }
+            "nth" => true,
+            "unzip" => !adaptors.is_empty() && adaptors.iter().all(|inner| inner.method != "zip"),
+            _ => !adaptors.is_empty(),
+        };
+        is_telling && self.guess(&call.receiver).is_opaque() && !self.is_own_self(&call.receiver)
+    }
+
     pub(super) fn consume_iterator(&mut self, call: &syn::ExprMethodCall, want: &Want) -> Result<Value> {
-        let (name, span) = (call.method.to_string(), call.method.span());
-        let items = self.receiving_iterator(&call.receiver)?;
+        let (mut name, span) = (call.method.to_string(), call.method.span());
+        let is_variable = self.is_place(&call.receiver);
+        if name == "rposition" && !is_variable {
+            let (receiver, test) = (&call.receiver, &call.args);
+            let code = quote!(#receiver.enumerate().rev().find_map(|(ad_position, ad_item)| {
+                if __ad::test((#test)(ad_item)) { Some(ad_position) } else { None }
+            }));
+            return self.value(&syn::parse2(code)?, want);
+        }
+        let mut items = if is_variable && borrows(&name) && self.guess(&call.receiver).is_opaque() {
+            let receiver = &call.receiver;
+            self.receiving_iterator(&syn::parse_quote_spanned!(span=> #receiver.by_ref()))?
+        } else {
+            self.receiving_iterator(&call.receiver)?
+        };
+        if let Some(forwards) = forwards(&name) {
+            if is_variable && borrows(forwards) {
+                return refuse(
+                    &call.method,
+                    "an iterator over active values that is held in a variable cannot be advanced from its end; \
+                     collect it into a `VecDeque`",
+                );
+            }
+            (items, name) = (self.reversed(&items, call)?, forwards.to_owned());
+        }
         let arguments = call.turbofish.clone().map_or(syn::PathArguments::None, syn::PathArguments::AngleBracketed);
         let written = type_arguments(&arguments).next().filter(|written| !matches!(written, syn::Type::Infer(_)));
         let ty = written.map_or(Ty::Unknown, |written| Ty::of(written, &self.types)).or(&want.ty);
         match name.as_str() {
+            "sum" | "product" if matches!(ty, Ty::Named | Ty::Option(_) | Ty::Result(_)) => {
+                let value = self.compound_total(items, &call.method, written, &ty)?;
+                return written.map_or(Ok(value.clone()), |written| self.ascribe(value, written, &ty, false));
+            }
             "sum" | "product" => return self.total(&items, &name, written, &ty, want, span),
-            "collect" => return self.collect(items, written, &ty, call),
+            "collect" => return self.collect(items, written, &ty, span),
             _ => {}
         }
         let Some(code) = consumer(&name, call.args.len()) else {
@@ -200,6 +293,34 @@ impl Lowerer {
             ));
         }
         self.template(code, &values, &Want::of(&want.ty))
+    }
+
+    /// A `sum` or `product` that is no number.
+    fn compound_total(
+        &mut self,
+        items: Rc<Iter>,
+        method: &syn::Ident,
+        written: Option<&syn::Type>,
+        ty: &Ty,
+    ) -> Result<Value> {
+        let (span, is_product) = (method.span(), method == "product");
+        let (terms, code) = match ty {
+            Ty::Named => {
+                let target = written.map_or(quote!(_), ToTokens::to_token_stream);
+                let code =
+                    quote_spanned!(at(span)=> <#target as __ad::Total<_, #is_product>>::ad_total(__ad::buffer(terms)));
+                (self.collect_vec(&items, None, &Ty::Unknown, span)?.into(), code)
+            }
+            Ty::Option(_) => (
+                self.collect(items, None, &Ty::Unknown.option(), span)?,
+                quote!(terms.map(|terms| terms.into_iter().#method())),
+            ),
+            _ => (
+                self.collect(items, None, &Ty::Result(Box::default()), span)?,
+                quote!(terms.map(|terms| terms.into_iter().#method())),
+            ),
+        };
+        self.template(code, &[("terms", terms)], &Want::of(ty))
     }
 
     /// `sum` or `product`, in the order and from the start that std uses.
@@ -245,14 +366,13 @@ impl Lowerer {
         Ok(self.read_var(total, span).into())
     }
 
-    fn collect(
+    pub(super) fn collect(
         &mut self,
         items: Rc<Iter>,
         written: Option<&syn::Type>,
         ty: &Ty,
-        call: &syn::ExprMethodCall,
+        span: Span,
     ) -> Result<Value> {
-        let span = call.method.span();
         let values = [("items", Value::Iter(items.clone()))];
         let code = match ty {
             Ty::Option(_) => quote!('all: {
@@ -285,19 +405,31 @@ impl Lowerer {
             Ty::Map(_) => quote!({
                 let mut out = __ad::empty_map();
                 for (key, item) in items {
-                    out.insert(key, item);
+                    out.ad_insert(key, item);
                 }
                 out
             }),
-            _ => return self.collect_vec(&items, written, ty, span),
+            Ty::Seq(SeqKind::Vec, _) => return self.collect_vec(&items, written, ty, span).map(Value::from),
+            _ => {
+                let items = self.collect_vec(&items, None, &Ty::Unknown, span)?;
+                let (code, target) = (&items.code, written.map_or(quote!(_), ToTokens::to_token_stream));
+                let code = quote_spanned!(at(span)=> __ad::collected::<_, #target>(#code));
+                return Ok(self.bind(&items.converted(code, ty.clone()), "collected")?.into());
+            }
         };
         let value = self.template(code, &values, &Want::ANY)?;
         written.map_or(Ok(value.clone()), |written| self.ascribe(value, written, ty, false))
     }
 
-    fn collect_vec(&mut self, items: &Iter, written: Option<&syn::Type>, ty: &Ty, span: Span) -> Result<Value> {
+    pub(super) fn collect_vec(
+        &mut self,
+        items: &Iter,
+        written: Option<&syn::Type>,
+        ty: &Ty,
+        span: Span,
+    ) -> Result<Operand> {
         let capacity = match items {
-            Iter::Indexed { count, .. } => self.vars.code(count),
+            Iter::Indexed { count, .. } if !self.is_unbounded(count) => self.vars.code(count),
             _ => quote!(0),
         };
         let element = ty.element().cloned().unwrap_or_default();
@@ -314,6 +446,6 @@ impl Lowerer {
             this.push_onto(&this.read_var(out, span), &push, item, turn.position.clone())
         })?;
         self.detail(out).temporary = true;
-        Ok(self.read_var(out, span).into())
+        Ok(self.read_var(out, span))
     }
 }

@@ -155,7 +155,7 @@ impl Lowerer {
         })?;
         self.push(stmt);
         if let Iter::Indexed { source, .. } = items {
-            source.real_iterators().into_iter().for_each(|var| self.release(var));
+            source.clone().real_iterators_mut().into_iter().for_each(|var| self.release(*var));
         }
         Ok(())
     }
@@ -170,6 +170,15 @@ impl Lowerer {
         want: &Ty,
     ) -> Result<Value> {
         let mut values = bindings.clone();
+        let item = match item {
+            // Borrowing a tuple builds it, which must not use up its parts.
+            Some(item @ Value::Tuple(_))
+                if code.to_string().replace(' ', "").contains("&item") && !is_copy(&item.ty()) =>
+            {
+                Some(self.operand_of(item, Span::call_site())?.into())
+            }
+            other => other,
+        };
         values.extend(item.map(|item| self.settle_parts(item)).transpose()?.map(|item| ("item", item)));
         self.targets.extend(turn.map(|turn| turn.target(None)));
         let value = self.template(code.clone(), &values, &Want::of(want));
@@ -203,7 +212,19 @@ impl Lowerer {
                 Ok(Operand { lenders, ..Operand::passive(quote!(#next.unwrap()), Ty::Unknown, Form::Effect, span) }
                     .into())
             }
-            Iter::Generated { code, bindings } => self.adapted(code, bindings, None, Some(&turn), &context.item),
+            Iter::Generated { code, bindings, item, .. } => {
+                Ok(match self.adapted(code, bindings, None, Some(&turn), &context.item)? {
+                    Value::Operand(operand) => Operand { ty: operand.ty.or(item), ..operand }.into(),
+                    other => other,
+                })
+            }
+            Iter::Stacked(stack) => {
+                let code = quote!(match stack.pop() {
+                    Some(item) => item,
+                    None => break,
+                });
+                self.adapted(&code, &vec![("stack", stack.clone())], None, Some(&turn), &context.item)
+            }
             Iter::Adapted { inner, code, bindings, shape: Shape::OneEach } => {
                 let item = self.pull(inner, stop, &Context { item: Ty::Unknown, ..context.clone() })?;
                 self.adapted(code, bindings, Some(item), Some(&turn), &context.item)
@@ -295,11 +316,22 @@ impl Lowerer {
                 let position = self.subtract(&left, &Atom::int(1));
                 self.item_at(inner, &position, want, span)
             }
+            Source::Cycled(inner, len) => {
+                let position = self.apply("rem_euclid", k, len);
+                self.item_at(inner, &position, want, span)
+            }
             Source::Adapted(inner, code, bindings) => {
                 let item = self.item_at(inner, k, &Ty::Unknown, span)?;
                 self.adapted(code, bindings, Some(item), None, want)
             }
         }
+    }
+}
+
+fn is_copy(ty: &Ty) -> bool {
+    match ty {
+        Ty::Tuple(parts) => parts.iter().all(is_copy),
+        other => matches!(other, Ty::Float(_) | Ty::Int | Ty::Ref { mutable: false, .. }),
     }
 }
 

@@ -4,12 +4,17 @@ use super::block::{refuse_cfg, refuse_cfg_on};
 use super::operand::{Form, Operand, Value, Want};
 use super::{Binding, Lowerer, as_ident, bare, refuse, start};
 use crate::ir::{SeqKind, Step, Ty};
+use crate::source::{self, Collection};
 use quote::quote;
 use syn::{Expr, Result};
 
 impl Lowerer {
     pub(super) fn value(&mut self, expr: &Expr, want: &Want) -> Result<Value> {
         let expr = bare(expr);
+        if matches!(want.ty, Ty::Iterator(_)) && gives_items(expr) {
+            let items = self.chain(expr, true)?;
+            return self.iterator_value(&items, start(expr)).map(Value::from);
+        }
         if let Some(Binding::Value(value)) = as_ident(expr).and_then(|name| self.scope.find(name)) {
             return Ok(value.clone());
         }
@@ -19,6 +24,7 @@ impl Lowerer {
         let keeps_shape = match expr {
             Expr::Tuple(tuple) => !tuple.elems.is_empty(),
             Expr::Closure(_) => matches!(want.ty, Ty::Closure(..)),
+            Expr::Block(_) | Expr::If(_) | Expr::Match(_) if matches!(want.ty, Ty::Iterator(_)) => true,
             // Only lowering finds out whether these return, or what they point into.
             Expr::Block(block) => matches!(want.ty, Ty::Closure(..)) && block.label.is_none(),
             Expr::MethodCall(call) => self.is_view(call),
@@ -75,6 +81,18 @@ impl Lowerer {
             Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_) => self.any_loop(expr, want),
             Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) => self.exit(expr),
             Expr::Try(attempt) => self.attempt(attempt, want),
+            Expr::Range(syn::ExprRange {
+                start: Some(from),
+                limits: syn::RangeLimits::HalfOpen(_),
+                end: Some(to),
+                ..
+            }) if self.guess(expr) != Ty::Plain => {
+                let ends = self.operands(&[(&**from, Want::ANY), (&**to, Want::ANY)])?;
+                let (from, to) = (&ends[0].code, &ends[1].code);
+                let steps = [syn::parse_quote!(start), syn::parse_quote!(end)].map(|name| Step::Field(None, name));
+                self.aggregate(quote!((#from..#to)), Ty::Named, steps.into_iter().zip(ends).collect(), span)
+                    .map(Value::from)
+            }
             Expr::Range(range) => {
                 let mut ends = Vec::new();
                 for end in [&range.start, &range.end] {
@@ -150,8 +168,17 @@ impl Lowerer {
 
     fn struct_literal(&mut self, literal: &syn::ExprStruct) -> Result<Operand> {
         literal.fields.iter().try_for_each(|field| refuse_cfg(&field.attrs))?;
-        let exprs = literal.fields.iter().map(|field| &field.expr).chain(literal.rest.as_deref());
-        let mut parts = self.operands(&exprs.map(|expr| (expr, Want::ANY)).collect::<Vec<_>>())?;
+        let want = |field: &syn::FieldValue| match (&field.member, bare(&field.expr)) {
+            (syn::Member::Named(name), Expr::MethodCall(call))
+                if call.method == "collect" && source::collection(name) == Some(Collection::Map) =>
+            {
+                Want::of(&Ty::Map(Box::default()))
+            }
+            _ => Want::ANY,
+        };
+        let fields = literal.fields.iter().map(|field| (&field.expr, want(field)));
+        let mut parts =
+            self.operands(&fields.chain(literal.rest.as_deref().map(|rest| (rest, Want::ANY))).collect::<Vec<_>>())?;
         let base = literal.rest.as_ref().and_then(|_| parts.pop());
         let (path, members) = (&literal.path, literal.fields.iter().map(|field| &field.member));
         let (codes, rest) = (parts.iter().map(|part| &part.code), base.iter().map(|base| &base.code));
@@ -167,6 +194,14 @@ impl Lowerer {
             self.store_shadow(&field, &part)?;
         }
         Ok(whole)
+    }
+}
+
+/// Whether an expression that is returned as an iterator is where its items come from.
+fn gives_items(expr: &Expr) -> bool {
+    match expr {
+        Expr::Call(call) => !crate::front::mentions(&call.func, "__ad"),
+        _ => matches!(expr, Expr::MethodCall(_) | Expr::Path(_) | Expr::Range(_) | Expr::Struct(_) | Expr::Field(_)),
     }
 }
 

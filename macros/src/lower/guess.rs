@@ -8,7 +8,7 @@ use crate::scalar_rules;
 use syn::{BinOp, Expr, Lit, Member};
 
 /// Methods that make an iterator out of a collection.
-pub(super) const SOURCES: [&str; 17] = [
+pub(super) const SOURCES: [&str; 19] = [
     "iter",
     "iter_mut",
     "into_iter",
@@ -26,10 +26,12 @@ pub(super) const SOURCES: [&str; 17] = [
     "bytes",
     "lines",
     "by_ref",
+    "rchunks",
+    "chunk_by",
 ];
 
 /// Methods that make an iterator out of an iterator.
-pub(super) const ADAPTORS: [&str; 21] = [
+pub(super) const ADAPTORS: [&str; 22] = [
     "map",
     "filter",
     "filter_map",
@@ -51,6 +53,7 @@ pub(super) const ADAPTORS: [&str; 21] = [
     "inspect",
     "peekable",
     "fuse",
+    "cycle",
 ];
 
 const INTEGER_METHODS: [&str; 16] = [
@@ -226,7 +229,8 @@ impl Lowerer {
             (Ty::Seq(_, element), "to_vec") => (**element).clone().seq(SeqKind::Vec),
             (Ty::Seq(SeqKind::Vec | SeqKind::Array, _) | Ty::Float(_) | Ty::Int, "clone") => receiver.peeled().clone(),
             (Ty::Option(payload) | Ty::Result(payload), "unwrap" | "expect") => (**payload).clone(),
-            (Ty::Iterator(_), "count") => Ty::Int,
+            (Ty::Iterator(_), "count" | "len") => Ty::Int,
+            (Ty::Iterator(_), "clone") => receiver.peeled().clone(),
             (Ty::Iterator(_), "sum" | "product" | "collect") => written.unwrap_or_default(),
             _ if self.yields_items(call, &receiver) => Ty::Iterator(Box::default()),
             _ => Ty::Unknown,
@@ -236,8 +240,16 @@ impl Lowerer {
     fn yields_items(&self, call: &syn::ExprMethodCall, receiver: &Ty) -> bool {
         let name = call.method.to_string();
         let iterates = matches!(receiver.peeled(), Ty::Iterator(_)) || matches!(bare(&call.receiver), Expr::Range(_));
-        let only_of_iterators = matches!(name.as_str(), "enumerate" | "rev" | "filter_map" | "flat_map" | "step_by");
-        let is_source = SOURCES.contains(&name.as_str()) && !(name == "values" && receiver.is_opaque());
+        let only_of_iterators = match name.as_str() {
+            "enumerate" | "rev" | "filter_map" | "flat_map" | "step_by" | "map_while" | "peekable" => true,
+            "take" => call.args.len() == 1 && !self.is_own_self(&call.receiver),
+            "range" => matches!(receiver.peeled(), Ty::Map(_)),
+            "split" => receiver.element().is_some(),
+            _ => false,
+        };
+        let is_source = SOURCES.contains(&name.as_str())
+            && !(name == "values" && receiver.is_opaque())
+            && !self.is_own_source(call);
         is_source || only_of_iterators || (iterates && ADAPTORS.contains(&name.as_str()))
     }
 
@@ -256,7 +268,9 @@ pub(super) fn iterator_function(call: &syn::ExprCall) -> Option<String> {
     let (name, module) = (names.next()?, names.next());
     let known =
         ["once", "repeat", "repeat_n", "repeat_with", "from_fn", "successors", "zip", "empty"].contains(&name.as_str());
-    (known && module.map_or(name == "once", |module| module == "iter")).then_some(name)
+    (known
+        && module.map_or(!matches!(name.as_str(), "from_fn" | "empty" | "zip" | "repeat"), |module| module == "iter"))
+    .then_some(name)
 }
 
 pub(super) fn is_primitive(name: &str) -> bool {

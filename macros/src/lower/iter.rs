@@ -1,10 +1,11 @@
 //! Iterators, which exist only while lowering: a chain is fused into the loop that consumes it.
 
-use super::guess::{ADAPTORS, iterator_function};
+use super::guess::{ADAPTORS, SOURCES, iterator_function};
 use super::operand::{Form, Operand, Value, Want};
-use super::{Lowerer, bare, refuse, start};
-use crate::ir::{Atom, Init, Role, SeqKind, Ty, VarId};
+use super::{Binding, Lowerer, as_ident, bare, refuse, start};
+use crate::ir::{Atom, Callee, Init, Role, SeqKind, Step, Ty, VarId};
 use crate::names::at;
+use crate::source::{self, Collection};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use std::rc::Rc;
@@ -30,7 +31,12 @@ pub(super) enum Iter {
     Generated {
         code: TokenStream,
         bindings: Bindings,
+        item: Ty,
+        /// Whether it may never break.
+        endless: bool,
     },
+    /// The items in a `Vec`, last first, so that the next one can be looked at.
+    Stacked(Value),
     /// Each item becomes the value of `code`, which may also `continue` or `break`.
     Adapted {
         inner: Rc<Iter>,
@@ -80,6 +86,8 @@ pub(super) enum Source {
         stride: Atom,
     },
     Reversed(Box<Source>, Atom),
+    /// The item at `k` modulo a length.
+    Cycled(Box<Source>, Atom),
     Adapted(Box<Source>, TokenStream, Bindings),
 }
 
@@ -93,36 +101,69 @@ impl Source {
             Source::Adapted(inner, _, bindings) => {
                 (bindings.is_empty() || allow_closures) && inner.is_free(allow_closures)
             }
-            Source::Enumerate(inner) | Source::Strided { inner, .. } | Source::Reversed(inner, _) => {
-                inner.is_free(allow_closures)
-            }
+            Source::Enumerate(inner)
+            | Source::Strided { inner, .. }
+            | Source::Reversed(inner, _)
+            | Source::Cycled(inner, _) => inner.is_free(allow_closures),
         }
     }
 
-    pub(super) fn real_iterators(&self) -> Vec<VarId> {
+    /// This source and all that it is made of.
+    fn parts(&self) -> Vec<&Source> {
+        let inner = match self {
+            Source::Zip(a, b) => [a.parts(), b.parts()].concat(),
+            Source::Adapted(inner, ..)
+            | Source::Enumerate(inner)
+            | Source::Strided { inner, .. }
+            | Source::Reversed(inner, _)
+            | Source::Cycled(inner, _) => inner.parts(),
+            _ => Vec::new(),
+        };
+        [vec![self], inner].concat()
+    }
+
+    pub(super) fn real_iterators_mut(&mut self) -> Vec<&mut VarId> {
         match self {
-            Source::Moved(_, iterator) => vec![*iterator],
-            Source::Zip(a, b) => [a.real_iterators(), b.real_iterators()].concat(),
-            Source::Adapted(inner, ..) | Source::Enumerate(inner) => inner.real_iterators(),
+            Source::Moved(_, iterator) => vec![iterator],
+            Source::Zip(a, b) => a.real_iterators_mut().into_iter().chain(b.real_iterators_mut()).collect(),
+            Source::Adapted(inner, ..) | Source::Enumerate(inner) | Source::Reversed(inner, _) => {
+                inner.real_iterators_mut()
+            }
             _ => Vec::new(),
         }
     }
 
+    /// The closures and other values that its adaptors hold.
+    fn values(&self) -> Vec<&Value> {
+        let bindings = self.parts().into_iter().flat_map(|part| match part {
+            Source::Adapted(.., bindings) => &bindings[..],
+            _ => &[],
+        });
+        bindings.map(|(_, value)| value).collect()
+    }
+
     pub(super) fn has_closures(&self) -> bool {
-        match self {
-            Source::Zip(a, b) => a.has_closures() || b.has_closures(),
-            Source::Adapted(inner, _, bindings) => !bindings.is_empty() || inner.has_closures(),
-            Source::Enumerate(inner) | Source::Strided { inner, .. } | Source::Reversed(inner, _) => {
-                inner.has_closures()
-            }
-            _ => false,
-        }
+        !self.values().is_empty()
     }
 }
 
 impl Iter {
     pub(super) fn counting(count: Atom) -> Rc<Iter> {
         indexed(Source::Range(Atom::int(0)), count)
+    }
+
+    /// The closures and other values that its adaptors hold.
+    pub(super) fn values(&self) -> Vec<&Value> {
+        match self {
+            Iter::Indexed { source, .. } | Iter::Cursor { source, .. } => source.values(),
+            Iter::Plain(_) | Iter::Stacked(_) => Vec::new(),
+            Iter::Generated { bindings, .. } => bindings.iter().map(|(_, value)| value).collect(),
+            Iter::Adapted { inner, bindings, .. } => {
+                inner.values().into_iter().chain(bindings.iter().map(|(_, value)| value)).collect()
+            }
+            Iter::Zip(a, b) | Iter::Chain(a, b) => [a.values(), b.values()].concat(),
+            Iter::Flat(inner) | Iter::Take(inner, _) => inner.values(),
+        }
     }
 }
 
@@ -137,7 +178,7 @@ impl Lowerer {
     }
 
     /// `is_iterator` is set if `expr` cannot be a mere collection.
-    fn chain(&mut self, expr: &Expr, is_iterator: bool) -> Result<Rc<Iter>> {
+    pub(super) fn chain(&mut self, expr: &Expr, is_iterator: bool) -> Result<Rc<Iter>> {
         let (expr, span) = (bare(expr), start(expr));
         match expr {
             Expr::Range(range)
@@ -160,7 +201,13 @@ impl Lowerer {
         }
         if !self.is_place(expr) && self.is_passive(&self.scan(expr).1) {
             let operand = self.keep_temporaries(expr)?;
-            return self.items_of(operand.into(), span);
+            let items = self.items_of(operand.into(), span)?;
+            if let Iter::Plain(var) = *items {
+                let has = |words: &[&str]| words.iter().any(|word| crate::front::mentions(expr, word));
+                self.detail(var).endless = has(&["repeat", "repeat_with", "cycle", "successors", "from_fn"])
+                    && !has(&["take", "take_while", "map_while", "zip"]);
+            }
+            return Ok(items);
         }
         let value = match expr {
             Expr::MethodCall(call) if self.is_iterator(expr) => {
@@ -257,12 +304,19 @@ impl Lowerer {
     pub(super) fn items_of(&mut self, value: Value, span: Span) -> Result<Rc<Iter>> {
         let operand = match value {
             Value::Iter(iter) => return Ok(iter),
-            other => self.operand_of(other, span)?,
+            other => self.operand_of(other, span).map(|operand| self.with_hint(operand))?,
         };
         let traced = operand.active || self.lends(&operand);
         match (&operand.ty, operand.ty.peeled()) {
             (Ty::Ref { mutable, .. }, Ty::Seq(..)) => self.elements(&operand, *mutable),
             (Ty::Ref { mutable, .. }, Ty::Map(_)) if traced => self.entries(&operand, "iter", *mutable),
+            (Ty::Ref { .. }, Ty::Option(payload)) if traced => {
+                let ty = (**payload).clone().reference(operand.ty.is_mut_ref()).option();
+                let method = if operand.ty.is_mut_ref() { quote!(as_mut) } else { quote!(as_ref) };
+                let code = &operand.code;
+                let view = self.view(&operand, quote!(#code.#method()), ty);
+                self.elements_by_value(&view)
+            }
             (Ty::Ref { mutable, .. }, Ty::Unknown | Ty::Named) if traced => self.elements(&operand, *mutable),
             (_, Ty::Option(_)) if traced => {
                 let state = self.state(operand.into(), span)?;
@@ -270,9 +324,16 @@ impl Lowerer {
                     Some(item) => item,
                     None => break,
                 });
-                Ok(Rc::new(Iter::Generated { code, bindings: vec![("state", state)] }))
+                Ok(Rc::new(Iter::Generated {
+                    code,
+                    bindings: vec![("state", state)],
+                    item: Ty::Unknown,
+                    endless: false,
+                }))
             }
-            (_, Ty::Named | Ty::Iterator(_)) if traced => self.own_iterator(operand),
+            (_, Ty::Map(_)) if traced => self.removed_entries(operand),
+            (_, Ty::Named | Ty::Iterator(_) | Ty::Result(_)) if traced => self.own_iterator(operand),
+            (_, Ty::Unknown) if traced && self.is_call_result(&operand) => self.own_iterator(operand),
             _ if traced => self.elements_by_value(&operand),
             _ => {
                 let code = &operand.code;
@@ -290,18 +351,89 @@ impl Lowerer {
         }
     }
 
-    /// An active value that implements `Iterator`, and is driven through its `next`.
+    /// A field that is iterated is taken for a sequence, unless its declaration is in sight and says otherwise.
+    pub(super) fn with_hint(&mut self, operand: Operand) -> Operand {
+        let field = match operand.place.as_ref().and_then(|place| place.steps.last()) {
+            Some(Step::Field(_, syn::Member::Named(field))) if *operand.ty.peeled() == Ty::Unknown => field,
+            _ => return operand,
+        };
+        let ty = match source::collection(field) {
+            None => return operand,
+            Some(Collection::Map) => Ty::Map(Box::default()),
+            Some(Collection::Option) => Ty::Unknown.option(),
+            Some(Collection::Set) => {
+                let code = &operand.code;
+                self.plain(quote_spanned!(at(operand.span)=> __ad::is_set(&#code)));
+                Ty::Plain
+            }
+        };
+        let ty = if let Ty::Ref { mutable, .. } = operand.ty { ty.reference(mutable) } else { ty };
+        Operand { active: operand.active && !ty.is_discrete(), ty, ..operand }
+    }
+
+    /// The items of the receiver of `into_iter`. If its type is unknown, it is taken for a sequence.
+    fn collection(&mut self, expr: &Expr) -> Result<Rc<Iter>> {
+        if self.guess(expr) != Ty::Unknown || self.is_iterator(expr) || self.is_passive(&self.scan(expr).1) {
+            return self.iterator(expr);
+        }
+        match self.value(expr, &Want::ANY)? {
+            Value::Operand(operand) if operand.active && operand.ty == Ty::Unknown => self.elements_by_value(&operand),
+            other => self.items_of(other, start(expr)),
+        }
+    }
+
+    pub(super) fn is_call_result(&self, operand: &Operand) -> bool {
+        operand.place.as_ref().and_then(crate::ir::Place::whole).is_some_and(|var| self.about(var).from_call)
+    }
+
+    /// Whether a method that is named like one that iterates a collection is the user's own.
+    pub(super) fn is_own_source(&self, call: &syn::ExprMethodCall) -> bool {
+        // `Self` is no alias, but any other name could be.
+        let is_named = || *self.guess(&call.receiver).peeled() == Ty::Named && source::defines(&call.method);
+        SOURCES.contains(&call.method.to_string().as_str())
+            && !["by_ref", "into_iter"].iter().any(|name| call.method == name)
+            && (self.is_own_self(&call.receiver) || is_named())
+    }
+
+    /// Whether `expr` is a `self` of a user's type.
+    pub(super) fn is_own_self(&self, expr: &Expr) -> bool {
+        as_ident(expr).is_some_and(|name| name == "self") && *self.guess(expr).peeled() == Ty::Named
+    }
+
+    /// An active value whose items only its type knows how to give.
     pub(super) fn own_iterator(&mut self, operand: Operand) -> Result<Rc<Iter>> {
-        let span = operand.span;
-        let operand =
-            Operand { ty: if operand.ty.is_mut_ref() { Ty::Named.reference(true) } else { Ty::Named }, ..operand };
-        let state =
-            if operand.ty.is_mut_ref() { self.stable(operand)?.into() } else { self.state(operand.into(), span)? };
-        let code = quote!(match __ad::next(state) {
+        let (span, item) = match operand.ty.peeled() {
+            Ty::Iterator(item) => (operand.span, (**item).clone()),
+            _ => (operand.span, Ty::Unknown),
+        };
+        let endless = operand.ty == Ty::Named || operand.ty.is_mut_ref();
+        let (next, state) = if operand.ty.is_mut_ref() {
+            (quote!(__ad::next(state)), self.stable(Operand { ty: Ty::Named.reference(true), ..operand })?.into())
+        } else {
+            let convert = syn::parse_quote_spanned!(at(span)=> __ad::IntoItems::ad_items);
+            let operand = Operand { ty: Ty::Named, ..operand };
+            let items = self.emit_call(Callee::Associated(convert), vec![operand.into()], &Want::ANY, span)?;
+            (quote!(__ad::NextItem::ad_next(&mut state)), self.state(items.into(), span)?)
+        };
+        let code = quote!(match #next {
             Some(item) => item,
             None => break,
         });
-        Ok(Rc::new(Iter::Generated { code, bindings: vec![("state", state)] }))
+        Ok(Rc::new(Iter::Generated { code, bindings: vec![("state", state)], item, endless }))
+    }
+
+    /// The entries of a map that is iterated by value.
+    fn removed_entries(&mut self, map: Operand) -> Result<Rc<Iter>> {
+        let span = map.span;
+        let map = self.state(map.into(), span)?;
+        let code = self.operand_of(map.clone(), span)?.code;
+        let keys = quote!(#code.keys().cloned().collect::<__ad::Vec<_>>());
+        let inner = self.items_of(Operand::passive(keys, Ty::Unknown, Form::Effect, span).into(), span)?;
+        let code = quote!({
+            let value = map.remove(&item).unwrap();
+            (item, value)
+        });
+        Ok(Rc::new(Iter::Adapted { inner, code, bindings: vec![("map", map)], shape: Shape::OneEach }))
     }
 
     /// A mutable variable for an adaptor's state.
@@ -312,8 +444,8 @@ impl Lowerer {
         let binding = self.scope.find(&name).cloned();
         self.scope = outer;
         Ok(match binding {
-            Some(super::Binding::Var(var)) => Value::Variable(var),
-            Some(super::Binding::Value(value)) => value,
+            Some(Binding::Var(var)) => Value::Variable(var),
+            Some(Binding::Value(value)) => value,
             None => Operand::unit().into(),
         })
     }
@@ -404,7 +536,7 @@ impl Lowerer {
         let (code, bindings, count) = match (name, &args[..]) {
             ("zip", [a, b]) => {
                 let (a, b) = (self.iterator(a)?, self.iterator(b)?);
-                return self.zip(a, b);
+                return self.zip(a, b, span);
             }
             ("once", [value]) => {
                 let value = self.value(&syn::parse_quote!(Some(#value)), &Want::ANY)?;
@@ -442,7 +574,7 @@ impl Lowerer {
         };
         Ok(match count {
             Some(count) => indexed(Source::Adapted(Box::new(Source::Range(Atom::int(0))), code, bindings), count),
-            None => Rc::new(Iter::Generated { code, bindings }),
+            None => Rc::new(Iter::Generated { code, bindings, item: Ty::Unknown, endless: name != "once" }),
         })
     }
 
@@ -464,13 +596,14 @@ impl Lowerer {
         let mutable = name.ends_with("_mut");
         let stem = name.strip_suffix("_mut").unwrap_or(&name);
         match (stem, &args[..]) {
-            ("into_iter", []) => return self.iterator(&call.receiver).map(Some),
+            ("into_iter", []) => return self.collection(&call.receiver).map(Some),
+            _ if self.is_own_source(call) => return Ok(None),
             ("iter" | "values" | "by_ref", []) | ("windows" | "chunks" | "chunks_exact", [_]) => {}
             _ => return Ok(None),
         }
         let receiver = match self.unsized_value(&call.receiver, &Want::ANY)? {
             Value::Iter(iter) => return Ok(Some(iter)),
-            other => self.operand_of(other, span)?,
+            other => self.operand_of(other, span).map(|operand| self.with_hint(operand))?,
         };
         let is_map = matches!(receiver.ty.peeled(), Ty::Map(_));
         let traced =
@@ -495,6 +628,10 @@ impl Lowerer {
                 )?
             }
             ("values", _) => self.entries(&receiver, stem, mutable)?,
+            ("iter", _) if matches!(receiver.ty.peeled(), Ty::Option(_)) => {
+                let borrowed = self.borrow(receiver.peeled(), mutable)?;
+                self.items_of(borrowed.into(), span)?
+            }
             ("iter", _) if is_map => self.entries(&receiver, stem, mutable)?,
             ("iter", _) => self.elements(&receiver, mutable)?,
             (_, [size]) => {
@@ -520,6 +657,11 @@ impl Lowerer {
         {
             return self.chain(receiver, true);
         }
+        let site = match as_ident(receiver).and_then(|name| self.scope.find(name)) {
+            Some(Binding::Var(var)) => self.about(*var).mapped_at.clone(),
+            _ => None,
+        };
+        self.facts.iterators.extend(site);
         match self.value(receiver, &Want::ANY)? {
             Value::Operand(operand) if operand.active => self.own_iterator(operand),
             other => self.items_of(other, start(receiver)),

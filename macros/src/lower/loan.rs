@@ -29,6 +29,10 @@ impl Lowerer {
 
     /// Records where the references in `value` point, now that it has been stored at `to`.
     pub(super) fn inherit_origins(&mut self, to: &Place, value: &Operand) -> Result<()> {
+        if value.is_referent && !value.ty.is_ref() {
+            // What is copied out of a reference holds no `&mut`.
+            return Ok(());
+        }
         let holder = to.root;
         let lenders = self.lenders_of(value);
         self.detail(holder).lenders.extend(lenders);

@@ -42,9 +42,14 @@ pub(super) fn kind(call: &syn::Macro) -> MacroKind {
         "print" | "println" | "eprint" | "eprintln" | "format" | "format_args" | "write" | "writeln" => {
             MacroKind::Formats
         }
+        "trace" | "debug" | "info" | "warn" | "error" | "anyhow" if starts_with_text(call) => MacroKind::Formats,
         name if diverges_by_name(name) || name.split('_').any(|word| word == "assert") => MacroKind::Formats,
         _ => MacroKind::Unknown,
     }
+}
+
+fn starts_with_text(call: &syn::Macro) -> bool {
+    call.tokens.clone().into_iter().next().is_some_and(|first| first.to_string().starts_with('"'))
 }
 
 fn diverges_by_name(name: &str) -> bool {
@@ -136,6 +141,10 @@ impl Lowerer {
                 }
                 let call = syn::Macro { tokens: quote!(#arguments), ..call.clone() };
                 Ok(self.cut(&Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac: call }))?.into())
+            }
+            (MacroKind::Unknown, _) if name(call).ends_with("_eq") || name(call).ends_with("_ne") => {
+                let code = self.cut(expr)?.code;
+                Ok(Operand::passive(quote!(__ad::test(#code)), Ty::Plain, Form::Effect, span).into())
             }
             _ => refuse(
                 path,

@@ -3,13 +3,36 @@
 use super::guess::ADAPTORS;
 use super::operand::{Form, Operand, Value, Want};
 use super::scalar::OPERATORS;
-use super::{Lowerer, bare, consume, refuse, start};
+use super::{Lowerer, bare, consume, refuse};
 use crate::ir::{Callee, Receiver, Ty};
 use crate::names::at;
-use crate::scalar_rules;
+use crate::{scalar_rules, source};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, Result};
+
+/// The runtime's methods of slices that are worth calling without a copy of the shadow.
+const SLICE_METHODS: [&str; 13] = [
+    "copy_within",
+    "fill",
+    "fill_with",
+    "first_chunk",
+    "last_chunk",
+    "reverse",
+    "rotate_left",
+    "rotate_right",
+    "split_at_checked",
+    "split_first_chunk",
+    "split_first_mut",
+    "split_last_mut",
+    "swap_with_slice",
+];
+
+/// Whether a method is known to take `&mut self`.
+fn changes_receiver(method: &Ident) -> bool {
+    ["next", "next_back", "pop", "remove", "swap_remove", "split_off", "drain"].iter().any(|name| method == name)
+        || source::changes_receiver(method)
+}
 
 impl Lowerer {
     /// Whether a call only borrows part of a known slice, which is worth tracing even for a constant.
@@ -36,9 +59,13 @@ impl Lowerer {
         {
             return Ok(Value::Iter(self.iterator(&whole)?));
         }
-        if consume::is_consumer(&name) && (self.is_iterator(&call.receiver) || consume::only_iterators_have(&name)) {
+        if self.consumes_iterator(call) {
             return self.consume_iterator(call, want);
         }
+        if self.compares_items(call) {
+            return self.cut(&whole).map(Value::from);
+        }
+        self.follow_lent_receiver(call)?;
         if let Some(value) = self.map_entry(call)? {
             return Ok(value);
         }
@@ -54,6 +81,35 @@ impl Lowerer {
         self.method_on(receiver, &call.method, turbofish, &call.args.iter().collect::<Vec<_>>(), want, in_condition)
     }
 
+    /// Whether a call only asks something about a range, or about items that exist as the user wrote them.
+    fn compares_items(&self, call: &syn::ExprMethodCall) -> bool {
+        let questions =
+            ["contains", "len", "is_sorted", "is_sorted_by", "eq", "ne", "lt", "le", "gt", "ge", "partial_cmp"];
+        questions.iter().any(|name| call.method == name)
+            && self.is_iterator(&call.receiver)
+            && self.scan(&call.receiver).1.unrepresentable.is_none()
+    }
+
+    /// In `rows.last_mut().unwrap().push(value)`, an active value goes into `rows`, which may not be active yet.
+    fn follow_lent_receiver(&mut self, call: &syn::ExprMethodCall) -> Result<()> {
+        let receivers = std::iter::successors(Some(call), |call| match bare(&call.receiver) {
+            Expr::MethodCall(inner) => Some(inner),
+            _ => None,
+        });
+        let lends = |inner: &&syn::ExprMethodCall| {
+            let is_chained = source::changes_receiver(&inner.method) && changes_receiver(&call.method);
+            is_chained || inner.method == "entry" || inner.method.to_string().ends_with("_mut")
+        };
+        match receivers.skip(1).filter(lends).last() {
+            Some(lender) if call.args.iter().any(|argument| !self.is_passive(&self.scan(argument).1)) => {
+                let vars = self.scan(&lender.receiver).1.vars;
+                let root: Vec<_> = vars.first().map(|&(var, _)| self.place_of(var).root).into_iter().collect();
+                self.follow(&root, lender.method.span())
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub(super) fn method_on(
         &mut self,
         receiver: Value,
@@ -63,13 +119,8 @@ impl Lowerer {
         want: &Want,
         in_condition: bool,
     ) -> Result<Value> {
-        if let Value::Iter(_) = receiver {
-            return refuse(
-                method,
-                format!(
-                    "`{method}` is not supported on an iterator over active values; write the loop out, or collect it first"
-                ),
-            );
+        if let Value::Iter(items) = &receiver {
+            return self.inspect_iterator(items, method, args, want);
         }
         let receiver = self.operand_of(receiver, method.span())?;
         if receiver.ty.is_float()
@@ -170,18 +221,30 @@ impl Lowerer {
     ) -> Result<Option<Operand>> {
         let (name, span) = (method.to_string(), method.span());
         if name == "into" && args.is_empty() && receiver.active {
-            return self.convert(receiver.clone(), &quote!(_), want, span).map(Some);
+            return self.converted_into(receiver, method, want).map(Some);
         }
-        // Elsewhere it is as likely to be an inherent method.
-        if !receiver.ty.is_float() && !self.in_operator {
-            return Ok(None);
-        }
-        if name == "neg" && args.is_empty() {
-            return self.negate(receiver.clone(), want, span).map(Some);
+        if name == "try_into" && args.is_empty() && receiver.active && !receiver.ty.is_float() {
+            let code = &receiver.code;
+            return self.as_array(receiver, quote!(#code.#method())).map(Some);
         }
         let stem = name.strip_suffix("_assign").unwrap_or(&name);
-        let (Some((op, _)), [argument]) = (OPERATORS.iter().find(|(_, name)| name.to_lowercase() == stem), args) else {
+        let Some((op, interface)) =
+            OPERATORS.iter().chain(&[("", "Neg")]).find(|(_, name)| name.to_lowercase() == stem)
+        else {
             return Ok(None);
+        };
+        // It is as likely to be an inherent method.
+        let interface = format!("{interface}{}", if stem == name { "" } else { "Assign" });
+        if !receiver.ty.is_float() && !source::is_operator(method, &interface).unwrap_or(self.in_operator) {
+            return Ok(None);
+        }
+        // A method call copies its receiver out of a reference, unless the operator is that reference's own.
+        let is_copied = stem == name && (receiver.ty.is_mut_ref() || !self.in_operator);
+        let receiver = &if is_copied { receiver.peeled() } else { receiver.clone() };
+        let argument = match (*op, args) {
+            ("", []) => return self.negate(receiver.clone(), want, span).map(Some),
+            ("", _) | (_, [] | [_, _, ..]) => return Ok(None),
+            (_, [argument]) => argument,
         };
         if stem != name {
             let value = self.operand(argument, &Want::of(receiver.ty.peeled()))?;
@@ -203,6 +266,11 @@ impl Lowerer {
         want: &Want,
         in_condition: bool,
     ) -> Result<Operand> {
+        if let Some(var) = self.whole_var(&receiver).filter(|&var| self.about(var).temporary)
+            && changes_receiver(method)
+        {
+            (self.vars[var].mutable, receiver.writable) = (true, true);
+        }
         let is_slice = matches!(receiver.peeled().ty, Ty::Seq(crate::ir::SeqKind::Slice, _))
             || matches!(
                 receiver.place.as_ref().and_then(|place| place.steps.last()),
@@ -221,6 +289,9 @@ impl Lowerer {
             // A closure must not capture the receiver by value for the sake of a way that is not taken.
             _ if is_slice || is_captured => {
                 receiver = receiver.peeled().borrowed(receiver.writable);
+                if is_slice && receiver.active && !SLICE_METHODS.iter().any(|name| method == name) {
+                    receiver = self.with_own_shadow(receiver)?;
+                }
                 Receiver::Value
             }
             // Passed as it is, a `&T` can still find a method that takes a `&T` by value.
@@ -236,7 +307,16 @@ impl Lowerer {
         };
         // The receiver is borrowed before the arguments are evaluated, unlike in the user's code.
         let mut values = vec![receiver.clone().into()];
-        for value in self.arguments(args, &[])? {
+        let applied: Option<Expr> = match args {
+            // A constructor or a generic function has no companion to make its closure.
+            [function @ Expr::Path(_)] if method == "map" && !self.is_place(function) && !self.captures => {
+                let item = crate::names::local("ad_item");
+                Some(syn::parse_quote!(|#item| #function(#item)))
+            }
+            _ => None,
+        };
+        let args = applied.as_ref().map_or(args.to_vec(), |closure| vec![closure]);
+        for value in self.arguments(&args, &[])? {
             values.push(match value {
                 Value::Operand(operand) if receiver.writable && self.reads_receiver(&operand, &receiver) => {
                     self.bind(&operand, "t")?.into()
@@ -246,6 +326,12 @@ impl Lowerer {
         }
         let callee = Callee::Method { name: method.clone(), turbofish, receiver: passing, in_condition };
         self.emit_call(callee, values, want, method.span())
+    }
+
+    /// A reference to a slice, with a copy of its shadow. Generic code takes that as a `Vec`.
+    pub(super) fn with_own_shadow(&mut self, slice: Operand) -> Result<Operand> {
+        let span = slice.span;
+        self.state(slice.into(), span).and_then(|copy| self.operand_of(copy, span))
     }
 
     fn reads_receiver(&self, argument: &Operand, receiver: &Operand) -> bool {
@@ -295,36 +381,5 @@ impl Lowerer {
         self.push(crate::ir::Stmt::Initialised(out));
         self.detail(out).temporary = true;
         Ok(self.read_var(out, span).into())
-    }
-
-    /// `map.entry(key).or_insert(value)` and its kin: a `&mut` to the entry.
-    fn map_entry(&mut self, call: &syn::ExprMethodCall) -> Result<Option<Value>> {
-        let Expr::MethodCall(entry) = bare(&call.receiver) else { return Ok(None) };
-        let default = match call.method.to_string().as_str() {
-            "or_insert" => quote!(argument),
-            "or_insert_with" => quote!(argument()),
-            "or_default" => quote!(::core::default::Default::default()),
-            _ => return Ok(None),
-        };
-        if entry.method != "entry" || entry.args.len() != 1 {
-            return Ok(None);
-        }
-        let span = start(&entry.receiver);
-        let mut map = self.destination(&entry.receiver)?;
-        if map.ty.is_opaque() {
-            map.ty = Ty::Map(Box::default());
-        }
-        let key = Operand { active: false, ..self.discrete(&entry.args[0])? };
-        let key = self.bind(&key, "key")?;
-        let mut values = vec![("map", map.clone().into()), ("key", key.clone().into())];
-        for argument in &call.args {
-            let value = self.callable(argument)?;
-            values.push(("argument", if call.method == "or_insert" { self.settle_parts(value)? } else { value }));
-        }
-        let code = quote!(if !map.contains_key(&key) { map.insert(key.clone(), #default); });
-        let inserted = self.template(code, &values, &Want::ANY)?;
-        self.discard(inserted);
-        let value = self.map_value(&map, &key.borrowed(false), true, span)?;
-        Ok(Some(value.into()))
     }
 }

@@ -7,16 +7,19 @@
 mod adapt;
 mod assign;
 mod block;
+mod buffer;
 mod call;
 mod closure;
 mod consume;
 mod control;
+mod convert;
 mod drive;
 mod expr;
 mod guess;
 mod iter;
 mod loan;
 mod macros;
+mod map;
 mod method;
 mod nested;
 mod operand;
@@ -68,6 +71,10 @@ struct Facts {
     inlined: BTreeSet<Site>,
     /// Whether any variable will get a twin, so that all need a gap after them.
     has_twins: bool,
+    /// Variables that are used as iterators, so that a `map` in their initialiser is `Iterator`'s.
+    iterators: BTreeSet<Site>,
+    /// Variables of unknown type that index a sequence.
+    integers: BTreeSet<Site>,
 }
 
 #[derive(Clone)]
@@ -138,6 +145,14 @@ struct Detail {
     constant: Option<Ident>,
     /// A passive closure, which must be inlined if it is given an active value.
     closure_site: Option<Site>,
+    /// A count, or a plain iterator, that may have no end.
+    endless: bool,
+    /// The result of a call, which could be a collection or an iterator.
+    from_call: bool,
+    /// Set once a value of unknown type may be a `&mut` into it.
+    lent_untyped: bool,
+    /// Set if its initialiser ends in a method that both iterators and other types have.
+    mapped_at: Option<Site>,
 }
 
 /// A `&mut` inside a variable, at `part`, and the place that it points to.
@@ -348,8 +363,10 @@ impl Lowerer {
     fn user_var(&mut self, name: &Ident, ty: Ty, mutable: bool) -> VarId {
         let text = name.unraw().to_string();
         let unique = self.unique(if text == "self" { "this" } else { &text }, name.span());
+        let site = self.site(&text, name.span());
+        let ty = if self.facts.integers.contains(&site) { ty.or(&Ty::Int) } else { ty };
         let var = self.add_var(unique, ty, mutable);
-        self.detail(var).site = Some(self.site(&text, name.span()));
+        self.detail(var).site = Some(site);
         var
     }
 

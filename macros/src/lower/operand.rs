@@ -1,6 +1,6 @@
 //! What an expression lowers to, and how that is turned into a variable or a number.
 
-use super::{Callable, Iter, Lowerer, refuse_at};
+use super::{Callable, Iter, Lowerer};
 use crate::ir::{Atom, Init, Place, Role, Step, Stmt, Ty, VarId};
 use crate::names::at;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -21,6 +21,8 @@ pub(super) struct Operand {
     pub writable: bool,
     /// Whether a pattern copies it out of a reference, so that it is probably small.
     pub copied: bool,
+    /// Whether it is what a reference points to, and so not that reference.
+    pub is_referent: bool,
     /// The variables that a passive value may have borrowed mutably.
     pub lenders: Vec<VarId>,
     pub span: Span,
@@ -92,6 +94,7 @@ impl Operand {
             form,
             writable: false,
             copied: false,
+            is_referent: false,
             lenders: Vec::new(),
             span,
         }
@@ -117,6 +120,7 @@ impl Operand {
             active: self.active && !ty.is_discrete(),
             ty,
             form,
+            is_referent: false,
             lenders: self.lenders.clone(),
             ..*self
         }
@@ -135,7 +139,14 @@ impl Operand {
             quote_spanned!(at(self.span)=> (&#code))
         };
         let form = if self.form == Form::Place { Form::Borrow } else { Form::Effect };
-        Operand { code, ty: self.ty.clone().reference(mutable), form, writable: mutable, ..self.clone() }
+        Operand {
+            code,
+            ty: self.ty.clone().reference(mutable),
+            form,
+            writable: mutable,
+            is_referent: false,
+            ..self.clone()
+        }
     }
 
     pub fn dereferenced(&self) -> Operand {
@@ -145,7 +156,14 @@ impl Operand {
             _ => (Ty::Unknown, self.writable),
         };
         let form = if matches!(self.form, Form::Place | Form::Borrow) { Form::Place } else { Form::Effect };
-        Operand { code: quote_spanned!(at(self.span)=> (*#code)), ty, form, writable, ..self.clone() }
+        Operand {
+            code: quote_spanned!(at(self.span)=> (*#code)),
+            ty,
+            form,
+            writable,
+            is_referent: true,
+            ..self.clone()
+        }
     }
 
     /// What is behind all the references that are known.
@@ -178,6 +196,7 @@ impl Lowerer {
             form: Form::Place,
             writable,
             copied: false,
+            is_referent: false,
             lenders: Vec::new(),
             span,
         }
@@ -192,7 +211,8 @@ impl Lowerer {
                 root.ty.is_mut_ref() || root.mutable || (root.ty.may_lend() && self.could_be_loan(place.root))
             }
             None => {
-                !detail.origins.is_empty() || !detail.lenders.is_empty() || self.vars[var].role == Role::ClosureParam
+                let is_lent = !detail.origins.is_empty() || !detail.lenders.is_empty() || detail.lent_untyped;
+                is_lent || self.vars[var].role == Role::ClosureParam
             }
         }
     }
@@ -217,11 +237,7 @@ impl Lowerer {
                 self.aggregate(code, ty, fields.collect(), span)
             }
             Value::Callable(callable) => self.plain_callable(&callable, span),
-            Value::Iter(_) => refuse_at(
-                span,
-                "an iterator over active values cannot be stored, returned or chosen by a branch; \
-                 collect it into a `Vec` first",
-            ),
+            Value::Iter(items) => self.iterator_value(&items, span),
         }
     }
 

@@ -111,9 +111,16 @@ impl Lowerer {
         value: Value,
         written: Option<(TokenStream, Ty)>,
     ) -> Result<()> {
+        let value = match value {
+            // To advance it, its items are taken as a loop would take them.
+            Value::Operand(operand) if mutable && operand.active && matches!(operand.ty, Ty::Iterator(_)) => {
+                Value::Iter(self.own_iterator(operand)?)
+            }
+            other => other,
+        };
         let operand = match value {
             Value::Iter(iter) => {
-                let iter = if mutable { self.stateful(iter)? } else { iter };
+                let iter = if mutable { self.stateful(iter, name.span())? } else { iter };
                 self.scope = self.scope.with(name, Binding::Value(Value::Iter(iter)));
                 return Ok(());
             }
@@ -150,6 +157,7 @@ impl Lowerer {
             .and_then(|var| self.vars.poly(&Atom::Var(var)));
         let var = self.user_var(name, ty, mutable);
         self.vars[var].poly = poly;
+        self.detail(var).from_call = self.is_call_result(&operand);
         self.declare(
             var,
             annotation,
@@ -179,6 +187,11 @@ impl Lowerer {
     /// Gives a new variable the shadow of its value: the same place if that is safe, and else a copy.
     fn attach(&mut self, var: VarId, value: &Operand) -> Result<()> {
         let info = self.vars[var].clone();
+        if info.ty == Ty::Int && self.about(var).site.as_ref().is_some_and(|site| self.facts.integers.contains(site)) {
+            let name = &info.name;
+            self.plain(quote_spanned!(name.span()=> let _: usize = #name));
+            return Ok(());
+        }
         if let Some(place) = value.place.as_ref().filter(|_| !info.mutable) {
             let root = &self.vars[place.root];
             let is_unnamed = self.about(place.root).site.is_none() && root.role == Role::Local;
@@ -435,7 +448,7 @@ impl Lowerer {
         let by_ref = binding.by_ref.map(|_| binding.mutability.is_some()).or(part.by_ref);
         let ty = by_ref.map_or(part.operand.ty.clone(), |mutable| part.operand.ty.clone().reference(mutable));
         let name = self.name(var);
-        self.vars[var].ty = ty.clone();
+        self.vars[var].ty = ty.or(&self.vars[var].ty);
         self.detail(var).from_error = part.in_error;
         self.declare(var, None, Init::Opaque(quote_spanned!(name.span()=> #name)));
         self.attach(var, &Operand { code: name.into_token_stream(), ty, form: Form::Effect, ..part.operand.clone() })

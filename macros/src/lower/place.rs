@@ -144,8 +144,9 @@ impl Lowerer {
                 (as_ident(index).and_then(|name| self.scope.find(name)), index_ty.is_opaque())
             {
                 // Indexing is what tells rustc the type of an integer literal.
-                let name = self.name(var);
+                let (name, site) = (self.name(var), self.about(var).site.clone());
                 self.plain(quote_spanned!(span=> let _: usize = #name));
+                self.facts.integers.extend(site.filter(|_| self.active.contains(&self.place_of(var).root)));
             }
             let position = self.index(index)?;
             return Ok(self.nth(base, &position));
@@ -160,6 +161,7 @@ impl Lowerer {
         };
         let ty = match base.ty.peeled() {
             Ty::Map(value) => (**value).clone(),
+            ty if matches!(bare(index), Expr::Range(_)) && ty.is_opaque() => Ty::Unknown.seq(SeqKind::Slice),
             _ => Ty::Unknown,
         };
         let indexed = quote_spanned!(span=> #code[#key]);
@@ -204,7 +206,7 @@ impl Lowerer {
     }
 
     fn spanned(&mut self, base: &Operand, code: proc_macro2::TokenStream, start: &Atom, len: &Atom) -> Operand {
-        let ty = base.ty.element().map_or(Ty::Unknown, |element| element.clone().seq(SeqKind::Slice));
+        let ty = base.ty.element().cloned().unwrap_or_default().seq(SeqKind::Slice);
         // A span of a span is one span, which takes one bounds check in the shadow.
         let (mut whole, mut start) = (base.clone(), start.clone());
         if let Some(place) = &mut whole.place
@@ -305,7 +307,10 @@ impl Lowerer {
             return a.clone();
         }
         let (function, left, right) = (quote::format_ident!("{function}"), self.vars.code(a), self.vars.code(b));
-        self.int("t", quote!(usize::#function(#left, #right)), &[a, b], None)
+        let endless = self.is_unbounded(a) && (function != "min" || self.is_unbounded(b));
+        let result = self.int("t", quote!(usize::#function(#left, #right)), &[a, b], None);
+        result.var().into_iter().for_each(|var| self.detail(var).endless = endless);
+        result
     }
 
     /// An expression that is used as an index, a length or a bound.
@@ -323,7 +328,11 @@ impl Lowerer {
                 _ => self.multiply(&left, &right),
             });
         }
-        let operand = self.discrete(expr)?;
+        let mut operand = self.discrete(expr)?;
+        if matches!(bare(expr), Expr::Block(_) | Expr::If(_) | Expr::Match(_)) {
+            // Through a trait, a literal at its end would not take the type of the index.
+            operand.ty = operand.ty.or(&Ty::Int);
+        }
         Ok(self.number(&Operand { active: false, ..operand }, &Ty::Int)?.0)
     }
 

@@ -84,6 +84,7 @@ impl Renamer<'_> {
         let operand = match self.binding(name)? {
             Binding::Var(var) => {
                 let operand = self.lowerer.read_var(var, name.span());
+                self.uses.changes_constant |= changes && operand.writable && !operand.active;
                 self.uses.vars.push((var, operand.writable && (changes || operand.ty.may_lend())));
                 if self.lowerer.about(var).from_error && self.cut_depth == 0 {
                     self.uses.from_errors.push((var, name.span()));
@@ -113,6 +114,7 @@ impl Renamer<'_> {
                 self.uses.vars.extend(uses.vars);
                 self.uses.assigns_active = self.uses.assigns_active.or(uses.assigns_active);
                 self.uses.may_mutate_active |= uses.may_mutate_active;
+                self.uses.changes_constant |= uses.changes_constant;
                 self.uses.unrepresentable = self.uses.unrepresentable.or(uses.unrepresentable);
                 // Inlining it tells rustc the types of its parameters.
                 if self.cut_depth == 0 {
@@ -133,7 +135,7 @@ impl Renamer<'_> {
         if !operand.active {
             return code.clone();
         }
-        if matches!(operand.ty.peeled(), Ty::Closure(..) | Ty::Iterator(_)) {
+        if matches!(operand.ty.peeled(), Ty::Closure(..)) {
             self.uses.unrepresentable.get_or_insert(operand.span);
         }
         if self.cut_depth == 0 {

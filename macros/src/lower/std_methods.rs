@@ -5,34 +5,53 @@
 
 use super::Lowerer;
 use super::operand::{Form, Operand, Value, Want};
-use crate::ir::{Atom, Init, SeqKind, Step, Ty};
-use proc_macro2::{Ident, Span, TokenStream};
+use crate::ir::{Atom, Callee, Init, SeqKind, Step, Ty};
+use crate::scalar_rules::PREDICATES;
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::{Expr, Result};
 
 /// Methods whose result holds no float, and which change nothing.
-const QUERIES: [&str; 16] = [
+const QUERIES: [&str; 24] = [
     "len",
     "is_empty",
     "capacity",
     "contains",
     "contains_key",
     "is_sorted",
+    "is_sorted_by",
+    "is_sorted_by_key",
     "partition_point",
+    "binary_search",
     "binary_search_by",
     "binary_search_by_key",
     "starts_with",
+    "ends_with",
     "is_some",
     "is_none",
     "is_ok",
     "is_err",
     "is_some_and",
     "is_none_or",
+    "is_ok_and",
+    "is_err_and",
+    "to_string",
+    "cmp",
+];
+
+/// The methods that put a slice in order.
+const SORTS: [&str; 6] = [
+    "sort_by",
+    "sort_unstable_by",
+    "sort_by_key",
+    "sort_unstable_by_key",
+    "sort_by_cached_key",
+    "select_nth_unstable_by",
 ];
 
 /// Primitives that are taken to be a slice's, or a `Vec`'s, on any receiver. rustc confirms it.
-const SLICE_ONLY: [&str; 7] =
-    ["split_at", "split_at_mut", "split_first", "split_last", "sort_by", "sort_unstable_by", "extend"];
+const SLICE_ONLY: [&str; 8] =
+    ["split_at", "split_at_mut", "split_first", "split_last", "extend", "reserve", "shrink_to_fit", "as_flattened"];
 
 /// A combinator as code over `value` and its arguments `a` and `b`. `fallible` is `Some` if it is
 /// known whether the value is a `Result`.
@@ -94,20 +113,28 @@ impl Lowerer {
     ) -> Result<Option<Value>> {
         let (name, span, code) = (method.to_string(), method.span(), &receiver.code);
         let ty = receiver.ty.peeled().clone();
-        if ty.is_opaque() && receiver.active && SLICE_ONLY.contains(&name.as_str()) {
-            let slice = Operand {
-                ty: Ty::Unknown.seq(if name == "extend" { SeqKind::Vec } else { SeqKind::Slice }),
-                ..receiver.peeled()
-            };
+        let takes_range = name == "get" && matches!(args, [index] if matches!(super::bare(index), Expr::Range(_)));
+        let is_of_slices = takes_range || SLICE_ONLY.contains(&name.as_str()) || SORTS.contains(&name.as_str());
+        let traced = receiver.active || receiver.place.as_ref().is_some_and(|place| self.is_followed(place.root));
+        if ty.is_opaque() && traced && is_of_slices {
+            let slice = Operand { ty: Ty::Unknown.seq(SeqKind::Slice), ..receiver.peeled() };
             self.plain(quote!(__ad::len(&#code)));
             return self.std_method(&slice, method, args, want);
         }
         let is_std = matches!(ty, Ty::Seq(..) | Ty::Map(_) | Ty::Option(_) | Ty::Result(_) | Ty::Tuple(_));
-        if QUERIES.contains(&name.as_str())
-            && (is_std || (ty.is_opaque() && !matches!(name.as_str(), "len" | "contains" | "capacity")))
-        {
+        let is_query = QUERIES.contains(&name.as_str()) || PREDICATES.contains(&name.as_str());
+        if name == "keys" && args.is_empty() && (is_std || ty == Ty::Unknown) {
+            let keys = quote!(__ad::keys((*&#code).#method()));
+            return Ok(Some(Operand::passive(keys, Ty::Iterator(Box::default()), Form::Effect, span).into()));
+        }
+        // A vector's `len` is a float.
+        if is_query && (is_std || (ty.is_opaque() && name != "len")) {
             let args = args.iter().map(|argument| Ok(self.cut(argument)?.code)).collect::<Result<Vec<_>>>()?;
-            let ty = if matches!(name.as_str(), "len" | "capacity" | "partition_point") { Ty::Int } else { Ty::Plain };
+            let ty = match name.as_str() {
+                "len" | "capacity" | "partition_point" => Ty::Int,
+                "partial_cmp" => Ty::Plain.option(),
+                _ => Ty::Plain,
+            };
             let by_value = name.ends_with("_and") || name.ends_with("_or");
             let code = if by_value { quote!(#code.#method(#(#args),*)) } else { quote!((*&#code).#method(#(#args),*)) };
             let code = if is_std || name.starts_with("binary") { code } else { quote!(__ad::discrete(#code)) };
@@ -122,6 +149,19 @@ impl Lowerer {
             return self.copy(receiver, quote!(#code.#method()), ty).map(Some);
         }
         match (&ty, name.as_str(), args) {
+            (Ty::View, "as_ref", []) => {
+                let function = Callee::Associated(syn::parse_quote_spanned!(span=> __ad::AsSlice::ad_slice));
+                let argument = if receiver.ty.is_ref() { receiver.clone() } else { receiver.borrowed(false) };
+                let slice = self.emit_call(function, vec![argument.into()], want, span)?;
+                Ok(Some(Operand { ty: Ty::Unknown.seq(SeqKind::Slice).reference(false), ..slice }.into()))
+            }
+            (_, "clone_from" | "clone_into", [other]) => {
+                let other = self.operand(other, &Want::ANY).and_then(|other| self.stable(other))?;
+                let argument = &other.code;
+                self.plain(quote!(#code.#method(#argument)));
+                let (to, from) = if name == "clone_from" { (receiver, &other) } else { (&other, receiver) };
+                self.overwrite(&to.peeled(), from).map(|()| Some(Operand::unit().into()))
+            }
             (Ty::Plain | Ty::Unknown, "then" | "then_some", [argument]) if !receiver.active || ty == Ty::Plain => {
                 let code = if name == "then" {
                     quote!(if value { Some(a()) } else { None })
@@ -140,7 +180,7 @@ impl Lowerer {
     }
 
     /// A copy of `value`, made by `code`. It does not count as moving the original.
-    fn copy(&mut self, value: &Operand, code: TokenStream, ty: Ty) -> Result<Value> {
+    pub(super) fn copy(&mut self, value: &Operand, code: TokenStream, ty: Ty) -> Result<Value> {
         let var = self.define("t", ty, Init::Opaque(code), value.span);
         self.detail(var).temporary = true;
         if let Some(from) = value.source() {
@@ -199,6 +239,13 @@ impl Lowerer {
         };
         Ok(Some(match (name.as_str(), args.len()) {
             ("unwrap", 0) | ("expect", 1) => passed(self).and_then(|code| self.unwrapped(receiver, code, want))?.into(),
+            ("err", 0) => {
+                let code = quote!(match value {
+                    Ok(_) => None,
+                    Err(error) => Some(error),
+                });
+                self.expand(code, &receiver.peeled(), args, want)?
+            }
             ("ok", 0) => passed(self).and_then(|code| self.rewrapped(receiver, code, payload.option()))?.into(),
             ("ok_or" | "ok_or_else" | "map_err", 1) => {
                 let code = passed(self)?;
@@ -219,6 +266,9 @@ impl Lowerer {
                     Ty::Option(_) if !name.contains("deref") => payload.reference(mutable).option(),
                     _ => Ty::Unknown,
                 };
+                if let Some(place) = receiver.place.as_ref().filter(|_| mutable && ty == Ty::Unknown) {
+                    self.detail(place.root).lent_untyped = true;
+                }
                 passed(self).map(|code| self.view(receiver, code, ty))?.into()
             }
             ("take", 0) | ("replace", 1) if is_known => {
@@ -259,6 +309,15 @@ impl Lowerer {
             ("get", [index]) if !matches!(super::bare(index), Expr::Range(_)) => {
                 Some(quote!({ let i: usize = a; if i < value.len() { Some(#borrow value[i]) } else { None } }))
             }
+            ("get", [_]) if !mutable => {
+                let range =
+                    self.discrete(args[0]).and_then(|range| self.bind(&Operand { ty: Ty::Plain, ..range }, "range"))?;
+                let bounds = &range.code;
+                let fits =
+                    Operand::passive(quote!(#code.get(#bounds.clone()).is_some()), Ty::Plain, Form::Effect, span);
+                let values = [("value", receiver.clone().into()), ("range", range.into()), ("fits", fits.into())];
+                return self.template(quote!(if fits { Some(&value[range]) } else { None }), &values, want).map(Some);
+            }
             ("split_first", []) if !mutable => {
                 Some(quote!(if value.is_empty() { None } else { Some((&value[0], &value[1..])) }))
             }
@@ -284,13 +343,17 @@ impl Lowerer {
                 self.array_from_fn(function, Some(&receiver.peeled()), want, span)?
             }
             ("split_at" | "split_at_mut", [middle]) => self.split(receiver, method, middle)?,
-            ("push" | "push_back", [argument]) => {
+            ("push" | "push_back" | "ad_push", [argument]) => {
                 let value = self.operand(argument, &Want::of(element))?;
                 self.push_onto(receiver, method, value, None)?;
                 Operand::unit().into()
             }
             ("extend", [items]) => {
-                let push = if kind == SeqKind::Deque { quote!(push_back) } else { quote!(push) };
+                let push = match kind {
+                    SeqKind::Vec => quote!(push),
+                    SeqKind::Deque => quote!(push_back),
+                    _ => quote!(ad_push),
+                };
                 let items = Value::Iter(self.iterator(items)?);
                 let code = quote!(for item in items { value.#push(__ad::owned(item)); });
                 self.template(code, &[("value", receiver.clone().into()), ("items", items)], want)?
@@ -317,23 +380,7 @@ impl Lowerer {
                 self.swap_shadows(&self.nth(receiver, &i), &self.nth(receiver, &j))?;
                 Operand::unit().into()
             }
-            ("sort_by" | "sort_unstable_by", [compare]) => {
-                let compare = self.cut(compare)?.code;
-                let swaps = Operand::passive(
-                    quote!(__ad::sorting_swaps(&#code[..], #compare)),
-                    Ty::Int.seq(SeqKind::Vec),
-                    Form::Effect,
-                    span,
-                );
-                let values = [("value", receiver.clone().into()), ("swaps", self.bind(&swaps, "swaps")?.into())];
-                self.template(
-                    quote!(for i in 0..swaps.len() {
-                        value.swap(i, swaps[i]);
-                    }),
-                    &values,
-                    want,
-                )?
-            }
+            (name, [_] | [_, _]) if SORTS.contains(&name) => self.sort(receiver, method, args, want)?,
             ("retain", [_]) => {
                 let code = quote!({
                     let mut kept = 0_usize;
@@ -347,6 +394,15 @@ impl Lowerer {
                 });
                 self.expand(code, receiver, args, want)?
             }
+            ("each_ref", []) if kind == SeqKind::Array => {
+                self.copy(receiver, quote!(#code.#method()), element.clone().reference(false).seq(kind))?
+            }
+            ("as_flattened", []) => {
+                let copy = self.template(quote!(value.concat()), &[("value", receiver.clone().into())], &Want::ANY)?;
+                let copy = self.operand_of(copy, span)?;
+                let ty = element.element().cloned().unwrap_or_default().seq(SeqKind::Slice).reference(false);
+                self.view(&copy, quote!(#code.#method()), ty).into()
+            }
             ("clear", []) => {
                 self.plain(quote!(#code.clear()));
                 self.store_shadow(&receiver.peeled(), &Operand::unit())?;
@@ -358,24 +414,49 @@ impl Lowerer {
             }
             ("copy_from_slice" | "clone_from_slice", [source]) => {
                 let source = self.operand(source, &Want::ANY)?;
-                let mut source = self.stable(source)?;
+                let source = self.stable(source)?;
                 let argument = &source.code;
                 self.plain(quote!(#code.#method(#argument)));
-                if source.active
-                    && source.place.as_ref().map(|place| place.root) == receiver.place.as_ref().map(|place| place.root)
-                {
-                    let copy = self.define("t", element.clone().seq(SeqKind::Vec), Init::ShadowOnly, span);
-                    self.initialise(self.place_of(copy), &source)?;
-                    source = self.read_var(copy, span);
-                }
                 let len = self.length(receiver);
                 let whole =
                     if kind == SeqKind::Slice { receiver.peeled() } else { self.span(receiver, &Atom::int(0), &len) };
-                self.store_shadow(&whole, &source)?;
+                self.overwrite(&whole, &source)?;
                 Operand::unit().into()
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// The shadow's part of copying `source` over `destination`, which may be parts of one variable.
+    fn overwrite(&mut self, destination: &Operand, source: &Operand) -> Result<()> {
+        let (root, source) = (|operand: &Operand| operand.place.as_ref().map(|place| place.root), &source.peeled());
+        if !source.active || root(source) != root(destination) {
+            return self.store_shadow(destination, source);
+        }
+        let copy = self.define("t", source.ty.peeled().clone(), Init::ShadowOnly, source.span);
+        self.initialise(self.place_of(copy), source)?;
+        self.store_shadow(destination, &self.read_var(copy, source.span))
+    }
+
+    /// One of [`SORTS`], as the swaps that it comes to.
+    fn sort(&mut self, receiver: &Operand, method: &Ident, args: &[&Expr], want: &Want) -> Result<Value> {
+        let (code, span, mut values) = (&receiver.code, method.span(), vec![("value", receiver.clone().into())]);
+        let (mut arguments, mut result) = (Vec::new(), TokenStream::new());
+        if let [position, _] = args {
+            let position = self.index(position)?;
+            arguments.push(self.vars.code(&position));
+            values.push(("n", self.read_atom(&position, Ty::Int, span).into()));
+            result = quote! {
+                let (below, rest) = value.split_at_mut(n);
+                let (middle, above) = rest.split_at_mut(1);
+                (below, &mut middle[0], above)
+            };
+        }
+        arguments.extend(args.last().map(|function| self.cut(function)).transpose()?.map(|function| function.code));
+        let swaps = quote!(__ad::Order(&#code[..]).#method(#(#arguments),*));
+        let swaps = Operand::passive(swaps, Ty::Int.seq(SeqKind::Vec), Form::Effect, span);
+        values.push(("swaps", self.bind(&swaps, "swaps")?.into()));
+        self.template(quote!({ for i in 0..swaps.len() { value.swap(i, swaps[i]); } #result }), &values, want)
     }
 
     fn split(&mut self, receiver: &Operand, method: &Ident, middle: &Expr) -> Result<Value> {
@@ -423,109 +504,5 @@ impl Lowerer {
             }
             None => Ok(()),
         }
-    }
-
-    /// A reference to the value that `map` certainly has under `key`, itself a reference.
-    pub(super) fn map_value(&mut self, map: &Operand, key: &Operand, mutable: bool, span: Span) -> Result<Operand> {
-        let (map, key) = (map.peeled(), &key.code);
-        let (code, ty) = (&map.code, if let Ty::Map(value) = &map.ty { (**value).clone() } else { Ty::Unknown });
-        let borrow = if mutable { quote!(#code.get_mut(#key).unwrap()) } else { quote!(&#code[#key]) };
-        let Some(place) = map.place.clone() else {
-            return Ok(Operand::passive(quote!((#borrow)), ty.reference(mutable), Form::Effect, span));
-        };
-        let located =
-            self.define("key", Ty::Plain, Init::Locate { place, collection: code.clone(), index: key.clone() }, span);
-        Ok(self.view(&map.project(quote!(), Step::Key(located), ty.clone()), borrow, ty.reference(mutable)))
-    }
-
-    fn map_get_mut(&mut self, map: &Operand, key: &Operand, span: Span) -> Result<Operand> {
-        let (code, key) = (&map.code, &key.code);
-        let entry = quote!(#code.get_key_value(#key).map(|(key, _)| __ad::Entry(::core::clone::Clone::clone(key))));
-        let entry = self.define("key", Ty::Plain, Init::Opaque(entry), span);
-        let name = self.name(entry);
-        let present = self.define("present", Ty::Int, Init::Opaque(quote!(usize::from(#name.is_some()))), span);
-        let ty = if let Ty::Map(value) = map.ty.peeled() { (**value).clone() } else { Ty::Unknown };
-        let found =
-            self.define("found", ty.clone().reference(true).option(), Init::Opaque(quote!(#code.get_mut(#key))), span);
-        let value = map.project(quote!(), Step::Key(entry), ty.clone());
-        let copy = self.read_var(found, span).project(quote!(), Step::Payload, ty);
-        let (block, ()) = self.nested(|this| this.store_shadow(&copy, &value))?;
-        self.push(crate::ir::Stmt::Branch {
-            head: crate::ir::Head::If(quote!(#name.is_some())),
-            arms: vec![block, Vec::new()],
-        });
-        let origin = value.place.map(|home| super::Origin {
-            part: vec![Step::Payload],
-            home,
-            through: None,
-            when: Some((present, 1)),
-        });
-        self.detail(found).origins.extend(origin);
-        Ok(self.read_var(found, span))
-    }
-
-    fn map_method(&mut self, receiver: &Operand, method: &Ident, args: &[&Expr], want: &Want) -> Result<Option<Value>> {
-        let (name, span, code) = (method.to_string(), method.span(), &receiver.code);
-        if name == "clear" {
-            self.plain(quote!(#code.clear()));
-            return self.store_shadow(&receiver.peeled(), &Operand::unit()).map(|()| Some(Operand::unit().into()));
-        }
-        let Some(key) = args.first().filter(|_| matches!(name.as_str(), "get" | "get_mut" | "insert" | "remove"))
-        else {
-            return Ok(None);
-        };
-        let key = Operand { active: false, place: None, ..self.discrete(key)? };
-        let key = self.bind(&key, "key")?;
-        let key_code = &key.code;
-        if name == "get_mut" {
-            return self.map_get_mut(receiver, &key, span).map(|found| Some(found.into()));
-        }
-        if name == "get" {
-            let values = [("map", receiver.clone().into()), ("key", key.into())];
-            return self
-                .template(quote!(if map.contains_key(key) { Some(&map[key]) } else { None }), &values, want)
-                .map(Some);
-        }
-        let new = args
-            .get(1)
-            .map(|value| self.operand(value, &Want::ANY).and_then(|value| self.bind(&value, "t")))
-            .transpose()?;
-        let mut map = receiver.peeled();
-        if let (Some(new), Some(var)) = (&new, self.whole_var(receiver)) {
-            map.ty = map.ty.or(&Ty::Map(Box::new(new.ty.clone())));
-            self.vars[var].ty = self.vars[var].ty.or(&map.ty);
-        }
-        let ty = if let Ty::Map(value) = &map.ty { (**value).clone() } else { Ty::Unknown };
-        let (located, call) = match &new {
-            Some(new) => {
-                let new = &new.code;
-                (quote!(__ad::Entry(::core::clone::Clone::clone(&#key_code))), quote!(#code.insert(#key_code, #new)))
-            }
-            None => (
-                quote!(#code.get_key_value(#key_code).map(|(key, _)| __ad::Entry(::core::clone::Clone::clone(key)))),
-                quote!(#code.remove(#key_code)),
-            ),
-        };
-        let located = self.define("key", Ty::Plain, Init::Opaque(located), span);
-        let old = self.define("t", ty.clone().option(), Init::Opaque(call), span);
-        let (old, found) = (self.read_var(old, span), self.name(located));
-        let (block, ()) = self.nested(|this| {
-            let key = if new.is_some() {
-                located
-            } else {
-                this.define("key", Ty::Plain, Init::Opaque(quote!(#found.unwrap())), span)
-            };
-            let shadow = this.take_shadow(&map.project(quote!(), Step::Key(key), ty.clone()))?;
-            this.store_shadow(&old.project(quote!(), Step::Payload, ty.clone()), &shadow)
-        })?;
-        let test = &old.code;
-        self.push(crate::ir::Stmt::Branch {
-            head: crate::ir::Head::If(quote!(#test.is_some())),
-            arms: vec![block, Vec::new()],
-        });
-        new.iter().try_for_each(|new| {
-            self.store_shadow(&Operand { active: false, ..map.project(quote!(), Step::Key(located), ty.clone()) }, new)
-        })?;
-        Ok(Some(Operand { active: map.active, ..old }.into()))
     }
 }

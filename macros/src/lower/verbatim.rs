@@ -21,6 +21,8 @@ pub(super) struct Uses {
     pub assigns_active: Option<Span>,
     /// Whether an active value that could be changed is the receiver of an unknown method.
     pub may_mutate_active: bool,
+    /// Whether it assigns, borrows mutably or calls an unknown method on a constant that could be changed.
+    pub changes_constant: bool,
     /// Whether it has a `return`, `break`, `continue` or `?` that leaves it.
     pub escapes: bool,
     /// Whether it names a value that exists only while lowering.

@@ -72,8 +72,9 @@ fn run(task: Task) -> Result<ExitCode, String> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn check(seeds: Range<u64>, options: Options) -> std::io::Result<Report> {
+fn check(seeds: Range<u64>, mut options: Options) -> std::io::Result<Report> {
     let total = seeds.end - seeds.start;
+    options.optimised_macro = total > 200;
     let mut shown = 0;
     Scratch::new(options)?.check(seeds, |report| {
         for failure in &report.failures[shown..] {

@@ -34,12 +34,14 @@ pub struct Options {
     /// Programs per build.
     pub batch: NonZeroUsize,
     pub release: bool,
+    /// Costs a slow first build, which pays off over many programs.
+    pub optimised_macro: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
         let batch = const { NonZeroUsize::new(25).unwrap() };
-        Self { directory: workspace().join("target/random-programs"), batch, release: false }
+        Self { directory: workspace().join("target/random-programs"), batch, release: false, optimised_macro: false }
     }
 }
 
@@ -57,9 +59,11 @@ impl Scratch {
     pub fn new(options: Options) -> io::Result<Self> {
         let scratch = Self { options };
         fs::create_dir_all(scratch.path("src"))?;
+        let macro_level = u8::from(scratch.options.optimised_macro);
         let manifest = format!(
             "[package]\nname = \"batch\"\nedition = \"2024\"\n\n[workspace]\n\n\
-             [dependencies]\ncotangent = {{ path = {:?} }}\n\n[profile.dev]\ndebug = false\nincremental = false\n",
+             [dependencies]\ncotangent = {{ path = {:?} }}\n\n[profile.dev]\ndebug = false\nincremental = false\n\
+             codegen-units = 1\n\n[profile.dev.build-override]\nopt-level = {macro_level}\n",
             workspace().join("core"),
         );
         fs::write(scratch.path("Cargo.toml"), manifest)?;

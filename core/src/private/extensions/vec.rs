@@ -1,7 +1,9 @@
-//! The methods of `Vec` and `VecDeque`.
+//! The methods of `Vec`.
 
+use super::slice::bounds;
 use crate::autodiff;
-use std::collections::VecDeque;
+use std::ops::RangeBounds;
+use std::vec::IntoIter;
 
 #[autodiff(crate = crate, order = 2, __extension = VecMethods)]
 impl<T> Vec<T> {
@@ -63,33 +65,124 @@ impl<T> Vec<T> {
         self.swap(index, last);
         self.pop().unwrap()
     }
-}
 
-#[autodiff(crate = crate, order = 2, __extension = DequeMethods)]
-impl<T> VecDeque<T> {
-    fn len(&self) -> usize {
-        self.len()
+    fn as_slice(&self) -> &[T] {
+        &self[..]
     }
 
-    fn push_back(&mut self, value: T) {
-        self.push_back(value);
+    fn as_mut_slice(&mut self) -> &mut [T] {
+        &mut self[..]
     }
 
-    fn pop_back(&mut self) -> Option<T> {
-        self.pop_back()
-    }
-
-    fn push_front(&mut self, value: T) {
-        self.push_back(value);
-        for i in (1..self.len()).rev() {
-            self.swap(i - 1, i);
+    #[autodiff(order = 1)]
+    fn resize_with(&mut self, len: usize, mut make: impl FnMut() -> T) {
+        self.truncate(len);
+        while self.len() < len {
+            self.push(make());
         }
     }
 
-    fn pop_front(&mut self) -> Option<T> {
+    fn append(&mut self, other: &mut Vec<T>) {
+        other.reverse();
+        while let Some(element) = other.pop() {
+            self.push(element);
+        }
+    }
+
+    fn split_off(&mut self, at: usize) -> Vec<T> {
+        let mut tail: Vec<T> = Vec::with_capacity(self[at..].len());
+        while self.len() > at {
+            tail.push(self.pop().unwrap());
+        }
+        tail.reverse();
+        tail
+    }
+
+    #[autodiff(range = Const)]
+    fn drain<R: RangeBounds<usize>>(&mut self, range: R) -> IntoIter<T> {
+        let (start, end): (usize, usize) = bounds(&range, self.len());
+        let mut tail = self.split_off(end);
+        let removed: Vec<T> = self.split_off(start);
+        self.append(&mut tail);
+        __ad::buffer(removed)
+    }
+
+    #[autodiff(order = 1, range = Const)]
+    fn splice<R: RangeBounds<usize>, I: IntoIterator<Item = T>>(&mut self, range: R, new: I) -> IntoIter<T> {
+        let (start, end): (usize, usize) = bounds(&range, self.len());
+        let mut tail = self.split_off(end);
+        let removed: Vec<T> = self.split_off(start);
+        for element in new {
+            self.push(element);
+        }
+        self.append(&mut tail);
+        __ad::buffer(removed)
+    }
+
+    #[autodiff(order = 1, range = Const)]
+    fn extend_from_within<R: RangeBounds<usize>>(&mut self, range: R)
+    where
+        T: Clone,
+    {
+        let (start, end): (usize, usize) = bounds(&range, self.len());
+        let copy = self[start..end].to_vec();
+        self.extend_from_slice(&copy);
+    }
+
+    fn retain(&mut self, keep: impl FnMut(&T) -> bool) {
+        self.retain(keep);
+    }
+
+    #[autodiff(order = 1)]
+    fn retain_mut(&mut self, mut keep: impl FnMut(&mut T) -> bool) {
+        let mut kept = 0_usize;
+        for i in 0..self.len() {
+            if keep(&mut self[i]) {
+                self.swap(kept, i);
+                kept += 1;
+            }
+        }
+        self.truncate(kept);
+    }
+
+    #[autodiff(order = 1)]
+    fn dedup_by(&mut self, mut same: impl FnMut(&mut T, &mut T) -> bool) {
+        let mut kept = self.len().min(1);
         for i in 1..self.len() {
-            self.swap(i - 1, i);
+            let (done, rest) = self.split_at_mut(i);
+            if !same(&mut rest[0], &mut done[kept - 1]) {
+                self.swap(kept, i);
+                kept += 1;
+            }
         }
-        self.pop_back()
+        self.truncate(kept);
+    }
+
+    #[autodiff(order = 1)]
+    fn dedup_by_key<K: PartialEq>(&mut self, mut key: impl FnMut(&mut T) -> K) {
+        let mut kept = self.len().min(1);
+        for i in 1..self.len() {
+            let (new, old) = (key(&mut self[i]), key(&mut self[kept - 1]));
+            if new != old {
+                self.swap(kept, i);
+                kept += 1;
+            }
+        }
+        self.truncate(kept);
+    }
+
+    #[autodiff(order = 1)]
+    fn dedup(&mut self)
+    where
+        T: PartialEq,
+    {
+        let mut kept = self.len().min(1);
+        for i in 1..self.len() {
+            if self[i] != self[kept - 1] {
+                self.swap(kept, i);
+                kept += 1;
+            }
+        }
+        self.truncate(kept);
     }
 }

@@ -579,5 +579,7 @@ linear_maps! {
     [N: Linear<Sub, ForRight = ()>, A: Number<Value = N> + std::ops::Neg<Output = N>] Neg, A, () => N, Shadow<N> => Shadow<N>,
         |tangent| N::right(tangent, ()), |seed| N::right(seed, ());
     [T: Differentiable] Convert<T>, T, PhantomData<T> => T, Shadow<T> => Shadow<T>, |tangent| tangent, |seed| seed;
+    [T: Differentiable] Convert<Box<T>>, T, PhantomData<Box<T>> => Box<T>, Shadow<T> => Shadow<T>,
+        |tangent| tangent, |seed| seed;
     [] Convert<f64>, f32, PhantomData<f64> => f64, f32 => f64, f64::from, |seed| seed as f32;
 }

@@ -161,7 +161,8 @@ impl Rule {
         let gradients: Vec<_> =
             self.active().map(|param| Ident::new(&format!("ad_gradient_{}", param.local), span)).collect();
         let added = self.active().zip(&gradients).map(|(param, gradient)| {
-            let (slot, tangent) = (slot(param), crate::front::generics::without_lifetimes(&param.written));
+            let (slot, tangent) =
+                (slot(param), crate::front::generics::without_lifetimes(&param.written, &Default::default()));
             if param.is_closure() {
                 quote_spanned!(span=> __ad::add_captures(#slot, #gradient);)
             } else {
