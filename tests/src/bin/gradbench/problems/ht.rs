@@ -12,6 +12,7 @@ pub const FUNCTIONS: Functions = &[("objective", objective), ("jacobian", jacobi
 
 const BONES: usize = 22;
 const ANGLES: usize = 20;
+const THETA: usize = 6 + ANGLES;
 
 #[derive(Deserialize)]
 struct Model {
@@ -74,60 +75,51 @@ fn transforms(angles: &[f64; ANGLES], model: &Model) -> [[[f64; 4]; 4]; BONES] {
     transforms
 }
 
-/// The vertices of the hand, before it is moved as a whole.
-#[autodiff(model = Const)]
-fn skin(angles: &[f64; ANGLES], model: &Model) -> Vec<[f64; 3]> {
-    let transforms: [[[f64; 4]; 4]; BONES] = transforms(angles, model);
-    let side = if model.is_mirrored { -1.0 } else { 1.0 };
-    let mut vertices: Vec<[f64; 3]> = Vec::with_capacity(model.weights.len());
-    for v in 0..model.weights.len() {
-        let (base, weights): ([f64; 4], [f64; BONES]) = (model.base_positions[v], model.weights[v]);
-        let (mut x, mut y, mut z) = (0.0, 0.0, 0.0);
-        for (transform, weight) in transforms.iter().zip(weights) {
-            let moved = |row: &[f64; 4]| row[0] * base[0] + row[1] * base[1] + row[2] * base[2] + row[3] * base[3];
-            x += weight * moved(&transform[0]);
-            y += weight * moved(&transform[1]);
-            z += weight * moved(&transform[2]);
-        }
-        vertices.push([side * x, y, z]);
-    }
-    vertices
-}
-
-/// `pose` is a rotation and then a translation. `us` is empty, or places each point in its triangle.
-#[autodiff(data = Const)]
-fn residuals(angles: &[f64; ANGLES], pose: &[f64; 6], us: &[[f64; 2]], data: &Data) -> Vec<[f64; 3]> {
+/// The images of the three axes under the rotation in the first half of `pose`, and then the translation in the second.
+#[autodiff]
+fn frame(pose: &[f64; 6]) -> [[f64; 3]; 4] {
     let r = [pose[0], pose[1], pose[2]];
     let angle = f64::sqrt(dot(r, r));
-    let mut axes = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
-    if angle >= 1e-4 {
-        axes = [rotate(axes[0], r, angle), rotate(axes[1], r, angle), rotate(axes[2], r, angle)];
-    }
-    let mut vertices: Vec<[f64; 3]> = skin(angles, &data.model);
-    for vertex in &mut vertices {
-        let [x, y, z] = *vertex;
-        for k in 0..3 {
-            vertex[k] = x * axes[0][k] + y * axes[1][k] + z * axes[2][k] + pose[3 + k];
-        }
-    }
-    let mut residuals: Vec<[f64; 3]> = data.points.clone();
-    for (j, residual) in residuals.iter_mut().enumerate() {
-        let target: usize = data.correspondences[j];
-        for k in 0..3 {
-            if us.is_empty() {
-                residual[k] -= vertices[target][k];
-            } else {
-                let ([a, b, c], [u, v]): ([usize; 3], [f64; 2]) = (data.model.triangles[target], us[j]);
-                residual[k] -= u * vertices[a][k] + v * vertices[b][k] + (1.0 - u - v) * vertices[c][k];
+    let (x, y, z, shift) = ([1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [pose[3], pose[4], pose[5]]);
+    if angle < 1e-4 { [x, y, z, shift] } else { [rotate(x, r, angle), rotate(y, r, angle), rotate(z, r, angle), shift] }
+}
+
+/// Vertex `v` of the hand, before that is moved as a whole.
+#[autodiff(model = Const)]
+#[inline]
+fn skin(transforms: &[[[f64; 4]; 4]; BONES], model: &Model, v: usize) -> [f64; 3] {
+    let (base, weights): ([f64; 4], &[f64; BONES]) = (model.base_positions[v], &model.weights[v]);
+    let mut blend = [[0.0; 4]; 3];
+    for (transform, weight) in transforms.iter().zip(weights) {
+        for i in 0..3 {
+            for j in 0..4 {
+                blend[i][j] += weight * transform[i][j];
             }
         }
     }
-    residuals
+    let moved = |row: &[f64; 4]| row[0] * base[0] + row[1] * base[1] + row[2] * base[2] + row[3] * base[3];
+    let side = if model.is_mirrored { -1.0 } else { 1.0 };
+    [side * moved(&blend[0]), moved(&blend[1]), moved(&blend[2])]
+}
+
+#[autodiff]
+#[inline]
+fn place(frame: &[[f64; 3]; 4], vertex: [f64; 3]) -> [f64; 3] {
+    let along = |k: usize| vertex[0] * frame[0][k] + vertex[1] * frame[1][k] + vertex[2] * frame[2][k] + frame[3][k];
+    [along(0), along(1), along(2)]
+}
+
+/// The distance to `point` from the place `(u, v)` in a triangle.
+#[autodiff(point = Const)]
+#[inline]
+fn residual(point: [f64; 3], a: [f64; 3], b: [f64; 3], c: [f64; 3], (u, v): (f64, f64)) -> [f64; 3] {
+    let along = |k: usize| point[k] - (u * a[k] + v * b[k] + (1.0 - u - v) * c[k]);
+    [along(0), along(1), along(2)]
 }
 
 #[derive(Deserialize)]
 struct Input {
-    theta: [f64; 6 + ANGLES],
+    theta: [f64; THETA],
     us: Vec<[f64; 2]>,
     data: Data,
 }
@@ -137,35 +129,59 @@ impl Input {
         (std::array::from_fn(|i| self.theta[6 + i]), std::array::from_fn(|i| self.theta[i]))
     }
 
-    /// Writes the Jacobian's rows to `out`: the two columns of a row's own `us` if there are any, then `theta`.
-    fn jacobian(&self, out: &mut [f64]) {
-        const LANES: usize = 10;
-        let ((angles, pose), Input { us, data, .. }) = (self.split(), self);
-        let first = if us.is_empty() { 0 } else { 2 };
-        let mut store = |column: usize, tangents: &[Vec<[f64; 3]>]| {
-            for (i, row) in out.chunks_exact_mut(first + self.theta.len()).enumerate() {
-                row[column..].iter_mut().zip(tangents).for_each(|(entry, tangent)| *entry = tangent.as_flattened()[i]);
-            }
-        };
-        // No two rows share a `u`, so one tangent serves them all.
-        let d_us = [[1.0, 0.0], [0.0, 1.0]].map(|unit| vec![unit; us.len()]);
-        if first > 0 {
-            store(0, &residuals::forward_batch(Const(&angles), Const(&pose), Duplicated(us, &d_us), Const(data)).1);
+    /// The corners that point `j` is matched with, and its place among them. A vertex is a triangle without area.
+    fn target(&self, j: usize) -> ([usize; 3], (f64, f64)) {
+        let target = self.data.correspondences[j];
+        self.us.get(j).map_or(([target; 3], (1.0, 0.0)), |&u| (self.data.model.triangles[target], u.into()))
+    }
+
+    fn objective(&self, vertices: &mut [[f64; 3]], out: &mut [[f64; 3]]) {
+        let ((angles, pose), Data { model, points, .. }) = (self.split(), &self.data);
+        let (transforms, frame) = (transforms(&angles, model), frame(&pose));
+        for (v, vertex) in vertices.iter_mut().enumerate() {
+            *vertex = place(&frame, skin(&transforms, model, v));
         }
-        let d_pose = units::<6, 6>(0);
-        store(first, &residuals::forward_batch(Const(&angles), Duplicated(&pose, &d_pose), Const(us), Const(data)).1);
-        for start in (0..ANGLES).step_by(LANES) {
-            let d_angles = units::<LANES, ANGLES>(start);
-            let (_, tangents) =
-                residuals::forward_batch(Duplicated(&angles, &d_angles), Const(&pose), Const(us), Const(data));
-            store(first + 6 + start, &tangents);
+        for (j, out) in out.iter_mut().enumerate() {
+            let ([a, b, c], u) = self.target(j);
+            *out = residual(points[j], vertices[a], vertices[b], vertices[c], u);
+        }
+    }
+
+    /// Writes the Jacobian's rows to `out`: the two columns of a row's own `u` if it has one, then those of `theta`.
+    /// The stages are differentiated one by one, so that the tangents of a vertex can lie side by side.
+    fn jacobian(&self, vertices: &mut [([f64; 3], [[f64; 3]; THETA])], out: &mut [f64]) {
+        let ((angles, pose), Data { model, points, .. }) = (self.split(), &self.data);
+        let (transforms, d_transforms) = transforms::forward_batch(Duplicated(&angles, &units()), Const(model));
+        let (frame, d_frame) = frame::forward_batch(Duplicated(&pose, &units()));
+        for (v, (vertex, tangents)) in vertices.iter_mut().enumerate() {
+            let (own, (by_pose, by_angles)) = (skin(&transforms, model, v), tangents.split_at_mut(6));
+            let (placed, d_placed) = place::forward_batch(Duplicated(&frame, &d_frame), Const(own));
+            *vertex = placed;
+            by_pose.copy_from_slice(&d_placed);
+            for (tangent, d_transforms) in by_angles.iter_mut().zip(&d_transforms) {
+                let (_, d_own) = skin::forward(Duplicated(&transforms, d_transforms), Const(model), Const(v));
+                *tangent = place::forward(Const(&frame), Duplicated(own, d_own)).1;
+            }
+        }
+        let first = if self.us.is_empty() { 0 } else { 2 };
+        for (j, rows) in out.chunks_exact_mut(3 * (first + THETA)).enumerate() {
+            let ((corners, u), point) = (self.target(j), Const(points[j]));
+            let [a, b, c] = corners.map(|corner| &vertices[corner]);
+            let mut store =
+                |column: usize, tangent: [f64; 3]| (0..3).for_each(|k| rows[k * (first + THETA) + column] = tangent[k]);
+            for (column, d_u) in [(1.0, 0.0), (0.0, 1.0)].into_iter().enumerate().take(first) {
+                store(column, residual::forward(point, Const(a.0), Const(b.0), Const(c.0), Duplicated(u, d_u)).1);
+            }
+            for lane in 0..THETA {
+                let [a, b, c] = [a, b, c].map(|(vertex, tangents)| Duplicated(*vertex, tangents[lane]));
+                store(first + lane, residual::forward(point, a, b, c, Const(u)).1);
+            }
         }
     }
 }
 
-/// The unit vectors from the one at `start` on.
-fn units<const COUNT: usize, const LEN: usize>(start: usize) -> [[f64; LEN]; COUNT] {
-    std::array::from_fn(|lane| std::array::from_fn(|i| f64::from(i == start + lane)))
+fn units<const LEN: usize>() -> [[f64; LEN]; LEN] {
+    std::array::from_fn(|lane| std::array::from_fn(|i| f64::from(i == lane)))
 }
 
 fn read(input: Value) -> Result<(Input, Runs)> {
@@ -192,14 +208,17 @@ fn read(input: Value) -> Result<(Input, Runs)> {
 
 fn objective(input: Value) -> Result<Evaluation> {
     let (input, runs) = read(input)?;
-    let (angles, pose) = input.split();
-    runs.evaluate(|| residuals(&angles, &pose, &input.us, &input.data).into_flattened())
+    let mut vertices = vec![[0.0; 3]; input.data.model.weights.len()];
+    let mut residuals = vec![[0.0; 3]; input.data.points.len()];
+    let (_, timings) = runs.time(|| input.objective(&mut vertices, &mut residuals));
+    Evaluation::new(residuals.as_flattened(), timings)
 }
 
 fn jacobian(input: Value) -> Result<Evaluation> {
     let (input, runs) = read(input)?;
-    let columns = input.theta.len() + if input.us.is_empty() { 0 } else { 2 };
+    let columns = THETA + if input.us.is_empty() { 0 } else { 2 };
+    let mut vertices = vec![([0.0; 3], [[0.0; 3]; THETA]); input.data.model.weights.len()];
     let mut entries = vec![0.0; 3 * input.data.points.len() * columns];
-    let (_, timings) = runs.time(|| input.jacobian(&mut entries));
+    let (_, timings) = runs.time(|| input.jacobian(&mut vertices, &mut entries));
     Evaluation::new(entries.chunks(columns).collect::<Vec<_>>(), timings)
 }
