@@ -64,6 +64,10 @@ pub enum Role {
     ClosureParam,
     /// The captures of a closure, seen from where it is made.
     Captures,
+    /// Declared right before a loop that is checkpointed. It holds the budget of snapshots.
+    Checkpoint,
+    /// Declared right before a loop that rayon runs.
+    Parallel,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -459,7 +463,7 @@ impl Callee {
 
     /// Whether it takes a derivative of its closure, which must then have twins.
     pub fn is_nested(&self) -> bool {
-        matches!(self, Callee::Associated(path) if path.path.segments[0].ident == "__ad")
+        matches!(self, Callee::Associated(path) if path.path.segments[0].ident == "__ad" && path.path.segments[1].ident == "Nested")
     }
 
     /// Whether it is the `value_and_grad` or the `forward` of a companion.
