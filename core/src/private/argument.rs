@@ -12,7 +12,7 @@ pub struct Arg<Declared, Writable, Live, Stable>(pub Declared, pub Writable, pub
 /// A constant that is not handed over again.
 pub const CONSTANT: Arg<No, No, No, No> = Arg(No, No, No, No);
 
-pub trait Argument: Copy + Default + 'static {
+pub trait Argument: Copy + Default + Send + Sync + 'static {
     type Live: Flag;
     type Stable: Flag;
 }

@@ -1,7 +1,7 @@
 //! Booleans in the type system, which is where activity is settled.
 
 /// [`Yes`] or [`No`].
-pub trait Flag: Copy + Default + 'static {
+pub trait Flag: Copy + Default + Send + Sync + 'static {
     const ON: bool;
     type Or<B: Flag>: Flag;
     type And<B: Flag>: Flag;

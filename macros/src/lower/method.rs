@@ -51,6 +51,9 @@ impl Lowerer {
     }
 
     fn method_in_context(&mut self, call: &syn::ExprMethodCall, want: &Want, in_condition: bool) -> Result<Value> {
+        if let Some(value) = self.parallel_sum(call, want)? {
+            return Ok(value);
+        }
         let (name, whole) = (call.method.to_string(), Expr::MethodCall(call.clone()));
         if self.is_iterator(&whole)
             || (ADAPTORS.contains(&name.as_str())

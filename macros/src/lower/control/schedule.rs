@@ -102,7 +102,6 @@ impl Lowerer {
     }
 
     /// `sum` on one of rayon's iterators. It is lowered as a loop in order, and marked.
-    #[allow(dead_code)]
     pub(in crate::lower) fn parallel_sum(&mut self, call: &ExprMethodCall, want: &Want) -> Result<Option<Value>> {
         if in_order(&call.method).is_some()
             || (call.method != "sum" && is_parallel(&call.receiver) && !self.is_summed(call))
