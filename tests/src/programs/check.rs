@@ -15,17 +15,21 @@ pub enum Kind {
     ValueBits,
     ModesDisagree,
     DifferencesDisagree,
+    Asymmetric,
+    CurvatureDisagrees,
     Crashed,
     /// The plain function is at fault, and so the generator.
     NotFinite,
 }
 
 impl Kind {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 8] = [
         Self::Refused,
         Self::ValueBits,
         Self::ModesDisagree,
         Self::DifferencesDisagree,
+        Self::Asymmetric,
+        Self::CurvatureDisagrees,
         Self::Crashed,
         Self::NotFinite,
     ];
@@ -36,6 +40,8 @@ impl Kind {
             Self::ValueBits => "wrong value bits",
             Self::ModesDisagree => "modes disagree",
             Self::DifferencesDisagree => "differences disagree",
+            Self::Asymmetric => "asymmetric Hessian",
+            Self::CurvatureDisagrees => "differences of the gradient disagree",
             Self::Crashed => "crashed or hung",
             Self::NotFinite => "plain value not finite",
         }
@@ -52,7 +58,11 @@ pub struct Subject {
     pub forward: fn(&[f64], &[f64]) -> (f64, f64),
     /// Takes a point, a shadow and a seed.
     pub reverse: fn(&[f64], &mut [f64], f64) -> f64,
+    /// Row after row.
+    pub hessian: Option<Flat>,
 }
+
+type Flat = fn(&[f64]) -> Vec<f64>;
 
 impl Subject {
     /// Prints `ok`, the number of points and how many were skipped; or a kind's name and the details.
@@ -70,7 +80,19 @@ impl Subject {
             return Err((Kind::NotFinite, format!("{value} at {x:?}")));
         }
         let gradient = self.compare_modes(x, value)?;
-        (0..x.len()).try_fold(true, |judged, i| Ok(self.compare_differences(x, value, &gradient, i)? && judged))
+        let judged = compare_differences(&self.value, x, &gradient).map_err(|why| (Kind::DifferencesDisagree, why))?;
+        Ok(self.hessian.map_or(Ok(true), |hessian| self.compare_curvature(x, &hessian(x)))? && judged)
+    }
+
+    fn compare_curvature(&self, x: &[f64], hessian: &[f64]) -> Checked<bool> {
+        let (n, tolerance) = (x.len(), MODE_TOLERANCE * largest(hessian).max(1.0));
+        if !(0..n * n).all(|k| within(hessian[k], hessian[k % n * n + k / n], tolerance)) {
+            return Err((Kind::Asymmetric, format!("{hessian:?} at {x:?}")));
+        }
+        hessian.chunks(n).enumerate().try_fold(true, |judged, (i, row)| {
+            let compared = compare_differences(&|x| (self.value_and_grad)(x).1[i], x, row);
+            Ok(compared.map_err(|why| (Kind::CurvatureDisagrees, format!("in row {i}, {why}")))? && judged)
+        })
     }
 
     fn compare_modes(&self, x: &[f64], value: f64) -> Checked<Vec<f64>> {
@@ -101,34 +123,36 @@ impl Subject {
         }
         Ok(gradient)
     }
+}
 
-    /// Returns `false` if the differences contradict each other, as they do beside a kink or a jump.
-    fn compare_differences(&self, x: &[f64], value: f64, gradient: &[f64], i: usize) -> Checked<bool> {
-        let partial = gradient[i];
-        // The second term is the rounding noise of the differences themselves.
-        let tolerance =
-            DIFFERENCE_TOLERANCE * partial.abs().max(1e-2 * largest(gradient)) + 1e-9 * value.abs().max(1.0);
-        let shifted = |h: f64| {
-            let mut point = x.to_vec();
-            point[i] += h;
-            (self.value)(&point)
-        };
-        let central = |h: f64| (shifted(h) - shifted(-h)) / (2.0 * h);
-        let estimates = STEPS.map(|h| (4.0 * central(h / 2.0) - central(h)) / 3.0);
-        if estimates.iter().any(|&estimate| within(estimate, partial, tolerance)) {
-            return Ok(true);
-        }
+/// Returns `false` if the differences contradict each other, as they do beside a kink or a jump.
+fn compare_differences(f: &dyn Fn(&[f64]) -> f64, x: &[f64], gradient: &[f64]) -> Result<bool, String> {
+    (0..x.len()).try_fold(true, |judged, i| Ok(compare_partial(f, x, gradient, i)? && judged))
+}
 
-        // Central differences agree with each other right on a kink, so the two sides are compared too.
-        let one_sided = |h: f64| (4.0 * shifted(h / 2.0) - shifted(h) - 3.0 * value) / h;
-        let (h, estimate) = (STEPS[2], estimates[2]);
-        let doubt = 0.1 * (estimate - partial).abs();
-        if [estimates[3], one_sided(h), one_sided(-h)].iter().all(|&other| within(other, estimate, doubt)) {
-            let detail = format!("both modes give {partial} and differences {estimate} for x[{i}] at {x:?}");
-            return Err((Kind::DifferencesDisagree, detail));
-        }
-        Ok(false)
+fn compare_partial(f: &dyn Fn(&[f64]) -> f64, x: &[f64], gradient: &[f64], i: usize) -> Result<bool, String> {
+    let (value, partial) = (f(x), gradient[i]);
+    // The second term is the rounding noise of the differences themselves.
+    let tolerance = DIFFERENCE_TOLERANCE * partial.abs().max(1e-2 * largest(gradient)) + 1e-9 * value.abs().max(1.0);
+    let shifted = |h: f64| {
+        let mut point = x.to_vec();
+        point[i] += h;
+        f(&point)
+    };
+    let central = |h: f64| (shifted(h) - shifted(-h)) / (2.0 * h);
+    let estimates = STEPS.map(|h| (4.0 * central(h / 2.0) - central(h)) / 3.0);
+    if estimates.iter().any(|&estimate| within(estimate, partial, tolerance)) {
+        return Ok(true);
     }
+
+    // Central differences agree with each other right on a kink, so the two sides are compared too.
+    let one_sided = |h: f64| (4.0 * shifted(h / 2.0) - shifted(h) - 3.0 * value) / h;
+    let (h, estimate) = (STEPS[2], estimates[2]);
+    let doubt = 0.1 * (estimate - partial).abs();
+    if [estimates[3], one_sided(h), one_sided(-h)].iter().all(|&other| within(other, estimate, doubt)) {
+        return Err(format!("the derivative is {partial}, and differences give {estimate} for x[{i}] at {x:?}"));
+    }
+    Ok(false)
 }
 
 fn largest(values: &[f64]) -> f64 {
@@ -154,6 +178,7 @@ mod tests {
                 shadow[0] += f64::from(SLOPE) * seed;
                 x[0].abs()
             },
+            hessian: Some(|_| vec![0.0]),
         }
     }
 
@@ -165,6 +190,8 @@ mod tests {
         assert_eq!(kind(Subject { forward: |x, _| (x[0].next_up(), 1.0), ..absolute::<1>() }), Err(Kind::ValueBits));
         assert_eq!(kind(Subject { forward: |x, _| (x[0], f64::NAN), ..absolute::<1>() }), Err(Kind::ModesDisagree));
         assert_eq!(kind(Subject { reverse: |x, _, _| x[0], ..absolute::<1>() }), Err(Kind::ModesDisagree));
+        assert_eq!(kind(Subject { hessian: Some(|_| vec![1.0]), ..absolute::<1>() }), Err(Kind::CurvatureDisagrees));
+        assert_eq!(kind(Subject { hessian: Some(|_| vec![f64::NAN]), ..absolute::<1>() }), Err(Kind::Asymmetric));
     }
 
     #[test]

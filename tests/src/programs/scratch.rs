@@ -23,6 +23,7 @@ pub fn main() {
         value_and_grad: |x| f::value_and_grad(x),
         forward: |x, tangent| f::forward(Duplicated(x, tangent)),
         reverse: |x, shadow, seed| f::reverse(Duplicated(x, shadow), seed).0,
+        hessian: HESSIAN,
     };
     subject.print_verdict(POINTS);
 }

@@ -37,7 +37,7 @@ impl Generator {
     pub(super) fn subject(&mut self, inputs: usize) {
         self.scope = Scope::default();
         self.scope.declare("x", Type::Sequence(Storage::Slice, inputs), false);
-        self.line("\n#[autodiff]");
+        self.attribute(Vec::new());
         self.line("pub fn f(x: &[f64]) -> f64 {");
         self.line("let mut acc = 0.0;");
         // Most statements need something to write to.
@@ -68,7 +68,6 @@ impl Generator {
         let declared: Vec<String> = parameters.iter().map(|&parameter| self.parameter(parameter)).collect();
         let constants = self.scope.places.iter().filter(|place| place.ty == Type::Constant);
         let options: Vec<String> = constants.map(|place| format!("{} = Const", place.text)).collect();
-        let options = if options.is_empty() { String::new() } else { format!("({})", options.join(", ")) };
         let output = match returns {
             Returns::Total | Returns::Float => "f64",
             Returns::Optional => "Option<f64>",
@@ -77,7 +76,7 @@ impl Generator {
         };
 
         let name = self.fresh("helper");
-        self.line(format!("\n#[autodiff{options}]"));
+        self.attribute(options);
         self.function(&format!("fn {name}({}) -> {output}", declared.join(", ")), 4);
         self.helpers.push(Helper { name, parameters, returns });
         self.statements.push(Self::call_any);

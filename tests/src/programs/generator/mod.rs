@@ -42,9 +42,11 @@ struct Generator {
     helpers: Vec<Helper>,
     has_pair: bool,
     has_model: bool,
+    has_second_order: bool,
 }
 
 /// The source of a module with `f(x: &[f64]) -> f64` and the `POINTS` at which to check it.
+/// One program in four is of second order, and has a `HESSIAN`.
 pub fn generate(seed: u64) -> String {
     let mut generator = Generator::new(seed);
     generator.line(format!("//! Random program {seed}."));
@@ -56,6 +58,8 @@ pub fn generate(seed: u64) -> String {
         generator.helper();
     }
     generator.subject(inputs);
+    let hessian = if generator.has_second_order { "Some(|x| f::hessian(x).into_vec())" } else { "None" };
+    generator.line(format!("\npub const HESSIAN: Option<fn(&[f64]) -> Vec<f64>> = {hessian};"));
     generator.text
 }
 
@@ -77,6 +81,7 @@ impl Generator {
             helpers: Vec::new(),
             has_pair: false,
             has_model: false,
+            has_second_order: seed.is_multiple_of(4),
         }
     }
 
@@ -96,6 +101,12 @@ impl Generator {
         self.indent -= usize::from(line.starts_with('}'));
         self.text += &format!("{}{line}\n", "    ".repeat(self.indent));
         self.indent += usize::from(line.ends_with('{'));
+    }
+
+    fn attribute(&mut self, mut options: Vec<String>) {
+        options.extend(self.has_second_order.then(|| "order = 2".to_owned()));
+        let options = if options.is_empty() { String::new() } else { format!("({})", options.join(", ")) };
+        self.line(format!("\n#[autodiff{options}]"));
     }
 
     fn fresh(&mut self, prefix: &str) -> String {

@@ -36,7 +36,7 @@ impl Generator {
         self.operator("Add", "fn add(self, rhs: Pair) -> Pair", &["rhs.a", "rhs.b"]);
         self.operator("Mul<f64>", "fn mul(self, rhs: f64) -> Pair", &["rhs"]);
         self.operator("Neg", "fn neg(self) -> Pair", &[]);
-        self.line("\n#[autodiff]");
+        self.attribute(Vec::new());
         self.line("impl std::ops::SubAssign for Pair {");
         self.line("fn sub_assign(&mut self, rhs: Pair) { *self = *self + -rhs; }");
         self.line("}");
@@ -48,7 +48,7 @@ impl Generator {
         self.pair_fields("self", false);
         operands.iter().for_each(|&operand| self.scope.declare(operand, Type::Float, false));
         let (a, b) = (self.value_of("self.a"), self.value_of(operands.last().unwrap_or(&"self.b")));
-        self.line("\n#[autodiff]");
+        self.attribute(Vec::new());
         self.line(format!("impl std::ops::{name} for Pair {{"));
         self.line("type Output = Pair;");
         self.line(format!("{signature} {{ Self {{ a: {a}, b: {b} }} }}"));
@@ -63,7 +63,7 @@ impl Generator {
 
     /// Both structs get `eval`, which reads `self`, and `update`, which may write to it.
     fn methods(&mut self, name: &str, fields: fn(&mut Self, &str, bool)) {
-        self.line("\n#[autodiff]");
+        self.attribute(Vec::new());
         self.line(format!("impl {name} {{"));
         for (start, writable) in [("eval(&self", false), ("update(&mut self", true)] {
             self.scope = Scope { returns: Returns::Float, ..Scope::default() };
