@@ -13,6 +13,7 @@ mod primal;
 mod reverse;
 mod second;
 mod shadow;
+mod sink;
 mod tangent;
 mod views;
 mod window;
@@ -130,6 +131,7 @@ impl<'a> Emitter<'a> {
                 // Every closure arrives in its variant's form. A Const one is used as the user wrote it.
                 Some(quote!(let mut #name = |#(#inputs),*| #name(#(#inputs,)* #(#slots),*) #value;))
             });
+        let code = sink::declared(kinds.collect(), code.clone());
         let sites = self.program.lendings.iter().map(|lending| &lending.site);
         let (outer, inner, items) = (self.outer_items.values(), self.inner_items.values(), &self.program.items);
         let code = quote! {
@@ -139,7 +141,6 @@ impl<'a> Emitter<'a> {
                 #(#items)*
                 #(#plain_closures)*
                 #(#flags)*
-                #(#kinds)*
                 #(let mut #sites = __ad::None;)*
                 #code
             }

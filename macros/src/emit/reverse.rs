@@ -2,6 +2,7 @@
 
 use super::Emitter;
 use super::frame::{Frame, Tape, named_operands};
+use super::sink::declared;
 use crate::analysis::fusion::{Seeds, seed_name};
 use crate::analysis::{ALWAYS, contest};
 use crate::ir::{Atom, Callee, Function, Head, Loop, Place, Role, Stmt, Ty, VarId};
@@ -143,9 +144,11 @@ impl Emitter<'_> {
         let kind = self.kind(function.result);
         let seeded = quote!(#restores #kind.is(__ad::kind_of(&#seed)); #result = #seed; #reverse);
         if is_joint {
-            (quote!(#entry #opened #adjoints #(#slots)* #body), quote!({ #seeded }))
+            let body = declared(quote!(#adjoints #(#slots)*), body);
+            (quote!(#entry #opened #body), quote!({ #seeded }))
         } else {
-            (quote!(#entry #(#slots)* #body), quote!(#opened #adjoints #seeded))
+            let body = declared(quote!(#(#slots)*), body);
+            (quote!(#entry #body), quote!(#opened #adjoints #seeded))
         }
     }
 
@@ -169,13 +172,13 @@ impl Emitter<'_> {
                 transposes = quote!(if #flag { #(#restores)* #transposes });
             }
             let direct = position.outermost && i < first_exit;
-            let declared = match stmt {
+            let declares = match stmt {
                 Stmt::Let { var, annotation, .. } => vec![(*var, annotation.as_ref())],
                 Stmt::Call(call) => vec![(call.out, None), (call.loans, None)],
                 _ => Vec::new(),
             };
             let mut saves = TokenStream::new();
-            for (var, annotation) in declared {
+            for (var, annotation) in declares {
                 let (save, restore) = self.provide(var, annotation, direct);
                 saves.extend(save);
                 restores.push(restore);
@@ -225,7 +228,7 @@ impl Emitter<'_> {
             inner.body.iter().enumerate().position(|(i, stmt)| i >= position.silent && !stmt.exits().is_empty());
         let (before, rest) = forward.split_at(leaves.unwrap_or(forward.len()));
         let rest = (!rest.is_empty()).then(|| quote!(#next: { #(#rest)* }));
-        quote!(#adjoints #(#slots)* #(#before)* #rest { #reverse })
+        declared(quote!(#adjoints #(#slots)*), quote!(#(#before)* #rest { #reverse }))
     }
 
     /// Where a block takes both the sine and the cosine of a value, each is the other's slope.
