@@ -21,3 +21,7 @@ struct Structs;
 #[cfg(doctest)]
 #[doc = include_str!("../../book/src/rules.md")]
 struct Rules;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../book/src/beyond-gradients.md")]
+struct BeyondGradients;

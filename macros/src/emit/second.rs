@@ -6,6 +6,8 @@ use crate::names::{Variant, at, derived, guard, local};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 
+const OF_STD: &str = "; if the method is std's, write it out as a loop or a `match`";
+
 impl Emitter<'_> {
     /// Makes forward mode compute the tangents that are values of a function with twins.
     pub(super) fn carry_tangent_values(&mut self) {
@@ -64,10 +66,13 @@ impl Emitter<'_> {
         let check =
             call.callee.name().filter(|_| self.signature.order == crate::front::signature::Order::Second).map(|name| {
                 let message = format!("`{name}` has no second derivative");
-                let note = format!("add `order = 2` to the #[autodiff] of `{name}`");
+                let note = format!(
+                    "add `order = 2` to the #[autodiff] of `{name}`{}",
+                    if matches!(call.callee, Callee::Method { .. }) { OF_STD } else { "" }
+                );
                 self.refuse_if(
                     name,
-                    ["order", &message, "only of first order", &note],
+                    ["second_derivative", &message, "only of first order", &note],
                     &arguments.declared.and(quote!(__ad::not(#exists))),
                 )
             });

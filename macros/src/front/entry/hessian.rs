@@ -2,7 +2,7 @@
 
 use super::jacobian::{Output, Wrapper, shadow};
 use super::{Entries, bundle};
-use crate::front::signature::{Activity, Param, Signature, seed};
+use crate::front::signature::{Activity, Order, Param, Signature, seed};
 use crate::names::{Variant, derived, local};
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -33,6 +33,15 @@ fn twin(param: &Param) -> proc_macro2::Ident {
 
 impl Entries<'_> {
     pub(super) fn hessians(&self) -> TokenStream {
+        if self.signature.order == Order::First {
+            // These exist to say what is missing.
+            let (private, inputs) = (&self.signature.private, vec![quote!(_: impl Sized); self.signature.params.len()]);
+            let rest = quote!(where for<'__a> #private::No: #private::SecondOrder { #private::never() });
+            return quote! {
+                #[doc(hidden)] pub fn hessian(#(#inputs),*) -> #private::jacobian::Matrix #rest
+                #[doc(hidden)] pub fn hvp<G>(#(#inputs,)* _: impl Sized) -> G #rest
+            };
+        }
         let wrappers = HESSIANS.iter().map(|wrapper| self.wrapper(wrapper, "__by_products", self.returns_float()));
         let (products, sweeping) = (self.products(), self.by_products());
         quote!(#products #sweeping #(#wrappers)*)

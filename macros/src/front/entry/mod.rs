@@ -37,7 +37,7 @@ pub fn entry_points(signature: &Signature, companion: &Ident) -> TokenStream {
     let checked = (signature.order == Order::Second).then(|| entries.reverse(true));
     // A closure cannot be generic over the width.
     let (batch, jacobians) = ((!signature.captures).then(|| entries.forward_batch()), entries.jacobians());
-    let hessians = (gradients.is_some() && signature.order != Order::First).then(|| entries.hessians());
+    let hessians = gradients.is_some().then(|| entries.hessians());
     quote!(#gradients #vjp #reverse #forward #batch #jacobians #hessians #checked)
 }
 
