@@ -1,5 +1,8 @@
 //! Reversing several iterations of an element-wise loop at once, and sliding windows.
 
+#[cfg(all(target_arch = "x86_64", target_feature = "avx", not(miri)))]
+mod shifts;
+
 use super::{Contiguous, Flag, Index, Inert, Integer, Kind, NoTangent, Region, Scalar, Space, on};
 use std::cell::Cell;
 
@@ -98,6 +101,16 @@ impl Direct {
     ) {
         let own =
             std::mem::replace(&mut strip.adjoints, std::array::from_fn(|_| empty_lanes(super::kind::<T::Core>())));
+        #[cfg(all(target_arch = "x86_64", target_feature = "avx", not(miri)))]
+        let mut own = own;
+        #[cfg(all(target_arch = "x86_64", target_feature = "avx", not(miri)))]
+        if let Some(sums) = shifts::sums(&mut own, &strip.carried, on(is_rising)) {
+            for (cell, sum) in blocks[block].iter().zip(&sums) {
+                update(cell, |element| element.ad_absorb(sum.clone()));
+            }
+            strip.carried = own;
+            return;
+        }
         let (shift, low, high) =
             if on(is_rising) { (LANES, &strip.carried, &own) } else { (WIDTH - 1, &own, &strip.carried) };
         for (position, cell) in blocks[block].iter().enumerate() {

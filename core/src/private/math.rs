@@ -109,6 +109,29 @@ pub fn damped<S: Scalar>(seed: S, partial: S) -> S {
     if (seed == of(0.0)) | ((partial == of(0.0)) & !is_nan(seed)) { of(0.0) } else { product }
 }
 
+/// `damped(seed, -(quotient / divisor))`, by way of the reciprocal. That need not wait for the quotient,
+/// and LLVM shares it with [`root_slope`] where the divisor is a root.
+#[inline(always)]
+pub fn through_divisor<S: Scalar>(seed: S, quotient: S, divisor: S) -> S {
+    #[cold]
+    fn is_rare() {}
+    // Any failure of the shortcut, at a subnormal divisor or an infinite seed, leaves no finite product.
+    let product = -seed * (quotient * (of::<S>(1.0) / divisor));
+    if abs(product) < of(f64::INFINITY) {
+        return product;
+    }
+    is_rare();
+    // Without this, LLVM would divide on both paths.
+    super::rolled();
+    damped(seed, -(quotient / divisor))
+}
+
+/// The slope of a square root, from the root.
+#[inline(always)]
+pub fn root_slope<S: Scalar>(root: S) -> S {
+    of::<S>(0.5) * (of::<S>(1.0) / root)
+}
+
 /// The slope of `abs`.
 #[inline(always)]
 pub fn sign<S: Scalar>(value: S) -> S {

@@ -15,6 +15,7 @@ mod second;
 mod shadow;
 mod sink;
 mod tangent;
+mod taped;
 mod views;
 mod window;
 

@@ -1,14 +1,14 @@
 //! Reverse mode: the primal statements in order, then the transposes of the linear ones backwards.
 
 use super::Emitter;
-use super::frame::{Frame, Tape, named_operands};
+use super::frame::{Frame, named_operands};
 use super::sink::declared;
+use crate::analysis::ALWAYS;
 use crate::analysis::fusion::{Seeds, seed_name};
-use crate::analysis::{ALWAYS, contest};
-use crate::ir::{Atom, Callee, Function, Head, Loop, Place, Role, Stmt, Ty, VarId};
+use crate::ir::{Atom, Function, Head, Loop, Place, Role, Stmt, Ty, VarId};
 use crate::names::{at, derived, local};
 use crate::scalar_rules::RESULT;
-use proc_macro2::{Group, Ident, Literal, TokenStream, TokenTree};
+use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use std::collections::BTreeMap;
 use syn::Lifetime;
@@ -49,22 +49,8 @@ pub(super) enum Exit {
     Replayed(Lifetime),
 }
 
-fn push_marker(label: &Lifetime) -> Ident {
+pub(super) fn push_marker(label: &Lifetime) -> Ident {
     format_ident!("__push_{}", label.ident)
-}
-
-fn replace(code: TokenStream, marker: &Ident, with: &TokenStream) -> TokenStream {
-    code.into_iter()
-        .flat_map(|token| match token {
-            TokenTree::Ident(name) if name == *marker => with.clone(),
-            TokenTree::Group(group) if group.delimiter() == proc_macro2::Delimiter::Brace => {
-                let mut inner = Group::new(group.delimiter(), replace(group.stream(), marker, with));
-                inner.set_span(group.span());
-                inner.into_token_stream()
-            }
-            other => other.into(),
-        })
-        .collect()
 }
 
 /// How many statements open a loop's body that can only end the loop, with nothing to reverse.
@@ -250,7 +236,7 @@ impl Emitter<'_> {
     }
 
     /// A nested block's sweeps, each as one piece.
-    fn nested(&mut self, block: &[Stmt], position: &Position) -> (TokenStream, TokenStream) {
+    pub(super) fn nested(&mut self, block: &[Stmt], position: &Position) -> (TokenStream, TokenStream) {
         let Sweeps { forward, adjoints, reverse } = self.block(block, position);
         (quote!(#(#forward)*), if reverse.is_empty() { reverse } else { quote!(#adjoints #reverse) })
     }
@@ -299,136 +285,6 @@ impl Emitter<'_> {
             cases.extend(quote!(#number => { #reverse }));
         }
         (Self::branch(head, &forward), quote!(match #taken { #cases _ => {} }))
-    }
-
-    /// A loop that stores a frame for each iteration, and is reversed afterwards.
-    fn taped(&mut self, inner: &Loop, position: &Position) -> (TokenStream, TokenStream) {
-        let index =
-            inner.counter.as_ref().map(|(index, _)| self.name(*index).clone()).unwrap_or_else(|| self.fresh("k"));
-        let has_calls = inner
-            .body
-            .iter()
-            .any(|stmt| matches!(stmt, Stmt::Call(call) if !matches!(call.callee, Callee::Operator(_))));
-        let (counter, factors) = (self.motion(inner).index, named_operands(&inner.body, &self.fusion));
-        let contest = contest::find(inner, &self.program.vars);
-        let (first_var, candidate) = (inner.first_var, contest.as_ref().map(|contest| contest.candidate));
-        let tape = Tape {
-            index: index.clone(),
-            counter,
-            first_var,
-            factors,
-            candidate,
-            positions: BTreeMap::new(),
-            has_calls,
-        };
-        candidate.into_iter().for_each(|candidate| self.need(candidate, ALWAYS));
-        self.storage.supplied.extend(contest.iter().map(|contest| contest.winners));
-        self.storage.lanes = self.lanes(inner).filter(|_| contest.is_none());
-        self.storage.frames.push(Frame { tape: Some(tape), ..Frame::default() });
-        let position =
-            Position { outermost: true, silent: silent_prefix(inner), ..position.inside(&inner.label, Exit::Taped) };
-        let (body, reverse) = self.nested(&inner.body, &position);
-        let lanes = self.storage.lanes.take();
-        let Frame { slots, saved, columns, tape } = self.storage.frames.pop().unwrap_or_default();
-        let positions: TokenStream = tape.into_iter().flat_map(|tape| tape.positions.into_values()).collect();
-        self.storage.needs.retain(|&var, _| var < inner.first_var);
-
-        let exits: Vec<_> = inner.body.iter().flat_map(Stmt::exits).collect();
-        let full_count = inner
-            .counter
-            .as_ref()
-            .map(|(_, count)| count)
-            .filter(|_| exits.iter().all(|exit| *exit == (&inner.label, true)));
-        let capacity = match (&inner.counter, &inner.size_hint) {
-            (Some((_, count)), _) if full_count.is_some() => self.program.vars.code(count),
-            (Some((_, count)), _) => {
-                let count = self.program.vars.code(count);
-                quote!(__ad::at_most(#count))
-            }
-            (None, Some(hint)) if exits.len() == 1 => hint.clone(),
-            (None, _) => quote!(0),
-        };
-        let method = if full_count.is_some() { quote!(push_within) } else { quote!(push) };
-        let (mut setup, mut push, mut views, mut pop) = Default::default();
-        let [setup, push, views, pop]: [&mut TokenStream; 4] = [&mut setup, &mut push, &mut views, &mut pop];
-        let count = match full_count {
-            Some(count) => {
-                count.var().into_iter().for_each(|count| self.need(count, ALWAYS));
-                self.program.vars.code(count)
-            }
-            None => {
-                let turns = self.fresh("turns");
-                self.slot(&turns, quote!(0_usize));
-                push.extend(quote!(#turns += 1;));
-                quote!(#turns)
-            }
-        };
-        for (name, flag) in &columns {
-            let column = derived("ad_column", name);
-            self.slot(&column, quote!(__ad::column(#flag, 0)));
-            setup.extend(quote!(#column = __ad::column(#flag, #capacity);));
-            push.extend(quote!(#column.#method(#name);));
-            views.extend(quote!(let #column = #column.first(#count);));
-        }
-        // Freeing in the opposite order of taking is the fast path.
-        let mut finish: Vec<_> = columns.iter().map(|(name, _)| derived("ad_column", name)).collect();
-        let (mut finished, mut taken) = (Vec::new(), TokenStream::new());
-        if !saved.is_empty() {
-            let frames = self.fresh("frames");
-            self.slot(&frames, quote!(__ad::Frames::with_capacity(0)));
-            setup.extend(quote!(#frames = __ad::Frames::with_capacity(#capacity);));
-            push.extend(quote!(#frames.#method((#(#saved,)*));));
-            taken = quote!(let mut #frames = #frames;);
-            finished.push(frames.clone());
-            finish.push(frames.clone());
-            pop.extend(quote!(let (#(#saved,)*) = #frames.pop();));
-        }
-        let reverse = quote!(#pop #reverse);
-        let mut ended = TokenStream::new();
-        let reverse = match &contest {
-            Some(contest) => {
-                let (held, total) = (self.fresh("held"), self.name(contest.total).clone());
-                self.slot(&held, quote!([__ad::math::of(0.0); 2]));
-                setup.extend(quote!(#held[0] = #total;));
-                ended = quote!(#held[1] = #total;);
-                self.contested(contest, (&index, &count), (&held, &positions), !saved.is_empty(), &reverse)
-            }
-            None => self.in_lanes(
-                lanes,
-                (&index, &count),
-                (&positions, &quote!(#(#finished.holds(__ad::LANES);)*)),
-                &reverse,
-            ),
-        };
-        finish.reverse();
-        let body = if exits.is_empty() { body } else { replace(body, &push_marker(&inner.label), push) };
-        let forward = self.repeat(inner, &quote!(#(#slots)* #body #push));
-        (quote!(#setup #forward #ended), quote!({ #taken { #views #reverse } #(#finish.finish();)* }))
-    }
-
-    /// The reverse of a running extreme, from its first and last values in `held`. `restores` declares the candidate.
-    fn contested(
-        &mut self,
-        contest: &contest::Contest,
-        (index, count): (&Ident, &TokenStream),
-        (held, restores): (&Ident, &TokenStream),
-        has_frames: bool,
-        reverse: &TokenStream,
-    ) -> TokenStream {
-        self.storage.notes.push(format!("reversed only where it was won: the loop over `{index}`"));
-        let [record, later, every] = ["ad_contest", "ad_later", "ad_every"].map(local);
-        let (candidate, winners, seed) =
-            (self.name(contest.candidate), self.name(contest.winners), self.d(contest.total));
-        let side = if contest.held == 0 { quote!(FIRST) } else { quote!(SECOND) };
-        // NaN reaches every candidate.
-        quote! {
-            let mut #record = __ad::Contest::of(#held, #count, |#index| { #restores #candidate });
-            let (mut #later, #every) = (#count, #has_frames || #seed != #seed);
-            while let __ad::Some((#index, #winners)) = #record.before(#later, __ad::math::#side, #every) {
-                #later = #index;
-                #reverse
-            }
-        }
     }
 
     /// A statement that is reversed as it runs, from the given adjoints.
@@ -558,6 +414,11 @@ impl Position {
         let mut position = self.clone();
         position.enclosing.push((label.clone(), exit));
         position
+    }
+
+    /// The position of a taped loop's body.
+    pub(super) fn taped(&self, inner: &Loop) -> Position {
+        Position { outermost: true, silent: silent_prefix(inner), ..self.inside(&inner.label, Exit::Taped) }
     }
 
     /// The position of a loop's body that is emitted apart from the loops around it.
