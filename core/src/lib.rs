@@ -14,6 +14,9 @@
 //! assert_eq!(norm(&[0.0, 4.0]), 4.0);
 //! assert_eq!(norm::grad(&[0.0, 4.0]), [0.0, 1.0]);
 //! ```
+//!
+//! Inside such a function, `#[checkpoint]` or `#[checkpoint(snapshots = 100)]` on a loop bounds the memory of
+//! its reverse sweep. With the feature `rayon`, `par_iter().map(..).sum()` is differentiated in parallel.
 #![deny(unsafe_code)]
 
 extern crate self as cotangent;

@@ -96,6 +96,24 @@ fn rows_may_be_the_same() {
     check!(row_times_matrix(&point(36), 6, &mut point(6))).unwrap();
 }
 
+#[autodiff]
+fn whole_and_parts(x: [f64; 9], picks: &[usize], out: &mut [f64]) {
+    for i in 0..9 {
+        let copy = x;
+        out[i] = x[i] * copy[picks[i]] + x[picks[i]];
+    }
+}
+
+#[test]
+fn a_sequence_may_be_read_in_other_ways_too() {
+    check!(whole_and_parts(
+        std::array::from_fn::<f64, 9, _>(|i| 0.2 * i as f64),
+        &[3, 3, 0, 8, 1, 4, 4, 7, 2],
+        &mut point(9)
+    ))
+    .unwrap();
+}
+
 /// Indexed from its end, so that positions do not tell where its elements are.
 #[derive(Clone, Differentiable)]
 struct Backwards(Vec<f64>);

@@ -78,6 +78,8 @@ pub fn blocks(motion: Motion, inner: &Loop) -> Option<Blocks> {
             roots.entry(root).or_default().push((place, access));
         }
     }
+    let is_small =
+        |place: &Place| !place.steps.is_empty() || matches!(vars[place.root].ty.peeled(), Ty::Float(_) | Ty::Unknown);
     let mut blocks = Blocks::default();
     for accesses in roots.into_values() {
         let is_only_read = accesses.iter().all(|(_, access)| *access == Access::Read);
@@ -85,10 +87,9 @@ pub fn blocks(motion: Motion, inner: &Loop) -> Option<Blocks> {
         for (place, access) in accesses {
             match motion.moving(&place).and_then(|moving| moving.flattened(motion.facts)) {
                 Some(moving) => blocks.add(start, moving, place, access, if is_only_read { LANES } else { 0 }),
-                None if is_only_read && motion.is_fixed(&place.steps) => {
-                    let is_number = matches!(vars[place.root].ty.peeled(), Ty::Float(_) | Ty::Unknown);
+                None if is_only_read && is_small(&place) && motion.is_fixed(&place.steps) => {
                     let is_known = blocks.sums.iter().any(|sum| sum.root == place.root && sum.steps == place.steps);
-                    blocks.sums.extend((!is_known && (is_number || !place.steps.is_empty())).then_some(place));
+                    blocks.sums.extend((!is_known).then_some(place));
                 }
                 None => has_others = true,
             }

@@ -90,3 +90,47 @@ fn starts_loop(tokens: &[TokenTree]) -> bool {
         _ => false,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use quote::quote;
+
+    #[test]
+    fn a_loop_that_cannot_run_again_is_refused() {
+        let cases = [
+            (quote!(#[checkpoint] let z = y;), "goes on a `for`"),
+            (
+                quote!(
+                    #[checkpoint(every = 3)]
+                    for _ in 0..9 {
+                        y *= x;
+                    }
+                ),
+                "snapshots = 100",
+            ),
+            (
+                quote!(
+                    #[checkpoint]
+                    for _ in 0..9 {
+                        y = g(y);
+                    }
+                ),
+                "cannot keep a closure",
+            ),
+            (
+                quote!(
+                    #[checkpoint]
+                    for step in steps() {
+                        y *= step;
+                    }
+                ),
+                "cannot be restarted",
+            ),
+        ];
+        for (body, message) in cases {
+            let function = quote!(fn f(x: f64, g: impl Fn(f64) -> f64) -> f64 { let mut y = x; #body y });
+            let output = crate::front::autodiff(quote!(), function).to_string();
+            assert!(output.contains(message) && !output.contains("# [checkpoint"), "{body}");
+        }
+    }
+}
