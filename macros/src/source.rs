@@ -6,112 +6,180 @@
 
 use proc_macro2::Ident;
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::SystemTime;
 
-/// The file that `name` was written in, on one line and without comments.
-fn text(name: &Ident) -> Rc<str> {
-    thread_local! {
-        static LAST: RefCell<Option<(PathBuf, SystemTime, Rc<str>)>> = const { RefCell::new(None) };
-    }
-    let read = || {
-        let file = proc_macro::is_available().then(|| name.span().unwrap().local_file())??;
-        let changed = fs::metadata(&file).and_then(|about| about.modified()).ok()?;
-        LAST.with_borrow_mut(|last| {
-            if last.as_ref().is_none_or(|known| (&known.0, known.1) != (&file, changed)) {
-                let text = fs::read_to_string(&file).ok()?;
-                let lines = text.lines().filter_map(|line| line.split("//").next()).map(str::trim);
-                *last = Some((file, changed, lines.collect::<Vec<_>>().join(" ").into()));
-            }
-            last.as_ref().map(|known| known.2.clone())
-        })
-    };
-    read().unwrap_or_default()
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
-}
-
-/// What follows each occurrence of `start` that begins a word.
-fn after<'a>(text: &'a str, start: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
-    let parts = text.match_indices(start).map(|(at, _)| (&text[..at], &text[at + start.len()..]));
-    parts.filter(|(before, _)| !before.ends_with(|letter: char| letter.is_alphanumeric() || letter == '_'))
-}
-
-/// Whether the file that declares a trait also implements it for a slice.
-pub fn is_implemented_for_slices(interface: &Ident) -> bool {
-    let text = text(interface);
-    after(&text, "impl").filter_map(|(_, rest)| rest.split('{').next()?.split_once(" for [")).any(|(header, ty)| {
-        let without_bounds = header.rsplit("> ").next().unwrap_or(header);
-        !ty.contains(';') && words(without_bounds).any(|word| interface == word)
-    })
-}
-
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Collection {
     Map,
     Set,
     Option,
 }
 
-/// What a field of this name is declared as, if that is no sequence.
-pub fn collection(field: &Ident) -> Option<Collection> {
-    let (text, start) = (text(field), format!("{field}: "));
-    let structs = after(&text, "struct ").filter_map(|(_, rest)| rest.split('}').next()?.split_once('{'));
-    let fields = structs.filter(|(header, _)| !header.contains(';')).flat_map(|(_, fields)| after(fields, &start));
-    let types = fields.map(|(_, ty)| ty.split(['<', '[', '(', ',']).next().and_then(|path| words(path).last()));
-    let mut kinds = types.map(|ty| match ty {
-        Some("HashMap" | "BTreeMap") => Some(Collection::Map),
-        Some("HashSet" | "BTreeSet") => Some(Collection::Set),
-        Some("Option") => Some(Collection::Option),
-        _ => None,
-    });
-    let first = kinds.next()??;
-    kinds.all(|kind| kind == Some(first)).then_some(first)
+struct Function {
+    /// The header of the last `impl` before it.
+    owner: Rc<str>,
+    signature: String,
+    /// Whether no `#[autodiff]` is in sight of it.
+    is_plain: bool,
 }
 
-/// The signature of each function of this name, with the text before it.
-fn definitions<'a>(text: &'a str, start: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
-    let found = after(text, start).filter(|(_, rest)| rest.starts_with(['(', '<']));
-    found.filter_map(|(before, rest)| Some((before, rest.split('{').next()?)))
+/// What a file declares, as far as its text shows.
+#[derive(Default)]
+struct Outline {
+    impls: Vec<Rc<str>>,
+    functions: HashMap<String, Vec<Function>>,
+    /// `None` for a field of any other type.
+    fields: HashMap<String, Vec<Option<Collection>>>,
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
+}
+
+impl Outline {
+    fn new(text: &str) -> Outline {
+        let lines: Vec<&str> = text.lines().filter_map(|line| line.split("//").next()).map(str::trim).collect();
+        let (text, mut outline) = (lines.join(" "), Outline::default());
+        let mut pieces = text.split_inclusive(['{', '}']).peekable();
+        let mut in_annotated_item = false;
+        while let Some(piece) = pieces.next() {
+            // Where a module or a trait ends is not followed.
+            in_annotated_item |=
+                piece.contains("autodiff") && words(piece).any(|word| word == "mod" || word == "trait");
+            let mut is_header = true;
+            for declaration in piece.split("fn ").skip(1) {
+                let owner = outline.impls.last().cloned().unwrap_or_default();
+                let name = declaration.split(['(', '<']).next().unwrap_or_default().to_owned();
+                let is_plain = !in_annotated_item && !piece.contains("autodiff") && !owner.contains("autodiff");
+                let function = Function { owner, signature: declaration.to_owned(), is_plain };
+                outline.functions.entry(name).or_default().push(function);
+                is_header = false;
+            }
+            match words(piece).filter(|word| matches!(*word, "impl" | "struct")).last().filter(|_| is_header) {
+                Some("impl") => outline.impls.push(piece.into()),
+                Some(_) => outline.add_fields(pieces.peek().unwrap_or(&"")),
+                None => {}
+            }
+        }
+        outline
+    }
+
+    fn add_fields(&mut self, body: &str) {
+        let parts: Vec<&str> = body.split(": ").collect();
+        for pair in parts.windows(2) {
+            let kind = match pair[1].split(['<', '[', '(', ',']).next().and_then(|path| words(path).last()) {
+                Some("HashMap" | "BTreeMap") => Some(Collection::Map),
+                Some("HashSet" | "BTreeSet") => Some(Collection::Set),
+                Some("Option") => Some(Collection::Option),
+                _ => None,
+            };
+            self.fields.entry(words(pair[0]).last().unwrap_or_default().to_owned()).or_default().push(kind);
+        }
+    }
+
+    /// That of the file that `name` was written in.
+    fn around(name: &Ident) -> Rc<Outline> {
+        thread_local! {
+            static KNOWN: RefCell<HashMap<PathBuf, (SystemTime, Rc<Outline>)>> = RefCell::default();
+        }
+        let read = || {
+            let file = proc_macro::is_available().then(|| name.span().unwrap().local_file())??;
+            // An editor's server outlives the text.
+            let changed = fs::metadata(&file).and_then(|about| about.modified()).ok()?;
+            KNOWN.with_borrow_mut(|known| {
+                if known.get(&file).is_none_or(|(read, _)| *read != changed) {
+                    known.insert(file.clone(), (changed, Rc::new(Outline::new(&fs::read_to_string(&file).ok()?))));
+                }
+                Some(known[&file].1.clone())
+            })
+        };
+        read().unwrap_or_default()
+    }
+}
+
+/// Whether every function of this name passes `test`, unless there is none.
+fn all(name: &Ident, test: impl Fn(&Function) -> bool) -> Option<bool> {
+    Outline::around(name).functions.get(&name.to_string()).map(|functions| functions.iter().all(test))
+}
+
+pub fn defines(function: &Ident) -> bool {
+    all(function, |_| true).is_some()
 }
 
 /// Whether a function of this name is generic over something that a slice can be.
 pub fn takes_collections(function: &Ident) -> bool {
-    let (text, start) = (text(function), format!("fn {function}"));
-    let mut signatures = definitions(&text, &start).flat_map(|(_, signature)| words(signature));
-    signatures.any(|word| matches!(word, "IntoIterator" | "AsRef" | "Sized"))
+    let is_generic = |word: &str| matches!(word, "IntoIterator" | "AsRef" | "Sized");
+    all(function, |function| !words(&function.signature).any(is_generic)) == Some(false)
 }
 
 /// Whether a method that is named like that of the operator trait `interface` is that trait's, if the file says.
 pub fn is_operator(method: &Ident, interface: &str) -> Option<bool> {
-    let (text, start) = (text(method), format!("fn {method}"));
-    let is_operator = |before: &str| {
-        let header = after(before, "impl").last().and_then(|(_, rest)| rest.split('{').next());
-        header.is_some_and(|header| words(header).any(|word| word == interface))
-    };
-    let found: Vec<bool> = definitions(&text, &start).map(|(before, _)| is_operator(before)).collect();
-    (!found.is_empty()).then(|| found.iter().all(|&is_operator| is_operator))
+    all(method, |function| words(&function.owner).any(|word| word == interface))
 }
 
-/// Whether every method of this name takes `&mut self`.
 pub fn changes_receiver(method: &Ident) -> bool {
-    let (text, start) = (text(method), format!("fn {method}"));
-    let mut signatures = definitions(&text, &start).peekable();
-    signatures.peek().is_some() && signatures.all(|(_, signature)| signature.contains("&mut self"))
+    all(method, |function| function.signature.contains("&mut self")) == Some(true)
 }
 
-/// Whether every function of this name returns a closure.
+pub fn is_plain(function: &Ident) -> bool {
+    all(function, |function| function.is_plain) == Some(true)
+}
+
+/// Whether a function of this name takes its closures by value, if the file says.
+pub fn owns_closures(function: &Ident) -> Option<bool> {
+    all(function, |Function { signature, .. }| {
+        signature.split('&').skip(1).all(|referent| {
+            let mut words = words(referent).skip_while(|word| *word == "mut");
+            match (words.next().unwrap_or_default(), words.next()) {
+                ("impl" | "dyn", bound) => !bound.is_some_and(|bound| bound.starts_with("Fn")),
+                (name, _) => !signature.contains(&format!("{name}: Fn")),
+            }
+        })
+    })
+}
+
 pub fn returns_closure(function: &Ident) -> bool {
-    let (text, start) = (text(function), format!("fn {function}"));
-    let mut signatures = definitions(&text, &start).peekable();
-    signatures.peek().is_some() && signatures.all(|(_, signature)| signature.contains("-> impl Fn"))
+    all(function, |function| function.signature.contains("-> impl Fn")) == Some(true)
 }
 
-/// Whether the file defines a function of this name.
-pub fn defines(function: &Ident) -> bool {
-    definitions(&text(function), &format!("fn {function}")).next().is_some()
+/// Whether the file that declares a trait also implements it for a slice.
+pub fn is_implemented_for_slices(interface: &Ident) -> bool {
+    let outline = Outline::around(interface);
+    outline.impls.iter().filter_map(|header| header.split_once(" for [")).any(|(header, ty)| {
+        let without_bounds = header.rsplit("> ").next().unwrap_or(header);
+        !ty.contains(';') && words(without_bounds).any(|word| interface == word)
+    })
+}
+
+/// What every field of this name is declared as, if that is no sequence.
+pub fn collection(field: &Ident) -> Option<Collection> {
+    let outline = Outline::around(field);
+    let kinds = outline.fields.get(&field.to_string())?;
+    kinds[0].filter(|_| kinds.iter().all(|kind| *kind == kinds[0]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_outline_has_declarations_and_not_their_uses() {
+        let outline = Outline::new(
+            "pub struct Plant {
+                /// flow: Vec<f64>
+                pub flow: std::collections::HashMap<u8, f64>,
+                rate: [f64; 2],
+            }
+            impl Add for Plant {
+                fn add(self, other: impl Into<Self>) -> Self { Plant { flow: [(0, 1.0)].into(), rate: other.rate } }
+            }",
+        );
+        assert_eq!(outline.fields["flow"], [Some(Collection::Map)]);
+        assert_eq!(outline.fields["rate"], [None]);
+        assert_eq!(outline.functions["add"][0].owner.trim(), "impl Add for Plant {");
+    }
 }

@@ -166,7 +166,9 @@ impl Emitter<'_> {
             return TokenStream::new();
         }
         let message = format!("`{name}` is given an active value, and has no derivative");
-        let note = format!("mark {what} #[autodiff], or wrap the call in `constant(..)` to drop the derivative");
+        let note = format!(
+            "mark {what} #[autodiff] (if it is not yours, write it out in a function that is), or wrap the call in `constant(..)` to drop the derivative"
+        );
         self.refuse_if(name, ["derivative", &message, "no derivative", &note], lacks)
     }
 

@@ -151,6 +151,9 @@ impl Lowerer {
                 "a `&mut` to an active value cannot be stored in a collection or a field; store an index instead",
             );
         }
+        if through && !value.is_referent && self.lends(value) {
+            self.owners.extend(destination.place.as_ref().map(|place| place.root));
+        }
         let from = value.source();
         if from.is_none() && !destination.active {
             destination.place.iter().for_each(|place| self.disturb(place.root));

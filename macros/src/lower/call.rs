@@ -1,11 +1,11 @@
 //! Calls by path: functions, constructors, and the few functions of std that are primitives.
 
-use super::guess::{is_primitive, iterator_function};
+use super::guess::{ADAPTORS, is_primitive, iterator_function};
 use super::operand::{Form, Operand, Value, Want};
 use super::scalar::OPERATORS;
 use super::verbatim::is_constant_call;
 use super::{Binding, Lowerer, Origin, as_ident, bare, refuse, start};
-use crate::ir::{Call, CallArg, Callee, Init, Receiver, SeqKind, Step, Stmt, Ty};
+use crate::ir::{Call, CallArg, Callee, Closure, Init, Receiver, SeqKind, Step, Stmt, Ty};
 use crate::names::{at, starts_uppercase};
 use crate::source;
 use proc_macro2::Span;
@@ -177,7 +177,16 @@ impl Lowerer {
         let is_differentiated = values.iter().any(|value| !matches!(value, Value::Operand(operand) if !operand.active));
         for (position, value) in values.into_iter().enumerate() {
             if let Value::Callable(callable) = value {
-                let (arg, write_back) = self.closure_argument(&callable, span)?;
+                let (mut arg, write_back) = self.closure_argument(&callable, span)?;
+                // rustc infers a closure's signature through a `&` only if the parameter has one too.
+                let is_std = |name: &syn::Ident| {
+                    matches!(callee, Callee::Method { .. }) && ADAPTORS.iter().any(|known| name == known)
+                };
+                if let Some(Closure::Compiled(_, borrow)) = &mut arg.closure
+                    && name_of(&callee).is_some_and(|name| source::owns_closures(name).unwrap_or(is_std(name)))
+                {
+                    *borrow = proc_macro2::TokenStream::new();
+                }
                 args.push(arg);
                 afterwards.extend(write_back);
                 operands.push(Operand::unit());

@@ -106,7 +106,7 @@ impl Lowerer {
     pub(super) fn condition(&mut self, expr: &Expr) -> Result<TokenStream> {
         let uses = self.scan(expr).1;
         let calls_closure = uses.unrepresentable.is_some() || uses.calls_closure;
-        if uses.assigns_active.is_none() && !uses.may_mutate_active && !uses.escapes && !calls_closure {
+        if uses.assigns_active.or(uses.leaks).is_none() && !uses.may_mutate_active && !uses.escapes && !calls_closure {
             return Ok(self.cut(expr)?.code);
         }
         let now = |this: &mut Self, expr: &Expr| -> Result<TokenStream> {

@@ -85,7 +85,6 @@ impl Lowerer {
 
     /// `try_from` or `try_into`, which `code` performs on a sequence. For anything else, the shadows do not fit.
     pub(super) fn as_array(&mut self, value: &Operand, code: TokenStream) -> Result<Operand> {
-        let value = Operand { ty: Ty::Named, ..value.clone() };
         self.aggregate(code, Ty::Result(Box::default()), vec![(Step::Payload, value.clone())], value.span)
     }
 

@@ -5,6 +5,7 @@ use super::verbatim::{is_arithmetic, is_assignment, is_constant_call};
 use super::{Binding, Lowerer, Value, as_ident, bare};
 use crate::ir::{INTEGERS, SeqKind, Ty};
 use crate::scalar_rules;
+use crate::source::{self, Collection};
 use syn::{BinOp, Expr, Lit, Member};
 
 /// Methods that make an iterator out of a collection.
@@ -248,7 +249,7 @@ impl Lowerer {
             _ => false,
         };
         let is_source = SOURCES.contains(&name.as_str())
-            && !(name == "values" && receiver.is_opaque())
+            && !(name == "values" && receiver.is_opaque() && !is_map_field(&call.receiver))
             && !self.is_own_source(call);
         is_source || only_of_iterators || (iterates && ADAPTORS.contains(&name.as_str()))
     }
@@ -259,6 +260,10 @@ impl Lowerer {
             || matches!(self.guess(expr).peeled(), Ty::Iterator(_))
             || matches!(bare(expr), Expr::MethodCall(call) if ADAPTORS.contains(&call.method.to_string().as_str()) && self.is_iterator(&call.receiver))
     }
+}
+
+fn is_map_field(expr: &Expr) -> bool {
+    matches!(bare(expr), Expr::Field(syn::ExprField { member: Member::Named(name), .. }) if source::collection(name) == Some(Collection::Map))
 }
 
 /// The name of a call of `iter::once` or one of its kin.

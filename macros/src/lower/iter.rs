@@ -283,7 +283,11 @@ impl Lowerer {
     fn range(&mut self, range: &syn::ExprRange) -> Result<Rc<Iter>> {
         let span = syn::spanned::Spanned::span(&range.limits);
         let from = range.start.as_ref().map_or(Ok(Atom::int(0)), |from| self.index(from))?;
-        let Some(end) = &range.end else { return Ok(indexed(Source::Range(from), Atom::Literal(quote!(usize::MAX)))) };
+        let Some(end) = &range.end else {
+            // In a variable, a literal takes its type from the uses of the items.
+            let from = self.int("first", self.vars.code(&from), &[&from], self.vars.poly(&from));
+            return Ok(indexed(Source::Range(from), Atom::Literal(quote!(usize::MAX))));
+        };
         let to = self.index(end)?;
         let (first, last) = (self.vars.code(&from), self.vars.code(&to));
         let counted = match range.limits {

@@ -14,7 +14,10 @@ impl Lowerer {
     pub(super) fn lends(&self, value: &Operand) -> bool {
         let Some(place) = value.place.as_ref().filter(|_| !value.ty.is_discrete()) else { return false };
         let traced = value.active || self.is_followed(place.root) || !self.about(place.root).origins.is_empty();
-        traced && (value.ty.is_mut_ref() || (value.ty.may_lend() && self.could_be_loan(place.root)))
+        // The derives refuse a `&mut` field, so one can only have been put there in sight of the macro.
+        let is_field = matches!(place.steps.last(), Some(Step::Field(_, syn::Member::Named(_))))
+            && self.about(place.root).origins.iter().all(|origin| origin.part.is_empty());
+        traced && (value.ty.is_mut_ref() || (value.ty.may_lend() && !is_field && self.could_be_loan(place.root)))
     }
 
     /// The passive variables that a value may hold a `&mut` to.

@@ -30,7 +30,9 @@ const SLICE_METHODS: [&str; 13] = [
 
 /// Whether a method is known to take `&mut self`.
 fn changes_receiver(method: &Ident) -> bool {
-    ["next", "next_back", "pop", "remove", "swap_remove", "split_off", "drain"].iter().any(|name| method == name)
+    ["next", "next_back", "pop", "push", "insert", "remove", "swap_remove", "split_off", "drain"]
+        .iter()
+        .any(|name| method == name)
         || source::changes_receiver(method)
 }
 
@@ -79,7 +81,25 @@ impl Lowerer {
             "unwrap" | "expect" | "unwrap_or" => Want::of(&want.ty.clone().option()),
             _ => Want::ANY,
         };
-        let receiver = self.unsized_value(&call.receiver, &hint)?;
+        let mut receiver = self.unsized_value(&call.receiver, &hint)?;
+        if let (Value::Operand(operand), Expr::MethodCall(inner), "map") = (&mut receiver, bare(&call.receiver), &*name)
+            && ["as_mut", "get_mut", "first_mut", "last_mut"].iter().any(|lender| inner.method == lender)
+        {
+            // Generic code could not follow the `&mut`.
+            operand.ty = operand.ty.or(&Ty::Unknown.option());
+        }
+        if matches!(receiver, Value::Iter(_)) && !self.is_iterator(&call.receiver) {
+            // Only lowering showed it to be an iterator, as when a closure returns one.
+            let (items, outer) = (crate::names::local("ad_items"), self.scope.clone());
+            self.scope = outer.with(&items, super::Binding::Value(receiver));
+            let value = self.method(
+                &syn::ExprMethodCall { receiver: syn::parse_quote!(#items), ..call.clone() },
+                want,
+                in_condition,
+            );
+            self.scope = outer;
+            return value;
+        }
         let turbofish = call.turbofish.as_ref().map(ToTokens::to_token_stream);
         self.method_on(receiver, &call.method, turbofish, &call.args.iter().collect::<Vec<_>>(), want, in_condition)
     }
@@ -327,6 +347,8 @@ impl Lowerer {
                 other => other,
             });
         }
+        // Were it left to rustc, a change without a derivative would be reported as a borrow of a constant.
+        let in_condition = in_condition && !changes_receiver(method);
         let callee = Callee::Method { name: method.clone(), turbofish, receiver: passing, in_condition };
         self.emit_call(callee, values, want, method.span())
     }

@@ -6,6 +6,7 @@ use super::verbatim::{Uses, is_assignment, is_constant_call};
 use super::{Binding, Lowerer, Value, as_ident, bare, start};
 use crate::ir::Ty;
 use crate::names::at;
+use crate::source;
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::punctuated::Punctuated;
@@ -53,6 +54,19 @@ struct Renamer<'a> {
     mutating: bool,
     /// Inside `Err(..)`.
     in_error: bool,
+    /// Set inside a path of fields, with the place of its root once that needs a guard.
+    guards: Option<Option<Span>>,
+    /// How many active values, and how many of its own names, reach what is being visited.
+    flows: (usize, usize),
+    /// Whether it reads an active value anywhere but in `constant(..)`.
+    reads_active: bool,
+}
+
+fn is_field_path(expr: &Expr) -> bool {
+    match expr {
+        Expr::Field(field) => is_field_path(&field.base),
+        other => matches!(other, Expr::Path(_)),
+    }
 }
 
 impl Lowerer {
@@ -67,9 +81,13 @@ impl Lowerer {
             cut_depth: 0,
             mutating: false,
             in_error: false,
+            guards: None,
+            flows: (0, 0),
+            reads_active: false,
         };
         let mut copy = expr.clone();
         renamer.visit_expr_mut(&mut copy);
+        renamer.uses.leaks = renamer.uses.leaks.or(renamer.uses.may_leak.filter(|_| renamer.reads_active));
         (copy, renamer.uses)
     }
 }
@@ -81,6 +99,7 @@ impl Renamer<'_> {
 
     /// The code for a name, if it is one of the function's variables.
     fn rename(&mut self, name: &Ident, changes: bool) -> Option<TokenStream> {
+        self.flows.1 += usize::from(self.inner.iter().any(|inner| name == inner));
         let operand = match self.binding(name)? {
             Binding::Var(var) => {
                 let operand = self.lowerer.read_var(var, name.span());
@@ -115,6 +134,8 @@ impl Renamer<'_> {
                 self.uses.assigns_active = self.uses.assigns_active.or(uses.assigns_active);
                 self.uses.may_mutate_active |= uses.may_mutate_active;
                 self.uses.changes_constant |= uses.changes_constant;
+                self.uses.leaks = self.uses.leaks.or(uses.leaks).or(uses.may_leak);
+                self.flows.0 += usize::from(uses.active.is_some());
                 self.uses.unrepresentable = self.uses.unrepresentable.or(uses.unrepresentable);
                 // Inlining it tells rustc the types of its parameters.
                 if self.cut_depth == 0 {
@@ -135,17 +156,19 @@ impl Renamer<'_> {
         if !operand.active {
             return code.clone();
         }
+        (self.flows.0, self.reads_active) = (self.flows.0 + 1, true);
         if matches!(operand.ty.peeled(), Ty::Closure(..)) {
             self.uses.unrepresentable.get_or_insert(operand.span);
         }
         if self.cut_depth == 0 {
             self.uses.active.get_or_insert(operand.span);
         }
-        if operand.writable && (changes || operand.ty.is_mut_ref()) {
-            quote_spanned!(at(operand.span)=> (*&#code))
-        } else {
-            code.clone()
+        match (operand.writable && (changes || operand.ty.is_mut_ref()), &mut self.guards) {
+            (true, None) => return quote_spanned!(at(operand.span)=> (*&#code)),
+            (true, Some(pending)) => *pending = Some(operand.span),
+            (false, _) => {}
         }
+        code.clone()
     }
 
     /// Whether the root of a place expression is active and can be written.
@@ -185,9 +208,69 @@ impl Renamer<'_> {
     }
 
     fn cut(&mut self, visit: impl FnOnce(&mut Self)) {
+        let flows = self.flows;
         self.cut_depth += 1;
         visit(self);
         self.cut_depth -= 1;
+        self.flows = flows;
+    }
+
+    /// Like [`Self::cut`], where the user asked for it, so that nothing can leak.
+    fn cut_for_good(&mut self, visit: impl FnOnce(&mut Self)) {
+        let before = (self.uses.leaks, self.uses.may_leak, self.reads_active);
+        self.cut(visit);
+        (self.uses.leaks, self.uses.may_leak, self.reads_active) = before;
+    }
+
+    /// Whether a place is part of a variable that is not active, and that an active value could be written to.
+    fn is_writable_constant(&self, place: &Expr) -> bool {
+        let mut root = bare(place);
+        while let Expr::Field(syn::ExprField { base: inner, .. })
+        | Expr::Index(syn::ExprIndex { expr: inner, .. })
+        | Expr::Unary(syn::ExprUnary { expr: inner, .. })
+        | Expr::MethodCall(syn::ExprMethodCall { receiver: inner, .. }) = root
+        {
+            root = bare(inner);
+        }
+        if let Expr::Tuple(tuple) = root {
+            return tuple.elems.iter().any(|part| self.is_writable_constant(part));
+        }
+        let Some(Binding::Var(var)) = as_ident(root).and_then(|name| self.binding(name)) else { return false };
+        let (operand, lowerer) = (self.lowerer.read_var(var, Span::call_site()), self.lowerer);
+        !operand.active
+            && (operand.writable || lowerer.vars[var].mutable)
+            && !operand.ty.is_discrete()
+            && !lowerer.guess(place).is_discrete()
+            && lowerer.about(lowerer.place_of(var).root).constant.is_none()
+    }
+
+    /// The place in a constant that `expr` may store its other operands in.
+    fn store_in_constant(&self, expr: &Expr) -> Option<Span> {
+        let lent = |argument: &&Expr| match bare(argument) {
+            Expr::Reference(borrow) => borrow.mutability.is_some() && self.is_writable_constant(&borrow.expr),
+            other => self.lowerer.guess(other).is_mut_ref() && self.is_writable_constant(other),
+        };
+        let place = match expr {
+            Expr::Assign(assign) => Some(&*assign.left).filter(|left| self.is_writable_constant(left)),
+            Expr::Binary(update) if is_assignment(update.op) => {
+                Some(&*update.left).filter(|left| self.is_writable_constant(left))
+            }
+            // In a condition, a function without a derivative may be given anything.
+            Expr::Call(call) => {
+                call.args.iter().find(lent).filter(|_| !as_ident(&call.func).is_some_and(source::is_plain))
+            }
+            Expr::MethodCall(call) if !call.args.is_empty() => {
+                let name = call.method.to_string();
+                let draws = ["gen_", "random", "sample"].iter().any(|stem| name.starts_with(stem));
+                let only_reads = READERS.contains(&name.as_str()) || self.lowerer.guess(&call.receiver).is_float();
+                let receiver =
+                    Some(&*call.receiver).filter(|receiver| !only_reads && self.is_writable_constant(receiver));
+                let is_plain = || source::is_plain(&call.method) || (draws && !source::defines(&call.method));
+                receiver.or_else(|| call.args.iter().find(lent)).filter(|_| !is_plain())
+            }
+            _ => None,
+        };
+        place.map(start)
     }
 
     fn enter_loop(&mut self, label: Option<&syn::Label>) {
@@ -265,8 +348,8 @@ impl Renamer<'_> {
     }
 }
 
-impl VisitMut for Renamer<'_> {
-    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+impl Renamer<'_> {
+    fn rename_in(&mut self, expr: &mut Expr) {
         let changes = std::mem::take(&mut self.mutating);
         match expr {
             Expr::Path(_) => {
@@ -280,6 +363,18 @@ impl VisitMut for Renamer<'_> {
                 // rustc ignores invisible groups that have been through a procedural macro.
                 let inner = &group.expr;
                 *expr = Expr::Verbatim(quote_spanned!(at(group.group_token.span)=> (#inner)));
+            }
+            Expr::Field(_) if is_field_path(expr) => {
+                // Only the field is reborrowed, since another may be lent out.
+                let outer = self.guards.replace(None);
+                let Expr::Field(field) = expr else { return };
+                self.mutating = changes;
+                self.visit_expr_mut(&mut field.base);
+                match (std::mem::replace(&mut self.guards, outer).flatten(), &mut self.guards) {
+                    (Some(span), Some(outer)) => *outer = Some(span),
+                    (Some(span), None) => *expr = Expr::Verbatim(quote_spanned!(at(span)=> (*&#expr))),
+                    (None, _) => {}
+                }
             }
             Expr::Paren(_) | Expr::Field(_) | Expr::Index(_) | Expr::Unary(_) => {
                 self.mutating = changes;
@@ -310,7 +405,7 @@ impl VisitMut for Renamer<'_> {
                 let (name, ty) = (call.method.to_string(), self.lowerer.guess(&call.receiver));
                 let is_outer = as_ident(&call.receiver).is_some_and(|name| self.binding(name).is_some());
                 if is_outer && matches!(name.as_str(), "len" | "is_empty") && ty.element().is_some() {
-                    self.cut(|this| this.visit_expr_mut(&mut call.receiver));
+                    self.cut_for_good(|this| this.visit_expr_mut(&mut call.receiver));
                 } else if ty.is_float() || (READERS.contains(&name.as_str()) && !ty.is_opaque()) {
                     self.visit_expr_mut(&mut call.receiver);
                 } else if READERS.contains(&name.as_str()) {
@@ -325,7 +420,7 @@ impl VisitMut for Renamer<'_> {
                 if is_constant_call(call) && as_ident(&call.func).is_none_or(|name| self.binding(name).is_none()) =>
             {
                 let before = self.uses.vars.len();
-                self.cut(|this| this.visit_expr_mut(&mut call.args[0]));
+                self.cut_for_good(|this| this.visit_expr_mut(&mut call.args[0]));
                 if self.uses.vars.len() > before {
                     let (path, span) = (&call.func, at(start(&call.func)));
                     let check = quote_spanned!(span=> {
@@ -400,6 +495,15 @@ impl VisitMut for Renamer<'_> {
                 visit_mut::visit_expr_mut(self, expr);
             }
         }
+    }
+}
+
+impl VisitMut for Renamer<'_> {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let (store, before) = (self.store_in_constant(expr), self.flows);
+        self.rename_in(expr);
+        self.uses.leaks = self.uses.leaks.or(store.filter(|_| self.flows.0 > before.0));
+        self.uses.may_leak = self.uses.may_leak.or(store.filter(|_| self.flows.1 > before.1));
     }
 
     fn visit_block_mut(&mut self, block: &mut syn::Block) {

@@ -116,7 +116,16 @@ impl Lowerer {
         let takes_range = name == "get" && matches!(args, [index] if matches!(super::bare(index), Expr::Range(_)));
         let is_of_slices = takes_range || SLICE_ONLY.contains(&name.as_str()) || SORTS.contains(&name.as_str());
         let traced = receiver.active || receiver.place.as_ref().is_some_and(|place| self.is_followed(place.root));
-        if ty.is_opaque() && traced && is_of_slices {
+        if *receiver.ty.peeled() == Ty::Unknown && name == "extend" {
+            let hinted = self.with_hint(receiver.clone());
+            if let Ty::Map(_) = hinted.ty.peeled() {
+                return self.map_method(&hinted, method, args, want);
+            }
+        }
+        if ty.is_opaque()
+            && is_of_slices
+            && (traced || args.iter().any(|argument| !self.is_passive(&self.scan(argument).1)))
+        {
             let slice = Operand { ty: Ty::Unknown.seq(SeqKind::Slice), ..receiver.peeled() };
             self.plain(quote!(__ad::len(&#code)));
             return self.std_method(&slice, method, args, want);

@@ -23,6 +23,10 @@ pub(super) struct Uses {
     pub may_mutate_active: bool,
     /// Whether it assigns, borrows mutably or calls an unknown method on a constant that could be changed.
     pub changes_constant: bool,
+    /// The first place where an active value may be stored in a variable that is not active.
+    pub leaks: Option<Span>,
+    /// The same for a value that it binds itself, which is active if it comes from one that is.
+    pub may_leak: Option<Span>,
     /// Whether it has a `return`, `break`, `continue` or `?` that leaves it.
     pub escapes: bool,
     /// Whether it names a value that exists only while lowering.
@@ -52,6 +56,7 @@ impl Lowerer {
         let followed = uses.vars.iter().any(|&(var, changes)| changes && self.is_followed(var));
         uses.active.is_none()
             && uses.assigns_active.is_none()
+            && uses.leaks.is_none()
             && !uses.escapes
             && uses.unrepresentable.is_none()
             && !followed
@@ -72,10 +77,11 @@ impl Lowerer {
     /// `expr` as plain Rust, with any derivative dropped.
     pub(super) fn cut(&mut self, expr: &Expr) -> Result<Operand> {
         let (copy, uses) = self.scan(expr);
-        if let Some(span) = uses.assigns_active {
+        let leaks = uses.leaks.or(uses.may_leak.filter(|_| matches!(bare(expr), Expr::Closure(_))));
+        if let Some(span) = uses.assigns_active.or(leaks) {
             return refuse_at(
                 span,
-                "an active value is changed where derivatives are dropped; move this to a statement of its own",
+                "an active value is changed or stored where derivatives are dropped; move this to a statement of its own",
             );
         }
         if uses.escapes {

@@ -1,54 +1,66 @@
-//! The methods of floats.
+//! The methods of floats. They are generic, so that they also serve a user's `T: Float`.
 
+use crate::__private::Scalar;
 use crate::autodiff;
 
 macro_rules! float_methods {
-    ($name:ident for $float:ident; [$($unary:ident)*] [$($binary:ident)*] [$($operator:ident $op:tt)*]) => {
-        #[autodiff(crate = crate, order = 2, __extension = $name)]
-        impl $float {
-            $(#[inline] fn $unary(self) -> $float { self.$unary() })*
-            $(#[inline] fn $binary(self, other: $float) -> $float { self.$binary(other) })*
-            $(#[inline] fn $operator(self, other: $float) -> $float { self $op other })*
+    ([$($unary:ident)*] [$($binary:ident)*] [$($ternary:ident)*] [$($operator:ident $op:tt)*]) => {
+        /// std's methods under their own names. As a supertrait of [`Scalar`], they would clash with `Float`'s.
+        pub trait Real: Scalar {
+            $(float_methods!(@real $unary);)*
+            $(float_methods!(@real $binary other);)*
+            $(float_methods!(@real $ternary second third);)*
+
+            #[inline(always)]
+            fn powi(self, exponent: i32) -> Self {
+                self.ad_powi(exponent)
+            }
+        }
+
+        #[autodiff(crate = crate, order = 2, __extension = FloatMethods)]
+        impl<S: Real> S {
+            $(#[inline] fn $unary(self) -> S { self.$unary() })*
+            $(#[inline] fn $binary(self, other: S) -> S { self.$binary(other) })*
+            $(#[inline] fn $ternary(self, second: S, third: S) -> S { self.$ternary(second, third) })*
+            $(#[inline] fn $operator(self, other: S) -> S { self $op other })*
 
             #[inline]
-            fn neg(self) -> $float {
+            fn neg(self) -> S {
                 -self
             }
 
             #[inline]
-            fn powi(self, exponent: i32) -> $float {
+            fn powi(self, exponent: i32) -> S {
                 self.powi(exponent)
             }
 
             #[inline]
-            fn mul_add(self, factor: $float, term: $float) -> $float {
-                self.mul_add(factor, term)
-            }
-
-            #[inline]
-            fn clamp(self, low: $float, high: $float) -> $float {
-                self.clamp(low, high)
-            }
-
-            #[inline]
-            fn sin_cos(self) -> ($float, $float) {
+            fn sin_cos(self) -> (S, S) {
                 self.sin_cos()
             }
         }
     };
-    ($name:ident for $float:ident) => {
-        float_methods! {
-            $name for $float;
-            [
-                abs acos acosh asin asinh atan atanh cbrt ceil cos cosh exp exp2 exp_m1 floor fract ln ln_1p log10
-                log2 next_down next_up recip round round_ties_even signum sin sinh sqrt tan tanh to_degrees
-                to_radians trunc
-            ]
-            [atan2 copysign div_euclid hypot log max midpoint min powf rem_euclid]
-            [add + sub - mul * div / rem %]
+    (@real $name:ident $($argument:ident)*) => {
+        #[inline(always)]
+        fn $name(self $(, $argument: Self)*) -> Self {
+            // Widening is exact, so this is the type's own method to the bit.
+            Self::ad_from(if size_of::<Self>() == size_of::<f32>() {
+                f32::$name(self.widen() as f32 $(, $argument.widen() as f32)*).into()
+            } else {
+                f64::$name(self.widen() $(, $argument.widen())*)
+            })
         }
     };
 }
 
-float_methods!(F32Methods for f32);
-float_methods!(F64Methods for f64);
+impl<S: Scalar> Real for S {}
+
+float_methods! {
+    [
+        abs acos acosh asin asinh atan atanh cbrt ceil cos cosh exp exp2 exp_m1 floor fract ln ln_1p log10 log2
+        next_down next_up recip round round_ties_even signum sin sinh sqrt tan tanh to_degrees to_radians trunc
+    ]
+    [atan2 copysign div_euclid hypot log max midpoint min powf rem_euclid]
+    [clamp mul_add]
+    [add + sub - mul * div / rem %]
+}

@@ -16,7 +16,7 @@ mod slice;
 mod vec;
 
 pub use deque::DequeMethods as _;
-pub use float::{F32Methods as _, F64Methods as _};
+pub use float::FloatMethods as _;
 pub use iterator::{BufferMethods as _, IteratorMethods as _};
 pub use map::{BTreeMapMethods as _, HashMapMethods as _, OrderedMethods as _};
 pub use option::{NestedOptionMethods as _, OptionMethods as _, OptionalResultMethods as _};
