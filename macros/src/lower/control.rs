@@ -282,7 +282,7 @@ impl Lowerer {
             };
             for case in cases {
                 self.arm(&mut arms, |this| {
-                    let prepared = this.prepare(case, true)?;
+                    let prepared = this.prepare(case, true, &scrutinee)?;
                     this.enter(&prepared, &scrutinee)?;
                     let guard = arm
                         .guard

@@ -62,6 +62,8 @@ impl Lowerer {
 
     /// `From` or `Into`, through the impl that rustc selects.
     pub(super) fn convert(&mut self, value: Operand, target: &TokenStream, want: &Want, span: Span) -> Result<Operand> {
+        let is_slice = matches!(value.ty.peeled(), Ty::Seq(SeqKind::Slice, _)) && value.ty.is_ref();
+        let value = if is_slice { self.with_own_shadow(value)? } else { value };
         let witness =
             self.define("target", Ty::Plain, Init::Opaque(quote!(::core::marker::PhantomData::<#target>)), span);
         let (callee, witness) = (Callee::Operator(quote!(__ad::ops::Convert<_>)), self.read_var(witness, span));

@@ -28,6 +28,19 @@ impl Lowerer {
             // Only lowering finds out whether these return, or what they point into.
             Expr::Block(block) => matches!(want.ty, Ty::Closure(..)) && block.label.is_none(),
             Expr::MethodCall(call) => self.is_view(call),
+            // A temporary that is lent to a call may be given an active value.
+            Expr::Reference(borrow) => {
+                borrow.mutability.is_some()
+                    && matches!(
+                        bare(&borrow.expr),
+                        Expr::Call(_)
+                            | Expr::Macro(_)
+                            | Expr::Struct(_)
+                            | Expr::Array(_)
+                            | Expr::Repeat(_)
+                            | Expr::Lit(_)
+                    )
+            }
             _ => false,
         };
         if !keeps_shape && let Some(operand) = self.passive(expr) {

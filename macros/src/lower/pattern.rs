@@ -244,7 +244,7 @@ impl Lowerer {
             }
             (_, value) => {
                 let operand = self.scrutinee(value, syn::spanned::Spanned::span(pattern))?;
-                let (prepared, code) = (self.prepare(pattern, false)?, &operand.code);
+                let (prepared, code) = (self.prepare(pattern, false, &operand)?, &operand.code);
                 let pattern = &prepared.code;
                 self.plain(quote!(let #pattern = #code));
                 self.enter(&prepared, &operand)
@@ -269,7 +269,7 @@ impl Lowerer {
             head: Head::If(quote!(!::core::matches!(#code, #test))),
             arms: vec![failure, Vec::new()],
         });
-        let prepared = self.prepare(pattern, true)?;
+        let prepared = self.prepare(pattern, true, &operand)?;
         let pattern = &prepared.code;
         self.plain(quote!(let (#pattern) = (#code) else { __ad::never() }));
         self.enter(&prepared, &operand)
@@ -282,9 +282,9 @@ impl Lowerer {
     }
 
     /// Makes the variables of a pattern, and brings them into scope for its guard.
-    pub(super) fn prepare(&mut self, pattern: &Pat, refutable: bool) -> Result<Prepared> {
+    pub(super) fn prepare(&mut self, pattern: &Pat, refutable: bool, scrutinee: &Operand) -> Result<Prepared> {
         let mut source = pattern.clone();
-        NameRests(0).visit_pat_mut(&mut source);
+        NameRests { count: 0, by_value: matches!(scrutinee.ty, Ty::Seq(..)) }.visit_pat_mut(&mut source);
         let mut vars: Vec<(Ident, VarId)> = Vec::new();
         for binding in bindings(&source, refutable) {
             if !vars.iter().any(|(known, _)| *known == binding.ident) {
@@ -463,17 +463,27 @@ fn is_rest(pattern: &Pat) -> bool {
 }
 
 /// Names each `..` that has elements after it, since their positions depend on its length.
-struct NameRests(usize);
+struct NameRests {
+    count: usize,
+    /// Whether the next slice pattern binds by value, which a rest of unknown length cannot be.
+    by_value: bool,
+}
 
 impl VisitMut for NameRests {
+    fn visit_pat_reference_mut(&mut self, reference: &mut syn::PatReference) {
+        self.by_value = matches!(*reference.pat, Pat::Slice(_));
+        visit_mut::visit_pat_reference_mut(self, reference);
+    }
+
     fn visit_pat_slice_mut(&mut self, slice: &mut syn::PatSlice) {
+        let by_ref = std::mem::take(&mut self.by_value).then(|| quote!(ref));
         let rest = slice.elems.iter().position(|element| matches!(element, Pat::Rest(_)));
         if let Some(rest) =
             rest.filter(|&rest| slice.elems.iter().skip(rest).any(|later| !bindings(later, true).is_empty()))
         {
-            self.0 += 1;
-            let name = crate::names::local(&format!("skipped{}", self.0));
-            slice.elems[rest] = syn::parse_quote!(#name @ ..);
+            self.count += 1;
+            let name = crate::names::local(&format!("skipped{}", self.count));
+            slice.elems[rest] = syn::parse_quote!(#by_ref #name @ ..);
         }
         visit_mut::visit_pat_slice_mut(self, slice);
     }

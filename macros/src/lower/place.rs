@@ -109,9 +109,11 @@ impl Lowerer {
     }
 
     pub(super) fn borrow(&mut self, operand: Operand, mutable: bool) -> Result<Operand> {
-        let is_temporary = !matches!(operand.form, Form::Place | Form::Literal);
+        let is_temporary = operand.form != Form::Place && (operand.form != Form::Literal || mutable);
         let mut operand = if is_temporary { self.settle(Operand { form: Form::Effect, ..operand })? } else { operand };
-        if let Some(var) = self.whole_var(&operand).filter(|_| is_temporary && mutable) {
+        if let Some(var) =
+            self.whole_var(&operand).filter(|&var| mutable && (is_temporary || self.about(var).temporary))
+        {
             self.vars[var].mutable = true;
         }
         if let Some(place) = operand.place.as_ref().filter(|_| mutable) {

@@ -267,9 +267,8 @@ impl Lowerer {
                 let ty = if is_known { payload.peeled().clone().option() } else { Ty::Unknown };
                 passed(self).and_then(|code| self.copy(receiver, code, ty))?
             }
-            ("as_ref" | "as_mut" | "as_deref" | "as_deref_mut", 0)
-                if is_known || !name.ends_with("ref") || name == "as_deref" || *ty == Ty::Unknown =>
-            {
+            ("as_deref", 0) => passed(self).and_then(|code| self.rewrapped(receiver, code, Ty::Unknown))?.into(),
+            ("as_ref" | "as_mut" | "as_deref_mut", 0) if is_known || name != "as_ref" || *ty == Ty::Unknown => {
                 let mutable = name.ends_with("mut");
                 let ty = match ty {
                     Ty::Option(_) if !name.contains("deref") => payload.reference(mutable).option(),

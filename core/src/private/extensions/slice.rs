@@ -259,6 +259,10 @@ impl<T, const N: usize> [T; N] {
         self.map(function)
     }
 
+    fn each_ref(&self) -> [&T; N] {
+        self.each_ref()
+    }
+
     fn as_slice(&self) -> &[T] {
         &self[..]
     }

@@ -581,5 +581,7 @@ linear_maps! {
     [T: Differentiable] Convert<T>, T, PhantomData<T> => T, Shadow<T> => Shadow<T>, |tangent| tangent, |seed| seed;
     [T: Differentiable] Convert<Box<T>>, T, PhantomData<Box<T>> => Box<T>, Shadow<T> => Shadow<T>,
         |tangent| tangent, |seed| seed;
+    ['a, T: Differentiable + Clone] Convert<Vec<T>>, &'a [T], PhantomData<Vec<T>> => Vec<T>, Shadow<Vec<T>> => Shadow<Vec<T>>,
+        |tangent| tangent, |seed| seed;
     [] Convert<f64>, f32, PhantomData<f64> => f64, f32 => f64, f64::from, |seed| seed as f32;
 }
