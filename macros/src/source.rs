@@ -1,8 +1,8 @@
 //! Hints from the text of the file that a token was written in.
 //!
 //! A few choices depend on an item that the macro is not given, and cannot be left to rustc, since each
-//! choice is different code. rustc checks whichever is made, so a missing or misleading hint can cost
-//! a refusal, and never a derivative. The book lists each, with the way to do without it.
+//! choice is different code. rustc checks whichever is made, so a missing hint costs at most a refusal.
+//! The book lists each, with the way to do without it.
 
 use proc_macro2::Ident;
 use std::cell::RefCell;
@@ -31,6 +31,8 @@ struct Function {
 #[derive(Default)]
 struct Outline {
     impls: Vec<Rc<str>>,
+    /// The words of every `use` of something in `iter`.
+    iter_imports: Vec<String>,
     functions: HashMap<String, Vec<Function>>,
     /// `None` for a field of any other type.
     fields: HashMap<String, Vec<Option<Collection>>>,
@@ -44,6 +46,8 @@ impl Outline {
     fn new(text: &str) -> Outline {
         let lines: Vec<&str> = text.lines().filter_map(|line| line.split("//").next()).map(str::trim).collect();
         let (text, mut outline) = (lines.join(" "), Outline::default());
+        let imports = text.split("use ").skip(1).filter_map(|rest| rest.split(';').next()?.split_once("iter::"));
+        outline.iter_imports = imports.flat_map(|(_, names)| words(names)).map(str::to_owned).collect();
         let mut pieces = text.split_inclusive(['{', '}']).peekable();
         let mut in_annotated_item = false;
         while let Some(piece) = pieces.next() {
@@ -108,6 +112,10 @@ fn all(name: &Ident, test: impl Fn(&Function) -> bool) -> Option<bool> {
 
 pub fn defines(function: &Ident) -> bool {
     all(function, |_| true).is_some()
+}
+
+pub fn imports_from_iter(function: &Ident) -> bool {
+    !defines(function) && Outline::around(function).iter_imports.iter().any(|name| function == name)
 }
 
 /// Whether a function of this name is generic over something that a slice can be.

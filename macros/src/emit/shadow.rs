@@ -89,7 +89,7 @@ impl Emitter<'_> {
         let info = &self.program.vars[var];
         match (info.role, &info.ty) {
             (Role::Param(position), _) => Some(self.signature.region(&self.signature.params[position])),
-            (Role::Captures | Role::ClosureParam, Ty::Closure(..)) => Some(quote!(__ad::Captures)),
+            (_, ty) if matches!(ty.peeled(), Ty::Closure(..)) => Some(quote!(__ad::Captures)),
             (_, Ty::Float(Some(float))) => Some(quote!(#float)),
             _ if var == self.program.function.result => Some(self.signature.result_region()),
             _ => None,

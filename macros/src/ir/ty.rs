@@ -123,7 +123,16 @@ impl Ty {
 
     /// Whether its shadow certainly has room for a float.
     pub fn has_floats(&self) -> bool {
-        matches!(self, Ty::Float(_) | Ty::Result(_) | Ty::Closure(..)) || self.parts().iter().any(Ty::has_floats)
+        matches!(self.peeled(), Ty::Closure(..)) || (self.has_float_data() && !self.has_closures())
+    }
+
+    fn has_float_data(&self) -> bool {
+        matches!(self, Ty::Float(_) | Ty::Result(_)) || self.parts().iter().any(Ty::has_float_data)
+    }
+
+    /// A collection of closures has no shadow, whatever else is in it.
+    fn has_closures(&self) -> bool {
+        matches!(self, Ty::Closure(..)) || self.parts().iter().any(Ty::has_closures)
     }
 
     /// Whether it is made of numbers alone, so that it borrows nothing and dropping it has no effect.

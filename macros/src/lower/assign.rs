@@ -124,6 +124,12 @@ impl Lowerer {
         initialises: Option<VarId>,
         through: bool,
     ) -> Result<()> {
+        if self.is_callers_closure(destination) || self.is_callers_closure(&value) {
+            return refuse_at(
+                value.span,
+                "a closure that was passed in cannot be assigned or replaced; bind it with `let`, or assign a `&` to it",
+            );
+        }
         if value.active
             && value.place.as_ref().map(|place| place.root) == destination.place.as_ref().map(|place| place.root)
         {

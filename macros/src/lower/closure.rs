@@ -66,6 +66,13 @@ impl Lowerer {
         }
     }
 
+    /// Whether this is an `FnMut` that was passed in. Wherever it is moved, the caller reads back what it changes.
+    pub(super) fn is_callers_closure(&self, operand: &Operand) -> bool {
+        let is_param =
+            |place: &Place| matches!(self.vars[place.root].role, Role::Param(_)) && self.vars[place.root].mutable;
+        matches!(operand.ty, Ty::Closure(..)) && operand.place.as_ref().is_some_and(is_param)
+    }
+
     /// Something that will be called.
     pub(super) fn callable(&mut self, expr: &Expr) -> Result<Value> {
         match bare(expr) {

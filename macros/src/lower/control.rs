@@ -339,6 +339,13 @@ impl Lowerer {
         Ok(self.conclude(result, Stmt::Scope { label, body }, Span::call_site()))
     }
 
+    /// What identifies, from pass to pass, a variable that a loop could write to. Temporaries may share it.
+    fn carrier(&self, var: VarId) -> Option<String> {
+        let info = &self.vars[var];
+        let is_writable = || info.mutable || info.ty.is_mut_ref() || self.could_be_loan(var);
+        self.about(var).site.clone().or_else(|| is_writable().then(|| format!("{:?}", info.name.span())))
+    }
+
     /// Builds a loop. `body` gets its label and its index, and lowers one iteration.
     pub(super) fn repeat(
         &mut self,
@@ -350,7 +357,7 @@ impl Lowerer {
         let (label, site, first_var) = (self.label("each"), self.site("loop", span), self.vars.next_id());
         let carried = self.facts.carried.range((site.clone(), String::new())..).take_while(|(other, _)| *other == site);
         let carried: BTreeSet<&String> = carried.map(|(_, var)| var).collect();
-        let is_carried = |var: &VarId| self.about(*var).site.as_ref().is_some_and(|site| carried.contains(site));
+        let is_carried = |var: &VarId| self.carrier(*var).is_some_and(|site| carried.contains(&site));
         let carried: Vec<VarId> =
             if carried.is_empty() { Vec::new() } else { self.vars.ids().filter(is_carried).collect() };
         self.active.extend(carried);
@@ -363,7 +370,7 @@ impl Lowerer {
         let mut again = self.arrivals.remove(&(label.to_string(), true)).unwrap_or_default();
         again.extend(self.active.iter().filter(|_| !self.diverged));
         for var in again.difference(&entry).filter(|&&var| var < first_var) {
-            self.facts.carried.extend(self.about(*var).site.clone().map(|var| (site.clone(), var)));
+            self.facts.carried.extend(self.carrier(*var).map(|var| (site.clone(), var)));
         }
         let (body, ()) = lowered?;
         (self.active, self.diverged) = (entry, counter.is_none());

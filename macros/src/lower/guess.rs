@@ -273,9 +273,8 @@ pub(super) fn iterator_function(call: &syn::ExprCall) -> Option<String> {
     let (name, module) = (names.next()?, names.next());
     let known =
         ["once", "repeat", "repeat_n", "repeat_with", "from_fn", "successors", "zip", "empty"].contains(&name.as_str());
-    (known
-        && module.map_or(!matches!(name.as_str(), "from_fn" | "empty" | "zip" | "repeat"), |module| module == "iter"))
-    .then_some(name)
+    let is_imported = || path.path.segments.last().is_some_and(|last| source::imports_from_iter(&last.ident));
+    (known && module.map_or_else(is_imported, |module| module == "iter")).then_some(name)
 }
 
 pub(super) fn is_primitive(name: &str) -> bool {

@@ -192,6 +192,10 @@ impl Lowerer {
             self.plain(quote_spanned!(name.span()=> let _: usize = #name));
             return Ok(());
         }
+        if let Some(place) = value.place.as_ref().filter(|_| self.is_callers_closure(value)) {
+            self.alias(var, place);
+            return Ok(());
+        }
         if let Some(place) = value.place.as_ref().filter(|_| !info.mutable) {
             let root = &self.vars[place.root];
             let is_unnamed = self.about(place.root).site.is_none() && root.role == Role::Local;
