@@ -1,8 +1,8 @@
 //! Support for the `Second` variant.
 
 use super::{
-    Arg, Argument, Batch, Differentiable, Flag, Lacking, No, Region, Scalar, Shadow, Shape, Slot, Space, Transfer, Yes,
-    math, publish,
+    Arg, Argument, Batch, Differentiable, Flag, Gone, Lacking, No, Pass, Reach, Region, Scalar, Shadow, Shape, Slot,
+    Space, Span, Transfer, Unread, Yes, batch::padded_copy, math, publish, show,
 };
 
 /// Which adjoint hides a second partial: zero, as for a discarded value, or none while a pattern is detected.
@@ -53,6 +53,63 @@ pub const LIVE: Arg<No, Yes, Yes, No> = Arg(No, Yes, Yes, No);
 #[inline(always)]
 pub fn unstable<A: Argument>(_: &A) -> Arg<No, Yes, A::Live, No> {
     Arg::default()
+}
+
+/// The way in which a pullback takes a reference argument `S` again, with its tangent `D`.
+pub trait AgainWith<'a, S: ?Sized, D: ?Sized> {
+    fn again(value: Option<&'a S>, tangent: Option<&'a D>) -> Self;
+}
+
+impl<S: ?Sized, D: ?Sized> AgainWith<'_, S, D> for Unread {
+    #[inline(always)]
+    fn again(_: Option<&S>, _: Option<&D>) -> Self {
+        Unread
+    }
+}
+
+impl<'a, S, D, T, R> AgainWith<'a, S, D> for (Option<&'a T>, Option<&'a R>)
+where
+    S: Reach<T> + ?Sized,
+    D: Pass<R> + ?Sized,
+    T: ?Sized,
+    R: Region + ?Sized,
+{
+    #[inline(always)]
+    fn again(value: Option<&'a S>, tangent: Option<&'a D>) -> Self {
+        (value.map(S::reach), show(tangent).read())
+    }
+}
+
+impl<A: Gone, B: Gone> Gone for (A, B) {
+    const GONE: Self = (A::GONE, B::GONE);
+}
+
+#[inline(always)]
+pub fn again_with<'a, S: ?Sized, D: ?Sized, A: AgainWith<'a, S, D>>(value: Option<&'a S>, tangent: Option<&'a D>) -> A {
+    A::again(value, tangent)
+}
+
+#[inline(always)]
+pub fn shared<R: Region + ?Sized>(tangent: Option<&R>) -> Slot<'_, R> {
+    tangent.map_or(Slot::Absent, Slot::Shared)
+}
+
+/// The tangents of `values` with every zero present, or none if the flag is off.
+#[inline(always)]
+pub fn in_line<'a, S: Space, Live: Flag>(
+    _: Live,
+    values: &[S],
+    tangents: Option<&'a [S]>,
+    spare: &'a mut Vec<S>,
+) -> &'a [S] {
+    if !Live::ON {
+        return &[];
+    }
+    let present = tangents.unwrap_or_default();
+    present.get(..values.len()).unwrap_or_else(|| {
+        *spare = padded_copy(present, Span(0, values.len()));
+        &spare[..values.len()]
+    })
 }
 
 impl<R: Region + ?Sized> Slot<'_, R> {

@@ -422,19 +422,24 @@ impl Emitter<'_> {
     }
 
     /// An argument as the pullback gets it again.
-    pub(super) fn again(&mut self, arg: &CallArg, at: usize) -> TokenStream {
-        let Some(place) = arg.place.as_ref().filter(|_| arg.shared) else { return quote!(__ad::gone()) };
+    fn again(&mut self, arg: &CallArg, at: usize) -> TokenStream {
+        self.value_again(arg, at).map_or(quote!(__ad::gone()), |value| quote!(__ad::again(#value)))
+    }
+
+    /// An `Option` of a reference to an argument, if the reverse sweep may still have it.
+    pub(super) fn value_again(&mut self, arg: &CallArg, at: usize) -> Option<TokenStream> {
+        let place = arg.place.as_ref().filter(|_| arg.shared)?;
         let root = self.name(place.root).clone();
         match self.stability(place, at) {
-            Stability::Never => quote!(__ad::gone()),
+            Stability::Never => None,
             Stability::Always => {
                 let whole = if self.program.vars[place.root].ty.is_ref() { quote!((*#root)) } else { quote!(#root) };
                 let path = self.path(whole, place);
-                quote!(__ad::again(__ad::Some(&#path)))
+                Some(quote!(__ad::Some(&#path)))
             }
             Stability::IfHandedBack(_) => {
                 let (again, path) = (derived("ad_again", &root), self.path(quote!((*#root)), place));
-                quote!(__ad::again(#again.map(|#root| &#path)))
+                Some(quote!(#again.map(|#root| &#path)))
             }
         }
     }

@@ -160,7 +160,14 @@ impl Emitter<'_> {
         });
         let is_joint = self.variant == Variant::Joint || self.storage.in_place;
         match (root.role, &root.ty) {
-            _ if self.storage.in_closure || !is_plain_path || root.twin_of.is_some() => Stability::Never,
+            _ if self.storage.in_closure || !is_plain_path => Stability::Never,
+            _ if root.twin_of.is_some_and(|param| !self.has_tangents_in_line(param)) => Stability::Never,
+            // A value is handed over again only with its tangent.
+            (Role::Param(_), _)
+                if self.signature.has_twins && (root.mutable || self.analysis.flow.is_written(place.root)) =>
+            {
+                Stability::Never
+            }
             (Role::Param(_), Ty::Ref { mutable: false, .. }) if is_joint => Stability::Always,
             (Role::Param(position), _) if self.signature.reread_type(&self.signature.params[position]).is_some() => {
                 Stability::IfHandedBack(place.root)
@@ -199,14 +206,19 @@ impl Emitter<'_> {
             self.storage.reread.insert(position);
         }
         // A loop over the whole slice costs as much as copying it.
-        if self.program.traversed.contains(&param)
+        if self.program.traversed.contains(&self.program.vars.original(param))
             && matches!(info.ty.peeled(), Ty::Seq(SeqKind::Slice, element) if matches!(**element, Ty::Float(_)))
         {
             *self.storage.snapshots.entry(param).or_default() |= when;
             return None;
         }
-        let usage = derived("use", &info.name);
+        let usage = self.usage(param);
         Some(quote!(__ad::stable(#usage)))
+    }
+
+    /// The `Arg` of a parameter, or of its twin.
+    pub(super) fn usage(&self, param: VarId) -> Ident {
+        derived("use", self.name(self.program.vars.original(param)))
     }
 
     fn tape(&self) -> Option<&Tape> {
@@ -389,8 +401,11 @@ impl Emitter<'_> {
         if let Role::Param(position) = self.program.vars[param].role {
             self.storage.reread.insert(position);
         }
-        let (kept, usage, again) =
-            (derived("kept", name), derived("use", self.name(param)), derived("ad_again", self.name(param)));
+        let (kept, usage, again) = (
+            derived("kept", name),
+            self.usage(param),
+            derived("ad_again", self.name(self.program.vars.original(param))),
+        );
         (
             quote!(let #kept = __ad::keep(__ad::not(__ad::stable(#usage)), || #name);),
             quote!(let #name = #kept.into_inner().unwrap_or_else(|| __ad::reread(#again).len());),
@@ -418,19 +433,24 @@ impl Emitter<'_> {
         let path = self.path(source.clone(), place);
         let moving =
             self.tape().filter(|_| self.storage.lanes.is_some()).and_then(|tape| self.motion_of(tape).moving(place));
-        let (mut alone, mut column, mut flag) = (quote!(__ad::value(&#path)), None, quote!(__ad::Yes));
+        let (mut alone, mut column) = (quote!(__ad::value(&#path)), None);
         let zero = quote!(__ad::math::of(0.0));
+        let mut conditions = Vec::from_iter(param.map(|_| when));
+        // The tangents of a constant are not there.
+        conditions.extend(self.program.vars[place.root].twin_of.map(|param| self.analysis.flow.mask(param)));
+        conditions.retain(|&mask| !self.is_always(mask));
+        let flags = conditions.iter().map(|&mask| self.flag(mask));
+        let flag = flags.reduce(|a, b| quote!(__ad::and(#a, #b))).unwrap_or(quote!(__ad::Yes));
         if let Some((param, index)) = param {
-            flag = self.flag(when);
             if let Some(stable) = self.hand_back(param, when) {
                 let name = column.insert(derived("ad_column", &name));
                 alone = quote!(__ad::recall(#name, #index, || #alone));
                 let name = self.name(var).clone();
                 self.frame().columns.push((name, quote!(__ad::and(#flag, __ad::not(#stable)))));
             }
-            if !self.is_always(when) {
-                alone = quote!(if __ad::on(#flag) { #alone } else { #zero });
-            }
+        }
+        if !conditions.is_empty() {
+            alone = quote!(if __ad::on(#flag) { #alone } else { #zero });
         }
         let Some(moving) = moving.filter(|_| self.program.vars[var].ty.is_float()) else { return Some(alone) };
         let values = self.path(source, &moving.sequence);

@@ -16,6 +16,8 @@ use std::collections::BTreeMap;
 
 const EITHER: &str = "__either";
 
+const MAKE_TYPES_OR_STATICS: [&str; 9] = ["static", "const", "fn", "struct", "enum", "union", "impl", "mod", "async"];
+
 /// Fewer operations than this hide behind the latency of the sum that they feed.
 const FEWEST_OPERATIONS: usize = 6;
 
@@ -75,9 +77,10 @@ fn pick(code: TokenStream, in_block: bool) -> TokenStream {
 /// Whether a second copy of some code has the types and the statics of the first.
 fn can_repeat(code: &TokenStream) -> bool {
     code.clone().into_iter().all(|token| match token {
-        TokenTree::Group(group) => group.delimiter() != proc_macro2::Delimiter::Brace && can_repeat(&group.stream()),
+        TokenTree::Group(group) => can_repeat(&group.stream()),
+        TokenTree::Ident(word) => !MAKE_TYPES_OR_STATICS.iter().any(|keyword| word == keyword),
         TokenTree::Punct(punct) => !matches!(punct.as_char(), '|' | '!'),
-        _ => true,
+        TokenTree::Literal(_) => true,
     })
 }
 
@@ -100,7 +103,7 @@ impl<'a> Emitter<'a> {
         let is_arithmetic = inner.body.iter().all(|stmt| match stmt {
             Stmt::Scalar { rule, .. } => {
                 operations += 1;
-                rule.is_cheap() || matches!(rule.name, "square" | "/" | "sqrt")
+                rule.is_cheap() || matches!(rule.name, "square" | "/" | "sqrt" | "tangent")
             }
             Stmt::Call(call) => {
                 operations += 1;

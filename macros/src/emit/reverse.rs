@@ -76,14 +76,15 @@ impl Emitter<'_> {
     pub(super) fn split_variant(&mut self) -> TokenStream {
         let function = &self.program.function;
         self.storage.results = named_operands(&function.body, &self.fusion);
-        let (forward, reverse) = self.sweeps(function, Position::default());
-        let (mut snapshots, mut restores) = (TokenStream::new(), TokenStream::new());
+        let (mut forward, reverse) = self.sweeps(function, Position::default());
+        let (mut snapshots, mut restores) = (TokenStream::new(), self.tangents_handed_back());
         let mut finish = TokenStream::new();
         for (param, when) in std::mem::take(&mut self.storage.snapshots) {
-            let (flag, name) = (self.flag(when), self.name(param));
-            let (copy, again, usage) = (derived("ad_copy", name), derived("ad_again", name), derived("use", name));
-            snapshots
-                .extend(quote!(let #copy = __ad::snapshot(__ad::and(#flag, __ad::not(__ad::stable(#usage))), #name);));
+            let (flag, name, usage) = (self.flag(when), self.name(param), self.usage(param));
+            let (copy, again) = (derived("ad_copy", name), derived("ad_again", name));
+            let code = quote!(let #copy = __ad::snapshot(__ad::and(#flag, __ad::not(__ad::stable(#usage))), #name););
+            // A twin's values are declared by the body.
+            if self.program.vars[param].twin_of.is_some() { &mut forward } else { &mut snapshots }.extend(code);
             restores.extend(quote!(let #again = #copy.values().or(#again);));
             finish = quote!(#copy.finish(); #finish);
         }
@@ -417,10 +418,14 @@ impl Emitter<'_> {
         let (candidate, winners, seed) =
             (self.name(contest.candidate), self.name(contest.winners), self.d(contest.total));
         let side = if contest.held == 0 { quote!(FIRST) } else { quote!(SECOND) };
+        let twin = contest.total.twin();
+        let has_twin = self.program.vars.ids().any(|var| self.program.vars[var].twin_of == Some(contest.total));
+        let second = has_twin.then(|| (self.d(twin), crate::names::guard()));
+        let second = second.map(|(twin, guard)| quote!(|| #twin != #twin || !#guard.skips(&0.0_f64)));
         // NaN reaches every candidate.
         quote! {
             let mut #record = __ad::Contest::of(#held, #count, |#index| { #restores #candidate });
-            let (mut #later, #every) = (#count, #has_frames || #seed != #seed);
+            let (mut #later, #every) = (#count, #has_frames || #seed != #seed #second);
             while let __ad::Some((#index, #winners)) = #record.before(#later, __ad::math::#side, #every) {
                 #later = #index;
                 #reverse

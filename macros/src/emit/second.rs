@@ -1,7 +1,9 @@
 //! The calls and closures of a function with twins, which go through the `Second` variant.
 
 use super::Emitter;
-use crate::ir::{Call, Callee, Function};
+use super::frame::Stability;
+use crate::analysis::ALWAYS;
+use crate::ir::{Call, CallArg, Callee, Function, Role, SeqKind, Ty, VarId};
 use crate::names::{Variant, at, derived, guard, local};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
@@ -79,10 +81,64 @@ impl Emitter<'_> {
         (quote!(#marker #forward #after #check), pullback.clone(), self.second_pullback(call, own, &pullback))
     }
 
+    /// Whether the twin of a parameter has a value: the tangents of a slice of floats, which never change.
+    pub(super) fn has_tangents_in_line(&self, param: VarId) -> bool {
+        let info = &self.program.vars[param];
+        let Role::Param(position) = info.role else { return false };
+        matches!(info.ty.peeled(), Ty::Seq(SeqKind::Slice, element) if matches!(**element, Ty::Float(_)))
+            && self.fusion.never_changes(param)
+            && self.analysis.flow.has_shadow(param)
+            && !self.analysis.flow.is_written(param)
+            && self.signature.reread_type(&self.signature.params[position]).is_some()
+    }
+
+    /// Declares those values.
+    pub(super) fn tangents_in_line(&mut self, param: VarId) -> TokenStream {
+        let (flag, values) = (self.flag(self.analysis.flow.mask(param)), self.name(param));
+        let [twin, dot, spare] = ["ad_twin", "ad_dot", "ad_padded"].map(|prefix| derived(prefix, values));
+        quote!(let mut #spare = __ad::Vec::new(); let #twin = __ad::in_line(#flag, #values, #dot.only(), &mut #spare);)
+    }
+
+    /// Gives the tangents that a pullback takes again the same form.
+    pub(super) fn tangents_handed_back(&mut self) -> TokenStream {
+        let function = &self.program.function;
+        let mut code = TokenStream::new();
+        for &param in function.params.iter().filter(|&&param| self.program.vars[param].twin_of.is_none()) {
+            let is_reread =
+                matches!(self.program.vars[param].role, Role::Param(at) if self.storage.reread.contains(&at));
+            if function.has_twins && is_reread && self.has_tangents_in_line(param) {
+                let (flag, name) = (self.flag(self.analysis.flow.mask(param)), self.name(param));
+                let [values, twin, spare] =
+                    ["ad_again", "ad_again_ad_twin", "ad_padded"].map(|base| derived(base, name));
+                code.extend(quote! {
+                    let mut #spare = __ad::Vec::new();
+                    let #twin = #values.map(|values| __ad::in_line(#flag, values, #twin, &mut #spare));
+                });
+            }
+        }
+        code
+    }
+
+    /// An argument and its tangent, as the pullback gets them again.
+    fn again_with_tangent(&mut self, arg: &CallArg, at: usize) -> TokenStream {
+        let Some(value) = self.value_again(arg, at) else { return quote!(__ad::gone()) };
+        let Some(place) = arg.shadow() else { return quote!(__ad::again_with(#value, __ad::None::<&__ad::Inert>)) };
+        let mut tangent = self.with_tangent_values(|this| this.shadow_ref(place));
+        if let Stability::IfHandedBack(param) = self.stability(place, at) {
+            if self.has_tangents_in_line(param) {
+                self.hand_back(param.twin(), ALWAYS);
+            }
+            let [dot, handed] = ["ad_dot", "ad_again_ad_twin"].map(|prefix| derived(prefix, self.name(param)));
+            tangent = quote!({ let #dot = __ad::Batch([#handed]); #tangent });
+        }
+        quote!(__ad::again_with(#value, #tangent.only()))
+    }
+
     fn second_pullback(&mut self, call: &Call, own: &Call, pullback: &Ident) -> TokenStream {
         let (adjoint, twin, guard, span) = (self.d(call.out), self.d(call.out.twin()), guard(), at(call.span));
         let takes_again = !matches!(call.callee, Callee::Operator(_) | Callee::Closure);
-        let again: Vec<_> = own.args.iter().filter(|_| takes_again).map(|arg| self.again(arg, call.at)).collect();
+        let again: Vec<_> =
+            own.args.iter().filter(|_| takes_again).map(|arg| self.again_with_tangent(arg, call.at)).collect();
         let reverse = self.with_slots(call, false, &quote!(()), &mut |_, slots| match &call.callee {
             Callee::Operator(_) => {
                 let (first, twins) = slots.split_at(own.args.len());

@@ -188,16 +188,19 @@ impl Emitter<'_> {
     /// `&mut` a place's shadow.
     pub(super) fn shadow_mut(&mut self, place: &Place) -> TokenStream {
         let name = self.d(place.root);
-        if let Some(adjoint) = self.in_window(place).or_else(|| self.in_view(place, true)) {
-            return adjoint;
+        // Windows and blocks hold adjoints. A second derivative computes tangents beside them.
+        let is_tangent = self.variant == Variant::Forward;
+        if let Some(held) = if is_tangent { self.in_view(place, true) } else { self.in_window(place) } {
+            return held;
         }
         let root = match self.is_slot(place.root) {
-            true if self.variant == Variant::Forward => quote!(#name.lent_again()),
+            true if is_tangent => quote!(#name.lent_again()),
             true => quote!(&mut *#name),
             false => self.borrow_mut(&name),
         };
         let shadow = self.follow(&self.runtime(), root, &place.steps, place.span);
-        self.in_block(place).map_or(shadow.clone(), |copy| super::lanes::either(&copy, &shadow))
+        let copy = self.in_block(place).filter(|_| !is_tangent);
+        copy.map_or(shadow.clone(), |copy| super::lanes::either(&copy, &shadow))
     }
 
     /// The shadow of a place that is a whole local.

@@ -9,12 +9,12 @@ use super::Emitter;
 use crate::analysis::Analysis;
 use crate::front::signature::Signature;
 use crate::ir::{
-    Atom, Block, Call, CallArg, Closure, Function, Init, Place, Program, Role, Stmt, Ty, Var, VarId, Vars,
+    Atom, Block, Call, CallArg, Closure, Function, Init, Place, Program, Role, Step, Stmt, Ty, Var, VarId, Vars,
 };
 use crate::names::{Variant, derived};
 use crate::scalar_rules::{RESULT, Rule, TANGENTS};
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
 use std::collections::BTreeSet;
 
 /// Transforms the closures of nested derivatives, or with `whole`, the function and all its closures.
@@ -89,6 +89,11 @@ impl Pass<'_> {
         (result.role, result.ty) =
             (Role::ClosureParam, if matches!(result.ty, Ty::Float(_)) { result.ty.clone() } else { Ty::Named });
         let mut body = vec![Stmt::Plain(self.emitter.open_tangents(function))];
+        for &param in function.params.iter().filter(|_| function.closure.is_none()) {
+            if self.emitter.has_tangents_in_line(param) {
+                body.push(Stmt::Plain(self.emitter.tangents_in_line(param)));
+            }
+        }
         body.extend(self.block(&function.body));
         Function { params: [&function.params[..], &twins].concat(), body, has_twins: true, ..function.clone() }
     }
@@ -109,11 +114,10 @@ impl Pass<'_> {
                     out.push(nested);
                 }
                 _ if stmt.is_linear() => {
-                    out.extend([stmt.clone(), Stmt::Plain(self.emitter.tangent(stmt, false, false))]);
-                    if let Some(var) = position.checked_sub(2).and_then(|earlier| self.is_defined(block, earlier)) {
-                        let (twin, value) = (self.twin(var), self.value_of(var));
-                        self.define(twin, Init::Opaque(value), &mut out);
-                        self.valued.insert(var);
+                    out.push(stmt.clone());
+                    match position.checked_sub(2).and_then(|earlier| self.is_defined(block, earlier)) {
+                        Some(var) => self.load(stmt, var, &mut out),
+                        None => out.push(Stmt::Plain(self.emitter.tangent(stmt, false, false))),
                     }
                     out.push(self.for_twins(stmt));
                 }
@@ -131,6 +135,33 @@ impl Pass<'_> {
             _ => self.emitter.loads_float(next),
         };
         target.filter(|target| target == var)
+    }
+
+    /// The tangent of a float that `stmt` copies, as the value of its twin.
+    fn load(&mut self, stmt: &Stmt, var: VarId, out: &mut Block) {
+        let twin = self.twin(var);
+        self.valued.insert(var);
+        if let (Stmt::Move { from: Some(from), .. }, Some(Init::Load { place, at, .. })) =
+            (stmt, self.emitter.fusion.init(var))
+            && (from.root, &from.steps) == (place.root, &place.steps)
+            && self.emitter.has_tangents_in_line(place.root)
+            && place.steps.iter().all(|step| matches!(step, Step::Index(_) | Step::Span { .. }))
+        {
+            let (place, flag) = (self.place(place), self.emitter.flag(self.emitter.analysis.flow.mask(place.root)));
+            let element = self.emitter.path(self.vars[place.root].name.to_token_stream(), &place);
+            let code = quote!(if __ad::on(#flag) { #element } else { __ad::math::of(0.0) });
+            self.define(twin, Init::Load { code, place, at: *at }, out);
+            out.push(self.published(var));
+        } else {
+            out.push(Stmt::Plain(self.emitter.tangent(stmt, false, false)));
+            self.define(twin, Init::Opaque(self.value_of(var)), out);
+        }
+    }
+
+    /// Makes the value of a float's twin its tangent.
+    fn published(&self, var: VarId) -> Stmt {
+        let (dot, value) = (self.emitter.d(var), &self.vars[var.twin()].name);
+        Stmt::Plain(quote!(#dot = __ad::Batch([#value]);))
     }
 
     fn declaration(&mut self, stmt: &Stmt, var: VarId, defined: Option<VarId>, out: &mut Block) {
@@ -206,11 +237,7 @@ impl Pass<'_> {
         let is_cheap = rule.terms.iter().all(|term| !term.contains(','));
         self.define(twin, if is_cheap { Init::Pure(code, inputs) } else { Init::Steady(code, inputs) }, out);
         self.valued.insert(result);
-        let (dot, value) = (self.emitter.d(result), &self.vars[twin].name);
-        out.extend([
-            Stmt::Scalar { out: twin, rule: own, args: operands },
-            Stmt::Plain(quote!(#dot = __ad::Batch([#value]);)),
-        ]);
+        out.extend([Stmt::Scalar { out: twin, rule: own, args: operands }, self.published(result)]);
     }
 
     /// The twins of the arguments follow them, and last comes that of the result, which the callee writes.

@@ -136,7 +136,7 @@ fn holder(signature: &Signature, compiled: &Compiled) -> Result<TokenStream> {
     let (name, params, seed, slots) = (format_ident!("__Differentiable"), &signature.params, seed(), signature.slots());
     let (values, types): (Vec<_>, Vec<_>) = params.iter().map(|param| (&param.local, &param.written)).unzip();
     let slot_types: Vec<_> = params.iter().map(|param| signature.slot_type(param)).collect();
-    let again = (0..params.len()).map(|position| signature.again_type(position, &compiled.reread));
+    let again = (0..params.len()).map(|position| signature.again_type(position, &compiled.reread, false));
     let usages = vec![quote!(_: &impl __ad::Argument); params.len()];
     let gone = vec![quote!(__ad::gone()); params.len()];
     let (inputs, region) = (quote!(&self, #(#values: #types,)* #(#usages,)*), signature.result_region());

@@ -2,7 +2,7 @@
 //!
 //! After the `Arg`s it takes the tangent of each argument. Its value is the result, the result's
 //! tangent, and a flag that is off if the variant is a stub. Its pullback takes the seed, the references
-//! that it reads again, a slot for each argument, for each argument's tangent and for the result's
+//! that it reads again with their tangents, a slot for each argument, for each argument's tangent and for the result's
 //! tangent, and a `Guard`. A companion also has the joint form of this, for `hvp`.
 
 use super::options::Options;
@@ -130,10 +130,18 @@ impl Signature {
         }
         let ([value, back], seed, slots, (twins, _)) =
             (["ad_value", "ad_back"].map(local), seed(), self.slots(), self.twin_inputs());
-        let (usages, again) = self.held_throughout();
-        let (values, dots, turbofish) =
-            (self.params.iter().map(|param| &param.local), self.dots(), self.turbofish(None));
+        let (mut shown, mut dots, mut again) = (TokenStream::new(), Vec::new(), Vec::new());
+        for (param, dot) in self.params.iter().zip(self.dots()) {
+            let (own, is_held) = (&param.local, self.is_held(param));
+            shown.extend(is_held.then(|| quote!(let #dot = #dot.read().only();)));
+            let slot = quote!(__ad::shared(#dot));
+            dots.push(if is_held { quote!(__ad::Batch([#slot])) } else { quote!(#dot) });
+            again.push(if is_held { quote!(__ad::again_with(__ad::Some(#own), #dot)) } else { quote!(__ad::gone()) });
+        }
+        let (values, usages, turbofish) =
+            (self.params.iter().map(|param| &param.local), self.held_throughout().0, self.turbofish(None));
         self.enclose(&quote! {
+            #shown
             let (#value, #back, ..) = #split #turbofish(self, #(#values,)* #(#usages,)* #(#dots),*);
             #back(#seed, (#(#again,)*), #(#slots,)* #(#twins),*);
             #value

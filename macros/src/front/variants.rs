@@ -114,9 +114,10 @@ impl Signature {
         format_ident!("__A{position}")
     }
 
-    pub(super) fn again_type(&self, position: usize, reread: &BTreeSet<usize>) -> TokenStream {
-        let private = &self.private;
+    pub(super) fn again_type(&self, position: usize, reread: &BTreeSet<usize>, with_tangent: bool) -> TokenStream {
+        let (private, region) = (&self.private, self.region(&self.params[position]));
         match self.reread_type(&self.params[position]).filter(|_| reread.contains(&position)) {
+            Some(referent) if with_tangent => quote!((#private::Option<&#referent>, #private::Option<&#region>)),
             Some(referent) => quote!(#private::Option<&#referent>),
             None => quote!(#private::Unread),
         }
@@ -157,8 +158,12 @@ impl Signature {
         // Without this it would be called through a shim, which ignores `inline(always)`.
         let once = local("ad_once");
         let consume = (self.inlined && !self.boxed).then(|| quote!(::core::mem::drop(#once);));
-        let again = self.params.iter().map(|param| derived("ad_again", &param.local));
-        let again_types = (0..self.params.len()).map(|position| self.again_type(position, reread));
+        let again = self.params.iter().enumerate().map(|(position, param)| {
+            let [value, tangent] = ["ad_again", "ad_again_ad_twin"].map(|prefix| derived(prefix, &param.local));
+            let has_tangent = self.has_twins && reread.contains(&position) && self.reread_type(param).is_some();
+            if has_tangent { quote!((#value, #tangent)) } else { quote!(#value) }
+        });
+        let again_types = (0..self.params.len()).map(|position| self.again_type(position, reread, self.has_twins));
         let closure = quote!(move |#seed: #seed_type, (#(#again,)*): (#(#again_types,)*), #(#slots: #slot_types,)* #(#twins: #twin_types),*| { #consume #reverse });
         match (self.boxed, self.inlined) {
             (true, _) => quote!(__ad::Box::new(#closure)),
@@ -260,7 +265,8 @@ impl Signature {
                 (quote!(#dots #seed: #region, #(#slots: #slot_types,)* #(#twins: #twin_types),*), result)
             }
             Variant::Split | Variant::Second => {
-                let again = (0..self.params.len()).map(|position| self.again_type(position, reread));
+                let again =
+                    (0..self.params.len()).map(|position| self.again_type(position, reread, variant.is_second()));
                 let call = quote!(FnOnce(#region, (#(#again,)*), #(#slot_types,)* #(#twin_types),*));
                 let pullback =
                     if self.boxed { quote!(#private::Box<dyn #call>) } else { quote!(impl #call + 'static #precise) };
@@ -329,12 +335,15 @@ impl Signature {
         quote!((#(#loans,)*))
     }
 
+    /// Whether a pullback that runs at once can take an argument again.
+    pub(super) fn is_held(&self, param: &Param) -> bool {
+        self.reread_type(param).is_some()
+            && !self.params.iter().any(|other| other.ty.is_mut_ref() && mentions(&self.result, "&"))
+    }
+
     /// The `Arg`s for a split variant whose pullback runs at once, and the arguments that this takes again.
     pub(super) fn held_throughout(&self) -> (Vec<TokenStream>, Vec<TokenStream>) {
-        let is_stable = |param: &Param| {
-            self.reread_type(param).is_some()
-                && !self.params.iter().any(|other| other.ty.is_mut_ref() && mentions(&self.result, "&"))
-        };
+        let is_stable = |param: &Param| self.is_held(param);
         let usages = self.params.iter().map(|param| {
             let (usage, stable) =
                 (derived("use", &param.local), if is_stable(param) { quote!(Yes) } else { quote!(No) });

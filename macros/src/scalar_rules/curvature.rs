@@ -11,22 +11,23 @@ use std::sync::LazyLock;
 pub const VALUE: usize = 4;
 pub const TANGENTS: usize = 5;
 
-/// By `a` twice; or by `a` twice, by `a` and `b`, and by `b` twice. An empty one is zero.
+/// By `a` twice; or by `a` twice, by `a` and `b`, and by `b` twice. An empty one is zero. Divisions are
+/// slow, so the common rules have one.
 const CURVATURES: &[(&str, &[&str])] = &[
     ("*", &["", "1", ""]),
     ("mul_add", &["", "1", ""]),
     ("square", &["2"]),
-    ("/", &["", "-like(d, 1.0) / b / b", "(y + y) / b / b"]),
+    ("/", &["", "-(like(d, 1.0) / b) * (like(d, 1.0) / b)", "(y + y) * (like(d, 1.0) / b) * (like(d, 1.0) / b)"]),
     ("recip", &["(y + y) * y * y"]),
     ("powi", &["powi_curvature(a, b)"]),
     ("powf", &["powf_curvature(a, b)", "powf_twist(a, b)", "exponent_slope(a, exponent_slope(a, y))"]),
-    ("sqrt", &["like(d, -0.25) / y / a"]),
+    ("sqrt", &["like(d, -0.25) / (y * a)"]),
     ("cbrt", &["like(d, -2.0 / 9.0) / (y * y) / a"]),
     ("hypot", &["bend(b, b, y)", "-bend(a, b, y)", "bend(a, a, y)"]),
     ("exp", &["y"]),
     ("exp2", &["y * like(d, LN_2 * LN_2)"]),
     ("exp_m1", &["exp(a)"]),
-    ("ln", &["-like(d, 1.0) / a / a"]),
+    ("ln", &["-like(d, 1.0) / (a * a)"]),
     ("ln_1p", &["-like(d, 1.0) / (a + like(d, 1.0)) / (a + like(d, 1.0))"]),
     ("log2", &["-like(d, LOG2_E) / a / a"]),
     ("log10", &["-like(d, LOG10_E) / a / a"]),

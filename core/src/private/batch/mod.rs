@@ -8,7 +8,7 @@ pub(super) mod entry;
 pub mod math;
 mod views;
 
-pub use views::spares;
+pub use views::{padded_copy, spares};
 
 use super::{self as single, Castable, Direction, Key, Kind, Loan, Pass, Region, Scalar, Slot, Space, Transfer};
 

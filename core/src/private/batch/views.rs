@@ -13,7 +13,7 @@ pub fn spares<S: Default, const N: usize>() -> Batch<S, N> {
 
 #[cold]
 #[inline(never)]
-fn padded_copy<S: Space>(present: &[S], Span(start, len): Span) -> Vec<S> {
+pub fn padded_copy<S: Space>(present: &[S], Span(start, len): Span) -> Vec<S> {
     let mut copy = present.get(start..).unwrap_or_default().to_vec();
     copy.resize_with(len, S::ad_zero);
     copy
