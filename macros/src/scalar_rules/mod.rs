@@ -38,7 +38,7 @@ rules! {
     "powi" => ["times(d, powi_slope(a, b))", ""],
     "square" => ["(d + d) * a"],
     "powf" => ["times(d, powf_slope(a, b))", "times(d, exponent_slope(a, r))"],
-    "sqrt" => ["over(d, r + r)"],
+    "sqrt" => ["times(d, root_slope(r))"],
     "cbrt" => ["over(d, (r + r + r) * r)"],
     "hypot" => ["times(d, fraction(a, r))", "times(d, fraction(b, r))"],
     "exp" => ["times(d, r)"],

@@ -258,7 +258,7 @@ linear!(Add, |_, _| () = Default::default(), () = Default::default(), |seed| () 
 linear!(Sub, |_, _| () = Default::default(), () = Default::default(), |seed| () => seed, () => -seed,
     No, |_| [S::ad_zero(); 2]);
 linear!(Mul, |a, b| S = b, S = a, |seed| b => seed * b, a => seed * a, Yes, |[u, v]| [v, u]);
-linear!(Div, |a, b| S = b, (S, S) = (a / b, b), |seed| b => math::over(seed, b), (r, b) => math::damped(seed, -(r / b)),
+linear!(Div, |a, b| S = b, (S, S) = (a / b, b), |seed| b => math::over(seed, b), (r, b) => math::through_divisor(seed, r, b),
 Yes, |[u, v]| {
     let twist = -math::like(b, 1.0) / b / b;
     [math::damped(v, twist), math::damped(u, twist) + math::damped(v, (a + a) / b / b / b)]
