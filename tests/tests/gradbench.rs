@@ -153,6 +153,96 @@ fn gmm_packs_triangles_by_columns() {
 }
 
 #[test]
+fn det_has_the_cofactors_as_its_gradient() {
+    let (mut tool, input) = (Tool::start(), json!({ "ell": 3, "A": [1, 2, 3, 0, 4, 5, 1, 0, 6] }));
+    tool.expect("det", "primal", input.clone(), json!(22));
+    tool.expect("det", "gradient", input, json!([24, 5, -4, -12, 3, 2, -2, -5, 4]));
+}
+
+#[test]
+fn ode_is_exact_on_polynomials() {
+    // The solution is x₀t, x₀x₁t²/2 and x₀x₁x₂t³/6.
+    let (mut tool, input) = (Tool::start(), json!({ "x": [3, 2, 0.5], "s": 2 }));
+    tool.expect("ode", "primal", input.clone(), json!([6, 12, 4]));
+    tool.expect("ode", "gradient", input, json!([4.0 / 3.0, 2, 8]));
+}
+
+#[test]
+fn kmeans_steps_to_the_means() {
+    let input = json!({ "points": [[0, 0], [2, 4], [20, 20]], "centroids": [[2, 1], [19, 22]] });
+    let mut tool = Tool::start();
+    tool.expect("kmeans", "cost", input.clone(), json!(19));
+    tool.expect("kmeans", "dir", input, json!([[1, -1], [-1, 2]]));
+}
+
+#[test]
+fn ba_differentiates_a_camera_that_is_not_turned() {
+    let camera = [0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0];
+    let input = json!({ "n": 1, "m": 1, "p": 1, "cam": camera, "x": [1, 0, 1], "w": 1, "feat": [0, 0] });
+    let rows = [[0, 2, 0, -1, 0, 1, 1, 1, 0, 1, 1, 1, 0, -1, 1], [-1, 0, 1, 0, -1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0]];
+    let (columns, values): (Vec<_>, _) =
+        ((0..15).chain(0..15).chain([14]).collect(), [&rows.concat()[..], &[-2]].concat());
+    Tool::start().expect(
+        "ba",
+        "jacobian",
+        input,
+        json!({ "rows": [0, 15, 30, 31, 31], "cols": columns, "vals": values }),
+    );
+}
+
+/// Compares a derivative's `column`, for the input at `pointer`, with central differences of `objective`.
+#[track_caller]
+fn assert_slope(module: &str, input: &Value, pointer: &str, column: impl Fn(&Value) -> Vec<f64>) {
+    let mut tool = Tool::start();
+    let [up, down] = [1e-6, -1e-6].map(|step| {
+        let mut moved = input.clone();
+        *moved.pointer_mut(pointer).unwrap() = json!(input.pointer(pointer).unwrap().as_f64().unwrap() + step);
+        let output = tool.evaluate(module, "objective", moved)["output"].take();
+        output.as_f64().map_or_else(|| serde_json::from_value(output).unwrap(), |value| vec![value])
+    });
+    let found = column(&tool.evaluate(module, "jacobian", input.clone())["output"]);
+    assert!(found.len() == up.len() && found.iter().any(|slope| slope.abs() > 1e-4), "{pointer}: {found:?}");
+    for ((up, down), found) in up.iter().zip(down).zip(found) {
+        assert!(((up - down) / 2e-6 - found).abs() < 1e-6 * (1.0 + found.abs()), "{pointer}");
+    }
+}
+
+fn matrix(rows: usize, columns: usize) -> Vec<Vec<f64>> {
+    (0..rows).map(|i| (0..columns).map(|j| 0.5 * ((7 * i + j * j + 1) as f64).sin()).collect()).collect()
+}
+
+#[test]
+fn lstm_matches_differences() {
+    let input = json!({ "main_params": matrix(4, 8), "extra_params": matrix(3, 2), "state": matrix(4, 2), "sequence": matrix(4, 2) });
+    for (pointer, position) in [("/main_params/3/7", 31), ("/extra_params/1/0", 34)] {
+        assert_slope("lstm", &input, pointer, |gradient| vec![gradient[position].as_f64().unwrap()]);
+    }
+}
+
+#[test]
+fn ht_matches_differences() {
+    let parents: Vec<i32> = (0..22).map(|bone| if bone % 4 == 1 { 0 } else { bone - 1 }).collect();
+    let model = json!({
+        "parents": parents, "base_relatives": vec![matrix(4, 4); 22], "inverse_base_absolutes": vec![matrix(4, 4); 22],
+        "base_positions": matrix(4, 4), "weights": matrix(4, 22), "triangles": [[3, 0, 2]], "is_mirrored": true,
+    });
+    let data = json!({ "model": model, "correspondences": [0], "points": [[1, 2, 3]] });
+    let input = json!({ "theta": matrix(1, 26)[0], "us": [[0.2, 0.3]], "data": data });
+    for (pointer, column) in [("/us/0/1", 1), ("/theta/0", 2), ("/theta/4", 6), ("/theta/7", 9), ("/theta/24", 26)] {
+        assert_slope("ht", &input, pointer, |rows| (0..3).map(|row| rows[row][column].as_f64().unwrap()).collect());
+    }
+}
+
+#[test]
+fn nested_problems_have_one_answer_in_all_modes() {
+    let mut tool = Tool::start();
+    for modes in ["ff", "fr", "rf", "rr"] {
+        tool.expect("particle", modes, json!({ "w": 0.0 }), json!(0.207_191_874_648_611_6));
+        tool.expect("saddle", modes, json!({ "start": [1.0, 1.0] }), json!(vec![8.246_324_826_140_356e-6; 4]));
+    }
+}
+
+#[test]
 fn malformed_lines_do_not_end_the_run() {
     let mut tool = Tool::start();
     assert_error(&tool.send_line(b"{\"id\": 1, "), "not valid JSON");

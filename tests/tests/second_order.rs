@@ -234,3 +234,83 @@ fn weighted(x: &[f64]) -> f64 {
 fn a_pattern_shows_behind_an_adjoint_that_is_zero() {
     assert_eq!(weighted::hessian_pattern(&[0.0, 0.0]), Pattern::new(2, 2, [(0, 0), (0, 1), (1, 0)]));
 }
+
+#[derive(Differentiable)]
+struct Damper {
+    gain: f64,
+    #[activity(Const)]
+    rate: f64,
+}
+
+#[autodiff(order = 2)]
+fn with_unseen_operands(x: &[f64]) -> f64 {
+    let damper = Damper { gain: x[0], rate: 0.4 };
+    let mut y = x.to_vec();
+    for i in 0..y.len() {
+        y[i] += (damper.rate + 5.0) * damper.gain * x[i];
+    }
+    y.iter().map(|v| v * v).sum()
+}
+
+#[test]
+fn operators_work_on_constants_and_in_blocks() {
+    let x: Vec<f64> = (0..11).map(|i| f64::from(i).cos()).collect();
+    assert_hessian(&x, with_unseen_operands::grad, with_unseen_operands::hessian);
+}
+
+#[autodiff(order = 2)]
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+#[autodiff(order = 2)]
+fn triangle(a: &[f64], b: &[f64]) -> f64 {
+    let mut sum = a[1] * b[2];
+    for (i, factor) in b.iter().enumerate() {
+        sum += (factor * dot(&a[..i], &b[..i])).sin();
+    }
+    sum
+}
+
+#[derive(Differentiable)]
+struct Layer {
+    weights: Vec<f64>,
+}
+
+#[autodiff(order = 2)]
+impl Layer {
+    fn apply(&self, input: &[f64]) -> f64 {
+        triangle(&self.weights, input).sin()
+    }
+}
+
+#[autodiff(order = 2)]
+fn with_every_kind_of_slice(x: &[f64]) -> f64 {
+    let (constants, fixed) = ([0.3; 9], x.iter().map(|v| v * v).collect::<Vec<f64>>());
+    // Its tangent is shorter than it is.
+    let mut scratch = vec![0.5; 9];
+    let mut total = triangle(x, &constants) * triangle(&constants, &fixed);
+    for round in 0..3 {
+        scratch[round] = total * x[round];
+        total = triangle(&fixed, &scratch) + triangle(&scratch, x);
+    }
+    total * Layer { weights: scratch }.apply(x)
+}
+
+#[test]
+fn tangents_reach_a_pullback_whether_their_slices_last_or_not() {
+    let x: Vec<f64> = (0..9).map(|i| 0.4 * f64::from(i).cos()).collect();
+    assert_hessian(&x, with_every_kind_of_slice::grad, with_every_kind_of_slice::hessian);
+}
+
+#[autodiff(order = 2)]
+fn cubed_peak(x: &[f64]) -> f64 {
+    x.iter().map(|v| v * v).fold(f64::NEG_INFINITY, f64::max).powi(3)
+}
+
+#[test]
+fn a_running_maximum_bends_only_with_its_winners() {
+    assert_eq!(cubed_peak::hvp(&[0.5, -2.0, 1.0], &[1.0, 1.0, 1.0]), [0.0, 480.0, 0.0]);
+    // A tie is the mean of its two sides, here `((a² + b²) / 2)³`.
+    assert_eq!(cubed_peak::hvp(&[1.0, 0.5, 1.0], &[1.0, 7.0, 0.0]), [9.0, 0.0, 6.0]);
+}

@@ -58,7 +58,7 @@ pub trait Operator<Op, A, B>: Sized {
     ) -> (WithTangent<Self::Output, Self::Result>, impl SecondPullback<Self::Result, Self::Left, Self::Right>) {
         const { panic!("an operator has no second derivative; add `order = 2` to the #[autodiff] of its impl") };
         #[allow(unreachable_code)]
-        (super::never(), Nothing)
+        (super::never(), Unreached)
     }
 }
 

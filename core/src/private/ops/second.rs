@@ -36,7 +36,15 @@ where
     }
 }
 
-impl<Seed: Region, L: Region + ?Sized, R: Region + ?Sized> SecondPullback<Seed, L, R> for Nothing {
+impl SecondPullback<Inert, Inert, Inert> for Nothing {
+    #[inline(always)]
+    fn pull(self, _: Inert, _: Operands<'_, Inert, Inert>, _: Twins<'_, Inert, Inert, Inert>, _: Guard) {}
+}
+
+/// The pullback of an operator that has no second derivative.
+pub struct Unreached;
+
+impl<Seed: Region, L: Region + ?Sized, R: Region + ?Sized> SecondPullback<Seed, L, R> for Unreached {
     #[inline(always)]
     fn pull(self, _: Seed, _: Operands<'_, L, R>, _: Twins<'_, L, R, Seed>, _: Guard) {}
 }

@@ -3,10 +3,13 @@
 mod adjoints;
 mod build;
 mod checkpoint;
+mod gradbench;
+mod hessians;
 mod parallel;
 #[cfg(feature = "peers")]
 mod peers;
 mod scaling;
+mod sparse;
 
 pub const ALL: &[(&str, fn())] = &[
     ("adjoints", adjoints::run),
@@ -15,5 +18,8 @@ pub const ALL: &[(&str, fn())] = &[
     ("scaling", scaling::run),
     ("checkpoint", checkpoint::run),
     ("parallel", parallel::run),
+    ("hessians", hessians::run),
+    ("sparse", sparse::run),
+    ("gradbench", gradbench::run),
     ("build", build::run),
 ];

@@ -52,20 +52,20 @@ pub fn setup(size: usize) -> (Vec<f64>, Data) {
     (x, Data { cameras, points, observations })
 }
 
-#[autodiff]
+#[autodiff(order = 2)]
 #[inline]
 fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
-#[autodiff]
+#[autodiff(order = 2)]
 #[inline]
 fn cross(a: [f64; 3], b: [f64; 3]) -> [f64; 3] {
     [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
 }
 
 /// Rotates `v` about `r` by the angle `‖r‖`.
-#[autodiff]
+#[autodiff(order = 2)]
 #[inline]
 fn rotate(r: [f64; 3], v: [f64; 3]) -> [f64; 3] {
     let angle2 = dot(r, r);
@@ -86,7 +86,7 @@ fn rotate(r: [f64; 3], v: [f64; 3]) -> [f64; 3] {
     ]
 }
 
-#[autodiff]
+#[autodiff(order = 2)]
 #[inline]
 fn project(camera: &[f64], point: &[f64]) -> [f64; 2] {
     let relative = [point[0] - camera[3], point[1] - camera[4], point[2] - camera[5]];
@@ -98,7 +98,7 @@ fn project(camera: &[f64], point: &[f64]) -> [f64; 2] {
     [u * zoom + camera[7], v * zoom + camera[8]]
 }
 
-#[autodiff(data = Const)]
+#[autodiff(order = 2, data = Const)]
 pub fn f(x: &[f64], data: &Data) -> f64 {
     let (cameras, rest) = x.split_at(CAMERA * data.cameras);
     let (points, weights) = rest.split_at(3 * data.points);

@@ -19,7 +19,7 @@ pub fn setup(size: usize) -> (Vec<f64>, Data) {
 }
 
 /// Determinant of two or more `rows`, each `ell` long, in the columns whose bits are set.
-#[autodiff]
+#[autodiff(order = 2)]
 fn minor(rows: &[f64], ell: usize, columns: u32) -> f64 {
     let (top, below) = rows.split_at(ell);
     if below.len() == ell {
@@ -38,7 +38,7 @@ fn minor(rows: &[f64], ell: usize, columns: u32) -> f64 {
     sum
 }
 
-#[autodiff(data = Const)]
+#[autodiff(order = 2, data = Const)]
 pub fn f(x: &[f64], data: &Data) -> f64 {
     minor(x, data.ell, (1 << data.ell) - 1)
 }

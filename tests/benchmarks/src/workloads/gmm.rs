@@ -53,13 +53,13 @@ fn ln_gamma_of_half(n: usize) -> f64 {
     }
 }
 
-#[autodiff]
+#[autodiff(order = 2)]
 #[inline]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
-#[autodiff]
+#[autodiff(order = 2)]
 #[inline]
 pub fn log_sum_exp(v: &[f64]) -> f64 {
     let max = v.iter().copied().fold(f64::NEG_INFINITY, f64::max);
@@ -67,7 +67,7 @@ pub fn log_sum_exp(v: &[f64]) -> f64 {
 }
 
 /// `‖Q v‖²`.
-#[autodiff]
+#[autodiff(order = 2)]
 #[inline]
 pub fn mahalanobis(diag: &[f64], lower: &[f64], v: &[f64]) -> f64 {
     let mut sum = 0.0;
@@ -80,7 +80,7 @@ pub fn mahalanobis(diag: &[f64], lower: &[f64], v: &[f64]) -> f64 {
     sum
 }
 
-#[autodiff(data = Const)]
+#[autodiff(order = 2, data = Const)]
 pub fn f(x: &[f64], data: &Data) -> f64 {
     let (d, k) = (data.d, data.k);
     let tri = d * (d - 1) / 2;

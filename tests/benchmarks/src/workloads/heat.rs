@@ -24,7 +24,7 @@ pub fn setup(size: usize) -> (Vec<f64>, Data) {
 }
 
 /// One step on the interior of a grid of `n + 2` by `n + 2` cells.
-#[autodiff]
+#[autodiff(order = 2)]
 fn step(u: &[f64], next: &mut [f64], n: usize, rate: f64) {
     let width = n + 2;
     for i in 1..=n {
@@ -39,7 +39,7 @@ fn step(u: &[f64], next: &mut [f64], n: usize, rate: f64) {
     }
 }
 
-#[autodiff(data = Const)]
+#[autodiff(order = 2, data = Const)]
 pub fn f(x: &[f64], data: &Data) -> f64 {
     let n = data.n;
     let width = n + 2;

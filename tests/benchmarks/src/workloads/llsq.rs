@@ -21,7 +21,7 @@ fn sign(t: f64) -> f64 {
     if t == 0.0 { 0.0 } else { t.signum() }
 }
 
-#[autodiff(data = Const)]
+#[autodiff(order = 2, data = Const)]
 pub fn f(x: &[f64], data: &Data) -> f64 {
     let spacing = 2.0 / (data.samples - 1) as f64;
     let mut total = 0.0;

@@ -31,14 +31,14 @@ pub fn setup(size: usize) -> (Vec<f64>, Data) {
     (x, Data { layers, bits, state, text })
 }
 
-#[autodiff]
+#[autodiff(order = 2)]
 #[inline]
 fn sigmoid(z: f64) -> f64 {
     1.0 / (1.0 + (-z).exp())
 }
 
 /// Advances one layer. `signal` is its input on entry and its output on return.
-#[autodiff]
+#[autodiff(order = 2)]
 fn layer_step(params: &[f64], state: &mut [f64], signal: &mut [f64]) {
     let b = signal.len();
     let (weight, bias) = params.split_at(4 * b);
@@ -54,7 +54,7 @@ fn layer_step(params: &[f64], state: &mut [f64], signal: &mut [f64]) {
     }
 }
 
-#[autodiff(data = Const)]
+#[autodiff(order = 2, data = Const)]
 pub fn f(x: &[f64], data: &Data) -> f64 {
     let b = data.bits;
     let (stack, rest) = x.split_at(8 * b * data.layers);

@@ -28,7 +28,7 @@ struct Vec3 {
     z: f64,
 }
 
-#[autodiff]
+#[autodiff(order = 2)]
 impl Vec3 {
     #[inline]
     fn new(x: f64, y: f64, z: f64) -> Self {
@@ -41,7 +41,7 @@ impl Vec3 {
     }
 }
 
-#[autodiff]
+#[autodiff(order = 2)]
 impl Sub for Vec3 {
     type Output = Self;
 
@@ -51,7 +51,7 @@ impl Sub for Vec3 {
     }
 }
 
-#[autodiff]
+#[autodiff(order = 2)]
 impl Mul<f64> for Vec3 {
     type Output = Self;
 
@@ -61,7 +61,7 @@ impl Mul<f64> for Vec3 {
     }
 }
 
-#[autodiff]
+#[autodiff(order = 2)]
 impl AddAssign for Vec3 {
     #[inline]
     fn add_assign(&mut self, other: Self) {
@@ -71,7 +71,7 @@ impl AddAssign for Vec3 {
     }
 }
 
-#[autodiff(data = Const)]
+#[autodiff(order = 2, data = Const)]
 pub fn f(x: &[f64], data: &Data) -> f64 {
     let bodies: Vec<Vec3> = x.chunks_exact(3).map(|p| Vec3::new(p[0], p[1], p[2])).collect();
     let mut energy = 0.0;

@@ -25,7 +25,7 @@ pub fn setup(size: usize) -> (Vec<f64>, Data) {
     (x, Data { steps, end_time: 2.0, initial })
 }
 
-#[autodiff]
+#[autodiff(order = 2)]
 fn slope(x: &[f64], y: &[f64], k: &mut [f64]) {
     k[0] = x[0];
     for ((k, x), y) in k[1..].iter_mut().zip(&x[1..]).zip(y) {
@@ -34,14 +34,14 @@ fn slope(x: &[f64], y: &[f64], k: &mut [f64]) {
 }
 
 /// `out = y + h·k`.
-#[autodiff]
+#[autodiff(order = 2)]
 fn advance(y: &[f64], h: f64, k: &[f64], out: &mut [f64]) {
     for ((out, y), k) in out.iter_mut().zip(y).zip(k) {
         *out = y + h * k;
     }
 }
 
-#[autodiff(data = Const)]
+#[autodiff(order = 2, data = Const)]
 pub fn f(x: &[f64], data: &Data) -> f64 {
     let n = x.len();
     let h = data.end_time / data.steps as f64;

@@ -18,7 +18,7 @@ pub fn setup(size: usize) -> (Vec<f64>, Data) {
     (Rng(0xeb44_acca_b455_d165).vec(n, -1.5, 1.5), Data { a: 1.0, b: 100.0 })
 }
 
-#[autodiff(data = Const)]
+#[autodiff(order = 2, data = Const)]
 pub fn f(x: &[f64], data: &Data) -> f64 {
     x.windows(2).map(|w| data.b * (w[1] - w[0] * w[0]).powi(2) + (data.a - w[0]).powi(2)).sum()
 }
