@@ -62,6 +62,8 @@ impl Lowerer {
 
     /// `From` or `Into`, through the impl that rustc selects.
     pub(super) fn convert(&mut self, value: Operand, target: &TokenStream, want: &Want, span: Span) -> Result<Operand> {
+        let is_slice = matches!(value.ty.peeled(), Ty::Seq(SeqKind::Slice, _)) && value.ty.is_ref();
+        let value = if is_slice { self.with_own_shadow(value)? } else { value };
         let witness =
             self.define("target", Ty::Plain, Init::Opaque(quote!(::core::marker::PhantomData::<#target>)), span);
         let (callee, witness) = (Callee::Operator(quote!(__ad::ops::Convert<_>)), self.read_var(witness, span));
@@ -85,7 +87,6 @@ impl Lowerer {
 
     /// `try_from` or `try_into`, which `code` performs on a sequence. For anything else, the shadows do not fit.
     pub(super) fn as_array(&mut self, value: &Operand, code: TokenStream) -> Result<Operand> {
-        let value = Operand { ty: Ty::Named, ..value.clone() };
         self.aggregate(code, Ty::Result(Box::default()), vec![(Step::Payload, value.clone())], value.span)
     }
 

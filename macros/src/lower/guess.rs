@@ -5,6 +5,7 @@ use super::verbatim::{is_arithmetic, is_assignment, is_constant_call};
 use super::{Binding, Lowerer, Value, as_ident, bare};
 use crate::ir::{INTEGERS, SeqKind, Ty};
 use crate::scalar_rules;
+use crate::source::{self, Collection};
 use syn::{BinOp, Expr, Lit, Member};
 
 /// Methods that make an iterator out of a collection.
@@ -248,7 +249,7 @@ impl Lowerer {
             _ => false,
         };
         let is_source = SOURCES.contains(&name.as_str())
-            && !(name == "values" && receiver.is_opaque())
+            && !(name == "values" && receiver.is_opaque() && !is_map_field(&call.receiver))
             && !self.is_own_source(call);
         is_source || only_of_iterators || (iterates && ADAPTORS.contains(&name.as_str()))
     }
@@ -261,6 +262,10 @@ impl Lowerer {
     }
 }
 
+fn is_map_field(expr: &Expr) -> bool {
+    matches!(bare(expr), Expr::Field(syn::ExprField { member: Member::Named(name), .. }) if source::collection(name) == Some(Collection::Map))
+}
+
 /// The name of a call of `iter::once` or one of its kin.
 pub(super) fn iterator_function(call: &syn::ExprCall) -> Option<String> {
     let Expr::Path(path) = bare(&call.func) else { return None };
@@ -268,9 +273,8 @@ pub(super) fn iterator_function(call: &syn::ExprCall) -> Option<String> {
     let (name, module) = (names.next()?, names.next());
     let known =
         ["once", "repeat", "repeat_n", "repeat_with", "from_fn", "successors", "zip", "empty"].contains(&name.as_str());
-    (known
-        && module.map_or(!matches!(name.as_str(), "from_fn" | "empty" | "zip" | "repeat"), |module| module == "iter"))
-    .then_some(name)
+    let is_imported = || path.path.segments.last().is_some_and(|last| source::imports_from_iter(&last.ident));
+    (known && module.map_or_else(is_imported, |module| module == "iter")).then_some(name)
 }
 
 pub(super) fn is_primitive(name: &str) -> bool {
