@@ -1,8 +1,8 @@
 //! Derivatives of closures.
 
-/// Makes a value that has the derivatives of a closure as methods: `grad`, `value_and_grad`,
-/// `grad_into`, `vjp`, `reverse` and `forward`. This is how methods are differentiated, and how
-/// arguments are fixed.
+/// Makes a value that has the derivatives of a closure as methods: `grad`, `forward`, `jacobian`,
+/// `hessian` and every other call that `#[autodiff]` adds, but for `forward_batch`. This is how methods
+/// are differentiated, and how arguments are fixed.
 ///
 /// Each parameter needs a written type, which cannot name `Self` or a generic parameter of the
 /// enclosing item. Captures are constants, and the closure cannot change them. A `move` closure's

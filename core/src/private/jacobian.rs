@@ -47,7 +47,9 @@ pub struct Sweep<'a> {
     seeds: Seeds<'a>,
     /// How many floats have been seeded.
     seeded: usize,
-    /// The floats that each lane has collected.
+    /// Whether the tangents are new, and so zero.
+    is_first: bool,
+    /// The floats that each lane in use has collected.
     images: &'a mut [Vec<f64>],
 }
 
@@ -73,9 +75,9 @@ impl Sweep<'_> {
 
     pub fn seed<T: Differentiable + ?Sized, const N: usize>(&mut self, value: &T, tangents: &mut Tangents<T, N>) {
         let start = self.seeded;
-        for (lane, tangent) in tangents.0.iter_mut().enumerate() {
+        tangents.0.iter_mut().for_each(|tangent| value.ad_fit(tangent));
+        for (lane, tangent) in tangents.0.iter_mut().enumerate().take(self.images.len()) {
             self.seeded = start;
-            value.ad_fit(tangent);
             tangent.ad_visit_runs(&mut |floats| {
                 self.seeds.write(lane, self.seeded, floats);
                 self.seeded += floats.len();
@@ -92,7 +94,9 @@ impl Sweep<'_> {
     pub fn zero<T: Differentiable + ?Sized, const N: usize>(&self, value: &T, tangents: &mut Tangents<T, N>) {
         for tangent in &mut tangents.0 {
             value.ad_fit(tangent);
-            tangent.ad_visit_runs(&mut |floats| floats.fill(0.0));
+            if !self.is_first {
+                tangent.ad_visit_runs(&mut |floats| floats.fill(0.0));
+            }
         }
     }
 
@@ -123,13 +127,19 @@ impl LinearMap<'_> {
 
     /// The number of floats that were seeded, and the image in each lane.
     pub(crate) fn apply(&mut self, seeds: Seeds<'_>) -> (usize, &[Vec<f64>]) {
+        self.apply_in(self.width(), seeds)
+    }
+
+    /// Like [`Self::apply`], in as many of the lanes as are wanted.
+    pub(crate) fn apply_in(&mut self, wanted: usize, seeds: Seeds<'_>) -> (usize, &[Vec<f64>]) {
+        let lanes = wanted.clamp(1, self.width());
         self.images.iter_mut().for_each(Vec::clear);
-        let mut sweep = Sweep { seeds, seeded: 0, images: self.images };
+        let mut sweep = Sweep { seeds, seeded: 0, is_first: self.shape.is_none(), images: &mut self.images[..lanes] };
         (self.run)(&mut sweep);
         let shape = (sweep.seeded, self.images[0].len());
         let is_repeated = *self.shape.get_or_insert(shape) == shape;
         assert!(is_repeated, "two evaluations differ in shape; a Jacobian needs a call that can be repeated");
-        (shape.0, self.images)
+        (shape.0, &self.images[..lanes])
     }
 
     /// Makes the image of each unit seed a column of `matrix`, or else a row.

@@ -10,6 +10,8 @@ pub(super) struct Colouring {
     mirrored: Vec<Vec<(u32, u32)>>,
     /// The rows in which the columns of a colour may collide. They are read from their mirror images.
     crowded: Vec<usize>,
+    /// For each colour, the rows that have no entry of it, if they are the fewer.
+    empty_rows: Vec<Option<Vec<usize>>>,
 }
 
 /// Gives each column the first colour that no other column in its rows has. The `crowded` rows do not
@@ -52,7 +54,7 @@ fn crowded_rows(pattern: &Pattern) -> Vec<usize> {
 
 impl Colouring {
     pub fn general(pattern: &Pattern) -> Self {
-        Self::new(pattern, greedy(pattern, &[]), Vec::new())
+        Self::new(pattern, greedy(pattern, &[]), Vec::new()).with_empty_rows(pattern.rows())
     }
 
     /// For a symmetric matrix, whose pattern may hold one triangle only. A dense row costs one colour.
@@ -68,7 +70,7 @@ impl Colouring {
                 colouring.targets[colouring.of_column[col] as usize].push((row as u32, u32::MAX));
             }
         }
-        colouring
+        colouring.with_empty_rows(rows)
     }
 
     fn new(pattern: &Pattern, of_column: Vec<u32>, crowded: Vec<usize>) -> Self {
@@ -80,7 +82,7 @@ impl Colouring {
                 Err(_) => targets[of_column[col] as usize].push((row as u32, position)),
             }
         }
-        Self { of_column, targets, mirrored, crowded }
+        Self { of_column, targets, mirrored, crowded, empty_rows: Vec::new() }
     }
 
     pub fn len(&self) -> usize {
@@ -92,23 +94,35 @@ impl Colouring {
         for &(row, position) in &self.mirrored[colour] {
             values[position as usize] = image[row as usize];
         }
-        let targets = &self.targets[colour];
-        for &(row, position) in targets {
+        for &(row, position) in &self.targets[colour] {
             if let Some(value) = values.get_mut(position as usize) {
                 *value = image[row as usize];
             }
         }
-        if targets.len() + self.crowded.len() < image.len() {
-            self.check_other_rows(targets, image);
+        match &self.empty_rows[colour] {
+            Some(rows) => check_empty(rows.iter().copied(), image),
+            None => check_empty(self.rows_without(colour, image.len()), image),
         }
     }
 
-    fn check_other_rows(&self, targets: &[(u32, u32)], image: &[f64]) {
-        let mut is_expected = vec![false; image.len()];
-        let rows = targets.iter().map(|&(row, _)| row as usize).chain(self.crowded.iter().copied());
-        rows.for_each(|row| is_expected[row] = true);
-        if let Some(row) = (0..image.len()).find(|&row| !is_expected[row] && image[row].abs() > 0.0) {
-            panic!("row {row} of the derivative has an entry that the pattern lacks");
-        }
+    /// The rows that have no entry of a colour.
+    fn rows_without(&self, colour: usize, rows: usize) -> impl Iterator<Item = usize> {
+        let mut is_expected = vec![false; rows];
+        let expected = self.targets[colour].iter().map(|&(row, _)| row as usize).chain(self.crowded.iter().copied());
+        expected.for_each(|row| is_expected[row] = true);
+        (0..rows).filter(move |&row| !is_expected[row])
+    }
+
+    fn with_empty_rows(mut self, rows: usize) -> Self {
+        let listed =
+            |colour: usize| (2 * self.targets[colour].len() >= rows).then(|| self.rows_without(colour, rows).collect());
+        self.empty_rows = (0..self.len()).map(listed).collect();
+        self
+    }
+}
+
+fn check_empty(mut rows: impl Iterator<Item = usize>, image: &[f64]) {
+    if let Some(row) = rows.find(|&row| image[row].abs() > 0.0) {
+        panic!("row {row} of the derivative has an entry that the pattern lacks");
     }
 }

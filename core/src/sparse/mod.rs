@@ -102,7 +102,8 @@ impl SparseMatrix {
     pub(crate) fn fill(&mut self, map: &mut LinearMap<'_>, symmetric: bool) {
         let (colouring, shape) = (self.pattern.colouring(symmetric), (self.rows(), self.cols()));
         for first in (0..colouring.len().max(1)).step_by(map.width()) {
-            let (inputs, images) = map.apply(Seeds::groups(&colouring.of_column, first, 1.0));
+            let (inputs, images) =
+                map.apply_in(colouring.len() - first, Seeds::groups(&colouring.of_column, first, 1.0));
             let outputs = images[0].len();
             assert!(
                 shape == (outputs, inputs),

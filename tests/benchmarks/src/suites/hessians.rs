@@ -18,7 +18,8 @@ macro_rules! measure {
     ($($name:ident),*) => {[$([0, 1].map(|size| {
         use workloads::$name::{SIZES, f, setup};
         let (x, data) = setup(size);
-        let direction: Vec<f64> = (0..x.len()).map(|i| (i as f64).sin()).collect();
+        // A workload may branch on an input that is zero.
+        let direction: Vec<f64> = x.iter().zip(0..).map(|(x, i)| x * f64::from(i).sin()).collect();
         assert_is_product(&f::hvp(&x, &data, &direction), &x, &direction, |x| f::grad(x, &data));
         let [plain, gradient, product] = best([
             &mut || _ = black_box(f(black_box(&x), black_box(&data))),
