@@ -63,14 +63,15 @@ impl Emitter<'_> {
     pub(super) fn split_variant(&mut self) -> TokenStream {
         let function = &self.program.function;
         self.storage.results = named_operands(&function.body, &self.fusion);
-        let (forward, reverse) = self.sweeps(function, Position::default());
-        let (mut snapshots, mut restores) = (TokenStream::new(), TokenStream::new());
+        let (mut forward, reverse) = self.sweeps(function, Position::default());
+        let (mut snapshots, mut restores) = (TokenStream::new(), self.tangents_handed_back());
         let mut finish = TokenStream::new();
         for (param, when) in std::mem::take(&mut self.storage.snapshots) {
-            let (flag, name) = (self.flag(when), self.name(param));
-            let (copy, again, usage) = (derived("ad_copy", name), derived("ad_again", name), derived("use", name));
-            snapshots
-                .extend(quote!(let #copy = __ad::snapshot(__ad::and(#flag, __ad::not(__ad::stable(#usage))), #name);));
+            let (flag, name, usage) = (self.flag(when), self.name(param), self.usage(param));
+            let (copy, again) = (derived("ad_copy", name), derived("ad_again", name));
+            let code = quote!(let #copy = __ad::snapshot(__ad::and(#flag, __ad::not(__ad::stable(#usage))), #name););
+            // A twin's values are declared by the body.
+            if self.program.vars[param].twin_of.is_some() { &mut forward } else { &mut snapshots }.extend(code);
             restores.extend(quote!(let #again = #copy.values().or(#again);));
             finish = quote!(#copy.finish(); #finish);
         }

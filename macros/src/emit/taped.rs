@@ -142,10 +142,13 @@ impl Emitter<'_> {
         let (candidate, winners, seed) =
             (self.name(contest.candidate), self.name(contest.winners), self.d(contest.total));
         let side = if contest.held == 0 { quote!(FIRST) } else { quote!(SECOND) };
+        let has_twin = self.program.vars.ids().any(|var| self.program.vars[var].twin_of == Some(contest.total));
+        let second = has_twin.then(|| (self.d(contest.total.twin()), crate::names::guard()));
+        let second = second.map(|(twin, guard)| quote!(|| #twin != #twin || !#guard.skips(&0.0_f64)));
         // NaN reaches every candidate.
         quote! {
             let mut #record = __ad::Contest::of(#held, #count, |#index| { #restores #candidate });
-            let (mut #later, #every) = (#count, #has_frames || #seed != #seed);
+            let (mut #later, #every) = (#count, #has_frames || #seed != #seed #second);
             while let __ad::Some((#index, #winners)) = #record.before(#later, __ad::math::#side, #every) {
                 #later = #index;
                 #reverse
