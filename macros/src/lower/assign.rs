@@ -151,14 +151,16 @@ impl Lowerer {
 
     fn write_shadow(&mut self, destination: &Operand, value: &Operand, through: bool) -> Result<()> {
         self.consume(value);
-        if through && value.ty.is_mut_ref() && self.lends(value) {
+        if through && value.ty.is_mut_ref() && !value.is_referent && self.lends(value) {
             return refuse_at(
                 value.span,
                 "a `&mut` to an active value cannot be stored in a collection or a field; store an index instead",
             );
         }
         if through && !value.is_referent && self.lends(value) {
-            self.owners.extend(destination.place.as_ref().map(|place| place.root));
+            // If the value is a `&mut`, its destination then holds one. Through a reference, that says nothing.
+            let root = destination.place.as_ref().map(|place| place.root);
+            self.owners.extend(root.filter(|&root| !self.vars[root].ty.is_mut_ref() && !self.could_be_loan(root)));
         }
         let from = value.source();
         if from.is_none() && !destination.active {

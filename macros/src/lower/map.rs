@@ -34,6 +34,12 @@ impl Lowerer {
         let key = self.bind(&key, "key")?;
         let mut values = vec![("map", map.clone().into()), ("key", key.clone().into())];
         if let Some(modification) = modification {
+            if let Some(place) = &map.place
+                && !self.is_passive(&self.scan(&modification.args[0]).1)
+            {
+                self.activate(place.root, span, true)?;
+                values[0].1 = Operand { active: true, ..map.clone() }.into();
+            }
             values.push(("modify", self.callable(&modification.args[0])?));
             let code = quote!(if map.contains_key(&key) {
                 modify(__ad::entry_mut(map, &key));

@@ -437,7 +437,8 @@ impl Lowerer {
 
     /// The shadow's part of copying `source` over `destination`, which may be parts of one variable.
     fn overwrite(&mut self, destination: &Operand, source: &Operand) -> Result<()> {
-        let (root, source) = (|operand: &Operand| operand.place.as_ref().map(|place| place.root), &source.peeled());
+        let root = |operand: &Operand| operand.place.as_ref().map(|place| place.root);
+        let source = &Operand { is_referent: true, ..source.peeled() };
         if !source.active || root(source) != root(destination) {
             return self.store_shadow(destination, source);
         }

@@ -35,6 +35,9 @@ mod cases {
         memory_nested_vec memory_out_arguments memory_overwrite_in_place memory_queue_and_ordered_map
         memory_reference_by_branch memory_returned_references memory_same_value_twice memory_sort_by
         memory_split_at_mut memory_sub_slices memory_swap_replace_take memory_vec_editing memory_vec_stack
+        model_biquad_cascade model_bond_pricing model_circuit_tree model_csr_cg model_dijkstra
+        model_heston_paths model_ising_mean_field model_plugin_filters model_polynomial_ring model_ray_march
+        model_robust_stats model_stepper_trait model_thin_film model_verlet_chain model_welford
         scalar_arithmetic scalar_casts scalar_constants scalar_exp_log scalar_hyperbolic scalar_paths_and_refs
         scalar_piecewise_methods scalar_powers scalar_reassignment scalar_rounding scalar_shadowing
         scalar_trigonometry types_borrowed_fields types_const_config types_const_generics types_enum_variants

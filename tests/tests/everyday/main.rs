@@ -1,0 +1,13 @@
+//! Rust as people write it, without regard to clippy's taste. Both modes agree with finite differences.
+#![allow(clippy::all)]
+
+#[macro_use]
+#[path = "../support/mod.rs"]
+mod support;
+
+mod aliasing;
+mod closures;
+mod collections;
+mod fixtures;
+mod iterators;
+mod traits;
