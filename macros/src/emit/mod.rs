@@ -11,6 +11,7 @@ mod lanes;
 mod parallel;
 mod primal;
 mod reverse;
+mod scopes;
 mod second;
 mod shadow;
 mod sink;
@@ -30,6 +31,9 @@ use frame::Storage;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use std::collections::{BTreeMap, BTreeSet};
+
+/// A function with more variables than this declares them several at a time.
+const MOST_SCOPED_VARIABLES: usize = 800;
 
 /// A variant's body, and what its signature must say.
 pub struct Body {
@@ -132,7 +136,14 @@ impl<'a> Emitter<'a> {
                 // Every closure arrives in its variant's form. A Const one is used as the user wrote it.
                 Some(quote!(let mut #name = |#(#inputs),*| #name(#(#inputs,)* #(#slots),*) #value;))
             });
-        let code = sink::declared(kinds.collect(), code.clone());
+        let mut code = sink::declared(kinds.collect(), code.clone());
+        if self.program.vars.0.len() > MOST_SCOPED_VARIABLES {
+            let is_number = |name: &str| {
+                self.fusion.named(&name).is_some_and(|var| matches!(self.program.vars[var].ty, Ty::Float(_) | Ty::Int))
+            };
+            let is_witness = |name: &str| name.starts_with("kind_") || name.starts_with("active_");
+            code = scopes::merged(code, &|name| is_witness(name) || is_number(name.strip_prefix("d_").unwrap_or(name)));
+        }
         let sites = self.program.lendings.iter().map(|lending| &lending.site);
         let (outer, inner, items) = (self.outer_items.values(), self.inner_items.values(), &self.program.items);
         let code = quote! {

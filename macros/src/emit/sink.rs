@@ -18,7 +18,7 @@ fn statements(code: TokenStream) -> Vec<Vec<TokenTree>> {
     all
 }
 
-fn visit_names(tokens: impl IntoIterator<Item = TokenTree>, visit: &mut dyn FnMut(String)) {
+pub(super) fn visit_names(tokens: impl IntoIterator<Item = TokenTree>, visit: &mut dyn FnMut(String)) {
     for token in tokens {
         match token {
             TokenTree::Ident(name) => visit(name.to_string()),

@@ -24,7 +24,7 @@ fn program(count: usize, is_annotated: bool) -> String {
     });
     let (statements, last) = (statements.collect::<String>(), count - 1);
     format!(
-        "{attribute} fn helper(a: f64, b: f64) -> f64 {{ a * b.cos() }}
+        "#[allow(dead_code)] {attribute} fn helper(a: f64, b: f64) -> f64 {{ a * b.cos() }}
          {attribute} fn f(x: &[f64]) -> f64 {{ let v0 = x[0]; let v1 = x[1]; {statements} v{last} }}
          fn main() {{ let x = std::hint::black_box([0.5; 8]); println!(\"{{:?}}\", {uses}); }}"
     )
