@@ -30,25 +30,25 @@ macro_rules! scalar_functions {
     };
     (@implement $float:ty, $($name:ident = $method:ident($($argument:ident: $ty:ty),*);)*) => {
         impl Scalar for $float {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn ad_from(value: f64) -> Self {
                 value as Self
             }
 
-            $(#[inline(always)]
+            $(#[cfg_attr(not(debug_assertions), inline(always))]
             fn $method(self $(, $argument: $ty)*) -> Self {
                 self.$name($($argument),*)
             })*
         }
     };
     (@function powi = $method:ident($exponent:ident)) => {
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         pub fn powi<S: Scalar>(value: S, $exponent: i32) -> S {
             value.$method($exponent)
         }
     };
     (@function $name:ident = $method:ident($($argument:ident),*)) => {
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         pub fn $name<S: Scalar>(value: S $(, $argument: S)*) -> S {
             value.$method($($argument),*)
         }
@@ -71,39 +71,39 @@ scalar_functions! {
     sqrt = ad_sqrt();
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn of<S: Scalar>(value: f64) -> S {
     S::ad_from(value)
 }
 
 /// `value` in the type of `_other`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn like<S: Scalar>(_other: S, value: f64) -> S {
     of(value)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 #[allow(clippy::eq_op)]
 fn is_nan<S: Scalar>(value: S) -> bool {
     value != value
 }
 
 /// `seed * partial`, but zero for a zero seed, even if the partial is infinite or NaN.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn times<S: Scalar>(seed: S, partial: S) -> S {
     let product = seed * partial;
     if seed == of(0.0) { of(0.0) } else { product }
 }
 
 /// `seed / divisor`, but zero for a zero seed.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn over<S: Scalar>(seed: S, divisor: S) -> S {
     let quotient = seed / divisor;
     if seed == of(0.0) { of(0.0) } else { quotient }
 }
 
 /// Like [`times`], and also zero for an infinite seed where the partial is zero. NaN gets through.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn damped<S: Scalar>(seed: S, partial: S) -> S {
     let product = seed * partial;
     if (seed == of(0.0)) | ((partial == of(0.0)) & !is_nan(seed)) { of(0.0) } else { product }
@@ -111,7 +111,7 @@ pub fn damped<S: Scalar>(seed: S, partial: S) -> S {
 
 /// `damped(seed, -(quotient / divisor))`, by way of the reciprocal. That need not wait for the quotient,
 /// and LLVM shares it with [`root_slope`] where the divisor is a root.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn through_divisor<S: Scalar>(seed: S, quotient: S, divisor: S) -> S {
     #[cold]
     fn is_rare() {}
@@ -127,26 +127,26 @@ pub fn through_divisor<S: Scalar>(seed: S, quotient: S, divisor: S) -> S {
 }
 
 /// The slope of a square root, from the root.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn root_slope<S: Scalar>(root: S) -> S {
     of::<S>(0.5) * (of::<S>(1.0) / root)
 }
 
 /// The slope of `abs`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn sign<S: Scalar>(value: S) -> S {
     if value == of(0.0) { of(0.0) } else { signum(value) }
 }
 
 /// The share that `candidate` has in the `result` of choosing between it and `rival`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn share<S: Scalar>(candidate: S, rival: S, result: S) -> S {
     let whole = if rival == result { of(0.5) } else { of(1.0) };
     if candidate == result { whole } else { of(0.0) }
 }
 
 /// The shares of the value, the lower bound and the upper bound in a `clamp`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn clamp_shares<S: Scalar>(value: S, low: S, high: S, result: S) -> [S; 3] {
     let raised = if value < low { low } else { value };
     let outer = share(raised, high, result);
@@ -154,19 +154,19 @@ pub fn clamp_shares<S: Scalar>(value: S, low: S, high: S, result: S) -> [S; 3] {
 }
 
 /// `part / whole`, but zero at the origin.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn fraction<S: Scalar>(part: S, whole: S) -> S {
     if whole == of(0.0) { of(0.0) } else { part / whole }
 }
 
 /// `part / (a² + b²)`, without squaring.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn over_squares<S: Scalar>(part: S, a: S, b: S) -> S {
     let norm = hypot(a, b);
     fraction(fraction(part, norm), norm)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn powi_slope<S: Scalar>(base: S, exponent: i32) -> S {
     match exponent {
         0 => of(0.0),
@@ -175,18 +175,18 @@ pub fn powi_slope<S: Scalar>(base: S, exponent: i32) -> S {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn powf_slope<S: Scalar>(base: S, exponent: S) -> S {
     if exponent == of(0.0) { of(0.0) } else { exponent * powf(base, exponent - of(1.0)) }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn exponent_slope<S: Scalar>(base: S, power: S) -> S {
     if power == of(0.0) { of(0.0) } else { power * ln(base) }
 }
 
 /// `1 - tanh²` cancels in the tails, so there the slope is computed afresh.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn tanh_slope<S: Scalar>(argument: S, tanh: S) -> S {
     #[cold]
     #[inline(never)]
@@ -199,13 +199,13 @@ pub fn tanh_slope<S: Scalar>(argument: S, tanh: S) -> S {
 }
 
 /// How many times `divisor` went into `dividend`, to leave `remainder`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn quotient<S: Scalar>(dividend: S, divisor: S, remainder: S) -> S {
     round((dividend - remainder) / divisor)
 }
 
 /// `1 / (1 + a²)`, without overflow.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn atan_slope<S: Scalar>(argument: S) -> S {
     let inverse = of::<S>(1.0) / argument;
     if abs(argument) > of(1.0) {
@@ -219,13 +219,13 @@ pub const FIRST: u8 = 1;
 pub const SECOND: u8 = 2;
 
 /// Which of two candidates are the `result` of choosing between them.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn winners<S: Scalar>(first: S, second: S, result: S) -> u8 {
     (u8::from(first == result) * FIRST) | (u8::from(second == result) * SECOND)
 }
 
 /// The part of `seed` that goes to one `side` of a choice. A tie gives half to each, and NaN gets through.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn won<S: Scalar>(seed: S, winners: u8, side: u8) -> S {
     #[cold]
     #[inline(never)]
@@ -241,18 +241,18 @@ pub fn won<S: Scalar>(seed: S, winners: u8, side: u8) -> S {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn bent<S: Scalar>(seed: S, change: S, guard: super::Guard) -> S {
     guard.apply(seed, change)
 }
 
 /// `a b / whole³`, but zero at the origin.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn bend<S: Scalar>(a: S, b: S, whole: S) -> S {
     fraction(fraction(a, whole) * fraction(b, whole), whole)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn powi_curvature<S: Scalar>(base: S, exponent: i32) -> S {
     match exponent {
         0 => of(0.0),
@@ -261,13 +261,13 @@ pub fn powi_curvature<S: Scalar>(base: S, exponent: i32) -> S {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn powf_curvature<S: Scalar>(base: S, exponent: S) -> S {
     times(exponent, powf_slope(base, exponent - of(1.0)))
 }
 
 /// The partial of a power by its base and by its exponent.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn powf_twist<S: Scalar>(base: S, exponent: S) -> S {
     times(powf(base, exponent - of(1.0)), of::<S>(1.0) + times(exponent, ln(base)))
 }

@@ -3,7 +3,7 @@
 
 use std::mem::{ManuallyDrop, MaybeUninit, transmute_copy};
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn each<const N: usize>(mut visit: impl FnMut(usize)) {
     if const { N == 1 } {
         return visit(0);
@@ -16,7 +16,7 @@ pub fn each<const N: usize>(mut visit: impl FnMut(usize)) {
 }
 
 /// Like `std::array::from_fn`, but a panic leaks the lanes that were made.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn from_fn<T, const N: usize>(mut make: impl FnMut(usize) -> T) -> [T; N] {
     let mut lanes = [const { MaybeUninit::<T>::uninit() }; N];
     if const { N == 1 } {
@@ -33,14 +33,14 @@ pub fn from_fn<T, const N: usize>(mut make: impl FnMut(usize) -> T) -> [T; N] {
 }
 
 /// Like `array::map`, with the lane's number. A panic leaks the lanes.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn map<T, U, const N: usize>(lanes: [T; N], mut convert: impl FnMut(usize, T) -> U) -> [U; N] {
     let lanes = ManuallyDrop::new(lanes);
     // SAFETY: `from_fn` asks for each lane once, and the source is never dropped.
     from_fn(|lane| convert(lane, unsafe { std::ptr::read(&lanes[lane]) }))
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn each_mut<T, const N: usize>(lanes: &mut [T; N]) -> [&mut T; N] {
     let first = lanes.as_mut_ptr();
     // SAFETY: `from_fn` asks for each lane once, so the references are in bounds and disjoint.

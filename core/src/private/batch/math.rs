@@ -7,7 +7,7 @@ use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
 pub use scalar::*;
 
 impl<S: Scalar, const N: usize> Batch<S, N> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn with(mut self, mut change: impl FnMut(usize, S) -> S) -> Self {
         array::each::<N>(|lane| self.0[lane] = change(lane, self.0[lane]));
         self
@@ -19,7 +19,7 @@ macro_rules! operators {
         impl<S: Scalar, const N: usize> $Op<$Right> for Batch<S, N> {
             type Output = Self;
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn $method(self, $right: $Right) -> Self {
                 self.with(|$lane, $tangent| $value)
             }
@@ -37,21 +37,21 @@ operators! {
 impl<S: Scalar, const N: usize> Neg for Batch<S, N> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn neg(self) -> Self {
         self.with(|_, tangent| -tangent)
     }
 }
 
 impl<S: Scalar, const N: usize> AddAssign for Batch<S, N> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
 }
 
 impl<S: Scalar, const N: usize> SubAssign for Batch<S, N> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn sub_assign(&mut self, other: Self) {
         *self = *self - other;
     }
@@ -59,7 +59,7 @@ impl<S: Scalar, const N: usize> SubAssign for Batch<S, N> {
 
 macro_rules! lane_by_lane {
     ($($name:ident($($argument:ident: $ty:ty),*);)*) => {$(
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         pub fn $name<S: Scalar, const N: usize>(tangents: Batch<S, N>, $($argument: $ty),*) -> Batch<S, N> {
             tangents.with(|_, tangent| scalar::$name(tangent, $($argument),*))
         }
@@ -74,13 +74,13 @@ lane_by_lane! {
 }
 
 /// `value` in the type of a lane of `_tangents`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn like<S: Scalar, const N: usize>(_tangents: Batch<S, N>, value: f64) -> S {
     of(value)
 }
 
 /// The term of an argument that is a constant in this instance.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn nothing<S: Scalar, const N: usize>() -> Batch<S, N> {
     Batch([S::ad_empty_sum(); N])
 }
