@@ -314,3 +314,41 @@ fn a_running_maximum_bends_only_with_its_winners() {
     // A tie is the mean of its two sides, here `((a² + b²) / 2)³`.
     assert_eq!(cubed_peak::hvp(&[1.0, 0.5, 1.0], &[1.0, 7.0, 0.0]), [9.0, 0.0, 6.0]);
 }
+
+fn plain_square(value: f64) -> f64 {
+    value * value
+}
+
+#[autodiff]
+fn first_order_square(value: f64) -> f64 {
+    value * value
+}
+
+#[autodiff(order = 2)]
+fn permanent(rows: &[f64], skipped: u32) -> f64 {
+    if rows.is_empty() {
+        return 1.0;
+    }
+    let mut sum = 0.0;
+    for column in 0..3 {
+        if skipped >> column & 1 == 0 {
+            sum += rows[column] * rows[column] * permanent(&rows[3..], skipped | 1 << column);
+        }
+    }
+    sum
+}
+
+#[autodiff(order = 2)]
+fn with_seeds_known_early(x: &[f64]) -> f64 {
+    let damper = Damper { gain: x[0], rate: 0.4 };
+    let plain: f64 = plain_square(damper.rate);
+    let constant: f64 = first_order_square(damper.rate);
+    let scale: f64 = damper.gain.sin();
+    plain + constant + scale * permanent(x, 0) - dot(x, &x[1..])
+}
+
+#[test]
+fn calls_are_reversed_as_they_run() {
+    let x: Vec<f64> = (0..9).map(|i| f64::from(i).cos()).collect();
+    assert_hessian(&x, with_seeds_known_early::grad, with_seeds_known_early::hessian);
+}

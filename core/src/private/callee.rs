@@ -119,27 +119,40 @@ pub type Each<T, const REPETITION: usize> = T;
 pub type IgnoredSlot<'a, const REPETITION: usize> = Slot<'a, Inert>;
 
 macro_rules! unannotated {
-    ($($forward:ident $split:ident $joint:ident $second:ident $types:tt $each:tt;)*) => {
+    ($($forward:ident $split:ident $joint:ident $second:ident $both:ident [$($A:ident)*] [$($each:tt)*];)*) => {
         #[allow(clippy::too_many_arguments)]
         impl Unannotated {
-            $(crate::__stand_ins!(pub (&self,) $forward $split $joint $second $types $each);)*
+            $(crate::__stand_ins!(pub (&self,) $forward $split $joint $second [$($A)*] [$($each)*]);)*
+
+            $(pub fn $both<R, Seed, $($A),*>(
+                &self,
+                $(_: $A,)*
+                $(_: Each<&dyn super::AnyArgument, $each>,)*
+                $(_: Batch<IgnoredSlot<'_, $each>, 1>,)*
+                _: Seed,
+                $(_: IgnoredSlot<'_, $each>, _: IgnoredSlot<'_, $each>,)*
+                _: IgnoredSlot<'_, 0>,
+                _: super::Guard,
+            ) -> super::ops::WithTangent<R, Inert> {
+                never()
+            })*
         }
     };
 }
 
 unannotated! {
-    __frule1 __rrule1 __joint1 __second1 [A] [0];
-    __frule2 __rrule2 __joint2 __second2 [A B] [0 0];
-    __frule3 __rrule3 __joint3 __second3 [A B C] [0 0 0];
-    __frule4 __rrule4 __joint4 __second4 [A B C D] [0 0 0 0];
-    __frule5 __rrule5 __joint5 __second5 [A B C D E] [0 0 0 0 0];
-    __frule6 __rrule6 __joint6 __second6 [A B C D E F] [0 0 0 0 0 0];
-    __frule7 __rrule7 __joint7 __second7 [A B C D E F G] [0 0 0 0 0 0 0];
-    __frule8 __rrule8 __joint8 __second8 [A B C D E F G H] [0 0 0 0 0 0 0 0];
-    __frule9 __rrule9 __joint9 __second9 [A B C D E F G H I] [0 0 0 0 0 0 0 0 0];
-    __frule10 __rrule10 __joint10 __second10 [A B C D E F G H I J] [0 0 0 0 0 0 0 0 0 0];
-    __frule11 __rrule11 __joint11 __second11 [A B C D E F G H I J K] [0 0 0 0 0 0 0 0 0 0 0];
-    __frule12 __rrule12 __joint12 __second12 [A B C D E F G H I J K L] [0 0 0 0 0 0 0 0 0 0 0 0];
+    __frule1 __rrule1 __joint1 __second1 __second_joint1 [A] [0];
+    __frule2 __rrule2 __joint2 __second2 __second_joint2 [A B] [0 0];
+    __frule3 __rrule3 __joint3 __second3 __second_joint3 [A B C] [0 0 0];
+    __frule4 __rrule4 __joint4 __second4 __second_joint4 [A B C D] [0 0 0 0];
+    __frule5 __rrule5 __joint5 __second5 __second_joint5 [A B C D E] [0 0 0 0 0];
+    __frule6 __rrule6 __joint6 __second6 __second_joint6 [A B C D E F] [0 0 0 0 0 0];
+    __frule7 __rrule7 __joint7 __second7 __second_joint7 [A B C D E F G] [0 0 0 0 0 0 0];
+    __frule8 __rrule8 __joint8 __second8 __second_joint8 [A B C D E F G H] [0 0 0 0 0 0 0 0];
+    __frule9 __rrule9 __joint9 __second9 __second_joint9 [A B C D E F G H I] [0 0 0 0 0 0 0 0 0];
+    __frule10 __rrule10 __joint10 __second10 __second_joint10 [A B C D E F G H I J] [0 0 0 0 0 0 0 0 0 0];
+    __frule11 __rrule11 __joint11 __second11 __second_joint11 [A B C D E F G H I J K] [0 0 0 0 0 0 0 0 0 0 0];
+    __frule12 __rrule12 __joint12 __second12 __second_joint12 [A B C D E F G H I J K L] [0 0 0 0 0 0 0 0 0 0 0 0];
 }
 
 /// Marks code that exists only to be type-checked.

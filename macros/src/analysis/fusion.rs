@@ -146,10 +146,14 @@ impl<'a> Fusion<'a> {
                     call.callee,
                     Callee::Operator(_) | Callee::Closure | Callee::Method { in_condition: true, .. }
                 );
-                let reads_only = call.args.iter().all(|arg| !arg.written && arg.closure.is_none());
-                let inputs_last = own.iter().all(|(root, _)| *root == call.out || !written_later.contains(root));
+                // Only a free function has the joint form of the second order. The result's twin is its last argument.
+                let has_variant = if call.has_twins { matches!(call.callee, Callee::Function(_)) } else { has_variant };
+                let results = if call.has_twins { vec![call.out, call.out.twin()] } else { vec![call.out] };
+                let args = &call.args[..call.args.len() + 1 - results.len()];
+                let reads_only = args.iter().all(|arg| !arg.written && arg.closure.is_none());
+                let inputs_last = own.iter().all(|(root, _)| results.contains(root) || !written_later.contains(root));
                 (has_variant && reads_only && inputs_last && !self.analysis.discardable.contains(&call.out))
-                    .then(|| vec![call.out])
+                    .then_some(results)
             }
             Stmt::Loop(inner) if stmt.is_linear() && !self.is_marked(inner, Role::Parallel) => {
                 let first_linear = inner.body.iter().position(Stmt::is_linear)?;

@@ -319,7 +319,8 @@ impl Emitter<'_> {
                 quote!(__ad::split_taken(#gate, #real)),
                 plain.map(|plain| quote!(__ad::split_skipped(#gate, __ad::with_zero(#plain)))),
             ),
-            Variant::Joint | Variant::SecondJoint => (real, plain),
+            Variant::Joint => (real, plain),
+            Variant::SecondJoint => (real, plain.map(|plain| quote!(__ad::with_zero(#plain)))),
         };
         match plain {
             Some(plain) => quote!({ #setup if !__ad::on(#gate) { #plain } else { #real } }),

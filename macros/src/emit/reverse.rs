@@ -300,6 +300,7 @@ impl Emitter<'_> {
         // The variables of enclosing blocks are still in scope, so they need no storage.
         let needs = std::mem::take(&mut self.storage.needs);
         match stmt {
+            Stmt::Call(call) if call.has_twins => code.extend(self.second_joint_call(call, &known)),
             Stmt::Call(call) => code.extend(self.joint_call(call, &known[&call.out])),
             Stmt::Loop(inner) => {
                 self.storage

@@ -1,8 +1,10 @@
 //! The calls and closures of a function with twins, which go through the `Second` variant.
 
 use super::Emitter;
+use super::call::Arguments;
 use super::frame::Stability;
 use crate::analysis::ALWAYS;
+use crate::analysis::fusion::Seeds;
 use crate::ir::{Call, CallArg, Callee, Function, Role, SeqKind, Ty, VarId};
 use crate::names::{Variant, at, derived, guard, local};
 use proc_macro2::{Ident, TokenStream};
@@ -65,20 +67,44 @@ impl Emitter<'_> {
             })
         });
         let after = self.after_call(own, &arguments, &quote!(#dot.kind()));
-        let check =
-            call.callee.name().filter(|_| self.signature.order == crate::front::signature::Order::Second).map(|name| {
-                let message = format!("`{name}` has no second derivative");
-                let note = format!(
-                    "add `order = 2` to the #[autodiff] of `{name}`{}",
-                    if matches!(call.callee, Callee::Method { .. }) { OF_STD } else { "" }
-                );
-                self.refuse_if(
-                    name,
-                    ["second_derivative", &message, "only of first order", &note],
-                    &arguments.declared.and(quote!(__ad::not(#exists))),
-                )
-            });
+        let check = self.require_second(call, &arguments, &exists);
         (quote!(#marker #forward #after #check), pullback.clone(), self.second_pullback(call, own, &pullback))
+    }
+
+    /// Like [`Self::joint_call`], with the seeds of the result and of its twin.
+    pub(super) fn second_joint_call(&mut self, call: &Call, seeds: &Seeds) -> TokenStream {
+        let own = &Call { args: call.args[..call.args.len() / 2].to_vec(), ..call.clone() };
+        let inputs = &Call { args: call.args[..call.args.len() - 1].to_vec(), ..call.clone() };
+        let (marker, arguments) = (self.declare_marker(call.out), self.arguments(own, Variant::Joint));
+        let (out, dot, exists) = (self.binding(call), derived("ad_dot", self.name(call.out)), local("ad_exists"));
+        let (seed, twin_seed, guard) = (&seeds[&call.out], &seeds[&call.out.twin()], guard());
+        // The call writes no argument, so its tangents need no copies.
+        let dots = self.with_tangent_values(|this| {
+            let shown = own.args.iter().map(|arg| arg.shadow().map(|place| this.shadow_ref(place))).collect::<Vec<_>>();
+            let show = |dot: Option<TokenStream>| dot.map_or(this.absent(), |dot| quote!(__ad::batch::show(#dot)));
+            shown.into_iter().map(show).collect::<Vec<_>>()
+        });
+        let code = self.with_slots(inputs, false, &quote!((#out, mut #dot, #exists)), &mut |this, slots| {
+            let rest = quote!(#(#dots,)* #seed, #(#slots,)* __ad::lend(&mut { #twin_seed }), #guard);
+            this.gated_call(own, &arguments, Variant::SecondJoint, &[rest])
+        });
+        let (kind, check) = (self.kind(call.out), self.require_second(call, &arguments, &exists));
+        quote!(#marker #code #kind.is(__ad::kind_of(&#seed)); #check)
+    }
+
+    fn require_second(&mut self, call: &Call, arguments: &Arguments, exists: &Ident) -> Option<TokenStream> {
+        call.callee.name().filter(|_| self.signature.order == crate::front::signature::Order::Second).map(|name| {
+            let message = format!("`{name}` has no second derivative");
+            let note = format!(
+                "add `order = 2` to the #[autodiff] of `{name}`{}",
+                if matches!(call.callee, Callee::Method { .. }) { OF_STD } else { "" }
+            );
+            self.refuse_if(
+                name,
+                ["second_derivative", &message, "only of first order", &note],
+                &arguments.declared.and(quote!(__ad::not(#exists))),
+            )
+        })
     }
 
     /// Whether the twin of a parameter has a value: the tangents of a slice of floats, which never change.

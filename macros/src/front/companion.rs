@@ -65,8 +65,7 @@ fn companion(
     name.set_span(name.span().located_at(original.span()));
     let forwarder = renamed.map(|name| forwarder(name, function));
     let (arity, lints, derived) = (signature.params.len(), variants::allowed_lints(), format_ident!("__Derived"));
-    let second_joint = (signature.order == Order::Second).then_some(Variant::SecondJoint);
-    let variants = Variant::CALLED.into_iter().chain(second_joint).map(|variant| {
+    let variants = Variant::CALLED.into_iter().chain([Variant::SecondJoint]).map(|variant| {
         let declaration = Declaration {
             name: variant.of_function(arity, at(name.span())),
             on_companion: true,
