@@ -441,13 +441,13 @@ impl Emitter<'_> {
         conditions.retain(|&mask| !self.is_always(mask));
         let flags = conditions.iter().map(|&mask| self.flag(mask));
         let flag = flags.reduce(|a, b| quote!(__ad::and(#a, #b))).unwrap_or(quote!(__ad::Yes));
-        if let Some((param, index)) = param {
-            if let Some(stable) = self.hand_back(param, when) {
-                let name = column.insert(derived("ad_column", &name));
-                alone = quote!(__ad::recall(#name, #index, || #alone));
-                let name = self.name(var).clone();
-                self.frame().columns.push((name, quote!(__ad::and(#flag, __ad::not(#stable)))));
-            }
+        if let Some((param, index)) = param
+            && let Some(stable) = self.hand_back(param, when)
+        {
+            let name = column.insert(derived("ad_column", &name));
+            alone = quote!(__ad::recall(#name, #index, || #alone));
+            let name = self.name(var).clone();
+            self.frame().columns.push((name, quote!(__ad::and(#flag, __ad::not(#stable)))));
         }
         if !conditions.is_empty() {
             alone = quote!(if __ad::on(#flag) { #alone } else { #zero });
