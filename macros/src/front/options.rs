@@ -40,7 +40,7 @@ fn unknown_option(name: &Ident, meta: &Meta) -> Error {
     let fix = match meta {
         Meta::NameValue(_) => format!("for an argument, write `{name} = Const`, `Active` or `Duplicated`"),
         _ => {
-            "write `forward`, `reverse`, `opaque`, `partials(..)`, `order = 2`, `recursive`, `explain`, `name = ..` or `crate = ..`"
+            "write `forward`, `reverse`, `opaque`, `partials(..)`, `order = 2`, `recursive`, `slices`, `explain`, `name = ..` or `crate = ..`"
                 .into()
         }
     };
