@@ -25,3 +25,7 @@ struct Rules;
 #[cfg(doctest)]
 #[doc = include_str!("../../book/src/beyond-gradients.md")]
 struct BeyondGradients;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../book/src/performance.md")]
+struct Performance;
