@@ -1,8 +1,8 @@
 //! Hints from the text of the file that a token was written in.
 //!
 //! A few choices depend on an item that the macro is not given, and cannot be left to rustc, since each
-//! choice is different code. rustc checks whichever is made, so a missing hint costs at most a refusal.
-//! The book lists each, with the way to do without it.
+//! choice is different code. The book lists each, with the way to do without it, and the two in
+//! which a wrong choice is not a compile error.
 
 use proc_macro2::Ident;
 use std::cell::RefCell;
@@ -36,6 +36,8 @@ struct Outline {
     functions: HashMap<String, Vec<Function>>,
     /// `None` for a field of any other type.
     fields: HashMap<String, Vec<Option<Collection>>>,
+    /// The fields whose types name a lifetime.
+    borrowing: Vec<String>,
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -81,7 +83,9 @@ impl Outline {
                 Some("Option") => Some(Collection::Option),
                 _ => None,
             };
-            self.fields.entry(words(pair[0]).last().unwrap_or_default().to_owned()).or_default().push(kind);
+            let name = words(pair[0]).last().unwrap_or_default().to_owned();
+            self.borrowing.extend(pair[1].contains('\'').then(|| name.clone()));
+            self.fields.entry(name).or_default().push(kind);
         }
     }
 
@@ -161,6 +165,11 @@ pub fn is_implemented_for_slices(interface: &Ident) -> bool {
         let without_bounds = header.rsplit("> ").next().unwrap_or(header);
         !ty.contains(';') && words(without_bounds).any(|word| interface == word)
     })
+}
+
+/// Whether a field of this name is declared to borrow.
+pub fn borrows(field: &Ident) -> bool {
+    Outline::around(field).borrowing.iter().any(|name| field == name)
 }
 
 /// What every field of this name is declared as, if that is no sequence.

@@ -84,6 +84,15 @@ impl Ty {
         matches!(self, Ty::Ref { .. })
     }
 
+    pub fn holds_shared_ref(&self) -> bool {
+        match self {
+            Ty::Ref { mutable, to } => !mutable || to.holds_shared_ref(),
+            Ty::Seq(_, part) | Ty::Map(part) | Ty::Option(part) | Ty::Result(part) => part.holds_shared_ref(),
+            Ty::Tuple(parts) => parts.iter().any(Ty::holds_shared_ref),
+            _ => false,
+        }
+    }
+
     pub fn is_mut_ref(&self) -> bool {
         matches!(self, Ty::Ref { mutable: true, .. })
     }

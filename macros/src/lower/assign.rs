@@ -162,6 +162,11 @@ impl Lowerer {
             let root = destination.place.as_ref().map(|place| place.root);
             self.owners.extend(root.filter(|&root| !self.vars[root].ty.is_mut_ref() && !self.could_be_loan(root)));
         }
+        let is_shared_ref = matches!(value.ty, Ty::Ref { mutable: false, .. });
+        let may_hold_one = !through && matches!(destination.ty, Ty::Unknown | Ty::Named);
+        if let Some(place) = destination.place.as_ref().filter(|_| is_shared_ref || may_hold_one) {
+            self.facts.rebound.insert(self.site_of(place.root));
+        }
         let from = value.source();
         if from.is_none() && !destination.active {
             destination.place.iter().for_each(|place| self.disturb(place.root));

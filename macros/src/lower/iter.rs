@@ -466,6 +466,10 @@ impl Lowerer {
             && operand.form == Form::Place
             && matches!(operand.ty, Ty::Ref { mutable: false, .. })
             && operand.code.clone().into_iter().count() == 1
+            && operand
+                .place
+                .as_ref()
+                .is_none_or(|place| self.whole_var(&operand).is_none() || !self.vars[place.root].mutable)
         {
             return Ok(operand);
         }

@@ -75,6 +75,8 @@ struct Facts {
     iterators: BTreeSet<Site>,
     /// Variables of unknown type that index a sequence.
     integers: BTreeSet<Site>,
+    /// Variables of unseen type in which a `&` may be replaced, while borrows through it live on.
+    rebound: BTreeSet<Site>,
 }
 
 #[derive(Clone)]

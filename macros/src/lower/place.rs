@@ -357,7 +357,33 @@ impl Lowerer {
         }
     }
 
+    /// Whether `var` may borrow through a `&` on the way to `place`, and so outlive what that holds now.
+    fn may_outlive(&self, var: VarId, place: &Place) -> bool {
+        let root = place.root;
+        let is_borrowed =
+            |step: &Step| matches!(step, Step::Field(_, syn::Member::Named(name)) if crate::source::borrows(name));
+        let (own, holder) = (&self.vars[var].ty, &self.vars[root]);
+        if own.is_mut_ref() || matches!(own.peeled(), Ty::Closure(..)) || !(holder.mutable || holder.ty.is_mut_ref()) {
+            return false;
+        }
+        holder.ty.holds_shared_ref()
+            || (own.is_ref()
+                && (self.facts.rebound.contains(&self.site_of(root)) || place.steps.iter().any(is_borrowed)))
+    }
+
+    pub(super) fn site_of(&self, var: VarId) -> super::Site {
+        self.about(var).site.clone().unwrap_or_else(|| self.vars[var].name.to_string())
+    }
+
+    /// Makes `var` stand for `place`, or gives it a copy of that shadow if the place may come to hold another.
     pub(super) fn alias(&mut self, var: VarId, place: &Place) {
+        if self.may_outlive(var, place) {
+            if self.active.contains(&place.root) && !self.vars[var].ty.is_discrete() {
+                self.active.insert(var);
+                self.push(crate::ir::Stmt::Move { to: self.place_of(var), from: Some(place.clone()), last_use: false });
+            }
+            return;
+        }
         let mut place = place.clone();
         // Through the alias it may be read more than once.
         self.detail(place.root).temporary = false;
