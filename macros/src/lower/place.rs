@@ -363,12 +363,12 @@ impl Lowerer {
         let is_borrowed =
             |step: &Step| matches!(step, Step::Field(_, syn::Member::Named(name)) if crate::source::borrows(name));
         let (own, holder) = (&self.vars[var].ty, &self.vars[root]);
-        if own.is_mut_ref() || matches!(own.peeled(), Ty::Closure(..)) || !(holder.mutable || holder.ty.is_mut_ref()) {
-            return false;
-        }
-        holder.ty.holds_shared_ref()
-            || (own.is_ref()
-                && (self.facts.rebound.contains(&self.site_of(root)) || place.steps.iter().any(is_borrowed)))
+        let is_shared = matches!(own, Ty::Ref { mutable: false, .. }) && !matches!(own.peeled(), Ty::Closure(..));
+        is_shared
+            && (holder.mutable || holder.ty.is_mut_ref())
+            && (holder.ty.holds_shared_ref()
+                || self.facts.rebound.contains(&self.site_of(root))
+                || place.steps.iter().any(is_borrowed))
     }
 
     pub(super) fn site_of(&self, var: VarId) -> super::Site {
