@@ -314,4 +314,41 @@ impl __Derived {
             (__ad::NoLoan,),
         )
     }
+    #[inline]
+    pub fn __second_joint1<__A0: ::cotangent::__private::Argument>(
+        &self,
+        x: &[f64],
+        use_x: &__A0,
+        ad_dot_x: ::cotangent::__private::Batch<
+            ::cotangent::__private::Slot<'_, [::cotangent::__private::Tangent<f64>]>,
+            1,
+        >,
+        ad_seed: f64,
+        d_x: ::cotangent::__private::Slot<'_, [::cotangent::__private::Tangent<f64>]>,
+        d_ad_twin_x: ::cotangent::__private::Slot<
+            '_,
+            [::cotangent::__private::Tangent<f64>],
+        >,
+        d_ad_twin: ::cotangent::__private::Slot<'_, f64>,
+        ad_guard: ::cotangent::__private::Guard,
+    ) -> (f64, ::cotangent::__private::Batch<f64, 1>, ::cotangent::__private::No) {
+        use ::cotangent::__private as __ad;
+        use ::cotangent::__private::prelude::*;
+        let ad_dot_x = ad_dot_x.read().only();
+        let (ad_value, ad_back, ..) = Self::__second1(
+            self,
+            x,
+            &__ad::Arg(__ad::No, __ad::Yes, __ad::live(use_x), __ad::Yes),
+            __ad::Batch([__ad::shared(ad_dot_x)]),
+        );
+        ad_back(
+            ad_seed,
+            (__ad::again_with(__ad::Some(x), ad_dot_x),),
+            d_x,
+            d_ad_twin_x,
+            d_ad_twin,
+            ad_guard,
+        );
+        ad_value
+    }
 }

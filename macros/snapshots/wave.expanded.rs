@@ -223,4 +223,53 @@ impl __Derived {
             (__ad::NoLoan, __ad::NoLoan),
         )
     }
+    #[inline]
+    pub fn __second_joint2<
+        __A0: ::cotangent::__private::Argument,
+        __A1: ::cotangent::__private::Argument,
+    >(
+        &self,
+        x: f64,
+        y: f64,
+        use_x: &__A0,
+        use_y: &__A1,
+        ad_dot_x: ::cotangent::__private::Batch<
+            ::cotangent::__private::Slot<'_, f64>,
+            1,
+        >,
+        ad_dot_y: ::cotangent::__private::Batch<
+            ::cotangent::__private::Slot<'_, f64>,
+            1,
+        >,
+        ad_seed: f64,
+        d_x: ::cotangent::__private::Slot<'_, f64>,
+        d_y: ::cotangent::__private::Slot<'_, f64>,
+        d_ad_twin_x: ::cotangent::__private::Slot<'_, f64>,
+        d_ad_twin_y: ::cotangent::__private::Slot<'_, f64>,
+        d_ad_twin: ::cotangent::__private::Slot<'_, f64>,
+        ad_guard: ::cotangent::__private::Guard,
+    ) -> (f64, ::cotangent::__private::Batch<f64, 1>, ::cotangent::__private::No) {
+        use ::cotangent::__private as __ad;
+        use ::cotangent::__private::prelude::*;
+        let (ad_value, ad_back, ..) = Self::__second2(
+            self,
+            x,
+            y,
+            &__ad::Arg(__ad::No, __ad::Yes, __ad::live(use_x), __ad::No),
+            &__ad::Arg(__ad::No, __ad::Yes, __ad::live(use_y), __ad::No),
+            ad_dot_x,
+            ad_dot_y,
+        );
+        ad_back(
+            ad_seed,
+            (__ad::gone(), __ad::gone()),
+            d_x,
+            d_y,
+            d_ad_twin_x,
+            d_ad_twin_y,
+            d_ad_twin,
+            ad_guard,
+        );
+        ad_value
+    }
 }

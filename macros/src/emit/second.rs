@@ -93,6 +93,10 @@ impl Emitter<'_> {
     }
 
     fn require_second(&mut self, call: &Call, arguments: &Arguments, exists: &Ident) -> Option<TokenStream> {
+        // The split form has every call too, and one mistake gives one error.
+        if self.variant == Variant::Joint {
+            return None;
+        }
         call.callee.name().filter(|_| self.signature.order == crate::front::signature::Order::Second).map(|name| {
             let message = format!("`{name}` has no second derivative");
             let note = format!(
