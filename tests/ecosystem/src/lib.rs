@@ -1,0 +1,1 @@
+//! Tests against the crates that the optional features serve.
