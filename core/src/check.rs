@@ -1,7 +1,10 @@
 //! Compares derivatives with finite differences.
 
 use crate::__private::check::{Float, Floats, Mode, Run};
-use std::fmt;
+use alloc::borrow::ToOwned;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt;
 
 /// Compares a function's derivatives with central finite differences at one point, and the value
 /// that each mode computes with the plain function's. Returns `Result<(), CheckError>`.
@@ -82,7 +85,7 @@ impl fmt::Debug for CheckError {
     }
 }
 
-impl std::error::Error for CheckError {}
+impl core::error::Error for CheckError {}
 
 /// Runs the comparison. `evaluate` does nothing in a mode that is not checked.
 pub fn check(evaluate: &mut dyn FnMut(&mut Run)) -> Result<(), CheckError> {
@@ -159,7 +162,7 @@ fn describe(floats: &Floats, position: usize) -> String {
 /// The derivative by each input, in their order, after a reverse or a second run.
 fn gradient(run: &Run) -> impl Iterator<Item = Option<f64>> {
     let (mut gradients, mut shadows) = (run.gradients.iter(), run.derivatives.iter());
-    let inputs = run.inputs.parts.iter().flat_map(|part| std::iter::repeat_n(part.by_value, part.len));
+    let inputs = run.inputs.parts.iter().flat_map(|part| core::iter::repeat_n(part.by_value, part.len));
     inputs.map(move |by_value| if by_value { gradients.next() } else { shadows.next() }.copied())
 }
 
@@ -208,7 +211,8 @@ impl<'a> Checker<'a> {
         let mut best = vec![unknown; self.base.outputs.floats.len()];
         let scales = [size.max(1.0), size.min(1.0)].into_iter().filter(|&scale| scale > 0.0);
         for step in scales.flat_map(|scale| [scale, scale / 16.0, scale / 256.0]) {
-            let step = step * self.epsilon.powf(0.2);
+            // The fifth root of `epsilon`.
+            let step = step * if self.epsilon > f64::EPSILON { 0.04123462221165294 } else { 0.000740095979741405 };
             let (Some(wide), Some(narrow)) = (self.central(input, step), self.central(input, step / 2.0)) else {
                 continue;
             };
@@ -253,7 +257,9 @@ impl<'a> Checker<'a> {
         // Cancellation inside the function leaves noise in proportion to the output's other slopes.
         let noise = || {
             let settled = self.columns.iter().map(|column| column[output]).filter(|estimate| estimate.settled);
-            self.epsilon.powf(0.75) * settled.fold(0.0, |most, estimate| estimate.slope.abs().max(most))
+            // `epsilon` to the power of 3/4.
+            let share = if self.epsilon > f64::EPSILON { 6.416e-06 } else { 1.819e-12 };
+            share * settled.fold(0.0, |most, estimate| estimate.slope.abs().max(most))
         };
         if excess <= 0.0 || excess <= noise() {
             return Ok(());

@@ -34,7 +34,9 @@
 
 use crate::__private::{Captures, Region, Shadow, Slot, Space, check_shape, publish, shape, unbox};
 use crate::{Differentiable, Tangent};
-use std::fmt;
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::fmt;
 
 /// What a closure can take in a rule: a differentiable value, or a slice of them, which is passed by reference.
 ///
@@ -220,13 +222,13 @@ impl<A: Input + ?Sized, R: Differentiable> fmt::Debug for ForwardFn<'_, A, R> {
 #[derive(Clone, Debug, Default)]
 pub struct CapturesGradient(pub(crate) Captures);
 
-impl std::ops::AddAssign for CapturesGradient {
+impl core::ops::AddAssign for CapturesGradient {
     fn add_assign(&mut self, other: Self) {
         self.0.ad_absorb(other.0);
     }
 }
 
-impl std::ops::Add for CapturesGradient {
+impl core::ops::Add for CapturesGradient {
     type Output = Self;
 
     fn add(mut self, other: Self) -> Self {
@@ -236,7 +238,7 @@ impl std::ops::Add for CapturesGradient {
 }
 
 /// Zero stays zero whatever the other factor, as it does in derived code.
-impl std::ops::Mul<f64> for CapturesGradient {
+impl core::ops::Mul<f64> for CapturesGradient {
     type Output = Self;
 
     fn mul(mut self, factor: f64) -> Self {

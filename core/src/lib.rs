@@ -17,8 +17,14 @@
 //!
 //! Inside such a function, `#[checkpoint]` or `#[checkpoint(snapshots = 100)]` on a loop bounds the memory of
 //! its reverse sweep. With the feature `rayon`, `par_iter().map(..).sum()` is differentiated in parallel.
+//!
+//! Without the default feature `std`, the crate is `no_std` and needs `alloc`. The feature `libm` then supplies
+//! the elementary functions.
+#![cfg_attr(not(any(feature = "std", test)), no_std)]
 #![deny(unsafe_code)]
 
+#[macro_use]
+extern crate alloc;
 extern crate self as cotangent;
 
 #[doc(hidden)]

@@ -1,6 +1,7 @@
 //! Dense Jacobians and Hessians.
 
-use std::ops::{Index, IndexMut};
+use alloc::vec::Vec;
+use core::ops::{Index, IndexMut};
 
 /// A dense matrix in row-major order. The default has no rows or columns.
 ///

@@ -2,7 +2,7 @@
 
 use crate::closures::{CapturesGradient, ForwardFn, ReverseFn};
 use crate::{NoTangent, autodiff, frule, rrule};
-use std::fmt;
+use core::fmt;
 
 /// When [`find_root`] stops: once it knows the root `x` to within `xtol + rtol * x.abs()`.
 ///
@@ -60,7 +60,7 @@ impl fmt::Display for RootError {
     }
 }
 
-impl std::error::Error for RootError {}
+impl core::error::Error for RootError {}
 
 /// A point between `lo` and `hi` where `f` changes sign, by Brent's method.
 ///
@@ -197,7 +197,7 @@ impl Search {
     }
 
     fn accept(&mut self, point: Point) {
-        self.previous = std::mem::replace(&mut self.best, point);
+        self.previous = core::mem::replace(&mut self.best, point);
         if point.is_on_side_of(self.opposite) {
             self.opposite = self.previous;
             self.step = point.x - self.previous.x;

@@ -4,7 +4,7 @@
 //! both type-check, a callee without variants is stood in for by [`Unannotated`].
 
 use super::{Batch, Flag, Held, Inert, Kept, Kind, No, Region, Slot, Yes, check, keep, kind};
-use std::any::{type_name, type_name_of_val};
+use core::any::{type_name, type_name_of_val};
 
 /// Stands in for the companion of a function that has none.
 pub struct Unannotated {}

@@ -2,8 +2,10 @@
 
 use super::{AddScaled, Batch, Differentiable, No, Region, Slot, Space, Yes};
 use crate::{Active, Const, Duplicated};
-use std::any::Any;
-use std::rc::Rc;
+use alloc::boxed::Box;
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+use core::any::Any;
 
 pub use crate::check::check;
 

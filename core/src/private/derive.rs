@@ -2,6 +2,7 @@
 
 use super::check::Float;
 use super::{AddScaled, Differentiable, Mismatch, Space};
+use alloc::vec::Vec;
 
 /// [`Differentiable`], behind a constant that calls [`has_derivative`].
 ///

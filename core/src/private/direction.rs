@@ -1,6 +1,7 @@
 //! The tangents that an `#[autodiff]` function hands to a companion's `forward`, where they are values.
 
 use super::{Arg, Argument, CONSTANT, Differentiable, LIVE, No, Pass, Region, Slot, Space, Yes};
+use alloc::vec::Vec;
 
 /// A value that can be the tangent of a parameter whose region is `R`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not the tangent of this argument")]

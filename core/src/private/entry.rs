@@ -2,6 +2,7 @@
 
 use super::{Differentiable, Flag, Mismatch, No, Reach, Region, Shadow, Slot, Space, Yes, first_mismatch};
 use crate::{Active, Const, Duplicated};
+use alloc::vec::Vec;
 
 macro_rules! wrappers {
     ($(

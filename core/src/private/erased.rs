@@ -1,8 +1,10 @@
 //! The shadow of a closure. Its type must be nameable in a signature, so it hides its contents.
 
 use super::{Inert, Key, Kind, Space, Yes, nowhere};
-use std::any::Any;
-use std::fmt::Debug;
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::any::Any;
+use core::fmt::Debug;
 
 /// A [`Space`] of a type that is known only at run time.
 trait Erased: Any + Debug {

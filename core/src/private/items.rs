@@ -5,9 +5,9 @@
 
 use super::{self as __ad, Differentiable};
 use crate::autodiff;
-use std::collections::VecDeque;
-use std::ops::{Range, RangeInclusive};
-use std::vec::IntoIter;
+use alloc::collections::VecDeque;
+use alloc::vec::{IntoIter, Vec};
+use core::ops::{Range, RangeInclusive};
 
 /// `IntoIterator`, with derivatives.
 #[autodiff(crate = crate, order = 2)]

@@ -6,6 +6,8 @@
 use super::{Batch, Differentiable, Guard, Pass, Region, Shadow, Slots, Space, batch, publish, unbox};
 pub use crate::Matrix;
 pub use crate::sparse::{Pattern, SparseMatrix};
+use alloc::boxed::Box;
+use alloc::vec::Vec;
 
 /// How many tangents share one evaluation.
 pub const WIDTH: usize = 4;

@@ -4,9 +4,12 @@
 //! types of private fields in a public interface.
 
 use super::{Inert, NoTangent, Region, Space, padded};
-use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::hash::Hash;
-use std::marker::PhantomData;
+use alloc::boxed::Box;
+use alloc::collections::{BTreeMap, VecDeque};
+use alloc::vec::Vec;
+use core::marker::PhantomData;
+#[cfg(feature = "std")]
+use std::{collections::HashMap, hash::Hash};
 
 /// Leads from a region `S` to a region `O` inside it.
 #[diagnostic::on_unimplemented(
@@ -247,10 +250,9 @@ macro_rules! entries {
     )*};
 }
 
-entries! {
-    HashMap where K: Eq + Hash;
-    BTreeMap where K: Ord;
-}
+#[cfg(feature = "std")]
+entries!(HashMap where K: Eq + Hash;);
+entries!(BTreeMap where K: Ord;);
 
 /// The key of an index into something that has no derivative.
 #[derive(Clone, Copy)]

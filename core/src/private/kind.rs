@@ -3,7 +3,7 @@
 //! The traits here are ranked by autoref: a method call takes the first whose bound holds.
 
 use super::{Differentiable, Inert, Key, No, Region, Scalar, Shadow, Yes};
-use std::marker::PhantomData;
+use core::marker::PhantomData;
 
 /// Stands for the region type `R`.
 pub struct Kind<R: ?Sized>(PhantomData<fn(&R) -> &R>);

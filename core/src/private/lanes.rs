@@ -4,7 +4,7 @@
 mod shifts;
 
 use super::{Contiguous, Flag, Index, Inert, Integer, Kind, NoTangent, Region, Scalar, Space, on};
-use std::cell::Cell;
+use core::cell::Cell;
 
 pub const LANES: usize = 4;
 
@@ -42,7 +42,7 @@ pub struct Strip<E, const WIDTH: usize> {
 
 #[inline(always)]
 pub fn strip<R: Region + ?Sized, const WIDTH: usize>(kind: Kind<R>) -> Strip<R::Owned, WIDTH> {
-    let empty = || std::array::from_fn(|_| empty_lanes(kind));
+    let empty = || core::array::from_fn(|_| empty_lanes(kind));
     Strip { adjoints: empty(), carried: empty() }
 }
 
@@ -100,7 +100,7 @@ impl Direct {
         is_rising: impl Flag,
     ) {
         let own =
-            std::mem::replace(&mut strip.adjoints, std::array::from_fn(|_| empty_lanes(super::kind::<T::Core>())));
+            core::mem::replace(&mut strip.adjoints, core::array::from_fn(|_| empty_lanes(super::kind::<T::Core>())));
         #[cfg(all(target_arch = "x86_64", target_feature = "avx", not(miri)))]
         let mut own = own;
         #[cfg(all(target_arch = "x86_64", target_feature = "avx", not(miri)))]
@@ -202,6 +202,8 @@ impl<K> WholeKey<K> {
 /// The traits that tell how a shadow or a value is laid out, ranked by autoref.
 pub mod layouts {
     use super::{Contiguous, Direct, Indirect, Inert, Kind, NoTangent, Scalar};
+    use alloc::boxed::Box;
+    use alloc::vec::Vec;
 
     pub trait IfContiguous {
         #[inline(always)]
@@ -267,7 +269,7 @@ pub fn rolled() {
     #[cfg(all(target_arch = "x86_64", not(miri)))]
     // SAFETY: there are no instructions.
     unsafe {
-        std::arch::asm!("", options(nomem, nostack, preserves_flags));
+        core::arch::asm!("", options(nomem, nostack, preserves_flags));
     }
 }
 
@@ -301,7 +303,7 @@ impl<S: Scalar, const WIDTH: usize> Window<S, WIDTH> {
     pub fn advance<C: Contiguous<Element = S> + ?Sized>(&mut self, shadow: &mut C, position: usize) {
         let adjoints = self.adjoints;
         shadow.up_to(position + 1)[position] += adjoints[0];
-        self.adjoints = std::array::from_fn(|i| adjoints.get(i + 1).copied().unwrap_or(S::ad_empty_sum()));
+        self.adjoints = core::array::from_fn(|i| adjoints.get(i + 1).copied().unwrap_or(S::ad_empty_sum()));
         self.start = Some(position + 1);
     }
 

@@ -2,7 +2,7 @@
 //! shadow back where the reference points, by the path that the callee left in a [`Loan`].
 
 use super::{Inert, Pass, Region, Slot, Transfer};
-use std::marker::PhantomData;
+use core::marker::PhantomData;
 
 #[derive(Clone, Copy)]
 pub enum Direction {

@@ -1,12 +1,15 @@
 //! The arithmetic that the macro's table of scalar rules is written in.
 
 use super::{AddScaled, Differentiable, Space, Yes};
-use std::ops::{Add, Div, Mul, Neg, Rem, Sub};
+#[cfg(not(any(feature = "std", test)))]
+#[allow(unused_imports)] // std's own methods win if any dependency links it.
+use crate::__private::elementary::Elementary as _;
+use core::ops::{Add, Div, Mul, Neg, Rem, Sub};
 
-pub use std::f64::consts::{LN_2, LOG2_E, LOG10_E};
+pub use core::f64::consts::{LN_2, LOG2_E, LOG10_E};
 
 /// Degrees in a radian.
-pub const DEGREES: f64 = 180.0 / std::f64::consts::PI;
+pub const DEGREES: f64 = 180.0 / core::f64::consts::PI;
 
 macro_rules! scalar_functions {
     ($($name:ident = $method:ident($($argument:ident: $ty:ty),*);)*) => {
@@ -18,7 +21,8 @@ macro_rules! scalar_functions {
         pub trait Scalar:
             Copy + PartialOrd + AddScaled + Differentiable<Tangent = Self> + Space<Core = Self, Live = Yes>
             + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
-            + Rem<Output = Self>            + std::ops::AddAssign + std::ops::SubAssign + super::Holds<Self> + super::Castable + super::Number<Value = Self>
+            + Rem<Output = Self> + core::ops::AddAssign + core::ops::SubAssign
+            + super::Holds<Self> + super::Castable + super::Number<Value = Self>
         {
             fn ad_from(value: f64) -> Self;
             $(fn $method(self $(, $argument: $ty)*) -> Self;)*
@@ -36,6 +40,8 @@ macro_rules! scalar_functions {
             }
 
             $(#[cfg_attr(not(debug_assertions), inline(always))]
+            // With no source of these functions, only a use of one may compile it.
+            #[cfg_attr(all(debug_assertions, not(any(feature = "std", feature = "libm"))), inline)]
             fn $method(self $(, $argument: $ty)*) -> Self {
                 self.$name($($argument),*)
             })*

@@ -5,9 +5,9 @@
 //! follow a call that returns [`Infallible`], so the borrow checker does not see them.
 
 use super::{Callee, Flag, No, TypeOf, Yes, never};
-use std::convert::Infallible;
-use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut};
+use core::convert::Infallible;
+use core::marker::PhantomData;
+use core::ops::{Deref, DerefMut};
 
 /// Dereferences to the receiver's type. A fallback on `Probe<No, _>` intercepts calls on constants.
 pub struct Probe<Active, T: ?Sized>(PhantomData<Active>, PhantomData<T>);
@@ -62,14 +62,15 @@ pub trait Leaf {}
 impl Leaf for f32 {}
 impl Leaf for f64 {}
 impl<T> Leaf for [T] {}
-impl<T> Leaf for std::vec::IntoIter<T> {}
+impl<T> Leaf for alloc::vec::IntoIter<T> {}
 impl<T> Leaf for Option<T> {}
 impl<T, E> Leaf for Result<T, E> {}
-impl<T> Leaf for std::collections::VecDeque<T> {}
-impl<K, V> Leaf for std::collections::BTreeMap<K, V> {}
+impl<T> Leaf for alloc::collections::VecDeque<T> {}
+impl<K, V> Leaf for alloc::collections::BTreeMap<K, V> {}
+#[cfg(feature = "std")]
 impl<K, V, H> Leaf for std::collections::HashMap<K, V, H> {}
-impl<T: ?Sized> Leaf for std::cell::Cell<T> {}
-impl<T: ?Sized> Leaf for std::cell::RefCell<T> {}
+impl<T: ?Sized> Leaf for core::cell::Cell<T> {}
+impl<T: ?Sized> Leaf for core::cell::RefCell<T> {}
 
 /// The receiver of a stand-in.
 pub struct Passive;

@@ -9,6 +9,8 @@ mod callee;
 pub mod check;
 mod derive;
 mod direction;
+#[cfg(not(any(feature = "std", test)))]
+mod elementary;
 mod entry;
 mod erased;
 mod extensions;
@@ -75,11 +77,12 @@ pub mod prelude {
 }
 
 // Generated code cannot rely on the prelude: users may define their own `Option` or `Ok`.
-pub use std::boxed::Box;
-pub use std::mem;
-pub use std::option::Option::{self, None, Some};
-pub use std::result::Result::{self, Err, Ok};
-pub use std::vec::{IntoIter, Vec};
+pub use alloc::boxed::Box;
+pub use alloc::collections::VecDeque;
+pub use alloc::vec::{IntoIter, Vec};
+pub use core::mem;
+pub use core::option::Option::{self, None, Some};
+pub use core::result::Result::{self, Err, Ok};
 
 pub use crate::{
     __describe as describe, __locate as locate, __method_fallbacks as method_fallbacks, __receiver as receiver,

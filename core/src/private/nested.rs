@@ -10,6 +10,8 @@ use super::{
     Argument, Batch, Captures, Differentiable, Guard, Kind, NoLoan, Slot, Slots, Space, Unread, count_floats, kind,
     read_or_zero, unit_tangent,
 };
+use alloc::boxed::Box;
+use alloc::vec::Vec;
 
 pub struct Nested;
 

@@ -1,6 +1,7 @@
 //! Sorting as a permutation: std sorts the positions, and the elements follow by swaps.
 
-use std::cmp::Ordering;
+use alloc::vec::Vec;
+use core::cmp::Ordering;
 
 /// Elements to be ordered. Each method is its namesake on slices, and returns the swaps, `(i, swaps[i])` in
 /// order, that have its effect.

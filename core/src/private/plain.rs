@@ -1,8 +1,8 @@
 //! Small operations on primal values, for places where the macro does not know a type.
 
 use super::{Differentiable, No, Space};
-use std::convert::Infallible;
-use std::ops::{Range, RangeInclusive};
+use core::convert::Infallible;
+use core::ops::{Range, RangeInclusive};
 
 /// A primitive number, or a reference to one.
 #[diagnostic::on_unimplemented(
@@ -215,13 +215,13 @@ pub fn from_residual<R, T: FromResidual<R>>(residual: R) -> T {
 
 /// The type of a float sum, from the type of its terms.
 #[inline(always)]
-pub fn empty_sum<T: std::iter::Sum<T>>() -> T {
-    std::iter::empty::<T>().sum()
+pub fn empty_sum<T: core::iter::Sum<T>>() -> T {
+    core::iter::empty::<T>().sum()
 }
 
 #[inline(always)]
-pub fn empty_product<T: std::iter::Product<T>>() -> T {
-    std::iter::empty::<T>().product()
+pub fn empty_product<T: core::iter::Product<T>>() -> T {
+    core::iter::empty::<T>().product()
 }
 
 /// Makes rustc infer the type of a total from that of a term.
@@ -297,8 +297,9 @@ pub fn same_type<T>(_: &T, _: fn() -> T) {}
 )]
 pub trait Keys {}
 
+#[cfg(feature = "std")]
 impl<K, V> Keys for std::collections::hash_map::Keys<'_, K, V> {}
-impl<K, V> Keys for std::collections::btree_map::Keys<'_, K, V> {}
+impl<K, V> Keys for alloc::collections::btree_map::Keys<'_, K, V> {}
 
 #[inline(always)]
 pub fn keys<K: Keys>(keys: K) -> K {
@@ -316,8 +317,9 @@ pub fn holds_like<T>(_: &Option<T>, _: &T) {}
 )]
 pub trait Set {}
 
+#[cfg(feature = "std")]
 impl<T, H> Set for std::collections::HashSet<T, H> {}
-impl<T> Set for std::collections::BTreeSet<T> {}
+impl<T> Set for alloc::collections::BTreeSet<T> {}
 impl<S: Set> Set for &S {}
 
 #[inline(always)]

@@ -5,7 +5,9 @@ use super::{
     reread, take, unbox,
 };
 pub use crate::closures::{CapturesGradient, ForwardFn, ReverseFn};
-use std::borrow::{Borrow, Cow};
+use alloc::borrow::{Borrow, Cow, ToOwned};
+use alloc::boxed::Box;
+use alloc::vec::Vec;
 
 /// The error of a mode that a function lacks.
 pub trait Lacking {
@@ -183,7 +185,7 @@ impl<D: Space> Drop for Opened<'_, D> {
     #[inline(always)]
     fn drop(&mut self) {
         if let Some(home) = &mut self.home {
-            std::mem::swap(*home, self.held.ad_core_mut());
+            core::mem::swap(*home, self.held.ad_core_mut());
         }
     }
 }

@@ -4,6 +4,7 @@ use super::{
     Arg, Argument, Batch, Differentiable, Flag, Gone, Lacking, No, Pass, Reach, Region, Scalar, Shadow, Shape, Slot,
     Space, Span, Transfer, Unread, Yes, batch::padded_copy, math, publish, show,
 };
+use alloc::vec::Vec;
 
 /// Which adjoint hides a second partial: zero, as for a discarded value, or none while a pattern is detected.
 #[derive(Clone, Copy)]

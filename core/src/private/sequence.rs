@@ -1,10 +1,14 @@
 //! Indexing and iterating over values whose type the macro does not know.
 
 use super::{Anywhere, Differentiable, Entry, Index, Inert, Key, Kind, NoTangent, Span};
-use std::borrow::Borrow;
-use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::hash::{BuildHasher, Hash};
-use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+use alloc::boxed::Box;
+use alloc::collections::{BTreeMap, VecDeque};
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::borrow::Borrow;
+use core::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+#[cfg(feature = "std")]
+use std::{collections::HashMap, hash::BuildHasher, hash::Hash};
 
 /// A collection whose elements come in the order of their indices.
 #[diagnostic::on_unimplemented(
@@ -28,7 +32,7 @@ macro_rules! sequences {
 }
 
 sequences!([T] [T], [T] Vec<T>, [T] VecDeque<T>, [T, const N: usize] [T; N], [] str, [] String);
-sequences!([T] std::vec::IntoIter<T>);
+sequences!([T] alloc::vec::IntoIter<T>);
 
 impl<T> Sequence for Option<T> {
     fn ad_len(&self) -> usize {
@@ -64,7 +68,9 @@ macro_rules! pointers {
     )*};
 }
 
-pointers!(&S, &mut S, Box<S>, std::rc::Rc<S>, std::sync::Arc<S>);
+pointers!(&S, &mut S, Box<S>, alloc::rc::Rc<S>);
+#[cfg(target_has_atomic = "ptr")]
+pointers!(alloc::sync::Arc<S>);
 
 /// An index expression: the kind of the collection's shadow, the collection, and the index.
 ///
@@ -230,10 +236,13 @@ macro_rules! indexed_pointers {
     )*};
 }
 
-indexed_pointers!(&C, &mut C, Box<C>, std::rc::Rc<C>, std::sync::Arc<C>);
+indexed_pointers!(&C, &mut C, Box<C>, alloc::rc::Rc<C>);
+#[cfg(target_has_atomic = "ptr")]
+indexed_pointers!(alloc::sync::Arc<C>);
 
 const PRESENT: &str = "no entry found for key";
 
+#[cfg(feature = "std")]
 impl<K: Borrow<Q> + Clone + Eq + Hash, Q: Eq + Hash + ?Sized, V, H: BuildHasher> StdIndexed<&Q> for HashMap<K, V, H> {
     type Key = Entry<K>;
 
@@ -310,6 +319,7 @@ pub trait Insert<K, V> {
     fn ad_insert(&mut self, key: K, value: V) -> Option<V>;
 }
 
+#[cfg(feature = "std")]
 impl<K: Eq + Hash, V, H: BuildHasher> Insert<K, V> for HashMap<K, V, H> {
     fn ad_insert(&mut self, key: K, value: V) -> Option<V> {
         self.insert(key, value)

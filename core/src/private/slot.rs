@@ -2,8 +2,11 @@
 //! offers whatever region it has, and [`Pass`] turns that into the [`Slot`] that the callee names.
 
 use super::{Contiguous, Inert, Region, Space, Span, Transfer};
-use std::rc::Rc;
-use std::sync::Arc;
+use alloc::boxed::Box;
+use alloc::rc::Rc;
+#[cfg(target_has_atomic = "ptr")]
+use alloc::sync::Arc;
+use alloc::vec::Vec;
 
 /// The shadow of one argument.
 pub enum Slot<'a, R: Region + ?Sized> {
@@ -177,13 +180,17 @@ reaches! {
     [T: ?Sized] &mut T => T, |this| this;
     [T: ?Sized] Box<T> => T, |this| this;
     [T: ?Sized] Rc<T> => T, |this| this;
-    [T: ?Sized] Arc<T> => T, |this| this;
     [T] Vec<T> => [T], |this| this;
     [T] &Vec<T> => [T], |this| this;
     [T] Rc<Vec<T>> => [T], |this| this;
-    [T] Arc<Vec<T>> => [T], |this| this;
     [T, const N: usize] [T; N] => [T], |this| this;
     [T, const N: usize] &[T; N] => [T], |this| *this;
+}
+
+#[cfg(target_has_atomic = "ptr")]
+reaches! {
+    [T: ?Sized] Arc<T> => T, |this| this;
+    [T] Arc<Vec<T>> => [T], |this| this;
 }
 
 #[inline(always)]

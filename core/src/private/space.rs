@@ -5,7 +5,8 @@
 //! value's shape, and a constant costs nothing where an active value could stand.
 
 use super::{Differentiable, Flag, No};
-use std::fmt::Debug;
+use alloc::vec::Vec;
+use core::fmt::Debug;
 
 /// A type of tangents.
 pub trait Space: Clone + Debug + PartialEq + 'static {
@@ -259,7 +260,7 @@ pub fn padded<S: Space>(shadow: &mut Vec<S>, len: usize) -> &mut [S] {
         shadow
     }
     if shadow.len() < len {
-        *shadow = grown(std::mem::take(shadow), len);
+        *shadow = grown(core::mem::take(shadow), len);
     }
     shadow
 }
@@ -297,5 +298,5 @@ pub fn clear<R: Region + ?Sized>(region: &mut R) {
 /// Moves a region's contents out, and leaves zero.
 #[inline(always)]
 pub fn take<R: Region<Owned = R>>(region: &mut R) -> R {
-    std::mem::replace(region, R::blank_sum())
+    core::mem::replace(region, R::blank_sum())
 }

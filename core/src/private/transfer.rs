@@ -1,7 +1,8 @@
 //! Copying a shadow, and the transpose of that.
 
 use super::{Contiguous, Inert, No, NoTangent, Region, Space};
-use std::collections::VecDeque;
+use alloc::collections::VecDeque;
+use alloc::vec::Vec;
 
 /// A region that can take the contents of a region `S` of the same value.
 #[diagnostic::on_unimplemented(
@@ -31,12 +32,12 @@ impl<S: Space> Transfer<S> for S {
 
     #[inline(always)]
     fn drain(&mut self, source: &mut S) {
-        source.ad_absorb(std::mem::replace(self, S::ad_empty_sum()));
+        source.ad_absorb(core::mem::replace(self, S::ad_empty_sum()));
     }
 
     #[inline(always)]
     fn steal(&mut self, source: &mut S) {
-        *self = std::mem::replace(source, S::ad_zero());
+        *self = core::mem::replace(source, S::ad_zero());
     }
 }
 
@@ -82,7 +83,7 @@ macro_rules! between_slices {
             fn drain(&mut self, source: &mut $source) {
                 let target = self.up_to(0);
                 for (sum, part) in source.up_to(target.len()).iter_mut().zip(target) {
-                    sum.ad_absorb(std::mem::replace(part, S::ad_zero()));
+                    sum.ad_absorb(core::mem::replace(part, S::ad_zero()));
                 }
             }
         }
@@ -107,7 +108,7 @@ macro_rules! between_queues {
             }
 
             fn drain(&mut self, source: &mut $source<S>) {
-                source.ad_absorb(std::mem::take(self).into());
+                source.ad_absorb(core::mem::take(self).into());
             }
         }
     )*};

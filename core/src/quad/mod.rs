@@ -4,6 +4,7 @@ mod kronrod;
 
 use crate::closures::{CapturesGradient, ForwardFn, Layout, ReverseFn};
 use crate::{autodiff, frule, rrule};
+use alloc::vec::Vec;
 
 /// When [`quadgk`] stops refining.
 ///
@@ -26,7 +27,8 @@ pub struct QuadOptions {
 
 impl Default for QuadOptions {
     fn default() -> Self {
-        Self { rtol: f64::EPSILON.sqrt(), atol: 0.0, max_evals: 100_000 }
+        // The square root of `f64::EPSILON`, which `core` cannot take.
+        Self { rtol: 1.0 / f64::from(1 << 26), atol: 0.0, max_evals: 100_000 }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Groups the columns that one directional derivative can yield together.
 
 use super::Pattern;
+use alloc::vec::Vec;
 
 pub(super) struct Colouring {
     pub of_column: Vec<u32>,
@@ -45,7 +46,7 @@ pub(super) fn greedy(pattern: &Pattern, crowded: &[usize]) -> Vec<u32> {
 /// The rows that save more colours than they cost, if their columns are evaluated one by one.
 fn crowded_rows(pattern: &Pattern) -> Vec<usize> {
     let mut rows: Vec<usize> = (0..pattern.rows()).collect();
-    rows.sort_by_key(|&row| std::cmp::Reverse(pattern.row(row).len()));
+    rows.sort_by_key(|&row| core::cmp::Reverse(pattern.row(row).len()));
     let cost = |count: usize| count + rows.get(count).map_or(0, |&row| pattern.row(row).len());
     rows.truncate((0..=rows.len()).min_by_key(|&count| cost(count)).unwrap_or(0));
     rows.sort_unstable();

@@ -6,6 +6,7 @@
 use super::Pattern;
 use super::colouring::greedy;
 use crate::__private::jacobian::{LinearMap, Seeds};
+use alloc::vec::Vec;
 
 /// Into how many parts a block is split.
 const PARTS: usize = 4;

@@ -32,7 +32,8 @@ pub use pattern::Pattern;
 
 use crate::__private::jacobian::{LinearMap, Seeds};
 use crate::Matrix;
-use std::ops::Index;
+use alloc::vec::Vec;
+use core::ops::Index;
 
 /// A matrix in compressed sparse rows. It stores every entry of its [`Pattern`], zeros included.
 ///

@@ -1,11 +1,15 @@
 //! Where a matrix may be nonzero.
 
 use super::colouring::Colouring;
-use std::fmt;
+use alloc::vec::Vec;
+use core::fmt;
+#[cfg(feature = "std")]
 use std::sync::{Arc, OnceLock};
+#[cfg(not(feature = "std"))]
+use {alloc::rc::Rc as Arc, core::cell::OnceCell as OnceLock};
 
 /// The entries of a matrix that may be nonzero. It is coloured when it is first used, and its clones
-/// share the result.
+/// share the result. It is `Send` and `Sync` only with the feature `std`.
 ///
 /// An entry that the pattern lacks makes the other entries of its row wrong. A sparse derivative
 /// panics if it sees that happen, but cannot always see it.

@@ -3,9 +3,11 @@
 use super::{AddScaled, Differentiable};
 use crate::__private::check::Float;
 use crate::__private::{Mismatch, Space, first_mismatch};
-use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::fmt::Debug;
-use std::hash::Hash;
+use alloc::collections::{BTreeMap, VecDeque};
+use alloc::vec::Vec;
+use core::fmt::Debug;
+#[cfg(feature = "std")]
+use std::{collections::HashMap, hash::Hash};
 
 macro_rules! sequences {
     ($($ty:ty => $tangent:ident),*) => {$(
@@ -45,7 +47,7 @@ macro_rules! sequences {
 
 sequences!([T] => Vec, Vec<T> => Vec, VecDeque<T> => VecDeque);
 
-impl<T: Differentiable> Differentiable for std::vec::IntoIter<T> {
+impl<T: Differentiable> Differentiable for alloc::vec::IntoIter<T> {
     type Tangent = Vec<T::Tangent>;
     const AD_HOLDS_LOAN: bool = T::AD_HOLDS_LOAN;
 
@@ -76,7 +78,7 @@ macro_rules! sequence_spaces {
             #[inline]
             fn ad_absorb(&mut self, mut other: Self) {
                 if self.len() < other.len() {
-                    std::mem::swap(self, &mut other);
+                    core::mem::swap(self, &mut other);
                 }
                 self.iter_mut().zip(other).for_each(|(sum, other)| sum.ad_absorb(other));
             }
@@ -111,7 +113,7 @@ macro_rules! maps {
             }
 
             fn ad_fit(&self, tangent: &mut Self::Tangent) {
-                let mut known = std::mem::take(tangent);
+                let mut known = core::mem::take(tangent);
                 for (key, value) in self {
                     let mut inner = known.remove(key).unwrap_or_else(Space::ad_zero);
                     value.ad_fit(&mut inner);
@@ -166,7 +168,6 @@ macro_rules! maps {
     )*};
 }
 
-maps! {
-    HashMap<H> where K: Eq + Hash;
-    BTreeMap<> where K: Ord;
-}
+#[cfg(feature = "std")]
+maps!(HashMap<H> where K: Eq + Hash;);
+maps!(BTreeMap<> where K: Ord;);

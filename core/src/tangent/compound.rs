@@ -3,6 +3,7 @@
 use super::{AddScaled, Differentiable};
 use crate::__private::check::Float;
 use crate::__private::{Flag, Mismatch, No, Space, first_mismatch};
+use alloc::vec::Vec;
 
 macro_rules! any_live {
     () => { No };
@@ -98,18 +99,18 @@ impl<S: Space, const N: usize> Space for [S; N] {
 
     #[inline(always)]
     fn ad_zero() -> Self {
-        std::array::from_fn(|_| S::ad_zero())
+        core::array::from_fn(|_| S::ad_zero())
     }
 
     #[inline(always)]
     fn ad_empty_sum() -> Self {
-        std::array::from_fn(|_| S::ad_empty_sum())
+        core::array::from_fn(|_| S::ad_empty_sum())
     }
 
     #[inline(always)]
     fn ad_absorb(&mut self, mut other: Self) {
         for i in 0..N {
-            self[i].ad_absorb(std::mem::replace(&mut other[i], S::ad_zero()));
+            self[i].ad_absorb(core::mem::replace(&mut other[i], S::ad_zero()));
         }
     }
 

@@ -3,9 +3,14 @@
 use super::{AddScaled, Differentiable, NoTangent};
 use crate::__private::check::Float;
 use crate::__private::{Mismatch, No, Space, Yes};
-use std::collections::{BTreeSet, HashSet};
-use std::marker::PhantomData;
-use std::ops::{RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+use alloc::boxed::Box;
+use alloc::collections::BTreeSet;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::marker::PhantomData;
+use core::ops::{RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+#[cfg(feature = "std")]
+use std::collections::HashSet;
 
 macro_rules! floats {
     ($($float:ty { $($items:tt)* })*) => {$(
@@ -93,9 +98,9 @@ without_floats!(<> () => ());
 without_floats!(<I> RangeInclusive<I> => NoTangent, <I> RangeFrom<I> => NoTangent);
 without_floats!(<I> RangeTo<I> => NoTangent, <I> RangeToInclusive<I> => NoTangent);
 without_floats!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
-without_floats!(bool, char, str, String, RangeFull, NoTangent, std::cmp::Ordering, std::convert::Infallible);
-without_floats!(std::num::NonZeroUsize, std::num::NonZeroU32, std::num::NonZeroU64, std::time::Duration);
-without_floats!(std::num::FpCategory);
+without_floats!(bool, char, str, String, RangeFull, NoTangent, core::cmp::Ordering, core::convert::Infallible);
+without_floats!(core::num::NonZeroUsize, core::num::NonZeroU32, core::num::NonZeroU64, core::time::Duration);
+without_floats!(core::num::FpCategory);
 
 impl<T: ?Sized> Differentiable for PhantomData<T> {
     type Tangent = NoTangent;
@@ -184,7 +189,9 @@ macro_rules! pointers {
     )*};
 }
 
-pointers!(Box<T>, std::rc::Rc<T>, std::sync::Arc<T>);
+pointers!(Box<T>, alloc::rc::Rc<T>);
+#[cfg(target_has_atomic = "ptr")]
+pointers!(alloc::sync::Arc<T>);
 
 impl<T: AddScaled + ?Sized> AddScaled for Box<T> {
     fn add_scaled(&mut self, tangent: &Self::Tangent, factor: f64) {
@@ -233,4 +240,6 @@ macro_rules! sets {
     )*};
 }
 
-sets!(HashSet<T, H>, BTreeSet<T>);
+#[cfg(feature = "std")]
+sets!(HashSet<T, H>);
+sets!(BTreeSet<T>);

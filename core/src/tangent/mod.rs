@@ -7,6 +7,7 @@ mod range;
 
 use crate::__private::check::Float;
 use crate::__private::{Space, Yes};
+use alloc::vec::Vec;
 
 /// A type whose values can carry a derivative. Implement it by deriving it.
 ///

@@ -3,7 +3,8 @@
 use super::{AddScaled, Differentiable};
 use crate::__private::check::Float;
 use crate::__private::{Field, Space};
-use std::ops::Range;
+use alloc::vec::Vec;
+use core::ops::Range;
 
 impl<T: Differentiable> Differentiable for Range<T> {
     type Tangent = Range<T::Tangent>;

@@ -396,7 +396,7 @@ impl Lowerer {
                 Ok(out)
             }),
             Ty::Seq(SeqKind::Deque, _) => quote!({
-                let mut out = ::std::collections::VecDeque::new();
+                let mut out = __ad::VecDeque::new();
                 for item in items {
                     out.push_back(item);
                 }

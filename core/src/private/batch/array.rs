@@ -1,7 +1,7 @@
 //! Loops over lanes that leave no loop behind for a single one, and cost little to compile.
 #![allow(unsafe_code)]
 
-use std::mem::{ManuallyDrop, MaybeUninit, transmute_copy};
+use core::mem::{ManuallyDrop, MaybeUninit, transmute_copy};
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn each<const N: usize>(mut visit: impl FnMut(usize)) {
@@ -37,7 +37,7 @@ pub fn from_fn<T, const N: usize>(mut make: impl FnMut(usize) -> T) -> [T; N] {
 pub fn map<T, U, const N: usize>(lanes: [T; N], mut convert: impl FnMut(usize, T) -> U) -> [U; N] {
     let lanes = ManuallyDrop::new(lanes);
     // SAFETY: `from_fn` asks for each lane once, and the source is never dropped.
-    from_fn(|lane| convert(lane, unsafe { std::ptr::read(&lanes[lane]) }))
+    from_fn(|lane| convert(lane, unsafe { core::ptr::read(&lanes[lane]) }))
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]

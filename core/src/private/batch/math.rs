@@ -2,7 +2,7 @@
 
 use super::{Batch, array};
 use crate::__private::math as scalar;
-use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
+use core::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
 
 pub use scalar::*;
 

@@ -97,7 +97,7 @@ impl<'a, R: Region + ?Sized, const N: usize> Slots<'a, R, N> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn take(&mut self, lane: usize) -> Slot<'a, R> {
-        std::mem::replace(&mut self.0[lane], Slot::Absent)
+        core::mem::replace(&mut self.0[lane], Slot::Absent)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Batch, Lent, Shown};
 use crate::__private::{Contiguous, Direct, Flag, Index, Indirect, Key, Space, Span, on};
+use alloc::vec::Vec;
 
 pub struct View<'a, S, Live, const N: usize>(Batch<&'a [S], N>, Live);
 

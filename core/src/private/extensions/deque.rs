@@ -2,9 +2,9 @@
 
 use super::slice::bounds;
 use crate::autodiff;
-use std::collections::VecDeque;
-use std::ops::RangeBounds;
-use std::vec::IntoIter;
+use alloc::collections::VecDeque;
+use alloc::vec::{IntoIter, Vec};
+use core::ops::RangeBounds;
 
 #[autodiff(crate = crate, order = 2, __extension = DequeMethods)]
 impl<T> VecDeque<T> {
@@ -141,7 +141,7 @@ impl<T> VecDeque<T> {
 
     #[autodiff(order = 1)]
     fn append(&mut self, other: &mut VecDeque<T>) {
-        for element in std::mem::take(other) {
+        for element in core::mem::take(other) {
             self.push_back(element);
         }
     }
@@ -151,7 +151,7 @@ impl<T> VecDeque<T> {
         let (start, end): (usize, usize) = bounds(&range, self.len());
         assert!(start <= end && end <= self.len(), "the range is out of bounds");
         let mut removed = Vec::new();
-        for (i, element) in std::mem::take(self).into_iter().enumerate() {
+        for (i, element) in core::mem::take(self).into_iter().enumerate() {
             if (start..end).contains(&i) {
                 removed.push(element);
             } else {

@@ -5,6 +5,18 @@ use crate::autodiff;
 
 macro_rules! float_methods {
     ([$($unary:ident)*] [$($binary:ident)*] [$($ternary:ident)*] [$($operator:ident $op:tt)*]) => {
+        /// In a module of their own, where `f64::sin` cannot mean `Real::sin`.
+        mod own {
+            use super::Scalar;
+            #[cfg(not(any(feature = "std", test)))]
+            #[allow(unused_imports)] // std's own methods win if any dependency links it.
+            use crate::__private::elementary::Elementary as _;
+
+            $(float_methods!(@own $unary);)*
+            $(float_methods!(@own $binary other);)*
+            $(float_methods!(@own $ternary second third);)*
+        }
+
         /// std's methods under their own names. As a supertrait of [`Scalar`], they would clash with `Float`'s.
         pub trait Real: Scalar {
             $(float_methods!(@real $unary);)*
@@ -43,11 +55,17 @@ macro_rules! float_methods {
     (@real $name:ident $($argument:ident)*) => {
         #[inline(always)]
         fn $name(self $(, $argument: Self)*) -> Self {
+            own::$name(self $(, $argument)*)
+        }
+    };
+    (@own $name:ident $($argument:ident)*) => {
+        #[inline(always)]
+        pub fn $name<S: Scalar>(value: S $(, $argument: S)*) -> S {
             // Widening is exact, so this is the type's own method to the bit.
-            Self::ad_from(if size_of::<Self>() == size_of::<f32>() {
-                f32::$name(self.widen() as f32 $(, $argument.widen() as f32)*).into()
+            S::ad_from(if size_of::<S>() == size_of::<f32>() {
+                f32::$name(value.widen() as f32 $(, $argument.widen() as f32)*).into()
             } else {
-                f64::$name(self.widen() $(, $argument.widen())*)
+                f64::$name(value.widen() $(, $argument.widen())*)
             })
         }
     };

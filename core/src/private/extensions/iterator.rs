@@ -2,7 +2,7 @@
 
 use crate::__private::{IntoItems, Total};
 use crate::autodiff;
-use std::vec::IntoIter;
+use alloc::vec::{IntoIter, Vec};
 
 #[autodiff(crate = crate, order = 2, __extension = IteratorMethods)]
 impl<T, I: Iterator<Item = T> + IntoItems<Element = T>> I {
@@ -40,7 +40,7 @@ impl<T> IntoIter<T> {
     }
 
     fn next(&mut self) -> Option<T> {
-        let mut rest: Vec<T> = __ad::collected(std::mem::take(self));
+        let mut rest: Vec<T> = __ad::collected(core::mem::take(self));
         let first = if rest.is_empty() { None } else { Some(rest.remove(0)) };
         *self = __ad::buffer(rest);
         first
@@ -48,7 +48,7 @@ impl<T> IntoIter<T> {
 
     #[autodiff(order = 1)]
     fn next_back(&mut self) -> Option<T> {
-        let mut rest: Vec<T> = __ad::collected(std::mem::take(self));
+        let mut rest: Vec<T> = __ad::collected(core::mem::take(self));
         let last = rest.pop();
         *self = __ad::buffer(rest);
         last

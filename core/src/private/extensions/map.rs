@@ -1,12 +1,13 @@
 //! The methods of `HashMap` and `BTreeMap`.
 
 use crate::autodiff;
-use std::borrow::Borrow;
-use std::collections::{BTreeMap, HashMap};
-use std::fmt::Debug;
-use std::hash::Hash;
-use std::ops::RangeBounds;
-use std::vec::IntoIter;
+use alloc::collections::BTreeMap;
+use alloc::vec::{IntoIter, Vec};
+use core::borrow::Borrow;
+use core::fmt::Debug;
+use core::ops::RangeBounds;
+#[cfg(feature = "std")]
+use std::{collections::HashMap, hash::Hash};
 
 macro_rules! map_methods {
     ($name:ident for $map:ident where K: $($bound:tt)*) => {
@@ -76,6 +77,7 @@ macro_rules! map_methods {
     };
 }
 
+#[cfg(feature = "std")]
 map_methods!(HashMapMethods for HashMap where K: Eq + Hash);
 map_methods!(BTreeMapMethods for BTreeMap where K: Ord);
 

@@ -18,9 +18,13 @@ mod vec;
 pub use deque::DequeMethods as _;
 pub use float::FloatMethods as _;
 pub use iterator::{BufferMethods as _, IteratorMethods as _};
-pub use map::{BTreeMapMethods as _, HashMapMethods as _, OrderedMethods as _};
+#[cfg(feature = "std")]
+pub use map::HashMapMethods as _;
+pub use map::{BTreeMapMethods as _, OrderedMethods as _};
 pub use option::{NestedOptionMethods as _, OptionMethods as _, OptionalResultMethods as _};
 pub use option::{ResultMethods as _, ResultOfOptionMethods as _};
-pub use pointer::{ArcMethods as _, BoxMethods as _, RcMethods as _, UniqueMethods as _};
+#[cfg(target_has_atomic = "ptr")]
+pub use pointer::ArcMethods as _;
+pub use pointer::{BoxMethods as _, RcMethods as _, UniqueMethods as _};
 pub use slice::{ArrayMethods as _, GridMethods as _, RowsMethods as _, SliceMethods as _, ViewsMethods as _};
 pub use vec::VecMethods as _;

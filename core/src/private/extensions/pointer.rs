@@ -1,8 +1,10 @@
 //! The methods of `Box`, `Rc` and `Arc`.
 
 use crate::autodiff;
-use std::rc::Rc;
-use std::sync::Arc;
+use alloc::boxed::Box;
+use alloc::rc::Rc;
+#[cfg(target_has_atomic = "ptr")]
+use alloc::sync::Arc;
 
 macro_rules! pointer_methods {
     ($($name:ident for $pointer:ident),*) => {$(
@@ -15,7 +17,9 @@ macro_rules! pointer_methods {
     )*};
 }
 
-pointer_methods!(BoxMethods for Box, RcMethods for Rc, ArcMethods for Arc);
+pointer_methods!(BoxMethods for Box, RcMethods for Rc);
+#[cfg(target_has_atomic = "ptr")]
+pointer_methods!(ArcMethods for Arc);
 
 #[autodiff(crate = crate, order = 2, __extension = UniqueMethods)]
 impl<T> Box<T> {

@@ -1,8 +1,8 @@
 //! The methods of slices and arrays. Those that only move elements are written as swaps.
 
 use crate::autodiff;
-use std::ops::{Bound, RangeBounds};
-use std::vec::IntoIter;
+use alloc::vec::{IntoIter, Vec};
+use core::ops::{Bound, RangeBounds};
 
 /// The start and end of `range` in a sequence of length `len`.
 pub fn bounds(range: &impl RangeBounds<usize>, len: usize) -> (usize, usize) {
@@ -148,7 +148,7 @@ impl<T> [T] {
     fn swap_with_slice(&mut self, other: &mut [T]) {
         assert!(self.len() == other.len(), "the slices differ in length");
         for i in 0..self.len() {
-            std::mem::swap(&mut self[i], &mut other[i]);
+            core::mem::swap(&mut self[i], &mut other[i]);
         }
     }
 

@@ -2,8 +2,8 @@
 
 use super::slice::bounds;
 use crate::autodiff;
-use std::ops::RangeBounds;
-use std::vec::IntoIter;
+use alloc::vec::{IntoIter, Vec};
+use core::ops::RangeBounds;
 
 #[autodiff(crate = crate, order = 2, __extension = VecMethods)]
 impl<T> Vec<T> {

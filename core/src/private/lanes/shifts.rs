@@ -3,10 +3,10 @@
 #![allow(unsafe_code)]
 
 use super::LANES;
-use std::any::Any;
-use std::arch::asm;
-use std::arch::x86_64::{__m256d, _mm256_add_pd, _mm256_permute2f128_pd, _mm256_set1_pd, _mm256_shuffle_pd};
-use std::mem::transmute;
+use core::any::Any;
+use core::arch::asm;
+use core::arch::x86_64::{__m256d, _mm256_add_pd, _mm256_permute2f128_pd, _mm256_set1_pd, _mm256_shuffle_pd};
+use core::mem::transmute;
 
 /// What [`super::Direct::add`] adds to a block, if the lanes hold `f64`s.
 #[inline(always)]

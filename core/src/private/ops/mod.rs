@@ -13,7 +13,9 @@ use super::{
     Argument, Batch, Differentiable, Flag, Guard, Inert, Kept, No, NoTangent, Number, Region, Shadow, Slot, Slots,
     Space, Yes, keep,
 };
-use std::marker::PhantomData;
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::marker::PhantomData;
 
 /// A unary operator has `()` for its right operand, and a compound assignment `&mut` on its left.
 #[diagnostic::on_unimplemented(
@@ -340,7 +342,7 @@ macro_rules! arithmetic {
         pub enum $Op {}
         pub enum $Assign {}
 
-        impl<A: std::ops::$Op<B>, B> Apply<A, B> for $Op {
+        impl<A: core::ops::$Op<B>, B> Apply<A, B> for $Op {
             type Output = A::Output;
 
             #[inline(always)]
@@ -349,7 +351,7 @@ macro_rules! arithmetic {
             }
         }
 
-        impl<A: std::ops::$Assign<B> + ?Sized, B> Apply<&mut A, B> for $Assign {
+        impl<A: core::ops::$Assign<B> + ?Sized, B> Apply<&mut A, B> for $Assign {
             type Output = ();
 
             #[inline(always)]
@@ -361,7 +363,7 @@ macro_rules! arithmetic {
         #[diagnostic::do_not_recommend]
         impl<N: Linear<$Op>, A, B> Operator<$Op, A, B> for Yes
         where
-            A: Number<Value = N> + std::ops::$Op<B, Output = N>,
+            A: Number<Value = N> + core::ops::$Op<B, Output = N>,
             B: Number<Value = N>,
         {
             type Output = N;
@@ -415,7 +417,7 @@ macro_rules! arithmetic {
         #[diagnostic::do_not_recommend]
         impl<N, B: Number<Value = N>> Operator<$Assign, &mut N, B> for Yes
         where
-            N: Linear<$Op> + Number<Value = N> + std::ops::$Assign<B>,
+            N: Linear<$Op> + Number<Value = N> + core::ops::$Assign<B>,
         {
             type Output = ();
             type Left = Shadow<N>;
@@ -483,7 +485,7 @@ arithmetic! {
 
 pub enum Neg {}
 
-impl<A: std::ops::Neg> Apply<A, ()> for Neg {
+impl<A: core::ops::Neg> Apply<A, ()> for Neg {
     type Output = A::Output;
 
     #[inline(always)]
@@ -576,7 +578,7 @@ macro_rules! linear_maps {
 }
 
 linear_maps! {
-    [N: Linear<Sub, ForRight = ()>, A: Number<Value = N> + std::ops::Neg<Output = N>] Neg, A, () => N, Shadow<N> => Shadow<N>,
+    [N: Linear<Sub, ForRight = ()>, A: Number<Value = N> + core::ops::Neg<Output = N>] Neg, A, () => N, Shadow<N> => Shadow<N>,
         |tangent| N::right(tangent, ()), |seed| N::right(seed, ());
     [T: Differentiable] Convert<T>, T, PhantomData<T> => T, Shadow<T> => Shadow<T>, |tangent| tangent, |seed| seed;
     [T: Differentiable] Convert<Box<T>>, T, PhantomData<Box<T>> => Box<T>, Shadow<T> => Shadow<T>,

@@ -2,7 +2,7 @@
 
 use super::{Linear, Mapped, Nothing, Partials, Pullback};
 use crate::__private::{Batch, Flag, Guard, Inert, Kept, No, Region, Shadow, Slot, Space, Yes, keep, take};
-use std::marker::PhantomData;
+use core::marker::PhantomData;
 
 /// An operator's result, with its tangent.
 pub type WithTangent<Output, Result> = (Output, Batch<Result, 1>, Yes);

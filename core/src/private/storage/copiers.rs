@@ -1,8 +1,9 @@
 //! Owned copies of the variables that a checkpointed loop names. The traits are ranked by autoref.
 
 use crate::__private::{Flag, Kept, TypeOf, keep, ran, reread};
-use std::borrow::{Borrow, BorrowMut};
-use std::marker::PhantomData;
+use alloc::borrow::ToOwned;
+use core::borrow::{Borrow, BorrowMut};
+use core::marker::PhantomData;
 
 #[diagnostic::on_unimplemented(
     message = "a checkpointed loop keeps a copy of this variable, and `{Self}` cannot be copied",
@@ -56,7 +57,7 @@ impl OfValue {
 }
 
 impl<const IS_LENT: bool> OfReferent<IS_LENT> {
-    pub fn copy<T: Copyable + ?Sized>(self, reference: &impl std::ops::Deref<Target = T>) -> Referent<T, IS_LENT> {
+    pub fn copy<T: Copyable + ?Sized>(self, reference: &impl core::ops::Deref<Target = T>) -> Referent<T, IS_LENT> {
         Referent(T::to_owned(reference))
     }
 }

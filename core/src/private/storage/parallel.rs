@@ -1,9 +1,10 @@
 //! Shares the iterations of a sum among rayon's threads.
 
 use crate::__private::{Flag, Inert, Kind, Region, Scalar, Space, Transfer, math, on};
+use alloc::vec::Vec;
+use core::ops::Range;
+use core::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
-use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// How many batches each worker takes if all are equally fast. More even out unequal iterations.
 const BATCHES: usize = 32;

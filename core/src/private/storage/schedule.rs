@@ -1,6 +1,8 @@
 //! Which states of a checkpointed loop to keep: Griewank's binomial schedule, which repeats the
 //! fewest iterations for a number of snapshots.
 
+use alloc::vec::Vec;
+
 /// The most snapshots of a loop that names no budget.
 const DEFAULT_MOST: usize = 256;
 
