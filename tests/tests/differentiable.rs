@@ -127,3 +127,10 @@ fn captures_can_change_between_uses() {
         scale += 1.0;
     }
 }
+
+#[test]
+fn outlives_the_borrows_in_its_parameters() {
+    let f = differentiable!(|x: f64, names: &[&str]| x * names.len() as f64);
+    assert_eq!(f.grad(1.0, &[&String::from("a"), "b"]), 2.0);
+    assert_eq!(std::thread::spawn(move || f.grad(1.0, &["a"])).join().unwrap(), 1.0);
+}

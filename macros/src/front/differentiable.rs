@@ -70,12 +70,13 @@ fn expand(closure: &ExprClosure, options: &Options) -> Result<TokenStream> {
     });
     let second = second_closure(&inner, &compiled, closure.capture);
     let (value, width) = (local("ad_differentiable"), crate::names::width());
+    let inputs = (0..outer.params.len()).map(|position| input_type(&outer, &compiled, position));
     Ok(quote!({
         #lints
         let #value = {
             use #private as __ad;
             #holder
-            __Differentiable::new(
+            __Differentiable::<_, _, _, (#(#inputs,)*)>::new(
                 { const #width: usize = 1; #forward },
                 { const #width: usize = __ad::jacobian::WIDTH; #forward },
                 #split,
@@ -84,6 +85,18 @@ fn expand(closure: &ExprClosure, options: &Options) -> Result<TokenStream> {
         };
         #value
     }))
+}
+
+/// Describes a parameter to the solvers' adaptors. It is named in an expression, where lifetimes may be left out.
+fn input_type(signature: &Signature, compiled: &Compiled, position: usize) -> TokenStream {
+    let param = &signature.params[position];
+    let (written, is_reread) = (&param.written, signature.reread_type(param).is_some());
+    match param.referent() {
+        None => quote!(__ad::ByValue<#written>),
+        Some(referent) if param.ty.is_mut_ref() => quote!(__ad::ByMut<#referent>),
+        Some(referent) if is_reread && compiled.reread.contains(&position) => quote!(__ad::ByRef<#referent, __ad::Yes>),
+        Some(referent) => quote!(__ad::ByRef<#referent, __ad::No>),
+    }
 }
 
 /// A closure cannot be generic, so each argument that is not Const is always live.
@@ -152,17 +165,25 @@ fn holder(signature: &Signature, compiled: &Compiled) -> Result<TokenStream> {
     AsMethods(&name).visit_item_impl_mut(&mut entries);
     let entries = entries.items;
     Ok(quote! {
-        struct #name<__R, __F, __P>(__F, ::core::marker::PhantomData<fn() -> (__R, __P)>);
+        struct #name<__R, __F, __P, __I>(__F, __ad::Types<(__R, __P, __I)>);
 
-        impl<__R, __F: ::core::marker::Copy, __P> ::core::marker::Copy for #name<__R, __F, __P> {}
+        impl<__R, __F, __P, __I> __ad::Holder for #name<__R, __F, __P, __I> {
+            type Variants = __ad::Variants<__I, __R, __F, __P>;
 
-        impl<__R, __F: ::core::clone::Clone, __P> ::core::clone::Clone for #name<__R, __F, __P> {
+            fn ad_variants(self) -> Self::Variants {
+                __ad::Variants(self.0, self.1)
+            }
+        }
+
+        impl<__R, __F: ::core::marker::Copy, __P, __I> ::core::marker::Copy for #name<__R, __F, __P, __I> {}
+
+        impl<__R, __F: ::core::clone::Clone, __P, __I> ::core::clone::Clone for #name<__R, __F, __P, __I> {
             fn clone(&self) -> Self {
                 Self(self.0.clone(), self.1)
             }
         }
 
-        impl<__R: __ad::Differentiable, __F, __W, __S, __H, __P> #name<__R, (__F, __W, __S, __H), __P>
+        impl<__R: __ad::Differentiable, __F, __W, __S, __H, __P, __I> #name<__R, (__F, __W, __S, __H), __P, __I>
         where
             __F: Fn(#(#types,)* #(__ad::Batch<#slot_types, 1>),*) -> (__R, __ad::Batch<#region, 1>),
             __W: Fn(#(#types,)* #(__ad::Batch<#slot_types, #wide>),*) -> (__R, __ad::Batch<#region, #wide>),
@@ -221,7 +242,7 @@ impl VisitMut for AsMethods<'_> {
     }
 
     fn visit_precise_capture_mut(&mut self, capture: &mut syn::PreciseCapture) {
-        *capture = parse_quote!(use<__R, __F, __W, __S, __H, __P>);
+        *capture = parse_quote!(use<__R, __F, __W, __S, __H, __P, __I>);
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
