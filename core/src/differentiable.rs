@@ -2,7 +2,8 @@
 
 /// Makes a value that has the derivatives of a closure as methods: `grad`, `forward`, `jacobian`,
 /// `hessian` and every other call that `#[autodiff]` adds, but for `forward_batch`. This is how methods
-/// are differentiated, and how arguments are fixed.
+/// are differentiated, and how arguments are fixed. The module `solvers` has adaptors that hand the
+/// value to other crates' solvers, each behind a feature.
 ///
 /// Each parameter needs a written type, which cannot name `Self` or a generic parameter of the
 /// enclosing item. Captures are constants, and the closure cannot change them. A `move` closure's

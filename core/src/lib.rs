@@ -38,6 +38,8 @@ mod differentiable;
 mod matrix;
 pub mod quad;
 pub mod roots;
+#[cfg(any(feature = "argmin", feature = "diffsol", feature = "levenberg-marquardt", feature = "nuts-rs"))]
+pub mod solvers;
 pub mod sparse;
 mod tangent;
 

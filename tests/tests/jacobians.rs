@@ -208,7 +208,7 @@ fn nothing_has_an_empty_jacobian() {
     let calls = Cell::new(0);
     assert_eq!(band::jacobian(&[], &calls), Matrix::default());
     assert_eq!(band::jacobian_reverse(&[], &calls), Matrix::default());
-    assert_eq!(band::sparse_jacobian(&[], &calls, &band::jacobian_pattern(&[], &calls)).values(), []);
+    assert!(band::sparse_jacobian(&[], &calls, &band::jacobian_pattern(&[], &calls)).values().is_empty());
 }
 
 #[test]

@@ -1,0 +1,115 @@
+//! The adaptor for `argmin`.
+
+use super::shapes::{Parameter, Score, Unary};
+use crate::__private::Holder;
+use crate::{Differentiable, Matrix, Tangent};
+use argmin::core::{CostFunction, Error, Gradient, Hessian};
+use std::borrow::Borrow;
+use std::fmt;
+
+/// A closure as a problem for `argmin`: a `CostFunction`, a `Gradient` and a `Hessian`.
+///
+/// The closure takes one shared reference, and returns `f64` or `Result<f64, E>`. An error ends the run, and can be
+/// recovered from argmin's with `downcast`. A solver that uses the Hessian needs `order = 2` on whatever the closure
+/// calls.
+///
+/// | The closure takes | `Param` | `Gradient` | `Hessian` |
+/// |---|---|---|---|
+/// | `&[f64]` or `&Vec<f64>` | `Vec<f64>` | `Vec<f64>` | `Vec<Vec<f64>>` |
+/// | a vector of nalgebra, by reference | that vector | that vector | the square matrix |
+/// | any other `&T` that is `Differentiable` and `Clone` | `T` | `Tangent<T>` | none |
+///
+/// ```
+/// use argmin::core::{Executor, State};
+/// use argmin::solver::{linesearch::MoreThuenteLineSearch, quasinewton::LBFGS};
+/// use cotangent::{differentiable, solvers::Objective};
+///
+/// let bowl = Objective::new(differentiable!(|x: &[f64]| (x[0] - 1.0).powi(2) + (x[1] - x[0]).powi(2)));
+/// let solver = LBFGS::new(MoreThuenteLineSearch::new(), 5);
+/// let result = Executor::new(bowl, solver).configure(|state| state.param(vec![4.0, -3.0]).max_iters(20)).run()?;
+/// assert!(result.state.get_best_cost() < 1e-12);
+/// # Ok::<(), argmin::core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Objective<F>(F);
+
+impl<F> Objective<F> {
+    /// Takes the value of a `differentiable!`.
+    pub fn new(cost: impl Holder<Variants = F>) -> Self
+    where
+        F: Unary<Output: Score>,
+    {
+        Self(cost.ad_variants())
+    }
+}
+
+impl<F> fmt::Debug for Objective<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Objective").finish_non_exhaustive()
+    }
+}
+
+impl<F: Unary<Input: ToOwned, Output: Score<Error: Into<Error>>>> CostFunction for Objective<F> {
+    type Param = <F::Input as ToOwned>::Owned;
+    type Output = f64;
+
+    fn cost(&self, param: &Self::Param) -> Result<f64, Error> {
+        self.0.value_by_reverse(param.borrow()).into_result().map_err(Into::into)
+    }
+}
+
+impl<F: Unary<Input: ToOwned, Output: Score<Error: Into<Error>>>> Gradient for Objective<F> {
+    type Param = <F::Input as ToOwned>::Owned;
+    type Gradient = Tangent<F::Input>;
+
+    fn gradient(&self, param: &Self::Param) -> Result<Self::Gradient, Error> {
+        let x: &F::Input = param.borrow();
+        let mut gradient = x.zero_tangent();
+        self.0.add_gradient(x, F::Input::slot(&mut gradient)).into_result().map_err(Into::into)?;
+        Ok(gradient)
+    }
+}
+
+impl<F: Unary<Input: ToOwned<Owned: Square>, Output: Score<Error: Into<Error>>>> Hessian for Objective<F> {
+    type Param = <F::Input as ToOwned>::Owned;
+    type Hessian = <Self::Param as Square>::Matrix;
+
+    fn hessian(&self, param: &Self::Param) -> Result<Self::Hessian, Error> {
+        // An error has no tangent to seed.
+        self.cost(param)?;
+        let mut hessian = Matrix::default();
+        self.0.hessian(param.borrow(), &mut hessian).into_result().map_err(Into::into)?;
+        Ok(Self::Param::square(&hessian))
+    }
+}
+
+/// A vector, with the type of matrix that argmin multiplies it by.
+#[diagnostic::on_unimplemented(
+    message = "argmin has no type for the Hessian of a `{Self}`",
+    note = "let the closure take a `&[f64]`, or a vector of nalgebra"
+)]
+pub trait Square {
+    type Matrix;
+    fn square(matrix: &Matrix) -> Self::Matrix;
+}
+
+impl Square for Vec<f64> {
+    type Matrix = Vec<Vec<f64>>;
+
+    fn square(matrix: &Matrix) -> Vec<Vec<f64>> {
+        (0..matrix.rows()).map(|row| matrix.row(row).to_vec()).collect()
+    }
+}
+
+#[cfg(feature = "nalgebra")]
+impl<D: nalgebra::Dim, S> Square for nalgebra::Vector<f64, D, S>
+where
+    nalgebra::DefaultAllocator: nalgebra::allocator::Allocator<D, D>,
+{
+    type Matrix = nalgebra::OMatrix<f64, D, D>;
+
+    fn square(matrix: &Matrix) -> Self::Matrix {
+        let size = D::from_usize(matrix.rows());
+        Self::Matrix::from_row_slice_generic(size, size, matrix.as_slice())
+    }
+}
