@@ -33,6 +33,10 @@ struct Outline {
     impls: Vec<Rc<str>>,
     /// The words of every `use` of something in `iter`.
     iter_imports: Vec<String>,
+    /// What is imported from `libm`, as the local name and libm's. A glob is `*`.
+    libm_imports: Vec<(String, String)>,
+    /// The words of every other `use`.
+    other_imports: Vec<String>,
     functions: HashMap<String, Vec<Function>>,
     /// `None` for a field of any other type.
     fields: HashMap<String, Vec<Option<Collection>>>,
@@ -50,6 +54,7 @@ impl Outline {
         let (text, mut outline) = (lines.join(" "), Outline::default());
         let imports = text.split("use ").skip(1).filter_map(|rest| rest.split(';').next()?.split_once("iter::"));
         outline.iter_imports = imports.flat_map(|(_, names)| words(names)).map(str::to_owned).collect();
+        text.split("use ").skip(1).filter_map(|rest| rest.split(';').next()).for_each(|tree| outline.add_import(tree));
         let mut pieces = text.split_inclusive(['{', '}']).peekable();
         let mut in_annotated_item = false;
         while let Some(piece) = pieces.next() {
@@ -72,6 +77,24 @@ impl Outline {
             }
         }
         outline
+    }
+
+    fn add_import(&mut self, tree: &str) {
+        let Some(names) = tree.trim_start_matches("::").strip_prefix("libm::") else {
+            return self.other_imports.extend(words(tree).map(str::to_owned));
+        };
+        for name in names.trim_matches(['{', '}']).split(',').map(str::trim) {
+            let (own, local) = name.split_once(" as ").unwrap_or((name, name));
+            self.libm_imports.push((local.to_owned(), own.to_owned()));
+        }
+    }
+
+    fn name_in_libm(&self, name: &str) -> Option<String> {
+        if self.functions.contains_key(name) || self.other_imports.iter().any(|word| word == name) {
+            return None;
+        }
+        let imported = |name: &str| self.libm_imports.iter().find(|(local, _)| local == name);
+        imported(name).map(|(_, own)| own.clone()).or_else(|| imported("*").map(|_| name.to_owned()))
     }
 
     fn add_fields(&mut self, body: &str) {
@@ -120,6 +143,11 @@ pub fn defines(function: &Ident) -> bool {
 
 pub fn imports_from_iter(function: &Ident) -> bool {
     !defines(function) && Outline::around(function).iter_imports.iter().any(|name| function == name)
+}
+
+/// libm's name for a function, if the file imports it from there and has nothing else of its name.
+pub fn name_in_libm(function: &Ident) -> Option<String> {
+    Outline::around(function).name_in_libm(&function.to_string())
 }
 
 /// Whether a function of this name is generic over something that a slice can be.
@@ -198,5 +226,16 @@ mod tests {
         assert_eq!(outline.fields["flow"], [Some(Collection::Map)]);
         assert_eq!(outline.fields["rate"], [None]);
         assert_eq!(outline.functions["add"][0].owner.trim(), "impl Add for Plant {");
+    }
+
+    #[test]
+    fn a_name_is_from_libm_only_if_nothing_else_has_it() {
+        let listed = Outline::new("use libm::{erf, log as ln};");
+        assert_eq!(
+            ["erf", "ln", "log"].map(|name| listed.name_in_libm(name)),
+            [Some("erf".into()), Some("log".into()), None]
+        );
+        let glob = Outline::new("use ::libm::*; use crate::libm::exp; fn sin() {}");
+        assert_eq!(["erf", "exp", "sin"].map(|name| glob.name_in_libm(name)), [Some("erf".into()), None, None]);
     }
 }

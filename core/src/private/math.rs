@@ -1,12 +1,17 @@
 //! The arithmetic that the macro's table of scalar rules is written in.
 
+#[cfg(feature = "libm")]
+mod special;
+
 use super::{AddScaled, Differentiable, Space, Yes};
 #[cfg(not(any(feature = "std", test)))]
 #[allow(unused_imports)] // std's own methods win if any dependency links it.
 use crate::__private::elementary::Elementary as _;
 use core::ops::{Add, Div, Mul, Neg, Rem, Sub};
 
-pub use core::f64::consts::{LN_2, LOG2_E, LOG10_E};
+pub use core::f64::consts::{LN_2, LN_10, LOG2_E, LOG10_E};
+#[cfg(feature = "libm")]
+pub use special::*;
 
 /// Degrees in a radian.
 pub const DEGREES: f64 = 180.0 / core::f64::consts::PI;

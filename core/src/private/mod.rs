@@ -22,6 +22,8 @@ pub mod jacobian;
 mod key;
 mod kind;
 mod lanes;
+#[cfg(feature = "libm")]
+pub mod libm;
 mod loan;
 pub mod math;
 mod method;

@@ -36,6 +36,9 @@ impl Lowerer {
         {
             return self.value(&nested, want);
         }
+        if let Some(function) = super::libm::function(path).filter(|(_, function)| function.arity == args.len()) {
+            return self.libm_call(path, function, &args, want, span);
+        }
         let owner_ty = match &path.qself {
             Some(qself) => Ty::of(&qself.ty, &self.types),
             None => self.owner(&path.path),

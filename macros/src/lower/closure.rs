@@ -30,6 +30,9 @@ impl Callable {
         match &self.expr {
             Expr::Closure(closure) => Some(closure.inputs.len()),
             Expr::Path(path) => {
+                if let Some((_, function)) = super::libm::function(path) {
+                    return Some(function.arity);
+                }
                 let mut names = path.path.segments.iter().rev().map(|segment| segment.ident.to_string());
                 let (name, owner) = (names.next()?, names.next()?);
                 let is_of_type = owner == "f32" || owner == "f64" || owner.starts_with(char::is_uppercase);

@@ -17,6 +17,7 @@ mod drive;
 mod expr;
 mod guess;
 mod iter;
+mod libm;
 mod loan;
 mod macros;
 mod map;

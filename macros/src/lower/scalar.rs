@@ -169,12 +169,24 @@ impl Lowerer {
         let is_cheap = rule.is_cheap() && (name != "powi" || args[1].0.var().is_none());
         let init = if is_cheap { Init::Pure(code, inputs) } else { Init::Steady(code, inputs) };
         let out = self.define(&want.base_name(), ty, init, span);
+        Ok(self.result_of(out, rule, args, is_square, span))
+    }
+
+    /// Reads `out`, a new variable that `rule` relates to `args`.
+    pub(super) fn result_of(
+        &mut self,
+        out: VarId,
+        rule: &'static Rule,
+        args: Vec<(Atom, bool)>,
+        is_square: bool,
+        span: Span,
+    ) -> Operand {
         self.detail(out).temporary = true;
         if args.iter().any(|(_, active)| *active) {
             self.active.insert(out);
             self.linearise(out, rule, args, is_square);
         }
-        Ok(self.read_var(out, span))
+        self.read_var(out, span)
     }
 
     fn linearise(&mut self, out: VarId, rule: &'static Rule, mut args: Vec<(Atom, bool)>, is_square: bool) {

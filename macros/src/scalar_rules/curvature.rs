@@ -59,11 +59,23 @@ const CURVATURES: &[(&str, &[&str])] = &[
     ("asinh", &["-over_squares(a, a, like(d, 1.0)) / hypot(a, like(d, 1.0))"]),
     ("acosh", &["-a / (a + like(d, 1.0)) / (a - like(d, 1.0)) / (sqrt(a - like(d, 1.0)) * sqrt(a + like(d, 1.0)))"]),
     ("atanh", &["(a + a) / powi((-a + like(d, 1.0)) * (a + like(d, 1.0)), 2)"]),
+    ("libm::erf", &["erf_curvature(a)"]),
+    ("libm::erfc", &["-erf_curvature(a)"]),
+    ("libm::exp10", &["y * like(d, LN_10 * LN_10)"]),
+    ("libm::lgamma", &["trigamma(a)"]),
+    ("libm::tgamma", &["gamma_curvature(a, y)"]),
+    ("libm::j0", &["jn_curvature(a, 0)"]),
+    ("libm::j1", &["jn_curvature(a, 1)"]),
+    ("libm::jn", &["jn_curvature(a, b)"]),
+    ("libm::y0", &["yn_curvature(a, 0)"]),
+    ("libm::y1", &["yn_curvature(a, 1)"]),
+    ("libm::yn", &["yn_curvature(a, b)"]),
 ];
 
 /// The rules that are linear between their kinks.
 const STRAIGHT: &str = "+ - neg % midpoint to_degrees to_radians abs copysign max min select clamp rem_euclid fract \
-                        next_up next_down div_euclid signum floor ceil round round_ties_even trunc";
+                        next_up next_down div_euclid signum floor ceil round round_ties_even trunc \
+                        libm::fdim libm::frexp libm::ldexp";
 
 /// For each rule, its tangent's rule for each set of active arguments.
 static TANGENT_RULES: LazyLock<Vec<Option<[Rule; 8]>>> = LazyLock::new(|| {

@@ -5,6 +5,7 @@
 //! runtime's `math` module. The reverse sweep keeps exactly the values that a term names.
 
 mod curvature;
+pub mod libm;
 
 pub use curvature::{TANGENTS, VALUE};
 
@@ -13,7 +14,7 @@ use quote::quote;
 
 #[derive(Debug, PartialEq)]
 pub struct Rule {
-    /// A method's name, or an operator.
+    /// A method's name, an operator, or the path of a function of libm.
     pub name: &'static str,
     /// One for each argument. An empty term is a slope of zero.
     pub terms: &'static [&'static str],
@@ -86,6 +87,21 @@ rules! {
     "round" => [""],
     "round_ties_even" => [""],
     "trunc" => [""],
+    // No method has a name like these. An integer comes after the float, wherever libm takes it.
+    "libm::erf" => ["times(d, erf_slope(a))"],
+    "libm::erfc" => ["times(d, -erf_slope(a))"],
+    "libm::exp10" => ["times(d, r * like(d, LN_10))"],
+    "libm::fdim" => ["damped(d, fdim_slope(a, b))", "damped(d, -fdim_slope(a, b))"],
+    "libm::frexp" => ["scaled(d, -b)", ""],
+    "libm::ldexp" => ["scaled(d, b)", ""],
+    "libm::lgamma" => ["times(d, digamma(a))"],
+    "libm::tgamma" => ["times(d, r * digamma(a))"],
+    "libm::j0" => ["times(d, jn_slope(a, 0))"],
+    "libm::j1" => ["times(d, jn_slope(a, 1))"],
+    "libm::jn" => ["times(d, jn_slope(a, b))", ""],
+    "libm::y0" => ["times(d, yn_slope(a, 0))"],
+    "libm::y1" => ["times(d, yn_slope(a, 1))"],
+    "libm::yn" => ["times(d, yn_slope(a, b))", ""],
 }
 
 /// Float methods whose result holds no float.

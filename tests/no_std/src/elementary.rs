@@ -28,6 +28,11 @@ fn wave<T: Float>(x: T) -> T {
     x.sin()
 }
 
+#[autodiff(order = 2)]
+fn log_gamma(x: f64) -> f64 {
+    libm::lgamma(x)
+}
+
 #[autodiff]
 fn area(rate: f64) -> f64 {
     quadgk(|t: f64| (rate * t).exp(), 0.0, 1.0, QuadOptions::default()).0
@@ -41,5 +46,6 @@ pub fn run() {
     assert_eq!(wave::grad(0.5), libm::cos(0.5));
     assert_eq!(wave::forward(Duplicated(0.5_f32, 1.0)), (libm::sinf(0.5), libm::cosf(0.5)));
     assert_eq!(wave::hessian(0.5)[(0, 0)], -libm::sin(0.5));
+    cotangent::check!(log_gamma(-1.3)).unwrap();
     assert!((area::grad(1.0) - 1.0).abs() < 1e-12);
 }

@@ -73,6 +73,11 @@ lane_by_lane! {
     won(winners: u8, side: u8);
 }
 
+#[cfg(feature = "libm")]
+lane_by_lane! {
+    scaled(exponent: i32);
+}
+
 /// `value` in the type of a lane of `_tangents`.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn like<S: Scalar, const N: usize>(_tangents: Batch<S, N>, value: f64) -> S {
