@@ -121,6 +121,11 @@ pub fn implement(generics: &syn::Generics, interface: &TokenStream, ty: &Ident, 
     }
 }
 
+/// rustdoc lists the impls of another crate's hidden traits, unless they are hidden too.
+pub fn hidden(implementation: &TokenStream) -> TokenStream {
+    quote!(#[doc(hidden)] #implementation)
+}
+
 impl Variant {
     pub fn active(&self) -> impl Iterator<Item = (&Field, &Derivative)> {
         self.fields.iter().filter_map(|field| Some((field, field.derivative.as_ref()?)))

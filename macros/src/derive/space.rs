@@ -1,6 +1,6 @@
 //! `Space` and `Field`, which let generated code use the tangent type as a shadow.
 
-use super::model::{Field, Item, Variant, label};
+use super::model::{Field, Item, Variant, hidden, label};
 use super::name_hash;
 use super::types::Content;
 use proc_macro2::TokenStream;
@@ -17,7 +17,7 @@ pub fn impls(item: &Item) -> TokenStream {
         #absorb
         #traversals
     };
-    let mut output = item.impl_for_tangent(&quote!(#private::Space), &body);
+    let mut output = hidden(&item.impl_for_tangent(&quote!(#private::Space), &body));
     for variant in &item.variants {
         output.extend(variant.fields.iter().map(|field| field_impl(item, variant, field)));
     }
@@ -163,6 +163,7 @@ fn field_impl(item: &Item, variant: &Variant, field: &Field) -> TokenStream {
     let (parameters, _, bounds) = generics.split_for_impl();
     let (_, arguments, _) = item.parameters.tangent.split_for_impl();
     quote! {
+        #[doc(hidden)]
         #[automatically_derived]
         impl #parameters #private::Field<#variant_hash, #field_hash, #output> for #tangent #arguments #bounds {
             #[inline(always)]

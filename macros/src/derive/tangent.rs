@@ -26,8 +26,11 @@ pub fn declaration(item: &Item) -> TokenStream {
             quote!(enum #tangent #generics #bounds { #(#variants,)* #[doc(hidden)] #zero })
         }
     };
+    // The hidden variant is the zero.
+    let lints = item.is_enum.then(|| quote!(#[allow(clippy::manual_non_exhaustive)]));
     quote! {
         #[doc = #doc]
+        #lints
         #(#attrs)*
         #vis #definition
     }

@@ -1,6 +1,6 @@
 //! `Differentiable`, `AddScaled` and `Leaf`: the traits of values, tangents among them.
 
-use super::model::{Field, HOLDS_LOAN, Item, Variant, implement};
+use super::model::{Field, HOLDS_LOAN, Item, Variant, hidden, implement};
 use super::types::Content;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
@@ -17,9 +17,9 @@ pub fn impls(item: &Item) -> TokenStream {
     );
     [
         implement(&parameters.value, &differentiable, name, &differentiable_items(item, false)),
-        implement(&parameters.value, &leaf, name, &quote!()),
+        hidden(&implement(&parameters.value, &leaf, name, &quote!())),
         implement(&second_order, &differentiable, tangent, &differentiable_items(item, true)),
-        item.impl_for_tangent(&leaf, &quote!()),
+        hidden(&item.impl_for_tangent(&leaf, &quote!())),
         add_scaled(item),
         loan_checks(item),
     ]

@@ -87,7 +87,7 @@ fn companion(
     let for_check = super::check::description(signature, options);
     let explanation = options.settings.explain.is_present().then(|| super::explain::explanation(signature, compiled));
     let activities = super::rule::activities(signature);
-    let (descriptor, doc) = (signature.descriptor_type(), format!("The derivatives of [`{original}()`]."));
+    let (descriptor, doc) = (signature.descriptor_type(), documentation(original, options, &entries));
     let declaration = quote_spanned!(at(name.span())=> #visibility struct #name {});
     let (gradient, nested) = (&compiled.gradient, super::nested::variants(signature, &name));
     let gate = (signature.order == Order::Second).then(|| super::rule::second_order_gate(&name, visibility));
@@ -142,6 +142,18 @@ fn companion(
             }
         };
     }
+}
+
+fn documentation(function: &syn::Ident, options: &Options, entries: &TokenStream) -> String {
+    let note = match (options.settings.forward.is_present(), options.settings.reverse.is_present()) {
+        _ if entries.is_empty() => {
+            "\n\nIts signature allows no calls here. The derivatives serve the `#[autodiff]` code that calls it."
+        }
+        (true, false) => "\n\nOnly forward mode is generated. The calls that use reverse mode need a rule.",
+        (false, true) => "\n\nOnly reverse mode is generated. The calls that use forward mode need a rule.",
+        _ => "",
+    };
+    format!("The derivatives of [`{function}()`].{note}")
 }
 
 /// The variants of a function that asks to be inlined are inlined whatever their size.

@@ -38,9 +38,10 @@ pub fn explanation(signature: &Signature, compiled: &Compiled) -> TokenStream {
     for (variant, body) in Variant::ALL.iter().zip(&compiled.bodies) {
         report.extend(body.iter().map(|body| section(&format!("{variant:?} variant"), lines(body.clone()))));
     }
+    // rustdoc would print a bare literal in full.
     quote! {
         /// A report of what is active, what the reverse sweep stores, and the generated code.
-        pub const EXPLAIN: &'static str = #report;
+        pub const EXPLAIN: &'static str = { const REPORT: &str = #report; REPORT };
     }
 }
 

@@ -138,7 +138,7 @@ pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<Tok
     });
     for mut mirror in std_traits::mirrors(block, &outer.private()).filter(|_| is_differentiated).unwrap_or_default() {
         let (added, lints) = (expand_impl(Ok(outer.clone()), &mut mirror)?, variants::allowed_lints());
-        errors.extend(quote!(#lints #mirror #added));
+        errors.extend(quote!(#[doc(hidden)] #lints #mirror #added));
     }
     match trait_name.as_deref() {
         Some(name) if std_traits::UNDIFFERENTIATED.contains(&name) || std_traits::MIRRORED.contains(&name) => {

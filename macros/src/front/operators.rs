@@ -118,6 +118,7 @@ fn operator(name: &str, owner: &Owner, Method { signature, options, compiled }: 
     });
     quote! {
         #lints
+        #[doc(hidden)]
         #[diagnostic::do_not_recommend]
         impl #generics #private::ops::Operator<#private::ops::#operator, #(#types),*> for #private::Yes #clause {
             type Output = #output;
@@ -169,6 +170,7 @@ fn locate(owner: &Owner, options: &Options, function: &ImplItemFn) -> Result<Tok
     );
     Ok(quote! {
         #lints
+        #[doc(hidden)]
         impl #generics #private::Locate<#index> for #own #clause {
             type Outer = #outer;
             type Inner = #inner;

@@ -1,5 +1,12 @@
 //! What `tests/across_crates.rs` imports. The rules give slopes that their functions' bodies do not,
 //! so a test can tell which of the two ran.
+//!
+//! It is also where generated code meets strict lints.
+#![deny(missing_docs, missing_debug_implementations, unreachable_pub, clippy::pedantic)]
+#![forbid(unsafe_code)]
+
+#[cfg(any(clippy, doc))]
+pub mod sample;
 
 use cotangent::prelude::*;
 
@@ -12,11 +19,15 @@ mod hidden {
     /// Its body has slope 0, and its rules say 1.
     #[autodiff]
     #[inline(always)]
+    #[must_use]
+    #[expect(clippy::inline_always)]
     pub fn quantise(x: f64) -> f64 {
         x.round()
     }
 
+    /// Has only its rules.
     #[autodiff(opaque, options = Const)]
+    #[must_use]
     pub fn energy(x: &[f64], options: &super::Options) -> f64 {
         options.scale * x.iter().map(|v| v * v).sum::<f64>()
     }
@@ -40,7 +51,7 @@ mod rules {
     fn energy_rrule(x: &[f64], options: &Options) -> (f64, impl FnOnce(f64, &[f64], Option<&mut [f64]>)) {
         let slope = 2.0 * options.scale;
         (energy(x, options), move |seed, x, dx| {
-            dx.into_iter().flatten().zip(x).for_each(|(d, v)| *d += slope * v * seed)
+            dx.into_iter().flatten().zip(x).for_each(|(d, v)| *d += slope * v * seed);
         })
     }
 
@@ -51,29 +62,40 @@ mod rules {
     }
 }
 
+/// A Const argument.
+#[derive(Debug)]
 pub struct Options {
+    /// Multiplies the energy.
     pub scale: f64,
 }
 
+/// Uses the rules from another module.
 #[autodiff]
+#[must_use]
 pub fn snapped_square(x: f64) -> f64 {
     snap(x) * snap(x)
 }
 
-#[derive(Clone, Differentiable)]
+/// A type with methods.
+#[derive(Clone, Debug, Differentiable)]
 pub struct Spring {
+    /// The force for each unit of extension.
     pub stiffness: f64,
+    /// The length with no force.
     #[activity(Const)]
     pub rest: f64,
 }
 
 #[autodiff]
 impl Spring {
+    /// Has derived variants.
+    #[must_use]
     pub fn force(&self, x: f64) -> f64 {
         self.stiffness * (x - self.rest)
     }
 
     /// Its body has slope 0, and its rule says 1.
+    #[must_use]
     pub fn notch(&self) -> f64 {
         self.stiffness.floor()
     }

@@ -67,7 +67,7 @@ impl Entries<'_> {
 
     fn products(&self) -> TokenStream {
         let (result, gradient, inputs) = (&self.signature.result, self.gradient_type(), self.plain_inputs());
-        let [direction, value] = ["ad_direction", "ad_value"].map(local);
+        let (direction, value) = (self.extra_input("direction"), local("ad_value"));
         let held = |param: &Param| (param.ty.is_ref().then(|| quote!(&)), self.shadow(param));
         let direction_type =
             bundle(self.actives.iter().map(|param| held(param)).map(|(borrow, ty)| quote!(#borrow #ty)));

@@ -162,8 +162,11 @@ impl Entries<'_> {
 
     pub(super) fn wrapper(&self, wrapper: &Wrapper, sweeping: &str, bounds: TokenStream) -> TokenStream {
         let (private, result, inputs) = (&self.signature.private, &self.signature.result, self.plain_inputs());
-        let (sweeping, job, [out, pattern]) =
-            (format_ident!("{sweeping}"), format_ident!("{}", wrapper.job), ["ad_out", "ad_pattern"].map(local));
+        let (sweeping, job, [out, pattern]) = (
+            format_ident!("{sweeping}"),
+            format_ident!("{}", wrapper.job),
+            ["out", "pattern"].map(|name| self.extra_input(name)),
+        );
         let (generics, values) =
             (Signature::names_of(&self.signature.generics), self.signature.params.iter().map(|param| &param.local));
         let call = quote!(Self::#sweeping::<#(#generics),*>(#(#values,)* __ad::jacobian::Job::#job(#out)));

@@ -162,6 +162,12 @@ impl Entries<'_> {
         }
     }
 
+    /// A parameter that follows the function's own, under a name that reads well in rustdoc and editors.
+    fn extra_input(&self, name: &str) -> Ident {
+        let is_taken = self.signature.params.iter().any(|param| param.local == name);
+        if is_taken { local(&format!("ad_{name}")) } else { local(name) }
+    }
+
     fn plain_inputs(&self) -> TokenStream {
         let (names, types): (Vec<_>, Vec<_>) =
             self.signature.params.iter().map(|param| (&param.local, &param.written)).unzip();
@@ -176,7 +182,7 @@ impl Entries<'_> {
 
     fn gradients(&self) -> TokenStream {
         let (result, inputs, gradient) = (&self.signature.result, self.plain_inputs(), self.gradient_type());
-        let (value, out, bound) = (local("ad_value"), local("ad_out"), || (&[][..], self.returns_float()));
+        let (value, out, bound) = (local("ad_value"), self.extra_input("out"), || (&[][..], self.returns_float()));
         let shadows: Vec<_> = self.actives.iter().map(|param| derived("d", &param.local)).collect();
         let (values, slots) = (self.signature.params.iter().map(|param| &param.local), self.slots());
         let call = self.call(Variant::Joint, |_| quote!(__ad::Yes), &quote!(__ad::UnitSeed::ad_one(), #slots));
@@ -367,19 +373,21 @@ impl Entries<'_> {
             let (call, gone) = (self.call(Variant::Split, Self::live, &quote!()), self.gone());
             quote!(let (#value, #back, ..) = #call; __ad::shape(&#value).check_seed(&mut #seed); #back(__ad::unbox(#seed), #gone, #slots);)
         };
+        let given = self.extra_input("seed");
         let body = quote! {
+            let mut #seed = #given;
             #unwrap
             #(let #shapes = __ad::shape(&*#buffers);)*
             #sweeps
             #(*#shadows = #shapes.pad(__ad::take(__ad::Space::ad_core_mut(#shadows)));)*
             (#value, #gradients)
         };
-        let doc = "Adds the gradient, times the seed, to each shadow. Returns the value, and the gradients of the by-value arguments.";
+        let doc = "Adds the gradient, times the seed, to each shadow. Returns the value, and the gradients of the by-value arguments.\n\n\
+                   Each argument is wrapped: `Active(v)`, `Duplicated(&v, &mut shadow)` or `Const(v)`.";
         let (input, output) = (local("ad_input"), quote!((#result, #gradient_type)));
         let (name, extra) =
             if of_tangent { ("__checked_second", Some(quote!(mut #input: isize))) } else { ("reverse", None) };
-        let (inputs, hidden) =
-            (quote!(#inputs mut #seed: #seed_type, #extra), of_tangent.then(|| quote!(#[doc(hidden)])));
+        let (inputs, hidden) = (quote!(#inputs #given: #seed_type, #extra), of_tangent.then(|| quote!(#[doc(hidden)])));
         let function = self.function(doc, name, (&generics, self.outlives()), &inputs, &output, &body);
         quote!(#hidden #function)
     }
@@ -403,7 +411,8 @@ impl Entries<'_> {
             (#value, #tangent)
         };
         self.function(
-            "The value, and its derivative along the given tangents.",
+            "The value, and its derivative along the given tangents.\n\n\
+             Each argument is wrapped: `Duplicated(v, tangent)` or `Const(v)`.",
             "forward",
             (&generics, self.outlives()),
             &inputs,
