@@ -7,25 +7,25 @@ pub mod programs;
 struct Readme;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../book/src/first-gradient.md")]
+#[doc = include_str!("../../book/src/reference/entry-points.md")]
 struct FirstGradient;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../book/src/activities.md")]
+#[doc = include_str!("../../book/src/reference/activities.md")]
 struct Activities;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../book/src/structs.md")]
+#[doc = include_str!("../../book/src/reference/types.md")]
 struct Structs;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../book/src/rules.md")]
+#[doc = include_str!("../../book/src/reference/rules.md")]
 struct Rules;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../book/src/beyond-gradients.md")]
+#[doc = include_str!("../../book/src/reference/jacobians.md")]
 struct BeyondGradients;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../book/src/performance.md")]
+#[doc = include_str!("../../book/src/reference/performance.md")]
 struct Performance;
