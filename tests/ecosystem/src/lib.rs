@@ -42,6 +42,7 @@ pages! {
     ReferenceKinks "reference/kinks.md",
     ReferenceIntegrations "reference/integrations.md",
     ReferenceSolvers "reference/solvers.md",
+    ReferenceLibm "reference/libm.md",
     ReferencePerformance "reference/performance.md",
     ReferenceErrors "reference/errors.md",
     ReferenceComingFrom "reference/coming-from.md",
