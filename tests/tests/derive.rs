@@ -284,3 +284,28 @@ pub mod hostile {
         },
     }
 }
+
+#[derive(Differentiable)]
+struct Stage<T> {
+    gains: Vec<T>,
+    offset: Option<f32>,
+    #[activity(Const)]
+    _limit: f64,
+}
+
+#[test]
+fn a_tangent_moves_along_another() {
+    let stage = |gains, offset| Stage { gains, offset, _limit: 1.0 };
+    let mut sum = stage(vec![0.0, 0.0], None).zero_tangent();
+    let mut term = stage(vec![0.0, 0.0], Some(0.0)).zero_tangent();
+    (sum.gains[0], term.gains, term.offset) = (1.0_f64, vec![2.0, 4.0], Some(8.0));
+    sum.add_scaled(&term, -0.5);
+    assert_eq!((sum.gains, sum.offset), (vec![0.0, -2.0], Some(-4.0)));
+}
+
+#[test]
+#[should_panic(expected = "differ in length")]
+fn tangents_of_two_lengths_cannot_be_added() {
+    let tangent = |gains: Vec<f64>| Stage { gains, offset: None, _limit: 1.0 }.zero_tangent();
+    tangent(vec![0.0]).add_scaled(&tangent(vec![0.0, 0.0]), 1.0);
+}

@@ -60,3 +60,11 @@ pub trait Immovable: Sized {
 }
 
 impl<T: ?Sized> Immovable for Movable<'_, T> {}
+
+/// [`AddScaled`] for a derived tangent. Unlike a value, it takes on the parts that it had left out as zeros.
+pub fn add_tangent<S: Space + Differentiable<Tangent = S>>(sum: &mut S, term: &S, factor: f64) {
+    assert!(sum.ad_mismatch(term).is_none(), "a value and its tangent differ in length");
+    let mut term = term.clone();
+    term.ad_visit_runs(&mut |floats| floats.iter_mut().for_each(|float| *float *= factor));
+    sum.ad_absorb(term);
+}

@@ -83,7 +83,7 @@ pub type Tangent<T> = <T as Differentiable>::Tangent;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct NoTangent;
 
-/// Moves a value along a tangent, as a step of gradient descent does.
+/// Moves a value along a tangent, as a step of gradient descent does. A tangent can be moved too, which sums gradients.
 ///
 /// ```
 /// use cotangent::prelude::*;

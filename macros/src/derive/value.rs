@@ -15,12 +15,19 @@ pub fn impls(item: &Item) -> TokenStream {
         &parameters.tangent,
         |ty| parse_quote!(#private::Tangent<#ty>: #differentiable<Tangent = #private::Tangent<#ty>>),
     );
+    let add_tangent = quote! {
+        #[inline]
+        fn add_scaled(&mut self, __tangent: &Self, __factor: ::core::primitive::f64) {
+            #private::add_tangent(self, __tangent, __factor);
+        }
+    };
     [
         implement(&parameters.value, &differentiable, name, &differentiable_items(item, false)),
         hidden(&implement(&parameters.value, &leaf, name, &quote!())),
         implement(&second_order, &differentiable, tangent, &differentiable_items(item, true)),
         hidden(&item.impl_for_tangent(&leaf, &quote!())),
         add_scaled(item),
+        implement(&second_order, &quote!(#private::AddScaled), tangent, &add_tangent),
         loan_checks(item),
     ]
     .into_iter()

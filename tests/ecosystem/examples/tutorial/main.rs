@@ -199,9 +199,7 @@ fn wears_off_rrule(
 
     (time, move |seed, shadow| {
         if let Some(shadow) = shadow {
-            shadow.absorption -= seed * d_level.absorption / slope;
-            shadow.elimination -= seed * d_level.elimination / slope;
-            shadow.volume -= seed * d_level.volume / slope;
+            shadow.add_scaled(&d_level, -seed / slope);
         }
         let mut d_search = search.zero_tangent();
         d_search.threshold = seed / slope;
