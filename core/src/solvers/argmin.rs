@@ -4,6 +4,7 @@ use super::shapes::{Parameter, Score, Unary};
 use crate::__private::Holder;
 use crate::{Differentiable, Matrix, Tangent};
 use argmin::core::{CostFunction, Error, Gradient, Hessian};
+use std::any::Any;
 use std::borrow::Borrow;
 use std::fmt;
 
@@ -37,7 +38,7 @@ impl<F> Objective<F> {
     /// Takes the value of a `differentiable!`.
     pub fn new(cost: impl Holder<Variants = F>) -> Self
     where
-        F: Unary<Output: Score>,
+        F: Unary<Output: Score<Error: Failure>>,
     {
         Self(cost.ad_variants())
     }
@@ -49,28 +50,28 @@ impl<F> fmt::Debug for Objective<F> {
     }
 }
 
-impl<F: Unary<Input: ToOwned, Output: Score<Error: Into<Error>>>> CostFunction for Objective<F> {
+impl<F: Unary<Input: ToOwned, Output: Score<Error: Failure>>> CostFunction for Objective<F> {
     type Param = <F::Input as ToOwned>::Owned;
     type Output = f64;
 
     fn cost(&self, param: &Self::Param) -> Result<f64, Error> {
-        self.0.value_by_reverse(param.borrow()).into_result().map_err(Into::into)
+        self.0.value_by_reverse(param.borrow()).into_result().map_err(Failure::into_error)
     }
 }
 
-impl<F: Unary<Input: ToOwned, Output: Score<Error: Into<Error>>>> Gradient for Objective<F> {
+impl<F: Unary<Input: ToOwned, Output: Score<Error: Failure>>> Gradient for Objective<F> {
     type Param = <F::Input as ToOwned>::Owned;
     type Gradient = Tangent<F::Input>;
 
     fn gradient(&self, param: &Self::Param) -> Result<Self::Gradient, Error> {
         let x: &F::Input = param.borrow();
         let mut gradient = x.zero_tangent();
-        self.0.add_gradient(x, F::Input::slot(&mut gradient)).into_result().map_err(Into::into)?;
+        self.0.add_gradient(x, F::Input::slot(&mut gradient)).into_result().map_err(Failure::into_error)?;
         Ok(gradient)
     }
 }
 
-impl<F: Unary<Input: ToOwned<Owned: Square>, Output: Score<Error: Into<Error>>>> Hessian for Objective<F> {
+impl<F: Unary<Input: ToOwned<Owned: Square>, Output: Score<Error: Failure>>> Hessian for Objective<F> {
     type Param = <F::Input as ToOwned>::Owned;
     type Hessian = <Self::Param as Square>::Matrix;
 
@@ -78,8 +79,27 @@ impl<F: Unary<Input: ToOwned<Owned: Square>, Output: Score<Error: Into<Error>>>>
         // An error has no tangent to seed.
         self.cost(param)?;
         let mut hessian = Matrix::default();
-        self.0.hessian(param.borrow(), &mut hessian).into_result().map_err(Into::into)?;
+        self.0.hessian(param.borrow(), &mut hessian).into_result().map_err(Failure::into_error)?;
         Ok(Self::Param::square(&hessian))
+    }
+}
+
+/// An error that argmin can carry. Asking for `std::error::Error` would shut out `String` and boxed errors.
+#[diagnostic::on_unimplemented(
+    message = "argmin cannot carry an error of type `{Self}`",
+    note = "it must be `Display`, `Debug`, `Send`, `Sync` and `'static`, as `Box<dyn Error + Send + Sync>` is"
+)]
+pub trait Failure {
+    fn into_error(self) -> Error;
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: fmt::Display + fmt::Debug + Send + Sync + 'static> Failure for E {
+    fn into_error(self) -> Error {
+        // Wrapping argmin's own error again would hide its contents from `downcast`.
+        let mut error = Some(self);
+        let own = (&mut error as &mut dyn Any).downcast_mut::<Option<Error>>().and_then(Option::take);
+        own.or_else(|| error.map(Error::msg)).expect("one of the two holds the error")
     }
 }
 

@@ -75,6 +75,24 @@ mod objective {
     }
 
     #[test]
+    fn passes_boxed_errors_and_its_own_through() {
+        type Boxed = Box<dyn std::error::Error + Send + Sync>;
+        #[autodiff]
+        fn boxed(x: &[f64]) -> Result<f64, Boxed> {
+            Ok(fallible(x)?)
+        }
+        #[autodiff]
+        fn own(x: &[f64]) -> Result<f64, argmin::core::Error> {
+            Ok(fallible(x)?)
+        }
+        let x = vec![-1.0, 1.0];
+        let error = Objective::new(differentiable!(|x: &[f64]| boxed(x))).gradient(&x).unwrap_err();
+        assert_eq!(error.downcast::<Boxed>().unwrap().downcast_ref(), Some(&Negative(-1.0)));
+        let error = Objective::new(differentiable!(|x: &[f64]| own(x))).cost(&x).unwrap_err();
+        assert_eq!(error.downcast::<Negative>().unwrap(), Negative(-1.0));
+    }
+
+    #[test]
     fn takes_a_struct() {
         let problem = Objective::new(differentiable!(|m: &Model| m.scale * m.weights[1] * m.bias));
         let gradient = problem.gradient(&Model { weights: vec![1.0, 2.0, 3.0], scale: 10.0, bias: 4.0 }).unwrap();
