@@ -1,6 +1,8 @@
 //! Dense Jacobians and Hessians.
 
+use alloc::format;
 use alloc::vec::Vec;
+use core::fmt;
 use core::ops::{Index, IndexMut};
 
 /// A dense matrix in row-major order. The default has no rows or columns.
@@ -80,6 +82,29 @@ impl Matrix {
         let Self { rows, cols, .. } = *self;
         assert!(row < rows && col < cols, "({row}, {col}) is outside a {rows} × {cols} matrix");
         row * cols + col
+    }
+}
+
+/// Prints a row to a line, with the columns aligned. A precision applies to each entry.
+///
+/// ```
+/// let mut matrix = cotangent::Matrix::zeros(2, 2);
+/// matrix[(0, 1)] = -12.34;
+/// assert_eq!(format!("{matrix:.1}"), "[0.0, -12.3]\n[0.0,   0.0]");
+/// assert_eq!(matrix.to_string(), "[0, -12.34]\n[0,      0]");
+/// ```
+impl fmt::Display for Matrix {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let precision = f.precision();
+        let text = |entry: f64| precision.map_or_else(|| format!("{entry}"), |digits| format!("{entry:.digits$}"));
+        let width = |col| (0..self.rows).map(|row| text(self[(row, col)]).len()).max().unwrap_or(0);
+        let widths: Vec<usize> = (0..self.cols).map(width).collect();
+        for row in 0..self.rows {
+            let entries: Vec<_> =
+                self.row(row).iter().zip(&widths).map(|(&entry, width)| format!("{:>width$}", text(entry))).collect();
+            write!(f, "{}[{}]", if row == 0 { "" } else { "\n" }, entries.join(", "))?;
+        }
+        Ok(())
     }
 }
 
