@@ -157,6 +157,7 @@ fn locate(owner: &Owner, options: &Options, function: &ImplItemFn) -> Result<Tok
     let (index_name, mut types) = (index.local.clone(), [index.written.clone(), owner.resolved(&parse_quote!(Self))]);
     let mut body = function.block.clone();
     Owner { self_ty: None, ..owner.clone() }.visit_block_mut(&mut body);
+    return_from_branches(&mut body);
     let mut program = lower::lower(&signature, &body)?;
     let analysis = analysis::analyse(&mut program);
     let body = signature.enclose(&emit::locate(&program, &analysis, &signature));
@@ -182,4 +183,23 @@ fn locate(owner: &Owner, options: &Options, function: &ImplItemFn) -> Result<Tok
             }
         }
     })
+}
+
+/// Ends each branch of a block's tail with `return`, which is where the path of a reference is recorded.
+fn return_from_branches(block: &mut syn::Block) {
+    fn visit(tail: &mut syn::Expr) {
+        match tail {
+            syn::Expr::Match(choice) => choice.arms.iter_mut().for_each(|arm| visit(&mut arm.body)),
+            syn::Expr::If(choice) => {
+                return_from_branches(&mut choice.then_branch);
+                choice.else_branch.iter_mut().for_each(|(_, other)| visit(other));
+            }
+            syn::Expr::Block(inner) if inner.label.is_none() => return_from_branches(&mut inner.block),
+            syn::Expr::Macro(_) | syn::Expr::Return(_) => {}
+            _ => *tail = parse_quote!(return #tail),
+        }
+    }
+    if let Some(syn::Stmt::Expr(tail, None)) = block.stmts.last_mut() {
+        visit(tail);
+    }
 }

@@ -5,7 +5,7 @@ mod schedule;
 use super::block::refuse_cfg;
 use super::operand::{Form, Operand, Value, Want, without_parens};
 use super::verbatim::is_assignment;
-use super::{Lowerer, Target, TargetKind, bare, pattern, refuse, start};
+use super::{Lowerer, Target, TargetKind, as_ident, bare, pattern, refuse, start};
 use crate::ir::{Atom, Block, Head, Init, Loop, Stmt, Ty, VarId};
 use crate::scalar_rules;
 use proc_macro2::{Span, TokenStream};
@@ -446,16 +446,31 @@ impl Lowerer {
     }
 
     pub(super) fn attempt(&mut self, attempt: &syn::ExprTry, want: &Want) -> Result<Value> {
-        let value = self.operand(&attempt.expr, &Want::of(&want.ty.clone().option()))?;
+        let (expr, rest) = match typed_failure(&attempt.expr) {
+            Some(failure) => (failure, quote!(::core::unreachable!())),
+            None => ((*attempt.expr).clone(), quote!(__ad::payload(outcome))),
+        };
+        let value = self.operand(&expr, &Want::of(&want.ty.clone().option()))?;
         let code = quote! {{
             let outcome = __ad::branch(value);
             if let Err(residual) = outcome {
                 return __ad::from_residual(residual);
             }
-            __ad::payload(outcome)
+            #rest
         }};
         let span = attempt.question_token.span;
         self.template(code, &[("value", Operand { span, ..value }.into())], want)
+    }
+}
+
+/// A written `Err(..)` or `None` with `()` for its payload. rustc infers that under a `?`, and not in a `let`.
+fn typed_failure(expr: &Expr) -> Option<Expr> {
+    match bare(expr) {
+        Expr::Call(syn::ExprCall { func, args, .. }) if as_ident(func).is_some_and(|name| name == "Err") => {
+            Some(syn::parse_quote!(#func::<(), _>(#args)))
+        }
+        none if as_ident(none).is_some_and(|name| name == "None") => Some(syn::parse_quote!(#none::<()>)),
+        _ => None,
     }
 }
 

@@ -87,3 +87,28 @@ fn a_variable_becomes_active_in_a_later_iteration() {
     }
     assert_eq!([0, 1, 2, 3].map(|steps| f::grad(3.0, steps)), [0.0, 0.0, 2.0, 12.0]);
 }
+
+#[test]
+fn a_written_failure_with_a_question_mark_returns() {
+    #[autodiff]
+    fn root(x: f64) -> Result<f64, Box<dyn std::error::Error>> {
+        if x < 0.0 {
+            Err("negative")?;
+        }
+        let y: f64 = if x > 100.0 { Err(format!("{x} is large"))? } else { x };
+        Ok(y.sqrt())
+    }
+    #[autodiff]
+    fn square(x: f64) -> Option<f64> {
+        if x < 0.0 {
+            None?;
+        }
+        Some(x * x)
+    }
+    assert_eq!(root::forward(Duplicated(4.0, 1.0)).1, Ok(0.25));
+    assert_eq!(root::vjp(4.0).1(Ok(1.0)), 0.25);
+    assert_eq!(root::vjp(-1.0).0.unwrap_err().to_string(), "negative");
+    assert_eq!(root::forward(Duplicated(200.0, 1.0)).0.unwrap_err().to_string(), "200 is large");
+    assert_eq!(square::forward(Duplicated(3.0, 1.0)), (Some(9.0), Some(6.0)));
+    assert_eq!(square::vjp(-3.0).0, None);
+}

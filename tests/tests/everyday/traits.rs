@@ -146,3 +146,50 @@ fn operator_by_path() {
     }
     assert_derivatives!(f, POINTS[0], POINTS[1]);
 }
+
+#[test]
+fn index_that_chooses_a_field() {
+    #[derive(Clone, Copy, Differentiable)]
+    struct Axes {
+        x: f64,
+        y: f64,
+        rest: [f64; 2],
+    }
+    #[autodiff]
+    impl std::ops::Index<usize> for Axes {
+        type Output = f64;
+        fn index(&self, axis: usize) -> &f64 {
+            match axis {
+                0 => &self.x,
+                1 => &self.y,
+                2 | 3 => {
+                    if axis == 2 {
+                        &self.rest[1]
+                    } else {
+                        &self.rest[axis - 3]
+                    }
+                }
+                _ => panic!("there is no axis {axis}"),
+            }
+        }
+    }
+    #[autodiff]
+    impl std::ops::IndexMut<usize> for Axes {
+        fn index_mut(&mut self, axis: usize) -> &mut f64 {
+            match axis {
+                0 => &mut self.x,
+                1 => &mut self.y,
+                _ => &mut self.rest[3 - axis],
+            }
+        }
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut axes = Axes { x: x[0], y: x[1], rest: [x[2], x[0] * x[1]] };
+        for axis in 1..4 {
+            axes[axis] *= axes[axis - 1].sin();
+        }
+        axes[0] + 2.0 * axes[1] + 3.0 * axes.rest[0] + 4.0 * axes[2]
+    }
+    assert_derivatives!(f, POINTS[0], POINTS[1]);
+}
