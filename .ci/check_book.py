@@ -1,4 +1,4 @@
-"""Checks what mdBook lets pass: broken links, empty includes, and listings that no test compiles.
+"""Checks what mdBook lets pass: broken links, empty includes, untested listings and unlisted errors.
 
 An include of a range of lines must follow a comment `<!-- from: TEXT -->`. The range runs from the first line
 that starts with TEXT to the next `}` of the same indentation. `--bless` only updates those ranges.
@@ -94,7 +94,16 @@ def broken_listings(page: Path) -> Iterator[str]:
             yield "no test compiles a listing marked `ignore`; remove the mark, or include it from a tested file"
 
 
+def unlisted_errors(page: Path) -> Iterator[str]:
+    text = read(page)
+    for case in sorted((ROOT / "ui-tests/tests/cases").rglob("*.stderr")):
+        if (name := case.relative_to(ROOT).as_posix()) not in text:
+            yield f"{name} has no entry"
+
+
 def problems() -> Iterator[tuple[Path, str]]:
+    errors = SOURCE / "reference/errors.md"
+    yield from ((errors, problem) for problem in unlisted_errors(errors))
     for page in sorted(SOURCE.rglob("*.md")):
         yield from ((page, problem) for problem in broken_listings(page))
     # The page for a missing address has links from the server's root, and that for printing repeats all the others.

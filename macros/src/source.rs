@@ -42,6 +42,8 @@ struct Outline {
     fields: HashMap<String, Vec<Option<Collection>>>,
     /// The fields whose types name a lifetime.
     borrowing: Vec<String>,
+    /// How many lifetime parameters each type of a name has.
+    lifetimes: HashMap<String, Vec<usize>>,
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -55,6 +57,10 @@ impl Outline {
         let imports = text.split("use ").skip(1).filter_map(|rest| rest.split(';').next()?.split_once("iter::"));
         outline.iter_imports = imports.flat_map(|(_, names)| words(names)).map(str::to_owned).collect();
         text.split("use ").skip(1).filter_map(|rest| rest.split(';').next()).for_each(|tree| outline.add_import(tree));
+        ["struct ", "enum ", "type "]
+            .iter()
+            .flat_map(|word| text.split(word).skip(1))
+            .for_each(|rest| outline.add_type(rest));
         let mut pieces = text.split_inclusive(['{', '}']).peekable();
         let mut in_annotated_item = false;
         while let Some(piece) = pieces.next() {
@@ -95,6 +101,13 @@ impl Outline {
         }
         let imported = |name: &str| self.libm_imports.iter().find(|(local, _)| local == name);
         imported(name).map(|(_, own)| own.clone()).or_else(|| imported("*").map(|_| name.to_owned()))
+    }
+
+    fn add_type(&mut self, declaration: &str) {
+        let name = words(declaration).next().unwrap_or_default();
+        let parameters = declaration.strip_prefix(name).and_then(|rest| rest.strip_prefix('<')?.split('>').next());
+        let lifetimes = parameters.unwrap_or_default().split(',').take_while(|each| each.trim().starts_with('\''));
+        self.lifetimes.entry(name.to_owned()).or_default().push(lifetimes.count());
     }
 
     fn add_fields(&mut self, body: &str) {
@@ -169,6 +182,17 @@ pub fn is_plain(function: &Ident) -> bool {
     all(function, |function| function.is_plain) == Some(true)
 }
 
+/// Whether every inherent `impl` of `ty` that has this function lacks `#[autodiff]`, unless there is none.
+pub fn is_plain_in(ty: &Ident, function: &Ident) -> bool {
+    let outline = Outline::around(function);
+    let is_own = |function: &&Function| {
+        let header = function.owner.rsplit("impl").next().unwrap_or_default();
+        words(header).any(|word| ty == word) && words(header).all(|word| word != "for")
+    };
+    let mut own = outline.functions.get(&function.to_string()).into_iter().flatten().filter(is_own).peekable();
+    own.peek().is_some() && own.all(|function| function.is_plain)
+}
+
 /// Whether a function of this name takes its closures by value, if the file says.
 pub fn owns_closures(function: &Ident) -> Option<bool> {
     all(function, |Function { signature, .. }| {
@@ -200,6 +224,13 @@ pub fn borrows(field: &Ident) -> bool {
     Outline::around(field).borrowing.iter().any(|name| field == name)
 }
 
+/// How many lifetime parameters the types of this name have, or zero unless they agree.
+pub fn lifetimes(ty: &Ident) -> usize {
+    let outline = Outline::around(ty);
+    let counts = outline.lifetimes.get(&ty.to_string());
+    counts.filter(|counts| counts.iter().all(|count| *count == counts[0])).map_or(0, |counts| counts[0])
+}
+
 /// What every field of this name is declared as, if that is no sequence.
 pub fn collection(field: &Ident) -> Option<Collection> {
     let outline = Outline::around(field);
@@ -226,6 +257,12 @@ mod tests {
         assert_eq!(outline.fields["flow"], [Some(Collection::Map)]);
         assert_eq!(outline.fields["rate"], [None]);
         assert_eq!(outline.functions["add"][0].owner.trim(), "impl Add for Plant {");
+    }
+
+    #[test]
+    fn an_outline_counts_lifetimes() {
+        let outline = Outline::new("struct A<'a, 'b: 'a, T>(&'a T); pub enum B<T> {} type C<'a> = &'a str; struct D;");
+        assert_eq!(["A", "B", "C", "D"].map(|name| outline.lifetimes[name][0]), [2, 0, 1, 0]);
     }
 
     #[test]

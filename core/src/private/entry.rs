@@ -234,7 +234,9 @@ impl<D: Space> Shape<D> {
 /// The tangent of a float, which has a seed of one.
 #[diagnostic::on_unimplemented(
     message = "a gradient needs a function that returns a float",
-    note = "call `vjp` or `reverse` with a seed instead"
+    label = "this returns something else",
+    note = "for several floats, call `jacobian`, or `vjp` with a seed",
+    note = "for a `Result`, take the gradient of `differentiable!(|x: &[f64]| f(x).unwrap())`"
 )]
 pub trait UnitSeed {
     fn ad_one() -> Self;
@@ -247,3 +249,26 @@ impl<S: super::Scalar> UnitSeed for S {
         S::ad_from(1.0)
     }
 }
+
+// Nothing implements these. They word the errors of the entry points that a function cannot have.
+
+#[diagnostic::on_unimplemented(
+    message = "this function has nothing to differentiate",
+    label = "every argument is Const",
+    note = "give it an argument that holds a float, and is not declared Const"
+)]
+pub trait HasActiveArgument {}
+
+#[diagnostic::on_unimplemented(
+    message = "a function that takes a closure or an `impl Trait` has no entry points",
+    label = "only #[autodiff] code can differentiate this",
+    note = "supply that argument in a `differentiable!`, as in `differentiable!(|x: f64| f(|t| t * t, x)).grad(1.0)`"
+)]
+pub trait TakesNamedTypes {}
+
+#[diagnostic::on_unimplemented(
+    message = "a function that returns a borrow or an `impl Trait` has no entry points",
+    label = "only #[autodiff] code can differentiate this",
+    note = "use its result in a `differentiable!`, as in `differentiable!(|x: &[f64]| *f(x)).grad(&x)`"
+)]
+pub trait ReturnsOwnedValue {}

@@ -129,7 +129,8 @@ pub fn writable<R: Region + ?Sized>(_: Kind<R>) -> R::Writable {
     message = "an active value is stored in a Const field, or in a type without a derivative",
     label = "this depends on an active input",
     note = "wrap it in `constant(..)` to drop its derivative, or make its destination differentiable, \
-            with `#[derive(Differentiable)]` on the type or `#[activity(Active)]` on a keyword"
+            with `#[derive(Differentiable)]` on the type or `#[activity(Active)]` on a keyword",
+    note = "a closure can have no derive: keep its captures in a struct that has one, and make it a method"
 )]
 pub trait Accepts {}
 

@@ -6,6 +6,7 @@ use super::shadow::Marker;
 use crate::analysis::ALWAYS;
 use crate::ir::{Call, CallArg, Callee, Closure, Function, Place, Receiver, Step, Ty};
 use crate::names::{self, Variant, at, derived, local};
+use crate::source;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
@@ -31,6 +32,13 @@ struct Dispatch {
     variant: TokenStream,
     /// How many arguments `variant` already includes.
     skipped: usize,
+}
+
+/// Whether an associated function is taken to have variants. If it has none, rustc reports their hidden names.
+fn is_surely_annotated(path: &syn::Path, arguments: &Arguments) -> bool {
+    let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
+    let is_plain = names.next().zip(names.next()).is_some_and(|(function, ty)| source::is_plain_in(ty, function));
+    matches!(arguments.declared, Marker::Yes) && !is_plain
 }
 
 impl Emitter<'_> {
@@ -169,6 +177,9 @@ impl Emitter<'_> {
         let note = format!(
             "mark {what} #[autodiff] (if it is not yours, write it out in a function that is), or wrap the call in `constant(..)` to drop the derivative"
         );
+        let may_be_cell = (name == "set" || name == "replace") && !source::defines(name);
+        let cell = "a `Cell` or a `RefCell` has no room for a derivative: use a `let mut`, and pass a `&mut`";
+        let note = if may_be_cell { format!("{cell}. For any other type, {note}") } else { note };
         self.refuse_if(name, ["derivative", &message, "no derivative", &note], lacks)
     }
 
@@ -221,9 +232,10 @@ impl Emitter<'_> {
                 let check = self.require_derivative(&last.ident, "it", &quote!(#callee.lacks(#declared)));
                 let (name, turbofish) = (variant.of_function(arity, span), turbofish(&last.arguments));
                 let codes = call.args.iter().map(|arg| &arg.code);
+                // Through a `let` without `ref`, rustc would not infer the parameters of a closure among the arguments.
                 let verify = plain
                     .is_some()
-                    .then(|| quote_spanned!(span=> let #function = #path; #companion.__verify(&#function);));
+                    .then(|| quote_spanned!(span=> let ref #function = #path; #companion.__verify(#function);));
                 Dispatch {
                     setup: quote!(let #callee = #companion.__describe(); #check #verify let #gate = #gated;),
                     plain: plain.map(|_| quote_spanned!(span=> #callee.plain(#function(#(#codes),*)))),
@@ -237,7 +249,7 @@ impl Emitter<'_> {
                 let of_floats = path.path.segments.last().is_some_and(|last| {
                     last.ident == "sin_cos" || crate::scalar_rules::find(&last.ident.to_string()).is_some()
                 });
-                let is_sure = (matches!(arguments.declared, Marker::Yes) && !call.callee.is_derivative())
+                let is_sure = (is_surely_annotated(&path.path, arguments) && !call.callee.is_derivative())
                     || plain.is_none()
                     || of_floats;
                 let mut rest = None;
@@ -340,7 +352,7 @@ impl Emitter<'_> {
                 let note = format!("add `order = 2` to the #[autodiff] of `{name}`, which must take no `&mut`");
                 Some(self.refuse_if(name, ["gradient", &message, "only of first order", &note], &lacks))
             }
-            Callee::Associated(path) if !matches!(arguments.declared, Marker::Yes) => {
+            Callee::Associated(path) if !is_surely_annotated(&path.path, arguments) => {
                 let lacks = arguments.declared.and(quote!(__ad::not(__ad::writable(#own))));
                 path.path.segments.last().map(|last| self.require_derivative(&last.ident, "its `impl` block", &lacks))
             }

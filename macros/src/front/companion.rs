@@ -21,12 +21,12 @@ pub fn expand(options: Result<Options>, function: &ItemFn) -> TokenStream {
 }
 
 fn expand_configured(options: Result<Options>, function: &ItemFn) -> TokenStream {
+    let misplaced = "a method is differentiated with its `impl` block; put #[autodiff] on the block";
     if let Some(receiver) = function.sig.receiver() {
-        return Error::new_spanned(
-            receiver,
-            "a method is differentiated with its `impl` block; put #[autodiff] on the block",
-        )
-        .into_compile_error();
+        return Error::new_spanned(receiver, misplaced).into_compile_error();
+    }
+    if mentions(&function.sig, "Self") {
+        return Error::new_spanned(&function.sig.ident, misplaced).into_compile_error();
     }
     // After a mistake there is still a companion, so that callers raise no errors of their own.
     let (options, mut errors) = match options {
@@ -87,7 +87,7 @@ fn companion(
     let for_check = super::check::description(signature, options);
     let explanation = options.settings.explain.is_present().then(|| super::explain::explanation(signature, compiled));
     let activities = super::rule::activities(signature);
-    let (descriptor, doc) = (signature.descriptor_type(), documentation(original, options, &entries));
+    let (descriptor, doc) = (signature.descriptor_type(), documentation(signature, options));
     let declaration = quote_spanned!(at(name.span())=> #visibility struct #name {});
     let (gradient, nested) = (&compiled.gradient, super::nested::variants(signature, &name));
     let gate = (signature.order == Order::Second).then(|| super::rule::second_order_gate(&name, visibility));
@@ -144,9 +144,10 @@ fn companion(
     }
 }
 
-fn documentation(function: &syn::Ident, options: &Options, entries: &TokenStream) -> String {
+fn documentation(signature: &Signature, options: &Options) -> String {
+    let function = &signature.name;
     let note = match (options.settings.forward.is_present(), options.settings.reverse.is_present()) {
-        _ if entries.is_empty() => {
+        _ if super::entry::obstacle(signature).is_some() => {
             "\n\nIts signature allows no calls here. The derivatives serve the `#[autodiff]` code that calls it."
         }
         (true, false) => "\n\nOnly forward mode is generated. The calls that use reverse mode need a rule.",

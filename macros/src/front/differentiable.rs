@@ -1,7 +1,7 @@
 //! `differentiable!` in plain code. The closure's body is compiled as a function's is, and its
 //! variants become closures, held by a local struct that has a companion's entry points as methods.
 
-use super::generics::{Owner, mentions};
+use super::generics::{NameLifetimes, Owner, mentions};
 use super::options::Options;
 use super::signature::{Activity, Order, Signature, seed};
 use super::variants::{self, Compiled};
@@ -36,9 +36,16 @@ pub fn differentiable(input: TokenStream) -> TokenStream {
     })
 }
 
+/// Whether a type has a `_` in it, other than for a lifetime.
+fn is_inferred(ty: &syn::Type) -> bool {
+    let mut ty = ty.clone();
+    NameLifetimes(&parse_quote!('static)).visit_type_mut(&mut ty);
+    mentions(&ty, "_")
+}
+
 fn signature(closure: &ExprClosure, options: &Options, output: &ReturnType) -> Result<Signature> {
     let (inputs, asyncness) = (&closure.inputs, closure.asyncness);
-    if let Some(untyped) = inputs.iter().find(|input| !matches!(input, Pat::Type(typed) if !mentions(&typed.ty, "_"))) {
+    if let Some(untyped) = inputs.iter().find(|input| !matches!(input, Pat::Type(typed) if !is_inferred(&typed.ty))) {
         return Err(Error::new_spanned(untyped, "this parameter needs its whole type written, as in `x: &[f64]`"));
     }
     if let Some(input) = inputs.iter().find(|input| mentions(input, "Self")) {

@@ -491,6 +491,26 @@ impl VisitMut for NameLifetimes<'_> {
     }
 
     fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut syn::ParenthesizedGenericArguments) {}
+
+    fn visit_type_bare_fn_mut(&mut self, _: &mut syn::TypeBareFn) {}
+}
+
+/// Writes `Window<'_>` for `Window`, since bounds and tangents cannot leave a lifetime hidden.
+pub struct RevealLifetimes;
+
+impl VisitMut for RevealLifetimes {
+    fn visit_type_path_mut(&mut self, ty: &mut syn::TypePath) {
+        visit_mut::visit_type_path_mut(self, ty);
+        let (None, Some(only), 1) = (&ty.qself, ty.path.segments.first(), ty.path.segments.len()) else { return };
+        let written: Vec<_> = match &only.arguments {
+            PathArguments::AngleBracketed(list) => list.args.iter().collect(),
+            _ => Vec::new(),
+        };
+        let hidden = vec![quote!('_); crate::source::lifetimes(&only.ident)];
+        if !hidden.is_empty() && !matches!(written.first(), Some(syn::GenericArgument::Lifetime(_))) {
+            ty.path.segments[0].arguments = PathArguments::AngleBracketed(parse_quote!(<#(#hidden,)* #(#written),*>));
+        }
+    }
 }
 
 /// Makes the keys of maps `'static`, since a tangent holds copies of them and may borrow nothing.

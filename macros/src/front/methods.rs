@@ -95,7 +95,7 @@ pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<Tok
         if let ImplItem::Fn(function) = item
             && !function.attrs.iter().any(|attribute| rule::mode_of(attribute).is_some())
         {
-            let options = outer.refined(&mut function.attrs);
+            let options = outer.refined(&mut function.attrs).and_then(Options::without_companion);
             for (condition, block) in conditional::configurations(&function.block) {
                 let attrs = function.attrs.iter().cloned().chain(condition).collect();
                 functions.push((options.clone(), syn::ImplItemFn { attrs, block, ..function.clone() }));
@@ -264,6 +264,7 @@ pub fn expand_trait(options: Result<Options>, definition: &mut ItemTrait) -> Res
         let TraitItem::Fn(function) = item else { continue };
         let prepared = outer
             .refined(&mut function.attrs)
+            .and_then(Options::without_companion)
             .and_then(|options| Ok((Signature::new(&function.sig, &options, &owner)?, options)));
         let Ok((signature, options)) = prepared.map_err(|error| errors.extend(error.into_compile_error())) else {
             continue;

@@ -78,6 +78,7 @@ impl VisitMut for KeepGroups {
 
 /// The item and its derivatives, or the item and what is wrong.
 fn expand(options: Result<Options>, mut item: Item) -> TokenStream {
+    let options = if matches!(item, Item::Fn(_)) { options } else { options.and_then(Options::without_companion) };
     let added = match &mut item {
         Item::Fn(function) => {
             // A function that is only differentiated is used all the same.

@@ -127,6 +127,18 @@ impl Options {
         Ok(options)
     }
 
+    /// Refuses the options that need a companion, for an item that gets none.
+    pub fn without_companion(self) -> Result<Options> {
+        if self.settings.explain.is_present() {
+            let message = "`explain` reports on one free function; move the code in question to one, and explain that";
+            return Err(Error::new(self.settings.explain.span(), message));
+        }
+        match &self.settings.name {
+            Some(name) => Err(Error::new_spanned(name, "only a free function has a companion to name; remove this")),
+            None => Ok(self),
+        }
+    }
+
     /// The path of the runtime's hidden module.
     pub fn private(&self) -> TokenStream {
         self.settings.runtime.as_ref().map_or(quote!(::cotangent::__private), |path| quote!(#path::__private))

@@ -8,6 +8,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
 use syn::{Error, FnArg, Pat, Result, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -114,6 +115,9 @@ impl Signature {
                 "an `unsafe fn` cannot be differentiated; move the arithmetic to a safe `fn`",
             ));
         }
+        let mut source = source.clone();
+        source.inputs.iter_mut().for_each(|input| generics::RevealLifetimes.visit_fn_arg_mut(input));
+        generics::RevealLifetimes.visit_return_type_mut(&mut source.output);
         let mut generics = source.generics.clone();
         let types = generics::type_names(owner, &generics);
         let mut params: Vec<Param> = Vec::new();

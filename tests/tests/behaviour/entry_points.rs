@@ -58,3 +58,38 @@ fn a_shadow_of_the_wrong_length_panics_before_any_write() {
     assert_eq!(panic.downcast_ref::<String>().unwrap(), "`sides` has length 2, but its shadow has length 3");
     assert_eq!(shadow, [9.0; 3]);
 }
+
+#[derive(Differentiable)]
+struct Window<'a> {
+    values: &'a [f64],
+}
+
+#[test]
+fn a_lifetime_may_be_hidden() {
+    #[autodiff]
+    fn spread(window: &Window) -> f64 {
+        window.values[1] * window.values[1] - window.values[0]
+    }
+    let window = Window { values: &[1.0, 3.0] };
+    assert_eq!(spread::grad(&window).values, [-1.0, 6.0]);
+    assert_eq!(differentiable!(|window: &Window| spread(window)).grad(&window).values, [-1.0, 6.0]);
+    assert_eq!(differentiable!(|window: &Window<'_>| spread(window)).jacobian(&window).as_slice(), [-1.0, 6.0]);
+}
+
+#[test]
+fn only_a_matrix_needs_a_borrowing_argument_to_be_clone() {
+    #[autodiff(window = Const)]
+    fn scaled(x: f64, window: Window<'_>, calls: Option<&mut usize>) -> f64 {
+        if let Some(calls) = calls {
+            *calls += 1;
+        }
+        x * window.values[0]
+    }
+    #[autodiff(data = Const)]
+    fn counted(x: f64, data: Option<&[f64]>) -> f64 {
+        x * data.map_or(0, <[f64]>::len) as f64
+    }
+    let mut calls = 0;
+    assert_eq!((scaled::grad(1.0, Window { values: &[3.0] }, Some(&mut calls)), calls), (3.0, 1));
+    assert_eq!(counted::jacobian(1.0, Some(&vec![0.0; calls + 1])).as_slice(), [2.0]);
+}

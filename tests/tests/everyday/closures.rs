@@ -160,3 +160,30 @@ fn parameter_is_passed_on() {
     }
     assert_derivatives!(f, POINTS[0], POINTS[1]);
 }
+
+#[test]
+fn closure_of_a_reference_needs_no_types() {
+    #[derive(Differentiable)]
+    struct Decay {
+        rate: f64,
+    }
+    #[autodiff]
+    impl Decay {
+        fn rhs(&self, y: &[f64; 1]) -> f64 {
+            -self.rate * y[0]
+        }
+    }
+    #[autodiff]
+    fn euler(rhs: impl Fn(&[f64; 1]) -> f64, y: f64) -> f64 {
+        y + 0.1 * rhs(&[y])
+    }
+    #[autodiff]
+    fn advance(model: &Decay) -> f64 {
+        euler(|y| model.rhs(y), 2.0) * euler(|y| y[0] * model.rate, model.rate)
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        advance(&Decay { rate: x[0] * x[1] })
+    }
+    assert_derivatives!(f, POINTS[0], POINTS[1]);
+}

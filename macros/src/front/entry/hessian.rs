@@ -1,7 +1,7 @@
 //! The entry points of second order.
 
 use super::jacobian::{Output, Wrapper, shadow};
-use super::{Entries, bundle};
+use super::{Entries, bundle, stubs};
 use crate::front::signature::{Activity, Order, Param, Signature, seed};
 use crate::names::{Variant, derived, local};
 use proc_macro2::TokenStream;
@@ -34,13 +34,7 @@ fn twin(param: &Param) -> proc_macro2::Ident {
 impl Entries<'_> {
     pub(super) fn hessians(&self) -> TokenStream {
         if self.signature.order == Order::First {
-            // These exist to say what is missing.
-            let (private, inputs) = (&self.signature.private, vec![quote!(_: impl Sized); self.signature.params.len()]);
-            let rest = quote!(where for<'__a> #private::No: #private::SecondOrder { #private::never() });
-            return quote! {
-                #[doc(hidden)] pub fn hessian(#(#inputs),*) -> #private::jacobian::Matrix #rest
-                #[doc(hidden)] pub fn hvp<G>(#(#inputs,)* _: impl Sized) -> G #rest
-            };
+            return stubs(self.signature, "SecondOrder", &[("hessian", 0), ("hvp", 1)]);
         }
         let wrappers = HESSIANS.iter().map(|wrapper| self.wrapper(wrapper, "__by_products", self.returns_float()));
         let (products, sweeping) = (self.products(), self.by_products());

@@ -1,10 +1,12 @@
 //! The entry points that evaluate a variant repeatedly: Jacobians, dense and sparse.
 
 use super::Entries;
+use crate::front::generics::NameLifetimes;
 use crate::front::signature::{Activity, Param, Signature, seed};
 use crate::names::{Variant, derived, local};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
+use syn::visit_mut::VisitMut;
 
 /// An entry point that hands a `Job` to a sweeping function, perhaps with an `_into` form.
 pub(super) struct Wrapper {
@@ -64,10 +66,12 @@ impl Entries<'_> {
             Some(referent) => (param.ty.is_mut_ref() && param.activity != Activity::Const).then_some(referent),
             None => Some(&param.written),
         });
-        // The bound cannot name a lifetime that the signature leaves out, and then the body asks.
-        let copied = copied.filter(|ty| !["&", "_"].iter().any(|word| super::mentions(ty, word)));
-        let copied = copied.filter(|ty| !crate::ir::Ty::of(ty, &Vec::new()).is_numeric());
-        copied.map(|ty| quote!(for<'__a> #ty: #private::jacobian::Repeatable,)).collect()
+        let bounds = copied.filter(|ty| !crate::ir::Ty::of(ty, &Vec::new()).is_numeric()).map(|ty| {
+            let mut ty = ty.clone();
+            NameLifetimes(&syn::parse_quote!('__a)).visit_type_mut(&mut ty);
+            quote!(for<'__a> #ty: #private::jacobian::Repeatable,)
+        });
+        bounds.collect()
     }
 
     /// A hidden function that runs the sweeps of a job. In `sweep`, each argument is as it was on entry.

@@ -19,25 +19,44 @@ struct Entries<'a> {
     actives: Vec<&'a Param>,
 }
 
+/// If a function can have no entry points, the runtime's trait whose message says why.
+pub fn obstacle(signature: &Signature) -> Option<&'static str> {
+    if !signature.has_active() {
+        Some("HasActiveArgument")
+    } else if signature.params.iter().any(|param| param.is_closure() || mentions(&param.written, "impl")) {
+        Some("TakesNamedTypes")
+    } else {
+        ["impl", "&", "'"].iter().any(|word| mentions(&signature.result, word)).then_some("ReturnsOwnedValue")
+    }
+}
+
+/// Hidden entry points whose calls fail with the message of the trait `unmet`. Each has so many extra parameters.
+fn stubs(signature: &Signature, unmet: &str, entries: &[(&str, usize)]) -> TokenStream {
+    let (private, unmet) = (&signature.private, format_ident!("{unmet}"));
+    let stubs = entries.iter().map(|(name, extra)| {
+        let (name, inputs) = (format_ident!("{name}"), vec![quote!(_: impl Sized); signature.params.len() + extra]);
+        quote!(#[doc(hidden)] pub fn #name<G>(#(#inputs),*) -> G where for<'__a> #private::No: #private::#unmet { #private::never() })
+    });
+    stubs.collect()
+}
+
+const GRADIENTS: [(&str, usize); 3] = [("grad", 0), ("value_and_grad", 0), ("grad_into", 1)];
+
 pub fn entry_points(signature: &Signature, companion: &Ident) -> TokenStream {
-    let is_callable = !signature.params.iter().any(|param| param.is_closure() || mentions(&param.written, "impl"));
-    if !is_callable
-        || !signature.has_active()
-        || mentions(&signature.result, "impl")
-        || mentions(&signature.result, "&")
-        || mentions(&signature.result, "'")
-    {
-        return TokenStream::new();
+    if let Some(unmet) = obstacle(signature) {
+        let others = [("vjp", 0), ("reverse", 1), ("forward", 0), ("jacobian", 0), ("hessian", 0)];
+        return stubs(signature, unmet, &[&GRADIENTS[..], &others].concat());
     }
     let actives = signature.params.iter().filter(|param| param.activity != Activity::Const).collect();
     let entries = Entries { signature, companion, actives };
-    let gradients = matches!(signature.result_ty, Ty::Float(_) | Ty::Named).then(|| entries.gradients());
+    let may_be_float = matches!(signature.result_ty, Ty::Float(_) | Ty::Named);
+    let gradients = if may_be_float { entries.gradients() } else { stubs(signature, "UnitSeed", &GRADIENTS) };
     let vjp = entries.actives.iter().all(|param| !param.ty.is_mut_ref()).then(|| entries.vjp());
     let (reverse, forward) = (entries.reverse(false), entries.forward());
     let checked = (signature.order == Order::Second).then(|| entries.reverse(true));
     // A closure cannot be generic over the width.
     let (batch, jacobians) = ((!signature.captures).then(|| entries.forward_batch()), entries.jacobians());
-    let hessians = gradients.is_some().then(|| entries.hessians());
+    let hessians = if may_be_float { entries.hessians() } else { stubs(signature, "UnitSeed", &[("hessian", 0)]) };
     quote!(#gradients #vjp #reverse #forward #batch #jacobians #hessians #checked)
 }
 

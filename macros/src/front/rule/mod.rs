@@ -77,11 +77,15 @@ fn attach(mode: Mode, options: TokenStream, function: &mut ItemFn) -> Result<Tok
         for<'__a> #private::Verdict<{ #private::same_text(#companion::__ACTIVITIES.0, #activities) }>: #private::Agrees
     };
     let second = (mode == Mode::Reverse).then(|| second_order(&rule, &options, function, &companion, &agrees));
+    let twice = two_rules(&rule).into_compile_error();
     Ok(quote! {
         #lints
         mod #claim {
-            macro_rules! __attach { ($($item:tt)*) => { $($item)* }; }
-            pub(super) use __attach as #own;
+            macro_rules! __attach {
+                (#own $error:tt $($item:tt)*) => { $($item)* };
+                ($other:ident [$($error:tt)*] $($item:tt)*) => { $($error)* };
+            }
+            pub(super) use __attach;
         }
 
         #lints
@@ -99,7 +103,7 @@ fn attach(mode: Mode, options: TokenStream, function: &mut ItemFn) -> Result<Tok
                 #same_activities
                 #same_types
                 // A rule that disagrees is left out, so that callers raise no errors of their own.
-                #claim::#own! { impl #companion where #agrees { #(#variants)* #supplied } #second }
+                #claim::__attach! { #own [#twice] impl #companion where #agrees { #(#variants)* #supplied } #second }
             };
         };
     })
@@ -174,6 +178,10 @@ fn claim(rule: &Rule) -> syn::Ident {
     format_ident!("__{}_can_have_only_one_{}", path.join("__"), rule.mode.to_string(), span = at(rule.target.span()))
 }
 
+fn two_rules(rule: &Rule) -> Error {
+    Error::new_spanned(&rule.target, format!("`{}` has two #[{}]s; remove one", rule.signature.name, rule.mode))
+}
+
 fn misplaced_method_rule(tokens: impl quote::ToTokens) -> Error {
     Error::new_spanned(tokens, "the rule of a method is a method too; move it into the same #[autodiff] `impl` block")
 }
@@ -245,8 +253,7 @@ pub fn apply(
     let own: Vec<_> = rules.extract_if(.., |(rule, _)| rule.signature.name == method.name).collect();
     for (position, (rule, function)) in own.iter().enumerate() {
         if own[..position].iter().any(|(earlier, _)| earlier.mode == rule.mode) {
-            let message = format!("`{}` has two #[{}]s; remove one", method.name, rule.mode);
-            return Err(Error::new_spanned(&rule.target, message));
+            return Err(two_rules(rule));
         }
         if activity_code(&rule.signature) != activity_code(method) {
             return Err(Error::new_spanned(&rule.target, disagreement(method)));

@@ -1,4 +1,4 @@
-//! A misspelt name is reported with the near one, and callers add no second error.
+//! A misspelt name is reported with those that exist, and callers add no second error.
 use cotangent::prelude::*;
 
 #[autodiff(tolerence = Const)]
