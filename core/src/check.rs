@@ -113,6 +113,7 @@ pub fn check(evaluate: &mut dyn FnMut(&mut Run)) -> Result<(), CheckError> {
 struct Estimate {
     slope: f64,
     error: f64,
+    step: f64,
     /// Whether a smaller step would only add rounding error.
     settled: bool,
 }
@@ -124,6 +125,8 @@ struct Checker<'a> {
     epsilon: f64,
     /// By input, then by output.
     columns: Vec<Vec<Estimate>>,
+    /// The largest slope of any output, or of the function whose gradient they are.
+    steepest: f64,
     /// Set if the outputs are the gradient of this.
     gradient_of: Option<String>,
 }
@@ -173,11 +176,13 @@ impl<'a> Checker<'a> {
         let (gradient_of, least) = gradient_of.unzip();
         let floats = base.inputs.floats.iter().chain(&base.outputs.floats);
         let epsilon = floats.fold(least.unwrap_or(f64::EPSILON), |most, float| most.max(float.epsilon));
-        Self { evaluate, base, epsilon, columns: Vec::new(), gradient_of }
+        Self { evaluate, base, epsilon, columns: Vec::new(), steepest: 0.0, gradient_of }
     }
 
     fn estimate(&mut self) {
         self.columns = (0..self.base.inputs.floats.len()).map(|input| self.differences(input)).collect();
+        let settled = self.columns.iter().flatten().filter(|estimate| estimate.settled);
+        self.steepest = settled.fold(self.steepest, |most, estimate| estimate.slope.abs().max(most));
     }
 
     fn run(&mut self, mut run: Run) -> Run {
@@ -207,7 +212,7 @@ impl<'a> Checker<'a> {
     /// the input or on that of one, so both are tried.
     fn differences(&mut self, input: usize) -> Vec<Estimate> {
         let size = self.base.inputs.floats[input].value.abs();
-        let unknown = Estimate { slope: f64::NAN, error: f64::INFINITY, settled: false };
+        let unknown = Estimate { slope: f64::NAN, error: f64::INFINITY, step: 0.0, settled: false };
         let mut best = vec![unknown; self.base.outputs.floats.len()];
         let scales = [size.max(1.0), size.min(1.0)].into_iter().filter(|&scale| scale > 0.0);
         for step in scales.flat_map(|scale| [scale, scale / 16.0, scale / 256.0]) {
@@ -220,7 +225,7 @@ impl<'a> Checker<'a> {
                 let (truncation, slope) = ((narrow - wide).abs(), narrow + (narrow - wide) / 3.0);
                 if !best.settled && truncation + rounding < best.error {
                     let settled = truncation <= rounding.max(self.tolerance() * slope.abs());
-                    *best = Estimate { slope, error: truncation + rounding, settled };
+                    *best = Estimate { slope, error: truncation + rounding, step, settled };
                 }
             }
             if best.iter().all(|estimate| estimate.settled) {
@@ -251,17 +256,34 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn compare(&self, input: usize, output: usize, found: Option<f64>) -> Result<(), String> {
+    /// The share of a large slope that rounding leaves in the others: `epsilon` to the power of 3/4.
+    fn noise(&self) -> f64 {
+        if self.epsilon > f64::EPSILON { 6.416e-06 } else { 1.819e-12 }
+    }
+
+    /// Whether two slopes are both what is left of a cancellation. A slope that is small and real is the same at
+    /// any step, and rounding error is not.
+    fn are_residues(&mut self, input: usize, output: usize, found: f64) -> bool {
+        let Estimate { slope, step, .. } = self.columns[input][output];
+        let is_small = |slope: f64| slope.abs() <= 16.0 * self.noise() * self.steepest;
+        if !is_small(found) || !is_small(slope) {
+            return false;
+        }
+        let is_repeated = |share: f64| {
+            self.central(input, step * share).is_some_and(|again| (again[output].0 - slope).abs() < 0.01 * slope.abs())
+        };
+        ![0.83, 0.37].into_iter().all(is_repeated)
+    }
+
+    fn compare(&mut self, input: usize, output: usize, found: Option<f64>) -> Result<(), String> {
         let (Estimate { slope, error, .. }, found) = (self.columns[input][output], found.unwrap_or(0.0));
         let excess = (found - slope).abs() - 2.0 * error - self.tolerance() * slope.abs();
         // Cancellation inside the function leaves noise in proportion to the output's other slopes.
         let noise = || {
             let settled = self.columns.iter().map(|column| column[output]).filter(|estimate| estimate.settled);
-            // `epsilon` to the power of 3/4.
-            let share = if self.epsilon > f64::EPSILON { 6.416e-06 } else { 1.819e-12 };
-            share * settled.fold(0.0, |most, estimate| estimate.slope.abs().max(most))
+            self.noise() * settled.fold(0.0, |most, estimate| estimate.slope.abs().max(most))
         };
-        if excess <= 0.0 || excess <= noise() {
+        if excess <= 0.0 || excess <= noise() || self.are_residues(input, output, found) {
             return Ok(());
         }
         let (of, by) = (describe(&self.base.outputs, output), describe(&self.base.inputs, input));
@@ -316,7 +338,7 @@ impl<'a> Checker<'a> {
             return Ok(());
         }
         for (output, seeded) in self.seeds() {
-            let (name, epsilon) = (describe(&self.base.outputs, output), self.epsilon);
+            let (name, epsilon, steepest) = (describe(&self.base.outputs, output), self.epsilon, self.steepest);
             let mut evaluate = |run: &mut Run| {
                 let [moved, along] = [Mode::Plain, Mode::Forward].map(|mode| run.input.filter(|_| run.mode == mode));
                 let first =
@@ -328,7 +350,7 @@ impl<'a> Checker<'a> {
                     run.derivatives = gradient(&second).map(|found| found.unwrap_or(0.0)).collect();
                 }
             };
-            let mut checker = Checker::new(&mut evaluate, Some((name, epsilon)));
+            let mut checker = Checker { steepest, ..Checker::new(&mut evaluate, Some((name, epsilon))) };
             checker.estimate();
             checker.forward()?;
         }

@@ -245,3 +245,21 @@ fn second_derivatives_are_checked() {
          but finite differences give 6.0"
     );
 }
+
+#[test]
+fn tells_rounding_error_from_a_small_slope() {
+    #[autodiff(order = 2)]
+    fn cancels(x: f64) -> (f64, f64) {
+        (x.exp(), (x.sin() * x.exp()) / x.exp() - x.sin())
+    }
+
+    #[autodiff]
+    fn small_and_wrong(x: f64) -> (f64, f64) {
+        (x.exp(), 1e-20 * x * constant(x))
+    }
+
+    for i in 1..30 {
+        check!(cancels(0.1 * f64::from(i))).unwrap();
+    }
+    assert!(check!(small_and_wrong(0.7)).unwrap_err().to_string().contains("element 1 of the result"));
+}
