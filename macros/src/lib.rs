@@ -6,6 +6,7 @@
 mod analysis;
 mod derive;
 mod emit;
+mod foreign;
 mod front;
 mod ir;
 mod lower;
@@ -82,6 +83,12 @@ pub fn frule(options: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// What `cotangent::differentiable!` expands to.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn primitives(options: TokenStream, item: TokenStream) -> TokenStream {
+    front::primitives::expand(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
 #[doc(hidden)]
 #[proc_macro]
 pub fn differentiable(input: TokenStream) -> TokenStream {

@@ -44,6 +44,8 @@ struct Outline {
     borrowing: Vec<String>,
     /// How many lifetime parameters each type of a name has.
     lifetimes: HashMap<String, Vec<usize>>,
+    /// The name of the type that each alias stands for.
+    aliases: HashMap<String, String>,
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -61,6 +63,11 @@ impl Outline {
             .iter()
             .flat_map(|word| text.split(word).skip(1))
             .for_each(|rest| outline.add_type(rest));
+        let aliases = text.split("type ").skip(1).filter_map(|rest| rest.split(';').next()?.split_once('='));
+        let names = |(alias, ty): (&str, &str)| {
+            Some((words(alias).next()?.into(), words(ty.split('<').next()?).last()?.into()))
+        };
+        outline.aliases = aliases.filter_map(names).collect();
         let mut pieces = text.split_inclusive(['{', '}']).peekable();
         let mut in_annotated_item = false;
         while let Some(piece) = pieces.next() {
@@ -217,6 +224,13 @@ pub fn is_implemented_for_slices(interface: &Ident) -> bool {
         let without_bounds = header.rsplit("> ").next().unwrap_or(header);
         !ty.contains(';') && words(without_bounds).any(|word| interface == word)
     })
+}
+
+/// The name of the type that `ty` stands for, unless the file defines that.
+pub fn imported_type(ty: &Ident) -> Option<String> {
+    let (outline, name) = (Outline::around(ty), ty.to_string());
+    let meaning = outline.aliases.get(&name).unwrap_or(&name);
+    (outline.aliases.contains_key(meaning) || !outline.lifetimes.contains_key(meaning)).then(|| meaning.clone())
 }
 
 /// Whether a field of this name is declared to borrow.

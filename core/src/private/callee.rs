@@ -45,12 +45,17 @@ pub fn is_lent<R: Role>(_: R) -> R::Activates {
     Default::default()
 }
 
+/// Ties a stand-in's result to its `Self`, whose parameters rustc could not infer otherwise.
+pub trait Is<T: ?Sized> {}
+
+impl<T> Is<T> for T {}
+
 /// Declares variants that type-check for any arguments and never run.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __stand_ins {
-    ($vis:vis ($($this:tt)*) $forward:ident $split:ident $joint:ident $second:ident [$($A:ident)*] [$($each:tt)*]) => {
-        $vis fn $forward<R, $($A,)* const N: usize>(
+    ($vis:vis ($($this:tt)*) $forward:ident $split:ident $joint:ident $second:ident [$($A:ident)*] [$($each:tt)*] $($result:path)?) => {
+        $vis fn $forward<R $(: $result)?, $($A,)* const N: usize>(
             $($this)*
             $(_: $A,)*
             $(_: $crate::__private::Each<&dyn $crate::__private::AnyArgument, $each>,)*
@@ -64,7 +69,7 @@ macro_rules! __stand_ins {
         }
 
         #[allow(clippy::type_complexity)]
-        $vis fn $split<R, $($A),*>(
+        $vis fn $split<R $(: $result)?, $($A),*>(
             $($this)*
             $(_: $A,)*
             $(_: $crate::__private::Each<&dyn $crate::__private::AnyArgument, $each>,)*
@@ -82,7 +87,7 @@ macro_rules! __stand_ins {
         }
 
         #[allow(clippy::type_complexity)]
-        $vis fn $second<R, $($A),*>(
+        $vis fn $second<R $(: $result)?, $($A),*>(
             $($this)*
             $(_: $A,)*
             $(_: $crate::__private::Each<&dyn $crate::__private::AnyArgument, $each>,)*
@@ -102,7 +107,7 @@ macro_rules! __stand_ins {
             $crate::__private::never()
         }
 
-        $vis fn $joint<R, Seed, $($A),*>(
+        $vis fn $joint<R $(: $result)?, Seed, $($A),*>(
             $($this)*
             $(_: $A,)*
             $(_: $crate::__private::Each<&dyn $crate::__private::AnyArgument, $each>,)*
@@ -210,6 +215,16 @@ pub fn split_skipped<G: Flag, R, P: 'static, O, L: 'static>(gate: G, result: R) 
 pub fn pullback_of<G: Flag, P: 'static>(kept: Kept<G, Held<P>>) -> Option<P> {
     kept.into_inner().map(Held::into_inner)
 }
+
+/// A pullback as a closure. The few that are not one yet have a method of their own by this name.
+pub trait Callable: Sized {
+    #[inline(always)]
+    fn ad_callable(self) -> Self {
+        self
+    }
+}
+
+impl<P> Callable for P {}
 
 #[inline(always)]
 pub fn forward_taken<G: Flag, R, O, L: 'static>(gate: G, call: (R, O, L)) -> (R, O, Kept<G, L>) {

@@ -15,6 +15,8 @@ mod entry;
 mod erased;
 mod extensions;
 mod flag;
+#[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray", feature = "num-complex"))]
+pub mod foreign;
 mod frames;
 mod holder;
 mod items;
@@ -73,8 +75,10 @@ pub use transfer::*;
 /// The traits whose methods generated code calls.
 pub mod prelude {
     pub use super::extensions::*;
+    #[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray", feature = "num-complex"))]
+    pub use super::foreign::variants::*;
     pub use super::{
-        CarriesFloats as _, CarriesNone as _, CarriesPerhaps as _, CopyIfClone as _, CopyOtherwise as _,
+        Callable as _, CarriesFloats as _, CarriesNone as _, CarriesPerhaps as _, CopyIfClone as _, CopyOtherwise as _,
         ExtentIfDifferentiable as _, ExtentOtherwise as _, KindIfDifferentiable as _, KindOtherwise as _,
         NoLoanIfDifferentiable as _, NoLoanOtherwise as _, Push as _, SequenceMut as _,
     };

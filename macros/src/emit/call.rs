@@ -38,7 +38,7 @@ struct Dispatch {
 fn is_surely_annotated(path: &syn::Path, arguments: &Arguments) -> bool {
     let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
     let is_plain = names.next().zip(names.next()).is_some_and(|(function, ty)| source::is_plain_in(ty, function));
-    matches!(arguments.declared, Marker::Yes) && !is_plain
+    matches!(arguments.declared, Marker::Yes) && !is_plain && !crate::foreign::lacks_variants(path)
 }
 
 impl Emitter<'_> {
@@ -245,19 +245,21 @@ impl Emitter<'_> {
             }
             Callee::Associated(path) => {
                 let mut path = path.clone();
-                // A stand-in would be ambiguous beside the variants of a float's method, which are in a trait.
+                // A stand-in would be ambiguous beside variants that are in a trait.
                 let of_floats = path.path.segments.last().is_some_and(|last| {
                     last.ident == "sin_cos" || crate::scalar_rules::find(&last.ident.to_string()).is_some()
                 });
                 let is_sure = (is_surely_annotated(&path.path, arguments) && !call.callee.is_derivative())
                     || plain.is_none()
-                    || of_floats;
-                let mut rest = None;
+                    || of_floats
+                    || crate::foreign::has_variants(&path.path);
+                let (mut rest, result) =
+                    (None, crate::foreign::takes_sizes(&path.path).then(|| quote!(__ad::Is<Self>)));
                 if let Some(last) = path.path.segments.last_mut() {
                     if !is_sure {
                         let (fallback, stand_ins) =
                             (format_ident!("__{}_stand_in{arity}", last.ident), stand_ins(&last.ident, 0));
-                        let item = quote!(trait #fallback { __ad::stand_ins!(() #stand_ins); } impl<T: ?Sized> #fallback for T {});
+                        let item = quote!(trait #fallback { __ad::stand_ins!(() #stand_ins #result); } impl<T: ?Sized> #fallback for T {});
                         self.outer_items.insert(fallback.to_string(), item);
                     }
                     rest = turbofish(&std::mem::take(&mut last.arguments));
@@ -419,7 +421,7 @@ impl Emitter<'_> {
         let mut reverse = self.with_slots(call, false, &quote!(()), &mut |_, slots| match &call.callee {
             Callee::Operator(_) => quote!(__ad::ops::Pullback::pull(#pullback, #adjoint, #(#slots),*)),
             Callee::Closure => quote!(#pullback(#adjoint, #(#slots),*)),
-            _ => quote_spanned!(span=> if let __ad::Some(#pullback) = __ad::pullback_of(#pullback) { #pullback(#adjoint, (#(#again,)*), #(#slots),*) }),
+            _ => quote_spanned!(span=> if let __ad::Some(#pullback) = __ad::pullback_of(#pullback) { #pullback.ad_callable()(#adjoint, (#(#again,)*), #(#slots),*) }),
         });
         if self.analysis.discardable.contains(&call.out) && call.args.iter().all(|arg| !arg.written) {
             reverse = quote!(if !__ad::is_zero(&#adjoint) { #reverse });

@@ -188,6 +188,7 @@ impl Emitter<'_> {
             (_, Some(index)) => {
                 index.var().into_iter().for_each(|var| self.need(var, ALWAYS));
                 let index = self.program.vars.code(&index);
+                let index = crate::foreign::index(&base, &index, place.span).filter(|_| !place.floats).unwrap_or(index);
                 quote!(#base[#index])
             }
             (Step::Span { start, len }, _) => {

@@ -83,7 +83,8 @@ impl Emitter<'_> {
     pub(super) fn repeat(&self, inner: &Loop, body: &TokenStream) -> TokenStream {
         let label = &inner.label;
         // A `break` hidden in a macro would skip the bookkeeping. Inside a labelled block it is an error.
-        let body = if self.program.has_unknown_macros { quote!('guard: { #body }) } else { body.clone() };
+        let guard = syn::Lifetime::new(&format!("{label}_guard"), label.span());
+        let body = if self.program.has_unknown_macros { quote!(#guard: { #body }) } else { body.clone() };
         let label = is_target(&inner.body, label).then(|| quote!(#label:));
         match &inner.counter {
             Some((index, count)) => {

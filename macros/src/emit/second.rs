@@ -176,7 +176,7 @@ impl Emitter<'_> {
             }
             Callee::Closure => quote!(#pullback(#adjoint, #(#slots,)* #guard)),
             _ => quote_spanned! {span=>
-                if let __ad::Some(#pullback) = __ad::pullback_of(#pullback) { #pullback(#adjoint, (#(#again,)*), #(#slots,)* #guard) }
+                if let __ad::Some(#pullback) = __ad::pullback_of(#pullback) { #pullback.ad_callable()(#adjoint, (#(#again,)*), #(#slots,)* #guard) }
             },
         });
         if self.analysis.discardable.contains(&call.out) && own.args.iter().all(|arg| !arg.written) {

@@ -256,6 +256,15 @@ impl Emitter<'_> {
         if place.floats || matches!(root, Marker::No) {
             return root;
         }
+        // rustc may not know the type of an integer literal yet, and would take the whole tuple to hold floats.
+        if let Some(Ty::Tuple(parts)) = place.whole().map(|var| &self.program.vars[var].ty)
+            && parts.iter().any(Ty::is_int)
+        {
+            let open = parts.iter().enumerate().filter(|(_, part)| !part.is_discrete());
+            let places: Vec<_> =
+                open.map(|(position, part)| place.then(Step::Field(None, position.into()), part)).collect();
+            return places.iter().fold(Marker::No, |marker, part| marker.or(self.marker(part)));
+        }
         let kind = self.kind_at(place);
         Marker::Ask(root.and(quote!((&&&#kind).ad_carries())))
     }

@@ -11,6 +11,7 @@ use super::variants::{self, Compiled, Declaration};
 use crate::names::{Variant, descriptor};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
+use syn::visit_mut::VisitMut;
 use syn::{Error, ImplItem, ItemImpl, ItemTrait, Result, TraitItem, parse_quote};
 
 /// A method, ready for its variants to be written.
@@ -76,6 +77,12 @@ fn calls_itself(signature: &Signature, body: &syn::Block) -> bool {
             self.1 |=
                 call.method == self.0.name && !self.0.types.iter().any(|(name, ty)| name == "Self" && !ty.is_opaque());
             syn::visit::visit_expr_method_call(self, call);
+        }
+
+        fn visit_expr_call(&mut self, call: &syn::ExprCall) {
+            if !crate::lower::is_constant_call(call) {
+                syn::visit::visit_expr_call(self, call);
+            }
         }
 
         fn visit_expr_path(&mut self, path: &syn::ExprPath) {
@@ -151,6 +158,14 @@ pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<Tok
     let lints = variants::allowed_lints();
     let (mut declared, mut defined, mut gradients) = (Vec::new(), Vec::new(), Vec::new());
     for (options, mut function) in functions {
+        if outer.settings.extension.is_some() {
+            // The variants are declared in a trait, where `Self` could be any type.
+            let mut resolver = owner.clone();
+            resolver.visit_return_type_mut(&mut function.sig.output);
+            for input in function.sig.inputs.iter_mut().filter(|input| matches!(input, syn::FnArg::Typed(_))) {
+                resolver.visit_fn_arg_mut(input);
+            }
+        }
         if trait_name.is_some() && !is_own_trait {
             // The variants are inherent methods, where `Self::Item` means nothing.
             function.sig.output = match &function.sig.output {

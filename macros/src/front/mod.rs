@@ -12,6 +12,7 @@ mod methods;
 mod nested;
 mod operators;
 pub mod options;
+pub mod primitives;
 pub mod rule;
 mod second;
 pub mod signature;

@@ -23,8 +23,6 @@ impl Lowerer {
         let value = self.operand(argument, &Want::ANY)?;
         let code = &value.code;
         let code = quote!(#path(#code));
-        let mut owner = path.path.clone();
-        owner.segments = owner.segments.iter().take(owner.segments.len() - 1).cloned().collect();
         let is_infallible = path.path.segments.last().is_some_and(|last| last.ident == "from");
         Ok(match target {
             _ if !value.active => Operand::passive(code, Ty::Unknown, Form::Effect, span),
@@ -49,23 +47,20 @@ impl Lowerer {
                 self.bind(&value.converted(code, ty), "t")?
             }
             _ => {
-                let target = match &path.qself {
-                    Some(qself) => quote::ToTokens::to_token_stream(&qself.ty),
-                    None if owner.is_ident("From") => quote!(_),
-                    None => quote!(#owner),
-                };
-                self.convert(value, &target, want, span)?
+                // The path may leave the type's parameters out, so rustc is asked what it returns.
+                let value = self.stable(value)?;
+                let code = &value.code;
+                self.convert(value.clone(), quote!(__ad::ops::target(&#code, #path)), want, span)?
             }
         }
         .into())
     }
 
-    /// `From` or `Into`, through the impl that rustc selects.
-    pub(super) fn convert(&mut self, value: Operand, target: &TokenStream, want: &Want, span: Span) -> Result<Operand> {
+    /// `From` or `Into`, through the impl that rustc selects. `target` is a `PhantomData` of the result.
+    pub(super) fn convert(&mut self, value: Operand, target: TokenStream, want: &Want, span: Span) -> Result<Operand> {
         let is_slice = matches!(value.ty.peeled(), Ty::Seq(SeqKind::Slice, _)) && value.ty.is_ref();
         let value = if is_slice { self.with_own_shadow(value)? } else { value };
-        let witness =
-            self.define("target", Ty::Plain, Init::Opaque(quote!(::core::marker::PhantomData::<#target>)), span);
+        let witness = self.define("target", Ty::Plain, Init::Opaque(target), span);
         let (callee, witness) = (Callee::Operator(quote!(__ad::ops::Convert<_>)), self.read_var(witness, span));
         let result = self.emit_call(callee, vec![value.into(), witness.clone().into()], want, span)?;
         let (code, witness) = (&result.code, &witness.code);
@@ -81,7 +76,7 @@ impl Lowerer {
             (Some(element), Ty::Seq(kind, _)) => {
                 self.bind(&value.converted(quote!(#code.#method()), element.clone().seq(*kind)), "t")
             }
-            _ => self.convert(value.clone(), &quote!(_), want, span),
+            _ => self.convert(value.clone(), quote!(::core::marker::PhantomData), want, span),
         }
     }
 

@@ -274,7 +274,13 @@ impl Lowerer {
                 // Whether it is active is decided now: the loop itself may have made it so.
                 let active = base.place.as_ref().is_some_and(|place| self.active.contains(&place.root))
                     && !base.ty.is_discrete();
-                let element = self.nth(&Operand { active, ..base.clone() }, k);
+                let mut element = self.nth(&Operand { active, ..base.clone() }, k);
+                let (code, index) = (&base.code, crate::foreign::index(&base.code, &self.vars.code(k), base.span));
+                if let Some(index) = index.filter(|_| base.ty.is_opaque()) {
+                    let index = self.define("index", Ty::Plain, crate::ir::Init::Opaque(index), base.span);
+                    let index = self.name(index);
+                    element.code = quote::quote_spanned!(crate::names::at(base.span)=> #code[#index]);
+                }
                 match by_reference {
                     Some(mutable) => reference(self, element, *mutable),
                     None => Ok(element.into()),

@@ -113,6 +113,9 @@ pub(super) fn captured_names(text: &LitStr) -> Vec<Ident> {
 impl Lowerer {
     pub(super) fn macro_call(&mut self, expr: &Expr, call: &syn::Macro, want: &Want) -> Result<Value> {
         let (path, span) = (&call.path, super::start(expr));
+        if let Some(value) = self.foreign_macro(expr, call, want)? {
+            return Ok(value);
+        }
         let element = Want::of(want.ty.element().unwrap_or(&Ty::Unknown));
         match (kind(call), parse(call)) {
             (MacroKind::Vec, Some(Arguments::List(elements))) => {

@@ -70,6 +70,9 @@ impl Lowerer {
         if self.compares_items(call) {
             return self.cut(&whole).map(Value::from);
         }
+        if let Some(value) = self.edited_part(call, want)? {
+            return Ok(value);
+        }
         self.follow_lent_receiver(call)?;
         if let Some(value) = self.map_entry(call)? {
             return Ok(value);
@@ -155,6 +158,9 @@ impl Lowerer {
             return Ok(value.into());
         }
         let receiver = self.stable(receiver)?;
+        if let Some(value) = self.mapped_array(&receiver, method, args, want)? {
+            return Ok(value);
+        }
         if let Some(value) = self.std_method(&receiver, method, args, want)? {
             return Ok(value);
         }

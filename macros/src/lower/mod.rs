@@ -15,6 +15,7 @@ mod control;
 mod convert;
 mod drive;
 mod expr;
+mod foreign;
 mod guess;
 mod iter;
 mod libm;
@@ -45,6 +46,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 use syn::ext::IdentExt;
 use syn::{Error, Lifetime, Result};
+pub use verbatim::is_constant_call;
 
 pub fn lower(signature: &Signature, body: &syn::Block) -> Result<Program> {
     let (mut facts, body) = (Facts { has_twins: signature.has_twins, ..Facts::default() }, &nested::rewrite(body));

@@ -114,6 +114,8 @@ impl Lowerer {
         let (name, span, code) = (method.to_string(), method.span(), &receiver.code);
         let ty = receiver.ty.peeled().clone();
         let takes_range = name == "get" && matches!(args, [index] if matches!(super::bare(index), Expr::Range(_)));
+        // A vector is extended by a coordinate.
+        let is_coordinate = name == "extend" && matches!(args, [argument] if self.guess(argument).is_float());
         let is_of_slices = takes_range || SLICE_ONLY.contains(&name.as_str()) || SORTS.contains(&name.as_str());
         let traced = receiver.active || receiver.place.as_ref().is_some_and(|place| self.is_followed(place.root));
         if *receiver.ty.peeled() == Ty::Unknown && name == "extend" {
@@ -124,6 +126,7 @@ impl Lowerer {
         }
         if ty.is_opaque()
             && is_of_slices
+            && !is_coordinate
             && (traced || args.iter().any(|argument| !self.is_passive(&self.scan(argument).1)))
         {
             let slice = Operand { ty: Ty::Unknown.seq(SeqKind::Slice), ..receiver.peeled() };
@@ -200,7 +203,13 @@ impl Lowerer {
     }
 
     /// Lowers `code`, in which the receiver is `value` and the arguments are `a` and `b`.
-    fn expand(&mut self, code: TokenStream, receiver: &Operand, args: &[&Expr], want: &Want) -> Result<Value> {
+    pub(super) fn expand(
+        &mut self,
+        code: TokenStream,
+        receiver: &Operand,
+        args: &[&Expr],
+        want: &Want,
+    ) -> Result<Value> {
         let receiver = self.before(receiver.clone().into(), args)?;
         let mut values = vec![("value", receiver)];
         for (name, argument) in ["a", "b"].into_iter().zip(args) {

@@ -200,7 +200,7 @@ pub(super) fn is_assignment(op: BinOp) -> bool {
 }
 
 /// Whether `call` is `constant(..)`, by any path.
-pub(super) fn is_constant_call(call: &syn::ExprCall) -> bool {
+pub fn is_constant_call(call: &syn::ExprCall) -> bool {
     let Expr::Path(path) = bare(&call.func) else { return false };
     let names: Vec<String> = path.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
     let of_a_type = path.path.segments.iter().any(|segment| starts_uppercase(&segment.ident));

@@ -41,6 +41,7 @@ pages! {
     ReferenceGuarantees "reference/guarantees.md",
     ReferenceKinks "reference/kinks.md",
     ReferenceIntegrations "reference/integrations.md",
+    ReferenceArrays "reference/arrays.md",
     ReferenceSolvers "reference/solvers.md",
     ReferenceLibm "reference/libm.md",
     ReferencePerformance "reference/performance.md",

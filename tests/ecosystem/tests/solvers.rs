@@ -100,6 +100,21 @@ mod objective {
     }
 
     #[test]
+    fn takes_a_vector_of_nalgebra() {
+        use argmin::solver::newton::Newton;
+        use nalgebra::{DMatrix, DVector, dvector};
+
+        let centre = dvector![1.0, -2.0];
+        let problem = Objective::new(differentiable!(|x: &DVector<f64>| (x - &centre).norm_squared() + x[0] * x[1]));
+        let run = Executor::<_, _, argmin::core::IterState<_, _, (), DMatrix<f64>, (), _>>::new(
+            problem,
+            Newton::<f64>::new(),
+        );
+        let found = run.configure(|state| state.param(dvector![5.0, 5.0]).max_iters(1)).run().unwrap().state.param;
+        assert!((found.unwrap() - dvector![8.0, -10.0] / 3.0).norm() < 1e-12);
+    }
+
+    #[test]
     fn needs_only_reverse_mode_of_first_order() {
         let (problem, x) = (Objective::new(differentiable!(|x: &[f64]| only_reverse(x))), vec![1.0, 2.0]);
         assert_eq!((problem.cost(&x).unwrap(), problem.gradient(&x).unwrap()), (-5.0, vec![-2.0, -4.0]));
@@ -122,6 +137,14 @@ mod least_squares {
         assert_eq!(problem.parameters(), &Model { weights: vec![1.0, 2.0, 3.0, 4.0], scale: 10.0, bias: 5.0 });
         assert_eq!(problem.residuals().unwrap(), dvector![50.0, -2.0]);
         assert_eq!(problem.jacobian().unwrap(), dmatrix![50.0, 0.0, 0.0, 0.0, 10.0; 0.0, 1.0, 0.0, -1.0, 0.0]);
+    }
+
+    #[test]
+    fn takes_and_returns_vectors_of_nalgebra() {
+        let (design, data) = (dmatrix![1.0, 0.0; 1.0, 1.0; 1.0, 2.0], dvector![1.0, 3.0, 5.0]);
+        let f = differentiable!(|x: &nalgebra::DVector<f64>| &design * x - &data);
+        let (problem, _) = LevenbergMarquardt::new().minimize(LeastSquares::new(f, dvector![0.0, 0.0]));
+        assert!((problem.parameters() - dvector![1.0, 2.0]).norm() < 1e-12);
     }
 
     #[test]

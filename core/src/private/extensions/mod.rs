@@ -7,7 +7,7 @@
 //! Every user compiles all of this, and second derivatives double it. So the rarer methods have none.
 
 mod deque;
-mod float;
+pub(super) mod float;
 mod iterator;
 mod map;
 mod option;

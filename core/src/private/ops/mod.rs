@@ -501,6 +501,11 @@ impl<A: core::ops::Neg> Apply<A, ()> for Neg {
 pub type Convert<T> = Box<T>;
 
 #[inline(always)]
+pub fn target<A, T>(_operand: &A, _conversion: impl FnOnce(A) -> T) -> PhantomData<T> {
+    PhantomData
+}
+
+#[inline(always)]
 pub fn converts<T>(_result: &T, _target: PhantomData<T>) {}
 
 impl<A: Into<T>, T> Apply<A, PhantomData<T>> for Convert<T> {

@@ -1,6 +1,8 @@
 //! One file for each table.
 
 mod adjoints;
+#[cfg(feature = "arrays")]
+mod arrays;
 mod build;
 mod checkpoint;
 mod gradbench;
@@ -15,6 +17,8 @@ pub const ALL: &[(&str, fn())] = &[
     ("adjoints", adjoints::run),
     #[cfg(feature = "peers")]
     ("peers", peers::run),
+    #[cfg(feature = "arrays")]
+    ("arrays", arrays::run),
     ("scaling", scaling::run),
     ("checkpoint", checkpoint::run),
     ("parallel", parallel::run),
