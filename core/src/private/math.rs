@@ -252,6 +252,23 @@ pub fn won<S: Scalar>(seed: S, winners: u8, side: u8) -> S {
     }
 }
 
+/// [`won`] for the tangent of a `candidate`. One that lost by being NaN has a NaN tangent too, which is dropped.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn kept<S: Scalar>(tangent: S, candidate: S, winners: u8, side: u8) -> S {
+    #[cold]
+    #[inline(never)]
+    fn shared<S: Scalar>(tangent: S, candidate: S, winners: u8) -> S {
+        if is_nan(candidate) && winners != 0 { of(-0.0) } else { tangent * of::<S>(0.5) }
+    }
+    if winners == side {
+        tangent
+    } else if winners == FIRST | SECOND || is_nan(tangent) {
+        shared(tangent, candidate, winners)
+    } else {
+        of(-0.0)
+    }
+}
+
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn bent<S: Scalar>(seed: S, change: S, guard: super::Guard) -> S {
     guard.apply(seed, change)

@@ -226,7 +226,7 @@ impl Pass<'_> {
             let tangent = self.operand(var, result.spare(position), out);
             operands[TANGENTS + position] = (Atom::Var(tangent), true);
             inputs.push(tangent);
-            let term = rule.term(position, &self.vars.code(&Atom::Var(tangent)), false, &mut |operand| {
+            let term = rule.tangent_term(position, &self.vars.code(&Atom::Var(tangent)), &mut |operand| {
                 let atom = if operand == RESULT { Atom::Var(result) } else { args[operand].0.clone() };
                 inputs.extend(atom.var());
                 self.vars.code(&atom)

@@ -166,14 +166,34 @@ impl Rule {
         substitute(text.parse().unwrap_or_default(), &quote!(__ad::math), seed, operand)
     }
 
-    /// Like [`Self::term`], for a batch of tangents.
+    /// The term in forward mode, where naming an argument stores nothing.
+    fn forward(&self, position: usize) -> TokenStream {
+        let text = match self.terms[position] {
+            "won(d, c, FIRST)" => "kept(d, a, c, FIRST)",
+            "won(d, c, SECOND)" => "kept(d, b, c, SECOND)",
+            text => text,
+        };
+        text.parse().unwrap_or_default()
+    }
+
+    /// Like [`Self::term`], for a tangent.
+    pub fn tangent_term(
+        &self,
+        position: usize,
+        tangent: &TokenStream,
+        operand: &mut dyn FnMut(usize) -> TokenStream,
+    ) -> TokenStream {
+        substitute(self.forward(position), &quote!(__ad::math), tangent, operand)
+    }
+
+    /// The same for a batch of tangents.
     pub fn batched_term(
         &self,
         position: usize,
         tangents: &TokenStream,
         operand: &mut dyn FnMut(usize) -> TokenStream,
     ) -> TokenStream {
-        substitute(self.terms[position].parse().unwrap_or_default(), &quote!(__ad::batch::math), tangents, operand)
+        substitute(self.forward(position), &quote!(__ad::batch::math), tangents, operand)
     }
 }
 

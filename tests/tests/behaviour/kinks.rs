@@ -54,6 +54,24 @@ fn a_discarded_infinity_contributes_nothing() {
 }
 
 #[test]
+fn a_nan_that_loses_a_choice_contributes_nothing() {
+    #[autodiff(order = 2)]
+    fn f(x: f64) -> f64 {
+        (x.sqrt().max(0.1) + x.min(x.ln())).powi(2)
+    }
+    #[autodiff]
+    fn largest_root(x: &[f64]) -> f64 {
+        x.iter().map(|v| v.sqrt()).fold(f64::NAN, f64::max)
+    }
+    assert_slope!(f(-1.0), -1.8);
+    assert_eq!(f::hessian(-1.0).as_slice(), [2.0]);
+    assert_eq!(largest_root::grad(&[-1.0, 4.0, -2.0]), [0.0, 0.25, 0.0]);
+    assert_eq!(largest_root::jacobian(&[-1.0, 4.0, -2.0]).as_slice(), [0.0, 0.25, 0.0]);
+    // The loser is a number, so a search for sparsity must still see it.
+    assert!(largest_root::forward(Duplicated(&[1.0, 4.0], &[f64::NAN, 0.0])).1.is_nan());
+}
+
+#[test]
 fn an_infinite_partial_passes_zero_and_nan() {
     #[autodiff]
     fn root(x: f64) -> f64 {

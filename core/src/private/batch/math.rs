@@ -70,7 +70,7 @@ lane_by_lane! {
     times(partial: S);
     over(divisor: S);
     damped(partial: S);
-    won(winners: u8, side: u8);
+    kept(candidate: S, winners: u8, side: u8);
 }
 
 #[cfg(feature = "libm")]
