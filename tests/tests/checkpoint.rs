@@ -212,3 +212,51 @@ fn loops_may_end_early_nest_and_write_to_arguments() {
     }
     check!(in_place(&mut [0.1, 0.2, 0.3, 0.4], &[1.0, 2.0])).unwrap();
 }
+
+fn draw(hidden: &Cell<usize>, period: usize) -> f64 {
+    hidden.set((hidden.get() + 1) % period);
+    hidden.get() as f64
+}
+
+#[autodiff(hidden = Const)]
+fn noisy(x: f64, hidden: &Cell<usize>, period: usize, stop: usize) -> f64 {
+    let mut y = 0.0;
+    #[checkpoint(2)]
+    for turn in 0..12 {
+        y += x * draw(hidden, period);
+        if turn == stop {
+            return y;
+        }
+    }
+    y
+}
+
+#[test]
+fn a_loop_that_does_not_repeat_itself_panics() {
+    // With a period that divides the turns, the first run again ends in the right state.
+    for (period, stop) in [(1000, usize::MAX), (1000, 5), (1000, 0), (2, usize::MAX), (3, usize::MAX)] {
+        let panic = std::panic::catch_unwind(|| noisy::grad(1.0, &Cell::new(0), period, stop)).unwrap_err();
+        assert!(panic.downcast_ref::<&str>().unwrap().contains("gave other values"));
+    }
+}
+
+#[test]
+fn a_rule_that_rounds_differently_is_not_taken_for_hidden_state() {
+    #[autodiff(opaque)]
+    fn tenth(x: f64) -> f64 {
+        x / 10.0
+    }
+    #[rrule(tenth, x = Active)]
+    fn tenth_rrule(x: f64) -> (f64, impl FnOnce(f64) -> f64) {
+        (tenth(x).next_up(), |seed| seed / 10.0)
+    }
+    #[autodiff]
+    fn f(mut x: f64) -> f64 {
+        #[checkpoint]
+        for _ in 0..2 {
+            x = tenth(x);
+        }
+        x
+    }
+    assert_eq!(f::grad(3.0), 0.01);
+}

@@ -1,5 +1,6 @@
 //! Storage that exists only in the instances of a variant that need it.
 
+pub mod audit;
 mod contest;
 pub mod copiers;
 #[cfg(feature = "rayon")]

@@ -44,17 +44,25 @@ impl Emitter<'_> {
         }
         let turns = self.fresh("turns");
         self.slot(&turns, quote!(0_usize));
+        let (expected, digests, count) = (self.fresh("expected"), self.digests(&state), state.len());
+        let blank = quote!([<__ad::audit::Digest as ::core::default::Default>::default(); #count]);
+        self.slot(&expected, blank.clone());
         let outer = position.inside(&inner.label, Exit::Plain);
-        let plain = self.plain_block(&inner.body, inner, &|label, repeat| outer.exit(label, repeat));
+        let plain = self.plain_block(&inner.body, inner, &|label, repeat| {
+            let (record, exit) =
+                ((*label != inner.label).then(|| quote!(#expected = #digests;)), outer.exit(label, repeat));
+            quote!(#record #exit)
+        });
         let forward = self.repeat(inner, &quote!(#turns += 1; #plain));
 
         let advance = self.plain_block(&inner.body, inner, &|_, _| quote!(break #next;));
         let [schedule, last, first, snapshot] = ["ad_schedule", "ad_last", "ad_first", "ad_snapshot"].map(local);
         let copies: Vec<_> = state.iter().map(|&var| self.copy_of(var)).collect();
         let (names, parts) = (state.iter().map(|&var| self.name(var)), (0..state.len()).map(syn::Index::from));
-        let budget = self.name(budget);
+        let (budget, [end, start]) = (self.name(budget), ["ad_end", "ad_start"].map(local));
         let reverse = quote! {{
             #restore
+            let mut #end = #expected;
             let mut #schedule = __ad::Schedule::new(#turns, #budget, (#(#copies,)*));
             for #last in (0..#turns).rev() {
                 let (#first, mut #snapshot) = #schedule.resume(#last);
@@ -67,10 +75,24 @@ impl Emitter<'_> {
                     #next: { #advance }
                 }
                 let #index = #last;
+                let #start = if __ad::audit::is_due(#last, #turns) { #digests } else { #blank };
                 #iteration
+                if __ad::audit::is_due(#last + 1, #turns) {
+                    __ad::audit::compare(&#end, &#digests);
+                }
+                #end = #start;
             }
         }};
-        (quote!(#keep #forward), reverse)
+        (quote!(#keep #forward #expected = #digests;), reverse)
+    }
+
+    /// A summary of each variable, by which a loop that does not repeat itself is found out.
+    fn digests(&self, state: &[VarId]) -> TokenStream {
+        let names = state.iter().map(|&var| self.name(var));
+        quote!({
+            use __ad::audit::{DigestIfDifferentiable as _, DigestOtherwise as _};
+            [#((&__ad::type_of(&#names)).ad_digest(&#names)),*]
+        })
     }
 
     /// An owned copy of a variable, which can be opened as a value of the variable's type.
