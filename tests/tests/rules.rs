@@ -325,3 +325,48 @@ fn a_rule_may_grow_a_buffer_and_keep_constants() {
     assert_eq!(f::grad(0.0), 9.0);
     assert_eq!(sine::grad(0.0_f32), 1.0);
 }
+
+#[test]
+fn the_pullback_of_a_method_may_name_a_self_that_borrows() {
+    #[derive(Differentiable)]
+    struct View<'a> {
+        values: &'a [f64],
+    }
+
+    #[autodiff]
+    impl<'a> View<'a> {
+        fn first(&self) -> f64 {
+            self.values[0]
+        }
+
+        #[rrule(first, self = Duplicated)]
+        fn first_rrule(&self) -> (f64, impl FnOnce(f64, Option<&mut Tangent<Self>>)) {
+            (self.first(), |seed, shadow| shadow.into_iter().for_each(|shadow| shadow.values[0] += 7.0 * seed))
+        }
+    }
+
+    #[autodiff]
+    impl View<'_> {
+        fn last(&self) -> f64 {
+            self.values[1]
+        }
+
+        #[rrule(last, self = Duplicated)]
+        fn last_rrule(&self) -> (f64, impl FnOnce(f64, Option<&mut Tangent<Self>>)) {
+            let last = self.last();
+            (last, move |seed, shadow| {
+                if let Some(shadow) = shadow {
+                    shadow.values[1] += last * seed;
+                }
+            })
+        }
+    }
+
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let view = View { values: x };
+        view.first() * view.last()
+    }
+    assert_eq!(f::grad(&[2.0, 3.0]), [21.0, 6.0]);
+    assert_eq!(f::vjp(&[2.0, 3.0]).1(1.0), [21.0, 6.0]);
+}

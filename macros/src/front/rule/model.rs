@@ -1,6 +1,6 @@
 //! Reads a rule, and recovers from it the signature of the function that it stands for.
 
-use crate::front::generics::{Owner, mentions};
+use crate::front::generics::{Owner, mentions, without_lifetimes};
 use crate::front::options::Options;
 use crate::front::signature::{Activity, Param, Signature, bare};
 use crate::ir::{Ty, type_arguments};
@@ -10,6 +10,7 @@ use quote::{ToTokens, quote};
 use std::fmt;
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
+use syn::visit_mut::{self, VisitMut};
 use syn::{Error, FnArg, Meta, Pat, Path, Result, ReturnType, Token, Type, TypeParamBound, parse_quote};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -222,6 +223,7 @@ impl Rule {
             && let Type::Tuple(pair) = &mut **ty
             && let Some(Type::ImplTrait(pullback)) = pair.elems.last_mut()
         {
+            StaticTangents(owner).visit_type_impl_trait_mut(pullback);
             let has = |kind: fn(&TypeParamBound) -> bool| pullback.bounds.iter().any(kind);
             let is_bounded = has(|bound| matches!(bound, TypeParamBound::Lifetime(_)));
             let is_precise = has(|bound| matches!(bound, TypeParamBound::PreciseCapture(_)));
@@ -231,6 +233,19 @@ impl Rule {
         for (name, _) in self.signature.types.iter().filter(|(name, ty)| name != "Self" && ty.is_float()) {
             let name = Ident::new(name, Span::call_site());
             written.generics.make_where_clause().predicates.push(parse_quote!(#name: 'static));
+        }
+    }
+}
+
+/// Names each tangent without the lifetimes of its value's type. A pullback would capture those.
+struct StaticTangents<'a>(&'a Owner);
+
+impl VisitMut for StaticTangents<'_> {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        if is_named(ty, "Tangent") && mentions(&self.0.resolved(ty), "'") {
+            *ty = without_lifetimes(&self.0.resolved(ty), self.0);
+        } else {
+            visit_mut::visit_type_mut(self, ty);
         }
     }
 }
