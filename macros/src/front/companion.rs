@@ -6,9 +6,10 @@ use super::options::Options;
 use super::signature::{Activity, Order, Signature};
 use super::variants::{self, Compiled, Declaration};
 use crate::names::{Variant, at, local};
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use proc_macro2::{Group, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
+use syn::visit::{self, Visit};
 use syn::visit_mut::VisitMut;
 use syn::{Error, ItemFn, Result};
 
@@ -35,12 +36,15 @@ fn expand_configured(options: Result<Options>, function: &ItemFn) -> TokenStream
     };
     let signature = Signature::new(&function.sig, &options, &Owner::default());
     let Ok(mut signature) = signature.map_err(|error| errors.extend(error.into_compile_error())) else { return errors };
+    let renamed = options.settings.name.as_ref().and_then(syn::Path::get_ident);
+    let body = renamed.and_then(|name| recursing_through(name, function));
     signature.note_recursion(&function.block);
+    signature.boxed |= renamed.is_some_and(|name| mentions(&function.block, &name.to_string()));
     signature.return_own_iterator(&function.block);
     signature.inlined = mentions(&inlining(&function.attrs), "always");
     let proofs = signature.declare_proofs();
     let compiled = if errors.is_empty() && signature.has_active() {
-        variants::compile(&signature, &options, &function.block)
+        variants::compile(&signature, &options, body.as_ref().unwrap_or(&function.block))
     } else {
         Ok(Compiled::default())
     };
@@ -164,6 +168,52 @@ pub fn inlining(attributes: &[syn::Attribute]) -> TokenStream {
         Some(_) => quote!(#[inline(always)]),
         None => quote!(#[inline]),
     }
+}
+
+/// The body, in which the function calls itself by the name that has the companion. `None` if either
+/// name is declared in the function too, and so may mean something else.
+fn recursing_through(companion: &syn::Ident, function: &ItemFn) -> Option<syn::Block> {
+    struct Declared<'a>([&'a syn::Ident; 2], bool);
+    impl Visit<'_> for Declared<'_> {
+        fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
+            self.1 |= self.0.contains(&&binding.ident);
+            visit::visit_pat_ident(self, binding);
+        }
+
+        fn visit_item(&mut self, item: &syn::Item) {
+            let is_glob = matches!(item, syn::Item::Use(_)) && mentions(item, "*") && !mentions(item, "std");
+            self.1 |= self.0.iter().any(|name| mentions(item, &name.to_string())) || is_glob;
+        }
+    }
+    fn renamed(tokens: TokenStream, from: &syn::Ident, to: &syn::Ident) -> TokenStream {
+        let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+        let text = |position: usize| match tokens.get(position) {
+            Some(token @ (TokenTree::Punct(_) | TokenTree::Ident(_))) => token.to_string(),
+            _ => String::new(),
+        };
+        let each = tokens.iter().enumerate().map(|(i, token)| match token {
+            TokenTree::Group(group) => {
+                let mut inner = Group::new(group.delimiter(), renamed(group.stream(), from, to));
+                inner.set_span(group.span());
+                inner.into()
+            }
+            TokenTree::Ident(name) if name == from => {
+                let before: String = (1..=3).rev().map(|back| text(i.wrapping_sub(back))).collect();
+                let after: String = (1..=3).map(|ahead| text(i + ahead)).collect();
+                let is_member = before.ends_with('.') && !before.ends_with("..");
+                let is_qualified = before.ends_with("::") && before != "self::";
+                let is_called = matches!(tokens.get(i + 1), Some(TokenTree::Group(_))) || after == "::<";
+                let is_passed = i + 1 == tokens.len() || text(i + 1) == ",";
+                let is_own = !is_member && !is_qualified && (is_called || is_passed);
+                if is_own { format_ident!("{}", to, span = name.span()).into() } else { token.clone() }
+            }
+            other => other.clone(),
+        });
+        each.collect()
+    }
+    let mut declared = Declared([&function.sig.ident, companion], false);
+    declared.visit_item_fn(function);
+    syn::parse2(renamed(function.block.to_token_stream(), &function.sig.ident, companion)).ok().filter(|_| !declared.1)
 }
 
 /// A function under the companion's name, so that one import brings both.

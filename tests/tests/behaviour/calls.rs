@@ -98,3 +98,21 @@ fn a_const_closure_is_called_as_it_was_written() {
     assert_eq!(f::grad(&[5.0]), [60.0]);
     assert_derivatives!(f, [0.3]);
 }
+
+#[test]
+fn a_renamed_function_calls_itself_by_either_name() {
+    mod power {
+        pub const BASE: f64 = 1.0;
+    }
+    #[autodiff(name = power_ad)]
+    fn power(x: f64, n: u32) -> f64 {
+        if n == 0 { power::BASE } else { x * power(x, n - 1) }
+    }
+    #[autodiff(name = halving_ad)]
+    fn halving(x: f64) -> f64 {
+        if x < 1.0 { x } else { halving_ad(x / 2.0) }
+    }
+    assert_eq!(power_ad::grad(2.0, 3), 12.0);
+    assert_eq!(power_ad::forward(Duplicated(2.0, 1.0), Const(3)), (8.0, 12.0));
+    assert_eq!(halving_ad::grad(3.0), 0.25);
+}
