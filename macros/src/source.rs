@@ -1,8 +1,8 @@
 //! Hints from the text of the file that a token was written in.
 //!
 //! A few choices depend on an item that the macro is not given, and cannot be left to rustc, since each
-//! choice is different code. The book lists each, with the way to do without it, and the two in
-//! which a wrong choice is not a compile error.
+//! choice is different code. A wrong choice must be a compile error. The book lists each, with the way to do
+//! without it.
 
 use proc_macro2::Ident;
 use std::cell::RefCell;

@@ -18,6 +18,7 @@ mod flag;
 #[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray", feature = "num-complex"))]
 pub mod foreign;
 mod frames;
+pub mod hint;
 mod holder;
 mod items;
 pub mod jacobian;

@@ -2,7 +2,7 @@
 
 use super::fusion::Fusion;
 use crate::ir::{Head, Init, Loop, Stmt, Ty, VarId, walk};
-use proc_macro2::{Spacing, TokenStream, TokenTree};
+use proc_macro2::{Ident, Spacing, TokenStream, TokenTree};
 use std::collections::BTreeMap;
 
 /// The most that some code may do to a variable.
@@ -13,35 +13,40 @@ pub enum Mention {
     Changes,
 }
 
+/// Each name in `code` that could be a variable's, with whether it is plainly only read there.
+pub fn names_in(code: &TokenStream, found: &mut dyn FnMut(&Ident, bool)) {
+    let tokens: Vec<TokenTree> = code.clone().into_iter().collect();
+    let is = |position: Option<usize>, text: &str| {
+        position.and_then(|position| tokens.get(position)).is_some_and(|token| match token {
+            TokenTree::Punct(punct) => text.starts_with(punct.as_char()),
+            TokenTree::Ident(name) => name == text,
+            _ => false,
+        })
+    };
+    for (position, token) in tokens.iter().enumerate() {
+        let (before, second_before) = (position.checked_sub(1), position.checked_sub(2));
+        match token {
+            TokenTree::Group(group) => names_in(&group.stream(), found),
+            TokenTree::Ident(name) => {
+                let is_member = is(before, ".") && !is(second_before, ".");
+                let is_path = is(before, ":") && is(second_before, ":") || is(before, "'");
+                let is_label = matches!(tokens.get(position + 1), Some(TokenTree::Punct(next)) if next.as_char() == ':'
+                        || (next.as_char() == '!' && next.spacing() == Spacing::Alone));
+                let is_read = (is(before, "&") && tokens.len() == position + 1)
+                    || (is(Some(position + 1), ".") && is(Some(position + 2), "len"));
+                if !is_member && !is_path && !is_label {
+                    found(name, is_read);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
 impl Fusion<'_> {
     /// Each variable in `code`, with whether it is plainly only read there.
     pub fn mentions_in(&self, code: &TokenStream, found: &mut dyn FnMut(VarId, bool)) {
-        let tokens: Vec<TokenTree> = code.clone().into_iter().collect();
-        let is = |position: Option<usize>, text: &str| {
-            position.and_then(|position| tokens.get(position)).is_some_and(|token| match token {
-                TokenTree::Punct(punct) => text.starts_with(punct.as_char()),
-                TokenTree::Ident(name) => name == text,
-                _ => false,
-            })
-        };
-        for (position, token) in tokens.iter().enumerate() {
-            let (before, second_before) = (position.checked_sub(1), position.checked_sub(2));
-            match token {
-                TokenTree::Group(group) => self.mentions_in(&group.stream(), found),
-                TokenTree::Ident(name) => {
-                    let is_member = is(before, ".") && !is(second_before, ".");
-                    let is_path = is(before, ":") && is(second_before, ":") || is(before, "'");
-                    let is_label = matches!(tokens.get(position + 1), Some(TokenTree::Punct(next)) if next.as_char() == ':'
-                        || (next.as_char() == '!' && next.spacing() == Spacing::Alone));
-                    let is_read = (is(before, "&") && tokens.len() == position + 1)
-                        || (is(Some(position + 1), ".") && is(Some(position + 2), "len"));
-                    if let Some(var) = self.named(name).filter(|_| !is_member && !is_path && !is_label) {
-                        found(var, is_read);
-                    }
-                }
-                _ => {}
-            }
-        }
+        names_in(code, &mut |name, is_read| self.named(name).into_iter().for_each(|var| found(var, is_read)));
     }
 
     /// Each variable that a statement itself names.

@@ -273,13 +273,26 @@ impl Emitter<'_> {
                     skipped: 0,
                 }
             }
-            Callee::Method { name, turbofish: written, receiver, in_condition } => {
+            Callee::Method { name, turbofish: written, receiver, in_condition, is_borrowed } => {
                 let (descriptor, stand_ins, this) =
                     (names::descriptor(name, arity), stand_ins(name, 1), &arguments.codes[0]);
                 self.outer_items
                     .insert(descriptor.to_string(), quote!(__ad::method_fallbacks!(#descriptor #stand_ins);));
                 let check = (!in_condition)
                     .then(|| self.require_derivative(name, "its `impl` block", &quote!(#callee.lacks(#declared))));
+                let stays = (*is_borrowed && self.checks).then(|| {
+                    let message = format!(
+                        "`{name}` may replace a `&` in its receiver, and a borrow through it is used afterwards"
+                    );
+                    let note = format!(
+                        "write the `&mut` out, as in `(&mut value).{name}(..)`, so that the borrow keeps its derivative"
+                    );
+                    self.refuse_if(
+                        name,
+                        ["steady_receiver", &message, "takes `&mut self`", &note],
+                        &quote!(#callee.mutates()),
+                    )
+                });
                 let (gated, plain) = if *in_condition {
                     let rest = call.args[1..].iter().map(|arg| &arg.code);
                     let plain =
@@ -298,7 +311,7 @@ impl Emitter<'_> {
                     .map(syn::PathArguments::AngleBracketed);
                 let (method, turbofish) = (variant.of_method(name, arity), written.as_ref().and_then(turbofish));
                 Dispatch {
-                    setup: quote_spanned!(span=> let #callee = __ad::describe!(#declared, #this, #descriptor); #check let #gate = #gated;),
+                    setup: quote_spanned!(span=> let #callee = __ad::describe!(#declared, #this, #descriptor); #check #stays let #gate = #gated;),
                     plain,
                     variant: quote!(#receiver.#method #turbofish),
                     skipped: 1,

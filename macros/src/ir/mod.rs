@@ -335,6 +335,8 @@ pub enum Callee {
         turbofish: Option<TokenStream>,
         receiver: Receiver,
         in_condition: bool,
+        /// Whether a borrow that shares the receiver's shadow is used afterwards, so that it must not change.
+        is_borrowed: bool,
     },
     /// An operator type of the runtime's, with one or two operands.
     Operator(TokenStream),

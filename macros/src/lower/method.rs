@@ -29,7 +29,7 @@ const SLICE_METHODS: [&str; 13] = [
 ];
 
 /// Whether a method is known to take `&mut self`.
-fn changes_receiver(method: &Ident) -> bool {
+pub(super) fn changes_receiver(method: &Ident) -> bool {
     ["next", "next_back", "pop", "push", "insert", "remove", "swap_remove", "split_off", "drain"]
         .iter()
         .any(|name| method == name)
@@ -355,7 +355,8 @@ impl Lowerer {
         }
         // Were it left to rustc, a change without a derivative would be reported as a borrow of a constant.
         let in_condition = in_condition && !changes_receiver(method);
-        let callee = Callee::Method { name: method.clone(), turbofish, receiver: passing, in_condition };
+        let callee =
+            Callee::Method { name: method.clone(), turbofish, receiver: passing, in_condition, is_borrowed: false };
         self.emit_call(callee, values, want, method.span())
     }
 

@@ -25,6 +25,7 @@ mod map;
 mod method;
 mod nested;
 mod operand;
+mod outlive;
 mod pattern;
 mod place;
 mod rename;
@@ -52,7 +53,8 @@ pub fn lower(signature: &Signature, body: &syn::Block) -> Result<Program> {
     let (mut facts, body) = (Facts { has_twins: signature.has_twins, ..Facts::default() }, &nested::rewrite(body));
     loop {
         let mut lowerer = Lowerer::new(signature, facts.clone());
-        let outcome = lowerer.function(signature, body);
+        let mut outcome = lowerer.function(signature, body);
+        outcome.iter_mut().for_each(|function| lowerer.find_outliving_borrows(function));
         if lowerer.facts == facts {
             return outcome.map(|function| lowerer.finish(function));
         }
@@ -80,6 +82,8 @@ struct Facts {
     integers: BTreeSet<Site>,
     /// Variables of unseen type in which a `&` may be replaced, while borrows through it live on.
     rebound: BTreeSet<Site>,
+    /// Variables that are written while a borrow from them is still to be used.
+    outlived: BTreeSet<Site>,
 }
 
 #[derive(Clone)]

@@ -359,16 +359,16 @@ impl Lowerer {
 
     /// Whether `var` may borrow through a `&` on the way to `place`, and so outlive what that holds now.
     fn may_outlive(&self, var: VarId, place: &Place) -> bool {
-        let root = place.root;
+        let (holder, site) = (&self.vars[place.root], || self.site_of(place.root));
         let is_borrowed =
             |step: &Step| matches!(step, Step::Field(_, syn::Member::Named(name)) if crate::source::borrows(name));
-        let (own, holder) = (&self.vars[var].ty, &self.vars[root]);
-        let is_shared = matches!(own, Ty::Ref { mutable: false, .. }) && !matches!(own.peeled(), Ty::Closure(..));
-        is_shared
-            && (holder.mutable || holder.ty.is_mut_ref())
-            && (holder.ty.holds_shared_ref()
-                || self.facts.rebound.contains(&self.site_of(root))
-                || place.steps.iter().any(is_borrowed))
+        let may_be_replaced = || {
+            (holder.mutable || holder.ty.is_mut_ref())
+                && (holder.ty.holds_shared_ref()
+                    || self.facts.rebound.contains(&site())
+                    || place.steps.iter().any(is_borrowed))
+        };
+        self.is_shared_borrow(var) && (may_be_replaced() || self.facts.outlived.contains(&site()))
     }
 
     pub(super) fn site_of(&self, var: VarId) -> super::Site {

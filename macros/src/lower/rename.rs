@@ -5,7 +5,7 @@ use super::operand::Operand;
 use super::verbatim::{Uses, is_assignment, is_constant_call};
 use super::{Binding, Lowerer, Value, as_ident, bare, start};
 use crate::ir::Ty;
-use crate::names::at;
+use crate::names::{self, at};
 use crate::source;
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
@@ -50,6 +50,8 @@ struct Renamer<'a> {
     closure_depth: usize,
     /// Inside `constant(..)`, formatting or an assertion.
     cut_depth: usize,
+    /// Inside `constant(..)`.
+    is_cut_for_good: bool,
     /// Whether the expression being visited is a place that could be changed.
     mutating: bool,
     /// Inside `Err(..)`.
@@ -69,6 +71,37 @@ fn is_field_path(expr: &Expr) -> bool {
     }
 }
 
+/// `call`, with dead code that fails the build if its callee is annotated after all.
+fn confirmed_plain(call: &Expr) -> TokenStream {
+    let check = match call {
+        Expr::MethodCall(call) => {
+            let (receiver, descriptor) = (&call.receiver, names::descriptor(&call.method, call.args.len() + 1));
+            let ty = names::local("ad_type");
+            // The fallback ends a lookup at its first type, so each type behind a pointer gets its own.
+            let lookup = quote_spanned! {at(call.method.span())=>
+                __ad::hint::is_plain({ (*__ad::hint::place(&#ty)).#descriptor() });
+                let #ty = (&#ty).ad_target();
+            };
+            quote! {
+                use __ad::hint::{NoPointer as _, Pointer as _};
+                trait __Unannotated {
+                    fn #descriptor(&mut self) -> __ad::Callee<__ad::Missing, __ad::Yes> { __ad::never() }
+                }
+                impl<__T: ?::core::marker::Sized> __Unannotated for __T {}
+                let #ty = __ad::type_of(&#receiver);
+                #lookup #lookup #lookup #lookup
+            }
+        }
+        Expr::Call(syn::ExprCall { func, .. }) => quote_spanned! {at(start(func))=>
+            use __ad::Unannotated as __Callee;
+            { use #func as __Callee; __ad::hint::is_plain({ (__Callee {}).__describe() }); }
+        },
+        _ => TokenStream::new(),
+    };
+    // Unlike a block, a tuple leaves the call's temporaries alive.
+    quote!((if false { __ad::never(); #check }, #call).1)
+}
+
 impl Lowerer {
     pub(super) fn scan_in(&self, expr: &Expr, scope: &super::Scope) -> (Expr, Uses) {
         let mut renamer = Renamer {
@@ -79,6 +112,7 @@ impl Lowerer {
             labels: Vec::new(),
             closure_depth: 0,
             cut_depth: 0,
+            is_cut_for_good: false,
             mutating: false,
             in_error: false,
             guards: None,
@@ -218,7 +252,9 @@ impl Renamer<'_> {
     /// Like [`Self::cut`], where the user asked for it, so that nothing can leak.
     fn cut_for_good(&mut self, visit: impl FnOnce(&mut Self)) {
         let before = (self.uses.leaks, self.uses.may_leak, self.reads_active);
+        let outer = std::mem::replace(&mut self.is_cut_for_good, true);
         self.cut(visit);
+        self.is_cut_for_good = outer;
         (self.uses.leaks, self.uses.may_leak, self.reads_active) = before;
     }
 
@@ -255,22 +291,31 @@ impl Renamer<'_> {
             Expr::Binary(update) if is_assignment(update.op) => {
                 Some(&*update.left).filter(|left| self.is_writable_constant(left))
             }
-            // In a condition, a function without a derivative may be given anything.
-            Expr::Call(call) => {
-                call.args.iter().find(lent).filter(|_| !as_ident(&call.func).is_some_and(source::is_plain))
-            }
+            Expr::Call(call) => call.args.iter().find(lent),
             Expr::MethodCall(call) if !call.args.is_empty() => {
                 let name = call.method.to_string();
-                let draws = ["gen_", "random", "sample"].iter().any(|stem| name.starts_with(stem));
                 let only_reads = READERS.contains(&name.as_str()) || self.lowerer.guess(&call.receiver).is_float();
                 let receiver =
                     Some(&*call.receiver).filter(|receiver| !only_reads && self.is_writable_constant(receiver));
-                let is_plain = || source::is_plain(&call.method) || (draws && !source::defines(&call.method));
-                receiver.or_else(|| call.args.iter().find(lent)).filter(|_| !is_plain())
+                receiver.or_else(|| call.args.iter().find(lent))
             }
             _ => None,
         };
         place.map(start)
+    }
+
+    /// Whether the file suggests that a callee has no derivative. In a condition, it may then be given anything.
+    fn seems_plain(&self, expr: &Expr) -> bool {
+        match expr {
+            Expr::Call(call) => as_ident(&call.func).is_some_and(|name| {
+                source::is_plain(name) && self.scope.find(name).is_none() && !self.inner.iter().any(|own| name == own)
+            }),
+            Expr::MethodCall(call) => {
+                let draws = ["gen_", "random", "sample"].iter().any(|stem| call.method.to_string().starts_with(stem));
+                source::is_plain(&call.method) || (draws && !source::defines(&call.method))
+            }
+            _ => false,
+        }
     }
 
     fn enter_loop(&mut self, label: Option<&syn::Label>) {
@@ -501,7 +546,15 @@ impl Renamer<'_> {
 impl VisitMut for Renamer<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         let (store, before) = (self.store_in_constant(expr), self.flows);
+        let seems_plain = store.is_some() && self.seems_plain(expr);
         self.rename_in(expr);
+        if seems_plain {
+            let own_may_be_active = self.flows.1 > before.1 && (self.reads_active || self.closure_depth > 0);
+            if (self.flows.0 > before.0 || own_may_be_active) && !self.is_cut_for_good {
+                *expr = Expr::Verbatim(confirmed_plain(expr));
+            }
+            return;
+        }
         self.uses.leaks = self.uses.leaks.or(store.filter(|_| self.flows.0 > before.0));
         self.uses.may_leak = self.uses.may_leak.or(store.filter(|_| self.flows.1 > before.1));
     }

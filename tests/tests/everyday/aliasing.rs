@@ -249,3 +249,47 @@ fn copy_from_a_mutable_half() {
     }
     assert_derivatives!(f, POINTS[0], POINTS[1]);
 }
+
+#[test]
+fn a_borrow_outlives_a_field_that_is_declared_in_another_file() {
+    use crate::fixtures::Reader;
+
+    #[autodiff]
+    fn by_path(x: &[f64]) -> f64 {
+        let mut reader = Reader { unread: x };
+        let head = &reader.unread[..2];
+        Reader::skip_two(&mut reader);
+        head[0] + 10.0 * reader.unread[0]
+    }
+    #[autodiff]
+    fn in_a_loop(x: &[f64]) -> f64 {
+        let (mut reader, mut sum) = (Reader { unread: x }, 0.0);
+        let head = &reader.unread[..2];
+        for _ in 0..2 {
+            sum += head[1] * reader.peek_one();
+            (&mut reader).skip_two();
+        }
+        sum
+    }
+    #[autodiff]
+    fn swapped(x: &[f64]) -> f64 {
+        let mut readers = (Reader { unread: x }, 0);
+        let head = &readers.0.unread[..2];
+        readers.0 = Reader { unread: &x[2..] };
+        head[0] + 10.0 * readers.0.unread[0]
+    }
+    #[autodiff]
+    fn ended_before(x: &[f64]) -> f64 {
+        let mut reader = Reader { unread: x };
+        let head = &reader.unread[..2];
+        if reader.peek_one() > 0.0 {
+            reader.skip_two();
+            return reader.peek_one();
+        }
+        head[1]
+    }
+    assert_eq!(by_path::grad(&[1.0, 2.0, 3.0, 4.0]), [1.0, 0.0, 10.0, 0.0]);
+    assert_derivatives!(in_a_loop, [1.0, 2.0, 3.0, 4.0]);
+    assert_derivatives!(swapped, [1.0, 2.0, 3.0, 4.0]);
+    assert_derivatives!(ended_before, [1.0, 2.0, 3.0, 4.0], [-1.0, 2.0, 3.0, 4.0]);
+}

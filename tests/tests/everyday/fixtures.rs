@@ -114,3 +114,20 @@ pub fn put(c: &mut f64, v: f64) -> bool {
     *c += v;
     true
 }
+
+/// Its declaration is out of the sight of the code that uses it.
+#[derive(Differentiable)]
+pub struct Reader<'a> {
+    pub unread: &'a [f64],
+}
+
+#[autodiff]
+impl Reader<'_> {
+    pub fn skip_two(&mut self) {
+        self.unread = &self.unread[2..];
+    }
+
+    pub fn peek_one(&self) -> f64 {
+        self.unread[0]
+    }
+}
