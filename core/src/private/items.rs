@@ -187,3 +187,39 @@ pub fn buffer<T>(items: Vec<T>) -> IntoIter<T> {
 pub fn collected<I: IntoIterator, C: FromIterator<I::Item>>(items: I) -> C {
     items.into_iter().collect()
 }
+
+/// The first side of a `zip`, whose type decides whether std takes one item too many from it.
+#[derive(Clone)]
+pub struct Leading<I>(Option<I>);
+
+#[inline(always)]
+pub fn leading<I>(items: I) -> Leading<I> {
+    Leading(Some(items))
+}
+
+impl<I: Iterator> Iterator for Leading<I> {
+    type Item = I::Item;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<I::Item> {
+        self.0.as_mut()?.next()
+    }
+
+    #[inline(always)]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.as_ref().map_or((0, Some(0)), I::size_hint)
+    }
+}
+
+impl<I: Iterator> Leading<I> {
+    /// Ends as it would beside `empty`, under a consumer that `folds` or calls `next`. Always true.
+    #[inline]
+    pub fn finish(&mut self, empty: impl Iterator, folds: bool) -> bool {
+        match self.0.take().map(|items| items.zip(empty)) {
+            Some(pairs) if folds => pairs.for_each(drop),
+            Some(mut pairs) => drop(pairs.next()),
+            None => {}
+        }
+        true
+    }
+}

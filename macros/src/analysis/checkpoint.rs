@@ -29,7 +29,7 @@ pub struct Input {
 }
 
 /// The functions that a replayed initialiser may call.
-const VIEWS: [&str; 19] = [
+const VIEWS: [&str; 20] = [
     "as_slice",
     "chunks",
     "chunks_exact",
@@ -39,6 +39,7 @@ const VIEWS: [&str; 19] = [
     "identity",
     "into_iter",
     "iter",
+    "leading",
     "len",
     "rev",
     "skip",

@@ -1,23 +1,60 @@
 //! Iterator adaptors. Those on items that can be had by position stay arithmetic on the index.
 
+use super::access::{Access, Demand, Outline, Surplus};
 use super::iter::{Bindings, Iter, Shape, Source, indexed};
 use super::operand::{Form, Operand, Value, Want};
-use super::{Lowerer, refuse};
-use crate::ir::{Atom, Init, Ty};
+use super::{Lowerer, refuse, refuse_at};
+use crate::ir::{Atom, Init, Ty, VarId};
 use proc_macro2::Span;
 use quote::quote;
 use std::rc::Rc;
 use syn::{Expr, Result};
 
+/// The first `count` items of `source`. Each of its `parts` has a length, and may have effects.
+fn shortened(source: Source, count: Atom, parts: &[(&Source, &Atom, bool)]) -> Rc<Iter> {
+    let longer = parts.iter().filter(|(part, len, acts)| *acts && part.has_closures() && **len != count);
+    let longer: Vec<_> = longer.map(|&(part, len, _)| (part.clone(), len.clone())).collect();
+    if longer.is_empty() {
+        return indexed(source, count);
+    }
+    indexed(Source::Shortened { inner: Box::new(source), count: count.clone(), longer }, count)
+}
+
 impl Lowerer {
-    pub(super) fn zip(&mut self, a: Rc<Iter>, b: Rc<Iter>, span: Span) -> Result<Rc<Iter>> {
+    pub(super) fn zip(&mut self, a: Rc<Iter>, b: Rc<Iter>, outlines: [Outline; 2], span: Span) -> Result<Rc<Iter>> {
+        let ([first, second], both) = (outlines, outlines[0].with(outlines[1]));
         if let (Iter::Indexed { source: left, count: m }, Iter::Indexed { source: right, count: n }) = (&*a, &*b)
-            && !left.has_closures()
+            && (!left.has_closures() || both.access == Some(Access::Random))
         {
             let count = self.apply("min", m, n);
-            return Ok(indexed(Source::Zip(Box::new(left.clone()), Box::new(right.clone())), count));
+            let sides =
+                [(left, m, first), (right, n, second)].map(|(source, len, outline)| (source, len, outline.acts));
+            return Ok(shortened(Source::Zip(Box::new(left.clone()), Box::new(right.clone())), count, &sides));
         }
-        Ok(Rc::new(Iter::Zip(a, self.stateful(b, span)?)))
+        let (a, surplus) = match (both.access, second.access, &*a) {
+            _ if !first.acts => (a, Surplus::Made),
+            (Some(Access::Sequential), ..) => (a, Surplus::Made),
+            (Some(Access::Counted), ..) => (a, Surplus::SkippedFrom(Demand::Collects)),
+            (Some(Access::Random), ..) => (a, Surplus::SkippedFrom(Demand::Steps)),
+            (None, Some(access), &Iter::Plain(var)) => (self.leading(var, span), Surplus::LeftToStd(access)),
+            (None, ..) if self.has_effects(&a) => {
+                let message = "the closure before this `zip` has effects, and how often std runs it depends on a type \
+                               that cotangent cannot see; swap the two sides, or collect one into a `Vec` first";
+                return refuse_at(span, message);
+            }
+            (None, ..) => (a, Surplus::Made),
+        };
+        Ok(Rc::new(Iter::Zip(a, self.stateful(b, span)?, surplus)))
+    }
+
+    /// A plain iterator, in a form that can be handed to std's `zip` at the end.
+    fn leading(&mut self, plain: VarId, span: Span) -> Rc<Iter> {
+        let name = self.name(plain);
+        let code = quote!(__ad::leading(::core::iter::IntoIterator::into_iter(#name)));
+        let var = self.define("items", Ty::Unknown, Init::Opaque(code), span);
+        self.vars[var].mutable = true;
+        *self.detail(var) = self.about(plain).clone();
+        Rc::new(Iter::Plain(var))
     }
 
     /// An iterator that remembers how far it has got.
@@ -34,7 +71,7 @@ impl Lowerer {
                 bindings: bindings.clone(),
                 shape: *shape,
             },
-            Iter::Zip(a, b) => Iter::Zip(self.stateful(a.clone(), span)?, b.clone()),
+            Iter::Zip(a, b, surplus) => Iter::Zip(self.stateful(a.clone(), span)?, b.clone(), *surplus),
             Iter::Chain(a, b) => Iter::Chain(self.stateful(a.clone(), span)?, self.stateful(b.clone(), span)?),
             Iter::Take(inner, left) => Iter::Take(self.stateful(inner.clone(), span)?, *left),
             Iter::Flat(_) => return self.buffered(&iter, false, span).and_then(|items| self.stateful(items, span)),
@@ -59,7 +96,10 @@ impl Lowerer {
         };
         let mut bindings: Bindings = Vec::new();
         let (code, shape) = match (name.as_str(), args) {
-            ("zip", [other]) => return self.iterator(other).and_then(|other| self.zip(inner, other, span)),
+            ("zip", [other]) => {
+                let outlines = [self.outline(&call.receiver), self.outline(other)];
+                return self.iterator(other).and_then(|other| self.zip(inner, other, outlines, span));
+            }
             ("chain", [other]) => return Ok(Rc::new(Iter::Chain(inner, self.iterator(other)?))),
             ("flatten", []) => return Ok(Rc::new(Iter::Flat(inner))),
             ("peekable", []) => return self.peekable(&inner, span),
@@ -84,7 +124,8 @@ impl Lowerer {
                 let amount = self.index(amount)?;
                 match (name.as_str(), positional, free) {
                     ("take", Some((source, count)), _) => {
-                        return Ok(indexed(*source, self.apply("min", &count, &amount)));
+                        let whole = (&*source, &count, self.outline(&call.receiver).acts);
+                        return Ok(shortened((*source).clone(), self.apply("min", &count, &amount), &[whole]));
                     }
                     ("skip", _, Some((inner, count))) => {
                         let count = self.apply("saturating_sub", &count, &amount);
@@ -114,7 +155,7 @@ impl Lowerer {
                     _ => {
                         bindings.extend([
                             ("state", counter(self, &Atom::int(0))?),
-                            ("a", self.read_atom(&amount, Ty::Int, span).into()),
+                            ("stride", self.read_atom(&amount, Ty::Int, span).into()),
                         ]);
                         (
                             quote!({
@@ -122,7 +163,7 @@ impl Lowerer {
                                     state -= 1;
                                     continue;
                                 }
-                                state = a - 1;
+                                state = stride - 1;
                                 item
                             }),
                             Shape::Ordered,
@@ -228,6 +269,17 @@ impl Lowerer {
                 source: Source::Reversed(Box::new(source.clone()), count.clone()),
                 count: count.clone(),
             },
+            Iter::Indexed { source: Source::Adapted(inner, code, bindings), count } if !bindings.is_empty() => {
+                // The closure runs in the order of the loop, whatever its items have to do.
+                let inner = self.reversed(&Iter::Indexed { source: (**inner).clone(), count: count.clone() }, call)?;
+                let (code, bindings) = (code.clone(), bindings.clone());
+                match &*inner {
+                    Iter::Indexed { source, count } => {
+                        return Ok(indexed(Source::Adapted(Box::new(source.clone()), code, bindings), count.clone()));
+                    }
+                    _ => Iter::Adapted { inner, code, bindings, shape: Shape::OneEach },
+                }
+            }
             Iter::Adapted { inner, code, bindings, shape } if *shape != Shape::Ordered => Iter::Adapted {
                 inner: self.reversed(inner, call)?,
                 code: code.clone(),
@@ -243,7 +295,7 @@ impl Lowerer {
                 };
                 return self.items_of(reversed.into(), call.method.span());
             }
-            _ => return self.buffered(iter, true, call.method.span()),
+            _ => return self.buffered_backwards(iter, call.method.span()),
         }))
     }
 }

@@ -168,6 +168,7 @@ impl Lowerer {
         {
             return Ok(());
         }
+        binding.into_iter().for_each(|binding| self.note_outline(&binding.ident, &init.expr));
         let is_mapped =
             matches!(bare(&init.expr), Expr::MethodCall(call) if ADAPTORS.contains(&call.method.to_string().as_str()));
         let mapped_at = binding.filter(|_| is_mapped).map(|binding| self.site("mapped", binding.ident.span()));

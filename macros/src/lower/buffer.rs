@@ -9,6 +9,12 @@ use quote::quote;
 use std::rc::Rc;
 use syn::{Expr, Result};
 
+/// Whether code can be seen to print, or to change a variable.
+pub(super) fn shows_effects(code: &impl quote::ToTokens, uses: &super::verbatim::Uses) -> bool {
+    let prints = ["print", "println", "eprint", "eprintln", "dbg"];
+    uses.changes_constant || uses.may_mutate_active || prints.iter().any(|name| crate::front::mentions(code, name))
+}
+
 impl Lowerer {
     /// Whether a count stands for an iterator that never ends.
     pub(super) fn is_unbounded(&self, count: &Atom) -> bool {
@@ -21,7 +27,7 @@ impl Lowerer {
             Iter::Plain(var) => self.about(*var).endless,
             Iter::Generated { endless, .. } => *endless,
             Iter::Adapted { inner, code, .. } => self.may_be_endless(inner) && !crate::front::mentions(code, "break"),
-            Iter::Zip(a, b) => self.may_be_endless(a) && self.may_be_endless(b),
+            Iter::Zip(a, b, _) => self.may_be_endless(a) && self.may_be_endless(b),
             Iter::Chain(a, b) => self.may_be_endless(a) || self.may_be_endless(b),
             Iter::Flat(inner) => self.may_be_endless(inner),
             Iter::Take(..) | Iter::Stacked(_) => false,
@@ -29,15 +35,32 @@ impl Lowerer {
     }
 
     /// Whether a closure of the chain can be seen to print, or to change what it captures.
-    fn has_effects(&self, items: &Iter) -> bool {
+    pub(super) fn has_effects(&self, items: &Iter) -> bool {
         items.values().into_iter().any(|value| {
             let Value::Callable(callable) = value else { return false };
             let (code, uses) = self.scan_callable(callable);
-            let prints = ["print", "println", "eprint", "eprintln", "dbg"];
-            uses.changes_constant
-                || uses.may_mutate_active
-                || prints.iter().any(|name| crate::front::mentions(&code, name))
+            shows_effects(&code, &uses)
         })
+    }
+
+    /// The same for the plain iterators in a chain.
+    fn plain_has_effects(&self, items: &Iter) -> bool {
+        match items {
+            Iter::Plain(var) => self.about(*var).has_effects,
+            Iter::Adapted { inner, .. } | Iter::Flat(inner) | Iter::Take(inner, _) => self.plain_has_effects(inner),
+            Iter::Zip(a, b, _) | Iter::Chain(a, b) => self.plain_has_effects(a) || self.plain_has_effects(b),
+            _ => false,
+        }
+    }
+
+    /// The items from the last to the first, of a chain that can only run forwards.
+    pub(super) fn buffered_backwards(&mut self, items: &Iter, span: Span) -> Result<Rc<Iter>> {
+        if self.plain_has_effects(items) {
+            let message = "this iterator over active values would have to run forwards here, and its closure has effects; \
+                           collect that part into a `Vec` first, or write the loop out";
+            return refuse_at(span, message);
+        }
+        self.buffered(items, true, span)
     }
 
     /// The items that remain, as a `Vec`.
@@ -168,7 +191,7 @@ impl Lowerer {
                 bindings: self.duplicate_state(bindings, span)?,
                 shape: *shape,
             },
-            Iter::Zip(a, b) => Iter::Zip(self.duplicate(a, span)?, self.duplicate(b, span)?),
+            Iter::Zip(a, b, surplus) => Iter::Zip(self.duplicate(a, span)?, self.duplicate(b, span)?, *surplus),
             Iter::Chain(a, b) => Iter::Chain(self.duplicate(a, span)?, self.duplicate(b, span)?),
             Iter::Flat(inner) => Iter::Flat(self.duplicate(inner, span)?),
             Iter::Take(inner, left) => Iter::Take(self.duplicate(inner, span)?, self.duplicate_plain(*left, span)),

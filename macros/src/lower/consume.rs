@@ -1,5 +1,6 @@
 //! The methods that consume an iterator.
 
+use super::access::Demand;
 use super::drive::Context;
 use super::guess::ADAPTORS;
 use super::iter::Iter;
@@ -292,6 +293,7 @@ impl Lowerer {
                 if is_function { self.callable(argument)? } else { self.value(argument, &Want::of(&want.ty))? },
             ));
         }
+        self.demand = Some(Demand::of(&name));
         self.template(code, &values, &Want::of(&want.ty))
     }
 
@@ -346,7 +348,7 @@ impl Lowerer {
         if name == "product" {
             self.active.insert(total);
         }
-        let context = Context { stop: None, limits: Vec::new(), item: ty.clone(), span };
+        let context = Context { stop: None, limits: Vec::new(), item: ty.clone(), demand: Demand::Folds, span };
         self.run(items, &context, &mut |this, item, _| {
             let item = this.operand_of(item, span)?;
             let item = this.settle(item)?;
@@ -441,7 +443,8 @@ impl Lowerer {
             Init::Opaque(quote_spanned!(at(span)=> __ad::Vec::with_capacity(#capacity))),
         );
         let push = syn::Ident::new("push", span);
-        self.run(items, &Context { stop: None, limits: Vec::new(), item: element, span }, &mut |this, item, turn| {
+        let context = Context { stop: None, limits: Vec::new(), item: element, demand: Demand::Collects, span };
+        self.run(items, &context, &mut |this, item, turn| {
             let item = this.operand_of(item, span)?;
             this.push_onto(&this.read_var(out, span), &push, item, turn.position.clone())
         })?;

@@ -1,5 +1,6 @@
 //! Running an iterator: a chain becomes a loop, whose body is given each item.
 
+use super::access::Demand;
 use super::iter::{Bindings, Iter, Shape, Source};
 use super::operand::{Form, Operand, Value, Want};
 use super::{Lowerer, Target, TargetKind, refuse_at};
@@ -25,19 +26,28 @@ type Sink<'a> = &'a mut dyn FnMut(&mut Lowerer, Value, &Turn) -> Result<()>;
 pub(super) struct Context {
     /// The label that ends the whole chain, if it is not the loop's own.
     pub stop: Option<Lifetime>,
-    /// The counters of `take`s, checked before each item is made.
-    pub limits: Vec<VarId>,
+    /// The conditions on which a `take` or a `zip` ends, checked before each item is made.
+    pub limits: Vec<TokenStream>,
+    pub demand: Demand,
     /// What the items are expected to be.
     pub item: Ty,
     pub span: Span,
 }
 
+impl Context {
+    /// The same, inside an adaptor whose number of items is unknown.
+    fn uncounted(&self) -> Context {
+        Context { demand: if self.demand == Demand::Folds { Demand::Folds } else { Demand::Steps }, ..self.clone() }
+    }
+}
+
 impl Lowerer {
     pub(super) fn for_loop(&mut self, each: &syn::ExprForLoop) -> Result<()> {
+        let demand = self.demand.take().unwrap_or(Demand::Steps);
         let items = self.iterator(&each.expr)?;
         let (scope, context) = (self.scope.clone(), self.context.clone());
         let user_label = each.label.as_ref().map(|label| label.name.to_string());
-        let outer = Context { stop: None, limits: Vec::new(), item: Ty::Unknown, span: each.for_token.span };
+        let outer = Context { stop: None, limits: Vec::new(), item: Ty::Unknown, demand, span: each.for_token.span };
         self.run(&items, &outer, &mut |this, item, turn| {
             let inner = (
                 std::mem::replace(&mut this.scope, scope.clone()),
@@ -61,26 +71,36 @@ impl Lowerer {
     }
 
     pub(super) fn drive(&mut self, items: &Iter, span: Span, sink: Sink) -> Result<()> {
-        self.run(items, &Context { stop: None, limits: Vec::new(), item: Ty::Unknown, span }, sink)
+        self.run(
+            items,
+            &Context { stop: None, limits: Vec::new(), item: Ty::Unknown, demand: Demand::Steps, span },
+            sink,
+        )
     }
 
     pub(super) fn run(&mut self, items: &Iter, context: &Context, sink: Sink) -> Result<()> {
         let inner_context = Context { item: Ty::Unknown, ..context.clone() };
         match items {
             Iter::Adapted { inner, code, bindings, shape } => {
+                let inner_context = Context { demand: context.demand.through(code), ..inner_context };
                 self.run(inner, &inner_context, &mut |this, item, turn| {
                     let item = this.adapted(code, bindings, Some(item), Some(turn), &context.item)?;
                     let position = turn.position.clone().filter(|_| *shape == Shape::OneEach);
                     if this.diverged { Ok(()) } else { sink(this, item, &Turn { position, ..turn.clone() }) }
                 })
             }
-            Iter::Zip(a, b) => self.run(a, &inner_context, &mut |this, left, turn| {
-                let left = this.settle_parts(left)?;
-                let right = this.pull(b, &turn.stop, &inner_context)?;
-                sink(this, Value::Tuple(vec![left, right]), turn)
-            }),
+            Iter::Zip(a, b, surplus) => {
+                let mut first = Context { demand: Demand::Steps, ..inner_context.clone() };
+                first.limits.extend(self.end_of_zip([a, b], *surplus, context.demand));
+                self.run(a, &first, &mut |this, left, turn| {
+                    let left = this.settle_parts(left)?;
+                    let right = this.pull(b, &turn.stop, &inner_context)?;
+                    sink(this, Value::Tuple(vec![left, right]), turn)
+                })
+            }
             Iter::Take(inner, left) => {
-                let context = Context { limits: [&context.limits[..], &[*left]].concat(), ..context.clone() };
+                let (mut context, name) = (Context { demand: Demand::Steps, ..context.clone() }, self.name(*left));
+                context.limits.push(quote!(#name == 0));
                 self.run(inner, &context, &mut |this, item, turn| {
                     let left = this.name(*left);
                     this.plain(quote!(#left -= 1));
@@ -97,9 +117,9 @@ impl Lowerer {
                 }
                 Ok(())
             }),
-            Iter::Flat(outer) => self.run(outer, &inner_context, &mut |this, item, outer_turn| {
+            Iter::Flat(outer) => self.run(outer, &inner_context.uncounted(), &mut |this, item, outer_turn| {
                 let items = this.items_of(item, context.span)?;
-                let own = Context { stop: None, ..context.clone() };
+                let own = Context { stop: None, ..context.uncounted() };
                 this.context += "flat";
                 let outcome = this.run(&items, &own, &mut |this, item, turn| {
                     sink(this, item, &Turn { stop: outer_turn.stop.clone(), position: None, ..turn.clone() })
@@ -136,10 +156,7 @@ impl Lowerer {
             _ => (None, None),
         };
         let stmt = self.repeat(count, size_hint, context.span, |this, label, index| {
-            for left in &context.limits {
-                let left = this.name(*left);
-                this.leave_if(quote!(#left == 0), label);
-            }
+            context.limits.iter().for_each(|limit| this.leave_if(limit.clone(), label));
             let turn = Turn {
                 stop: context.stop.clone().unwrap_or_else(|| label.clone()),
                 next: label.clone(),
@@ -147,7 +164,7 @@ impl Lowerer {
             };
             let item = match (items, &turn.position) {
                 (Iter::Indexed { source, .. }, Some(position)) => {
-                    this.item_at(source, position, &context.item, context.span)?
+                    this.item_at(source, position, false, &context.item, context.span)?
                 }
                 _ => this.pull(items, label, context)?,
             };
@@ -196,7 +213,7 @@ impl Lowerer {
                 self.leave_if(quote!(#name >= #count), stop);
                 let current = self.define("k", Ty::Int, Init::Opaque(quote!(#name)), span);
                 self.plain(quote!(#name += 1));
-                self.item_at(source, &Atom::Var(current), &context.item, span)
+                self.item_at(source, &Atom::Var(current), false, &context.item, span)
             }
             Iter::Plain(var) => {
                 let name = self.name(*var);
@@ -229,7 +246,8 @@ impl Lowerer {
                 let item = self.pull(inner, stop, &Context { item: Ty::Unknown, ..context.clone() })?;
                 self.adapted(code, bindings, Some(item), Some(&turn), &context.item)
             }
-            Iter::Zip(a, b) => {
+            Iter::Zip(a, b, surplus) => {
+                self.end_of_zip([a, b], *surplus, Demand::Steps).into_iter().for_each(|end| self.leave_if(end, stop));
                 let left = self.pull(a, stop, context).and_then(|left| self.settle_parts(left))?;
                 Ok(Value::Tuple(vec![left, self.pull(b, stop, context)?]))
             }
@@ -240,7 +258,7 @@ impl Lowerer {
                 let (body, ()) = self.nested(|this| {
                     this.run(
                         items,
-                        &Context { stop: None, limits: Vec::new(), ..context.clone() },
+                        &Context { stop: None, limits: Vec::new(), demand: Demand::Steps, ..context.clone() },
                         &mut |this, item, _| {
                             this.deliver(result, item)?;
                             this.leave(&found, false);
@@ -256,7 +274,19 @@ impl Lowerer {
         }
     }
 
-    fn item_at(&mut self, source: &Source, k: &Atom, want: &Ty, span: Span) -> Result<Value> {
+    /// Makes the items from `len` back to `count`, if `k` is the one before them.
+    fn drop_rest(&mut self, source: &Source, [k, count, len]: [&Atom; 3], span: Span) -> Result<()> {
+        let [position, kept, all] = [k, count, len].map(|atom| self.vars.code(atom));
+        let rest =
+            self.int("count", quote!(if #position + 1 == #kept { #all - #kept } else { 0 }), &[k, count, len], None);
+        let backwards = Source::Reversed(Box::new(source.clone()), len.clone());
+        self.drive(&Iter::Indexed { source: backwards, count: rest }, span, &mut |this, item, _| {
+            this.discard(item);
+            Ok(())
+        })
+    }
+
+    fn item_at(&mut self, source: &Source, k: &Atom, from_back: bool, want: &Ty, span: Span) -> Result<Value> {
         let reference =
             |this: &mut Self, part: Operand, mutable: bool| this.bind(&part.borrowed(mutable), "item").map(Value::from);
         match source {
@@ -305,29 +335,40 @@ impl Lowerer {
                 reference(self, part, *mutable)
             }
             Source::Zip(a, b) => {
-                let left = self.item_at(a, k, &Ty::Unknown, span).and_then(|left| self.settle_parts(left))?;
-                Ok(Value::Tuple(vec![left, self.item_at(b, k, &Ty::Unknown, span)?]))
+                let left =
+                    self.item_at(a, k, from_back, &Ty::Unknown, span).and_then(|left| self.settle_parts(left))?;
+                Ok(Value::Tuple(vec![left, self.item_at(b, k, from_back, &Ty::Unknown, span)?]))
             }
             Source::Enumerate(inner) => Ok(Value::Tuple(vec![
                 self.read_atom(k, Ty::Int, span).into(),
-                self.item_at(inner, k, &Ty::Unknown, span)?,
+                self.item_at(inner, k, from_back, &Ty::Unknown, span)?,
             ])),
             Source::Strided { inner, start, stride } => {
                 let steps = self.multiply(k, stride);
                 let position = self.add(start, &steps);
-                self.item_at(inner, &position, want, span)
+                self.item_at(inner, &position, from_back, want, span)
             }
             Source::Reversed(inner, count) => {
                 let left = self.subtract(count, k);
                 let position = self.subtract(&left, &Atom::int(1));
-                self.item_at(inner, &position, want, span)
+                self.item_at(inner, &position, !from_back, want, span)
+            }
+            Source::Shortened { inner, count, longer } => {
+                for (side, (source, len)) in longer.iter().enumerate().filter(|_| from_back) {
+                    let context = self.context.len();
+                    self.context += &format!("rest{side}");
+                    let outcome = self.drop_rest(source, [k, count, len], span);
+                    self.context.truncate(context);
+                    outcome?;
+                }
+                self.item_at(inner, k, from_back, want, span)
             }
             Source::Cycled(inner, len) => {
                 let position = self.apply("rem_euclid", k, len);
-                self.item_at(inner, &position, want, span)
+                self.item_at(inner, &position, from_back, want, span)
             }
             Source::Adapted(inner, code, bindings) => {
-                let item = self.item_at(inner, k, &Ty::Unknown, span)?;
+                let item = self.item_at(inner, k, from_back, &Ty::Unknown, span)?;
                 self.adapted(code, bindings, Some(item), None, want)
             }
         }

@@ -1,5 +1,6 @@
 //! Iterators, which exist only while lowering: a chain is fused into the loop that consumes it.
 
+use super::access::Surplus;
 use super::guess::{ADAPTORS, SOURCES, iterator_function};
 use super::operand::{Form, Operand, Value, Want};
 use super::{Binding, Lowerer, as_ident, bare, refuse, start};
@@ -44,7 +45,7 @@ pub(super) enum Iter {
         bindings: Bindings,
         shape: Shape,
     },
-    Zip(Rc<Iter>, Rc<Iter>),
+    Zip(Rc<Iter>, Rc<Iter>, Surplus),
     Chain(Rc<Iter>, Rc<Iter>),
     /// The items of each item.
     Flat(Rc<Iter>),
@@ -86,6 +87,13 @@ pub(super) enum Source {
         stride: Atom,
     },
     Reversed(Box<Source>, Atom),
+    /// The first `count` items. To reach the last from the back, std makes and drops the rest of each of the
+    /// `longer` sources, which come with their lengths.
+    Shortened {
+        inner: Box<Source>,
+        count: Atom,
+        longer: Vec<(Source, Atom)>,
+    },
     /// The item at `k` modulo a length.
     Cycled(Box<Source>, Atom),
     Adapted(Box<Source>, TokenStream, Bindings),
@@ -103,6 +111,7 @@ impl Source {
             }
             Source::Enumerate(inner)
             | Source::Strided { inner, .. }
+            | Source::Shortened { inner, .. }
             | Source::Reversed(inner, _)
             | Source::Cycled(inner, _) => inner.is_free(allow_closures),
         }
@@ -115,6 +124,7 @@ impl Source {
             Source::Adapted(inner, ..)
             | Source::Enumerate(inner)
             | Source::Strided { inner, .. }
+            | Source::Shortened { inner, .. }
             | Source::Reversed(inner, _)
             | Source::Cycled(inner, _) => inner.parts(),
             _ => Vec::new(),
@@ -126,9 +136,10 @@ impl Source {
         match self {
             Source::Moved(_, iterator) => vec![iterator],
             Source::Zip(a, b) => a.real_iterators_mut().into_iter().chain(b.real_iterators_mut()).collect(),
-            Source::Adapted(inner, ..) | Source::Enumerate(inner) | Source::Reversed(inner, _) => {
-                inner.real_iterators_mut()
-            }
+            Source::Adapted(inner, ..)
+            | Source::Enumerate(inner)
+            | Source::Reversed(inner, _)
+            | Source::Shortened { inner, .. } => inner.real_iterators_mut(),
             _ => Vec::new(),
         }
     }
@@ -161,7 +172,7 @@ impl Iter {
             Iter::Adapted { inner, bindings, .. } => {
                 inner.values().into_iter().chain(bindings.iter().map(|(_, value)| value)).collect()
             }
-            Iter::Zip(a, b) | Iter::Chain(a, b) => [a.values(), b.values()].concat(),
+            Iter::Zip(a, b, _) | Iter::Chain(a, b) => [a.values(), b.values()].concat(),
             Iter::Flat(inner) | Iter::Take(inner, _) => inner.values(),
         }
     }
@@ -206,6 +217,8 @@ impl Lowerer {
                 let has = |words: &[&str]| words.iter().any(|word| crate::front::mentions(expr, word));
                 self.detail(var).endless = has(&["repeat", "repeat_with", "cycle", "successors", "from_fn"])
                     && !has(&["take", "take_while", "map_while", "zip"]);
+                self.detail(var).has_effects =
+                    crate::front::mentions(expr, "|") && super::buffer::shows_effects(expr, &self.scan(expr).1);
             }
             return Ok(items);
         }
@@ -543,8 +556,9 @@ impl Lowerer {
         };
         let (code, bindings, count) = match (name, &args[..]) {
             ("zip", [a, b]) => {
+                let outlines = [self.outline(a), self.outline(b)];
                 let (a, b) = (self.iterator(a)?, self.iterator(b)?);
-                return self.zip(a, b, span);
+                return self.zip(a, b, outlines, span);
             }
             ("once", [value]) => {
                 let value = self.value(&syn::parse_quote!(Some(#value)), &Want::ANY)?;

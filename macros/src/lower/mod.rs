@@ -4,6 +4,7 @@
 //! facts turn up only after the code that needs them (a loop makes a variable active for its next
 //! iteration), so the body is lowered again until [`Facts`] stops growing.
 
+mod access;
 mod adapt;
 mod assign;
 mod block;
@@ -156,6 +157,8 @@ struct Detail {
     closure_site: Option<Site>,
     /// A count, or a plain iterator, that may have no end.
     endless: bool,
+    /// A plain iterator with a closure that can be seen to have effects.
+    has_effects: bool,
     /// The result of a call, which could be a collection or an iterator.
     from_call: bool,
     /// Set once a value of unknown type may be a `&mut` into it.
@@ -230,6 +233,10 @@ struct Lowerer {
     /// The numbers that the open blocks have read from places that never change.
     loads: Vec<(Place, VarId)>,
     equalities: Vec<String>,
+    /// Those of the variables that may hold iterators, by their declarations.
+    outlines: HashMap<String, access::Outline>,
+    /// Set for the next `for`, if it stands for a consumer that does not call `next`.
+    demand: Option<access::Demand>,
     /// Tells apart the uses of one template.
     context: String,
     /// Whether a returned shared reference is traced to its place, as for `Index`.
@@ -270,6 +277,8 @@ impl Lowerer {
             loads: Vec::new(),
             owners: Vec::new(),
             inputs: HashMap::new(),
+            outlines: HashMap::new(),
+            demand: None,
             context: String::new(),
             locates: signature.locates,
             in_operator: signature.in_operator,

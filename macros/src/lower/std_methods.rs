@@ -373,6 +373,7 @@ impl Lowerer {
                 };
                 let items = Value::Iter(self.iterator(items)?);
                 let code = quote!(for item in items { value.#push(__ad::owned(item)); });
+                self.demand = Some(super::access::Demand::Collects);
                 self.template(code, &[("value", receiver.clone().into()), ("items", items)], want)?
             }
             ("pop" | "pop_back", []) => {
