@@ -3,8 +3,8 @@
 //! A loop over one takes its items through [`IntoItems`] and [`NextItem`]. A fused chain that must
 //! become a value is run ahead into a `vec::IntoIter`, whose shadow is that of the items that remain.
 
-use super::{self as __ad, Differentiable};
-use crate::autodiff;
+use super::Differentiable;
+use crate::{__private as __ad, autodiff};
 use alloc::collections::VecDeque;
 use alloc::vec::{IntoIter, Vec};
 use core::ops::{Range, RangeInclusive};

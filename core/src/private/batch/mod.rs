@@ -12,7 +12,8 @@ mod views;
 
 pub use views::{padded_copy, spares};
 
-use super::{self as single, Castable, Direction, Key, Kind, Loan, Pass, Region, Scalar, Slot, Space, Transfer};
+use super::{Castable, Direction, Key, Kind, Loan, Pass, Region, Scalar, Slot, Space, Transfer};
+use crate::__private as single;
 
 #[derive(Clone, Copy)]
 pub struct Batch<T, const N: usize>(pub [T; N]);
