@@ -62,23 +62,44 @@ pub(super) enum Surplus {
 pub(super) struct Outline {
     /// `None` if its type is out of sight.
     pub access: Option<Access>,
-    /// Whether making an item may have an effect.
-    pub acts: bool,
+    /// Those of making an item.
+    pub effects: Effects,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Effects {
+    None,
+    /// A function is called, which may have some.
+    Possible,
+    Evident,
 }
 
 impl Outline {
-    const UNSEEN: Outline = Outline { access: None, acts: true };
+    const SEQUENTIAL: Outline = Outline { access: Some(Access::Sequential), effects: Effects::Possible };
+    const UNSEEN: Outline = Outline { access: None, effects: Effects::Possible };
+
+    pub(super) fn acts(self) -> bool {
+        self.effects != Effects::None
+    }
 
     fn quiet(access: Access) -> Outline {
-        Outline { access: Some(access), acts: false }
+        Outline { access: Some(access), effects: Effects::None }
     }
 
     /// That of an adaptor over both.
     pub(super) fn with(self, other: Outline) -> Outline {
         let is_sequential = [self.access, other.access].contains(&Some(Access::Sequential));
         let access = if is_sequential { Some(Access::Sequential) } else { self.access.min(other.access) };
-        Outline { access, acts: self.acts || other.acts }
+        Outline { access, effects: self.effects.max(other.effects) }
     }
+}
+
+/// Whether `next` makes no spare item if both sides can be indexed. In Rust 1.88 it does make one, and the
+/// macro is built with the same std as the code that it expands.
+pub(super) fn indexing_skips() -> bool {
+    let mut is_made = false;
+    (0..1_usize).map(|_| is_made = true).zip(0..0_usize).next();
+    !is_made
 }
 
 /// Whether a function that is given to an adaptor may do more than arithmetic.
@@ -162,8 +183,10 @@ impl Lowerer {
             Expr::MethodCall(call) => self.outline_of_method(call),
             Expr::Call(call) => match (iterator_function(call).as_deref(), &call.args.iter().collect::<Vec<_>>()[..]) {
                 (Some("zip"), [a, b]) => self.outline(a).with(self.outline(b)),
-                (Some("repeat_with"), [function]) => Outline { access: Some(Access::Counted), acts: may_act(function) },
-                (Some("from_fn" | "successors"), _) => Outline { access: Some(Access::Sequential), acts: true },
+                (Some("repeat_with"), [function]) => {
+                    Outline { access: Some(Access::Counted), effects: self.effects(function) }
+                }
+                (Some("from_fn" | "successors"), _) => Outline::SEQUENTIAL,
                 (Some(_), _) => Outline::quiet(Access::Counted),
                 (None, _) => Outline::UNSEEN,
             },
@@ -184,9 +207,17 @@ impl Lowerer {
         }
     }
 
+    fn effects(&self, function: &Expr) -> Effects {
+        match may_act(function) {
+            false => Effects::None,
+            true if super::buffer::shows_effects(function, &self.scan(function).1) => Effects::Evident,
+            true => Effects::Possible,
+        }
+    }
+
     fn outline_of_method(&self, call: &syn::ExprMethodCall) -> Outline {
         let (name, inner) = (call.method.to_string(), || self.outline(&call.receiver));
-        let acts = || call.args.last().is_some_and(may_act);
+        let effects = || call.args.last().map_or(Effects::None, |function| self.effects(function));
         match (name.strip_suffix("_mut").unwrap_or(&name), call.args.first()) {
             ("iter", _) if matches!(self.guess(&call.receiver).peeled(), Ty::Map(_)) => {
                 Outline::quiet(Access::Sequential)
@@ -194,7 +225,7 @@ impl Lowerer {
             ("iter" | "windows" | "chunks" | "chunks_exact" | "rchunks", _) => Outline::quiet(Access::Random),
             ("keys" | "values" | "into_values", _) => Outline::quiet(Access::Sequential),
             ("into_iter" | "enumerate" | "copied" | "cloned" | "fuse", _) => inner(),
-            ("map", _) => inner().with(Outline { access: Some(Access::Random), acts: acts() }),
+            ("map", _) => inner().with(Outline { access: Some(Access::Random), effects: effects() }),
             ("zip", Some(other)) => inner().with(self.outline(other)),
             ("chain", Some(other)) => inner().with(self.outline(other)).with(Outline::quiet(Access::Counted)),
             ("rev" | "take" | "peekable", _) => inner().with(Outline::quiet(Access::Counted)),
@@ -205,9 +236,9 @@ impl Lowerer {
                     inner.access.map(|access| if access == Access::Random { best } else { Access::Sequential });
                 Outline { access, ..inner }
             }
-            ("by_ref", _) => Outline { access: Some(Access::Sequential), acts: true },
+            ("by_ref", _) => Outline::SEQUENTIAL,
             (name, _) if super::guess::ADAPTORS.contains(&name) => {
-                inner().with(Outline { access: Some(Access::Sequential), acts: acts() })
+                inner().with(Outline { access: Some(Access::Sequential), effects: effects() })
             }
             _ => Outline::UNSEEN,
         }

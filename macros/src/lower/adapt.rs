@@ -1,6 +1,6 @@
 //! Iterator adaptors. Those on items that can be had by position stay arithmetic on the index.
 
-use super::access::{Access, Demand, Outline, Surplus};
+use super::access::{Access, Demand, Outline, Surplus, indexing_skips};
 use super::iter::{Bindings, Iter, Shape, Source, indexed};
 use super::operand::{Form, Operand, Value, Want};
 use super::{Lowerer, refuse, refuse_at};
@@ -24,18 +24,18 @@ impl Lowerer {
     pub(super) fn zip(&mut self, a: Rc<Iter>, b: Rc<Iter>, outlines: [Outline; 2], span: Span) -> Result<Rc<Iter>> {
         let ([first, second], both) = (outlines, outlines[0].with(outlines[1]));
         if let (Iter::Indexed { source: left, count: m }, Iter::Indexed { source: right, count: n }) = (&*a, &*b)
-            && (!left.has_closures() || both.access == Some(Access::Random))
+            && (!left.has_closures() || (both.access == Some(Access::Random) && (!first.acts() || indexing_skips())))
         {
             let count = self.apply("min", m, n);
             let sides =
-                [(left, m, first), (right, n, second)].map(|(source, len, outline)| (source, len, outline.acts));
+                [(left, m, first), (right, n, second)].map(|(source, len, outline)| (source, len, outline.acts()));
             return Ok(shortened(Source::Zip(Box::new(left.clone()), Box::new(right.clone())), count, &sides));
         }
         let (a, surplus) = match (both.access, second.access, &*a) {
-            _ if !first.acts => (a, Surplus::Made),
+            _ if !first.acts() => (a, Surplus::Made),
             (Some(Access::Sequential), ..) => (a, Surplus::Made),
-            (Some(Access::Counted), ..) => (a, Surplus::SkippedFrom(Demand::Collects)),
-            (Some(Access::Random), ..) => (a, Surplus::SkippedFrom(Demand::Steps)),
+            (Some(Access::Random), ..) if indexing_skips() => (a, Surplus::SkippedFrom(Demand::Steps)),
+            (Some(_), ..) => (a, Surplus::SkippedFrom(Demand::Collects)),
             (None, Some(access), &Iter::Plain(var)) => (self.leading(var, span), Surplus::LeftToStd(access)),
             (None, ..) if self.has_effects(&a) => {
                 let message = "the closure before this `zip` has effects, and how often std runs it depends on a type \
@@ -44,7 +44,11 @@ impl Lowerer {
             }
             (None, ..) => (a, Surplus::Made),
         };
-        Ok(Rc::new(Iter::Zip(a, self.stateful(b, span)?, surplus)))
+        let (is_fresh, b) = (matches!(*b, Iter::Indexed { .. }), self.stateful(b, span)?);
+        if let Iter::Cursor { position, .. } = *b {
+            self.detail(position).is_fresh = is_fresh;
+        }
+        Ok(Rc::new(Iter::Zip(a, b, surplus)))
     }
 
     /// A plain iterator, in a form that can be handed to std's `zip` at the end.
@@ -124,7 +128,7 @@ impl Lowerer {
                 let amount = self.index(amount)?;
                 match (name.as_str(), positional, free) {
                     ("take", Some((source, count)), _) => {
-                        let whole = (&*source, &count, self.outline(&call.receiver).acts);
+                        let whole = (&*source, &count, self.outline(&call.receiver).acts());
                         return Ok(shortened((*source).clone(), self.apply("min", &count, &amount), &[whole]));
                     }
                     ("skip", _, Some((inner, count))) => {
@@ -264,6 +268,15 @@ impl Lowerer {
     }
 
     pub(super) fn reversed(&mut self, iter: &Iter, call: &syn::ExprMethodCall) -> Result<Rc<Iter>> {
+        if let Iter::Zip(a, b, _) = iter
+            && let (Iter::Indexed { source: left, count: m }, Iter::Cursor { source: right, count: n, position }) =
+                (&**a, &**b)
+            && self.about(*position).is_fresh
+        {
+            let pairs = Source::Zip(Box::new(left.clone()), Box::new(right.clone()));
+            let pairs = shortened(pairs, self.apply("min", m, n), &[(left, m, true), (right, n, true)]);
+            return self.reversed(&pairs, call);
+        }
         Ok(Rc::new(match iter {
             Iter::Indexed { source, count } if source.is_free(true) => Iter::Indexed {
                 source: Source::Reversed(Box::new(source.clone()), count.clone()),

@@ -1,6 +1,6 @@
 //! Iterators, which exist only while lowering: a chain is fused into the loop that consumes it.
 
-use super::access::Surplus;
+use super::access::{Effects, Surplus};
 use super::guess::{ADAPTORS, SOURCES, iterator_function};
 use super::operand::{Form, Operand, Value, Want};
 use super::{Binding, Lowerer, as_ident, bare, refuse, start};
@@ -217,8 +217,7 @@ impl Lowerer {
                 let has = |words: &[&str]| words.iter().any(|word| crate::front::mentions(expr, word));
                 self.detail(var).endless = has(&["repeat", "repeat_with", "cycle", "successors", "from_fn"])
                     && !has(&["take", "take_while", "map_while", "zip"]);
-                self.detail(var).has_effects =
-                    crate::front::mentions(expr, "|") && super::buffer::shows_effects(expr, &self.scan(expr).1);
+                self.detail(var).has_effects = self.outline(expr).effects == Effects::Evident;
             }
             return Ok(items);
         }

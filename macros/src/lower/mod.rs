@@ -157,6 +157,8 @@ struct Detail {
     closure_site: Option<Site>,
     /// A count, or a plain iterator, that may have no end.
     endless: bool,
+    /// The position in the second side of a `zip`, which only that `zip` advances.
+    is_fresh: bool,
     /// A plain iterator with a closure that can be seen to have effects.
     has_effects: bool,
     /// The result of a call, which could be a collection or an iterator.

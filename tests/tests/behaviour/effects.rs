@@ -111,6 +111,8 @@ as_in_std! { |x, y, c|
     take_then_rev: x.iter().map(|v| scaled(*v, c)).take(3).rev().fold(0.0, |s, a| 2.0 * s + a);
     take_none_then_rev: x.iter().map(|v| scaled(*v, c)).take(0).rev().sum::<f64>() + x[0];
     zip_then_rev: x.iter().map(|v| scaled(*v, c)).zip(y).rev().fold(0.0, |s, (a, b)| 2.0 * s + a * b);
+    zip_of_known_lengths_then_rev:
+        x.iter().rev().map(|v| scaled(*v, c)).zip(y).rev().fold(0.0, |s, (a, b)| 2.0 * s + a * b);
     zip_of_two_closures_then_rev:
         y.iter().map(|v| scaled(*v, c)).zip(x.iter().map(|v| scaled(*v, c))).rev().fold(0.0, |s, (a, b)| s * a + b);
     moved_items_then_rev: x.to_vec().into_iter().map(|v| (v, 1)).collect::<Vec<_>>()
