@@ -236,7 +236,11 @@ impl Lowerer {
             }
             _ => self.value(expr, &Want::ANY)?,
         };
-        self.items_of(value, span)
+        let items = self.items_of(value, span)?;
+        if let Iter::Plain(var) = *items {
+            self.detail(var).has_effects |= self.outline(expr).effects == Effects::Evident;
+        }
+        Ok(items)
     }
 
     /// Whether a chain has active values, or is a plain one whose length and items can be seen.
