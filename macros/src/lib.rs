@@ -12,6 +12,7 @@ mod ir;
 mod lower;
 mod names;
 mod scalar_rules;
+mod signature;
 mod source;
 
 use proc_macro::TokenStream;

@@ -1,7 +1,7 @@
 //! The names that generated code uses.
 
-use proc_macro2::{Ident, Span};
-use quote::format_ident;
+use proc_macro2::{Ident, Span, TokenTree};
+use quote::{ToTokens, format_ident};
 use syn::ext::IdentExt;
 
 /// A span that points at the user's tokens, and resolves like the macro's own.
@@ -94,4 +94,43 @@ pub fn companion_call(path: &syn::Path) -> Option<String> {
     let (name, owner) = (names.next()?, names.next()?);
     let is_companion = !starts_uppercase(owner) && !["self", "super", "crate"].iter().any(|word| owner == word);
     is_companion.then(|| name.to_string())
+}
+
+pub fn mentions(tokens: &impl ToTokens, word: &str) -> bool {
+    tokens.to_token_stream().into_iter().any(|token| match token {
+        TokenTree::Group(group) => mentions(&group.stream(), word),
+        TokenTree::Ident(name) => name == word,
+        TokenTree::Punct(punct) => word.starts_with(punct.as_char()),
+        TokenTree::Literal(_) => false,
+    })
+}
+
+/// The number that stands for a field or a variant in `Member` and `Field`.
+///
+/// A position is its own hash. Names avoid the positions, and `u32::MAX`, which is `PAYLOAD`.
+pub fn name_hash(name: &str) -> u32 {
+    const FIRST: u32 = 1 << 16;
+    name.parse().unwrap_or_else(|_| {
+        let bytes = name.strip_prefix("r#").unwrap_or(name).bytes();
+        let fnv = bytes.fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+        if (FIRST..u32::MAX - 1).contains(&fnv) { fnv } else { FIRST + (fnv & 0xffff) }
+    })
+}
+
+/// The slot of the result's tangent.
+pub fn result_twin() -> Ident {
+    local("d_ad_twin")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn positions_are_their_own_hash_and_names_are_fnv() {
+        assert_eq!(name_hash("0"), 0);
+        assert_eq!(name_hash("11"), 11);
+        assert_eq!(name_hash("a"), 0xe40c_292c);
+        assert_eq!(name_hash("r#type"), name_hash("type"));
+    }
 }

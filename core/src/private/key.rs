@@ -43,6 +43,16 @@ pub fn read<S: Space + Copy>(shadow: Option<&S>) -> S {
 #[derive(Clone, Copy)]
 pub struct Member<const VARIANT: u32, const FIELD: u32>;
 
+/// The hash by which the macro reaches a field: FNV-1a.
+pub const fn field_hash(name: &str) -> u32 {
+    let (mut hash, mut position) = (0x811c_9dc5_u32, 0);
+    while position < name.len() {
+        hash = (hash ^ name.as_bytes()[position] as u32).wrapping_mul(0x0100_0193);
+        position += 1;
+    }
+    hash
+}
+
 /// The hash that stands for the contents of `Some` and of `Ok`.
 pub const PAYLOAD: u32 = u32::MAX;
 

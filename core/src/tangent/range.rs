@@ -2,7 +2,7 @@
 
 use super::{AddScaled, Differentiable};
 use crate::__private::check::Float;
-use crate::__private::{Field, Space};
+use crate::__private::{Field, Space, field_hash};
 use alloc::vec::Vec;
 use core::ops::Range;
 
@@ -55,8 +55,8 @@ impl<S: Space> Space for Range<S> {
 }
 
 macro_rules! ends {
-    ($($end:ident = $hash:literal),*) => {$(
-        impl<S: Space<Core = O>, O, const VARIANT: u32> Field<VARIANT, $hash, O> for Range<S> {
+    ($($end:ident),*) => {$(
+        impl<S: Space<Core = O>, O, const VARIANT: u32> Field<VARIANT, { field_hash(stringify!($end)) }, O> for Range<S> {
             #[inline(always)]
             fn field(&self) -> Option<&O> {
                 Some(self.$end.ad_core())
@@ -70,5 +70,4 @@ macro_rules! ends {
     )*};
 }
 
-// The FNV-1a hashes of the names, by which the macro reaches any field.
-ends!(start = 0x652b_04df, end = 0x6a8e_75aa);
+ends!(start, end);

@@ -42,18 +42,6 @@ fn emit(item: &Item) -> TokenStream {
     }
 }
 
-/// The number that stands for a field or a variant in `Member` and `Field`.
-///
-/// A position is its own hash. Names avoid the positions, and `u32::MAX`, which is `PAYLOAD`.
-pub fn name_hash(name: &str) -> u32 {
-    const FIRST: u32 = 1 << 16;
-    name.parse().unwrap_or_else(|_| {
-        let bytes = name.strip_prefix("r#").unwrap_or(name).bytes();
-        let fnv = bytes.fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
-        if (FIRST..u32::MAX - 1).contains(&fnv) { fnv } else { FIRST + (fnv & 0xffff) }
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -65,14 +53,6 @@ mod tests {
             _ => None,
         };
         file.items.into_iter().filter_map(message).collect()
-    }
-
-    #[test]
-    fn positions_are_their_own_hash_and_names_are_fnv() {
-        assert_eq!(name_hash("0"), 0);
-        assert_eq!(name_hash("11"), 11);
-        assert_eq!(name_hash("a"), 0xe40c_292c);
-        assert_eq!(name_hash("r#type"), name_hash("type"));
     }
 
     #[test]

@@ -1,8 +1,9 @@
 //! The item being derived for: parsed, checked, and ready to be spelt.
 
+use super::Defaults;
 use super::generics::Parameters;
 use super::types::{self, Content};
-use super::{Defaults, name_hash};
+use crate::names::name_hash;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::parse::ParseStream;

@@ -1,8 +1,8 @@
 //! `Space` and `Field`, which let generated code use the tangent type as a shadow.
 
 use super::model::{Field, Item, Variant, hidden, label};
-use super::name_hash;
 use super::types::Content;
+use crate::names::name_hash;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::parse_quote;

@@ -5,6 +5,7 @@
 
 mod call;
 mod checkpoint;
+mod dispatch;
 mod forward;
 mod frame;
 mod lanes;
@@ -15,6 +16,7 @@ mod scopes;
 mod second;
 mod shadow;
 mod sink;
+mod slots;
 mod tangent;
 mod taped;
 mod views;
@@ -24,9 +26,9 @@ pub use tangent::with_tangents;
 
 use crate::analysis::fusion::Fusion;
 use crate::analysis::{ALWAYS, Analysis, Mask};
-use crate::front::signature::{Activity, Signature};
 use crate::ir::{Program, Ty, VarId};
 use crate::names::{Variant, derived, local};
+use crate::signature::{Activity, Signature};
 use frame::Storage;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};

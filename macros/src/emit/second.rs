@@ -97,7 +97,7 @@ impl Emitter<'_> {
         if self.variant == Variant::Joint {
             return None;
         }
-        call.callee.name().filter(|_| self.signature.order == crate::front::signature::Order::Second).map(|name| {
+        call.callee.name().filter(|_| self.signature.order == crate::signature::Order::Second).map(|name| {
             let message = format!("`{name}` has no second derivative");
             let note = format!(
                 "add `order = 2` to the #[autodiff] of `{name}`{}",

@@ -1,9 +1,8 @@
 //! Code for a place's shadow, its kind, and its declared activity.
 
 use super::Emitter;
-use crate::derive::name_hash;
 use crate::ir::{Place, Role, Step, Ty, VarId};
-use crate::names::{Variant, at, derived};
+use crate::names::{Variant, at, derived, name_hash};
 use proc_macro2::{Literal, TokenStream};
 use quote::{quote, quote_spanned};
 use std::collections::BTreeSet;

@@ -7,12 +7,12 @@
 
 use super::Emitter;
 use crate::analysis::Analysis;
-use crate::front::signature::Signature;
 use crate::ir::{
     Atom, Block, Call, CallArg, Closure, Function, Init, Place, Program, Role, Step, Stmt, Ty, Var, VarId, Vars,
 };
 use crate::names::{Variant, derived};
 use crate::scalar_rules::{RESULT, Rule, TANGENTS};
+use crate::signature::Signature;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use std::collections::BTreeSet;

@@ -1,9 +1,9 @@
 //! What `check!` needs to know about a function. The calls themselves are compiled where it is used.
 
-use super::options::Options;
 use super::rule::Mode;
-use super::signature::{Activity, Order, Signature};
 use crate::names::Variant;
+use crate::signature::options::Options;
+use crate::signature::{Activity, Order, Signature};
 use proc_macro2::TokenStream;
 use quote::quote;
 

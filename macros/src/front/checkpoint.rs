@@ -1,26 +1,9 @@
 //! The attribute `#[checkpoint]`. rustc does not know it, so it must not reach the output.
 
+use crate::lower::{budget, loop_attributes};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Error, Expr, Meta, Result};
-
-/// The budget of `#[checkpoint]`, `#[checkpoint(n)]` or `#[checkpoint(snapshots = n)]`.
-pub fn budget(attribute: &Attribute) -> Result<Option<Expr>> {
-    let written = match &attribute.meta {
-        Meta::Path(_) => return Ok(None),
-        Meta::List(list) => list.parse_args::<Expr>().ok(),
-        Meta::NameValue(_) => None,
-    };
-    match written {
-        Some(Expr::Assign(named)) if matches!(&*named.left, Expr::Path(key) if key.path.is_ident("snapshots")) => {
-            Ok(Some(*named.right))
-        }
-        Some(Expr::Assign(_)) | None => {
-            Err(Error::new_spanned(attribute, "write `#[checkpoint]`, or `#[checkpoint(snapshots = 100)]`"))
-        }
-        budget => Ok(budget),
-    }
-}
+use syn::{Error, Expr};
 
 /// Names each budget in dead code, so that a variable that only a budget uses counts as used.
 pub struct UseBudgets;
@@ -39,15 +22,6 @@ impl VisitMut for UseBudgets {
                 #expr
             });
         }
-    }
-}
-
-pub fn loop_attributes(expr: &Expr) -> &[Attribute] {
-    match expr {
-        Expr::Loop(syn::ExprLoop { attrs, .. })
-        | Expr::While(syn::ExprWhile { attrs, .. })
-        | Expr::ForLoop(syn::ExprForLoop { attrs, .. }) => attrs,
-        _ => &[],
     }
 }
 

@@ -1,11 +1,11 @@
 //! The companion of a free function: a type of the same name, which holds its variants and entry points.
 
 use super::conditional;
-use super::generics::{ClosureBounds, Owner, mentions};
-use super::options::Options;
-use super::signature::{Activity, Order, Signature};
 use super::variants::{self, Compiled, Declaration};
-use crate::names::{Variant, at, local};
+use crate::names::{Variant, at, local, mentions};
+use crate::signature::bounds::ClosureBounds;
+use crate::signature::options::Options;
+use crate::signature::{Activity, Order, Owner, Signature};
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;

@@ -1,11 +1,11 @@
 //! `differentiable!` in plain code. The closure's body is compiled as a function's is, and its
 //! variants become closures, held by a local struct that has a companion's entry points as methods.
 
-use super::generics::{NameLifetimes, Owner, mentions};
-use super::options::Options;
-use super::signature::{Activity, Order, Signature, seed};
 use super::variants::{self, Compiled};
-use crate::names::{Variant, derived, local};
+use crate::names::{Variant, derived, local, mentions};
+use crate::signature::options::Options;
+use crate::signature::types::NameLifetimes;
+use crate::signature::{Activity, Order, Owner, Signature, seed};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::parse::{ParseStream, Parser};

@@ -1,10 +1,10 @@
 //! The report of `#[autodiff(explain)]`.
 
-use super::signature::Signature;
 use super::variants::Compiled;
 use crate::analysis::Analysis;
 use crate::ir::{Program, Role};
 use crate::names::Variant;
+use crate::signature::Signature;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::quote;
 

@@ -1,14 +1,11 @@
 //! `#[autodiff]` on `impl` blocks and traits. A method's variants are hidden methods beside it.
 
-use super::conditional;
-use super::generics::Owner;
-use super::operators;
-use super::options::Options;
-use super::rule;
-use super::signature::{Activity, Signature};
-use super::std_traits;
 use super::variants::{self, Compiled, Declaration};
-use crate::names::{Variant, descriptor};
+use super::{conditional, operators, rule, std_traits};
+use crate::names::{Variant, descriptor, mentions};
+use crate::signature::options::Options;
+use crate::signature::types::without_constants;
+use crate::signature::{Activity, Owner, Signature};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::visit_mut::VisitMut;
@@ -179,7 +176,7 @@ pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<Tok
             continue;
         };
         signature.return_own_iterator(&function.block);
-        signature.inlined = super::generics::mentions(&super::companion::inlining(&function.attrs), "always");
+        signature.inlined = mentions(&super::companion::inlining(&function.attrs), "always");
         if is_own_trait {
             // A trait's method cannot ask more of the impl's parameters than the impl does.
             let added = signature.added_bounds(&|name| owner.generics.type_params().any(|param| param.ident == *name));
@@ -290,9 +287,8 @@ pub fn expand_trait(options: Result<Options>, definition: &mut ItemTrait) -> Res
             || is_self(&signature.result)
             || signature.params.iter().any(|param| is_self(&param.written));
         let mut bounds: Vec<syn::WherePredicate> = is_sized.then(|| parse_quote!(Self: Sized)).into_iter().collect();
-        let active_types: Vec<_> =
-            signature.active_types().into_iter().map(super::generics::without_constants).collect();
-        let is_active = |name: &str| active_types.iter().any(|ty| super::generics::mentions(ty, name));
+        let active_types: Vec<_> = signature.active_types().into_iter().map(without_constants).collect();
+        let is_active = |name: &str| active_types.iter().any(|ty| mentions(ty, name));
         bounds.extend(is_active("Self").then(|| parse_quote!(Self: #private::Differentiable)));
         bounds.extend(
             associated

@@ -7,22 +7,18 @@ mod conditional;
 pub mod differentiable;
 mod entry;
 mod explain;
-mod generics;
 mod methods;
 mod nested;
 mod operators;
-pub mod options;
 pub mod primitives;
 pub mod rule;
 mod second;
-pub mod signature;
 mod std_traits;
 #[cfg(test)]
 mod tests;
 mod variants;
 
-pub use generics::mentions;
-use options::Options;
+use crate::signature::options::Options;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
@@ -37,7 +33,7 @@ pub fn autodiff(options: TokenStream, item: TokenStream) -> TokenStream {
         // rustc reports what does not parse, and better than we could.
         let Ok(mut parsed) = syn::parse2(item.clone()) else { return item.clone() };
         KeepGroups.visit_item_mut(&mut parsed);
-        if !generics::mentions(&item, "checkpoint") {
+        if !crate::names::mentions(&item, "checkpoint") {
             return expand(Options::parse(options), parsed);
         }
         checkpoint::UseBudgets.visit_item_mut(&mut parsed);

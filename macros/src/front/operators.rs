@@ -1,11 +1,10 @@
 //! `#[autodiff]` on the impls that have syntax of their own: arithmetic, `From` and `Index`.
 
-use super::generics::Owner;
 use super::methods::Method;
-use super::options::Options;
-use super::signature::{Activity, Signature};
 use super::variants;
 use crate::names::{Variant, derived, local};
+use crate::signature::options::Options;
+use crate::signature::{Activity, Owner, Signature};
 use crate::{analysis, emit, lower};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};

@@ -7,11 +7,10 @@
 //!
 //! They return a named `Record` in place of a closure, since an opaque type would capture a view's lifetime.
 
-use super::generics::Owner;
-use super::signature::{Signature, bare};
 use super::variants::allowed_lints;
 use crate::ir::Ty;
 use crate::names::{Variant, descriptor, width};
+use crate::signature::{Owner, Signature, bare};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::parse::{ParseStream, Parser};

@@ -5,11 +5,11 @@
 //! that it reads again with their tangents, a slot for each argument, for each argument's tangent and for the result's
 //! tangent, and a `Guard`. A companion also has the joint form of this, for `hvp`.
 
-use super::options::Options;
-use super::signature::{Activity, Order, Signature, seed};
 use super::variants::Compiled;
 use crate::ir::{Call, Closure, Program, Stmt, walk};
-use crate::names::{Variant, derived, guard, local};
+use crate::names::{Variant, derived, local};
+use crate::signature::options::Options;
+use crate::signature::{Activity, Order, Signature, seed};
 use crate::{analysis, emit, lower};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
@@ -62,14 +62,6 @@ impl Signature {
     pub(super) fn dot_types(&self) -> Vec<TokenStream> {
         let private = &self.private;
         self.params.iter().map(|param| self.slot_type(param)).map(|slot| quote!(#private::Batch<#slot, 1>)).collect()
-    }
-
-    /// The name and the type of each thing that the pullback takes after the arguments' slots.
-    pub(super) fn twin_inputs(&self) -> (Vec<Ident>, Vec<TokenStream>) {
-        let (private, result) = (&self.private, self.result_region());
-        let twins = self.params.iter().map(|param| (derived("d_ad_twin", &param.local), self.slot_type(param)));
-        let rest = [(result_twin(), quote!(#private::Slot<'_, #result>)), (guard(), quote!(#private::Guard))];
-        twins.chain(rest).unzip()
     }
 
     /// The type of the variant's value, around that of the function's `result`.
@@ -147,9 +139,4 @@ impl Signature {
             #value
         })
     }
-}
-
-/// The slot of the result's tangent.
-pub fn result_twin() -> Ident {
-    local("d_ad_twin")
 }

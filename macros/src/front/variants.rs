@@ -6,11 +6,12 @@
 //!   the seed, the references that it reads again, and a slot for each argument;
 //! - `Joint` takes the seed and the slots, and returns the value.
 
-use super::generics::{ClosureBounds, NameLifetimes, mentions};
-use super::options::Options;
-use super::signature::{Activity, Order, Param, Signature, seed};
 use crate::ir::Ty;
-use crate::names::{Variant, derived, local, width};
+use crate::names::{Variant, derived, local, mentions, width};
+use crate::signature::bounds::ClosureBounds;
+use crate::signature::options::Options;
+use crate::signature::types::NameLifetimes;
+use crate::signature::{Activity, Order, Param, Signature, seed};
 use crate::{analysis, emit, lower};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -114,62 +115,10 @@ impl Signature {
         format_ident!("__A{position}")
     }
 
-    pub(super) fn again_type(&self, position: usize, reread: &BTreeSet<usize>, with_tangent: bool) -> TokenStream {
-        let (private, region) = (&self.private, self.region(&self.params[position]));
-        match self.reread_type(&self.params[position]).filter(|_| reread.contains(&position)) {
-            Some(referent) if with_tangent => quote!((#private::Option<&#referent>, #private::Option<&#region>)),
-            Some(referent) => quote!(#private::Option<&#referent>),
-            None => quote!(#private::Unread),
-        }
-    }
-
-    pub(super) fn slot_type(&self, param: &Param) -> TokenStream {
-        let (private, region) = (&self.private, self.region(param));
-        quote!(#private::Slot<'_, #region>)
-    }
-
-    pub(super) fn slots(&self) -> Vec<Ident> {
-        self.params.iter().map(|param| derived("d", &param.local)).collect()
-    }
-
     /// The loans of a result that points into no argument.
     pub(super) fn no_loans(&self) -> TokenStream {
         let loans = self.params.iter().map(|_| quote!(__ad::NoLoan));
         quote!((#(#loans,)*))
-    }
-
-    /// The pullback, around the code of its reverse sweep.
-    pub fn pullback(&self, reread: &BTreeSet<usize>, reverse: &TokenStream) -> TokenStream {
-        let (seed, seed_type, slots) = (seed(), self.result_region(), self.slots());
-        let slot_types = self.params.iter().map(|param| self.slot_type(param));
-        let (twins, twin_types) = if self.has_twins { self.twin_inputs() } else { Default::default() };
-        if self.in_operator && self.has_twins {
-            let absent = (self.params.len() == 1).then(|| quote!(_,));
-            let (own, rest) = twins.split_at(self.params.len());
-            let (inputs, result, guard) = (quote!((#(#slots,)* #absent)), &rest[0], &rest[1]);
-            let regions = self.params.iter().map(|param| self.region(param)).chain([quote!(__ad::Inert)]).take(2);
-            let closure = quote!(move |#seed, #inputs, (#(#own,)* #absent #result), #guard| { #reverse });
-            return quote!(__ad::ops::second_pullback::<#seed_type, #(#regions,)* _>(#closure));
-        }
-        if self.in_operator {
-            let absent = (self.params.len() == 1).then(|| quote!(_: __ad::Slot<'_, __ad::Inert>));
-            return quote!(__ad::ops::pullback(move |#seed: #seed_type, #(#slots: #slot_types,)* #absent| { #reverse }));
-        }
-        // Without this it would be called through a shim, which ignores `inline(always)`.
-        let once = local("ad_once");
-        let consume = (self.inlined && !self.boxed).then(|| quote!(::core::mem::drop(#once);));
-        let again = self.params.iter().enumerate().map(|(position, param)| {
-            let [value, tangent] = ["ad_again", "ad_again_ad_twin"].map(|prefix| derived(prefix, &param.local));
-            let has_tangent = self.has_twins && reread.contains(&position) && self.reread_type(param).is_some();
-            if has_tangent { quote!((#value, #tangent)) } else { quote!(#value) }
-        });
-        let again_types = (0..self.params.len()).map(|position| self.again_type(position, reread, self.has_twins));
-        let closure = quote!(move |#seed: #seed_type, (#(#again,)*): (#(#again_types,)*), #(#slots: #slot_types,)* #(#twins: #twin_types),*| { #consume #reverse });
-        match (self.boxed, self.inlined) {
-            (true, _) => quote!(__ad::Box::new(#closure)),
-            (false, true) => quote!({ let #once = __ad::Once; ::core::convert::identity(#[inline(always)] #closure) }),
-            (false, false) => closure,
-        }
     }
 
     fn borrows_self(&self) -> bool {

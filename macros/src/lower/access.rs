@@ -7,6 +7,7 @@ use super::guess::iterator_function;
 use super::iter::Iter;
 use super::{Lowerer, as_ident, bare};
 use crate::ir::Ty;
+use crate::names::mentions;
 use crate::scalar_rules;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -41,8 +42,8 @@ impl Demand {
     /// What an adaptor with this code asks for in turn.
     pub(super) fn through(self, code: &TokenStream) -> Demand {
         match self {
-            _ if crate::front::mentions(code, "break") || crate::front::mentions(code, "stride") => Demand::Steps,
-            Demand::Collects if crate::front::mentions(code, "continue") => Demand::Steps,
+            _ if mentions(code, "break") || mentions(code, "stride") => Demand::Steps,
+            Demand::Collects if mentions(code, "continue") => Demand::Steps,
             same => same,
         }
     }

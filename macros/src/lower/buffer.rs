@@ -4,6 +4,7 @@ use super::iter::{Bindings, Iter, Source, indexed};
 use super::operand::{Form, Operand, Value, Want};
 use super::{Lowerer, refuse, refuse_at};
 use crate::ir::{Atom, Init, Ty, VarId};
+use crate::names::mentions;
 use proc_macro2::{Ident, Span};
 use quote::quote;
 use std::rc::Rc;
@@ -12,7 +13,7 @@ use syn::{Expr, Result};
 /// Whether code can be seen to print, or to change a variable.
 pub(super) fn shows_effects(code: &impl quote::ToTokens, uses: &super::verbatim::Uses) -> bool {
     let prints = ["print", "println", "eprint", "eprintln", "dbg"];
-    uses.changes_constant || uses.may_mutate_active || prints.iter().any(|name| crate::front::mentions(code, name))
+    uses.changes_constant || uses.may_mutate_active || prints.iter().any(|name| mentions(code, name))
 }
 
 impl Lowerer {
@@ -26,7 +27,7 @@ impl Lowerer {
             Iter::Indexed { count, .. } | Iter::Cursor { count, .. } => self.is_unbounded(count),
             Iter::Plain(var) => self.about(*var).endless,
             Iter::Generated { endless, .. } => *endless,
-            Iter::Adapted { inner, code, .. } => self.may_be_endless(inner) && !crate::front::mentions(code, "break"),
+            Iter::Adapted { inner, code, .. } => self.may_be_endless(inner) && !mentions(code, "break"),
             Iter::Zip(a, b, _) => self.may_be_endless(a) && self.may_be_endless(b),
             Iter::Chain(a, b) => self.may_be_endless(a) || self.may_be_endless(b),
             Iter::Flat(inner) => self.may_be_endless(inner),

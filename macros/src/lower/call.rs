@@ -353,77 +353,6 @@ impl Lowerer {
         self.read_var(var, span)
     }
 
-    /// The functions of the runtime that the macro's own templates call.
-    fn intrinsic(&mut self, name: &str, args: &[&Expr], call: &syn::ExprCall, want: &Want) -> Result<Value> {
-        let (path, span) = (&call.func, Span::call_site());
-        let argument = match (name, args) {
-            ("test", [argument]) => return self.predicate(argument).map(Value::from),
-            ("from_residual" | "failed" | "holds_like", _) | (_, []) => {
-                return self.cut(&Expr::Call(call.clone())).map(Value::from);
-            }
-            (_, [argument, ..]) => argument,
-        };
-        let value = self.operand(argument, &Want::ANY)?;
-        let code = &value.code;
-        match (name, args) {
-            // Borrowing a tuple builds it, which must happen only once.
-            ("whole", _) => return Ok(value.into()),
-            ("copied", _) => return Ok(Operand { copied: true, ..self.stable(value)?.dereferenced() }.into()),
-            ("buffer", _) => return self.buffer(&value).map(Value::from),
-            ("collected", _) => {
-                return Ok(self.bind(&value.converted(quote!(#path(#code)), want.ty.clone()), "t")?.into());
-            }
-            ("next_constant", _) => {
-                return Ok(Operand::passive(quote!(#path(#code)), Ty::Unknown, Form::Effect, span).into());
-            }
-            ("owned", _) if value.ty.is_float() => return Ok(value.peeled().into()),
-            ("owned", _) => return Ok(value.converted(quote!(#path(#code)), Ty::Unknown).into()),
-            ("succeed", _) => {
-                return Ok(self
-                    .aggregate(quote!(#path(#code)), Ty::Unknown, vec![(Step::Payload, value.clone())], span)?
-                    .into());
-            }
-            ("next", _) => {
-                return self
-                    .own_method(value.clone(), &syn::Ident::new("next", value.span), None, &[], want, false)
-                    .map(Value::from);
-            }
-            ("like", [_, other]) => {
-                let other = self.operand(other, &Want::ANY)?;
-                let (other_code, ty) = (&other.code, other.dereferenced().ty);
-                return Ok(self.view(&value, quote!(#path(#code, #other_code)), value.ty.or(&ty)).into());
-            }
-            ("entry_mut", [_, key]) => {
-                let key = self.operand(key, &Want::ANY)?;
-                return self.map_value(&value, &key, true, span).map(Value::from);
-            }
-            _ => {}
-        }
-        let payload = match value.ty.peeled() {
-            Ty::Option(payload) | Ty::Result(payload) => (**payload).clone(),
-            _ => Ty::Unknown,
-        };
-        if name == "branch" {
-            let value = if value.place.as_ref().is_some_and(|place| self.about(place.root).temporary) {
-                value
-            } else {
-                self.bind(&value, "t")?
-            };
-            let code = &value.code;
-            return Ok(self
-                .view(&value, quote_spanned!(at(value.span)=> __ad::branch(#code)), Ty::Result(Box::new(payload)))
-                .into());
-        }
-        let value = self.stable(value)?;
-        let code = &value.code;
-        Ok(self.unwrapped(&value, quote!(#path(#code)), want)?.into())
-    }
-
-    /// A condition in a template, whose closures are inlined with their derivatives dropped.
-    fn predicate(&mut self, expr: &Expr) -> Result<Operand> {
-        Ok(Operand::passive(self.condition(expr)?, Ty::Plain, Form::Effect, start(expr)))
-    }
-
     /// A variable that holds `code`, and shares the shadow of `value`.
     pub(super) fn view(&mut self, value: &Operand, code: proc_macro2::TokenStream, ty: Ty) -> Operand {
         let var = self.define("t", ty, Init::Opaque(code), value.span);
@@ -458,52 +387,6 @@ impl Lowerer {
     pub(super) fn rewrapped(&mut self, value: &Operand, code: proc_macro2::TokenStream, ty: Ty) -> Result<Operand> {
         let payload = value.project(quote!(), Step::Payload, Ty::Unknown);
         self.aggregate(code, ty, vec![(Step::Payload, payload)], value.span)
-    }
-
-    /// `mem::swap`, `mem::replace` and `mem::take`.
-    fn memory(&mut self, name: &str, path: &syn::ExprPath, args: &[&Expr], span: Span) -> Result<Value> {
-        let mut operands = Vec::new();
-        for (position, argument) in args.iter().enumerate() {
-            let operand = match bare(argument) {
-                Expr::Reference(borrow) if position == 0 || name == "swap" => {
-                    let destination = self.destination(&borrow.expr)?;
-                    self.borrow(destination, true)?
-                }
-                _ => self.operand(argument, &Want::ANY)?,
-            };
-            operands.push(if position == 1 && name == "replace" {
-                self.bind(&operand, "t")?
-            } else {
-                self.stable(operand)?
-            });
-        }
-        let codes = operands.iter().map(|operand| &operand.code);
-        let code = quote!(#path(#(#codes),*));
-        match (name, &operands[..]) {
-            ("swap", [a, b]) => {
-                self.plain(code);
-                self.swap_shadows(&a.dereferenced(), &b.dereferenced())?;
-                Ok(Operand::unit().into())
-            }
-            (_, [place, new @ ..]) => Ok(self.replace(&place.dereferenced(), new.first(), code, span)?.into()),
-            _ => refuse(path, "this is called with the wrong number of arguments"),
-        }
-    }
-
-    /// The old value of `place`, which `code` returns after putting `new`, or a constant, there.
-    pub(super) fn replace(
-        &mut self,
-        place: &Operand,
-        new: Option<&Operand>,
-        code: proc_macro2::TokenStream,
-        span: Span,
-    ) -> Result<Operand> {
-        let old = self.define("t", place.ty.clone(), Init::Opaque(code), span);
-        let shadow = self.take_shadow(place)?;
-        self.initialise(self.place_of(old), &shadow)?;
-        self.detail(old).temporary = true;
-        new.iter().try_for_each(|new| self.store_shadow(&Operand { active: false, ..place.clone() }, new))?;
-        Ok(self.read_var(old, span))
     }
 }
 

@@ -4,6 +4,7 @@ use super::block::{refuse_cfg, refuse_cfg_on};
 use super::operand::{Form, Operand, Value, Want};
 use super::{Binding, Lowerer, as_ident, bare, refuse, start};
 use crate::ir::{SeqKind, Step, Ty};
+use crate::names::mentions;
 use crate::source::{self, Collection};
 use quote::quote;
 use syn::{Expr, Result};
@@ -213,7 +214,7 @@ impl Lowerer {
 /// Whether an expression that is returned as an iterator is where its items come from.
 fn gives_items(expr: &Expr) -> bool {
     match expr {
-        Expr::Call(call) => !crate::front::mentions(&call.func, "__ad"),
+        Expr::Call(call) => !mentions(&call.func, "__ad"),
         _ => matches!(expr, Expr::MethodCall(_) | Expr::Path(_) | Expr::Range(_) | Expr::Struct(_) | Expr::Field(_)),
     }
 }

@@ -10,19 +10,24 @@ mod assign;
 mod block;
 mod buffer;
 mod call;
+mod chain;
 mod closure;
 mod consume;
 mod control;
 mod convert;
 mod drive;
 mod expr;
+mod fallible;
 mod foreign;
 mod guess;
+mod intrinsic;
+mod items;
 mod iter;
 mod libm;
 mod loan;
 mod macros;
 mod map;
+mod memory;
 mod method;
 mod nested;
 mod operand;
@@ -31,14 +36,18 @@ mod pattern;
 mod place;
 mod rename;
 mod scalar;
+mod sequence;
 mod std_methods;
 mod verbatim;
 
-use crate::front::signature::{Activity, Signature};
+pub use control::{budget, loop_attributes};
+pub use verbatim::is_constant_call;
+
 use crate::ir::{
     Atom, Block, Function, Init, Lending, Place, Program, Role, Step, Stmt, Ty, TypeNames, Var, VarId, Vars,
 };
 use crate::names::{self, RESERVED_PREFIXES};
+use crate::signature::{Activity, Signature};
 use closure::Callable;
 use iter::Iter;
 use operand::{Value, Want};
@@ -48,7 +57,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 use syn::ext::IdentExt;
 use syn::{Error, Lifetime, Result};
-pub use verbatim::is_constant_call;
 
 pub fn lower(signature: &Signature, body: &syn::Block) -> Result<Program> {
     let (mut facts, body) = (Facts { has_twins: signature.has_twins, ..Facts::default() }, &nested::rewrite(body));

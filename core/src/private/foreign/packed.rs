@@ -1,15 +1,5 @@
 //! Small types that are their own tangents, and convert to and from an array.
 
-/// The hash by which the macro reaches a field: FNV-1a.
-pub const fn field_hash(name: &str) -> u32 {
-    let (mut hash, mut position) = (0x811c_9dc5_u32, 0);
-    while position < name.len() {
-        hash = (hash ^ name.as_bytes()[position] as u32).wrapping_mul(0x0100_0193);
-        position += 1;
-    }
-    hash
-}
-
 /// Implements `Field` for a shadow. Each place is written once, and borrowed both ways.
 macro_rules! fields {
     ($generics:tt $shadow:ty, |$this:ident| $($name:ident: $part:ty = $place:expr),+) => {
@@ -17,7 +7,7 @@ macro_rules! fields {
     };
     (@one [$($generics:tt)*] $shadow:ty, $this:ident, $name:ident, $part:ty, $place:expr) => {
         impl<$($generics)* const VARIANT: u32>
-            $crate::__private::Field<VARIANT, { $crate::__private::foreign::packed::field_hash(stringify!($name)) }, $part>
+            $crate::__private::Field<VARIANT, { $crate::__private::field_hash(stringify!($name)) }, $part>
             for $shadow
         {
             #[inline(always)]

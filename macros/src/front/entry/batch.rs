@@ -1,9 +1,9 @@
 //! `forward_batch`: several tangents beside one evaluation.
 
 use super::Entries;
-use crate::front::generics::NameLifetimes;
-use crate::front::signature::Activity;
 use crate::names::{derived, local, width};
+use crate::signature::Activity;
+use crate::signature::types::NameLifetimes;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::visit_mut::VisitMut;

@@ -2,8 +2,8 @@
 
 use super::jacobian::{Output, Wrapper, shadow};
 use super::{Entries, bundle, stubs};
-use crate::front::signature::{Activity, Order, Param, Signature, seed};
 use crate::names::{Variant, derived, local};
+use crate::signature::{Activity, Order, Param, Signature, seed};
 use proc_macro2::TokenStream;
 use quote::quote;
 

@@ -1,9 +1,9 @@
 //! The entry points that evaluate a variant repeatedly: Jacobians, dense and sparse.
 
 use super::Entries;
-use crate::front::generics::NameLifetimes;
-use crate::front::signature::{Activity, Param, Signature, seed};
 use crate::names::{Variant, derived, local};
+use crate::signature::types::NameLifetimes;
+use crate::signature::{Activity, Param, Signature, seed};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::visit_mut::VisitMut;

@@ -4,10 +4,10 @@ mod batch;
 mod hessian;
 mod jacobian;
 
-use super::generics::{NameLifetimes, mentions};
-use super::signature::{Activity, Order, Param, Signature, seed};
 use crate::ir::Ty;
-use crate::names::{Variant, at, derived, local};
+use crate::names::{Variant, at, derived, local, mentions};
+use crate::signature::types::NameLifetimes;
+use crate::signature::{Activity, Order, Param, Signature, seed};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::Type;

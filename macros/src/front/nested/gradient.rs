@@ -2,9 +2,9 @@
 
 use super::Nested;
 use crate::front::rule::second::{keep, kept};
-use crate::front::signature::{Activity, Param, Signature, seed};
 use crate::front::variants::Compiled;
 use crate::names::{Variant, derived, local};
+use crate::signature::{Activity, Param, Signature, seed};
 use proc_macro2::TokenStream;
 use quote::quote;
 

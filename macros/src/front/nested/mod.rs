@@ -4,12 +4,11 @@
 mod gradient;
 mod tangent;
 
-use super::generics::mentions;
-use super::options::Options;
-use super::signature::{Activity, Order, Param, Signature};
 use super::variants::{Compiled, Declaration};
 use crate::ir::Ty;
-use crate::names::Variant;
+use crate::names::{Variant, mentions};
+use crate::signature::options::Options;
+use crate::signature::{Activity, Order, Param, Signature};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::parse_quote;

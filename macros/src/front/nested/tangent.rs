@@ -3,9 +3,9 @@
 //! Its reverse mode is the second variant itself. Its forward mode takes a sweep for each output.
 
 use super::Nested;
-use crate::front::signature::{Activity, Param, Signature, seed};
 use crate::front::variants::Compiled;
 use crate::names::{TANGENT_CALL, Variant, derived, local, width};
+use crate::signature::{Activity, Param, Signature, seed};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::parse_quote;

@@ -1,9 +1,10 @@
 //! The variants that call a rule. They restore the zeros that shadows leave out, since user code sees them.
 
 use super::{Mode, Rule};
-use crate::front::signature::{Activity, Param, bare, seed};
 use crate::front::variants::Compiled;
 use crate::names::{Variant, at, derived, local, width};
+use crate::signature::types::without_lifetimes;
+use crate::signature::{Activity, Param, bare, seed};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::Type;
@@ -161,8 +162,7 @@ impl Rule {
         let gradients: Vec<_> =
             self.active().map(|param| Ident::new(&format!("ad_gradient_{}", param.local), span)).collect();
         let added = self.active().zip(&gradients).map(|(param, gradient)| {
-            let (slot, tangent) =
-                (slot(param), crate::front::generics::without_lifetimes(&param.written, &Default::default()));
+            let (slot, tangent) = (slot(param), without_lifetimes(&param.written, &Default::default()));
             if param.is_closure() {
                 quote_spanned!(span=> __ad::add_captures(#slot, #gradient);)
             } else {

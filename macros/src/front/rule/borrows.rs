@@ -1,7 +1,7 @@
 //! Explains the commonest pullback that borrows an argument. rustc refuses all the others.
 
 use super::{Mode, Rule};
-use crate::front::generics::mentions;
+use crate::names::mentions;
 use proc_macro2::Ident;
 use syn::visit::Visit;
 use syn::{Block, Error, Expr, Result, Stmt};

@@ -6,11 +6,10 @@ mod model;
 pub mod partials;
 pub mod second;
 
-use super::generics::Owner;
-use super::options::Options;
-use super::signature::{Activity, Order, Signature};
 use super::variants::{self, Compiled, Declaration};
 use crate::names::{Variant, at};
+use crate::signature::options::Options;
+use crate::signature::{Activity, Order, Owner, Signature};
 use model::Head;
 pub use model::{Mode, Rule};
 use proc_macro2::TokenStream;

@@ -1,10 +1,10 @@
 //! Reads a rule, and recovers from it the signature of the function that it stands for.
 
-use crate::front::generics::{Owner, mentions, without_lifetimes};
-use crate::front::options::Options;
-use crate::front::signature::{Activity, Param, Signature, bare};
 use crate::ir::{Ty, type_arguments};
-use crate::names::Variant;
+use crate::names::{Variant, mentions};
+use crate::signature::options::Options;
+use crate::signature::types::without_lifetimes;
+use crate::signature::{Activity, Owner, Param, Signature, bare};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use std::fmt;

@@ -1,11 +1,11 @@
 //! `partials(x = expr, ..)`: both modes of a scalar function from its partial derivatives.
 
 use super::second;
-use crate::front::options::{Options, Partials};
-use crate::front::signature::{Activity, Order, Signature, seed};
 use crate::front::variants::Compiled;
 use crate::ir::Ty;
 use crate::names::{Variant, derived, local};
+use crate::signature::options::{Options, Partials};
+use crate::signature::{Activity, Order, Signature, seed};
 use quote::quote;
 use syn::{Error, Result};
 

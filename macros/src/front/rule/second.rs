@@ -5,12 +5,11 @@
 //! seed, so its pullback along the arguments' tangents gives both the result's tangent and the curvature.
 
 use super::Rule;
-use crate::front::generics::mentions;
-use crate::front::options::Options;
 use crate::front::second::Second;
-use crate::front::signature::{Activity, Param, Signature, bare, seed};
 use crate::ir::Ty;
-use crate::names::{Variant, derived, local};
+use crate::names::{Variant, derived, local, mentions};
+use crate::signature::options::Options;
+use crate::signature::{Activity, Param, Signature, bare, seed};
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Error, Expr, FnArg, Result, Stmt, Type};
@@ -290,7 +289,7 @@ impl Pull<'_> {
                 (quote!(__ad::Differentiable::zero_tangent(#kept)), None)
             }
         });
-        let result = seed(local("ad_outline"), crate::front::second::result_twin(), local("ad_tangent"));
+        let result = seed(local("ad_outline"), crate::names::result_twin(), local("ad_tangent"));
         own.chain([result]).chain(shadows).collect()
     }
 
@@ -314,7 +313,7 @@ impl Pull<'_> {
             return call;
         }
         let twins: Vec<_> = actives(signature).map(|param| derived("d_ad_twin", &param.local)).collect();
-        let (positions, result) = ((0..twins.len()).map(syn::Index::from), crate::front::second::result_twin());
+        let (positions, result) = ((0..twins.len()).map(syn::Index::from), crate::names::result_twin());
         quote! {
             let (mut #result, #(mut #twins,)*) = (#result, #(#twins,)*);
             #call

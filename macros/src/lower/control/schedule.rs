@@ -6,7 +6,7 @@ use crate::lower::{Lowerer, bare, refuse};
 use crate::names::at;
 use proc_macro2::{Ident, Span};
 use quote::quote;
-use syn::{Attribute, Expr, ExprMethodCall, Result, parse_quote_spanned};
+use syn::{Attribute, Error, Expr, ExprMethodCall, Meta, Result, parse_quote_spanned};
 
 /// The method of a slice or an iterator that does in order what one of rayon's does.
 fn in_order(method: &Ident) -> Option<&'static str> {
@@ -82,7 +82,7 @@ impl Lowerer {
         let Some(attribute) = attributes.iter().find(|attribute| attribute.path().is_ident("checkpoint")) else {
             return lower(self);
         };
-        let budget = match crate::front::checkpoint::budget(attribute)? {
+        let budget = match self::budget(attribute)? {
             Some(budget) => {
                 let (span, budget) = (at(crate::lower::start(&budget)), self.index(&budget)?);
                 let budget = self.vars.code(&budget);
@@ -138,5 +138,32 @@ impl Lowerer {
             || self.is_passive(&self.scan(&call.receiver).1)
                 && call.args.iter().all(|argument| !matches!(argument, Expr::Closure(_)))
             || self.is_summed(receiver)
+    }
+}
+
+/// The budget of `#[checkpoint]`, `#[checkpoint(n)]` or `#[checkpoint(snapshots = n)]`.
+pub fn budget(attribute: &Attribute) -> Result<Option<Expr>> {
+    let written = match &attribute.meta {
+        Meta::Path(_) => return Ok(None),
+        Meta::List(list) => list.parse_args::<Expr>().ok(),
+        Meta::NameValue(_) => None,
+    };
+    match written {
+        Some(Expr::Assign(named)) if matches!(&*named.left, Expr::Path(key) if key.path.is_ident("snapshots")) => {
+            Ok(Some(*named.right))
+        }
+        Some(Expr::Assign(_)) | None => {
+            Err(Error::new_spanned(attribute, "write `#[checkpoint]`, or `#[checkpoint(snapshots = 100)]`"))
+        }
+        budget => Ok(budget),
+    }
+}
+
+pub fn loop_attributes(expr: &Expr) -> &[Attribute] {
+    match expr {
+        Expr::Loop(syn::ExprLoop { attrs, .. })
+        | Expr::While(syn::ExprWhile { attrs, .. })
+        | Expr::ForLoop(syn::ExprForLoop { attrs, .. }) => attrs,
+        _ => &[],
     }
 }

@@ -1,6 +1,9 @@
 //! The derivatives of other crates' types. `check!` compares each output of a function, in every mode that it has,
 //! with differences, and its value with the plain function's to the bit.
 
+// One function returns many results, which is quicker to compile than many functions.
+#![allow(clippy::type_complexity)]
+
 mod complex;
 mod glam_types;
 mod nalgebra_geometry;

@@ -2,6 +2,8 @@
 
 mod schedule;
 
+pub use schedule::{budget, loop_attributes};
+
 use super::block::refuse_cfg;
 use super::operand::{Form, Operand, Value, Want, without_parens};
 use super::verbatim::is_assignment;
@@ -390,7 +392,7 @@ impl Lowerer {
     }
 
     pub(super) fn any_loop(&mut self, expr: &Expr, want: &Want) -> Result<Value> {
-        let attributes = crate::front::checkpoint::loop_attributes(expr);
+        let attributes = loop_attributes(expr);
         self.perhaps_checkpointed(attributes, |this| this.plain_loop(expr, want))
     }
 

@@ -1,6 +1,6 @@
 //! The options of `#[autodiff(..)]`.
 
-use super::signature::Activity;
+use super::Activity;
 use crate::names::Variant;
 use darling::FromMeta;
 use darling::ast::NestedMeta;

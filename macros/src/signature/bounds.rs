@@ -1,134 +1,16 @@
 //! The generics of a variant: the function's own, with the bounds that derivatives need.
 
-use super::signature::{Activity, Signature, bare};
+use super::types::{iterated, map_keys, without_constants};
+use super::{Activity, Owner, Signature, bare};
 use crate::ir::{Ty, TypeNames, item_type, type_arguments};
-use crate::names::Variant;
-use proc_macro2::{Ident, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote};
-use syn::visit_mut::{self, VisitMut};
-use syn::{GenericParam, Generics, PathArguments, Type, TypeParamBound, WherePredicate, parse_quote};
-
-/// The `impl` block or trait that a method belongs to.
-#[derive(Clone, Default)]
-pub struct Owner {
-    pub generics: Generics,
-    pub self_ty: Option<Type>,
-    pub associated: Vec<(Ident, Type)>,
-    /// Whether the signature is a trait's, so that every impl must be able to repeat it.
-    pub is_trait: bool,
-    /// The trait that the block implements, if its variants are that trait's.
-    pub interface: Option<syn::Path>,
-    /// The names that the block declares Const. A type parameter among them needs no derivative.
-    pub constants: Vec<Ident>,
-}
-
-impl Owner {
-    /// Whether the trait's own signature has a parameter or `Self` where an impl has `ty`. rustc matches the
-    /// two only if the impl's tangent is that of exactly this type, with its references and lifetimes.
-    pub fn is_rigid(&self, ty: &Type) -> bool {
-        let Some(last) = self.interface.as_ref().and_then(|path| path.segments.last()) else { return false };
-        let text = |ty: &Type| ty.to_token_stream().to_string();
-        let known =
-            self.associated.iter().map(|(_, ty)| ty).chain(&self.self_ty).chain(type_arguments(&last.arguments));
-        matches!(bare(ty), Type::Path(path) if path.qself.is_none() && path.path.segments[0].ident == "Self")
-            || (mentions(ty, "'") && !mentions(ty, "_") && known.map(text).any(|known| known == text(ty)))
-    }
-
-    /// `ty` with `Self` and its associated types spelt out.
-    pub fn resolved(&self, ty: &Type) -> Type {
-        let mut ty = ty.clone();
-        self.clone().visit_type_mut(&mut ty);
-        ty
-    }
-}
-
-impl VisitMut for Owner {
-    fn visit_type_mut(&mut self, ty: &mut Type) {
-        let names = match ty {
-            Type::Path(path) if path.qself.is_none() => {
-                path.path.segments.iter().map(|segment| segment.ident.clone()).collect()
-            }
-            _ => Vec::new(),
-        };
-        match (&names[..], &self.self_ty) {
-            ([this], Some(own)) if this == "Self" => *ty = own.clone(),
-            ([this, name], _) if this == "Self" => {
-                if let Some(position) = self.associated.iter().position(|(known, _)| known == name) {
-                    let mut rest = self.clone();
-                    *ty = rest.associated.remove(position).1;
-                    rest.visit_type_mut(ty);
-                }
-            }
-            _ => visit_mut::visit_type_mut(self, ty),
-        }
-    }
-
-    fn visit_expr_path_mut(&mut self, path: &mut syn::ExprPath) {
-        if let (Some(own), None, true) = (&self.self_ty, &path.qself, path.path.segments[0].ident == "Self") {
-            let (own, rest) = (own, path.path.segments.iter().skip(1));
-            if path.path.segments.len() > 1 && !matches!(bare(own), Type::Path(_)) {
-                *path = parse_quote!(<#own>#(::#rest)*);
-                return;
-            }
-        }
-        visit_mut::visit_expr_path_mut(self, path);
-    }
-
-    fn visit_path_mut(&mut self, path: &mut syn::Path) {
-        if let Some(Type::Path(own)) = self.self_ty.as_ref().map(bare).filter(|_| path.segments[0].ident == "Self") {
-            let mut own = own.path.clone();
-            for segment in &mut own.segments {
-                if let PathArguments::AngleBracketed(list) = &mut segment.arguments {
-                    list.colon2_token.get_or_insert_default();
-                }
-            }
-            own.segments.extend(path.segments.iter().skip(1).cloned());
-            *path = own;
-        }
-        visit_mut::visit_path_mut(self, path);
-    }
-}
-
-pub fn mentions(tokens: &impl ToTokens, word: &str) -> bool {
-    tokens.to_token_stream().into_iter().any(|token| match token {
-        TokenTree::Group(group) => mentions(&group.stream(), word),
-        TokenTree::Ident(name) => name == word,
-        TokenTree::Punct(punct) => word.starts_with(punct.as_char()),
-        TokenTree::Literal(_) => false,
-    })
-}
-
-/// `ty` with every lifetime `'static`. Its tangent is the same, and borrows nothing.
-pub fn without_lifetimes(ty: &Type, owner: &Owner) -> Type {
-    struct Eraser<'a>(&'a Owner);
-    impl VisitMut for Eraser<'_> {
-        fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
-            *lifetime = parse_quote!('static);
-        }
-
-        fn visit_type_mut(&mut self, ty: &mut Type) {
-            if self.0.is_rigid(ty) {
-                return;
-            }
-            visit_mut::visit_type_mut(self, ty);
-            match ty {
-                Type::Reference(reference)
-                    if matches!(bare(&reference.elem), Type::Slice(_)) || mentions(&reference.elem, "str") =>
-                {
-                    reference.lifetime = Some(parse_quote!('static));
-                }
-                Type::Reference(reference) => *ty = (*reference.elem).clone(),
-                _ => {}
-            }
-        }
-    }
-    let mut ty = ty.clone();
-    Eraser(owner).visit_type_mut(&mut ty);
-    ty
-}
+use crate::names::{Variant, mentions};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
+use syn::visit_mut::VisitMut;
+use syn::{GenericParam, Generics, Type, TypeParamBound, WherePredicate, parse_quote};
 
 /// Each type parameter with all of its bounds.
-fn bounds(generics: &Generics) -> Vec<(&Ident, Vec<&TypeParamBound>)> {
+pub fn bounds(generics: &Generics) -> Vec<(&Ident, Vec<&TypeParamBound>)> {
     let clauses = || generics.where_clause.iter().flat_map(|clause| &clause.predicates);
     generics
         .type_params()
@@ -172,27 +54,6 @@ pub fn is_stateful_closure(written: &Type, generics: &Generics) -> bool {
             .any(|(name, bounds)| mentions(written, &name.to_string()) && is_stateful(&quote!(#(#bounds)+*)))
 }
 
-/// Turns an `impl Trait` argument that is no closure into a type parameter, so that it can be bounded.
-pub fn name_conversions(written: &mut Type, generics: &mut Generics, closures_too: bool) {
-    struct Namer<'a>(&'a mut Generics, bool);
-    impl VisitMut for Namer<'_> {
-        fn visit_type_mut(&mut self, ty: &mut Type) {
-            match ty {
-                Type::ImplTrait(inner)
-                    if self.1 || !matches!(Ty::of_bounds(inner.bounds.iter(), &Vec::new()), Some(Ty::Closure(..))) =>
-                {
-                    let (name, bounds) = (format_ident!("__Impl{}", self.0.params.len()), &inner.bounds);
-                    self.0.params.push(parse_quote!(#name: #bounds));
-                    *ty = parse_quote!(#name);
-                }
-                Type::ImplTrait(_) => {}
-                _ => visit_mut::visit_type_mut(self, ty),
-            }
-        }
-    }
-    Namer(generics, closures_too).visit_type_mut(written);
-}
-
 /// Rewrites each `Fn(A) -> R` to the signature that a closure has in a variant.
 pub struct ClosureBounds<'a>(pub &'a Signature, pub Variant);
 
@@ -231,20 +92,20 @@ impl Signature {
     }
 
     /// Whether a type parameter could be a reference, or a closure that holds one.
-    pub(super) fn may_borrow(&self) -> bool {
+    pub fn may_borrow(&self) -> bool {
         self.owner.is_trait
             || self.type_params().iter().any(|(name, _)| !self.ty_of(name).is_float())
             || self.params.iter().any(|param| mentions(&param.written, "impl") || param.is_closure())
     }
 
     /// The types that have shadows.
-    pub(super) fn active_types(&self) -> Vec<Type> {
+    pub fn active_types(&self) -> Vec<Type> {
         let params = self.params.iter().filter(|param| param.activity != Activity::Const).map(|param| &param.written);
         params.chain(self.has_active().then_some(&self.result)).map(|ty| self.owner.resolved(ty)).collect()
     }
 
     /// The type parameters that have shadows, and are neither floats nor closures.
-    pub(super) fn shadowed_params(&self) -> Vec<&Ident> {
+    pub fn shadowed_params(&self) -> Vec<&Ident> {
         let types: Vec<Type> = self.active_types().into_iter().map(without_constants).collect();
         let closures: Vec<_> = self
             .type_params()
@@ -271,7 +132,7 @@ impl Signature {
     }
 
     /// The bounds that a variant adds to the type parameters that `is_own` selects.
-    pub(super) fn added_bounds(&self, is_own: &dyn Fn(&Ident) -> bool) -> Vec<WherePredicate> {
+    pub fn added_bounds(&self, is_own: &dyn Fn(&Ident) -> bool) -> Vec<WherePredicate> {
         let (private, shadowed, types) = (&self.private, self.shadowed_params(), self.active_types());
         let mut added = Vec::new();
         for (name, bounds) in self.type_params().into_iter().filter(|(name, _)| is_own(name)) {
@@ -337,7 +198,7 @@ impl Signature {
     }
 
     /// The function's own generics as a variant has them, before any that describe its arguments.
-    pub(super) fn variant_generics(&self, variant: Variant, with_owner_bounds: bool) -> Generics {
+    pub fn variant_generics(&self, variant: Variant, with_owner_bounds: bool) -> Generics {
         let mut generics = self.generics.clone();
         ClosureBounds(self, variant).visit_generics_mut(&mut generics);
         let is_own = |name: &Ident| with_owner_bounds || self.generics.type_params().any(|param| param.ident == *name);
@@ -346,7 +207,7 @@ impl Signature {
     }
 
     /// The names of the type and const parameters of `generics`.
-    pub(super) fn names_of(generics: &Generics) -> Vec<&Ident> {
+    pub fn names_of(generics: &Generics) -> Vec<&Ident> {
         let names = generics.params.iter().filter_map(|param| match param {
             GenericParam::Type(param) => Some(&param.ident),
             GenericParam::Const(param) => Some(&param.ident),
@@ -389,12 +250,6 @@ fn is_inside_named(ty: &Type) -> bool {
     }
 }
 
-/// The item type that an iterator's bound names.
-fn iterated(bound: &TypeParamBound) -> Option<&Type> {
-    let TypeParamBound::Trait(bound) = bound else { return None };
-    item_type(&bound.path.segments.last().filter(|last| last.ident.to_string().ends_with("Iterator"))?.arguments)
-}
-
 /// The `T` of a bound `AsRef<[T]>`.
 fn viewed(bound: &TypeParamBound) -> Option<&Type> {
     let TypeParamBound::Trait(bound) = bound else { return None };
@@ -402,48 +257,6 @@ fn viewed(bound: &TypeParamBound) -> Option<&Type> {
         Type::Slice(slice) => Some(&slice.elem),
         _ => None,
     }
-}
-
-/// The type that a variant returns in place of an iterator's, which has no derivative.
-pub fn buffered_result(result: &Type, private: &TokenStream) -> Option<Type> {
-    match bare(result) {
-        Type::ImplTrait(inner) => {
-            inner.bounds.iter().find_map(iterated).map(|item| parse_quote!(#private::IntoIter<#item>))
-        }
-        Type::Path(_) if matches!(Ty::of(result, &Vec::new()), Ty::Iterator(_)) => Some(result.clone()),
-        Type::Path(path) => {
-            let last = path.path.segments.last().filter(|last| last.ident == "Iter" && mentions(path, "slice"))?;
-            let PathArguments::AngleBracketed(list) = &last.arguments else { return None };
-            let lifetime = list.args.first().filter(|first| matches!(first, syn::GenericArgument::Lifetime(_)));
-            type_arguments(&last.arguments).next().map(|item| parse_quote!(#private::IntoIter<&#lifetime #item>))
-        }
-        _ => None,
-    }
-}
-
-/// A function pointer as the closure that a variant takes for it.
-pub fn as_closure(written: &Type) -> Option<Type> {
-    let Type::BareFn(pointer) = bare(written) else { return None };
-    let (inputs, output) = (pointer.inputs.iter().map(|input| &input.ty), &pointer.output);
-    Some(parse_quote!(impl Fn(#(#inputs),*) #output + Copy))
-}
-
-/// Calls `visit` on each key of a map, with `true`, and on each error of a `Result`. Neither has a derivative.
-fn visit_constants(ty: &mut Type, visit: &mut dyn FnMut(&mut syn::GenericArgument, bool)) {
-    struct Finder<'a>(&'a mut dyn FnMut(&mut syn::GenericArgument, bool));
-    impl VisitMut for Finder<'_> {
-        fn visit_path_segment_mut(&mut self, segment: &mut syn::PathSegment) {
-            let is_map = segment.ident == "HashMap" || segment.ident == "BTreeMap";
-            if let PathArguments::AngleBracketed(list) = &mut segment.arguments
-                && (is_map || segment.ident == "Result")
-                && let Some(argument) = list.args.get_mut(usize::from(!is_map))
-            {
-                self.0(argument, is_map);
-            }
-            visit_mut::visit_path_segment_mut(self, segment);
-        }
-    }
-    Finder(visit).visit_type_mut(ty);
 }
 
 /// The associated types of `param` that `ty` mentions.
@@ -462,62 +275,4 @@ fn projections(ty: &Type, param: &Ident) -> Vec<syn::TypePath> {
     let mut finder = Finder(param, Vec::new());
     syn::visit::Visit::visit_type(&mut finder, ty);
     finder.1
-}
-
-pub fn without_constants(mut ty: Type) -> Type {
-    visit_constants(&mut ty, &mut |argument, _| *argument = parse_quote!(()));
-    ty
-}
-
-fn map_keys(ty: &Type) -> Vec<syn::GenericArgument> {
-    let mut keys = Vec::new();
-    visit_constants(&mut ty.clone(), &mut |argument, is_key| keys.extend(is_key.then(|| argument.clone())));
-    keys
-}
-
-/// Gives this name to each lifetime that a type leaves out.
-pub struct NameLifetimes<'a>(pub &'a syn::Lifetime);
-
-impl VisitMut for NameLifetimes<'_> {
-    fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
-        reference.lifetime.get_or_insert_with(|| self.0.clone());
-        visit_mut::visit_type_reference_mut(self, reference);
-    }
-
-    fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
-        if lifetime.ident == "_" {
-            *lifetime = self.0.clone();
-        }
-    }
-
-    fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut syn::ParenthesizedGenericArguments) {}
-
-    fn visit_type_bare_fn_mut(&mut self, _: &mut syn::TypeBareFn) {}
-}
-
-/// Writes `Window<'_>` for `Window`, since bounds and tangents cannot leave a lifetime hidden.
-pub struct RevealLifetimes;
-
-impl VisitMut for RevealLifetimes {
-    fn visit_type_path_mut(&mut self, ty: &mut syn::TypePath) {
-        visit_mut::visit_type_path_mut(self, ty);
-        let (None, Some(only), 1) = (&ty.qself, ty.path.segments.first(), ty.path.segments.len()) else { return };
-        let written: Vec<_> = match &only.arguments {
-            PathArguments::AngleBracketed(list) => list.args.iter().collect(),
-            _ => Vec::new(),
-        };
-        let hidden = vec![quote!('_); crate::source::lifetimes(&only.ident)];
-        if !hidden.is_empty() && !matches!(written.first(), Some(syn::GenericArgument::Lifetime(_))) {
-            ty.path.segments[0].arguments = PathArguments::AngleBracketed(parse_quote!(<#(#hidden,)* #(#written),*>));
-        }
-    }
-}
-
-/// Makes the keys of maps `'static`, since a tangent holds copies of them and may borrow nothing.
-pub fn fix_map_keys(written: &mut Type) {
-    visit_constants(written, &mut |argument, is_key| {
-        if is_key {
-            NameLifetimes(&parse_quote!('static)).visit_generic_argument_mut(argument);
-        }
-    });
 }

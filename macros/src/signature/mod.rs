@@ -1,15 +1,24 @@
 //! A function's arguments with their activities, and the types of their shadows.
 
-use super::generics::{self, Owner};
-use super::options::Options;
+pub mod bounds;
+pub mod options;
+mod owner;
+mod pullback;
+pub mod types;
+
+pub use owner::Owner;
+
 use crate::ir::{Ty, TypeNames};
-use crate::names::{RESERVED_PREFIXES, at, local};
+use crate::names::{RESERVED_PREFIXES, at, local, mentions};
+use bounds::{is_stateful_closure, type_names};
+use options::Options;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Error, FnArg, Pat, Result, Type};
+use types::{RevealLifetimes, as_closure, buffered_result, fix_map_keys, name_conversions, without_lifetimes};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Activity {
@@ -116,10 +125,10 @@ impl Signature {
             ));
         }
         let mut source = source.clone();
-        source.inputs.iter_mut().for_each(|input| generics::RevealLifetimes.visit_fn_arg_mut(input));
-        generics::RevealLifetimes.visit_return_type_mut(&mut source.output);
+        source.inputs.iter_mut().for_each(|input| RevealLifetimes.visit_fn_arg_mut(input));
+        RevealLifetimes.visit_return_type_mut(&mut source.output);
         let mut generics = source.generics.clone();
-        let types = generics::type_names(owner, &generics);
+        let types = type_names(owner, &generics);
         let mut params: Vec<Param> = Vec::new();
         for (position, input) in source.inputs.iter().enumerate() {
             let (pattern, mut written, receiver) = match input {
@@ -143,13 +152,13 @@ impl Signature {
                 *activity == Activity::Const && matches!(&pattern, Pat::Ident(binding) if binding.ident == *name)
             };
             if !options.activities.iter().any(is_constant) {
-                written = generics::as_closure(&written).unwrap_or(written);
+                written = as_closure(&written).unwrap_or(written);
             }
             let ty = Ty::of(&written, &types);
-            generics::fix_map_keys(&mut written);
-            let mutates_captures = generics::is_stateful_closure(&written, &generics);
-            generics::name_conversions(&mut written, &mut generics, generics::mentions(&source.output, "impl"));
-            let ty = if ty.is_opaque() { Ty::of(&written, &generics::type_names(owner, &generics)) } else { ty };
+            fix_map_keys(&mut written);
+            let mutates_captures = is_stateful_closure(&written, &generics);
+            name_conversions(&mut written, &mut generics, mentions(&source.output, "impl"));
+            let ty = if ty.is_opaque() { Ty::of(&written, &type_names(owner, &generics)) } else { ty };
             let name = match &pattern {
                 Pat::Ident(binding) => binding.ident.clone(),
                 other => Ident::new(&format!("argument{position}"), other.span()),
@@ -179,13 +188,13 @@ impl Signature {
             });
         }
         check_names(options, &params)?;
-        let types = generics::type_names(owner, &generics);
+        let types = type_names(owner, &generics);
         let result = match &source.output {
             syn::ReturnType::Default => syn::parse_quote!(()),
             syn::ReturnType::Type(_, ty) => (**ty).clone(),
         };
         let has_active = params.iter().any(|param| param.activity != Activity::Const);
-        let buffered = generics::buffered_result(&owner.resolved(&result), &options.private()).filter(|_| has_active);
+        let buffered = buffered_result(&owner.resolved(&result), &options.private()).filter(|_| has_active);
         let (returns_buffer, result) = (buffered.is_some(), buffered.unwrap_or(result));
         let result_ty = Ty::of(&owner.resolved(&result), &types);
         let mut signature = Signature {
@@ -233,7 +242,7 @@ impl Signature {
 
     /// The result's type, if a `let` can be annotated with it.
     pub fn written_result(&self) -> Option<TokenStream> {
-        (!generics::mentions(&self.result, "impl")).then(|| self.owner.resolved(&self.result).into_token_stream())
+        (!mentions(&self.result, "impl")).then(|| self.owner.resolved(&self.result).into_token_stream())
     }
 
     /// The region of the shadow of a value of type `ty`. A slice's is a slice only if it is borrowed from the caller.
@@ -261,14 +270,10 @@ impl Signature {
 
     /// The tangent of `ty`. If it has none, rustc says so once, however many items mention it.
     pub fn tangent_of(&self, ty: &Type) -> TokenStream {
-        let (private, ty) = (&self.private, generics::without_lifetimes(ty, &self.owner));
+        let (private, ty) = (&self.private, without_lifetimes(ty, &self.owner));
         let mut names = Self::names_of(&self.owner.generics).into_iter().chain(Self::names_of(&self.generics));
-        let is_generic =
-            names.any(|name| generics::mentions(&ty, &name.to_string())) || generics::mentions(&ty, "Self");
-        if is_generic
-            || generics::mentions(&ty, "'") && self.owner.interface.is_some()
-            || Ty::of(&ty, &self.types).is_numeric()
-        {
+        let is_generic = names.any(|name| mentions(&ty, &name.to_string())) || mentions(&ty, "Self");
+        if is_generic || mentions(&ty, "'") && self.owner.interface.is_some() || Ty::of(&ty, &self.types).is_numeric() {
             return quote_spanned!(at(ty.span())=> #private::Tangent<#ty>);
         }
         let proof = match self.proofs.iter().position(|known| known == element(&ty)) {
@@ -284,8 +289,8 @@ impl Signature {
         let actives = self.params.iter().filter(|param| param.activity != Activity::Const);
         let written = actives.map(|param| &param.written).chain(self.has_active().then_some(&self.result));
         let mut proofs = Vec::new();
-        for ty in written.filter(|ty| generics::mentions(&self.region_of(ty, true), "has_derivative")) {
-            let ty = generics::without_lifetimes(element(ty), &self.owner);
+        for ty in written.filter(|ty| mentions(&self.region_of(ty, true), "has_derivative")) {
+            let ty = without_lifetimes(element(ty), &self.owner);
             if !proofs.contains(&ty) {
                 proofs.push(ty);
             }
@@ -308,7 +313,7 @@ impl Signature {
     /// The type that the pullback can take a reference argument again as.
     pub fn reread_type(&self, param: &Param) -> Option<Type> {
         let referent = self.owner.resolved(param.referent().filter(|_| !param.ty.is_mut_ref() && !param.is_closure())?);
-        let is_simple = !["'", "dyn", "impl", "&", "str"].iter().any(|word| generics::mentions(&referent, word));
+        let is_simple = !["'", "dyn", "impl", "&", "str"].iter().any(|word| mentions(&referent, word));
         (is_simple && !self.boxed && !self.in_operator).then_some(referent)
     }
 }
