@@ -2,10 +2,11 @@
 
 use super::operand::{Form, Operand, Value, Want};
 use super::{Lowerer, bare, start};
+use crate::foreign;
 use crate::ir::Ty;
-use crate::{foreign, source};
+use crate::names::at;
 use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::{Expr, Result, Token};
@@ -35,17 +36,17 @@ fn nested_rows(call: &syn::Macro) -> Option<Vec<Vec<Expr>>> {
 impl Lowerer {
     pub(super) fn foreign_macro(&mut self, expr: &Expr, call: &syn::Macro, want: &Want) -> Result<Option<Value>> {
         let (path, span) = (&call.path, start(expr));
-        let Some(name) = path.segments.last().filter(|_| foreign::IS_ON).map(|last| last.ident.to_string()) else {
+        let Some(last) = path.segments.last().filter(|_| foreign::IS_ON) else { return Ok(None) };
+        let name = last.ident.to_string();
+        let is_known = matches!(name.as_str(), "s" | "array" | "vector" | "dvector" | "point" | "matrix" | "dmatrix");
+        if !is_known || (path.segments.len() == 1 && foreign::is_own("macro_rules!", &last.ident)) {
             return Ok(None);
-        };
+        }
         if name == "s" {
             let code = self.cut(expr)?.code;
             return Ok(Some(
                 Operand::passive(quote!(__ad::foreign::selection(#code)), Ty::Plain, Form::Effect, span).into(),
             ));
-        }
-        if !matches!(name.as_str(), "array" | "vector" | "dvector" | "point" | "matrix" | "dmatrix") {
-            return Ok(None);
         }
         let nested = nested_rows(call).filter(|_| name == "array");
         let is_nested = nested.is_some();
@@ -58,15 +59,23 @@ impl Lowerer {
                 cells.push(if name == "array" { (i, j) } else { (j, i) });
             }
         }
-        let written = rows.iter().enumerate().map(|(i, row)| {
-            let names = (0..row.len()).map(|j| format_ident!("v{i}_{j}"));
-            if is_nested { quote!([#(#names),*]) } else { quote!(#(#names),*) }
-        });
-        let written = if is_nested { quote!(#(#written),*) } else { quote!(#(#written);*) };
         let mut stored: Vec<_> = cells.into_iter().zip(&values).collect();
         stored.sort_by_key(|(cell, _)| *cell);
-        let stored = stored.iter().map(|(_, (name, _))| format_ident!("{name}"));
-        let code = quote!(__ad::foreign::Modelled::of(__ad::constant(#path![#written]), [#(#stored),*]));
+        let stored: Vec<_> = stored.iter().map(|(_, (name, _))| format_ident!("{name}")).collect();
+        let literal = |element: &dyn Fn(Ident) -> TokenStream| {
+            let written = rows.iter().enumerate().map(|(i, row)| {
+                let elements = (0..row.len()).map(|j| element(format_ident!("v{i}_{j}")));
+                if is_nested { quote!([#(#elements),*]) } else { quote!(#(#elements),*) }
+            });
+            if is_nested { quote!(#path![#(#written),*]) } else { quote!(#path![#(#written);*]) }
+        };
+        let ordinals = literal(&|name| {
+            let position = stored.iter().position(|known| *known == name);
+            quote!(__ad::foreign::Ordinal(#position))
+        });
+        let (written, len) = (literal(&|name| quote!(#name)), stored.len());
+        let verify = quote_spanned!(at(span)=> __ad::foreign::verify_literal(&#ordinals, #len));
+        let code = quote!(__ad::foreign::Modelled::of(__ad::constant({ #verify; #written }), [#(#stored),*]));
         let values: Vec<(&str, Value)> =
             values.iter().map(|(name, value): &(String, Value)| (name.as_str(), value.clone())).collect();
         self.template(code, &values, want).map(Some)
@@ -85,7 +94,7 @@ impl Lowerer {
             "mapv_inplace" => quote!(value.assign(&mapped)),
             _ => return Ok(None),
         };
-        if source::defines(method) {
+        if foreign::is_own("fn", method) {
             return Ok(None);
         }
         let code = quote!({
@@ -102,7 +111,12 @@ impl Lowerer {
     pub(super) fn edited_part(&mut self, call: &syn::ExprMethodCall, want: &Want) -> Result<Option<Value>> {
         let (Expr::MethodCall(view), edit) = (bare(&call.receiver), &call.method) else { return Ok(None) };
         let name = view.method.to_string();
-        let is_edit = ["assign", "copy_from", "scaled_add"].iter().any(|known| edit == known) && !source::defines(edit);
+        let is_edit = match edit.to_string().as_str() {
+            "assign" | "copy_from" | "scaled_add" => true,
+            // A slice has it too.
+            "fill" => foreign::is_named_near(edit),
+            _ => false,
+        };
         let Some(name) = name.strip_suffix("_mut").filter(|_| foreign::IS_ON && is_edit) else { return Ok(None) };
         let place = match (name, view.args.len()) {
             ("row", 1) => quote!(value.ad_place_of_row(at0)),
@@ -113,6 +127,9 @@ impl Lowerer {
             ("fixed_view", 2) => quote!((at0, at1)),
             _ => return Ok(None),
         };
+        if foreign::is_own("fn", &view.method) || (edit == "fill" && foreign::is_in_package("fn", &view.method)) {
+            return Ok(None);
+        }
         let whole = self.destination(&view.receiver)?;
         let mut values = vec![("value", self.stable(whole)?.into())];
         for (name, argument) in ["at0", "at1"].into_iter().zip(&view.args) {

@@ -251,7 +251,10 @@ impl Lowerer {
         let is_source = SOURCES.contains(&name.as_str())
             && !(name == "values" && receiver.is_opaque() && !is_map_field(&call.receiver))
             && !self.is_own_source(call);
-        is_source || only_of_iterators || (iterates && ADAPTORS.contains(&name.as_str()))
+        is_source
+            || only_of_iterators
+            || (iterates && ADAPTORS.contains(&name.as_str()))
+            || crate::foreign::yields_items(&name)
     }
 
     pub(super) fn is_iterator(&self, expr: &Expr) -> bool {

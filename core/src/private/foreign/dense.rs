@@ -153,6 +153,7 @@ pub(super) use {contiguous, wrapper};
 
 wrapper!([] &f32 => f32, |this| this);
 wrapper!([] &f64 => f64, |this| this);
+wrapper!([S: Scalar] &[S] => [S], |this| this);
 
 contiguous!([S: Scalar] [S], S);
 contiguous!([S: Scalar] Vec<S>, S);

@@ -10,6 +10,8 @@ pub enum Reals {}
 pub enum Elements {}
 /// Matrices, with the kernels of the library `K`.
 pub struct Matrices<K>(PhantomData<K>);
+/// Rotation matrices. Unlike a vector, one that a quaternion multiplies is converted first.
+pub struct Rotations<K>(PhantomData<K>);
 pub enum Complexes {}
 /// Quaternions. With `SCALES`, one that is not of unit length also scales the vector that it rotates.
 pub enum Quaternions<const SCALES: bool> {}
@@ -72,6 +74,10 @@ laws! {
     [K] Matrices<K>, Elements => Mul: MatrixProduct<K>;
     [K] Matrices<K>, Reals => Mul: Product, Div: Quotient;
     [K] Reals, Matrices<K> => Mul: Product;
+    [K] Rotations<K>, Rotations<K> => Mul: MatrixProduct<K>;
+    [K] Rotations<K>, Matrices<K> => Mul: MatrixProduct<K>;
+    [K] Rotations<K>, Elements => Mul: MatrixProduct<K>;
+    [K] Matrices<K>, Rotations<K> => Mul: MatrixProduct<K>;
     [] Complexes, Complexes => Add: Padded<false>, Sub: Padded<true>, Mul: ComplexProduct, Div: ComplexQuotient;
     [] Complexes, Reals => Add: Padded<false>, Sub: Padded<true>, Mul: Product, Div: Quotient;
     [] Reals, Complexes => Add: Padded<false>, Sub: Padded<true>, Mul: Product, Div: ComplexQuotient;

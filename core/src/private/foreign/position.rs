@@ -54,3 +54,23 @@ pub trait Selection {}
 pub fn selection<S: Selection>(selection: S) -> S {
     selection
 }
+
+/// The position of an element in a literal such as `vector![..]`. A macro that accepts these computes nothing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ordinal(pub usize);
+
+#[diagnostic::on_unimplemented(
+    message = "cotangent cannot see inside this macro, which is given an active value",
+    note = "write its expansion out, make it an #[autodiff] function, or wrap the call in `constant(..)`"
+)]
+pub trait Literal {
+    fn ordinals(&self) -> impl Iterator<Item = &Ordinal>;
+}
+
+/// Tells a library's macro from another of its name.
+#[inline(always)]
+#[track_caller]
+pub fn verify_literal(literal: &impl Literal, len: usize) {
+    let is_in_order = literal.ordinals().map(|ordinal| ordinal.0).eq(0..len);
+    assert!(is_in_order, "this macro has the name of nalgebra's or ndarray's, but orders its elements differently");
+}

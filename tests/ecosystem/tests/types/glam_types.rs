@@ -1,7 +1,9 @@
 use crate::{assert_close, sample};
 use cotangent::check;
 use cotangent::prelude::*;
-use glam::{DMat2, DMat3, DMat4, DQuat, DVec2, DVec3, DVec4, Mat4, Quat, Vec3, Vec3A, Vec4};
+use glam::{
+    DMat2, DMat3, DMat4, DQuat, DVec2, DVec3, DVec4, Mat4, Quat, Vec3, Vec3A, Vec3Swizzles, Vec4, Vec4Swizzles,
+};
 
 const A: DVec3 = DVec3::new(0.7, -1.2, 0.4);
 const B: DVec3 = DVec3::new(-0.3, 0.5, 1.6);
@@ -30,6 +32,8 @@ fn vectors() {
             DVec3::from_array(a.to_array()),
             DVec3::from_slice(&[t, t, a.x, b.x]),
         ]);
+        vectors.extend([a.recip(), a.midpoint(*b), a.reflect(*b), a.project_onto(*b), a.clamp(b.min(-*b), b.abs())]);
+        vectors.push((DVec2::from_angle(t).rotate(a.xz()) + a.yz().perp() * b.xy()).extend(t));
         let mut floats = vec![a.dot(*b), a.length(), b.length_squared(), a.distance(*b), a.distance_squared(*b)];
         floats.extend([a.element_sum(), a.min_element(), a.max_element(), a.truncate().perp_dot(b.truncate())]);
         (vectors, floats, a.extend(t))
@@ -82,6 +86,25 @@ fn quaternions() {
 }
 
 #[test]
+fn transforms() {
+    #[autodiff]
+    fn all(q: DQuat, v: DVec3, t: f64) -> (Vec<DMat4>, [DVec3; 2], DVec2, f64) {
+        let turns = DMat4::from_rotation_x(t) * DMat4::from_rotation_y(v.x) * DMat4::from_rotation_z(v.y);
+        let pose = DMat4::from_scale_rotation_translation(v, DQuat::from_array(q.to_array()), v * t);
+        let copy = DMat4::from_cols_slice(&pose.transpose().to_cols_array());
+        let linear = DMat4::from_mat3(DMat3::from_quat(DQuat::from_slice(&[t, v.x, q.w, q.y])));
+        (
+            vec![turns, pose, linear, DMat4::from_scale(v) * DMat4::from_quat(DQuat::from_vec4(v.extend(t)))],
+            [copy.project_point3(v), copy.mul_vec4(v.extend(t)).xyz()],
+            DMat2::from_angle(t).mul_vec2(v.xy()),
+            q.length_squared(),
+        )
+    }
+
+    check!(all(DQuat::from_xyzw(0.3, -0.5, 0.2, 0.9), A, 0.8)).unwrap();
+}
+
+#[test]
 fn a_rotation_by_nothing_has_its_slope() {
     #[autodiff]
     fn height(turn: DVec3) -> f64 {
@@ -110,4 +133,18 @@ fn single_precision_types_in_a_struct() {
     let gradient = depth::grad(&body, &Mat4::IDENTITY);
     assert_eq!((gradient.offset, gradient.colour), (Vec3A::new(0.0, 0.0, 2.0), Vec4::new(0.0, 0.0, 0.0, 3.0)));
     assert_eq!(gradient.turn.to_array(), [8.0, -4.0, 0.0, 12.0]);
+}
+
+#[test]
+fn a_float_that_loses_passes_on_only_a_nan() {
+    #[autodiff(direction = Const)]
+    fn exit_time(corner: DVec3, direction: DVec3) -> f64 {
+        (corner * direction.recip()).min(DVec3::splat(9.0)).min_element()
+    }
+
+    let (corner, direction) = (DVec3::new(1.0, 2.0, 3.0), DVec3::new(0.5, 0.0, 0.5));
+    assert_eq!(exit_time::grad(corner, direction), DVec3::new(2.0, 0.0, 0.0));
+    let slope = |tangent| exit_time::forward(Duplicated(corner, tangent), Const(direction)).1;
+    assert_eq!(slope(DVec3::ONE), 2.0);
+    assert!(slope(DVec3::new(1.0, 1.0, f64::NAN)).is_nan());
 }

@@ -9,6 +9,7 @@ mod glam_types;
 mod nalgebra_geometry;
 mod nalgebra_matrices;
 mod nalgebra_systems;
+mod namesakes;
 mod ndarray_arrays;
 
 /// Distinct numbers of both signs, none near zero.

@@ -1,7 +1,7 @@
 use crate::assert_close;
 use cotangent::check;
 use cotangent::prelude::*;
-use nalgebra::{Point3, Quaternion, Rotation2, Rotation3, Unit, UnitQuaternion, Vector2, Vector3, point};
+use nalgebra::{Matrix4, Point3, Quaternion, Rotation2, Rotation3, Unit, UnitQuaternion, Vector2, Vector3, point};
 
 const V: Vector3<f64> = Vector3::new(0.7, -1.2, 0.4);
 
@@ -43,6 +43,26 @@ fn rotations_and_points() {
     }
 
     check!(all(&UnitQuaternion::from_euler_angles(0.3, -0.8, 1.1), V.into(), 0.8)).unwrap();
+}
+
+#[test]
+fn homogeneous_coordinates_and_unchecked_parts() {
+    #[autodiff]
+    fn all(v: Vector3<f64>, t: f64) -> (Vec<Vector3<f64>>, f64) {
+        let turn = Rotation3::from_matrix_unchecked(v.cross_matrix() * Rotation3::from_scaled_axis(v)).inverse();
+        let pose = Matrix4::new_translation(&v) * turn.to_homogeneous();
+        let p = Point3::new(t, v.z, 1.0);
+        let q = UnitQuaternion::new_unchecked(Quaternion::from_parts(t, v)).conjugate();
+        let vectors = vec![
+            (pose * (p.to_homogeneous() + v.to_homogeneous())).xyz(),
+            turn.transform_vector(&p.coords) + turn.transform_point(&p).coords,
+            q.transform_vector(&p.coords),
+            Unit::try_new(v, 0.0).unwrap().into_inner(),
+        ];
+        (vectors, q.norm_squared())
+    }
+
+    check!(all(V, 0.8)).unwrap();
 }
 
 #[test]

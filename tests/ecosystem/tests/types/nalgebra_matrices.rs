@@ -2,8 +2,8 @@ use crate::{assert_close, sample};
 use cotangent::check;
 use cotangent::prelude::*;
 use nalgebra::{
-    DMatrix, DVector, DVectorView, Matrix2x3, Matrix3, RealField, SMatrix, SVector, Vector2, Vector3, dvector, matrix,
-    vector,
+    DMatrix, DVector, DVectorView, Matrix2x3, Matrix3, RealField, SMatrix, SVector, Vector2, Vector3, Vector6, dmatrix,
+    dvector, matrix, vector,
 };
 
 pub fn grid(rows: usize, columns: usize, seed: usize) -> DMatrix<f64> {
@@ -184,4 +184,53 @@ fn parts_are_overwritten() {
     }
 
     check!(assembled(&mut grid(2, 3, 0), &Vector2::new(0.5, -1.5))).unwrap();
+}
+
+#[test]
+fn constructors_and_parts() {
+    #[autodiff]
+    fn all(
+        m: &Matrix2x3<f64>,
+        x: &[f64],
+        t: f64,
+    ) -> (Vec<Matrix2x3<f64>>, Vec<DMatrix<f64>>, Vec<Vector2<f64>>, [f64; 4]) {
+        let mut edited = *m;
+        edited.fixed_columns_mut::<2>(1).copy_from(&m.fixed_view::<2, 2>(0, 0));
+        edited.row_mut(1).fill(t);
+        let column: Vector2<f64> = m.fixed_columns::<1>(2).into();
+        let listed = DVector::from(x.to_vec());
+        (
+            vec![
+                edited,
+                Matrix2x3::repeat(t) + Matrix2x3::from_diagonal_element(x[0]),
+                Matrix2x3::from_vec(x.to_vec()).scale(t) + Matrix2x3::from_row_slice(x),
+                Matrix2x3::from_iterator(x.iter().map(|x| x * t)) + m.upper_triangle().unscale(t),
+            ],
+            vec![
+                DMatrix::from_diagonal_element(3, 2, t) + DMatrix::from_column_slice(3, 2, x),
+                DMatrix::from_columns(&[listed.clone(), DVector::from_fn(6, |i, _| x[5 - i])]),
+                dmatrix![t, x[0], 1.0; x[1], 0.0, x[2]],
+            ],
+            vec![column, m.column_sum(), m.row_mean().transpose().xy(), Vector2::from([t, x[1]])],
+            [
+                m.column_iter().map(|column| column.magnitude()).sum(),
+                m.row_iter().zip(x).map(|(row, x)| row.magnitude_squared() * x).sum(),
+                column.angle(&m.column_mean()),
+                Vector6::new(t, 0.0, 0.0, 0.0, x[0], x[1]).b,
+            ],
+        )
+    }
+
+    check!(all(&Matrix2x3::from_fn(|i, j| sample(i + 2 * j)), line(6, 9).as_slice(), 0.6)).unwrap();
+}
+
+#[test]
+#[should_panic(expected = "orders its elements differently")]
+fn a_macro_is_not_trusted_for_its_name() {
+    #[autodiff]
+    fn first(a: f64, b: f64) -> f64 {
+        crate::namesakes::declarations::vector![a, b].x
+    }
+
+    first::grad(1.0, 2.0);
 }

@@ -13,7 +13,11 @@ fn cholesky_reads_the_lower_triangle() {
     #[autodiff(order = 2)]
     fn all(a: &DMatrix<f64>, b: &DMatrix<f64>) -> Option<(Vec<DMatrix<f64>>, f64, f64)> {
         let factors = a.clone().cholesky()?;
-        Some((vec![factors.solve(b), factors.l(), factors.inverse()], factors.determinant(), factors.ln_determinant()))
+        Some((
+            vec![factors.solve(b), factors.l(), factors.inverse(), a.clone().cholesky()?.unpack()],
+            factors.determinant(),
+            factors.ln_determinant(),
+        ))
     }
 
     check!(all(&dominant(3), &grid(3, 2, 5))).unwrap();

@@ -173,3 +173,36 @@ fn parts_are_overwritten() {
 
     check!(assembled(&mut line(4, 0), 0.2)).unwrap();
 }
+
+#[test]
+fn slices_statistics_and_adapted_iterators() {
+    #[autodiff]
+    fn all(x: &[f64], t: f64) -> (Vec<Array1<f64>>, Array2<f64>, [f64; 4]) {
+        let view = ArrayView2::from_shape((2, 3), x).unwrap();
+        let mut a = ArrayView1::from(x).into_shape_with_order((3, 2)).unwrap().to_owned();
+        a.row_mut(1).fill(t);
+        a.column_mut(0).scaled_add(t, &view.row(1));
+        let scaled = Array1::from_iter(view.outer_iter().zip(x).map(|(row, x)| row.sum() * x));
+        let last = scaled.as_slice().unwrap()[1];
+        let mut weighted = 0.0;
+        for ((i, j), element) in view.t().indexed_iter() {
+            weighted += element * (i + 3 * j) as f64;
+        }
+        let firsts: Array1<f64> = view.columns().into_iter().map(|column| column[0]).collect();
+        (vec![scaled.mapv_into(f64::sin), firsts], a, [last, weighted, view.var(1.0), view.column(1).std(0.0)])
+    }
+
+    check!(all(&line(6, 0).to_vec(), 0.6)).unwrap();
+}
+
+#[test]
+fn discarded_elements_contribute_nothing() {
+    #[autodiff]
+    fn observed(design: &Array2<f64>, weights: &Array1<f64>) -> f64 {
+        let fitted = design.dot(weights) + weights.dot(&design.t()) + (design * weights).sum_axis(Axis(1));
+        fitted.mapv(|y| if y.is_nan() { 0.0 } else { y }).sum()
+    }
+
+    let gradient = observed::grad(&array![[1.0, 2.0], [f64::NAN, 4.0], [5.0, 6.0]], &array![0.5, -1.0]);
+    assert_eq!(gradient, (array![[1.5, -3.0], [0.0, 0.0], [1.5, -3.0]], array![18.0, 24.0]));
+}

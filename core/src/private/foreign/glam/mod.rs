@@ -12,7 +12,7 @@ pub mod variants {
 
 /// Puts one type's impls in a module, and its traits among the `variants`.
 macro_rules! modules {
-    ($traits:tt $($module:ident { $($items:tt)* })*) => {
+    ($($module:ident $traits:tt { $($items:tt)* })*) => {
         $(mod $module {
             use super::*;
 

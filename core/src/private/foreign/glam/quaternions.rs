@@ -70,7 +70,6 @@ macro_rules! quaternion {
 }
 
 modules! {
-    [Methods Formulas]
-    quat { quaternion!(Quat, Vec3, Vec4, f32); }
-    dquat { quaternion!(DQuat, DVec3, DVec4, f64); }
+    quat [Methods Formulas] { quaternion!(Quat, Vec3, Vec4, f32); }
+    dquat [Methods Formulas] { quaternion!(DQuat, DVec3, DVec4, f64); }
 }

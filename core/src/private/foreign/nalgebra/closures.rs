@@ -4,8 +4,8 @@ use super::shadow::{Buffer, Unlent};
 use crate::{autodiff, constant};
 use nalgebra::allocator::Allocator;
 use nalgebra::{
-    DMatrix, DVector, DVectorView, DefaultAllocator, Dim, Dyn, Matrix, MatrixView, OMatrix, Owned, RealField, SMatrix,
-    SVector, Storage, U1,
+    Const, DMatrix, DVector, DVectorView, DefaultAllocator, Dim, Dyn, Matrix, MatrixView, OMatrix, Owned, RealField,
+    SMatrix, SVector, Storage, U1,
 };
 
 pub mod variants {
@@ -62,6 +62,14 @@ impl<T: RealField + Copy, const R: usize, const C: usize> SMatrix<T, R, C> {
             out.set_column(j, &columns[j]);
         }
         out
+    }
+
+    fn column_iter(&self) -> impl Iterator<Item = MatrixView<'_, T, Const<R>, U1>> {
+        (0..C).map(|j| self.column(j))
+    }
+
+    fn row_iter(&self) -> impl Iterator<Item = MatrixView<'_, T, U1, Const<C>, U1, Const<R>>> {
+        (0..R).map(|i| self.row(i))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Matrices and points from their floats.
 
 use super::Real;
-use crate::__private::foreign::rules::{Filled, Joined, JoinedByRows, Scattered};
+use crate::__private::foreign::rules::{Filled, Joined, JoinedByRows, OnDiagonal, Scattered};
 use cotangent_macros::primitives;
 use nalgebra::allocator::Allocator;
 use nalgebra::{DMatrix, DVector, DefaultAllocator, Dim, OMatrix, Point, SMatrix, Storage, Vector};
@@ -45,6 +45,7 @@ listed! {
 #[primitives(FixedConstructors, T)]
 impl<T: Real, const R: usize, const C: usize> SMatrix<T, R, C> {
     fn from_element(value: T) -> Self { Filled::<false> }
+    fn from_diagonal_element(value: T) -> Self { OnDiagonal }
     fn repeat(value: T) -> Self { Filled::<false> }
     fn from_vec(floats: Vec<T>) -> Self { Joined }
     fn from_column_slice(floats: &[T]) -> Self { Joined }
@@ -65,6 +66,7 @@ impl<T: Real> DVector<T> {
 #[primitives(DynamicConstructors, T)]
 impl<T: Real> DMatrix<T> {
     fn from_element(rows: usize, columns: usize, value: T) -> Self { Filled::<false> }
+    fn from_diagonal_element(rows: usize, columns: usize, value: T) -> Self { OnDiagonal }
     fn repeat(rows: usize, columns: usize, value: T) -> Self { Filled::<false> }
     fn from_vec(rows: usize, columns: usize, floats: Vec<T>) -> Self { Joined }
     fn from_column_slice(rows: usize, columns: usize, floats: &[T]) -> Self { Joined }

@@ -8,19 +8,20 @@ use crate::__private::foreign::rotations::formulas::{
     about_axis, exponential, from_angles, logarithm, matrix, matrix_about_axis,
 };
 use crate::__private::foreign::rules::{
-    Conjugate, Dot, Joined, JoinedRealLast, Length, MatrixProduct, Normalised, SquaredLength, Transposed,
+    Conjugate, Dot, Joined, JoinedRealLast, Length, MatrixProduct, Normalised, Scattered, SquaredLength, Transposed,
 };
 use crate::{autodiff, constant};
 use cotangent_macros::primitives;
 use nalgebra::{
-    Normed, Point, Point3, Quaternion, RealField, Rotation, Rotation2, Rotation3, SMatrix, SVector, Unit,
-    UnitQuaternion, Vector3,
+    Matrix4, Normed, Point, Point3, Quaternion, RealField, Rotation, Rotation2, Rotation3, SMatrix, SVector, Unit,
+    UnitQuaternion, Vector2, Vector3, Vector4,
 };
 
 pub mod variants {
+    pub use super::resizings::*;
     pub use super::{
         PlanarFormulas as _, QuaternionMethods as _, RotationMethods as _, SpatialFormulas as _, UnitMethods as _,
-        VersorFormulas as _, VersorMethods as _,
+        VectorFormulas as _, VersorFormulas as _, VersorMethods as _,
     };
 }
 
@@ -144,5 +145,39 @@ impl<T: RealField + Copy> Rotation3<T> {
             constant(Self::from_euler_angles(roll, pitch, yaw)),
             matrix::<T>(from_angles(roll, pitch, yaw), true),
         )
+    }
+}
+
+macro_rules! resized {
+    ($($name:ident: $ty:ty { $($methods:tt)* })*) => {
+        $(#[primitives($name, T)]
+        impl<T: Real> $ty { $($methods)* })*
+
+        pub mod resizings {
+            pub use super::{$($name as _),*};
+        }
+    };
+}
+
+resized! {
+    ResizedVector3: Vector3<T> {
+        fn xy(&self) -> Vector2<T> { Joined }
+        fn to_homogeneous(&self) -> Vector4<T> { Joined }
+    }
+    ResizedVector4: Vector4<T> { fn xyz(&self) -> Vector3<T> { Joined } }
+    ResizedPoint3: Point3<T> { fn to_homogeneous(&self) -> Vector4<T> { Joined } }
+    ResizedRotation3: Rotation3<T> { fn to_homogeneous(&self) -> Matrix4<T> { Scattered::at(0, [1, 4]) } }
+    ResizedShift: Matrix4<T> { fn new_translation(shift: &Vector3<T>) -> Self { Scattered::at(12, [1, 0]) } }
+}
+
+#[autodiff(crate = crate, order = 2, __extension = VectorFormulas)]
+impl<T: RealField + Copy, const N: usize> SVector<T, N> {
+    #[inline]
+    fn angle(&self, other: &SVector<T, N>) -> T {
+        // An arc cosine would lose the slope of a small angle.
+        let (a, b): (SVector<T, N>, SVector<T, N>) = (self.scale(other.norm()), other.scale(self.norm()));
+        let (across, along): (T, T) = ((a - b).norm(), (a + b).norm());
+        let half: T = across.atan2(along);
+        Modelled::of(constant(self.angle(other)), half + half)
     }
 }

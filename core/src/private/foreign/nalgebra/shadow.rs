@@ -6,7 +6,7 @@ use crate::__private::check::Float;
 use crate::__private::foreign::dense::contiguous;
 use crate::__private::foreign::operators::{Matrices, conversions, operators};
 use crate::__private::foreign::packed::{fields, totals};
-use crate::__private::foreign::{Dense, Dims, Layout};
+use crate::__private::foreign::{Dense, Dims, Layout, Literal, Ordinal};
 use crate::__private::{
     AddScaled, Contiguous, Differentiable, Index, Key, Leaf, Locate, Mismatch, Scalar, Sequence, SequenceMut, Space,
     Yes,
@@ -14,8 +14,8 @@ use crate::__private::{
 use core::fmt::Debug;
 use nalgebra::allocator::Allocator;
 use nalgebra::{
-    ArrayStorage, Const, DVector, DefaultAllocator, Dim, IsContiguous, Matrix, OMatrix, Owned, RawStorage, RealField,
-    SMatrix, SVector, Storage, StorageMut, VecStorage, ViewStorage,
+    ArrayStorage, Const, DVector, DefaultAllocator, Dim, IsContiguous, Matrix, MatrixView, OMatrix, Owned, RawStorage,
+    RealField, SMatrix, SVector, Storage, StorageMut, VecStorage, ViewStorage,
 };
 
 /// The storages that have derivatives. What is written through a mutable view would not reach its owner's shadow.
@@ -209,7 +209,16 @@ conversions! {
     T:
     [T: Scalar, const N: usize,] [T; N] => SVector<T, N>;
     [T: Scalar, const N: usize,] SVector<T, N> => [T; N];
+    ['a, T: Scalar, const R: usize, const C: usize, Down: Dim, Across: Dim,]
+        MatrixView<'a, T, Const<R>, Const<C>, Down, Across> => SMatrix<T, R, C>;
     [T: Scalar,] Vec<T> => DVector<T>;
+}
+
+impl<R: Dim, C: Dim, S: RawStorage<Ordinal, R, C> + IsContiguous> Literal for Matrix<Ordinal, R, C, S> {
+    #[inline(always)]
+    fn ordinals(&self) -> impl Iterator<Item = &Ordinal> {
+        self.as_slice().iter()
+    }
 }
 
 impl<T, R, C, S> Leaf for Matrix<T, R, C, S> {}

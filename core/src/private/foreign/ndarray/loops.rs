@@ -1,16 +1,17 @@
 //! The methods of arrays that take closures or give iterators.
 
 use super::{Rank, Real};
+use crate::__private::foreign::Modelled;
 use crate::__private::foreign::rules::Permuted;
-use crate::autodiff;
+use crate::{autodiff, constant};
 use cotangent_macros::primitives;
 use ndarray::{Array, Array1, Array2, ArrayRef, ArrayView1, Axis, Dimension, Ix2};
-use num_traits::Float;
+use num_traits::{Float, FromPrimitive};
 
 pub mod variants {
     pub use super::{
         ArrayLoops as _, FrameVariants as _, GridBuilders as _, GridLoops as _, LineBuilders as _, Mapping as _,
-        MappingVariants as _,
+        MappingVariants as _, Spreads as _,
     };
 }
 
@@ -93,6 +94,21 @@ element_wise! {
     tanh() = |x| x.tanh();
 }
 
+#[autodiff(crate = crate, order = 2, D = Const, __extension = Spreads)]
+impl<T: Float + FromPrimitive, D: Rank> ArrayRef<T, D> {
+    fn var(&self, ddof: T) -> T {
+        let count: T = constant(T::from_usize(self.len()).unwrap_or_else(T::nan));
+        let mean: T = self.sum() / count;
+        let squares: T = self.mapv(|x: T| (x - mean) * (x - mean)).sum();
+        Modelled::of(constant(self.var(ddof)), squares / (count - ddof))
+    }
+
+    fn std(&self, ddof: T) -> T {
+        let variance: T = self.var(ddof);
+        variance.sqrt()
+    }
+}
+
 #[autodiff(crate = crate, order = 2, __extension = GridLoops)]
 impl<T: Float> ArrayRef<T, Ix2> {
     fn rows(&self) -> impl Iterator<Item = ArrayView1<'_, T>> {
@@ -101,6 +117,11 @@ impl<T: Float> ArrayRef<T, Ix2> {
 
     fn outer_iter(&self) -> impl Iterator<Item = ArrayView1<'_, T>> {
         (0..self.nrows()).map(|i| self.row(i))
+    }
+
+    fn indexed_iter(&self) -> impl Iterator<Item = ((usize, usize), &T)> {
+        let columns: usize = self.ncols();
+        (0..self.len()).map(move |i| ((i / columns, i % columns), &self[(i / columns, i % columns)]))
     }
 
     fn columns(&self) -> impl Iterator<Item = ArrayView1<'_, T>> {

@@ -69,6 +69,7 @@ impl<T: Real> ArrayRef<T, Ix2> {
 impl<T: Real, D: Rank> ArrayRef<T, D> {
     fn view<'a>(&'a self) -> ArrayView<'a, T, D> { Joined }
     fn t<'a>(&'a self) -> ArrayView<'a, T, D> { Block::new(0, transposed::<D>(self.shape())) }
+    fn as_slice<'a>(&'a self) -> Option<&'a [T]> { Joined }
     fn sum(&self) -> T { Total::<false> }
     fn mean(&self) -> Option<T> where T: FromPrimitive { Total::<true> }
     fn fill(&mut self, value: T) { Filled::<true> }

@@ -13,10 +13,17 @@ pub mod variants {
     pub use super::parts::variants::*;
 }
 
-use super::{Dims, Selection};
-use ndarray::{Dimension, Ix1, Ix2, SliceInfo};
+use super::{Dims, Literal, Ordinal, Selection};
+use ndarray::{Array, Dimension, Ix1, Ix2, SliceInfo};
 
 impl<T, In: Dimension, Out: Dimension> Selection for SliceInfo<T, In, Out> {}
+
+impl<D: Dimension> Literal for Array<Ordinal, D> {
+    #[inline]
+    fn ordinals(&self) -> impl Iterator<Item = &Ordinal> {
+        self.iter()
+    }
+}
 
 /// `f32` or `f64`.
 pub trait Real: num_traits::Float + crate::__private::Scalar {}

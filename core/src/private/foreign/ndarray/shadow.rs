@@ -12,8 +12,8 @@ use crate::__private::{
     SequenceMut, Shadowed, Space, Transfer, Yes,
 };
 use ndarray::{
-    Array, Array1, ArrayBase, ArrayRef, CowRepr, Data, DataMut, Dim, Dimension, Ix1, Ix2, OwnedArcRepr, OwnedRepr,
-    ViewRepr,
+    Array, Array1, ArrayBase, ArrayRef, ArrayView1, CowRepr, Data, DataMut, Dim, Dimension, Ix1, Ix2, OwnedArcRepr,
+    OwnedRepr, ViewRepr,
 };
 
 /// The storages that have derivatives. What is written through a mutable view would not reach its owner's shadow.
@@ -199,7 +199,7 @@ macro_rules! borrowed_negations {
 }
 
 borrowed_negations!(f32, f64);
-conversions!(T: [T: Scalar,] Vec<T> => Array1<T>;);
+conversions!(T: [T: Scalar,] Vec<T> => Array1<T>; ['a, T: Scalar,] &'a [T] => ArrayView1<'a, T>;);
 
 impl<T, D> Leaf for ArrayRef<T, D> {}
 impl<T, D> SequenceMut for ArrayRef<T, D> {}

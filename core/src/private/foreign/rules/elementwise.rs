@@ -38,7 +38,7 @@ fn of_scaled_sum<S: Scalar>(at: &impl At<S>, operand: usize, visit: impl FnMut(u
 }
 
 partials! {
-    Sum<SUBTRACTS>: Linear, UPDATES = true, |at, operand, visit| {
+    Sum<SUBTRACTS>: Linear[UPDATES], |at, operand, visit| {
         broadcast(at, [operand, 1 - operand], |output, [input, _]| visit(output, input, sign(SUBTRACTS && operand == 1)));
     };
     /// The first operand, overwritten by the second.
@@ -79,16 +79,20 @@ partials! {
     };
     Absolute: Curved, |at, _, visit| at.floats(0).iter().enumerate().for_each(|(i, &x)| visit(i, i, math::sign(x))), |_, _| {};
     /// The larger or the smaller of each pair.
-    Chosen: Curved, |at, operand, visit| for (i, &result) in at.floats(RESULT).iter().enumerate() {
-        let share = math::share(at.floats(operand)[i], at.floats(1 - operand)[i], result);
-        if !share.ad_is_zero() {
-            visit(i, i, share);
-        }
+    Chosen: Curved[SELECTS], |at, operand, visit| for (i, &result) in at.floats(RESULT).iter().enumerate() {
+        visit(i, i, math::share(at.floats(operand)[i], at.floats(1 - operand)[i], result));
     }, |_, _| {};
+    /// The first operand, raised to the second and then lowered to the third.
+    Clamped: Curved[SELECTS], |at, operand, visit| for (i, &result) in at.floats(RESULT).iter().enumerate() {
+        let [x, least, most] = [0, 1, 2].map(|each| at.floats(each)[i]);
+        visit(i, i, math::clamp_shares(x, least, most, result)[operand]);
+    }, |_, _| {};
+    Reciprocals: Curved, |at, _, visit| at.floats(RESULT).iter().enumerate().for_each(|(i, &r)| visit(i, i, -(r * r))),
+        |at, dots| at.floats(RESULT).iter().enumerate().for_each(|(i, &r)| visit(i, i, -(r + r) * dots.floats(RESULT)[i]));
     /// The largest or the smallest float. Those that tie share equally.
-    Extreme: Curved, |at, _, visit| {
-        let winners = || (0..at.count(0)).filter(|&i| at.floats(0)[i] == at.floats(RESULT)[0]);
-        let share = of(1.0 / winners().count() as f64);
-        winners().for_each(|i| visit(0, i, share));
+    Extreme: Curved[SELECTS], |at, _, visit| {
+        let wins = || at.floats(0).iter().map(|&x| x == at.floats(RESULT)[0]);
+        let share = of(1.0 / wins().filter(|&has_won| has_won).count() as f64);
+        wins().enumerate().for_each(|(i, has_won)| visit(0, i, if has_won { share } else { of(0.0) }));
     }, |_, _| {};
 }

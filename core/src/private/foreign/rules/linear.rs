@@ -25,6 +25,13 @@ partials! {
     Filled<IN_PLACE>: Linear, |at, operand, visit| if !IN_PLACE || operand > 0 {
         (0..at.count(RESULT)).for_each(|output| visit(output, 0, of(1.0)));
     };
+    /// The one float of the operand, all along the diagonal.
+    OnDiagonal: Linear, |at, _, visit| {
+        let [rows, columns] = at.dims(RESULT);
+        (0..rows.min(columns)).for_each(|i| visit(i * (rows + 1), 0, of(1.0)));
+    };
+    Midway: Linear, |at, _, visit| (0..at.count(0)).for_each(|i| visit(i, i, of(0.5)));
+    QuarterTurn: Linear, |_, _, visit| (0..2).for_each(|i| visit(i, 1 - i, sign(i == 0)));
     Negated: Linear, |at, _, visit| (0..at.count(0)).for_each(|i| visit(i, i, of(-1.0)));
     /// The imaginary parts negated. The real part is the first, or else the last.
     Conjugate<REAL_FIRST>: Linear, |at, _, visit| {
@@ -32,7 +39,7 @@ partials! {
         (0..at.count(0)).for_each(|i| visit(i, i, sign(i != real)));
     };
     /// A sum or difference of operands whose floats line up with the first of the result.
-    Padded<SUBTRACTS>: Linear, UPDATES = true, |at, operand, visit| {
+    Padded<SUBTRACTS>: Linear[UPDATES], |at, operand, visit| {
         (0..at.count(operand)).for_each(|i| visit(i, i, sign(SUBTRACTS && operand == 1)));
     };
     Transposed: Linear, |at, _, visit| {
@@ -125,6 +132,11 @@ impl Scattered {
     #[inline(always)]
     pub fn new(strides: Dims, divisor: usize) -> Self {
         Self(Window::new(0, strides), divisor)
+    }
+
+    #[inline(always)]
+    pub fn at(start: usize, strides: Dims) -> Self {
+        Self(Window::new(start, strides), 1)
     }
 }
 

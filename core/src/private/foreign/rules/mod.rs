@@ -65,6 +65,8 @@ pub trait Reads: 'static {
     type Form: Form;
     /// Whether the operation changes its first operand as [`Rule::update`] changes that operand's shadow.
     const UPDATES: bool = false;
+    /// Whether it picks among floats. One that loses passes on a NaN, but not an infinity.
+    const SELECTS: bool = false;
 
     /// Whether the derivative with respect to `wanted` reads `operand`.
     #[inline(always)]
@@ -101,21 +103,33 @@ pub trait Partials: Reads {
     fn overwritten<S>(&self, _at: &impl At<S>, _visit: impl FnMut(usize)) {}
 }
 
-/// As for scalars, only sums and products let a zero seed meet an infinite partial.
+/// As for scalars, only sums and products let a zero seed meet an infinite partial, unless it `may_be_discarded`.
 #[inline(always)]
-fn apply<P: Reads, S: Scalar>(seed: S, partial: S) -> S {
-    if <P::Form as Form>::Result::ON { math::times(seed, partial) } else { seed * partial }
+fn apply<P: Reads, S: Scalar>(seed: S, partial: S, may_be_discarded: bool) -> S {
+    if P::SELECTS {
+        math::damped(seed, partial)
+    } else if <P::Form as Form>::Result::ON || (<P::Form as Form>::Operands::ON && may_be_discarded) {
+        math::times(seed, partial)
+    } else {
+        seed * partial
+    }
 }
 
 impl<S: Scalar, P: Partials> Rule<S> for P {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn push(&self, at: &impl At<S>, operand: usize, tangent: &[S], out: &mut [S]) {
-        self.partials(at, operand, |output, input, partial| out[output] += apply::<P, S>(tangent[input], partial));
+        self.partials(at, operand, |output, input, partial| {
+            out[output] += apply::<P, S>(tangent[input], partial, false)
+        });
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn pull(&self, at: &impl At<S>, operand: usize, seed: &[S], shadow: &mut [S]) {
-        self.partials(at, operand, |output, input, partial| shadow[input] += apply::<P, S>(seed[output], partial));
+        // The caller skips a result that is discarded whole, but control flow may also pick among its floats.
+        let has_parts = at.count(RESULT) > 1;
+        self.partials(at, operand, |output, input, partial| {
+            shadow[input] += apply::<P, S>(seed[output], partial, has_parts)
+        });
     }
 
     #[inline]
@@ -133,7 +147,7 @@ impl<S: Scalar, P: Partials> Rule<S> for P {
 macro_rules! partials {
     ($(
         $(#[$doc:meta])*
-        $name:ident $(<$flag:ident>)?: $form:ident $(, UPDATES = $updates:literal)?,
+        $name:ident $(<$flag:ident>)?: $form:ident $([$property:ident])?,
         |$at:pat_param, $operand:pat_param, $visit:ident| $partials:expr
         $(, |$point:pat_param, $dots:pat_param| $changes:expr)?;
     )*) => {$(
@@ -143,7 +157,7 @@ macro_rules! partials {
 
         impl $(<const $flag: bool>)? super::Reads for $name $(<$flag>)? {
             type Form = super::$form;
-            $(const UPDATES: bool = $updates;)?
+            $(const $property: bool = true;)?
         }
 
         impl $(<const $flag: bool>)? super::Partials for $name $(<$flag>)? {

@@ -2,7 +2,7 @@
 
 use super::{At, Bilinear, Reads, Rule, inner};
 use crate::__private::foreign::Dims;
-use crate::__private::{Guard, Scalar};
+use crate::__private::{Guard, Scalar, math};
 use core::marker::PhantomData;
 
 /// A matrix that is stored column by column, or the transpose of one.
@@ -94,6 +94,23 @@ fn add_small_product<S: Scalar>(out: &mut [S], a: Factor<'_, S>, b: Factor<'_, S
     }
 }
 
+/// It has no early exit, so that it is vectorised.
+#[inline(always)]
+fn is_finite<S: Scalar>(floats: &[S]) -> bool {
+    floats.iter().fold(true, |all, &float| all & (float * S::ad_zero()).ad_is_zero())
+}
+
+/// `out += a * b`, where a zero in the seed, which may stand for a discarded float, contributes nothing.
+#[cold]
+fn add_guarded_product<S: Scalar>(out: &mut [S], a: Factor<'_, S>, b: Factor<'_, S>, is_seed_first: bool) {
+    for (place, sum) in out.iter_mut().enumerate() {
+        for k in 0..a.columns {
+            let (a, b) = (a.get(place % a.rows, k), b.get(k, place / a.rows));
+            *sum += if is_seed_first { math::times(a, b) } else { math::times(b, a) };
+        }
+    }
+}
+
 /// The product of two operands. With `BY_ROWS` they are stored row by row, which swaps them.
 /// With `TRANSPOSES`, the first is transposed.
 pub struct MatrixProduct<K, const BY_ROWS: bool = false, const TRANSPOSES: bool = false>(PhantomData<K>);
@@ -141,12 +158,17 @@ impl<S: Scalar, K: Kernels<S>, const BY_ROWS: bool, const TRANSPOSES: bool> Rule
     fn pull(&self, at: &impl At<S>, operand: usize, seed: &[S], shadow: &mut [S]) {
         // Only the other operand's floats are read.
         let [left, right] = Self::factors(at, at.floats(1 - operand), at.floats(1 - operand));
+        let is_guarded = seed.iter().any(S::ad_is_zero) && !is_finite(left.floats);
         let seed = Factor::new(seed, [left.rows, right.columns]);
-        match operand == Self::LEFT {
-            true if TRANSPOSES => add_product::<S, K>(shadow, right, seed.t()),
-            true => add_product::<S, K>(shadow, seed, right.t()),
-            false => add_product::<S, K>(shadow, left.t(), seed),
+        let (a, b) = match operand == Self::LEFT {
+            true if TRANSPOSES => (right, seed.t()),
+            true => (seed, right.t()),
+            false => (left.t(), seed),
+        };
+        if is_guarded {
+            return add_guarded_product(shadow, a, b, operand == Self::LEFT && !TRANSPOSES);
         }
+        add_product::<S, K>(shadow, a, b);
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Products and lengths of vectors, and the product of quaternions.
 
-use super::{At, Curved, RESULT, Reads, Rule, Term, inner, is_zero, of_terms, partials, sign};
+use super::{At, Curved, Partials, RESULT, Reads, Rule, Term, inner, is_zero, of_terms, partials, sign};
 use crate::__private::{Guard, Scalar, math};
 use math::{fraction, of};
 
@@ -84,5 +84,29 @@ impl<S: Scalar> Rule<S> for Normalised {
         for i in 0..unit.len() {
             shadow[i] -= (turn[i] * along + unit[i] * across + (seed[i] - unit[i] * along) * growth) * scale;
         }
+    }
+}
+
+/// The matrix of a turn about a coordinate axis, or its first column, from the angle.
+pub struct AxisTurn<const AXIS: usize>;
+
+impl<const AXIS: usize> Reads for AxisTurn<AXIS> {
+    type Form = Curved;
+}
+
+impl<const AXIS: usize> Partials for AxisTurn<AXIS> {
+    #[inline(always)]
+    fn partials<S: Scalar>(&self, at: &impl At<S>, _: usize, mut visit: impl FnMut(usize, usize, S)) {
+        let ([rows, columns], turn) = (at.dims(RESULT), at.floats(RESULT));
+        let (from, to) = ((AXIS + 1) % 3, (AXIS + 2) % 3);
+        for column in [from, to].into_iter().filter(|&column| column < columns) {
+            visit(from + column * rows, 0, -turn[to + column * rows]);
+            visit(to + column * rows, 0, turn[from + column * rows]);
+        }
+    }
+
+    #[inline]
+    fn changes<S: Scalar>(&self, [_, dots]: [&impl At<S>; 2], operand: usize, visit: impl FnMut(usize, usize, S)) {
+        self.partials(dots, operand, visit);
     }
 }
