@@ -20,7 +20,7 @@
 //!
 //! Without the default feature `std`, the crate is `no_std` and needs `alloc`. The feature `libm` then supplies
 //! the elementary functions.
-#![cfg_attr(not(any(feature = "std", test)), no_std)]
+#![cfg_attr(not(feature = "std"), no_std)]
 #![deny(unsafe_code)]
 
 #[macro_use]

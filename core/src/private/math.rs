@@ -4,7 +4,7 @@
 mod special;
 
 use super::{AddScaled, Differentiable, Space, Yes};
-#[cfg(not(any(feature = "std", test)))]
+#[cfg(not(feature = "std"))]
 #[allow(unused_imports)] // std's own methods win if any dependency links it.
 use crate::__private::elementary::Elementary as _;
 use core::ops::{Add, Div, Mul, Neg, Rem, Sub};

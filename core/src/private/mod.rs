@@ -9,7 +9,7 @@ mod callee;
 pub mod check;
 mod derive;
 mod direction;
-#[cfg(not(any(feature = "std", test)))]
+#[cfg(not(feature = "std"))]
 mod elementary;
 mod entry;
 mod erased;
@@ -42,6 +42,7 @@ mod space;
 mod storage;
 mod transfer;
 
+pub use crate::quad::kronrod::integrate;
 pub use crate::{Active, AddScaled, Const, Differentiable, Duplicated, NoTangent, Tangent, constant};
 pub use argument::*;
 pub use batch::entry::*;

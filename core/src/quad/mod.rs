@@ -1,12 +1,12 @@
 //! Integration in one dimension.
 
-mod kronrod;
+pub(crate) mod kronrod;
 
 use crate::closures::{CapturesGradient, ForwardFn, Layout, ReverseFn};
 use crate::{autodiff, frule, rrule};
 use alloc::vec::Vec;
 
-/// When [`quadgk`] stops refining.
+/// When [`quadgk()`] stops refining.
 ///
 /// ```
 /// use cotangent::quad::{QuadOptions, quadgk};

@@ -8,7 +8,7 @@ macro_rules! float_methods {
         /// In a module of their own, where `f64::sin` cannot mean `Real::sin`.
         mod own {
             use super::Scalar;
-            #[cfg(not(any(feature = "std", test)))]
+            #[cfg(not(feature = "std"))]
             #[allow(unused_imports)] // std's own methods win if any dependency links it.
             use crate::__private::elementary::Elementary as _;
 
