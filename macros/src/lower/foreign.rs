@@ -2,9 +2,9 @@
 
 use super::operand::{Form, Operand, Value, Want};
 use super::{Lowerer, bare, start};
-use crate::foreign;
 use crate::ir::Ty;
 use crate::names::at;
+use crate::{foreign, source};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::parse::ParseStream;
@@ -39,7 +39,7 @@ impl Lowerer {
         let Some(last) = path.segments.last().filter(|_| foreign::IS_ON) else { return Ok(None) };
         let name = last.ident.to_string();
         let is_known = matches!(name.as_str(), "s" | "array" | "vector" | "dvector" | "point" | "matrix" | "dmatrix");
-        if !is_known || (path.segments.len() == 1 && foreign::is_own("macro_rules!", &last.ident)) {
+        if !is_known || (path.segments.len() == 1 && source::is_own("macro_rules!", &last.ident)) {
             return Ok(None);
         }
         if name == "s" {
@@ -94,7 +94,7 @@ impl Lowerer {
             "mapv_inplace" => quote!(value.assign(&mapped)),
             _ => return Ok(None),
         };
-        if foreign::is_own("fn", method) {
+        if source::is_own("fn", method) {
             return Ok(None);
         }
         let code = quote!({
@@ -114,7 +114,7 @@ impl Lowerer {
         let is_edit = match edit.to_string().as_str() {
             "assign" | "copy_from" | "scaled_add" => true,
             // A slice has it too.
-            "fill" => foreign::is_named_near(edit),
+            "fill" => source::is_named_near(edit),
             _ => false,
         };
         let Some(name) = name.strip_suffix("_mut").filter(|_| foreign::IS_ON && is_edit) else { return Ok(None) };
@@ -127,7 +127,7 @@ impl Lowerer {
             ("fixed_view", 2) => quote!((at0, at1)),
             _ => return Ok(None),
         };
-        if foreign::is_own("fn", &view.method) || (edit == "fill" && foreign::is_in_package("fn", &view.method)) {
+        if source::is_own("fn", &view.method) || (edit == "fill" && source::is_in_package("fn", &view.method)) {
             return Ok(None);
         }
         let whole = self.destination(&view.receiver)?;

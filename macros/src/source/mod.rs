@@ -4,6 +4,10 @@
 //! choice is different code. A wrong choice must be a compile error. The book lists each, with the way to do
 //! without it.
 
+mod package;
+
+pub use package::{is_in_package, is_named_near, is_own};
+
 use proc_macro2::Ident;
 use std::cell::RefCell;
 use std::collections::HashMap;
