@@ -28,14 +28,14 @@ impl __Derived {
             let mut d_sum = __ad::Batch::<f64, __N>([0.0; __N]);
             if len > 0 {
                 let k = 0_usize;
+                let ad_copies = __ad::batch::Copies::none();
                 let ad_layout0 = __ad::Direct;
-                let mut ad_spare0_0 = __ad::batch::spares();
                 let mut ad_view0_0 = ad_layout0
                     .shown(
                         __ad::Yes,
                         d_x,
                         __ad::Span(__ad::position(k) + 0usize, len),
-                        &mut ad_spare0_0,
+                        &ad_copies,
                     );
                 for k in 0_usize..len {
                     let item = &x[k];

@@ -33,6 +33,19 @@ fn neighbours_gather_their_adjoints() {
     }
 }
 
+/// Neither buffer is written to its end, so the loop finds all three of their tangents short.
+#[autodiff]
+fn from_short_tangents(x: &[f64]) -> f64 {
+    let (mut a, mut b) = (vec![2.0; 6], vec![3.0; 5]);
+    (a[1], b[2]) = (x[0], x[1]);
+    (0..5).map(|i| a[i] * a[i + 1] * b[i]).sum()
+}
+
+#[test]
+fn short_tangents_end_in_zeros() {
+    assert_eq!(from_short_tangents::jacobian(&[5.0, 7.0]).as_slice(), [12.0, 4.0]);
+}
+
 #[test]
 fn a_constant_slice_needs_no_shadow() {
     let (x, mut out, mut seed) = (point(16), point(9), vec![1.0; 9]);

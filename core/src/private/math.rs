@@ -269,6 +269,22 @@ pub fn kept<S: Scalar>(tangent: S, candidate: S, winners: u8, side: u8) -> S {
     }
 }
 
+/// The tangent of a choice between two candidates: the sum of what is [`kept`] of theirs.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn chosen<S: Scalar>(d_first: S, d_second: S, first: S, second: S, result: S) -> S {
+    #[cold]
+    #[inline(never)]
+    fn in_doubt<S: Scalar>(d_first: S, d_second: S, first: S, second: S, result: S) -> S {
+        let winners = winners(first, second, result);
+        kept(d_first, first, winners, FIRST) + kept(d_second, second, winners, SECOND)
+    }
+    let is_decided = (first < second) | (first > second);
+    if !is_decided || (is_nan(d_first) | is_nan(d_second)) {
+        return in_doubt(d_first, d_second, first, second, result);
+    }
+    if (first < result) | (first > result) { d_second } else { d_first }
+}
+
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn bent<S: Scalar>(seed: S, change: S, guard: super::Guard) -> S {
     guard.apply(seed, change)

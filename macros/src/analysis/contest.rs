@@ -45,7 +45,7 @@ pub fn find(inner: &Loop, vars: &Vars) -> Option<Contest> {
     let (read_at, held, _) = copies().find(|&(_, _, from)| from == total)?;
     let (written_at, _, result) = copies().find(|&(_, to, _)| to == total)?;
     let args = body.iter().find_map(|stmt| match stmt {
-        Stmt::Scalar { out, rule, args } if *out == result && rule.name == "select" => Some(args),
+        Stmt::Scalar { out, rule, args } if *out == result && rule.is_choice() => Some(args),
         _ => None,
     })?;
     let is_chain = read_at < written_at && [total, held, result].into_iter().all(|var| uses(var) == 2);

@@ -1,11 +1,11 @@
 //! Forward mode: each linear statement runs where it stands.
 
 use super::Emitter;
-use crate::ir::{Function, Init, Role, Stmt, Ty};
+use crate::ir::{Atom, Function, Init, Role, Stmt, Ty, VarId};
 use crate::names::at;
-use crate::scalar_rules::RESULT;
+use crate::scalar_rules::{RESULT, Rule};
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 
 impl Emitter<'_> {
     pub(super) fn forward_variant(&mut self) -> TokenStream {
@@ -43,7 +43,7 @@ impl Emitter<'_> {
         code
     }
 
-    fn if_constant_none(&mut self, param: crate::ir::VarId, name: &proc_macro2::Ident) -> TokenStream {
+    fn if_constant_none(&mut self, param: VarId, name: &proc_macro2::Ident) -> TokenStream {
         let mask = self.analysis.flow.mask(param);
         if self.is_always(mask) {
             return quote!(let #name = #name.read(););
@@ -74,7 +74,7 @@ impl Emitter<'_> {
     }
 
     /// The local float that a statement copies a tangent into.
-    pub(super) fn loads_float(&self, stmt: &Stmt) -> Option<crate::ir::VarId> {
+    pub(super) fn loads_float(&self, stmt: &Stmt) -> Option<VarId> {
         let Stmt::Move { to, from: Some(from), .. } = stmt else { return None };
         let var = to.whole().filter(|&var| !self.is_slot(var) && !self.program.vars[var].mutable)?;
         (from.floats
@@ -93,37 +93,18 @@ impl Emitter<'_> {
                 self.declare_shadow(*var, false)
             }
             Stmt::Scalar { out, rule, args } => {
-                let vars = &self.program.vars;
-                let active: Vec<_> = args
-                    .iter()
-                    .enumerate()
-                    .filter_map(|(position, (atom, active))| Some((position, atom.var().filter(|_| *active)?)))
-                    .collect();
-                let terms = active.iter().map(|&(position, var)| {
-                    let seed = self.d(var);
-                    let mut operand = |operand: usize| {
-                        if operand == RESULT {
-                            vars.code(&crate::ir::Atom::Var(*out))
-                        } else {
-                            vars.code(&args[operand].0)
-                        }
-                    };
-                    let term = rule.batched_term(position, &quote!(#seed), &mut operand);
-                    if rule.terms[position] == "d" {
-                        return term;
-                    }
-                    self.if_contributes(var, *out, term, &quote!(__ad::batch::math::nothing()))
-                });
-                let (terms, name) = (terms.collect::<Vec<_>>(), self.d(*out));
+                let value =
+                    if rule.is_choice() { self.choice(*out, args) } else { self.sum_of_terms(*out, rule, args) };
+                let name = self.d(*out);
                 let kind = self.kind(*out);
                 let pin =
                     matches!(self.program.vars[*out].ty, Ty::Float(None)).then(|| quote!(#kind.is(#name.kind());));
-                quote!(let mut #name = #(#terms)+*; #pin)
+                quote!(let mut #name = #value; #pin)
             }
             Stmt::Move { to, from: Some(from), .. } if is_first_write => {
                 let name = self.d(to.root);
                 let value = match from.whole().filter(|&var| !self.is_slot(var)) {
-                    Some(var) => quote::ToTokens::into_token_stream(self.d(var)),
+                    Some(var) => self.d(var).into_token_stream(),
                     None => {
                         let source = self.shadow_ref(from);
                         quote!(__ad::batch::read(#source))
@@ -192,11 +173,38 @@ impl Emitter<'_> {
         }
     }
 
+    fn sum_of_terms(&mut self, out: VarId, rule: &Rule, args: &[(Atom, bool)]) -> TokenStream {
+        let vars = &self.program.vars;
+        let active = args.iter().enumerate().filter(|(_, (_, active))| *active);
+        let terms = active.filter_map(|(position, (atom, _))| {
+            let (var, result) = (atom.var()?, Atom::Var(out));
+            let mut operand = |operand: usize| vars.code(if operand == RESULT { &result } else { &args[operand].0 });
+            let term = rule.batched_term(position, &self.d(var).into_token_stream(), &mut operand);
+            if rule.terms[position] == "d" {
+                return Some(term);
+            }
+            Some(self.if_contributes(var, out, term, &quote!(__ad::batch::math::nothing())))
+        });
+        quote!(#(#terms)+*)
+    }
+
+    /// The tangent of a `max` or a `min`, which is cheaper to pick than to sum.
+    fn choice(&mut self, out: VarId, args: &[(Atom, bool)]) -> TokenStream {
+        let nothing = quote!(__ad::batch::math::nothing());
+        let [d_first, d_second] = [&args[0], &args[1]].map(|(atom, active)| match atom.var().filter(|_| *active) {
+            Some(var) => self.if_contributes(var, out, self.d(var).into_token_stream(), &nothing),
+            None => nothing.clone(),
+        });
+        let [first, second, result] =
+            [&args[0].0, &args[1].0, &Atom::Var(out)].map(|atom| self.program.vars.code(atom));
+        quote!(__ad::batch::math::chosen(#d_first, #d_second, #first, #second, #result))
+    }
+
     /// The `term` of `var` in the tangent of `out`, or `nothing` if `var` is a constant in this instance.
     pub(super) fn if_contributes(
         &mut self,
-        var: crate::ir::VarId,
-        out: crate::ir::VarId,
+        var: VarId,
+        out: VarId,
         term: TokenStream,
         nothing: &TokenStream,
     ) -> TokenStream {
@@ -208,7 +216,7 @@ impl Emitter<'_> {
         quote!((if __ad::on(#flag) { #term } else { #nothing }))
     }
 
-    pub(super) fn is_local_float(&self, var: crate::ir::VarId) -> bool {
+    pub(super) fn is_local_float(&self, var: VarId) -> bool {
         !self.is_slot(var) && matches!(self.program.vars[var].ty, Ty::Float(_))
     }
 

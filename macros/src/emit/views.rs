@@ -5,6 +5,7 @@ use super::Emitter;
 use super::lanes::numbered;
 use crate::analysis::strips::{self, Strip};
 use crate::ir::{Loop, Place, VarId};
+use crate::names::local;
 use proc_macro2::TokenStream;
 use quote::quote;
 use std::collections::BTreeSet;
@@ -33,7 +34,10 @@ impl Emitter<'_> {
             let body = body(self);
             return self.repeat(inner, &body);
         };
-        let (count, mut views) = (self.program.vars.code(count), TokenStream::new());
+        let (count, copies, mut views) = (self.program.vars.code(count), local("ad_copies"), TokenStream::new());
+        if strips.iter().any(|strip| strip.is_only_read) {
+            views.extend(quote!(let #copies = __ad::batch::Copies::none();));
+        }
         for (position, strip) in strips.iter().enumerate() {
             let (layout, sequence, start) =
                 (numbered("layout", position), &strip.first.sequence, self.index_of(&strip.first));
@@ -44,12 +48,13 @@ impl Emitter<'_> {
                 let span = quote!(__ad::Span(__ad::position(#start) + #offset, #count));
                 let value = if strip.is_only_read {
                     let (shadow, flag) = (self.shadow_ref(sequence), self.flag(self.analysis.flow.mask(sequence.root)));
-                    quote!(#layout.shown(#flag, #shadow, #span, &mut #spare))
+                    quote!(#layout.shown(#flag, #shadow, #span, &#copies))
                 } else {
+                    views.extend(quote!(let mut #spare = __ad::batch::spares();));
                     let shadow = self.shadow_mut(sequence);
                     quote!(#layout.lent(#shadow, #span, &mut #spare))
                 };
-                views.extend(quote!(let mut #spare = __ad::batch::spares(); let mut #view = #value;));
+                views.extend(quote!(let mut #view = #value;));
             }
         }
         self.storage.views = Views { strips, index: Some(*index) };

@@ -140,6 +140,11 @@ impl Rule {
         matches!(self.name, "+" | "-" | "neg" | "*" | "abs" | "midpoint" | "powi")
     }
 
+    /// Whether it is a `max` or a `min`.
+    pub fn is_choice(&self) -> bool {
+        self.name == "select"
+    }
+
     /// Whether it passes on one argument and discards the others.
     pub fn selects(&self) -> bool {
         matches!(self.name, "select" | "clamp")
@@ -166,16 +171,6 @@ impl Rule {
         substitute(text.parse().unwrap_or_default(), &quote!(__ad::math), seed, operand)
     }
 
-    /// The term in forward mode, where naming an argument stores nothing.
-    fn forward(&self, position: usize) -> TokenStream {
-        let text = match self.terms[position] {
-            "won(d, c, FIRST)" => "kept(d, a, c, FIRST)",
-            "won(d, c, SECOND)" => "kept(d, b, c, SECOND)",
-            text => text,
-        };
-        text.parse().unwrap_or_default()
-    }
-
     /// Like [`Self::term`], for a tangent.
     pub fn tangent_term(
         &self,
@@ -183,17 +178,23 @@ impl Rule {
         tangent: &TokenStream,
         operand: &mut dyn FnMut(usize) -> TokenStream,
     ) -> TokenStream {
-        substitute(self.forward(position), &quote!(__ad::math), tangent, operand)
+        // Here, naming an argument stores nothing.
+        let text = match self.terms[position] {
+            "won(d, c, FIRST)" => "kept(d, a, c, FIRST)",
+            "won(d, c, SECOND)" => "kept(d, b, c, SECOND)",
+            text => text,
+        };
+        substitute(text.parse().unwrap_or_default(), &quote!(__ad::math), tangent, operand)
     }
 
-    /// The same for a batch of tangents.
+    /// The same for a batch of tangents, in any rule but a choice.
     pub fn batched_term(
         &self,
         position: usize,
         tangents: &TokenStream,
         operand: &mut dyn FnMut(usize) -> TokenStream,
     ) -> TokenStream {
-        substitute(self.forward(position), &quote!(__ad::batch::math), tangents, operand)
+        substitute(self.terms[position].parse().unwrap_or_default(), &quote!(__ad::batch::math), tangents, operand)
     }
 }
 

@@ -36,8 +36,11 @@ pub fn from_fn<T, const N: usize>(mut make: impl FnMut(usize) -> T) -> [T; N] {
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn map<T, U, const N: usize>(lanes: [T; N], mut convert: impl FnMut(usize, T) -> U) -> [U; N] {
     let lanes = ManuallyDrop::new(lanes);
-    // SAFETY: `from_fn` asks for each lane once, and the source is never dropped.
-    from_fn(|lane| convert(lane, unsafe { core::ptr::read(&lanes[lane]) }))
+    from_fn(
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        // SAFETY: `from_fn` asks for each lane once, and the source is never dropped.
+        |lane| convert(lane, unsafe { core::ptr::read(&lanes[lane]) }),
+    )
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]

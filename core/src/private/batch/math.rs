@@ -70,7 +70,11 @@ lane_by_lane! {
     times(partial: S);
     over(divisor: S);
     damped(partial: S);
-    kept(candidate: S, winners: u8, side: u8);
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn chosen<S: Scalar, const N: usize>(d_a: Batch<S, N>, d_b: Batch<S, N>, a: S, b: S, result: S) -> Batch<S, N> {
+    d_a.with(|lane, d_a| scalar::chosen(d_a, d_b.0[lane], a, b, result))
 }
 
 #[cfg(feature = "libm")]

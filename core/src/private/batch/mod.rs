@@ -10,7 +10,7 @@ pub(super) mod entry;
 pub mod math;
 mod views;
 
-pub use views::{padded_copy, spares};
+pub use views::{Copies, padded_copy, spares};
 
 use super::{Castable, Direction, Key, Kind, Loan, Pass, Region, Scalar, Slot, Space, Transfer};
 use crate::__private as single;
@@ -93,7 +93,10 @@ impl<'a, R: Region + ?Sized, const N: usize> Slots<'a, R, N> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn open(mut self, len: usize, spare: &'a mut Batch<R::Owned, N>) -> Lent<'a, R, N> {
-        spare.lent().map(|lane, spare| self.take(lane).open(len, spare))
+        spare.lent().map(
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |lane, spare| self.take(lane).open(len, spare),
+        )
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
