@@ -176,6 +176,7 @@ fn a_band_takes_few_evaluations_and_shows_at_zero() {
     assert!(calls.replace(0) < 40);
     let jacobian = band::sparse_jacobian(&x, &calls, &pattern);
     assert_eq!((calls.get(), &jacobian.values()[..5]), (1, &[3.0, 0.0, -1.0, 3.0, 0.0][..]));
+    assert!(jacobian.values()[2..].chunks(3).all(|row| [-1.0, 3.0, 0.0].starts_with(row)));
 }
 
 #[autodiff]

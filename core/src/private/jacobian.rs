@@ -8,6 +8,7 @@ pub use crate::Matrix;
 pub use crate::sparse::{Pattern, SparseMatrix};
 use alloc::boxed::Box;
 use alloc::vec::Vec;
+use core::any::Any;
 
 /// How many tangents share one evaluation.
 pub const WIDTH: usize = 4;
@@ -49,7 +50,6 @@ pub struct Sweep<'a> {
     seeds: Seeds<'a>,
     /// How many floats have been seeded.
     seeded: usize,
-    /// Whether the tangents are new, and so zero.
     is_first: bool,
     /// The floats that each lane in use has collected.
     images: &'a mut [Vec<f64>],
@@ -95,17 +95,26 @@ impl Sweep<'_> {
 
     pub fn zero<T: Differentiable + ?Sized, const N: usize>(&self, value: &T, tangents: &mut Tangents<T, N>) {
         for tangent in &mut tangents.0 {
+            tangent.ad_visit_runs(&mut |floats| floats.fill(0.0));
             value.ad_fit(tangent);
-            if !self.is_first {
-                tangent.ad_visit_runs(&mut |floats| floats.fill(0.0));
-            }
+        }
+    }
+
+    /// Gives a buffer the contents that it had on entry.
+    pub fn restore<T: Repeatable + ?Sized>(&self, buffer: &mut T, saved: &T) {
+        if !self.is_first {
+            buffer.ad_restore(saved);
         }
     }
 
     pub fn collect<T: Differentiable + ?Sized, const N: usize>(&mut self, value: &T, tangents: &mut Tangents<T, N>) {
         for (tangent, image) in tangents.0.iter_mut().zip(&mut *self.images) {
             value.ad_fit(tangent);
-            tangent.ad_visit_runs(&mut |floats| image.extend_from_slice(floats));
+            match (tangent as &mut dyn Any).downcast_mut::<Vec<f64>>() {
+                // The next sweep overwrites the tangent, so its floats can move.
+                Some(floats) if image.is_empty() => core::mem::swap(floats, image),
+                _ => tangent.ad_visit_runs(&mut |floats| image.extend_from_slice(floats)),
+            }
         }
     }
 

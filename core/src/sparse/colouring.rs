@@ -3,6 +3,9 @@
 use super::Pattern;
 use alloc::vec::Vec;
 
+/// How many entries of one colour are recovered before those of the next.
+const TURN: usize = 512;
+
 pub(super) struct Colouring {
     pub of_column: Vec<u32>,
     /// For each colour, where the rows of its derivative go: each row, and a position among the entries.
@@ -90,19 +93,28 @@ impl Colouring {
         self.targets.len()
     }
 
-    /// Copies the entries of one colour out of its derivative, `image`.
-    pub fn recover(&self, colour: usize, image: &[f64], values: &mut [f64]) {
-        for &(row, position) in &self.mirrored[colour] {
-            values[position as usize] = image[row as usize];
-        }
-        for &(row, position) in &self.targets[colour] {
-            if let Some(value) = values.get_mut(position as usize) {
-                *value = image[row as usize];
+    /// Copies the entries of the colours from `first` on out of their derivatives, `images`.
+    pub fn recover(&self, first: usize, images: &[Vec<f64>], values: &mut [f64]) {
+        let lanes = || (first..self.len()).zip(images);
+        // The colours' entries are interleaved, so taking turns fills each part of `values` while it is in the cache.
+        let longest = lanes().map(|(colour, _)| self.targets[colour].len()).max().unwrap_or(0);
+        for start in (0..longest).step_by(TURN) {
+            for (colour, image) in lanes() {
+                for &(row, position) in self.targets[colour].iter().skip(start).take(TURN) {
+                    if let Some(value) = values.get_mut(position as usize) {
+                        *value = image[row as usize];
+                    }
+                }
             }
         }
-        match &self.empty_rows[colour] {
-            Some(rows) => check_empty(rows.iter().copied(), image),
-            None => check_empty(self.rows_without(colour, image.len()), image),
+        for (colour, image) in lanes() {
+            for &(row, position) in &self.mirrored[colour] {
+                values[position as usize] = image[row as usize];
+            }
+            match &self.empty_rows[colour] {
+                Some(rows) => check_empty(rows.iter().copied(), image),
+                None => check_empty(self.rows_without(colour, image.len()), image),
+            }
         }
     }
 

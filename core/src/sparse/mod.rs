@@ -112,9 +112,7 @@ impl SparseMatrix {
                 shape.0,
                 shape.1
             );
-            for (colour, image) in (first..colouring.len()).zip(images) {
-                colouring.recover(colour, image, &mut self.values);
-            }
+            colouring.recover(first, images, &mut self.values);
         }
     }
 }

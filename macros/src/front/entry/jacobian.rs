@@ -91,7 +91,7 @@ impl Entries<'_> {
                 again.extend(quote!(let #own = __ad::jacobian::Repeatable::ad_again(#saved);));
             } else if param.activity != Activity::Const && param.ty.is_mut_ref() {
                 setup.extend(quote!(let #saved = __ad::jacobian::Repeatable::ad_saved(&*#own); let #saved = &*#saved;));
-                again.extend(quote!(__ad::jacobian::Repeatable::ad_restore(#own, #saved);));
+                again.extend(quote!(#current.restore(#own, #saved);));
             } else if param.activity != Activity::Const {
                 setup.extend(quote!(let #saved = #own;));
             }
