@@ -216,6 +216,14 @@ pub fn pullback_of<G: Flag, P: 'static>(kept: Kept<G, Held<P>>) -> Option<P> {
     kept.into_inner().map(Held::into_inner)
 }
 
+/// Runs a long reverse sweep. Debug information describes a local once, but a capture that came by
+/// pointer in every basic block, which takes quadratic time.
+#[inline]
+pub fn run_from_stack(sweep: impl FnOnce()) {
+    let local = sweep;
+    local();
+}
+
 /// A pullback as a closure. The few that are not one yet have a method of their own by this name.
 pub trait Callable: Sized {
     #[inline(always)]

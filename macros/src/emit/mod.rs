@@ -34,8 +34,8 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// A function with more variables than this declares them several at a time.
-const MOST_SCOPED_VARIABLES: usize = 800;
+/// A function with more variables than this is long.
+const MOST_VARIABLES: usize = 800;
 
 /// A variant's body, and what its signature must say.
 pub struct Body {
@@ -139,7 +139,7 @@ impl<'a> Emitter<'a> {
                 Some(quote!(let mut #name = |#(#inputs),*| #name(#(#inputs,)* #(#slots),*) #value;))
             });
         let mut code = sink::declared(kinds.collect(), code.clone());
-        if self.program.vars.0.len() > MOST_SCOPED_VARIABLES {
+        if self.is_long() {
             let is_number = |name: &str| {
                 self.fusion.named(&name).is_some_and(|var| matches!(self.program.vars[var].ty, Ty::Float(_) | Ty::Int))
             };
@@ -160,6 +160,11 @@ impl<'a> Emitter<'a> {
             }
         };
         Body { code, reread: self.storage.reread, notes: self.storage.notes }
+    }
+
+    /// Whether the function is long enough for its debug information to need care.
+    fn is_long(&self) -> bool {
+        self.program.vars.0.len() > MOST_VARIABLES
     }
 
     fn name(&self, var: VarId) -> &Ident {

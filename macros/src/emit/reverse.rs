@@ -76,7 +76,11 @@ impl Emitter<'_> {
             finish = quote!(#copy.finish(); #finish);
         }
         let (result, loans) = (self.returned(function), self.loans());
-        let pullback = self.signature.pullback(&self.storage.reread, &quote!(#restores #reverse #finish));
+        let mut reverse = quote!(#restores #reverse #finish);
+        if self.is_long() {
+            reverse = quote!(__ad::run_from_stack(#[inline(always)] move || { #reverse }););
+        }
+        let pullback = self.signature.pullback(&self.storage.reread, &reverse);
         let loans_name = local("ad_loans");
         quote!(#snapshots #forward let #loans_name = #loans; (#result, #pullback, __ad::kind(), #loans_name))
     }

@@ -12,6 +12,7 @@ mod entry_points;
 mod frames;
 mod iterators;
 mod kinks;
+mod long;
 mod memory;
 mod quadrature;
 mod reversal;
