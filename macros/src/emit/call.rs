@@ -22,6 +22,14 @@ pub(super) struct Arguments {
     pub are_plain: bool,
 }
 
+impl Arguments {
+    /// What selects an operator's impl. If there is none, rustc blames this and the first operand, so they share a span.
+    pub fn selector(&self, call: &Call) -> TokenStream {
+        let (declared, span) = (self.declared.code(), call.args.first().map_or(call.span, |arg| arg.span));
+        quote_spanned!(at(span)=> { #declared })
+    }
+}
+
 impl Emitter<'_> {
     pub(super) fn arguments(&mut self, call: &Call, variant: Variant) -> Arguments {
         let mut all = Arguments {
@@ -146,7 +154,7 @@ impl Emitter<'_> {
             Callee::Operator(_) | Callee::Closure => quote!((#out, mut #tangent)),
             _ => quote!((#out, mut #tangent, #loans)),
         };
-        let (codes, uses, declared) = (&arguments.codes, &arguments.uses, arguments.declared.code());
+        let (codes, uses, declared) = (&arguments.codes, &arguments.uses, arguments.selector(call));
         let code = self.with_slots(call, true, &pattern, &mut |this, slots| match &call.callee {
             Callee::Operator(operator) => quote_spanned!(span=> __ad::ops::Operator::<#operator, _, _>::frule(#declared, #(#codes,)* #(#uses,)* #(#slots),*)),
             Callee::Closure => {
@@ -165,7 +173,7 @@ impl Emitter<'_> {
         let (out, name, loans, span) =
             (self.binding(call), self.name(call.out).clone(), self.name(call.loans).clone(), at(call.span));
         let (pullback, kind, adjoint) = (derived("ad_back", &name), local("ad_kind"), self.d(call.out));
-        let (codes, uses, declared) = (&arguments.codes, &arguments.uses, arguments.declared.code());
+        let (codes, uses, declared) = (&arguments.codes, &arguments.uses, arguments.selector(call));
         let forward = match &call.callee {
             Callee::Operator(operator) => quote_spanned! {span=>
                 let (#out, #pullback, #kind) = __ad::ops::Operator::<#operator, _, _>::rrule(#declared, #(#codes,)* #(#uses),*);

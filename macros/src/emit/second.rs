@@ -52,7 +52,7 @@ impl Emitter<'_> {
             Callee::Operator(_) | Callee::Closure => quote!(),
             _ => quote!(#kind, #loans),
         };
-        let (codes, uses, declared) = (&arguments.codes, &arguments.uses, arguments.declared.code());
+        let (codes, uses, declared) = (&arguments.codes, &arguments.uses, arguments.selector(call));
         let forward = self.with_tangent_values(|this| {
             let pattern = quote!(((#out, mut #dot, #exists), #pullback, #rest));
             this.with_slots(own, true, &pattern, &mut |this, dots| match &call.callee {

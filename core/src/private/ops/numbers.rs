@@ -8,6 +8,12 @@ use crate::__private::{
 use core::marker::PhantomData;
 
 /// The linear part of an operator on numbers. Integers have none.
+// rustc assumes the impl for numbers where a type has none of its own, and then reports this bound.
+#[diagnostic::on_unimplemented(
+    message = "this operator has no derivative for `{Self}`",
+    label = "an active value is used here",
+    note = "mark the operator's impl #[autodiff], or wrap the operands in `constant(..)`"
+)]
 pub trait Linear<Op>: Copy + Differentiable + 'static {
     /// What each operand's partial needs.
     type ForLeft: Copy + 'static;
@@ -28,6 +34,7 @@ macro_rules! linear {
      |$seed:ident| $left_kept:pat_param => $left:expr, $right_kept:pat_param => $right:expr,
      $curved:ty, |$tangents:pat_param| $changes:expr) => {
         #[allow(unused_variables)]
+        #[diagnostic::do_not_recommend]
         impl<S: Scalar> Linear<$op> for S {
             type ForLeft = $L;
             type ForRight = $R;
@@ -68,6 +75,7 @@ macro_rules! linear {
         linear!(@integers $op, u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
     };
     (@integers $op:ident, $($int:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl Linear<$op> for $int {
             type ForLeft = ();
             type ForRight = ();
