@@ -72,7 +72,8 @@ fn measure(module: &str, functions: [&str; 2], mut input: Value) -> std::io::Res
         command.current_dir(env!("CARGO_MANIFEST_DIR")).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let (mut requests, replies) = tool.stdin.take().zip(tool.stdout.take()).expect("both pipes were asked for");
     let (mut replies, mut best) = (BufReader::new(replies), [u64::MAX; 2]);
-    input["min_seconds"] = json!(0.25);
+    // A first run also pays for the pages of its output.
+    (input["min_runs"], input["min_seconds"]) = (json!(2), json!(0.25));
     // They take turns, so that a noisy machine slows them alike.
     for which in [0, 1].repeat(3) {
         let request =
