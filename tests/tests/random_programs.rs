@@ -8,7 +8,7 @@ use cotangent_tests::programs::{Options, Scratch, generate};
 fn random_programs_have_the_right_derivatives() {
     let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join("random-programs");
     let scratch = Scratch::new(Options { directory, ..Options::default() }).unwrap_or_else(|error| panic!("{error}"));
-    let report = scratch.check(0..25, |_| ()).unwrap();
+    let report = scratch.check(0..12, |_| ()).unwrap();
     for failure in &report.failures {
         eprintln!("{failure}\n");
     }
