@@ -2,6 +2,7 @@
 //! shadow back where the reference points, by the path that the callee left in a [`Loan`].
 
 use super::{Inert, Pass, Region, Slot, Transfer};
+use alloc::rc::Rc;
 use core::marker::PhantomData;
 
 #[derive(Clone, Copy)]
@@ -63,6 +64,36 @@ impl<S: Region + ?Sized, R: Region, F: Fn(Direction, &mut S, &mut R) + Clone + '
     fn put_back(&self, direction: Direction, source: Slot<'_, S>, result: Slot<'_, R>) {
         let (mut spare_source, mut spare_result) = (S::blank(), R::blank());
         (self.put)(direction, source.open(self.len, &mut spare_source), result.open(0, &mut spare_result));
+    }
+}
+
+type PutBack<S, R> = dyn Fn(Direction, Slot<'_, S>, Slot<'_, R>);
+
+/// A loan whose type does not depend on the function that made it.
+pub struct AnyLoan<S: Region + ?Sized, R: Region>(Option<Rc<PutBack<S, R>>>);
+
+impl<S: Region + ?Sized, R: Region> AnyLoan<S, R> {
+    pub const NONE: Self = Self(None);
+
+    pub fn new(loan: impl Loan<Source = S, Result = R>) -> Self {
+        Self(Some(Rc::new(move |direction, source, result| loan.put_back(direction, source, result))))
+    }
+}
+
+impl<S: Region + ?Sized, R: Region> Clone for AnyLoan<S, R> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<S: Region + ?Sized, R: Region> Loan for AnyLoan<S, R> {
+    type Source = S;
+    type Result = R;
+
+    fn put_back(&self, direction: Direction, source: Slot<'_, S>, result: Slot<'_, R>) {
+        if let Some(put_back) = &self.0 {
+            put_back(direction, source, result);
+        }
     }
 }
 

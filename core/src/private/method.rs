@@ -253,15 +253,25 @@ macro_rules! __describe {
     };
 }
 
-/// `place`, `&place` or `&mut place`, as the callee takes it.
+/// Unlike a borrow, a method call reaches through a `&mut` in an immutable variable.
+pub trait Reborrow {
+    #[inline(always)]
+    fn ad_reborrow(&mut self) -> &mut Self {
+        self
+    }
+}
+
+impl<T: ?Sized> Reborrow for T {}
+
+/// `moved`, `&place` or `exclusive`, as the callee takes it.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __receiver {
-    ($callee:ident, $place:expr) => {
+    ($callee:ident, $place:expr, $moved:expr, $exclusive:expr) => {
         (match $callee.way() {
             0 => {
                 $callee.if_moved();
-                $callee.moved($place)
+                $callee.moved($moved)
             }
             1 => {
                 $callee.if_shared();
@@ -269,7 +279,7 @@ macro_rules! __receiver {
             }
             _ => {
                 $callee.if_exclusive();
-                $callee.exclusive(&mut $place)
+                $callee.exclusive($exclusive)
             }
         })
         .0

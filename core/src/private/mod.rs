@@ -82,7 +82,7 @@ pub mod prelude {
     pub use super::{
         Callable as _, CarriesFloats as _, CarriesNone as _, CarriesPerhaps as _, CopyIfClone as _, CopyOtherwise as _,
         ExtentIfDifferentiable as _, ExtentOtherwise as _, KindIfDifferentiable as _, KindOtherwise as _,
-        NoLoanIfDifferentiable as _, NoLoanOtherwise as _, Push as _, SequenceMut as _,
+        NoLoanIfDifferentiable as _, NoLoanOtherwise as _, Push as _, Reborrow as _, SequenceMut as _,
     };
 }
 

@@ -3,10 +3,10 @@
 use super::Emitter;
 use super::call::Arguments;
 use super::shadow::Marker;
-use crate::ir::{Call, Callee, Receiver};
+use crate::ir::{Call, CallArg, Callee, Receiver, Step};
 use crate::names::{self, Variant, at, local};
 use crate::source;
-use proc_macro2::{Ident, Literal, TokenStream};
+use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
 /// A call with both ways of making it.
@@ -178,7 +178,7 @@ impl Emitter<'_> {
                     (gated, plain.map(|plain| quote!(#callee.plain(#plain))))
                 };
                 let receiver = match receiver {
-                    Receiver::Any => quote_spanned!(span=> __ad::receiver!(#callee, #this)),
+                    Receiver::Any => any_receiver(&callee, &call.args[0], span),
                     _ => quote!(#callee.given(#this)),
                 };
                 let written = written
@@ -253,4 +253,17 @@ impl Emitter<'_> {
         let owns = self.program.owners.contains(&call.out).then(|| quote!((&__ad::type_of(&#name)).ad_no_loan();));
         quote!(#own.is(#kind); #check #owns)
     }
+}
+
+/// A receiver that is a place, passed in whichever way `callee` turns out to take it.
+fn any_receiver(callee: &Ident, receiver: &CallArg, span: Span) -> TokenStream {
+    let this = &receiver.code;
+    // An element can only be copied, which a `&` allows too, and a user's `Index` may give one without a size.
+    let is_element =
+        matches!(receiver.place.as_ref().and_then(|place| place.steps.last()), Some(Step::Index(_) | Step::Key(_)));
+    let moved = if is_element { quote_spanned!(span=> &#this) } else { this.clone() };
+    // Where no write is expected, the borrow checker must still refuse one.
+    let exclusive =
+        if receiver.written { quote_spanned!(span=> (#this).ad_reborrow()) } else { quote_spanned!(span=> &mut #this) };
+    quote_spanned!(span=> __ad::receiver!(#callee, #this, #moved, #exclusive))
 }

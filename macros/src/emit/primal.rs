@@ -135,11 +135,12 @@ impl Emitter<'_> {
         let (direction, source, result) = (local("ad_direction"), local("ad_source"), local("ad_result"));
         let program = self.program;
         let params = program.function.params.iter().filter(|&&param| program.vars[param].twin_of.is_none());
-        let loans = params.map(|&param| {
+        let loans = params.enumerate().map(|(position, &param)| {
+            let is_erased = self.signature.params.get(position).is_some_and(|own| self.signature.has_any_loan(own));
             let lendings: Vec<&Lending> =
                 program.lendings.iter().filter(|lending| lending.home.root == param).collect();
             if lendings.is_empty() {
-                return quote!(__ad::NoLoan);
+                return if is_erased { quote!(__ad::AnyLoan::NONE) } else { quote!(__ad::NoLoan) };
             }
             let puts = lendings.into_iter().map(|lending| {
                 let (site, keys) = (&lending.site, self.site_pattern(lending));
@@ -156,7 +157,9 @@ impl Emitter<'_> {
             });
             let puts: Vec<_> = puts.collect();
             let (len, from, to) = (self.extent(param), self.written_region(param), self.signature.result_region());
-            quote!(__ad::lent(#len, move |#direction, #source: &mut #from, #result: &mut #to| { #(#puts)* }))
+            let loan =
+                quote!(__ad::lent(#len, move |#direction, #source: &mut #from, #result: &mut #to| { #(#puts)* }));
+            if is_erased { quote!(__ad::AnyLoan::new(#loan)) } else { loan }
         });
         let loans: Vec<_> = loans.collect();
         quote!((#(#loans,)*))

@@ -190,7 +190,9 @@ impl Signature {
         }
         let loans = self.params.iter().enumerate().map(|(position, param)| {
             let source = self.region(param);
-            if compiled.lenders.contains(&position) {
+            if self.has_any_loan(param) {
+                quote!(#private::AnyLoan<#source, #region>)
+            } else if compiled.lenders.contains(&position) {
                 quote!(impl #private::Loan<Source = #source, Result = #region> #precise)
             } else {
                 quote!(#private::NoLoan)
@@ -275,7 +277,9 @@ impl Signature {
     pub(super) fn stub_loans(&self, compiled: &Compiled) -> TokenStream {
         let loans = self.params.iter().enumerate().map(|(position, param)| {
             let (source, result) = (self.region(param), self.result_region());
-            if compiled.lenders.contains(&position) {
+            if self.has_any_loan(param) {
+                quote!(__ad::AnyLoan::NONE)
+            } else if compiled.lenders.contains(&position) {
                 quote!(__ad::lent(0, |_, _: &mut #source, _: &mut #result| {}))
             } else {
                 quote!(__ad::NoLoan)

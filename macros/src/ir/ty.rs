@@ -93,6 +93,16 @@ impl Ty {
         }
     }
 
+    /// Whether it is a `&mut`, or has one in a part that the macro can follow.
+    pub fn holds_mut_ref(&self) -> bool {
+        match self {
+            Ty::Ref { mutable, .. } => *mutable,
+            Ty::Option(part) | Ty::Result(part) | Ty::Seq(SeqKind::Array, part) => part.holds_mut_ref(),
+            Ty::Tuple(parts) => parts.iter().any(Ty::holds_mut_ref),
+            _ => false,
+        }
+    }
+
     pub fn is_mut_ref(&self) -> bool {
         matches!(self, Ty::Ref { mutable: true, .. })
     }

@@ -3,7 +3,7 @@
 use super::access::Demand;
 use super::drive::Context;
 use super::guess::ADAPTORS;
-use super::iter::Iter;
+use super::iter::{Iter, Source};
 use super::operand::{Operand, Value, Want};
 use super::{Lowerer, bare, refuse};
 use crate::ir::{Init, SeqKind, Stmt, Ty, type_arguments};
@@ -282,10 +282,20 @@ impl Lowerer {
             "collect" => return self.collect(items, written, &ty, span),
             _ => {}
         }
-        let Some(code) = consumer(&name, call.args.len()) else {
+        let Some(mut code) = consumer(&name, call.args.len()) else {
             return refuse(&call.method, "this is called with the wrong number of arguments");
         };
-        let mut values = vec![("items", Value::Iter(items))];
+        let mut values = vec![("items", Value::Iter(items.clone()))];
+        if let ("find", Iter::Indexed { source: Source::Elements(base, Some(true)), .. }) = (name.as_str(), &*items)
+            && self.returns_loan()
+        {
+            // The borrow checker refuses a loop that returns one of its `&mut`s.
+            code = quote!(match items.position(|item| a(&item)) {
+                Some(position) => Some(&mut value[position]),
+                None => None,
+            });
+            values.push(("value", base.clone().into()));
+        }
         for (position, (letter, argument)) in ["a", "b"].into_iter().zip(&call.args).enumerate() {
             let is_function = position + 1 == call.args.len() && name != "nth";
             values.push((

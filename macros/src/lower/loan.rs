@@ -122,8 +122,13 @@ impl Lowerer {
         Ok(())
     }
 
+    /// Whether the function returns a `&mut`.
+    pub(super) fn returns_loan(&self) -> bool {
+        (0..self.vars.next_id().0).map(VarId).any(|var| self.about(var).returned && self.vars[var].ty.holds_mut_ref())
+    }
+
     fn return_loan(&mut self, result: VarId, origin: Origin, value: &Operand) -> Result<()> {
-        let returns_loan = self.locates || mentions_mut_ref(&self.vars[result].ty);
+        let returns_loan = self.locates || self.vars[result].ty.holds_mut_ref();
         if !returns_loan || self.closure_floor > VarId(0) {
             self.owners.push(result);
             return Ok(());
@@ -134,6 +139,12 @@ impl Lowerer {
             if inner.is_empty()
                 || !inner.iter().all(|own| composes(own) && (own.through.is_none() || origin.home.steps.is_empty()))
             {
+                let is_argument = origin.through.is_some_and(|(_, position)| position > 0);
+                if is_argument && self.vars[origin.home.root].ty == Ty::Unknown && origin.home.steps.is_empty() {
+                    // Most likely it is an index that another call returned.
+                    self.owners.push(origin.home.root);
+                    return Ok(());
+                }
                 return refuse_at(
                     value.span,
                     "cotangent cannot trace this returned reference to an argument; borrow it straight from one, or return an index",
@@ -214,15 +225,5 @@ impl Lowerer {
             }
         }
         place
-    }
-}
-
-fn mentions_mut_ref(ty: &Ty) -> bool {
-    match ty {
-        Ty::Ref { mutable, .. } => *mutable,
-        Ty::Option(part) | Ty::Result(part) => mentions_mut_ref(part),
-        Ty::Tuple(parts) => parts.iter().any(mentions_mut_ref),
-        Ty::Seq(crate::ir::SeqKind::Array, part) => mentions_mut_ref(part),
-        _ => false,
     }
 }

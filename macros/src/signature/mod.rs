@@ -232,6 +232,12 @@ impl Signature {
         }
     }
 
+    /// Whether a loan from `param` has its type erased: a trait's impls must agree on it, and it must not name a closure.
+    pub fn has_any_loan(&self, param: &Param) -> bool {
+        let is_lent = param.ty.is_mut_ref() && param.activity != Activity::Const;
+        (self.owner.is_trait || self.params.iter().any(Param::is_closure)) && is_lent && self.result_ty.holds_mut_ref()
+    }
+
     pub fn has_active(&self) -> bool {
         self.params.iter().any(|param| param.activity != Activity::Const)
     }

@@ -31,6 +31,13 @@ struct Function {
     is_plain: bool,
 }
 
+impl Function {
+    /// Whether its signature has this text, however either is spaced.
+    fn has(&self, text: &str) -> bool {
+        self.signature.replace(' ', "").contains(&text.replace(' ', ""))
+    }
+}
+
 /// What a file declares, as far as its text shows.
 #[derive(Default)]
 struct Outline {
@@ -186,7 +193,7 @@ pub fn is_operator(method: &Ident, interface: &str) -> Option<bool> {
 }
 
 pub fn changes_receiver(method: &Ident) -> bool {
-    all(method, |function| function.signature.contains("&mut self")) == Some(true)
+    all(method, |function| function.has("&mut self")) == Some(true)
 }
 
 pub fn is_plain(function: &Ident) -> bool {
@@ -206,19 +213,19 @@ pub fn is_plain_in(ty: &Ident, function: &Ident) -> bool {
 
 /// Whether a function of this name takes its closures by value, if the file says.
 pub fn owns_closures(function: &Ident) -> Option<bool> {
-    all(function, |Function { signature, .. }| {
-        signature.split('&').skip(1).all(|referent| {
+    all(function, |function| {
+        function.signature.split('&').skip(1).all(|referent| {
             let mut words = words(referent).skip_while(|word| *word == "mut");
             match (words.next().unwrap_or_default(), words.next()) {
                 ("impl" | "dyn", bound) => !bound.is_some_and(|bound| bound.starts_with("Fn")),
-                (name, _) => !signature.contains(&format!("{name}: Fn")),
+                (name, _) => !function.has(&format!("{name}: Fn")),
             }
         })
     })
 }
 
 pub fn returns_closure(function: &Ident) -> bool {
-    all(function, |function| function.signature.contains("-> impl Fn")) == Some(true)
+    all(function, |function| function.has("-> impl Fn")) == Some(true)
 }
 
 /// Whether the file that declares a trait also implements it for a slice.

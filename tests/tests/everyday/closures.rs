@@ -187,3 +187,15 @@ fn closure_of_a_reference_needs_no_types() {
     }
     assert_derivatives!(f, POINTS[0], POINTS[1]);
 }
+
+#[test]
+#[rustfmt::skip]
+fn a_returned_closure_is_known_however_it_is_spaced() {
+    #[autodiff]
+    fn leaky(rate:f64)->impl FnMut(f64)->f64 { let mut total=0.0; move |x| { total=rate*total+x; total } }
+
+    #[autodiff]
+    fn f(x:&[f64])->f64 { let mut add=leaky(x[0]); add(x[1])*add(x[2]) }
+
+    assert_derivatives!(f, [0.7, 1.3, 0.4]);
+}

@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod accessors;
 mod aliasing;
 mod closures;
 mod collections;
