@@ -109,6 +109,20 @@ where
     }
 }
 
+/// Moves the shadow of a call's result out of `source` for `edit`, and then back. That is its own transpose.
+#[inline(always)]
+pub fn edit_lent<L: Loan, S>(loan: Option<&L>, source: &mut S, edit: impl FnOnce(&mut L::Result))
+where
+    L::Result: Region<Owned = L::Result>,
+    S: Pass<L::Source> + ?Sized,
+{
+    let Some(loan) = loan else { return };
+    let mut whole = L::Result::blank();
+    loan.put_back(Direction::Reverse, source.exclusive(), Slot::Exact(&mut whole));
+    edit(&mut whole);
+    loan.put_back(Direction::Forward, source.exclusive(), Slot::Exact(&mut whole));
+}
+
 /// Fails the build where generic code would lose track of a `&mut`.
 #[inline(always)]
 pub fn holds_no_loan<T: super::Differentiable + ?Sized>() {

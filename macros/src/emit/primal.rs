@@ -1,9 +1,9 @@
 //! The code that every variant shares: the primal statements, and the loans that it returns.
 
 use super::Emitter;
-use crate::ir::{Head, Init, Lending, Loop, Place, Stmt, Ty, VarId, walk};
+use crate::ir::{Head, Hop, Init, Lending, Loop, Place, Stmt, Ty, VarId, walk};
 use crate::names::{Variant, at, derived, local};
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::Lifetime;
 
@@ -146,13 +146,7 @@ impl Emitter<'_> {
                 let (site, keys) = (&lending.site, self.site_pattern(lending));
                 let home = self.follow(&quote!(__ad), quote!(&mut *#source), &lending.home.steps, lending.home.span);
                 let copy = self.follow(&quote!(__ad), quote!(&mut *#result), &lending.part, lending.home.span);
-                let put = match lending.through {
-                    Some((loans, position)) => {
-                        let (loans, position) = (self.name(loans), syn::Index::from(position));
-                        quote!(__ad::put_back(#direction, #loans.get().map(|loans| &loans.#position), #home, #copy))
-                    }
-                    None => quote!(__ad::put(#direction, #home, #copy)),
-                };
+                let put = self.put_through(&lending.hops, home, &copy, lending.home.span);
                 quote!(if let __ad::Some(#keys) = ::core::clone::Clone::clone(&#site) { #put; })
             });
             let puts: Vec<_> = puts.collect();
@@ -163,6 +157,20 @@ impl Emitter<'_> {
         });
         let loans: Vec<_> = loans.collect();
         quote!((#(#loans,)*))
+    }
+
+    /// Puts `copy` back where `hops` lead from `home`.
+    fn put_through(&mut self, hops: &[Hop], home: TokenStream, copy: &TokenStream, span: Span) -> TokenStream {
+        let (direction, whole) = (local("ad_direction"), local("ad_whole"));
+        let Some((hop, rest)) = hops.split_first() else { return quote!(__ad::put(#direction, #home, #copy)) };
+        let (loans, position) = (self.name(hop.loans), syn::Index::from(hop.position));
+        let loan = quote!(#loans.get().map(|loans| &loans.#position));
+        if hop.steps.is_empty() && rest.is_empty() {
+            return quote!(__ad::put_back(#direction, #loan, #home, #copy));
+        }
+        let inner = self.follow(&quote!(__ad), quote!(#whole), &hop.steps, span);
+        let put = self.put_through(rest, inner, copy, span);
+        quote!(__ad::edit_lent(#loan, #home, |#whole| #put))
     }
 
     fn site_pattern(&self, lending: &Lending) -> TokenStream {

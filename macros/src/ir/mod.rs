@@ -342,14 +342,23 @@ pub struct Lending {
     pub home: Place,
     /// The path to the reference in the result.
     pub part: Vec<Step>,
-    /// Set if the reference came from a call, to which `home` was lent: its loans and the position.
-    pub through: Option<(VarId, usize)>,
+    /// The calls that lead from `home` to the reference.
+    pub hops: Vec<Hop>,
+}
+
+/// A call that was lent a place, and the path that is then taken in its result.
+#[derive(Clone, Debug)]
+pub struct Hop {
+    pub loans: VarId,
+    /// That of the argument.
+    pub position: usize,
+    pub steps: Vec<Step>,
 }
 
 impl Lending {
     pub fn vars(&self) -> Vec<VarId> {
-        let steps = self.home.steps.iter().chain(&self.part).flat_map(Step::vars);
-        steps.chain(self.through.map(|(loans, _)| loans)).collect()
+        let steps = self.home.steps.iter().chain(&self.part).chain(self.hops.iter().flat_map(|hop| &hop.steps));
+        steps.flat_map(Step::vars).chain(self.hops.iter().map(|hop| hop.loans)).collect()
     }
 }
 

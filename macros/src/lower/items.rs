@@ -29,6 +29,9 @@ impl Lowerer {
                 let view = self.view(&operand, quote!(#code.#method()), ty);
                 self.elements_by_value(&view)
             }
+            (Ty::Ref { mutable: false, .. }, Ty::Named) if traced && source::iterates_a_reference(span) => {
+                self.own_iterator(operand)
+            }
             (Ty::Ref { mutable, .. }, Ty::Unknown | Ty::Named) if traced => self.elements(&operand, *mutable),
             (_, Ty::Option(_)) if traced => {
                 let state = self.state(operand.into(), span)?;

@@ -4,8 +4,8 @@
 //! followed by putting that shadow back at its [`Origin`].
 
 use super::operand::Operand;
-use super::{Lowerer, Origin, refuse_at};
-use crate::ir::{Atom, Head, Init, Lending, Place, Role, Step, Stmt, Ty, VarId};
+use super::{Lowerer, Origin};
+use crate::ir::{Atom, Head, Init, Place, Step, Stmt, Ty, VarId};
 use quote::quote;
 use syn::Result;
 
@@ -119,59 +119,6 @@ impl Lowerer {
         }));
         let choice = hoisted(self, "chosen", quote!(if true #(&& #tests)* { #arm } else { 0 }));
         self.detail(holder).origins.push(Origin { when: Some((choice, arm)), ..origin });
-        Ok(())
-    }
-
-    /// Whether the function returns a `&mut`.
-    pub(super) fn returns_loan(&self) -> bool {
-        (0..self.vars.next_id().0).map(VarId).any(|var| self.about(var).returned && self.vars[var].ty.holds_mut_ref())
-    }
-
-    fn return_loan(&mut self, result: VarId, origin: Origin, value: &Operand) -> Result<()> {
-        let returns_loan = self.locates || self.vars[result].ty.holds_mut_ref();
-        if !returns_loan || self.closure_floor > VarId(0) {
-            self.owners.push(result);
-            return Ok(());
-        }
-        let inner = self.about(origin.home.root).origins.clone();
-        if !matches!(self.vars[origin.home.root].role, Role::Param(_)) {
-            let composes = |own: &Origin| own.part.is_empty() && (origin.through.is_none() || own.through.is_none());
-            if inner.is_empty()
-                || !inner.iter().all(|own| composes(own) && (own.through.is_none() || origin.home.steps.is_empty()))
-            {
-                let is_argument = origin.through.is_some_and(|(_, position)| position > 0);
-                if is_argument && self.vars[origin.home.root].ty == Ty::Unknown && origin.home.steps.is_empty() {
-                    // Most likely it is an index that another call returned.
-                    self.owners.push(origin.home.root);
-                    return Ok(());
-                }
-                return refuse_at(
-                    value.span,
-                    "cotangent cannot trace this returned reference to an argument; borrow it straight from one, or return an index",
-                );
-            }
-            return inner.into_iter().try_for_each(|own| {
-                let steps = own.home.steps.iter().chain(&origin.home.steps).cloned().collect();
-                let home = Place { steps, floats: origin.home.floats, ..own.home };
-                self.return_loan(
-                    result,
-                    Origin { part: origin.part.clone(), home, through: own.through.or(origin.through), when: own.when },
-                    value,
-                )
-            });
-        }
-        let site = self.unique("ad_site", value.span);
-        let lending = Lending { site: site.clone(), home: origin.home, part: origin.part, through: origin.through };
-        let keys = lending.vars().into_iter().map(|var| self.name(var));
-        let record = quote!(#site = __ad::Some((#(::core::clone::Clone::clone(&#keys),)*)));
-        match origin.when {
-            Some((var, wanted)) => {
-                let var = self.name(var);
-                self.plain(quote!(if #var == #wanted { #record }));
-            }
-            None => self.plain(record),
-        }
-        self.lendings.push(lending);
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use super::operand::{Form, Operand, Value, Want};
 use super::scalar::OPERATORS;
 use super::{Lowerer, bare, consume, refuse};
 use crate::ir::{Callee, Receiver, Ty};
-use crate::names::at;
+use crate::names::{at, mentions};
 use crate::{scalar_rules, source};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -26,6 +26,20 @@ const SLICE_METHODS: [&str; 13] = [
     "split_first_mut",
     "split_last_mut",
     "swap_with_slice",
+];
+
+/// More of std's methods that put their argument into their receiver.
+const STORES: [&str; 10] = [
+    "append",
+    "clone_from_slice",
+    "copy_from_slice",
+    "extend",
+    "extend_from_slice",
+    "fill",
+    "fill_with",
+    "push_back",
+    "push_front",
+    "resize",
 ];
 
 /// Whether a method is known to take `&mut self`.
@@ -123,7 +137,8 @@ impl Lowerer {
             _ => None,
         });
         let lends = |inner: &&syn::ExprMethodCall| {
-            let is_chained = source::changes_receiver(&inner.method) && changes_receiver(&call.method);
+            let is_store = changes_receiver(&call.method) || STORES.iter().any(|name| call.method == name);
+            let is_chained = source::changes_receiver(&inner.method) && is_store;
             is_chained || inner.method == "entry" || inner.method.to_string().ends_with("_mut")
         };
         match receivers.skip(1).filter(lends).last() {
@@ -368,8 +383,12 @@ impl Lowerer {
 
     fn reads_receiver(&self, argument: &Operand, receiver: &Operand) -> bool {
         let root = |operand: &Operand| operand.place.as_ref().map(|place| place.root);
+        let name = syn::parse2::<Ident>(argument.code.clone()).ok();
+        let is_other_variable = || name.is_some_and(|name| !mentions(&receiver.code, &name.to_string()));
         match argument.form {
             Form::Effect => true,
+            // A variable that may hold a `&mut` must not be moved, and only its own name could read the receiver.
+            Form::Place if self.lends(argument) && is_other_variable() => false,
             Form::Place => !argument.ty.is_ref() && (root(argument).is_none() || root(argument) == root(receiver)),
             _ => false,
         }

@@ -23,6 +23,7 @@ mod guess;
 mod intrinsic;
 mod items;
 mod iter;
+mod lending;
 mod libm;
 mod loan;
 mod macros;
@@ -53,6 +54,7 @@ use iter::Iter;
 use operand::{Value, Want};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 use syn::ext::IdentExt;
@@ -315,9 +317,13 @@ impl Lowerer {
         for (param, &var) in signature.params.iter().zip(&params) {
             self.bind_param(&param.pattern, var)?;
         }
+        let mut body = Cow::Borrowed(body);
+        if signature.result_ty.holds_mut_ref() {
+            lending::return_from_arms(body.to_mut());
+        }
         let (label, result) =
             self.function_body(&signature.result_ty, signature.written_result(), |lowerer, want| {
-                lowerer.statements(body, want)
+                lowerer.statements(&body, want)
             })?;
         Ok(Function {
             params,

@@ -5,8 +5,9 @@
 
 use super::Lowerer;
 use super::operand::{Form, Operand, Value, Want};
-use crate::ir::{Callee, Init, SeqKind, Ty};
+use crate::ir::{Callee, Init, SeqKind, Step, Ty};
 use crate::scalar_rules::PREDICATES;
+use crate::source;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::{Expr, Result};
@@ -74,8 +75,11 @@ impl Lowerer {
                 return self.map_method(&hinted, method, args, want);
             }
         }
+        // A user's method of the same name most often calls std's on a field.
+        let is_field = matches!(receiver.place.as_ref().and_then(|place| place.steps.last()), Some(Step::Field(..)));
         if ty.is_opaque()
             && is_of_slices
+            && (is_field || takes_range || !source::defines(method))
             && !is_coordinate
             && (traced || args.iter().any(|argument| !self.is_passive(&self.scan(argument).1)))
         {

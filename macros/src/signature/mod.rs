@@ -232,10 +232,14 @@ impl Signature {
         }
     }
 
-    /// Whether a loan from `param` has its type erased: a trait's impls must agree on it, and it must not name a closure.
+    /// Whether a loan from `param` has its type erased: a trait's impls must agree on it, and it must name neither
+    /// itself nor a closure.
     pub fn has_any_loan(&self, param: &Param) -> bool {
         let is_lent = param.ty.is_mut_ref() && param.activity != Activity::Const;
-        (self.owner.is_trait || self.params.iter().any(Param::is_closure)) && is_lent && self.result_ty.holds_mut_ref()
+        let is_recursive = self.boxed && !self.may_borrow();
+        (self.owner.is_trait || is_recursive || self.params.iter().any(Param::is_closure))
+            && is_lent
+            && self.result_ty.holds_mut_ref()
     }
 
     pub fn has_active(&self) -> bool {

@@ -228,6 +228,11 @@ pub fn returns_closure(function: &Ident) -> bool {
     all(function, |function| function.has("-> impl Fn")) == Some(true)
 }
 
+/// Whether the file at `span` implements `IntoIterator` for a reference.
+pub fn iterates_a_reference(span: proc_macro2::Span) -> bool {
+    Outline::around(&Ident::new("file", span)).impls.iter().any(|header| header.contains("IntoIterator for &"))
+}
+
 /// Whether the file that declares a trait also implements it for a slice.
 pub fn is_implemented_for_slices(interface: &Ident) -> bool {
     let outline = Outline::around(interface);

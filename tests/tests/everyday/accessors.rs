@@ -45,6 +45,18 @@ impl Grid {
         lost
     }
 
+    fn take_from(&mut self, other: &mut Grid) {
+        self.cells[1] *= other.drain(0.5);
+    }
+
+    fn extend(&mut self, cells: &[f64]) {
+        self.cells.extend(cells.iter().map(|cell| 2.0 * cell));
+    }
+
+    fn head(&mut self) -> &mut [f64] {
+        &mut self.cells[..2]
+    }
+
     /// Tells the cells apart.
     fn moment(&self) -> f64 {
         self.cells.iter().fold(0.0, |total, cell| 0.7 * total + cell * cell)
@@ -65,6 +77,32 @@ impl IndexMut<usize> for Grid {
     fn index_mut(&mut self, row: usize) -> &mut [f64] {
         &mut self.cells[row * self.width..][..self.width]
     }
+}
+
+#[autodiff]
+impl<'a> IntoIterator for &'a Grid {
+    type Item = &'a f64;
+    type IntoIter = std::slice::Iter<'a, f64>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.cells.iter()
+    }
+}
+
+#[test]
+fn a_constant_becomes_active_through_an_accessor() {
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut grid = Grid { width: 1, cells: vec![1.0; 3] };
+        grid.head().fill(x[2]);
+        grid.extend(&x[3..]);
+        let mut total = 0.0;
+        for cell in &grid {
+            total = 0.5 * total + cell * cell;
+        }
+        total
+    }
+    assert_derivatives!(f, POINT);
 }
 
 #[test]
@@ -156,6 +194,118 @@ fn a_reference_from_a_trait() {
         grid.decay(x[2]);
         grid.weights_mut()[2] *= x[0];
         grid.moment()
+    }
+    assert_derivatives!(f, POINT);
+}
+
+#[derive(Clone, Differentiable)]
+struct Stack {
+    grids: Vec<Grid>,
+}
+
+#[autodiff(order = 2)]
+impl Stack {
+    fn new(x: &[f64]) -> Self {
+        Self { grids: vec![Grid::new(x), Grid { width: 2, cells: x.iter().map(|x| x * x).collect() }] }
+    }
+
+    fn grid_mut(&mut self, level: usize) -> &mut Grid {
+        &mut self.grids[level]
+    }
+
+    fn cell_mut(&mut self, level: usize, row: usize, column: usize) -> &mut f64 {
+        &mut self.grid_mut(level).row_mut(row)[column]
+    }
+
+    fn top_mut(&mut self) -> &mut Vec<f64> {
+        &mut self.grids.last_mut().unwrap().cells
+    }
+
+    fn either(&mut self, is_first: bool) -> &mut [f64] {
+        let (first, second) = self.grids.split_at_mut(1);
+        let (first, second) = (first[0].row_mut(0), second[0].row_mut(1));
+        let chosen = if is_first { first } else { second };
+        chosen
+    }
+
+    fn pair(&mut self) -> (&mut Grid, &mut Grid) {
+        let (first, second) = self.grids.split_at_mut(1);
+        (&mut first[0], &mut second[0])
+    }
+
+    fn moment(&self) -> f64 {
+        self.grids[0].moment() * self.grids[1].moment().ln()
+    }
+}
+
+#[test]
+fn an_accessor_that_goes_through_others() {
+    #[autodiff(order = 2)]
+    fn f(x: &[f64]) -> f64 {
+        let mut stack = Stack::new(x);
+        *stack.cell_mut(0, 1, 2) *= x[0];
+        *stack.cell_mut(1, 2, 0) = x[1].sin();
+        stack.top_mut().push(x[3]);
+        stack.moment()
+    }
+    assert_derivatives!(f, POINT);
+    cotangent::check!(f(&POINT)).unwrap();
+}
+
+#[test]
+fn an_accessor_that_chooses_between_others() {
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut stack = Stack::new(x);
+        stack.either(true)[1] *= x[0];
+        stack.either(false)[0] *= x[4];
+        stack.moment()
+    }
+    assert_derivatives!(f, POINT);
+}
+
+#[test]
+fn two_references_from_one_call() {
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut stack = Stack::new(x);
+        let (first, second) = stack.pair();
+        first.take_from(second);
+        second.cells.reverse();
+        stack.moment()
+    }
+    assert_derivatives!(f, POINT);
+}
+
+#[test]
+fn a_recursive_accessor() {
+    #[derive(Clone, Differentiable)]
+    struct Node {
+        value: f64,
+        children: Vec<Node>,
+    }
+
+    #[autodiff]
+    impl Node {
+        fn at(&mut self, path: &[usize]) -> &mut Node {
+            match path.split_first() {
+                None => self,
+                Some((&first, rest)) => self.children[first].at(rest),
+            }
+        }
+
+        fn total(&self) -> f64 {
+            self.value * (1.0 + self.children.iter().map(|child| child.total()).sum::<f64>())
+        }
+    }
+
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut root = Node { value: x[0], children: Vec::new() };
+        root.at(&[]).children.push(Node { value: x[1], children: Vec::new() });
+        root.at(&[0]).children.push(Node { value: x[2], children: Vec::new() });
+        root.at(&[0, 0]).value *= x[3];
+        root.total()
     }
     assert_derivatives!(f, POINT);
 }
