@@ -243,7 +243,9 @@ impl Lowerer {
         let iterates = matches!(receiver.peeled(), Ty::Iterator(_)) || matches!(bare(&call.receiver), Expr::Range(_));
         let only_of_iterators = match name.as_str() {
             "enumerate" | "rev" | "filter_map" | "flat_map" | "step_by" | "map_while" | "peekable" => true,
-            "take" => call.args.len() == 1 && !self.is_own_self(&call.receiver),
+            "take" => {
+                call.args.len() == 1 && !self.guess(&call.args[0]).is_float() && !self.is_own_self(&call.receiver)
+            }
             "range" => matches!(receiver.peeled(), Ty::Map(_)),
             "split" => receiver.element().is_some(),
             _ => false,

@@ -45,6 +45,11 @@ impl Grid {
         lost
     }
 
+    fn take(&mut self, amount: f64) -> f64 {
+        self.cells[2] -= amount;
+        amount * self.cells[2]
+    }
+
     fn take_from(&mut self, other: &mut Grid) {
         self.cells[1] *= other.drain(0.5);
     }
@@ -245,7 +250,8 @@ fn an_accessor_that_goes_through_others() {
         let mut stack = Stack::new(x);
         *stack.cell_mut(0, 1, 2) *= x[0];
         *stack.cell_mut(1, 2, 0) = x[1].sin();
-        stack.top_mut().push(x[3]);
+        let taken = stack.grid_mut(0).take(x[3]);
+        stack.top_mut().push(taken);
         stack.moment()
     }
     assert_derivatives!(f, POINT);
