@@ -223,10 +223,7 @@ impl Lowerer {
             operands.iter().for_each(|operand| self.consume(operand));
             return Ok(Operand { lenders, ..Operand::passive(callee.plain_call(&args), ty, Form::Effect, span) });
         }
-        let is_field = operands[0]
-            .place
-            .as_ref()
-            .is_some_and(|place| matches!(place.steps.last(), Some(Step::Field(_, syn::Member::Named(_)))));
+        let is_field = matches!(operands[0].last_step(), Some(Step::Field(_, syn::Member::Named(_))));
         if let (Callee::Closure, false) =
             (&callee, (args[0].active && !is_field) || matches!(operands[0].ty.peeled(), Ty::Closure(..)))
         {

@@ -152,16 +152,18 @@ impl Lowerer {
 
     /// Whether a method that is named like one that iterates a collection is the user's own.
     pub(super) fn is_own_source(&self, call: &syn::ExprMethodCall) -> bool {
-        // `Self` is no alias, but any other name could be.
-        let is_named = || *self.guess(&call.receiver).peeled() == Ty::Named && source::defines(&call.method);
         let is_unlike_std = match call.method.to_string().as_str() {
             "drain" => !call.args.iter().any(|argument| matches!(bare(argument), Expr::Range(_))),
             name => ["bytes", "chars", "lines"].contains(&name),
         };
-        let is_unseen = || is_unlike_std && self.guess(&call.receiver).is_opaque() && source::defines(&call.method);
+        // `Self` is no alias, but any other name could be.
+        let is_declared = || {
+            let ty = self.guess(&call.receiver);
+            (*ty.peeled() == Ty::Named || (is_unlike_std && ty.is_opaque())) && source::defines(&call.method)
+        };
         SOURCES.contains(&call.method.to_string().as_str())
             && !["by_ref", "into_iter"].iter().any(|name| call.method == name)
-            && (self.is_own_self(&call.receiver) || is_named() || is_unseen())
+            && (self.is_own_self(&call.receiver) || is_declared())
     }
 
     /// Whether `expr` is a `self` of a user's type.

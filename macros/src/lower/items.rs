@@ -68,7 +68,7 @@ impl Lowerer {
 
     /// A field that is iterated is taken for a sequence, unless its declaration is in sight and says otherwise.
     pub(super) fn with_hint(&mut self, operand: Operand) -> Operand {
-        let field = match operand.place.as_ref().and_then(|place| place.steps.last()) {
+        let field = match operand.last_step() {
             Some(Step::Field(_, syn::Member::Named(field))) if *operand.ty.peeled() == Ty::Unknown => field,
             _ => return operand,
         };

@@ -36,7 +36,7 @@ pub(super) fn return_from_arms(body: &mut Block) {
 impl Lowerer {
     /// Whether the function returns a `&mut`.
     pub(super) fn returns_loan(&self) -> bool {
-        (0..self.vars.next_id().0).map(VarId).any(|var| self.about(var).returned && self.vars[var].ty.holds_mut_ref())
+        self.targets.first().is_some_and(|function| function.want.holds_mut_ref())
     }
 
     pub(super) fn return_loan(&mut self, result: VarId, origin: Origin, value: &Operand) -> Result<()> {

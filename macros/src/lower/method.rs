@@ -316,10 +316,7 @@ impl Lowerer {
             (self.vars[var].mutable, receiver.writable) = (true, true);
         }
         let is_slice = matches!(receiver.peeled().ty, Ty::Seq(crate::ir::SeqKind::Slice, _))
-            || matches!(
-                receiver.place.as_ref().and_then(|place| place.steps.last()),
-                Some(crate::ir::Step::Span { .. })
-            );
+            || matches!(receiver.last_step(), Some(crate::ir::Step::Span { .. }));
         let behind_shared = receiver
             .place
             .as_ref()

@@ -54,17 +54,19 @@ use iter::Iter;
 use operand::{Value, Want};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 use syn::ext::IdentExt;
 use syn::{Error, Lifetime, Result};
 
 pub fn lower(signature: &Signature, body: &syn::Block) -> Result<Program> {
-    let (mut facts, body) = (Facts { has_twins: signature.has_twins, ..Facts::default() }, &nested::rewrite(body));
+    let (mut facts, mut body) = (Facts { has_twins: signature.has_twins, ..Facts::default() }, nested::rewrite(body));
+    if signature.result_ty.holds_mut_ref() {
+        lending::return_from_arms(&mut body);
+    }
     loop {
         let mut lowerer = Lowerer::new(signature, facts.clone());
-        let mut outcome = lowerer.function(signature, body);
+        let mut outcome = lowerer.function(signature, &body);
         outcome.iter_mut().for_each(|function| lowerer.find_outliving_borrows(function));
         if lowerer.facts == facts {
             return outcome.map(|function| lowerer.finish(function));
@@ -317,13 +319,9 @@ impl Lowerer {
         for (param, &var) in signature.params.iter().zip(&params) {
             self.bind_param(&param.pattern, var)?;
         }
-        let mut body = Cow::Borrowed(body);
-        if signature.result_ty.holds_mut_ref() {
-            lending::return_from_arms(body.to_mut());
-        }
         let (label, result) =
             self.function_body(&signature.result_ty, signature.written_result(), |lowerer, want| {
-                lowerer.statements(&body, want)
+                lowerer.statements(body, want)
             })?;
         Ok(Function {
             params,

@@ -131,6 +131,11 @@ impl Operand {
         Operand { code, ty, form: Form::Effect, ..self.clone() }
     }
 
+    /// The step by which its place is reached.
+    pub fn last_step(&self) -> Option<&Step> {
+        self.place.as_ref()?.steps.last()
+    }
+
     pub fn borrowed(&self, mutable: bool) -> Operand {
         let code = &self.code;
         let code = if mutable {

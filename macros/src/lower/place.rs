@@ -248,7 +248,7 @@ impl Lowerer {
 
     /// The length of a sequence, now.
     pub(super) fn length(&mut self, base: &Operand) -> Atom {
-        if let Some(Step::Span { len, .. }) = base.place.as_ref().and_then(|place| place.steps.last())
+        if let Some(Step::Span { len, .. }) = base.last_step()
             && len.var().is_none_or(|var| var >= self.closure_floor)
         {
             return len.clone();

@@ -76,7 +76,7 @@ impl Lowerer {
             }
         }
         // A user's method of the same name most often calls std's on a field.
-        let is_field = matches!(receiver.place.as_ref().and_then(|place| place.steps.last()), Some(Step::Field(..)));
+        let is_field = matches!(receiver.last_step(), Some(Step::Field(..)));
         if ty.is_opaque()
             && is_of_slices
             && (is_field || takes_range || !source::defines(method))
