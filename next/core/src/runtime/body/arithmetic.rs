@@ -1,0 +1,104 @@
+//! A scalar rule, applied to shadows.
+
+use crate::runtime::flag::{Flag, Inert, Or};
+use crate::runtime::mode::Mode;
+use crate::runtime::scalar::{Jet, Num, Number, Rule};
+use crate::runtime::shadow::{Keep, Real, Shadow, add, keep};
+use crate::runtime::witness::Witness;
+
+/// The shadow of a float, active or constant.
+#[diagnostic::on_unimplemented(
+    message = "this float has no derivative, and is no constant either",
+    note = "a float that is read out of an `Err` has lost its derivative: return it in `Ok`, or wrap the read in \
+            `constant(..)`"
+)]
+pub trait Scalar<M: Mode>: Shadow {
+    fn real(self) -> Real<M>;
+    fn from_real(real: Real<M>) -> Self;
+}
+
+impl<M: Mode> Scalar<M> for Inert {
+    #[inline]
+    fn real(self) -> Real<M> {
+        Real::ZERO
+    }
+
+    #[inline]
+    fn from_real(_: Real<M>) -> Self {
+        Inert
+    }
+}
+
+impl<M: Mode> Scalar<M> for Real<M> {
+    #[inline]
+    fn real(self) -> Self {
+        self
+    }
+
+    #[inline]
+    fn from_real(real: Self) -> Self {
+        real
+    }
+}
+
+/// Stands for an operand that a term does not read.
+pub const UNREAD: f64 = f64::NAN;
+
+#[inline]
+pub fn widen(value: &impl Number) -> f64 {
+    value.widen()
+}
+
+/// A float beside its tangents.
+#[inline]
+pub fn num<M: Mode, D: Scalar<M>>(_: Witness<M>, value: f64, shadow: D) -> Num<M::Jet> {
+    Num { value, jet: shadow.real().jet }
+}
+
+#[inline]
+pub fn unread_num<J: Jet>() -> Num<J> {
+    Num::constant(UNREAD)
+}
+
+/// The exponent of `powi`, as a float.
+#[inline]
+pub fn exponent(n: i32) -> f64 {
+    f64::from(n)
+}
+
+/// Forward: the shadow of the result, from the values `[a, b, c, result]` and the shadows of the first three.
+#[inline]
+#[allow(clippy::type_complexity)]
+pub fn tangent<M: Mode, R: Rule, A: Scalar<M>, B: Scalar<M>, C: Scalar<M>>(
+    _: Witness<M>,
+    _: R,
+    [a, b, c, result]: [f64; 4],
+    shadows: (A, B, C),
+) -> Keep<Or<A::Live, Or<B::Live, C::Live>>, Real<M>> {
+    let at = |value, real: Real<M>| Num { value, jet: real.jet };
+    let arguments = [at(a, shadows.0.real()), at(b, shadows.1.real()), at(c, shadows.2.real())];
+    let varying = u8::from(A::Live::SET) | u8::from(B::Live::SET) << 1 | u8::from(C::Live::SET) << 2;
+    keep::<Or<A::Live, Or<B::Live, C::Live>>, _>(Real::from_jet(M::Jet::chain::<R>(arguments, varying, result)))
+}
+
+/// Reverse: the adjoint that a shadow holds.
+#[inline]
+pub fn seed<M: Mode>(_: Witness<M>, shadow: impl Scalar<M>) -> Num<M::Jet> {
+    shadow.real().seed()
+}
+
+/// Reverse: adds one term of a rule to the adjoint of its argument `side`.
+///
+/// The result `may_be_discarded` unless it is known to reach the output. Then a zero seed must give zero.
+#[inline]
+pub fn term<M: Mode, R: Rule, D: Scalar<M>>(
+    _: Witness<M>,
+    (_, side, may_be_discarded): (R, usize, bool),
+    seed: Num<M::Jet>,
+    at: [Num<M::Jet>; 4],
+    argument: &mut D,
+) {
+    let term = R::term(side, seed, at);
+    let term = if may_be_discarded && seed.is_zero() { Num::constant(0.0) } else { term };
+    add(argument, D::from_real(Real::from_adjoint(term)));
+}

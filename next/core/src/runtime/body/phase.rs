@@ -1,0 +1,57 @@
+//! The two phases of a body, and the frames that join them.
+//!
+//! A body holds both sweeps, so that rustc infers the types of the reverse one from the forward one. Two flags say
+//! which of them an instance runs: the forward sweep, the reverse sweep, or both in turn.
+
+use crate::runtime::flag::{Flag, Inert, No, Yes};
+use crate::runtime::memory::Tape;
+use crate::runtime::mode::Mode;
+use crate::runtime::witness::Witness;
+
+/// An input or an output of the phase that `F` stands for.
+pub struct Given<F: Flag, T>(F::Hold<T>);
+
+#[inline]
+pub fn given<T>(value: T) -> Given<Yes, T> {
+    Given(value)
+}
+
+#[inline]
+pub fn absent<T>() -> Given<No, T> {
+    Given(Inert)
+}
+
+#[inline]
+pub fn given_if<F: Flag, T>(value: Option<T>) -> Given<F, T> {
+    Given(F::hold(value))
+}
+
+/// The value, inside the phase that has it.
+#[inline]
+pub fn supplied<F: Flag, T>(given: Given<F, T>) -> T {
+    F::release(given.0).expect("a phase runs only with its input")
+}
+
+/// Ties the empty slots of a frame to the frame's witness.
+#[inline]
+pub fn fresh<T>(_: Witness<T>, empty: T) -> T {
+    empty
+}
+
+#[inline]
+pub fn push<M: Mode, T: Copy>(tape: &mut Tape<M>, _: Witness<T>, frame: T) {
+    if M::REVERSE {
+        tape.push(frame);
+    }
+}
+
+#[inline]
+pub fn pop<M, T: Copy>(tape: &mut Tape<M>, _: Witness<T>) -> T {
+    tape.pop()
+}
+
+/// A body's own frame: empty if its forward sweep is to run, and else as that sweep left it.
+#[inline]
+pub fn resume<M, Runs: Flag, T: Copy>(tape: &mut Tape<M>, _: Runs, _: Witness<T>, empty: T) -> T {
+    if Runs::SET { empty } else { tape.pop() }
+}

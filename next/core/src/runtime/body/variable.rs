@@ -1,0 +1,132 @@
+//! The type of a variable's shadow, and where that shadow lives.
+
+use crate::runtime::flag::{And, Flag, Inert};
+use crate::runtime::memory::{Ptr, Tape};
+use crate::runtime::mode::Mode;
+use crate::runtime::shadow::{Keep, Pullback, Shadow, Shadowed, keep, overwrite, restore, withdraw};
+use crate::runtime::witness::{Witness, witness};
+
+/// What is known of a value's type: the shadow that it has when active, or that it has none of its own.
+pub trait Kind<Initial> {
+    type Shadow<Active: Flag>;
+    type Full;
+}
+
+pub struct Canonical<S>(Witness<S>);
+
+/// The kind of a closure, an iterator, or a type without a derive. It keeps the shadow that it starts with.
+pub struct Uncanonical;
+
+impl<S: Shadow, Initial> Kind<Initial> for Canonical<S> {
+    type Shadow<Active: Flag> = Keep<And<S::Live, Active>, S>;
+    type Full = S;
+}
+
+impl<Initial> Kind<Initial> for Uncanonical {
+    type Shadow<Active: Flag> = Initial;
+    type Full = Initial;
+}
+
+// Method lookup prefers this to the trait below, where its bound holds.
+impl<T: Shadowed> Witness<T> {
+    #[inline]
+    pub fn kind<M: Mode>(self, _: Witness<M>) -> Canonical<T::Shadow<M>> {
+        Canonical(witness())
+    }
+}
+
+pub trait AnyKind {
+    #[inline]
+    fn kind<M>(&self, _: Witness<M>) -> Uncanonical {
+        Uncanonical
+    }
+}
+
+impl<T: ?Sized> AnyKind for Witness<T> {}
+
+/// Settles the type of a variable's shadow.
+#[inline]
+pub fn declare<K: Kind<Initial>, Active: Flag, Initial>(_: Ptr<K::Shadow<Active>>, _: K, _: Active, _: &Initial) {}
+
+/// The shadow that a value has as a part of a tuple, where a constant has room for a derivative too.
+#[inline]
+pub fn component<K: Kind<Initial, Full: Shadow>, Initial>(_: K, _: &Initial) -> K::Full {
+    Shadow::ZERO
+}
+
+/// The kind of a tuple, from its components.
+#[inline]
+pub fn tuple_of<S: Shadow>(_: S) -> Canonical<S> {
+    Canonical(witness())
+}
+
+#[inline]
+pub fn live<S: ?Sized>(_: Ptr<S>) -> <Ptr<S> as Shadow>::Live
+where
+    Ptr<S>: Shadow,
+{
+    Default::default()
+}
+
+/// A parameter's shadow as its body sees it: that of a constant, if its type holds no float.
+#[inline]
+pub fn collapse<S: Shadow>(shadow: S) -> Keep<S::Live, S> {
+    keep::<S::Live, S>(shadow)
+}
+
+/// The reverse of [`collapse`].
+#[inline]
+pub fn expand<S: Shadow>(seed: Keep<S::Live, S>) -> S {
+    restore::<S::Live, S>(seed)
+}
+
+/// Assigns to a variable's own shadow.
+#[inline]
+pub fn assign<M, S: Shadow>(tape: &mut Tape<M>, place: Ptr<S>, shadow: S) {
+    place.update(|cell| overwrite(tape, cell, shadow));
+}
+
+/// Where a variable's shadow lives. A pointer to it that `escapes` may be on the tape after its function has returned,
+/// so then it lives on the tape too.
+#[inline]
+pub fn home<M: Mode, Escapes: Flag, Runs: Flag, Pulls: Flag, S: Shadow>(
+    tape: &mut Tape<M>,
+    (_, _, _): (Escapes, Runs, Pulls),
+) -> Escapes::If<Ptr<S>> {
+    Escapes::wrap(|| {
+        let cell = if M::REVERSE && Runs::SET && !Pulls::SET { tape.reserve(1).start() } else { Ptr::NULL };
+        cell.set(S::ZERO);
+        cell
+    })
+}
+
+/// The pointer to a variable's shadow: its [`home`], or else `local`.
+#[inline]
+pub fn locate<M: Mode, Escapes: Flag, Runs: Flag, Pulls: Flag, S>(
+    _: Witness<M>,
+    (_, _, _): (Escapes, Runs, Pulls),
+    home: Escapes::If<Ptr<S>>,
+    local: &mut S,
+) -> Ptr<S> {
+    Escapes::unwrap(home).filter(|_| M::REVERSE && Runs::SET != Pulls::SET).unwrap_or(Ptr::to(local))
+}
+
+/// The reverse of [`home`].
+#[inline]
+pub fn leave<M, Escapes: Flag, Runs: Flag, Pulls: Flag, S>(tape: &mut Tape<M>, _: (Escapes, Runs, Pulls), _: Ptr<S>) {
+    if Escapes::SET && !Runs::SET {
+        tape.vacate::<S>(1);
+    }
+}
+
+/// Gives a `move` closure its own cell for a capture, which lasts until the sweep ends.
+#[inline]
+pub fn capture<M: Mode, S: Shadow>(
+    tape: &mut Tape<M>,
+    shadow: S,
+) -> (Ptr<S>, impl Pullback<M, Inert, (S,)> + use<M, S>) {
+    // The type is its own, so the cell is never one that was released.
+    let cell = tape.allocate::<core::cell::Cell<S>>(1).cast::<S>().start();
+    cell.set(shadow);
+    (cell, move |_: &mut Tape<M>, _| (withdraw(cell),))
+}

@@ -1,0 +1,229 @@
+//! What a function or a method publishes about itself: a value of zero size, whose type rustc carries to the caller.
+
+use super::arguments::Skipped;
+use crate::runtime::flag::{Flag, Flags, Inert, No, Yes};
+use crate::runtime::memory::Tape;
+use crate::runtime::mode::Mode;
+use crate::runtime::shadow::Real;
+use crate::runtime::witness::unreached;
+use core::marker::PhantomData;
+
+/// `body.run(tape, arguments, shadows, advice)` is the variant.
+///
+/// `Writes` lists the arguments that it may store an active value through, and `Lends` those that are a `&mut`.
+pub struct Callee<Body, Receiver = NoReceiver, Writes = (), Lends = (), Style = Tied> {
+    pub body: Body,
+    pub receiver: Receiver,
+    marks: PhantomData<(Writes, Lends, Style)>,
+}
+
+impl<B: Default, R: Default, W, L, S> Default for Callee<B, R, W, L, S> {
+    #[inline]
+    fn default() -> Self {
+        Callee { body: B::default(), receiver: R::default(), marks: PhantomData }
+    }
+}
+
+impl<B, R: Receive, W: Flags, L, S> Callee<B, R, W, L, S> {
+    #[inline]
+    pub fn writes(&self) -> W {
+        W::default()
+    }
+
+    /// Whether the receiver's shadow is passed as a pointer.
+    #[inline]
+    pub fn borrows(&self) -> R::Borrows {
+        Default::default()
+    }
+
+    /// Whether that pointer may lead into the variable that the receiver is a part of.
+    #[inline]
+    pub fn pins(&self) -> R::Pins {
+        Default::default()
+    }
+}
+
+/// What a caller knows, and a variant may use or ignore.
+///
+/// `Stable` lists the references whose targets will not change or move before the pullback has run. If `Seeded` is
+/// set, the pullback will be called at once with `seed`, so the variant may run both sweeps together.
+pub struct Advice<M: Mode, Stable, Seeded> {
+    pub seed: Real<M>,
+    pub facts: (Stable, Seeded),
+}
+
+#[inline]
+pub fn advice<M: Mode, Stable: Flags>(stable: Stable) -> Advice<M, Stable, No> {
+    Advice { seed: Real::from_jet(crate::runtime::scalar::Jet::ZERO), facts: (stable, No) }
+}
+
+/// How a variant stands to its plain function.
+pub trait Style {
+    /// Whether the variant runs in place of the function, given whether any argument is active.
+    type Runs<Active: Flag>: Flag;
+    /// Whether an active argument is an error.
+    type Refuses: Flag;
+}
+
+macro_rules! styles {
+    ($($(#[$doc:meta])* $Name:ident: $Runs:ty, $Refuses:ty;)*) => {$(
+        $(#[$doc])*
+        pub struct $Name;
+
+        impl Style for $Name {
+            type Runs<Active: Flag> = $Runs;
+            type Refuses = $Refuses;
+        }
+    )*};
+}
+
+styles! {
+    /// The variant returns the function's own type.
+    Tied: Active, No;
+    /// The variant returns a closure or an iterator of another type, so the two cannot be chosen between late.
+    Untied: Yes, No;
+    /// There is no variant.
+    Absent: No, Yes;
+    /// None is needed: the function writes nothing, and its result holds no float.
+    Observes: No, No;
+}
+
+pub type Missing = Callee<NoBody, NoReceiver, (), (), Absent>;
+pub type Observer = Callee<NoBody, NoReceiver, (), (), Observes>;
+
+#[derive(Default)]
+pub struct NoBody;
+
+impl NoBody {
+    #[allow(clippy::type_complexity)]
+    pub fn run<M: Mode, A, R>(
+        self,
+        _: &mut Tape<M>,
+        _: A,
+        _: Skipped,
+        _: Advice<M, impl Flags, impl Flag>,
+    ) -> (R, Inert, fn(&mut Tape<M>, Inert) -> Skipped) {
+        unreached()
+    }
+}
+
+/// How a method takes `self`.
+pub trait Receive: Default {
+    type Borrows: Flag;
+    type Pins: Flag;
+    /// The same, where method lookup had to dereference the receiver.
+    type Deeper: Receive;
+}
+
+/// The type of a call that does not return. Borrow checking skips what follows one, so generated code can spell out
+/// all three ways to pass a receiver, and have only the right one checked.
+pub enum Never {}
+
+impl Never {
+    pub fn pass<T, U>(self, _: T) -> U {
+        match self {}
+    }
+}
+
+macro_rules! receivers {
+    ($($(#[$doc:meta])* $Name:ident: $Borrows:ty, $Pins:ty, $Deeper:ty, $way:literal $open:ident [$($closed:ident)*];)*) => {$(
+        $(#[$doc])*
+        pub struct $Name<T: ?Sized>(PhantomData<T>);
+
+        impl<T: ?Sized> Default for $Name<T> {
+            #[inline]
+            fn default() -> Self {
+                $Name(PhantomData)
+            }
+        }
+
+        impl<T: ?Sized> Receive for $Name<T> {
+            type Borrows = $Borrows;
+            type Pins = $Pins;
+            type Deeper = $Deeper;
+        }
+
+        impl<T: ?Sized> $Name<T> {
+            /// 0 to move the receiver, 1 to lend it and 2 to share it.
+            #[inline]
+            pub fn way(&self) -> u8 {
+                $way
+            }
+
+            #[inline]
+            pub fn $open(&self) -> Self {
+                Self::default()
+            }
+
+            $(pub fn $closed(&self) -> Never {
+                unreached()
+            })*
+        }
+    )*};
+}
+
+receivers! {
+    /// `self`
+    ByValue: No, No, ByCopy<T>, 0 moving [lending sharing];
+    /// `self`, copied from behind a pointer.
+    ByCopy: Yes, No, Self, 2 sharing [moving lending];
+    /// `&mut self`
+    ByMut: Yes, Yes, Self, 1 lending [moving sharing];
+    /// `&self`
+    ByRef: Yes, Yes, Self, 2 sharing [moving lending];
+    /// Whatever the plain method does.
+    Ignored: Yes, No, Self, 2 sharing [moving lending];
+}
+
+pub type NoReceiver = Ignored<()>;
+
+impl<T> ByValue<T> {
+    #[inline]
+    pub fn pass(self, receiver: T) -> T {
+        receiver
+    }
+
+    /// For a receiver that cannot be moved from its place.
+    #[inline]
+    pub fn in_place(&self) -> ByCopy<T> {
+        Default::default()
+    }
+}
+
+impl<T: Copy> ByCopy<T> {
+    #[inline]
+    pub fn pass(self, receiver: &T) -> T {
+        *receiver
+    }
+}
+
+impl<T: ?Sized> ByMut<T> {
+    #[inline]
+    pub fn pass(self, receiver: &mut T) -> &mut T {
+        receiver
+    }
+}
+
+impl<T: ?Sized> ByRef<T> {
+    #[inline]
+    pub fn pass(self, receiver: &T) -> &T {
+        receiver
+    }
+}
+
+impl NoReceiver {
+    pub fn pass<T>(self, _: T) {}
+}
+
+macro_rules! in_place {
+    ($($Name:ident),*) => {$(
+        impl<T: ?Sized> $Name<T> {
+            #[inline]
+            pub fn in_place(&self) -> Self {
+                Self::default()
+            }
+        }
+    )*};
+}
+
+in_place!(ByCopy, ByMut, ByRef, Ignored);

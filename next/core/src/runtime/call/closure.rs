@@ -1,0 +1,133 @@
+//! Closures as values. A differentiated closure keeps its signature, and gets its shadows through the mailbox.
+
+use super::recorded::{Held, HoldAll, Parcels, hold, recorded};
+use crate::runtime::flag::{Flag, Inert, No, Yes};
+use crate::runtime::memory::{Letter, Parcel, Tape, answer, post};
+use crate::runtime::mode::Mode;
+use crate::runtime::shadow::{Pullback, Shadow, ZeroOf, accumulate, admit};
+use crate::runtime::witness::Witness;
+
+struct Exchange<A, S> {
+    arguments: A,
+    /// The outer option is for whether there was an answer, and the inner one for whether it was active.
+    result: Option<Option<Held<S>>>,
+}
+
+impl<A: Parcels, S: Shadow> Letter for Exchange<A, S> {
+    #[inline]
+    fn argument(&self, index: usize) -> &dyn Parcel {
+        self.arguments.get(index)
+    }
+
+    #[inline]
+    fn reply(&mut self, result: &dyn Parcel) {
+        self.result = Some(Held::from_parcel(result));
+    }
+}
+
+/// Runs `plain_call`, which calls a closure or draws from an iterator, and gives the shadow of what that made.
+/// It gives `None` for a constant. If there are several answers the last one counts, as it does for `nth`.
+#[inline]
+#[track_caller]
+pub fn ask<M: Mode, A: Parcels, R, S: Shadow>(
+    tape: &mut Tape<M>,
+    arguments: A,
+    plain_call: impl FnOnce() -> R,
+) -> (R, Option<Held<S>>) {
+    let mut exchange = Exchange { arguments, result: None };
+    let value = post(tape, &mut exchange, plain_call);
+    assert!(
+        exchange.result.is_some() || !exchange.arguments.any_is_live(),
+        "cotangent: an active value is passed to a closure or a function pointer that was made by plain code; make it \
+         inside `#[autodiff]` code, or wrap the argument in `constant(..)`"
+    );
+    (value, exchange.result.flatten())
+}
+
+#[diagnostic::on_unimplemented(
+    message = "an active value is passed to a closure that is Const",
+    label = "this closure has no derivative",
+    note = "do not declare the closure Const, or wrap the argument in `constant(..)`"
+)]
+pub trait Accepts<Active> {}
+
+impl<Active> Accepts<Active> for Yes {}
+impl Accepts<No> for No {}
+
+/// The variant of a call of a closure, which is `Lifted` if it is differentiated.
+#[inline]
+#[track_caller]
+pub fn call<M: Mode, Lifted: Flag + Accepts<D::Live>, D: HoldAll, R, S: ZeroOf<R>, F: FnOnce() -> R>(
+    tape: &mut Tape<M>,
+    _: Lifted,
+    shadows: D,
+    plain_call: F,
+) -> (R, S, impl Pullback<M, S, D> + use<M, Lifted, D, R, S, F>) {
+    recorded!(tape, shadows, |tape, arguments| {
+        let (value, result) = if Lifted::SET { ask(tape, arguments, plain_call) } else { (plain_call(), None) };
+        let result = result.unwrap_or_else(|| Held::constant(tape, &value));
+        (value, result)
+    })
+}
+
+/// A call, as the closure sees it.
+pub struct Incoming<'a>(Option<&'a mut dyn Letter>);
+
+/// Runs the body of a differentiated closure. One that is not `Active` is called as a plain closure.
+#[inline]
+pub fn lifted<M: Mode, Active: Flag, R>(
+    _: Witness<M>,
+    _: Active,
+    writes_captures: bool,
+    body: impl FnOnce(&mut Tape<M>, Incoming<'_>) -> R,
+) -> R {
+    if !Active::SET {
+        return body(&mut Tape::default(), Incoming(None));
+    }
+    answer(|posted| match posted {
+        Some((tape, letter)) => body(tape, Incoming(Some(letter))),
+        None => {
+            assert!(
+                !writes_captures,
+                "cotangent: plain code calls a closure that changes an active variable; move the change out of it"
+            );
+            body(&mut Tape::default(), Incoming(None))
+        }
+    })
+}
+
+impl Incoming<'_> {
+    /// The shadow of an argument.
+    #[inline]
+    pub fn receive<M: Mode, T, S: ZeroOf<T>>(
+        &self,
+        tape: &mut Tape<M>,
+        index: usize,
+        value: &T,
+    ) -> (S, impl Pullback<M, S, ()> + use<M, T, S>) {
+        let sent = self.0.as_ref().and_then(|letter| Held::<S>::from_parcel(letter.argument(index)));
+        let zero = sent.is_none().then(|| admit(tape, Inert, value));
+        let held = sent.or(zero.map(|(zero, _)| Held::bare(zero))).expect("one of the two is there");
+        let (cell, admitted) = (held.cell, zero.map(|(_, admitted)| admitted));
+        let pullback = move |tape: &mut Tape<M>, seed| {
+            accumulate(cell, seed);
+            if let Some(admitted) = admitted {
+                admitted(tape, seed);
+            }
+        };
+        (held.shadow, pullback)
+    }
+
+    /// Answers with the shadow of the result, and records the closure's reverse sweep.
+    #[inline]
+    pub fn reply<M: Mode, S: Shadow>(
+        self,
+        tape: &mut Tape<M>,
+        result: S,
+        reverse: impl FnOnce(&mut Tape<M>, S) + Copy,
+    ) {
+        if let Some(letter) = self.0 {
+            letter.reply(&hold(tape, result, reverse));
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Indexing what the macro does not know to be a slice.
+
+use super::operator::{Variant, tag};
+use crate::runtime::flag::{Flag, Inert, No, Yes};
+use crate::runtime::memory::{Ptr, Tape};
+use crate::runtime::mode::Mode;
+use crate::runtime::shadow::{Boxed, Position, Pullback, Shadow, SliceIndex};
+use core::ops::{Deref, DerefMut};
+
+/// The shadow of a type whose `Index`, if it has one, is differentiated as a call.
+pub trait Collection: Shadow {}
+
+/// The place that a collection's own `Index` found.
+pub struct Found<E: ?Sized>(Ptr<E>);
+
+impl<E: ?Sized> Clone for Found<E> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<E: ?Sized> Copy for Found<E> {}
+
+impl<S: Collection, E: ?Sized> Position<S> for Found<E> {
+    type Element = E;
+
+    #[inline]
+    fn element(self, _: Ptr<S>) -> Ptr<E> {
+        self.0
+    }
+}
+
+/// Dereferences `Base`, a reference to a value of this shadow, down to the collection.
+pub trait Unwrap<Base> {
+    type Collection;
+    type Tag;
+
+    fn unwrap(base: Base) -> Self::Collection;
+}
+
+macro_rules! unwrap {
+    ($Deref:ident $Tag:ident $($mut:tt)?) => {
+        impl<'a, S: Collection, T: ?Sized> Unwrap<&'a $($mut)? T> for S {
+            type Collection = &'a $($mut)? T;
+            type Tag = tag::$Tag;
+
+            #[inline]
+            fn unwrap(base: &'a $($mut)? T) -> &'a $($mut)? T {
+                base
+            }
+        }
+
+        unwrap!(@pointer Ptr $Deref $($mut)?);
+        unwrap!(@pointer Boxed $Deref $($mut)?);
+    };
+    (@pointer $Pointer:ident $Deref:ident $($mut:tt)?) => {
+        impl<'a, S: Unwrap<&'a $($mut)? T::Target>, T: $Deref> Unwrap<&'a $($mut)? T> for $Pointer<S> {
+            type Collection = S::Collection;
+            type Tag = S::Tag;
+
+            #[inline]
+            fn unwrap(base: &'a $($mut)? T) -> S::Collection {
+                S::unwrap(base)
+            }
+        }
+    };
+}
+
+unwrap!(Deref Index);
+unwrap!(DerefMut IndexMut mut);
+
+/// Finds the position of `base[index]` in `Self`, which is `Outer` with its pointers peeled.
+#[diagnostic::on_unimplemented(
+    message = "indexing this active value with `{I}` has no derivative",
+    note = "add `#[autodiff]` to its `impl` of `Index` or `IndexMut`"
+)]
+pub trait Seek<M, Outer: ?Sized, Base, I> {
+    type Position: Copy;
+    /// Whether the position points into the collection's own shadow.
+    type Pins: Flag;
+
+    fn seek(
+        tape: &mut Tape<M>,
+        place: Ptr<Self>,
+        base: Base,
+        index: &I,
+    ) -> (Self::Position, impl Pullback<M, Inert, ()> + use<Self, M, Outer, Base, I>);
+}
+
+impl<M, Outer: ?Sized, Base, I> Seek<M, Outer, Base, I> for Inert {
+    type Position = ();
+    type Pins = No;
+
+    #[inline]
+    fn seek(
+        _: &mut Tape<M>,
+        _: Ptr<Self>,
+        _: Base,
+        _: &I,
+    ) -> ((), impl Pullback<M, Inert, ()> + use<M, Outer, Base, I>) {
+        ((), |_: &mut Tape<M>, _| ())
+    }
+}
+
+impl<M, Outer: ?Sized, Base, I: SliceIndex, S> Seek<M, Outer, Base, I> for [S] {
+    type Position = I::Position;
+    type Pins = No;
+
+    #[inline]
+    fn seek(
+        _: &mut Tape<M>,
+        _: Ptr<Self>,
+        _: Base,
+        index: &I,
+    ) -> (I::Position, impl Pullback<M, Inert, ()> + use<M, Outer, Base, I, S>) {
+        (index.position(), |_: &mut Tape<M>, _| ())
+    }
+}
+
+impl<M: Mode, Outer: Unwrap<Base>, Base, I: Clone, S: Collection, E: ?Sized> Seek<M, Outer, Base, I> for S
+where
+    Outer::Collection: Variant<I, Outer::Tag, M, Shadow = Ptr<E>>,
+    <Outer::Collection as Variant<I, Outer::Tag, M>>::Shadows: Indexed<S>,
+    Ptr<E>: Shadow,
+{
+    type Position = Found<E>;
+    type Pins = Yes;
+
+    #[inline]
+    fn seek(
+        tape: &mut Tape<M>,
+        place: Ptr<S>,
+        base: Base,
+        index: &I,
+    ) -> (Found<E>, impl Pullback<M, Inert, ()> + use<M, Outer, Base, I, S, E>) {
+        let (_, found, back) = Variant::run(tape, (Outer::unwrap(base), index.clone()), Indexed::shadows(place));
+        let pullback = move |tape: &mut Tape<M>, _| {
+            back(tape, Shadow::ZERO);
+        };
+        (Found(found), pullback)
+    }
+}
+
+/// The shadows of a collection and of an index, which is a constant.
+pub trait Indexed<S> {
+    fn shadows(place: Ptr<S>) -> Self;
+}
+
+impl<S, Index: Shadow> Indexed<S> for (Ptr<S>, Index) {
+    #[inline]
+    fn shadows(place: Ptr<S>) -> Self {
+        (place, Index::ZERO)
+    }
+}
+
+#[inline]
+#[allow(clippy::type_complexity)]
+pub fn seek<M, Outer: ?Sized, S: Seek<M, Outer, Base, I> + ?Sized, Base, I>(
+    tape: &mut Tape<M>,
+    (_, place): (Ptr<Outer>, Ptr<S>),
+    base: Base,
+    index: &I,
+) -> (S::Position, S::Pins, impl Pullback<M, Inert, ()> + use<M, Outer, S, Base, I>) {
+    let (position, pullback) = S::seek(tape, place, base, index);
+    (position, Default::default(), pullback)
+}

@@ -1,0 +1,137 @@
+//! Finding the variant of a method, by the steps that rustc takes to find the method.
+//!
+//! Beside each annotated method `m` is a *descriptor* `__m`, which returns its [`Callee`]. Generated code calls it on
+//! the receiver's type, and on three levels of `Deref` below. A fallback for every type answers [`NotFound`] at each
+//! level. It takes `&mut self`, and so comes after any descriptor of that level.
+//!
+//! The inherent methods of std must win over a trait's, so their descriptors are on [`Levels`], and are asked last.
+//! All this is code after [`unreached`]: only its type matters.
+
+use super::callee::{Callee, Missing, Receive};
+use crate::runtime::flag::{No, Yes};
+use crate::runtime::witness::{Witness, unreached};
+use core::marker::PhantomData;
+use core::ops::Deref;
+
+/// What is left to search when a descriptor was found, or when a type does not dereference.
+pub struct End;
+
+pub struct NotFound<T: ?Sized>(PhantomData<T>);
+
+impl<T: Deref + ?Sized> NotFound<T> {
+    pub fn below(&self) -> Witness<T::Target> {
+        unreached()
+    }
+}
+
+pub trait ArrayStep {
+    type Slice: ?Sized;
+
+    fn below(&self) -> Witness<Self::Slice> {
+        unreached()
+    }
+}
+
+impl<T, const N: usize> ArrayStep for NotFound<[T; N]> {
+    type Slice = [T];
+}
+
+pub trait LastStep {
+    fn below(&mut self) -> Witness<End> {
+        unreached()
+    }
+}
+
+impl<T: ?Sized> LastStep for NotFound<T> {}
+
+/// The outcome of a search, as seen from one level further up.
+pub trait Deeper {
+    type Deeper;
+}
+
+impl<T: ?Sized> Deeper for NotFound<T> {
+    type Deeper = Missing;
+}
+
+impl<B, R: Receive, W, L, S> Deeper for Callee<B, R, W, L, S> {
+    type Deeper = Callee<B, R::Deeper, W, L, S>;
+}
+
+impl<T: ?Sized> NotFound<T> {
+    pub fn or<K: Deeper>(self, _: K) -> K::Deeper {
+        unreached()
+    }
+}
+
+impl<B, R, W, L, S> Callee<B, R, W, L, S> {
+    pub fn below(&self) -> Witness<End> {
+        unreached()
+    }
+
+    pub fn or<K>(self, _: K) -> Self {
+        unreached()
+    }
+}
+
+/// The types that a search went through. It dereferences to the rest of them, and at last to [`End`].
+/// `Deep` says whether `T` is below the first level.
+pub struct Levels<T: ?Sized, Deep, Rest>(PhantomData<(Deep, Rest, T)>);
+
+impl<T: ?Sized, Deep, Rest> Deref for Levels<T, Deep, Rest> {
+    type Target = Rest;
+
+    fn deref(&self) -> &Rest {
+        unreached()
+    }
+}
+
+#[allow(clippy::type_complexity)]
+pub fn levels<A: ?Sized, B: ?Sized, C: ?Sized, D: ?Sized>(
+    _: (Witness<A>, Witness<B>, Witness<C>, Witness<D>),
+) -> Levels<A, No, Levels<B, Yes, Levels<C, Yes, Levels<D, Yes, End>>>> {
+    unreached()
+}
+
+impl End {
+    /// No inherent method of std has the name, so the first search stands.
+    pub fn unless<K>(self, _: K) -> K {
+        unreached()
+    }
+}
+
+impl<B, R, W, L, S> Callee<B, R, W, L, S> {
+    pub fn unless<K>(self, _: K) -> Self {
+        unreached()
+    }
+}
+
+/// The receiver of a method that was found at a level that is `Deep` or not.
+pub trait AtLevel<R: Receive> {
+    type Receiver: Receive;
+}
+
+impl<R: Receive> AtLevel<R> for No {
+    type Receiver = R;
+}
+
+impl<R: Receive> AtLevel<R> for Yes {
+    type Receiver = R::Deeper;
+}
+
+/// The [`Callee`] of the method whose descriptors are `$own` and `$std`, on a receiver of the witnessed type.
+#[macro_export]
+#[doc(hidden)]
+macro_rules! __find_method {
+    ($first:expr, $own:ident, $std:ident) => {{
+        use $crate::runtime::witness::conjure_place as place;
+        let first = $first;
+        let mut a = (*place(first)).$own();
+        let second = a.below();
+        let mut b = (*place(second)).$own();
+        let third = b.below();
+        let mut c = (*place(third)).$own();
+        let fourth = c.below();
+        let own = a.or(b.or(c.or((*place(fourth)).$own())));
+        $crate::runtime::call::levels((first, second, third, fourth)).$std().unless(own)
+    }};
+}

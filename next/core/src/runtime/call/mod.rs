@@ -1,0 +1,37 @@
+//! Calls: how rustc is made to find a callee's variant, and how shadows travel to it.
+//!
+//! A variant takes its arguments and their shadows as two tuples, and returns its value, that value's shadow and a
+//! [`Pullback`](super::shadow::Pullback). The pullback of a generated variant has no size: what it needs is on the tape.
+
+mod arguments;
+mod callee;
+mod closure;
+mod index;
+mod iterate;
+mod lookup;
+mod operator;
+mod recorded;
+mod site;
+
+pub use arguments::{AdmitAll, Skipped};
+pub use callee::{
+    Absent, Advice, ByCopy, ByMut, ByRef, ByValue, Callee, Missing, NoBody, NoReceiver, Observer, Observes, Tied,
+    Untied, advice,
+};
+pub use closure::{Incoming, ask, call, lifted};
+pub use index::{Collection, seek};
+pub use iterate::{IntoIterate, Iterate, Locate, Located, Queue, Stream, iterate, next};
+pub use lookup::{AtLevel, End, Levels, NotFound, levels};
+pub use operator::{Variant, operands, tag};
+#[allow(unused_imports)]
+pub(crate) use recorded::recorded;
+pub use recorded::{Held, HoldAll, Parcels, hold, record_rule, replay};
+pub use site::{Site, gate, site};
+
+/// The traits that method lookup falls back on. Generated code imports them all.
+pub mod fallbacks {
+    pub use super::lookup::{ArrayStep as _, LastStep as _};
+    pub use super::operator::{AnnotatedOperator as _, PlainOperator as _};
+    pub use super::site::ClosedGate as _;
+    pub use crate::runtime::body::AnyKind as _;
+}

@@ -1,0 +1,176 @@
+//! A call site. It holds both the plain call and the variant's, and its type says which one runs.
+
+use super::arguments::AdmitAll;
+use super::callee::{Absent, Callee, Missing, Never, Observes, Style, Tied, Untied};
+use crate::runtime::flag::{And, Flag, Flags, No, Yes};
+use crate::runtime::memory::Tape;
+use crate::runtime::shadow::{Keep, Live, Pullback, Shadow, keep, restore};
+use crate::runtime::witness::{Witness, unreached, witness};
+use core::marker::PhantomData;
+
+/// `S` is the callee's style, and `Active` says whether any argument is active.
+pub struct Site<S, Active>(PhantomData<(S, Active)>);
+
+#[inline]
+pub fn site<S, Active>() -> Site<S, Active> {
+    Site(PhantomData)
+}
+
+/// The type of a call, from that of the plain one.
+pub trait Outcome<Plain, Out> {
+    fn outcome(plain: Plain) -> Out;
+}
+
+macro_rules! tied {
+    ($($Style:ident),*) => {$(
+        impl<T> Outcome<T, T> for $Style {
+            #[inline]
+            fn outcome(plain: T) -> T {
+                plain
+            }
+        }
+    )*};
+}
+
+tied!(Tied, Absent, Observes);
+
+impl<Plain, Out> Outcome<Plain, Out> for Untied {
+    fn outcome(_: Plain) -> Out {
+        unreached()
+    }
+}
+
+/// `()` for [`Yes`], and a type without values for [`No`].
+pub trait Guard: Flag {
+    type Passage;
+
+    fn pass() -> Self::Passage;
+}
+
+impl Guard for Yes {
+    type Passage = ();
+
+    #[inline]
+    fn pass() {}
+}
+
+impl Guard for No {
+    type Passage = Never;
+
+    fn pass() -> Never {
+        unreached()
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a Const buffer is lent to a function that may write an active value to it",
+    label = "one of the `&mut` arguments is Const",
+    note = "declare the buffer differentiable here, or Const in the function that it is lent to"
+)]
+pub trait NoConstantLent {}
+
+impl NoConstantLent for No {}
+
+impl<S: Style, Active: Flag> Site<S, Active> {
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        !<S::Runs<Active>>::SET
+    }
+
+    #[inline]
+    pub fn plain<Plain, Out>(&self, value: Plain) -> Out
+    where
+        S: Outcome<Plain, Out>,
+    {
+        S::outcome(value)
+    }
+
+    /// Settles the site's type. Borrow checking goes on from here only if the variant is what runs.
+    #[inline]
+    pub fn enter<B, R, W, L, From: Shadow<Live = Active>>(
+        &self,
+        _: &Callee<B, R, W, L, S>,
+        _: &From,
+    ) -> <S::Runs<Active> as Guard>::Passage
+    where
+        S::Runs<Active>: Guard,
+    {
+        <S::Runs<Active> as Guard>::pass()
+    }
+
+    /// Whether active values go to a function that has no derivative.
+    #[inline]
+    pub fn refuses(&self) -> And<S::Refuses, Active> {
+        Default::default()
+    }
+
+    /// Borrow checking goes on from here only if [`refuses`](Self::refuses) is set.
+    #[inline]
+    pub fn if_refused(&self) -> <And<S::Refuses, Active> as Guard>::Passage
+    where
+        And<S::Refuses, Active>: Guard,
+    {
+        <And<S::Refuses, Active> as Guard>::pass()
+    }
+
+    #[inline]
+    pub fn admit<M, B, R, W, L: Flags, To, Values, From: AdmitAll<M, R, To, Values>>(
+        &self,
+        tape: &mut Tape<M>,
+        _: &Callee<B, R, W, L, S>,
+        shadows: From,
+        values: &Values,
+    ) -> (To, impl Pullback<M, To, From> + use<S, Active, M, B, R, W, L, To, Values, From>)
+    where
+        And<Active, From::LendsConstant<L>>: NoConstantLent,
+    {
+        shadows.admit_all(tape, values)
+    }
+
+    /// The shadow of the call's result, and the pullback of the whole call. That has no size for a plain call.
+    #[inline]
+    #[allow(clippy::type_complexity)]
+    pub fn finish<M, From: Shadow, To, Out: Shadow, A: Pullback<M, To, From>, P: Pullback<M, Out, To>>(
+        &self,
+        admitted: A,
+        shadow: Out,
+        pullback: P,
+    ) -> (
+        Keep<And<Out::Live, Active>, Out>,
+        impl Pullback<M, Keep<And<Out::Live, Active>, Out>, From> + use<S, Active, M, From, To, Out, A, P>,
+    ) {
+        let held = <S::Runs<Active>>::wrap(|| (admitted, pullback));
+        let whole = move |tape: &mut Tape<M>, seed| match <S::Runs<Active>>::unwrap::<(A, P)>(held) {
+            Some((admitted, pullback)) => {
+                let seeds = pullback(tape, restore::<And<Out::Live, Active>, Out>(seed));
+                admitted(tape, seeds)
+            }
+            None => From::ZERO,
+        };
+        (keep::<And<Out::Live, Active>, Out>(shadow), whole)
+    }
+}
+
+/// Drops a callee whose arguments are all constant, since their types need not meet the bounds of its variant.
+pub struct Gate<K, From>(Witness<(K, From)>);
+
+#[inline]
+pub fn gate<K, From>(_: K, _: &From) -> Gate<K, From> {
+    Gate(witness())
+}
+
+impl<K: Default, From: Live> Gate<K, From> {
+    #[inline]
+    pub fn open(self) -> K {
+        K::default()
+    }
+}
+
+pub trait ClosedGate {
+    #[inline]
+    fn open(&self) -> Missing {
+        Missing::default()
+    }
+}
+
+impl<K, From> ClosedGate for Gate<K, From> {}

@@ -1,0 +1,136 @@
+//! Truth values in the type system, for the questions that the macro leaves to rustc.
+
+/// [`Yes`] or [`No`].
+pub trait Flag: Copy + Default + 'static {
+    const SET: bool;
+    type Or<F: Flag>: Flag;
+    type And<F: Flag>: Flag;
+    /// A `T` if the flag is set, and otherwise nothing, of zero size.
+    type If<T: Copy>: Copy;
+    /// The same for a type that is not `Copy`.
+    type Hold<T>;
+
+    fn hold<T>(value: Option<T>) -> Self::Hold<T>;
+    fn release<T>(held: Self::Hold<T>) -> Option<T>;
+    fn wrap<T: Copy>(make: impl FnOnce() -> T) -> Self::If<T>;
+    fn unwrap<T: Copy>(value: Self::If<T>) -> Option<T>;
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Yes;
+
+#[derive(Clone, Copy, Default)]
+pub struct No;
+
+pub type Or<A, B> = <A as Flag>::Or<B>;
+pub type And<A, B> = <A as Flag>::And<B>;
+
+/// A value that a flag of [`No`] leaves out. As a shadow, it is that of a constant.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Inert;
+
+impl Flag for Yes {
+    const SET: bool = true;
+    type Or<F: Flag> = Yes;
+    type And<F: Flag> = F;
+    type If<T: Copy> = T;
+    type Hold<T> = T;
+
+    #[inline]
+    fn hold<T>(value: Option<T>) -> T {
+        value.expect("a set flag holds a value")
+    }
+
+    #[inline]
+    fn release<T>(held: T) -> Option<T> {
+        Some(held)
+    }
+
+    #[inline]
+    fn wrap<T: Copy>(make: impl FnOnce() -> T) -> T {
+        make()
+    }
+
+    #[inline]
+    fn unwrap<T: Copy>(value: T) -> Option<T> {
+        Some(value)
+    }
+}
+
+impl Flag for No {
+    const SET: bool = false;
+    type Or<F: Flag> = F;
+    type And<F: Flag> = No;
+    type If<T: Copy> = Inert;
+    type Hold<T> = Inert;
+
+    #[inline]
+    fn hold<T>(_: Option<T>) -> Inert {
+        Inert
+    }
+
+    #[inline]
+    fn release<T>(_: Inert) -> Option<T> {
+        None
+    }
+
+    #[inline]
+    fn wrap<T: Copy>(_: impl FnOnce() -> T) -> Inert {
+        Inert
+    }
+
+    #[inline]
+    fn unwrap<T: Copy>(_: Inert) -> Option<T> {
+        None
+    }
+}
+
+/// A flag whose type a later [`same`](super::witness::same) settles.
+#[inline]
+pub fn flag<F: Flag>() -> F {
+    F::default()
+}
+
+#[inline]
+pub fn is_set<F: Flag>(_: F) -> bool {
+    F::SET
+}
+
+#[inline]
+pub fn or<A: Flag, B: Flag>(_: A, _: B) -> Or<A, B> {
+    flag()
+}
+
+#[inline]
+pub fn and<A: Flag, B: Flag>(_: A, _: B) -> And<A, B> {
+    flag()
+}
+
+/// A list of flags, as nested pairs. It goes on with [`No`] for ever once it reaches `()`.
+pub trait Flags: Copy + Default + 'static {
+    type Head: Flag;
+    type Tail: Flags;
+    type Any: Flag;
+}
+
+impl Flags for () {
+    type Head = No;
+    type Tail = ();
+    type Any = No;
+}
+
+impl<F: Flag, Rest: Flags> Flags for (F, Rest) {
+    type Head = F;
+    type Tail = Rest;
+    type Any = Or<F, Rest::Any>;
+}
+
+#[inline]
+pub fn head<L: Flags>(_: L) -> L::Head {
+    flag()
+}
+
+#[inline]
+pub fn tail<L: Flags>(_: L) -> L::Tail {
+    Default::default()
+}

@@ -1,0 +1,93 @@
+//! How shadows reach a closure or an iterator, whose signature has no room for them.
+//!
+//! The caller posts a letter and makes the plain call. A differentiated closure or iterator finds the letter, and
+//! answers it. So it stays a real `Fn` or `Iterator`, and can be boxed, stored or passed wherever the plain one can.
+
+use super::tape::Tape;
+use core::any::{Any, TypeId};
+use core::cell::Cell;
+use core::ptr::NonNull;
+
+/// What a caller has to say, and the room for an answer.
+pub trait Letter {
+    fn argument(&self, index: usize) -> &dyn Parcel;
+    fn reply(&mut self, result: &dyn Parcel);
+}
+
+/// A shadow whose type the receiver does not know.
+pub trait Parcel {
+    /// Fills in the shadow and the cell of its adjoint, in the types that the two ask for. False for a constant.
+    fn unpack(&self, shadow: &mut dyn Any, cell: &mut dyn Any) -> bool;
+}
+
+struct Envelope<'a, M> {
+    tape: &'a mut Tape<M>,
+    letter: &'a mut dyn Letter,
+}
+
+type Address = Option<(TypeId, NonNull<()>)>;
+
+thread_local! {
+    static POSTED: Cell<Address> = const { Cell::new(None) };
+}
+
+/// Puts back what was posted before, also after a panic.
+struct Restore(Address);
+
+impl Drop for Restore {
+    #[inline]
+    fn drop(&mut self) {
+        POSTED.set(self.0);
+    }
+}
+
+/// Runs `call` with `letter` in the mailbox.
+#[inline]
+pub fn post<M: 'static, R>(tape: &mut Tape<M>, letter: &mut dyn Letter, call: impl FnOnce() -> R) -> R {
+    let mut envelope = Envelope { tape, letter };
+    let _restore = Restore(POSTED.replace(Some((TypeId::of::<M>(), NonNull::from(&mut envelope).cast()))));
+    call()
+}
+
+/// Runs `respond` on the letter in the mailbox, if there is one. The mailbox is empty meanwhile.
+#[inline]
+pub fn answer<M: 'static, R>(respond: impl FnOnce(Option<(&mut Tape<M>, &mut dyn Letter)>) -> R) -> R {
+    let restore = Restore(POSTED.take());
+    let Some((mode, address)) = restore.0 else { return respond(None) };
+    assert!(mode == TypeId::of::<M>(), "cotangent: a closure or an iterator was used outside its own derivative");
+    // SAFETY: `post` is still running, holds an envelope of this mode at this address, and does not use it. Nor can
+    // anything else while the mailbox is empty.
+    let envelope = unsafe { address.cast::<Envelope<'_, M>>().as_mut() };
+    respond(Some((envelope.tape, envelope.letter)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Blank;
+
+    impl Letter for Blank {
+        fn argument(&self, _: usize) -> &dyn Parcel {
+            unreachable!()
+        }
+
+        fn reply(&mut self, _: &dyn Parcel) {}
+    }
+
+    fn has_letter() -> bool {
+        answer::<(), _>(|letter| letter.is_some())
+    }
+
+    #[test]
+    fn a_letter_is_hidden_from_what_its_reader_calls() {
+        let seen = post(&mut Tape::<()>::default(), &mut Blank, || (answer::<(), _>(|_| has_letter()), has_letter()));
+        assert_eq!((seen, has_letter()), ((false, true), false));
+    }
+
+    #[test]
+    fn a_panic_leaves_no_letter_behind() {
+        assert!(std::panic::catch_unwind(|| post(&mut Tape::<()>::default(), &mut Blank, || panic!())).is_err());
+        assert!(!has_letter());
+    }
+}

@@ -1,0 +1,27 @@
+//! All the `unsafe` code of the crate: shadow memory, the tape, and the mailbox of closures.
+//!
+//! Generated code has no `unsafe`, so what this module exports is declared safe although it is not safe for every
+//! caller. It is hidden, and only generated code and the rules of this crate call it. They keep these invariants:
+//!
+//! 1. **Shape.** The shadow of an active value has that value's shape. A [`Ptr`] is either null, which stands for a
+//!    constant, or points to a shadow as long as its value. Only differentiated code can write an active value.
+//! 2. **Order.** An element's shadow is touched only after the element itself was reached, with its bounds check.
+//! 3. **Life.** A pointer that outlives a statement points into the tape, the arena, an entry point's argument, or the
+//!    stack frame of a function that is still running. The first three stay allocated until the sweep ends.
+//! 4. **Mirror.** The reverse sweep pops what the forward sweep pushed, in the opposite order, and reads a [`Slot`]
+//!    only if the forward sweep filled it.
+//!
+//! Builds with debug assertions check 1, 2 and the sizes in 4.
+#![allow(unsafe_code)]
+
+mod arena;
+mod block;
+mod mailbox;
+mod pointer;
+mod slot;
+mod tape;
+
+pub use mailbox::{Letter, Parcel, answer, post};
+pub use pointer::Ptr;
+pub use slot::Slot;
+pub use tape::{Kept, Scratch, Tape, release_memory};

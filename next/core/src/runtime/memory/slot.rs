@@ -1,0 +1,34 @@
+//! The variables that carry a value from the forward sweep to the reverse one.
+
+use core::mem::{MaybeUninit, transmute_copy};
+
+/// One value of a frame. It is left empty where the statement that fills it did not run.
+#[derive(Clone, Copy)]
+pub struct Slot<T: Copy>(MaybeUninit<T>);
+
+impl<T: Copy> Slot<T> {
+    #[inline]
+    pub fn empty() -> Self {
+        Slot(MaybeUninit::uninit())
+    }
+
+    #[inline]
+    pub fn new(value: T) -> Self {
+        Slot(MaybeUninit::new(value))
+    }
+
+    /// Like `new`, for a `U` that is `T` with other lifetimes, so that the slot does not keep a borrow alive.
+    /// The value either reads nothing that it borrows, or borrows what outlives the reverse sweep.
+    #[inline]
+    pub fn detached<U: Copy>(value: U) -> Self {
+        const { assert!(size_of::<T>() == size_of::<U>()) };
+        // SAFETY: the types differ in lifetimes only.
+        Slot(unsafe { transmute_copy(&value) })
+    }
+
+    #[inline]
+    pub fn get(self) -> T {
+        // SAFETY: by the mirror invariant, the slot was filled.
+        unsafe { self.0.assume_init() }
+    }
+}

@@ -1,0 +1,305 @@
+//! The one stack of a sweep.
+//!
+//! It holds no operations: the reverse code is static, and pops the values that its forward code pushed. Only what is
+//! chosen at run time, such as the closure behind a generic parameter, is *recorded* with the code that reverses it.
+
+use super::arena::Arena;
+use super::block::{Block, WORD, provide};
+use super::pointer::Ptr;
+use core::cell::RefCell;
+use core::marker::PhantomData;
+use core::mem::{ManuallyDrop, MaybeUninit};
+use core::ptr::{NonNull, null_mut};
+
+/// The memory of one sweep, which is kept for the thread's next.
+#[derive(Default)]
+struct Store {
+    blocks: Vec<Block>,
+    /// For each block in use, the cursor that was left for it.
+    left: Vec<Cursor>,
+    arena: Arena,
+    kept: Vec<Option<Box<dyn Droppable>>>,
+}
+
+trait Droppable {}
+
+impl<T> Droppable for T {}
+
+thread_local! {
+    #[allow(clippy::vec_box)] // A tape points to its store.
+    static SPARE: RefCell<Vec<Box<Store>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Frees the working memory that derivatives keep for this thread's next call.
+///
+/// ```
+/// cotangent::release_memory();
+/// ```
+pub fn release_memory() {
+    SPARE.take();
+}
+
+/// The part of a block that is in use is `base..top`.
+#[derive(Clone, Copy)]
+struct Cursor {
+    base: *mut u8,
+    top: *mut u8,
+    limit: *mut u8,
+}
+
+impl Cursor {
+    #[inline]
+    fn new(start: *mut u8, bytes: usize) -> Self {
+        Cursor { base: start, top: start, limit: start.wrapping_add(bytes) }
+    }
+}
+
+impl Store {
+    /// These two take and return the cursor by value, so that a tape can stay in registers.
+    #[cold]
+    #[inline(never)]
+    fn next_block(&mut self, base: *mut u8, top: *mut u8, limit: *mut u8, bytes: usize) -> Cursor {
+        let index = self.left.len();
+        self.left.push(Cursor { base, top, limit });
+        provide(&mut self.blocks, index, bytes);
+        Cursor::new(self.blocks[index].start(), self.blocks[index].bytes())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn previous_block(&mut self) -> Cursor {
+        loop {
+            let cursor = self.left.pop().expect("cotangent: the reverse sweep ran past the start of its tape");
+            if cursor.top != cursor.base {
+                return cursor;
+            }
+        }
+    }
+}
+
+/// Room on the call stack for a tape that is reversed at once. Where LLVM sees all its uses, it becomes registers.
+pub struct Scratch([MaybeUninit<u64>; 256]);
+
+impl Default for Scratch {
+    #[inline]
+    fn default() -> Self {
+        Scratch([MaybeUninit::uninit(); 256])
+    }
+}
+
+/// The stack and the arena of one sweep in the mode `M`.
+pub struct Tape<M> {
+    cursor: Cursor,
+    store: NonNull<Store>,
+    mode: PhantomData<M>,
+}
+
+/// Pops a record and runs it. `None` is a fence.
+type Reversal<M> = Option<fn(&mut Tape<M>)>;
+
+impl<M> Default for Tape<M> {
+    fn default() -> Self {
+        let store = SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten().unwrap_or_default();
+        let cursor = Cursor::new(null_mut(), 0);
+        Tape { cursor, store: NonNull::from(Box::leak(store)), mode: PhantomData }
+    }
+}
+
+impl<M> Drop for Tape<M> {
+    fn drop(&mut self) {
+        // SAFETY: `default` leaked this box, and nothing else frees it.
+        let mut store = unsafe { Box::from_raw(self.store.as_ptr()) };
+        store.kept.clear();
+        store.left.clear();
+        store.arena.reset();
+        // A thread that is ending has no next call.
+        let _ = SPARE.try_with(|spare| spare.borrow_mut().push(store));
+    }
+}
+
+impl<M> Tape<M> {
+    #[inline]
+    fn store(&mut self) -> &mut Store {
+        // SAFETY: the tape owns its store.
+        unsafe { self.store.as_mut() }
+    }
+
+    /// A tape that starts in `scratch`, and shares this one's arena. It must be empty again before this one is used.
+    #[inline]
+    pub fn branch(&mut self, scratch: &mut Scratch) -> ManuallyDrop<Self> {
+        let cursor = Cursor::new(scratch.0.as_mut_ptr().cast(), size_of::<Scratch>());
+        ManuallyDrop::new(Tape { cursor, store: self.store, mode: PhantomData })
+    }
+
+    /// Gives back the block that a [`branch`](Self::branch) may have overflowed into.
+    #[inline]
+    pub fn prune(&mut self, scratch: &mut Scratch) {
+        let base = scratch.0.as_mut_ptr().cast();
+        if self.cursor.base != base {
+            while self.store().left.pop().is_some_and(|cursor| cursor.base != base) {}
+        }
+    }
+
+    /// Takes room for `len` values from the top of the stack. It keeps its address until it is vacated.
+    #[inline]
+    pub fn reserve<T>(&mut self, len: usize) -> Ptr<[T]> {
+        const { assert!(align_of::<T>() <= WORD) };
+        let bytes = size_of::<T>().checked_mul(len).expect("a tape is too large for memory").next_multiple_of(WORD);
+        if bytes == 0 {
+            return Ptr::from_parts(core::ptr::dangling_mut(), len);
+        }
+        let Cursor { base, top, limit } = self.cursor;
+        if limit.addr() - top.addr() < bytes {
+            self.cursor = self.store().next_block(base, top, limit, bytes);
+        }
+        let start = self.cursor.top;
+        // SAFETY: the block has this room, and so is not null.
+        unsafe {
+            core::hint::assert_unchecked(!start.is_null());
+            self.cursor.top = start.add(bytes);
+        }
+        Ptr::from_parts(start.cast(), len)
+    }
+
+    /// Gives back the newest reservation. Its contents can be read until the next one.
+    #[inline]
+    pub fn vacate<T>(&mut self, len: usize) -> Ptr<[T]> {
+        let bytes = (size_of::<T>() * len).next_multiple_of(WORD);
+        if bytes == 0 {
+            return Ptr::from_parts(core::ptr::dangling_mut(), len);
+        }
+        if self.cursor.top == self.cursor.base {
+            self.cursor = self.store().previous_block();
+        }
+        debug_assert!(self.cursor.top.addr() - self.cursor.base.addr() >= bytes, "cotangent: unbalanced tape");
+        // SAFETY: by the mirror invariant, the newest reservation has this size.
+        unsafe {
+            self.cursor.top = self.cursor.top.sub(bytes);
+            core::hint::assert_unchecked(!self.cursor.top.is_null());
+        }
+        Ptr::from_parts(self.cursor.top.cast(), len)
+    }
+
+    #[inline]
+    pub fn push<T: Copy>(&mut self, value: T) {
+        // SAFETY: the room was just reserved.
+        unsafe { self.reserve::<u8>(size_of::<T>()).raw().cast::<T>().write_unaligned(value) }
+    }
+
+    #[inline]
+    pub fn pop<T: Copy>(&mut self) -> T {
+        // SAFETY: by the mirror invariant, the newest entry is a `T`.
+        unsafe { self.vacate::<u8>(size_of::<T>()).raw().cast::<T>().read_unaligned() }
+    }
+
+    /// Pushes a step for [`unwind`](Self::unwind) to run.
+    #[inline]
+    pub fn push_step<F: FnOnce(&mut Self) + Copy>(&mut self, step: F) {
+        self.push(step);
+        self.push::<Reversal<M>>(Some(|tape| tape.pop::<F>()(tape)));
+    }
+
+    /// Marks where the next `unwind` stops.
+    #[inline]
+    pub fn push_fence(&mut self) {
+        self.push::<Reversal<M>>(None);
+    }
+
+    /// Runs the steps since the newest fence, newest first, and removes that fence.
+    #[inline]
+    pub fn unwind(&mut self) {
+        while let Some(reverse) = self.pop::<Reversal<M>>() {
+            reverse(self);
+        }
+    }
+
+    /// A buffer of at least `len` shadows from the arena, with unspecified contents.
+    pub fn allocate<S: 'static>(&mut self, len: usize) -> Ptr<[S]> {
+        self.store().arena.allocate(len)
+    }
+
+    /// Lets the arena reuse all of a buffer that `allocate` gave.
+    pub fn release<S: 'static>(&mut self, buffer: Ptr<[S]>) {
+        self.store().arena.release(buffer);
+    }
+
+    /// Holds a value that has a destructor, until it is taken or the sweep ends. What it borrows must last as long.
+    pub fn keep<T>(&mut self, value: T) -> Kept<T> {
+        let kept = &mut self.store().kept;
+        let boxed: Box<dyn Droppable + '_> = Box::new(value);
+        // SAFETY: only the lifetime changes, for which the caller answers.
+        kept.push(Some(unsafe { core::mem::transmute::<Box<dyn Droppable + '_>, Box<dyn Droppable>>(boxed) }));
+        Kept { index: kept.len() - 1, value: PhantomData }
+    }
+
+    /// The place of a kept value.
+    pub fn find<T>(&mut self, kept: Kept<T>) -> Ptr<T> {
+        let value = self.store().kept[kept.index].as_deref_mut().expect("cotangent: a kept value was taken");
+        Ptr::from_raw(core::ptr::from_mut(value).cast())
+    }
+
+    pub fn take<T>(&mut self, kept: Kept<T>) -> T {
+        let all = &mut self.store().kept;
+        let boxed = all[kept.index].take().expect("cotangent: a kept value was taken twice");
+        while all.pop_if(|last| last.is_none()).is_some() {}
+        // SAFETY: `keep` boxed a `T` at this index.
+        *unsafe { Box::from_raw(Box::into_raw(boxed).cast::<T>()) }
+    }
+}
+
+/// The ticket for a value that a tape keeps.
+pub struct Kept<T> {
+    index: usize,
+    value: PhantomData<fn() -> T>,
+}
+
+impl<T> Clone for Kept<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Kept<T> {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::rc::Rc;
+
+    #[test]
+    fn values_come_back_in_reverse_across_blocks() {
+        let mut tape = Tape::<()>::default();
+        for n in 0..5000_usize {
+            tape.reserve::<usize>(n % 700).fill(n);
+            tape.push((n as u8, n as u128));
+        }
+        for n in (0..5000_usize).rev() {
+            assert_eq!(tape.pop::<(u8, u128)>(), (n as u8, n as u128));
+            assert!(tape.vacate::<usize>(n % 700).iter().all(|cell| cell.get() == Some(n)));
+        }
+    }
+
+    #[test]
+    fn unwinding_stops_at_the_fence() {
+        let (mut tape, mut digits) = (Tape::<()>::default(), 0);
+        let out = Ptr::to(&mut digits);
+        for digit in 1..=4 {
+            if digit % 2 == 1 {
+                tape.push_fence();
+            }
+            tape.push_step(move |_| out.set(out.get().unwrap() * 10 + digit));
+        }
+        tape.unwind();
+        assert_eq!(out.get(), Some(43));
+    }
+
+    #[test]
+    fn a_kept_value_is_dropped_once() {
+        let (mut tape, counted) = (Tape::<()>::default(), Rc::new(()));
+        let (first, _) = (tape.keep(counted.clone()), tape.keep(counted.clone()));
+        drop(tape.take(first));
+        assert_eq!(Rc::strong_count(&counted), 2);
+        drop(tape);
+        assert_eq!(Rc::strong_count(&counted), 1);
+    }
+}

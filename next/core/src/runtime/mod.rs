@@ -1,0 +1,12 @@
+//! What generated code runs on. Each module imports only those before it in this list.
+//!
+//! `flag`, `witness`, `memory`, `scalar`, `mode`, `shadow`, `body`, `call`.
+
+pub mod body;
+pub mod call;
+pub mod flag;
+pub mod memory;
+pub mod mode;
+pub mod scalar;
+pub mod shadow;
+pub mod witness;

@@ -1,0 +1,56 @@
+//! What a sweep computes. One generated body serves every mode.
+
+use super::scalar::{Jet, Lanes, Num};
+use core::marker::PhantomData;
+
+pub trait Mode: Copy + 'static {
+    /// The tangents that travel forward with each float.
+    type Jet: Jet;
+    /// The room for a float's adjoint.
+    type Adjoint: Copy;
+    const REVERSE: bool;
+    const NO_ADJOINT: Self::Adjoint;
+
+    fn adjoint(stored: Self::Adjoint) -> Num<Self::Jet>;
+    fn store(adjoint: Num<Self::Jet>) -> Self::Adjoint;
+}
+
+/// Tangents only.
+#[derive(Clone, Copy)]
+pub struct Forward<J = Lanes<1>>(PhantomData<J>);
+
+/// Adjoints, and the tangents `J` of both values and adjoints. With one lane it gives a Hessian-vector product.
+#[derive(Clone, Copy)]
+pub struct Reverse<J = ()>(PhantomData<J>);
+
+impl<J: Jet> Mode for Forward<J> {
+    type Jet = J;
+    type Adjoint = ();
+    const REVERSE: bool = false;
+    const NO_ADJOINT: () = ();
+
+    #[inline]
+    fn adjoint((): ()) -> Num<J> {
+        Num::ZERO
+    }
+
+    #[inline]
+    fn store(_: Num<J>) {}
+}
+
+impl<J: Jet> Mode for Reverse<J> {
+    type Jet = J;
+    type Adjoint = Num<J>;
+    const REVERSE: bool = true;
+    const NO_ADJOINT: Num<J> = Num::ZERO;
+
+    #[inline]
+    fn adjoint(stored: Num<J>) -> Num<J> {
+        stored
+    }
+
+    #[inline]
+    fn store(adjoint: Num<J>) -> Num<J> {
+        adjoint
+    }
+}

@@ -1,0 +1,121 @@
+//! All that is derived from one float.
+//!
+//! Derivatives are computed in `f64` whatever the value's type, so a long sum of `f32` slopes keeps its digits.
+
+/// The derivative of one scalar operation, of up to three arguments.
+pub trait Rule: Copy + Default + 'static {
+    /// The operation itself.
+    fn value(a: f64, b: f64, c: f64) -> f64;
+
+    /// `d` times the partial by the argument `side`, at `[a, b, c, result]`.
+    /// `d` is a tangent in a forward sweep, and an adjoint in a reverse one.
+    fn term<J: Jet>(side: usize, d: Num<J>, at: [Num<J>; 4]) -> Num<J>;
+
+    /// Whether the argument `side`, which is `value`, is passed over along with its tangent.
+    #[inline]
+    fn discards(_side: usize, _at: [f64; 4]) -> bool {
+        false
+    }
+}
+
+/// The tangents of a float: none, some lanes, or lanes of lanes for a higher order.
+pub trait Jet: Copy + 'static {
+    const ZERO: Self;
+
+    /// The jet of `result`. Bit `k` of `varying` says that argument `k` is no constant.
+    fn chain<R: Rule>(arguments: [Num<Self>; 3], varying: u8, result: f64) -> Self;
+    fn plus(self, other: Self) -> Self;
+    fn is_zero(self) -> bool;
+}
+
+/// A float beside its jet. Partials are computed on these, which is what gives them derivatives of their own.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Num<J> {
+    pub value: f64,
+    pub jet: J,
+}
+
+impl<J: Jet> Num<J> {
+    /// Negative zero, since adding it changes nothing and so costs nothing.
+    pub const ZERO: Self = Self::constant(-0.0);
+
+    #[inline]
+    pub const fn constant(value: f64) -> Self {
+        Num { value, jet: J::ZERO }
+    }
+
+    #[inline]
+    pub fn apply<R: Rule>(arguments: [Self; 3], varying: u8) -> Self {
+        let value = R::value(arguments[0].value, arguments[1].value, arguments[2].value);
+        Num { value, jet: J::chain::<R>(arguments, varying, value) }
+    }
+
+    #[inline]
+    pub fn is_zero(self) -> bool {
+        (self.value == 0.0) & self.jet.is_zero()
+    }
+}
+
+impl<J: Jet> core::ops::Add for Num<J> {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        Num { value: self.value + other.value, jet: self.jet.plus(other.jet) }
+    }
+}
+
+impl Jet for () {
+    const ZERO: () = ();
+
+    #[inline]
+    fn chain<R: Rule>(_: [Num<()>; 3], _: u8, _: f64) {}
+
+    #[inline]
+    fn plus(self, (): ()) {}
+
+    #[inline]
+    fn is_zero(self) -> bool {
+        true
+    }
+}
+
+/// `J`, and `N` more directions whose tangents each have a `J` of their own.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Lanes<const N: usize, J = ()> {
+    pub inner: J,
+    pub lanes: [Num<J>; N],
+}
+
+impl<const N: usize, J: Jet> Jet for Lanes<N, J> {
+    const ZERO: Self = Lanes { inner: J::ZERO, lanes: [Num::ZERO; N] };
+
+    #[inline]
+    fn chain<R: Rule>([a, b, c]: [Num<Self>; 3], varying: u8, result: f64) -> Self {
+        let lower = |x: Num<Self>| Num { value: x.value, jet: x.jet.inner };
+        let inner = J::chain::<R>([lower(a), lower(b), lower(c)], varying, result);
+        let at = [lower(a), lower(b), lower(c), Num { value: result, jet: inner }];
+        let counts = |side: usize| varying >> side & 1 == 1 && !R::discards(side, [a.value, b.value, c.value, result]);
+        let term = |side: usize, d: Num<J>| if counts(side) { R::term(side, d, at) } else { Num::ZERO };
+        let mut lanes = [Num::ZERO; N];
+        for (k, lane) in lanes.iter_mut().enumerate() {
+            *lane = term(0, a.jet.lanes[k]) + term(1, b.jet.lanes[k]) + term(2, c.jet.lanes[k]);
+        }
+        Lanes { inner, lanes }
+    }
+
+    #[inline]
+    fn plus(mut self, other: Self) -> Self {
+        for (lane, other) in self.lanes.iter_mut().zip(other.lanes) {
+            *lane = *lane + other;
+        }
+        Lanes { inner: self.inner.plus(other.inner), lanes: self.lanes }
+    }
+
+    #[inline]
+    fn is_zero(self) -> bool {
+        self.inner.is_zero() && self.lanes.iter().all(|lane| lane.is_zero())
+    }
+}

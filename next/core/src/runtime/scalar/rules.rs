@@ -1,0 +1,196 @@
+//! The table of scalar derivatives.
+//!
+//! A term is `d` times one argument's partial. It may use the arguments `a`, `b` and `c`, the result `r`, and any
+//! other rule of the table, so it can be differentiated in turn. The macro's `intrinsics::SCALARS` says which of the
+//! four each term reads; the others are NaN in a reverse sweep.
+
+use super::jet::{Jet, Num, Rule};
+use core::f64::consts::{LN_2, LOG2_E, LOG10_E, PI};
+use core::ops;
+
+macro_rules! rules {
+    ($d:ident, [$a:ident, $b:ident, $c:ident], $r:ident;
+     $($(#[$doc:meta])* $Rule:ident $(as $function:ident($($argument:ident),+))? = $value:expr => [$($term:expr),+]
+       $(, discards |$side:ident| $discards:expr)?;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Default)]
+        pub struct $Rule;
+
+        #[allow(unused_variables)] // Few rules have three arguments.
+        impl Rule for $Rule {
+            #[inline]
+            fn value($a: f64, $b: f64, $c: f64) -> f64 {
+                $value
+            }
+
+            #[inline]
+            fn term<J: Jet>(side: usize, $d: Num<J>, [$a, $b, $c, $r]: [Num<J>; 4]) -> Num<J> {
+                rules!(@pick side, 0, $($term,)+)
+            }
+
+            $(#[inline]
+            fn discards($side: usize, [$a, $b, $c, $r]: [f64; 4]) -> bool {
+                $discards
+            })?
+        }
+
+        $(#[inline]
+        pub fn $function<J: Jet>($($argument: Num<J>),+) -> Num<J> {
+            apply($Rule, [$($argument),+])
+        })?
+    )*};
+    (@pick $side:ident, $index:expr,) => { Num::ZERO };
+    (@pick $side:ident, $index:expr, $first:expr, $($rest:expr,)*) => {
+        if $side == $index { $first } else { rules!(@pick $side, $index + 1, $($rest,)*) }
+    };
+}
+
+rules! {
+    d, [a, b, c], r;
+    Add = a + b => [d, d];
+    Sub = a - b => [d, -d];
+    Neg = -a => [-d];
+    Mul = a * b => [d * b, d * a];
+    Div = a / b => [over(d, b), damped(d, -(r / b))];
+    Rem = a % b => [d, times(d, k(-((a.value - r.value) / b.value).round()))];
+    /// A product that is zero for a zero seed, even if the partial is infinite or NaN.
+    Times as times(a, b) = if a == 0.0 { 0.0 } else { a * b } => [times(d, b), times(a, d)];
+    /// A quotient that is zero for a zero seed.
+    Over as over(a, b) = if a == 0.0 { 0.0 } else { a / b } => [over(d, b), times(-over(r, b), d)];
+    /// Like `Times`, and also zero for an infinite seed where the partial is zero. NaN gets through.
+    Damped as damped(a, b) = if (a == 0.0) | ((b == 0.0) & !a.is_nan()) { 0.0 } else { a * b }
+        => [damped(d, b), damped(a, d)];
+    /// A change of type, and anything else of slope one.
+    Identity = a => [d];
+    /// Rounding, and anything else of slope zero.
+    Flat = a => [Num::ZERO];
+    MulAdd = a.mul_add(b, c) => [times(d, b), times(d, a), d];
+    Midpoint = a.midpoint(b) => [d * k(0.5), d * k(0.5)];
+    Recip = a.recip() => [damped(d, -(r * r))];
+    Powi as powi(a, b) = a.powi(b as i32) => [times(d, powi_slope(a, b))];
+    Powf as powf(a, b) = a.powf(b) => [times(d, times(b, powf(a, b - k(1.0)))), times(d, times(r, ln(a)))];
+    Sqrt as sqrt(a) = a.sqrt() => [times(d, k(0.5) / r)];
+    Cbrt = a.cbrt() => [over(d, k(3.0) * r * r)];
+    Hypot as hypot(a, b) = a.hypot(b) => [times(d, over(a, r)), times(d, over(b, r))];
+    Exp as exp(a) = a.exp() => [times(d, r)];
+    Exp2 = a.exp2() => [times(d, r * k(LN_2))];
+    ExpM1 = a.exp_m1() => [times(d, exp(a))];
+    Ln as ln(a) = a.ln() => [over(d, a)];
+    Ln1p = a.ln_1p() => [over(d, a + k(1.0))];
+    Log2 = a.log2() => [over(d * k(LOG2_E), a)];
+    Log10 = a.log10() => [over(d * k(LOG10_E), a)];
+    Log = a.log(b) => [over(over(d, ln(b)), a), over(times(d, -(r / ln(b))), b)];
+    Sin as sin(a) = a.sin() => [times(d, cos(a))];
+    Cos as cos(a) = a.cos() => [times(d, -sin(a))];
+    Tan = a.tan() => [times(d, r * r + k(1.0))];
+    Asin = a.asin() => [over(d, sqrt((k(1.0) - a) * (k(1.0) + a)))];
+    Acos = a.acos() => [over(-d, sqrt((k(1.0) - a) * (k(1.0) + a)))];
+    Atan = a.atan() => [times(d, atan_slope(a))];
+    Atan2 = a.atan2(b) => [times(d, over_squares(b, a, b)), times(d, over_squares(-a, a, b))];
+    Sinh as sinh(a) = a.sinh() => [times(d, cosh(a))];
+    Cosh as cosh(a) = a.cosh() => [times(d, sinh(a))];
+    Tanh = a.tanh() => [times(d, tanh_slope(a, r))];
+    Asinh = a.asinh() => [over(d, hypot(a, k(1.0)))];
+    Acosh = a.acosh() => [over(d, sqrt(a - k(1.0)) * sqrt(a + k(1.0)))];
+    Atanh = a.atanh() => [over(d, (k(1.0) - a) * (k(1.0) + a))];
+    ToDegrees = a.to_degrees() => [d * k(180.0 / PI)];
+    ToRadians = a.to_radians() => [d * k(PI / 180.0)];
+    Abs as abs(a) = a.abs() => [damped(d, k(sign(a.value)))];
+    Copysign = a.copysign(b) => [damped(d, k(sign(a.value) * b.value.signum()))];
+    Max = a.max(b) => [damped(d, k(share(a.value, b.value, r.value))), damped(d, k(share(b.value, a.value, r.value)))],
+        discards |side| [a, b][side.min(1)].is_nan() && !r.is_nan();
+    Clamp = a.clamp(b, c) => [clamped(0, d, [a, b, c, r]), clamped(1, d, [a, b, c, r]), clamped(2, d, [a, b, c, r])];
+}
+
+#[inline]
+fn apply<R: Rule, J: Jet, const N: usize>(_: R, given: [Num<J>; N]) -> Num<J> {
+    let argument = |index: usize| if index < N { given[index] } else { Num::ZERO };
+    Num::apply::<R>([argument(0), argument(1), argument(2)], (1 << N) - 1)
+}
+
+macro_rules! operators {
+    ($($Op:ident $method:ident),*) => {$(
+        impl<J: Jet> ops::$Op for Num<J> {
+            type Output = Self;
+
+            #[inline]
+            fn $method(self, other: Self) -> Self {
+                apply($Op, [self, other])
+            }
+        }
+    )*};
+}
+
+operators!(Sub sub, Mul mul, Div div);
+
+impl<J: Jet> ops::Neg for Num<J> {
+    type Output = Self;
+
+    #[inline]
+    fn neg(self) -> Self {
+        apply(Neg, [self])
+    }
+}
+
+#[inline]
+fn k<J: Jet>(value: f64) -> Num<J> {
+    Num::constant(value)
+}
+
+#[inline]
+fn sign(value: f64) -> f64 {
+    if value == 0.0 { 0.0 } else { value.signum() }
+}
+
+/// The share that `candidate` has in the `result` of choosing between it and `rival`.
+#[inline]
+fn share(candidate: f64, rival: f64, result: f64) -> f64 {
+    let whole = if rival == result { 0.5 } else { 1.0 };
+    if candidate == result { whole } else { 0.0 }
+}
+
+#[inline]
+fn clamped<J: Jet>(side: usize, d: Num<J>, at: [Num<J>; 4]) -> Num<J> {
+    let [value, low, high, result] = at.map(|x| x.value);
+    let raised = if value < low { low } else { value };
+    let outer = share(raised, high, result);
+    damped(
+        d,
+        k([outer * share(value, low, raised), outer * share(low, value, raised), share(high, raised, result)][side]),
+    )
+}
+
+#[inline]
+fn powi_slope<J: Jet>(base: Num<J>, exponent: Num<J>) -> Num<J> {
+    match exponent.value as i32 {
+        0 => k(0.0),
+        i32::MIN => exponent * powi(base, exponent) / base,
+        n => exponent * powi(base, k(f64::from(n - 1))),
+    }
+}
+
+/// `part / (a² + b²)`, without squaring, and zero at the origin.
+#[inline]
+fn over_squares<J: Jet>(part: Num<J>, a: Num<J>, b: Num<J>) -> Num<J> {
+    let norm = hypot(a, b);
+    over(over(part, norm), norm)
+}
+
+/// `1 / (1 + a²)`, without overflow.
+#[inline]
+fn atan_slope<J: Jet>(a: Num<J>) -> Num<J> {
+    let inverse = k(1.0) / a;
+    if a.value.abs() > 1.0 { inverse / (a + inverse) } else { k(1.0) / (k(1.0) + a * a) }
+}
+
+/// `1 - tanh²` cancels in the tails, so there the slope is computed afresh.
+#[inline]
+fn tanh_slope<J: Jet>(a: Num<J>, tanh: Num<J>) -> Num<J> {
+    #[cold]
+    fn tail<J: Jet>(a: Num<J>) -> Num<J> {
+        let decay = exp(k(-2.0) * abs(a));
+        k(4.0) * decay / ((k(1.0) + decay) * (k(1.0) + decay))
+    }
+    let slope = (k(1.0) - tanh) * (k(1.0) + tanh);
+    if slope.value < 1e-3 { tail(a) } else { slope }
+}

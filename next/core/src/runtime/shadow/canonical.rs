@@ -1,0 +1,212 @@
+//! The shadow that each type has when it is active.
+
+use super::compound::{Boxed, Fallible, Lifted, Lost, Maybe, for_tuples};
+use super::parts::{Buf, Live, Real, Shadow};
+use crate::runtime::flag::Inert;
+use crate::runtime::memory::{Ptr, Tape};
+use crate::runtime::mode::Mode;
+use crate::runtime::scalar::Float;
+use std::{rc::Rc, sync::Arc};
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no derivative",
+    label = "neither differentiable nor Const",
+    note = "add `#[derive(Differentiable)]` to the type, or declare it Const: `#[autodiff(argument = Const)]` \
+            for an argument, `#[activity(Const)]` for a field"
+)]
+pub trait Shadowed: Sized {
+    type Shadow<M: Mode>: ZeroOf<Self>;
+}
+
+pub type ShadowOf<T, M> = <T as Shadowed>::Shadow<M>;
+
+/// What a variant asks of a type parameter.
+pub trait Varying<M: Mode>: Shadowed<Shadow<M>: Live> {}
+
+impl<M: Mode, T: Shadowed<Shadow<M>: Live>> Varying<M> for T {}
+
+/// What a variant asks of a type parameter that it takes for a float.
+pub trait FloatIn<M: Mode>: Float + Shadowed<Shadow<M> = Real<M>> {}
+
+impl<M: Mode, T: Float + Shadowed<Shadow<M> = Real<M>>> FloatIn<M> for T {}
+
+/// A type that may be unsized, and what the shadows of pointers to it are.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no derivative",
+    label = "neither differentiable nor Const",
+    note = "add `#[derive(Differentiable)]` to the type, or declare it Const: `#[autodiff(argument = Const)]` \
+            for an argument, `#[activity(Const)]` for a field"
+)]
+pub trait Pointee {
+    type Borrowed<M: Mode>: Shapeless;
+    type Boxed<M: Mode>: ZeroOf<Box<Self>>;
+}
+
+/// A shadow that can stand for a constant `T`.
+#[diagnostic::on_unimplemented(message = "a constant `{T}` cannot take the place of an active value here")]
+pub trait ZeroOf<T: ?Sized>: Shadow {
+    /// Zero in the shape of what `value` owns. It records a step for each buffer.
+    #[inline]
+    fn zero_of<M: Mode>(_tape: &mut Tape<M>, _value: &T) -> Self {
+        Self::ZERO
+    }
+}
+
+/// A shadow that owns nothing, and whose zero so fits any value.
+pub trait Shapeless: Shadow {}
+
+impl<T: ?Sized, S: Shapeless> ZeroOf<T> for S {}
+impl Shapeless for Inert {}
+impl Shapeless for Lost {}
+impl Shapeless for Lifted {}
+impl<M: Mode> Shapeless for Real<M> {}
+impl<S: ?Sized> Shapeless for Ptr<S> where Self: Shadow {}
+
+macro_rules! leaves {
+    ($Shadow:ty: $($T:ty),*) => {$(
+        impl Shadowed for $T {
+            type Shadow<M: Mode> = $Shadow;
+        }
+    )*};
+}
+
+leaves!(Real<M>: f32, f64);
+leaves!(Inert: bool, char, String, core::cmp::Ordering, core::convert::Infallible);
+leaves!(Inert: i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize);
+
+impl<T: ?Sized> Shadowed for core::marker::PhantomData<T> {
+    type Shadow<M: Mode> = Inert;
+}
+
+impl<T: Shadowed> Pointee for T {
+    type Borrowed<M: Mode> = Ptr<T::Shadow<M>>;
+    type Boxed<M: Mode> = Boxed<T::Shadow<M>>;
+}
+
+impl<T: Shadowed> Pointee for [T] {
+    type Borrowed<M: Mode> = Ptr<[T::Shadow<M>]>;
+    type Boxed<M: Mode> = Buf<T::Shadow<M>>;
+}
+
+impl Pointee for str {
+    type Borrowed<M: Mode> = Inert;
+    type Boxed<M: Mode> = Inert;
+}
+
+// The shadow behind an `Rc` lasts until the sweep ends, so all its clones can point to it.
+macro_rules! pointers {
+    ($($Pointer:ty),*) => {$(
+        impl<T: Pointee + ?Sized> Shadowed for $Pointer {
+            type Shadow<M: Mode> = T::Borrowed<M>;
+        }
+    )*};
+}
+
+pointers!(&T, &mut T, Rc<T>, Arc<T>);
+
+impl<T: Pointee + ?Sized> Shadowed for Box<T> {
+    type Shadow<M: Mode> = T::Boxed<M>;
+}
+
+impl<T: ?Sized, S: ZeroOf<T>> ZeroOf<Box<T>> for Boxed<S> {
+    fn zero_of<M: Mode>(tape: &mut Tape<M>, value: &Box<T>) -> Self {
+        Boxed(zeros(tape, core::iter::once(&**value)))
+    }
+}
+
+fn zeros<'a, M: Mode, T: ?Sized + 'a, S: ZeroOf<T>>(
+    tape: &mut Tape<M>,
+    values: impl ExactSizeIterator<Item = &'a T>,
+) -> Buf<S> {
+    let buffer = Buf::zeros(tape, values.len());
+    if S::OWNS {
+        buffer.items().iter().zip(values).for_each(|(cell, value)| cell.set(S::zero_of(tape, value)));
+    }
+    buffer
+}
+
+impl<T: Shadowed> Shadowed for Vec<T> {
+    type Shadow<M: Mode> = Buf<T::Shadow<M>>;
+}
+
+impl<T, S: ZeroOf<T>> ZeroOf<Vec<T>> for Buf<S> {
+    fn zero_of<M: Mode>(tape: &mut Tape<M>, value: &Vec<T>) -> Self {
+        zeros(tape, value.iter())
+    }
+}
+
+impl<T, S: ZeroOf<T>> ZeroOf<Box<[T]>> for Buf<S> {
+    fn zero_of<M: Mode>(tape: &mut Tape<M>, value: &Box<[T]>) -> Self {
+        zeros(tape, value.iter())
+    }
+}
+
+impl<T: Shadowed, const N: usize> Shadowed for [T; N] {
+    type Shadow<M: Mode> = [T::Shadow<M>; N];
+}
+
+impl<T, S: ZeroOf<T>, const N: usize> ZeroOf<[T; N]> for [S; N] {
+    #[inline]
+    fn zero_of<M: Mode>(tape: &mut Tape<M>, value: &[T; N]) -> Self {
+        if S::OWNS { value.each_ref().map(|value| S::zero_of(tape, value)) } else { Self::ZERO }
+    }
+}
+
+impl<T: Shadowed> Shadowed for Option<T> {
+    type Shadow<M: Mode> = Maybe<T::Shadow<M>>;
+}
+
+impl<T, S: ZeroOf<T>> ZeroOf<Option<T>> for Maybe<S> {
+    #[inline]
+    fn zero_of<M: Mode>(tape: &mut Tape<M>, value: &Option<T>) -> Self {
+        Maybe(value.as_ref().map_or(S::ZERO, |value| S::zero_of(tape, value)))
+    }
+}
+
+impl<T: Shadowed, E> Shadowed for Result<T, E> {
+    type Shadow<M: Mode> = Fallible<T::Shadow<M>>;
+}
+
+impl<T, E, S: ZeroOf<T>> ZeroOf<Result<T, E>> for Fallible<S> {
+    #[inline]
+    fn zero_of<M: Mode>(tape: &mut Tape<M>, value: &Result<T, E>) -> Self {
+        Fallible(value.as_ref().map_or(S::ZERO, |value| S::zero_of(tape, value)))
+    }
+}
+
+macro_rules! tuple {
+    ($($S:ident $T:ident $V:ident $index:tt)*) => {
+        impl<$($T: Shadowed),*> Shadowed for ($($T,)*) {
+            type Shadow<M: Mode> = ($($T::Shadow<M>,)*);
+        }
+
+        #[allow(unused_variables, clippy::unused_unit)] // In the empty tuple.
+        impl<$($T, $S: ZeroOf<$T>),*> ZeroOf<($($T,)*)> for ($($S,)*) {
+            #[inline]
+            fn zero_of<M: Mode>(tape: &mut Tape<M>, value: &($($T,)*)) -> Self {
+                ($($S::zero_of(tape, &value.$index),)*)
+            }
+        }
+    };
+}
+
+for_tuples!(tuple);
+
+macro_rules! callables {
+    ($([$($A:ident)*])*) => {$(
+        impl<$($A,)* R> Shadowed for fn($($A),*) -> R {
+            type Shadow<M: Mode> = Lifted;
+        }
+
+        callables!(@dyn [$($A)*] Fn FnMut FnOnce);
+    )*};
+    (@dyn $arguments:tt $($Fn:ident)*) => { $(callables!(@one $arguments $Fn);)* };
+    (@one [$($A:ident)*] $Fn:ident) => {
+        impl<$($A,)* R> Pointee for dyn $Fn($($A),*) -> R + '_ {
+            type Borrowed<M: Mode> = Ptr<Lifted>;
+            type Boxed<M: Mode> = Boxed<Lifted>;
+        }
+    };
+}
+
+callables!([] [A] [A B] [A B C] [A B C D]);

@@ -1,0 +1,26 @@
+//! Shadows: all that is derived from a value, in that value's shape.
+//!
+//! A float's shadow holds its tangents and its adjoint. A reference's is a pointer to its target's shadow, so borrows
+//! need no tracking, wherever they are stored. The forward sweep builds the shape and moves the tangents. The reverse
+//! sweep touches adjoints only, and leaves zero behind it: a cell holds the adjoint of whichever value lived in it at
+//! the point that the sweep has reached.
+
+mod admit;
+mod canonical;
+mod compound;
+mod parts;
+mod place;
+
+pub use admit::{Admit, Follow, admit};
+pub use canonical::{FloatIn, Pointee, ShadowOf, Shadowed, Shapeless, Varying, ZeroOf};
+pub use compound::{Boxed, Fallible, Lifted, Lost, Maybe};
+pub use parts::{
+    Buf, Keep, Live, Pullback, Real, Shadow, Visit, accumulate, add, alias, keep, load, overwrite, record, release,
+    restore, store, take, withdraw, zero,
+};
+pub use place::{
+    Binding, Bounds, Field, FromEnd, Key, Middle, Peel, Position, SliceIndex, element, field, follow, key, name,
+    position, read, through, unread,
+};
+
+pub(crate) use compound::for_tuples;
