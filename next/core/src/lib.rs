@@ -6,6 +6,9 @@ extern crate self as cotangent;
 mod activity;
 #[doc(hidden)]
 #[allow(missing_docs)]
+pub mod rules;
+#[doc(hidden)]
+#[allow(missing_docs)]
 pub mod runtime;
 
 pub use activity::{Active, Const, Duplicated, constant};

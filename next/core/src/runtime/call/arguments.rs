@@ -34,6 +34,23 @@ impl<M, Receiver, Values, From: Shadow> AdmitAll<M, Receiver, Skipped, Values> f
     }
 }
 
+/// The shadows of a callee that is generic over them, and so takes them as they are.
+#[derive(Clone, Copy)]
+pub struct Verbatim<D>(pub D);
+
+impl<M, Receiver, Values, From: Shadow> AdmitAll<M, Receiver, Verbatim<From>, Values> for From {
+    type LendsConstant<Lends: Flags> = No;
+
+    #[inline]
+    fn admit_all(
+        self,
+        _: &mut Tape<M>,
+        _: &Values,
+    ) -> (Verbatim<From>, impl Pullback<M, Verbatim<From>, Self> + use<From, M, Receiver, Values>) {
+        (Verbatim(self), |_: &mut Tape<M>, Verbatim(seeds)| seeds)
+    }
+}
+
 /// [`Admit`] for the first argument, which may be a receiver that is copied from behind a pointer.
 pub trait AdmitFirst<M, From, To, T> {
     fn admit(

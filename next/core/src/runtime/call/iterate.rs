@@ -1,24 +1,61 @@
 //! Drawing from an iterator, by the type of its shadow.
 
-use super::closure::ask;
-use super::recorded::{Held, recorded};
+use super::index::Collection;
+use super::locate::{Answered, Choice, Finding, Locate, attend, collect_answer};
+use super::operator::{Variant, tag};
+use super::recorded::{Held, hold, recorded};
 use crate::runtime::flag::{Flag, Inert, No, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{
-    Buf, Follow, Keep, Pullback, Shadow, Shapeless, Visit, ZeroOf, accumulate, keep, load, restore,
+    Boxed, Follow, Keep, Live, Maybe, Pullback, Shadow, ShadowOf, Shadowed, ZeroOf, accumulate, keep, load, restore,
 };
-use core::marker::PhantomData;
+use crate::runtime::witness::unreached;
+
+/// A shadow that may be an iterator's. It has no parameters, so that coherence can rule out the others.
+pub trait Cursor: Shadow {}
+
+/// Which item a call of `next`, `nth` or one of their kin gives.
+#[derive(Clone, Copy)]
+pub struct Pull {
+    pub from_back: bool,
+    pub skip: usize,
+}
+
+impl Pull {
+    pub const NEXT: Self = Pull { from_back: false, skip: 0 };
+}
+
+pub(super) type Drawn<T, S> = Option<(T, Held<S>)>;
 
 /// The shadow of the iterator `I`.
 #[diagnostic::on_unimplemented(
     message = "the active iterator `{I}` has no derivative",
     note = "add `#[autodiff]` to its `impl` of `Iterator`"
 )]
-pub trait Iterate<M, I: Iterator>: Shadow {
-    type Item: Shadow;
+pub trait Iterate<M: Mode, I: Iterator + ?Sized>: Cursor {
+    type Item: ZeroOf<I::Item>;
     /// Whether a pullback holds the pointer to the iterator's shadow.
     type Pins: Flag;
+    /// Whether [`Self::finder`] is all there is to it, so that std's adaptors can take the iterator as it is.
+    type Stateless: Choice;
+    /// What finds the items' shadows: [`Answered`] unless the shadow is stateless.
+    type Finder: Locate<I::Item, Item = Self::Item>;
+    /// Whether the iterator is a user's, whose items only the variant of its `next` can give.
+    const ANNOTATED: bool = false;
+
+    #[inline]
+    fn finder(self) -> Self::Finder {
+        Shadow::ZERO
+    }
+
+    /// Finds the shadow of the item that `call` draws from an iterator that is not annotated. It records steps.
+    fn observe(
+        tape: &mut Tape<M>,
+        shadow: Ptr<Self>,
+        pull: Pull,
+        call: impl FnOnce() -> Option<I::Item>,
+    ) -> Drawn<I::Item, Self::Item>;
 
     fn next(
         tape: &mut Tape<M>,
@@ -27,12 +64,12 @@ pub trait Iterate<M, I: Iterator>: Shadow {
     ) -> (Option<I::Item>, Self::Item, impl Pullback<M, Self::Item, ()> + use<Self, M, I>);
 }
 
-/// The shadow of a `V` that a `for` loop can take.
+/// The shadow of a `V` that a `for` loop can take. `By` only keeps the impls apart, and is left to inference.
 #[diagnostic::on_unimplemented(
     message = "iterating over the active `{V}` has no derivative",
     note = "add `#[autodiff]` to its `impl` of `IntoIterator`"
 )]
-pub trait IntoIterate<M, V: IntoIterator>: Shadow {
+pub trait IntoIterate<M: Mode, V: IntoIterator, By = ()>: Shadow {
     type Iterator: Iterator<Item = V::Item>;
     type Shadow: Iterate<M, Self::Iterator>;
 
@@ -40,16 +77,16 @@ pub trait IntoIterate<M, V: IntoIterator>: Shadow {
         self,
         tape: &mut Tape<M>,
         value: V,
-    ) -> (Self::Iterator, Self::Shadow, impl Pullback<M, Self::Shadow, (Self,)> + use<Self, M, V>);
+    ) -> (Self::Iterator, Self::Shadow, impl Pullback<M, Self::Shadow, (Self,)> + use<Self, M, V, By>);
 }
 
 #[inline]
 #[allow(clippy::type_complexity)]
-pub fn iterate<M, V: IntoIterator, D: IntoIterate<M, V>>(
+pub fn iterate<M: Mode, V: IntoIterator, D: IntoIterate<M, V, By>, By>(
     tape: &mut Tape<M>,
     (value,): (V,),
     (shadow,): (D,),
-) -> (D::Iterator, D::Shadow, impl Pullback<M, D::Shadow, (D,)> + use<M, V, D>) {
+) -> (D::Iterator, D::Shadow, impl Pullback<M, D::Shadow, (D,)> + use<M, V, D, By>) {
     shadow.iterate(tape, value)
 }
 
@@ -57,7 +94,7 @@ type ItemOf<M, I, D> = Keep<<<D as Iterate<M, I>>::Item as Shadow>::Live, <D as 
 
 #[inline]
 #[allow(clippy::type_complexity)]
-pub fn next<M, I: Iterator, D: Iterate<M, I>>(
+pub fn next<M: Mode, I: Iterator, D: Iterate<M, I>>(
     tape: &mut Tape<M>,
     iterator: &mut I,
     shadow: Ptr<D>,
@@ -67,33 +104,36 @@ pub fn next<M, I: Iterator, D: Iterate<M, I>>(
     (item, keep::<<D::Item as Shadow>::Live, _>(d_item), Default::default(), pullback)
 }
 
-/// Declares shadows of iterators, which are their own `IntoIterator`, as `[generics] Type`.
-#[macro_export]
-#[doc(hidden)]
-macro_rules! __iterates {
-    ($([$($generic:ident),*] $Shadow:ty),*) => {$(
-        impl<M, V: Iterator, $($generic),*> $crate::runtime::call::IntoIterate<M, V> for $Shadow
-        where
-            Self: $crate::runtime::call::Iterate<M, V>,
-        {
-            type Iterator = V;
-            type Shadow = Self;
-
-            #[inline]
-            fn iterate(
-                self,
-                _: &mut Tape<M>,
-                value: V,
-            ) -> (V, Self, impl Pullback<M, Self, (Self,)> + use<M, V, $($generic),*>) {
-                (value, self, |_: &mut Tape<M>, seed| (seed,))
-            }
-        }
-    )*};
+/// Draws the item that `pull` describes and `call` would give, and records its steps.
+#[inline]
+pub fn draw<M: Mode, I: Iterator, D: Iterate<M, I>>(
+    tape: &mut Tape<M>,
+    (iterator, shadow): (&mut I, Ptr<D>),
+    pull: Pull,
+    call: impl FnOnce(&mut I) -> Option<I::Item>,
+) -> Drawn<I::Item, D::Item> {
+    if !D::ANNOTATED {
+        return D::observe(tape, shadow, pull, || call(iterator));
+    }
+    assert!(!pull.from_back, "cotangent: an iterator of your own has a derivative from its front only");
+    let items = core::iter::from_fn(|| {
+        let (item, d_item, back) = D::next(tape, iterator, shadow);
+        item.zip(Some(hold(tape, d_item, back)))
+    });
+    { items }.nth(pull.skip)
 }
 
-__iterates!([S] Located<S>, [S] Queue<S>, [S] Stream<S>);
+impl<M: Mode, V: Iterator, D: Iterate<M, V> + Cursor + Live> IntoIterate<M, V> for D {
+    type Iterator = V;
+    type Shadow = D;
 
-impl<M, V: IntoIterator> IntoIterate<M, V> for Inert {
+    #[inline]
+    fn iterate(self, _: &mut Tape<M>, value: V) -> (V, D, impl Pullback<M, D, (D,)> + use<M, V, D>) {
+        (value, self, |_: &mut Tape<M>, seed| (seed,))
+    }
+}
+
+impl<M: Mode, V: IntoIterator> IntoIterate<M, V> for Inert {
     type Iterator = V::IntoIter;
     type Shadow = Inert;
 
@@ -103,9 +143,23 @@ impl<M, V: IntoIterator> IntoIterate<M, V> for Inert {
     }
 }
 
-impl<M, I: Iterator> Iterate<M, I> for Inert {
+impl Cursor for Inert {}
+
+impl<M: Mode, I: Iterator + ?Sized> Iterate<M, I> for Inert {
     type Item = Inert;
     type Pins = No;
+    type Stateless = Yes;
+    type Finder = Inert;
+
+    #[inline]
+    fn observe(
+        _: &mut Tape<M>,
+        _: Ptr<Self>,
+        _: Pull,
+        call: impl FnOnce() -> Option<I::Item>,
+    ) -> Drawn<I::Item, Inert> {
+        call().map(|item| (item, Held::bare(Inert)))
+    }
 
     #[inline]
     fn next(
@@ -117,208 +171,152 @@ impl<M, I: Iterator> Iterate<M, I> for Inert {
     }
 }
 
-/// A shadow that finds an item's from the item alone. It has no state, so the real iterator may skip, reverse, peek
-/// and be cloned as it likes.
-pub trait Locate<Item>: Shadow {
-    type Item: Shadow;
+impl<L: Shadow> Cursor for Finding<L> {}
 
-    fn locate(self, item: &Item) -> Self::Item;
-}
-
-/// The shadow of an iterator of references into one slice. It finds them by their address.
-#[derive(Clone, Copy)]
-pub struct Located<S> {
-    items: Ptr<[S]>,
-    address: usize,
-}
-
-impl<S> Located<S> {
-    #[inline]
-    pub fn new<T>(values: &[T], items: Ptr<[S]>) -> Self {
-        Located { items, address: values.as_ptr().addr() }
-    }
-
-    #[inline]
-    fn part<T>(self, first: *const T, len: usize) -> Ptr<[S]> {
-        self.items.part((first.addr() - self.address) / size_of::<T>().max(1), len)
-    }
-}
-
-impl<S: Shadow> Shadow for Located<S> {
-    type Live = S::Live;
-    const ZERO: Self = Located { items: Ptr::EMPTY, address: 0 };
-
-    #[inline]
-    fn visit(&mut self, other: &mut Self, visitor: &mut impl Visit) {
-        visitor.link(self, other);
-    }
-}
-
-impl<S: Shadow> Shapeless for Located<S> {}
-
-macro_rules! references {
-    ($($mut:tt)?) => {
-        impl<T, S: Shadow> Locate<&$($mut)? T> for Located<S> {
-            type Item = Ptr<S>;
-
-            #[inline]
-            fn locate(self, item: &&$($mut)? T) -> Ptr<S> {
-                self.part::<T>(&raw const **item, 1).start()
-            }
-        }
-
-        impl<T, S: Shadow> Locate<&$($mut)? [T]> for Located<S> {
-            type Item = Ptr<[S]>;
-
-            #[inline]
-            fn locate(self, item: &&$($mut)? [T]) -> Ptr<[S]> {
-                self.part(item.as_ptr(), item.len())
-            }
-        }
-
-        references!(@source [] Ptr<[S]>, &'a $($mut)? [T], |items| items);
-        references!(@source [] Ptr<Buf<S>>, &'a $($mut)? Vec<T>, Follow::follow);
-        references!(@source [N] Ptr<[S; N]>, &'a $($mut)? [T; N], Follow::follow);
-    };
-    (@source [$($N:ident)?] $Shadow:ty, $Value:ty, $items:expr) => {
-        impl<'a, M, T, S: Shadow $(, const $N: usize)?> IntoIterate<M, $Value> for $Shadow {
-            type Iterator = <$Value as IntoIterator>::IntoIter;
-            type Shadow = Located<S>;
-
-            #[inline]
-            fn iterate(
-                self,
-                _: &mut Tape<M>,
-                value: $Value,
-            ) -> (Self::Iterator, Located<S>, impl Pullback<M, Located<S>, (Self,)> + use<'a, M, T, S $(, $N)?>) {
-                let located = Located::new(&value[..], ($items)(self));
-                (value.into_iter(), located, |_: &mut Tape<M>, _| (Self::ZERO,))
-            }
-        }
-    };
-}
-
-references!();
-references!(mut);
-
-impl<M, I: Iterator, S: Shadow> Iterate<M, I> for Located<S>
-where
-    Self: Locate<I::Item>,
-{
-    type Item = <Self as Locate<I::Item>>::Item;
+impl<M: Mode, I: Iterator + ?Sized, L: Locate<I::Item>> Iterate<M, I> for Finding<L> {
+    type Item = L::Item;
     type Pins = No;
+    type Stateless = Yes;
+    type Finder = L;
 
     #[inline]
-    fn next(
-        _: &mut Tape<M>,
-        iterator: &mut I,
-        shadow: Ptr<Self>,
-    ) -> (Option<I::Item>, Self::Item, impl Pullback<M, Self::Item, ()> + use<M, I, S>) {
-        let item = iterator.next();
-        let d_item = item.as_ref().map_or(Shadow::ZERO, |item| load(shadow).locate(item));
-        (item, d_item, |_: &mut Tape<M>, _| ())
+    fn finder(self) -> L {
+        self.0
     }
-}
-
-/// The shadow of a `Vec`'s own iterator: its buffer, and how many items have left it.
-#[derive(Clone, Copy)]
-pub struct Queue<S> {
-    pub buffer: Buf<S>,
-    pub drawn: usize,
-}
-
-impl<S: Shadow> Shadow for Queue<S> {
-    type Live = S::Live;
-    const ZERO: Self = Queue { buffer: Buf::ZERO, drawn: 0 };
-    const OWNS: bool = true;
 
     #[inline]
-    fn visit(&mut self, other: &mut Self, visitor: &mut impl Visit) {
-        self.buffer.visit(&mut other.buffer, visitor);
-        visitor.link(&mut self.drawn, &mut other.drawn);
-    }
-}
-
-impl<M, T, S: Shadow> IntoIterate<M, Vec<T>> for Buf<S> {
-    type Iterator = std::vec::IntoIter<T>;
-    type Shadow = Queue<S>;
-
-    #[inline]
-    fn iterate(
-        self,
-        _: &mut Tape<M>,
-        value: Vec<T>,
-    ) -> (Self::Iterator, Queue<S>, impl Pullback<M, Queue<S>, (Self,)> + use<M, T, S>) {
-        (value.into_iter(), Queue { buffer: self, drawn: 0 }, |_: &mut Tape<M>, _| (Buf::ZERO,))
-    }
-}
-
-impl<M: Mode, T, S: Shadow, const N: usize> IntoIterate<M, [T; N]> for [S; N] {
-    type Iterator = core::array::IntoIter<T, N>;
-    type Shadow = Queue<S>;
-
-    #[inline]
-    fn iterate(
-        self,
+    fn observe(
         tape: &mut Tape<M>,
-        value: [T; N],
-    ) -> (Self::Iterator, Queue<S>, impl Pullback<M, Queue<S>, (Self,)> + use<M, T, S, N>) {
-        recorded!(tape, (self,), |tape, (items,)| {
-            let buffer = Buf::zeros(tape, N);
-            items.write(tape, buffer.items().start().array());
-            (value.into_iter(), Held::bare(Queue { buffer, drawn: 0 }))
+        shadow: Ptr<Self>,
+        _: Pull,
+        call: impl FnOnce() -> Option<I::Item>,
+    ) -> Drawn<I::Item, L::Item> {
+        let finder = load(shadow).0;
+        if L::Direct::SET {
+            let item = call()?;
+            let held = Held::bare(finder.locate(&item));
+            return Some((item, held));
+        }
+        attend(tape, call, |tape, letter, item| {
+            let held = collect_answer(tape, letter, finder, item.as_ref()?);
+            item.zip(Some(held))
         })
     }
-}
-
-impl<M, I: Iterator, S: Shadow> Iterate<M, I> for Queue<S> {
-    type Item = S;
-    type Pins = No;
 
     #[inline]
     fn next(
-        _: &mut Tape<M>,
+        tape: &mut Tape<M>,
         iterator: &mut I,
         shadow: Ptr<Self>,
-    ) -> (Option<I::Item>, S, impl Pullback<M, S, ()> + use<M, I, S>) {
-        let item = iterator.next();
-        let advance = |queue: &mut Self| {
-            queue.drawn += 1;
-            queue.buffer.items().at(queue.drawn - 1)
+    ) -> (Option<I::Item>, L::Item, impl Pullback<M, L::Item, ()> + use<M, I, L>) {
+        if M::REVERSE && !L::Direct::SET {
+            tape.push_fence();
+        }
+        let (item, held) = <Self as Iterate<M, I>>::observe(tape, shadow, Pull::NEXT, || iterator.next()).unzip();
+        let held = held.unwrap_or(Held::bare(Shadow::ZERO));
+        if M::REVERSE && !L::Direct::SET {
+            tape.push(held.cell);
+        }
+        let pullback = |tape: &mut Tape<M>, seed| {
+            if !L::Direct::SET {
+                accumulate(tape.pop(), seed);
+                tape.unwind();
+            }
         };
-        let place = item.as_ref().and_then(|_| shadow.update(advance)).unwrap_or(Ptr::NULL);
-        (item, load(place), move |_: &mut Tape<M>, seed| accumulate(place, seed))
+        (item, held.shadow, pullback)
     }
 }
 
-/// The shadow of an iterator that holds its own, and answers the mailbox with that of each item.
-#[derive(Clone, Copy)]
-pub struct Stream<S>(PhantomData<S>);
+/// Declares pointers to an iterator, which draw as their target does.
+macro_rules! pointers {
+    ($([$($a:lifetime)?] $Value:ty, $Pointer:ident;)*) => {$(
+        impl<D: Cursor> Cursor for $Pointer<D> {}
 
-impl<S: Shadow> Shadow for Stream<S> {
-    type Live = Yes;
-    const ZERO: Self = Stream(PhantomData);
+        impl<$($a,)? M: Mode, I: Iterator + ?Sized, D: Iterate<M, I>> Iterate<M, $Value> for $Pointer<D> {
+            type Item = D::Item;
+            type Pins = No;
+            type Stateless = No;
+            type Finder = Answered<D::Item>;
+            const ANNOTATED: bool = D::ANNOTATED;
 
-    #[inline]
-    fn visit(&mut self, _: &mut Self, _: &mut impl Visit) {}
+            #[inline]
+            fn observe(
+                tape: &mut Tape<M>,
+                shadow: Ptr<Self>,
+                pull: Pull,
+                call: impl FnOnce() -> Option<I::Item>,
+            ) -> Drawn<I::Item, D::Item> {
+                D::observe(tape, Follow::follow(shadow), pull, call)
+            }
+
+            #[inline]
+            fn next(
+                tape: &mut Tape<M>,
+                iterator: &mut $Value,
+                shadow: Ptr<Self>,
+            ) -> (Option<I::Item>, D::Item, impl Pullback<M, D::Item, ()> + use<$($a,)? M, I, D>) {
+                D::next(tape, iterator, Follow::follow(shadow))
+            }
+        }
+    )*};
 }
 
-impl<S: Shadow> Shapeless for Stream<S> {}
+pointers! {
+    ['a] &'a mut I, Ptr;
+    [] Box<I>, Boxed;
+}
 
-impl<M: Mode, I: Iterator, S: ZeroOf<I::Item>> Iterate<M, I> for Stream<S> {
-    type Item = S;
-    type Pins = No;
+impl<S: Collection> Cursor for S {}
+
+/// A user's iterator.
+impl<M: Mode, I: Iterator<Item: Shadowed>, S: Collection> Iterate<M, I> for S
+where
+    for<'a> &'a mut I: Variant<
+            (),
+            tag::Iterator,
+            M,
+            Output = Option<I::Item>,
+            Shadows = (Ptr<S>, Inert),
+            Shadow = Maybe<ShadowOf<I::Item, M>>,
+        >,
+{
+    type Item = ShadowOf<I::Item, M>;
+    type Pins = Yes;
+    type Stateless = No;
+    type Finder = Answered<Self::Item>;
+    const ANNOTATED: bool = true;
+
+    fn observe(_: &mut Tape<M>, _: Ptr<S>, _: Pull, _: impl FnOnce() -> Option<I::Item>) -> Drawn<I::Item, Self::Item> {
+        unreached()
+    }
 
     #[inline]
     fn next(
         tape: &mut Tape<M>,
         iterator: &mut I,
-        _: Ptr<Self>,
-    ) -> (Option<I::Item>, S, impl Pullback<M, S, ()> + use<M, I, S>) {
+        shadow: Ptr<S>,
+    ) -> (Option<I::Item>, Self::Item, impl Pullback<M, Self::Item, ()> + use<M, I, S>) {
+        // The variant's pullback names the borrow in its type, so it goes on the tape.
         recorded!(tape, (), |tape, ()| {
-            let (item, held) = ask(tape, (), || iterator.next());
-            let held = item.as_ref().map(|item| held.unwrap_or_else(|| Held::constant(tape, item)));
-            (item, held.unwrap_or(Held::bare(S::ZERO)))
+            let (item, d_item, back) = Variant::run(tape, (iterator, ()), (shadow, Inert));
+            (item, hold(tape, d_item.0, move |tape, seed| _ = back(tape, Maybe(seed))))
         })
+    }
+}
+
+/// Stands for an annotated `impl` of `IntoIterator`.
+pub struct Annotation;
+
+impl<M: Mode, V: IntoIterator, D: Shadow, S: Iterate<M, V::Output>> IntoIterate<M, V, Annotation> for D
+where
+    V: Variant<(), tag::IntoIterator, M, Output: Iterator<Item = V::Item>, Shadows = (D, Inert), Shadow = S>,
+{
+    type Iterator = V::Output;
+    type Shadow = S;
+
+    #[inline]
+    fn iterate(self, tape: &mut Tape<M>, value: V) -> (V::Output, S, impl Pullback<M, S, (D,)> + use<M, V, D, S>) {
+        let (iterator, shadow, back) = V::run(tape, (value, ()), (self, Inert));
+        (iterator, shadow, move |tape: &mut Tape<M>, seed| (back(tape, seed).0,))
     }
 }

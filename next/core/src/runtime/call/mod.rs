@@ -6,23 +6,29 @@
 mod arguments;
 mod callee;
 mod closure;
+mod construct;
 mod index;
 mod iterate;
+mod locate;
 mod lookup;
 mod operator;
+mod queue;
 mod recorded;
 mod site;
 
-pub use arguments::{AdmitAll, Skipped};
+pub use arguments::{AdmitAll, Skipped, Verbatim};
 pub use callee::{
     Absent, Advice, ByCopy, ByMut, ByRef, ByValue, Callee, Missing, NoBody, NoReceiver, Observer, Observes, Tied,
     Untied, advice,
 };
 pub use closure::{Incoming, ask, call, lifted};
+pub use construct::{Construct, Gather};
 pub use index::{Collection, seek};
-pub use iterate::{IntoIterate, Iterate, Locate, Located, Queue, Stream, iterate, next};
+pub use iterate::{Annotation, Cursor, IntoIterate, Iterate, Pull, draw, iterate, next};
+pub use locate::{Addressed, Answered, Choice, Finding, Locate, Located, Stream, attend, collect_answer};
 pub use lookup::{AtLevel, End, Levels, NotFound, levels};
 pub use operator::{Variant, operands, tag};
+pub use queue::Queue;
 #[allow(unused_imports)]
 pub(crate) use recorded::recorded;
 pub use recorded::{Held, HoldAll, Parcels, hold, record_rule, replay};

@@ -53,6 +53,7 @@ pub mod tag {
     }
 
     tags!(Clone Default Deref DerefMut From Index IndexMut IntoIterator Iterator Neg Product Sum);
+    tags!(FromIterator TryFrom);
 
     macro_rules! arithmetic {
         ($($Op:ident $op:ident $Assign:ident $assign:ident: $a:ty, $b:ty, $result:ty;)*) => {$(

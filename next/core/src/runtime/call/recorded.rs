@@ -3,7 +3,7 @@
 //! Such a rule is written forward only. It moves [`Held`] shadows, and each move records its own reverse.
 
 use crate::runtime::flag::Flag;
-use crate::runtime::memory::{Parcel, Ptr, Tape};
+use crate::runtime::memory::{Parcel, Pocket, Ptr, Tape};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{Pullback, Shadow, ZeroOf, accumulate, for_tuples, load, record, store, withdraw};
 use crate::runtime::witness::Witness;
@@ -88,6 +88,11 @@ impl<S: Shadow> Parcel for Held<S> {
             }
         }
         S::Live::SET
+    }
+
+    #[inline]
+    fn copy_to(&self, pocket: &mut Pocket<dyn Parcel>) {
+        pocket.put(*self, |held| held);
     }
 }
 

@@ -3,6 +3,7 @@
 //! The caller posts a letter and makes the plain call. A differentiated closure or iterator finds the letter, and
 //! answers it. So it stays a real `Fn` or `Iterator`, and can be boxed, stored or passed wherever the plain one can.
 
+use super::pocket::Pocket;
 use super::tape::Tape;
 use core::any::{Any, TypeId};
 use core::cell::Cell;
@@ -15,9 +16,10 @@ pub trait Letter {
 }
 
 /// A shadow whose type the receiver does not know.
-pub trait Parcel {
+pub trait Parcel: Any {
     /// Fills in the shadow and the cell of its adjoint, in the types that the two ask for. False for a constant.
     fn unpack(&self, shadow: &mut dyn Any, cell: &mut dyn Any) -> bool;
+    fn copy_to(&self, pocket: &mut Pocket<dyn Parcel>);
 }
 
 struct Envelope<'a, M> {

@@ -17,11 +17,15 @@
 mod arena;
 mod block;
 mod mailbox;
+mod pocket;
 mod pointer;
+mod proxy;
 mod slot;
 mod tape;
 
 pub use mailbox::{Letter, Parcel, answer, post};
+pub use pocket::Pocket;
 pub use pointer::Ptr;
+pub use proxy::Proxy;
 pub use slot::Slot;
 pub use tape::{Kept, Scratch, Tape, release_memory};

@@ -2,7 +2,7 @@
 //!
 //! The shadow of an enum has no tag: it has the fields of every variant, side by side.
 
-use super::parts::{Buf, Shadow, Visit};
+use super::parts::{Buf, Erased, Shadow, Visit};
 use crate::runtime::flag::{Flag, No, Yes};
 use crate::runtime::memory::Ptr;
 use core::any::Any;
@@ -130,6 +130,14 @@ macro_rules! tuple {
             #[inline]
             fn visit(&mut self, other: &mut Self, visitor: &mut impl Visit) {
                 $(self.$index.visit(&mut other.$index, visitor);)*
+            }
+
+            #[inline]
+            fn component(&mut self, index: usize) -> Option<&mut dyn Erased> {
+                match index {
+                    $($index => Some(&mut self.$index),)*
+                    _ => None,
+                }
             }
         }
     };

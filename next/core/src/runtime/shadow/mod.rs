@@ -14,6 +14,7 @@ mod place;
 pub use admit::{Admit, Follow, admit};
 pub use canonical::{FloatIn, Pointee, ShadowOf, Shadowed, Shapeless, Varying, ZeroOf};
 pub use compound::{Boxed, Fallible, Lifted, Lost, Maybe};
+pub(crate) use parts::Erased;
 pub use parts::{
     Buf, Keep, Live, Pullback, Real, Shadow, Visit, accumulate, add, alias, keep, load, overwrite, record, release,
     restore, store, take, withdraw, zero,

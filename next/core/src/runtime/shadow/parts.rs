@@ -29,6 +29,36 @@ pub trait Shadow: Copy + 'static {
     fn offer(self, slot: &mut dyn Any) -> bool {
         slot.downcast_mut().map(|slot| *slot = self).is_some()
     }
+
+    /// A component of a tuple.
+    #[inline]
+    fn component(&mut self, _index: usize) -> Option<&mut dyn Erased> {
+        None
+    }
+}
+
+/// A shadow whose type is only known at run time.
+pub trait Erased: Any {
+    fn is_live(&self) -> bool;
+    fn offer_to(&self, slot: &mut dyn Any) -> bool;
+    fn part(&mut self, index: usize) -> Option<&mut dyn Erased>;
+}
+
+impl<S: Shadow> Erased for S {
+    #[inline]
+    fn is_live(&self) -> bool {
+        S::Live::SET
+    }
+
+    #[inline]
+    fn offer_to(&self, slot: &mut dyn Any) -> bool {
+        S::offer(*self, slot)
+    }
+
+    #[inline]
+    fn part(&mut self, index: usize) -> Option<&mut dyn Erased> {
+        self.component(index)
+    }
 }
 
 /// Every shadow but that of a constant.

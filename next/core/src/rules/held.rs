@@ -1,0 +1,168 @@
+//! What a rule that records its steps can do with a [`Held`], closures' calls included.
+
+use super::cells::{copy_of, duplicate};
+use super::define::prelude::*;
+use crate::runtime::call::{Parcels, ask};
+use crate::runtime::memory::{Letter, Parcel, post};
+use crate::runtime::shadow::{Erased, Fallible};
+use core::any::Any;
+
+/// The shadow of an `Option` or a `Result`, which has the layout of that of its contents.
+pub trait Wrapper: Shadow {
+    type Inner: Shadow;
+
+    fn wrap(inner: Self::Inner) -> Self;
+    fn unwrap(self) -> Self::Inner;
+}
+
+macro_rules! wrappers {
+    ($($Wrapper:ident)*) => {$(
+        impl<S: Shadow> Wrapper for $Wrapper<S> {
+            type Inner = S;
+
+            #[inline]
+            fn wrap(inner: S) -> Self {
+                $Wrapper(inner)
+            }
+
+            #[inline]
+            fn unwrap(self) -> S {
+                self.0
+            }
+        }
+    )*};
+}
+
+wrappers!(Maybe Fallible);
+
+#[inline]
+pub fn inner<W: Wrapper>(held: Held<W>) -> Held<W::Inner> {
+    Held { shadow: held.shadow.unwrap(), cell: held.cell.field(0) }
+}
+
+#[inline]
+pub fn wrapped<W: Wrapper>(held: Held<W::Inner>) -> Held<W> {
+    Held { shadow: W::wrap(held.shadow), cell: held.cell.field(0) }
+}
+
+/// The shadow of `()`, of a `None`, or of anything else that holds nothing.
+#[inline]
+pub fn nothing<S: Shadow>() -> Held<S> {
+    Held::bare(S::ZERO)
+}
+
+/// An optional value and its shadow, from an optional pair of the two.
+#[inline]
+pub fn optional<T, S: Shadow>(pair: Option<(T, Held<S>)>) -> (Option<T>, Held<Maybe<S>>) {
+    let (value, held) = pair.unzip();
+    (value, held.map_or_else(nothing, wrapped))
+}
+
+#[inline]
+pub fn join<M: Mode, A: Shadow, B: Shadow>(tape: &mut Tape<M>, a: Held<A>, b: Held<B>) -> Held<(A, B)> {
+    let cells = (a.cell, b.cell);
+    if a.cell.is_null() && b.cell.is_null() {
+        return Held::bare((a.shadow, b.shadow));
+    }
+    hold(tape, (a.shadow, b.shadow), move |_, seed| {
+        accumulate(cells.0, seed.0);
+        accumulate(cells.1, seed.1);
+    })
+}
+
+/// The shadow of a copy of `value`, which lives at `place`.
+#[inline]
+pub fn copied<M: Mode, T, S: ZeroOf<T>>(tape: &mut Tape<M>, value: &T, place: Ptr<S>) -> Held<S> {
+    let copy = copy_of(tape, value, place);
+    hold(tape, copy, move |_, seed| accumulate(place, seed))
+}
+
+/// A second owner of the same shadow. The adjoints of the two gather in one cell.
+#[inline]
+pub fn twin<M: Mode, S: Shadow>(tape: &mut Tape<M>, held: Held<S>) -> Held<S> {
+    Held { shadow: duplicate(tape, held.shadow), cell: held.cell }
+}
+
+/// Puts a shadow in a place for the time of `borrow`, which may change it there.
+#[inline]
+pub fn lend<M: Mode, S: Shadow, R>(
+    tape: &mut Tape<M>,
+    held: &mut Held<S>,
+    borrow: impl FnOnce(&mut Tape<M>, Ptr<S>) -> R,
+) -> R {
+    let mut local = S::ZERO;
+    let place = if M::REVERSE { hold(tape, S::ZERO, |_, _| ()).cell } else { Ptr::to(&mut local) };
+    held.write(tape, place);
+    let result = borrow(tape, place);
+    *held = Held::read(tape, place);
+    result
+}
+
+/// Gives the shadow of `value` another type, which differs at most in which parts of a tuple are constants.
+#[inline]
+pub fn convert<M: Mode, T, From: Shadow, To: ZeroOf<T>>(
+    tape: &mut Tape<M>,
+    value: &T,
+    mut held: Held<From>,
+) -> Held<To> {
+    if let Some(same) = (&held as &dyn Any).downcast_ref() {
+        return *same;
+    }
+    let mut shadow = To::zero_of(tape, value);
+    if !From::Live::SET {
+        return Held::bare(shadow);
+    }
+    graft(&mut held.shadow, &mut shadow);
+    let cell = held.cell;
+    if cell.is_null() {
+        return Held::bare(shadow);
+    }
+    hold(tape, shadow, move |_, mut seed| {
+        let mut narrow = From::ZERO;
+        graft(&mut seed, &mut narrow);
+        accumulate(cell, narrow);
+    })
+}
+
+fn graft(from: &mut dyn Erased, to: &mut dyn Erased) {
+    if from.is_live() && to.is_live() && !from.offer_to(to) {
+        assert!(from.part(0).is_some(), "cotangent: an item's shadow does not fit its type");
+        for index in 0.. {
+            let Some((from, to)) = from.part(index).zip(to.part(index)) else { break };
+            graft(from, to);
+        }
+    }
+}
+
+/// Calls a closure, and gives the shadow of its result.
+#[inline]
+#[track_caller]
+pub fn apply<M: Mode, R, S: ZeroOf<R>>(
+    tape: &mut Tape<M>,
+    arguments: impl Parcels,
+    call: impl FnOnce() -> R,
+) -> (R, Held<S>) {
+    let (value, held) = ask(tape, arguments, call);
+    let held = held.unwrap_or_else(|| Held::constant(tape, &value));
+    (value, held)
+}
+
+/// Calls a closure whose result is only tested or compared, so that a plain one will do.
+#[inline]
+pub fn consult<M: Mode, R>(tape: &mut Tape<M>, arguments: impl Parcels, call: impl FnOnce() -> R) -> R {
+    struct Question<A>(A);
+    impl<A: Parcels> Letter for Question<A> {
+        fn argument(&self, index: usize) -> &dyn Parcel {
+            self.0.get(index)
+        }
+
+        fn reply(&mut self, _: &dyn Parcel) {}
+    }
+    post(tape, &mut Question(arguments), call)
+}
+
+/// [`consult`] on a reference to a value that is in no place.
+#[inline]
+pub fn examine<M: Mode, S: Shadow, R>(tape: &mut Tape<M>, held: &mut Held<S>, call: impl FnOnce() -> R) -> R {
+    lend(tape, held, |tape, place| consult(tape, (Held::bare(place),), call))
+}

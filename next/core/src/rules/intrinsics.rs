@@ -1,0 +1,128 @@
+//! What the compiler calls by itself: `vec!`, `push`, and the iterator that a function returns.
+
+use super::cells::{fence, fill, make_room, unfence, withdraw_all};
+use super::define::prelude::*;
+use crate::runtime::shadow::{Admit, Keep, Live, keep};
+
+/// The shadow of what fills a `Vec`, with the proof that its clones can be checked.
+pub trait Filling<T>: Shadow {
+    fn check(_values: &[T]) {}
+}
+
+impl<T> Filling<T> for Inert {}
+
+impl<T: Shadowed, S: Live> Filling<T> for S {
+    #[inline]
+    fn check(values: &[T]) {
+        super::faithful::assert_copies(values.last().into_iter().cycle(), values);
+    }
+}
+
+/// `vec![value; len]`
+#[inline]
+#[allow(clippy::type_complexity)]
+pub fn repeat<M: Mode, T: Clone, S: Filling<T>>(
+    tape: &mut Tape<M>,
+    (value, len): (T, usize),
+    (shadow, _): (S, Inert),
+) -> (Vec<T>, Keep<S::Live, Buf<S>>, impl Pullback<M, Keep<S::Live, Buf<S>>, (S, Inert)> + use<M, T, S>) {
+    let values = vec![value; len];
+    S::check(&values);
+    fence(tape, S::Live::SET);
+    let buffer = if S::Live::SET { Buf::zeros(tape, len) } else { Buf::ZERO };
+    fill(tape, buffer.items(), len, shadow);
+    let items = S::Live::wrap(|| buffer.items());
+    let pullback = move |tape: &mut Tape<M>, _| {
+        let seed = S::Live::unwrap(items).map_or(S::ZERO, withdraw_all::<S>);
+        unfence(tape, S::Live::SET);
+        (seed, Inert)
+    };
+    (values, keep::<S::Live, _>(buffer), pullback)
+}
+
+/// The shadow of an array, which is a constant's if all its elements are.
+pub trait Elements<const N: usize>: Shadow {
+    type Element: Shadow;
+}
+
+impl<const N: usize> Elements<N> for Inert {
+    type Element = Inert;
+}
+
+impl<S: Shadow, const N: usize> Elements<N> for [S; N] {
+    type Element = S;
+}
+
+/// `vec![a, b]`
+#[inline]
+#[allow(clippy::type_complexity)]
+pub fn vec_from<M: Mode, T, D: Elements<N>, const N: usize>(
+    tape: &mut Tape<M>,
+    (values,): ([T; N],),
+    (shadow,): (D,),
+) -> (Vec<T>, Keep<D::Live, Buf<D::Element>>, impl Pullback<M, Keep<D::Live, Buf<D::Element>>, (D,)> + use<M, T, D, N>)
+{
+    fence(tape, D::Live::SET);
+    let buffer = if D::Live::SET { Buf::zeros(tape, N) } else { Buf::<D::Element>::ZERO };
+    let place = buffer.items().start().array::<N>().field::<D>(0);
+    store(tape, place, shadow);
+    let place = keep::<D::Live, _>(place);
+    let pullback = move |tape: &mut Tape<M>, _| {
+        let seed = D::Live::unwrap(place).map_or(D::ZERO, withdraw::<D>);
+        unfence(tape, D::Live::SET);
+        (seed,)
+    };
+    (values.into(), keep::<D::Live, _>(buffer), pullback)
+}
+
+/// The shadow of a `&mut Vec`.
+pub trait Growing: Shadow {
+    type Element: Shadow;
+
+    fn buffer(self) -> Ptr<Buf<Self::Element>>;
+}
+
+impl Growing for Inert {
+    type Element = Inert;
+
+    #[inline]
+    fn buffer(self) -> Ptr<Buf<Inert>> {
+        Ptr::NULL
+    }
+}
+
+impl<S: Shadow> Growing for Ptr<Buf<S>> {
+    type Element = S;
+
+    #[inline]
+    fn buffer(self) -> Self {
+        self
+    }
+}
+
+/// `vec.push(value)`. The pullback holds the new cell, and whether there are steps to unwind.
+#[inline]
+#[track_caller]
+pub fn push<M: Mode, T, V: Growing, D: Admit<V::Element, T>>(
+    tape: &mut Tape<M>,
+    (values, value): (&mut Vec<T>, T),
+    (vec, shadow): (V, D),
+) -> ((), Inert, impl Pullback<M, Inert, (V, D)> + use<M, T, V, D>) {
+    fence(tape, D::RECORDS);
+    let (vec, shadow) = (vec.buffer(), shadow.forward(tape, &value));
+    values.push(value);
+    let len = values.len();
+    let grew = V::Live::SET && make_room(tape, vec, len, values.capacity());
+    vec.update(|buffer| buffer.set_len(len));
+    let cell = Follow::follow(vec).at(len - 1);
+    store(tape, cell, shadow);
+    let held = V::Live::wrap(|| (cell, grew));
+    let pullback = move |tape: &mut Tape<M>, _| {
+        let (cell, grew) = V::Live::unwrap(held).unwrap_or((Ptr::NULL, false));
+        let seed = withdraw::<V::Element>(cell);
+        unfence(tape, grew);
+        unfence(tape, D::RECORDS);
+        (V::ZERO, D::reverse(seed))
+    };
+    ((), Inert, pullback)
+}
