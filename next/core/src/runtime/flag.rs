@@ -14,6 +14,12 @@ pub trait Flag: Copy + Default + 'static {
     fn release<T>(held: Self::Hold<T>) -> Option<T>;
     fn wrap<T: Copy>(make: impl FnOnce() -> T) -> Self::If<T>;
     fn unwrap<T: Copy>(value: Self::If<T>) -> Option<T>;
+
+    /// Runs `make` if the flag is set. If not, `make` is never compiled.
+    #[inline]
+    fn then<T>(_make: impl FnOnce() -> Option<T>) -> Option<T> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -35,6 +41,11 @@ impl Flag for Yes {
     type And<F: Flag> = F;
     type If<T: Copy> = T;
     type Hold<T> = T;
+
+    #[inline]
+    fn then<T>(make: impl FnOnce() -> Option<T>) -> Option<T> {
+        make()
+    }
 
     #[inline]
     fn hold<T>(value: Option<T>) -> T {

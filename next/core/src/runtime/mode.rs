@@ -1,5 +1,6 @@
 //! What a sweep computes. One generated body serves every mode.
 
+use super::flag::{Flag, No, Yes};
 use super::scalar::{Jet, Lanes, Num};
 use core::marker::PhantomData;
 
@@ -8,6 +9,9 @@ pub trait Mode: Copy + 'static {
     type Jet: Jet;
     /// The room for a float's adjoint.
     type Adjoint: Copy;
+    /// [`REVERSE`](Self::REVERSE) as a type, and its opposite.
+    type Reverses: Flag;
+    type OnlyForward: Flag;
     const REVERSE: bool;
     const NO_ADJOINT: Self::Adjoint;
 
@@ -26,6 +30,8 @@ pub struct Reverse<J = ()>(PhantomData<J>);
 impl<J: Jet> Mode for Forward<J> {
     type Jet = J;
     type Adjoint = ();
+    type Reverses = No;
+    type OnlyForward = Yes;
     const REVERSE: bool = false;
     const NO_ADJOINT: () = ();
 
@@ -41,6 +47,8 @@ impl<J: Jet> Mode for Forward<J> {
 impl<J: Jet> Mode for Reverse<J> {
     type Jet = J;
     type Adjoint = Num<J>;
+    type Reverses = Yes;
+    type OnlyForward = No;
     const REVERSE: bool = true;
     const NO_ADJOINT: Num<J> = Num::ZERO;
 

@@ -27,5 +27,5 @@ pub use mailbox::{Letter, Parcel, answer, post};
 pub use pocket::Pocket;
 pub use pointer::Ptr;
 pub use proxy::Proxy;
-pub use slot::Slot;
+pub use slot::{Slot, relabel};
 pub use tape::{Kept, Scratch, Tape, release_memory};

@@ -146,6 +146,20 @@ impl<S> Ptr<[S]> {
         self.iter().for_each(|cell| cell.set(shadow));
     }
 
+    /// Shows `visit` each element beside a copy of the same one of `other`. The two are apart, or else the same.
+    #[inline]
+    pub fn zip_with<T: Copy>(self, other: Ptr<[T]>, mut visit: impl FnMut(&mut S, T)) {
+        if !self.is_null() && !other.is_null() {
+            for index in 0..self.len().min(other.len()) {
+                // SAFETY: both are valid, as in `update`, and this long. The copy is made before the borrow.
+                unsafe {
+                    let item = other.0.cast::<T>().add(index).read();
+                    visit(&mut *self.0.cast::<S>().add(index), item);
+                }
+            }
+        }
+    }
+
     /// The same memory as elements of `T`, which must have the layout of an `S`.
     #[inline]
     pub fn cast<T>(self) -> Ptr<[T]> {

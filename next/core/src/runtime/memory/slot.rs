@@ -6,6 +6,14 @@ use core::mem::{MaybeUninit, transmute_copy};
 #[derive(Clone, Copy)]
 pub struct Slot<T: Copy>(MaybeUninit<T>);
 
+/// Gives `value` the type `To`, which must be its own but for lifetimes. What it borrows must outlast its use.
+#[inline]
+pub fn relabel<From, To>(value: From) -> To {
+    const { assert!(size_of::<From>() == size_of::<To>()) };
+    // SAFETY: the types differ in lifetimes only, and the original is not dropped.
+    unsafe { transmute_copy(&core::mem::ManuallyDrop::new(value)) }
+}
+
 impl<T: Copy> Slot<T> {
     #[inline]
     pub fn empty() -> Self {

@@ -14,7 +14,7 @@ use std::{rc::Rc, sync::Arc};
     note = "add `#[derive(Differentiable)]` to the type, or declare it Const: `#[autodiff(argument = Const)]` \
             for an argument, `#[activity(Const)]` for a field"
 )]
-pub trait Shadowed: Sized {
+pub trait Shadowed {
     type Shadow<M: Mode>: ZeroOf<Self>;
 }
 

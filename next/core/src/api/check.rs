@@ -1,0 +1,225 @@
+//! `check!`, and one evaluation for it.
+
+use super::arguments::{Argument, Arguments};
+use super::matrices::{inputs, outputs};
+use super::repeat::Repeatable;
+use super::roles::{Fixed, Kind, Lent, Pass, Role, Shared, Value};
+use super::sweeps::Second;
+use super::variant::{Variant, try_invoke};
+use crate::numerics::differences::{Float, Floats, Part, Run, Trial};
+use crate::runtime::flag::{And, Flag};
+use crate::runtime::memory::{Ptr, Tape, relabel};
+use crate::runtime::mode::{Forward, Mode, Reverse};
+use crate::runtime::scalar;
+use crate::runtime::shadow::{Real, Shadow, accumulate, alias, take};
+use crate::tangent::transfer::{Adjoint, AdjointLane, Channel, Lane, each_run, each_value};
+use crate::tangent::walk::{self, Side, Walker};
+use crate::tangent::{Differentiable, Target};
+use core::cell::RefCell;
+
+/// Compares a function's derivatives with central finite differences at one point, and the value
+/// that each mode computes with the plain function's. Returns `Result<(), CheckError>`.
+///
+/// `check!(f(args…))` checks every mode that `f` has, and `check!(f(args…), forward)` or
+/// `check!(f(args…), reverse)` only one. Each float of the result and of each `&mut` argument is
+/// checked against each float of each argument that is not Const. With `order = 2`, reverse mode also
+/// has its second derivatives compared with finite differences of its gradients.
+///
+/// The argument expressions are evaluated many times, so write `v.clone()` for a variable that would
+/// be moved. Duplicated arguments are cloned, so yours are left as they are.
+///
+/// The relative tolerance is 1e-6 (2e-3 if an `f32` is involved), plus the estimated error of the
+/// differences. So choose a point where the function is smooth: at a jump, they prove nothing.
+///
+/// ```
+/// use cotangent::{check, prelude::*};
+///
+/// #[autodiff]
+/// fn norm(x: &[f64], scale: f64) -> f64 {
+///     scale * x.iter().map(|v| v * v).sum::<f64>().sqrt()
+/// }
+///
+/// check!(norm(&[3.0, 4.0], 2.0))?;
+/// check!(norm(&[3.0, 4.0], 2.0), reverse)?;
+/// # Ok::<(), cotangent::CheckError>(())
+/// ```
+#[macro_export]
+macro_rules! check {
+    ($($f:ident)::+ ($($argument:expr),* $(,)?) $(,)?) => {
+        $crate::check!(@modes Yes Yes [$($f)::+] $($argument,)*)
+    };
+    ($($f:ident)::+ ($($argument:expr),* $(,)?), forward $(,)?) => {
+        $crate::check!(@modes Yes No [$($f)::+] $($argument,)*)
+    };
+    ($($f:ident)::+ ($($argument:expr),* $(,)?), reverse $(,)?) => {
+        $crate::check!(@modes No Yes [$($f)::+] $($argument,)*)
+    };
+    (@modes $forward:ident $reverse:ident [$($f:tt)*] $($argument:expr,)*) => {
+        $crate::__private::check(&mut |run| {
+            $($f)*::__check($($argument,)* $($f)*, run, ($crate::__private::$forward, $crate::__private::$reverse))
+        })
+    };
+    ($($other:tt)*) => {
+        ::core::compile_error!(
+            "`check!` takes a call of an #[autodiff] function without a turbofish, then perhaps a mode; \
+             write `check!(f(x))`, `check!(f(x), forward)` or `check!(f(x), reverse)`"
+        )
+    };
+}
+
+/// Whether forward mode is checked, and whether reverse mode is. One that is not is never compiled.
+pub trait Modes {
+    type Forward: Flag;
+    type Reverse: Flag;
+}
+
+impl<F: Flag, R: Flag> Modes for (F, R) {
+    type Forward = F;
+    type Reverse = R;
+}
+
+/// Moves the float at a position by a step.
+pub struct Nudge(Option<usize>, f64);
+
+impl Walker for Nudge {
+    type Mode = Forward;
+    const READS_VALUES: bool = true;
+    const CHANGES_VALUES: bool = true;
+
+    fn floats<F: scalar::Float>(&mut self, run: walk::Run<F, Forward>) {
+        if let Some(position) = self.0.filter(|&position| position < run.len) {
+            run.values.at(position).update(|float| *float = F::narrow(float.widen() + self.1));
+        }
+        self.0 = self.0.and_then(|position| position.checked_sub(run.len));
+    }
+}
+
+/// A role whose argument can be replaced by a nudged copy, which lives as long as `store`.
+pub trait Copied<A> {
+    fn copy(_value: &mut A, _store: &mut Tape<()>, _nudge: &mut Nudge) {}
+}
+
+impl<A, P: Pass<A>> Copied<A> for Fixed<P> {}
+
+impl<A: Differentiable> Copied<A> for Value {
+    fn copy(value: &mut A, _: &mut Tape<()>, nudge: &mut Nudge) {
+        A::ad_walk(Side::Write(value), Side::Absent, Ptr::NULL, nudge);
+    }
+}
+
+macro_rules! references {
+    ($($Role:ident [$($mut:tt)?]),*) => {$(
+        impl<'a, T: Target + Repeatable + ?Sized> Copied<&'a $($mut)? T> for $Role {
+            fn copy(value: &mut &'a $($mut)? T, store: &mut Tape<()>, nudge: &mut Nudge) {
+                let kept = store.keep(T::saved(value));
+                store.find(kept).update(|copy| {
+                    T::ad_walk(Side::Write(&mut **copy), Side::Absent, Ptr::NULL, nudge);
+                    *value = relabel::<&$($mut)? T, _>(copy);
+                });
+            }
+        }
+    )*};
+}
+
+references!(Shared [], Lent [mut]);
+
+pub trait Copies: Arguments {
+    fn copy(&mut self, _store: &mut Tape<()>, _nudge: &mut Nudge) {}
+}
+
+impl Copies for () {}
+
+impl<K: Role<A> + Copied<A>, A, Rest: Copies> Copies for (Argument<K, A>, Rest) {
+    fn copy(&mut self, store: &mut Tape<()>, nudge: &mut Nudge) {
+        self.0.0.iter_mut().for_each(|value| K::copy(value, store, nudge));
+        self.1.copy(store, nudge);
+    }
+}
+
+/// Lists the floats of the result, if there is one yet, and of the arguments that go with it.
+fn floats<L: Arguments, R: Differentiable>(names: &'static [&'static str], list: &L, result: Option<&R>) -> Floats {
+    let all = RefCell::new(Floats::default());
+    let walker = &mut each_value(|value, epsilon| all.borrow_mut().push(Float { value, epsilon }));
+    if let Some(result) = result {
+        all.borrow_mut().parts.push(Part { name: None, len: 0 });
+        R::ad_walk(Side::Read(result), Side::Absent, Ptr::NULL, walker);
+    }
+    list.walk::<_, 1>((&mut Default::default(), 0), Ptr::NULL, walker, |_, parameter| {
+        let is_listed = result.is_none() || parameter.kind == Kind::Lent;
+        all.borrow_mut().parts.extend(is_listed.then(|| Part { name: Some(parameter.name(names)), len: 0 }));
+        is_listed
+    });
+    all.take()
+}
+
+/// Puts a one into the cell at `position`, which then counts from the next run.
+fn put_one<M: Mode>(run: Ptr<[Real<M>]>, position: &mut Option<usize>, channel: impl Channel<M>) {
+    if let Some(position) = position.filter(|&position| position < run.len()) {
+        run.at(position).update(|cell| channel.put(cell, 1.0));
+    }
+    *position = position.and_then(|position| position.checked_sub(run.len()));
+}
+
+fn read<M: Mode>(run: Ptr<[Real<M>]>, channel: impl Channel<M>) -> impl Iterator<Item = f64> {
+    (0..run.len()).map(move |index| run.at(index).get().map_or(0.0, |cell| channel.get(cell) + 0.0))
+}
+
+/// Runs a variant, if the function has it. `direct` gives the inputs their tangents.
+fn derive<M: Mode, L: Arguments, R: Differentiable>(
+    function: &impl Variant<M>,
+    list: &mut L,
+    run: &mut Run,
+    mut direct: impl FnMut(Ptr<[Real<M>]>, &mut Option<usize>),
+    channel: impl Channel<M>,
+) -> Option<R> {
+    let (mut tape, mut shadows, mut input, mut output) = (Tape::default(), Shadow::ZERO, run.input, run.output);
+    let shadows = Ptr::to(&mut shadows);
+    let cells = inputs(&mut tape, list, shadows, |_| true);
+    cells.runs().for_each(|cells| direct(cells, &mut input));
+    let (value, mut shadow, back) = try_invoke(function, &mut tape, list.pass(), alias(shadows), L::Stable::default())?;
+    let (result, buffers) = ((&value, Ptr::to(&mut shadow)), (&*list, shadows));
+    if M::REVERSE {
+        outputs(result, buffers, each_run(|cells| put_one(cells, &mut output, Adjoint)));
+        accumulate(shadows, back(&mut tape, take(&mut shadow)));
+        run.derivatives.extend(cells.runs().flat_map(|cells| read(cells, channel)));
+    } else {
+        outputs(result, buffers, each_run(|cells| run.derivatives.extend(read(cells, channel))));
+    }
+    Some(value)
+}
+
+pub fn evaluate<Wanted: Modes, Curved: Flag, F, L: Copies, R: Differentiable>(
+    function: &F,
+    list: L,
+    plain: impl FnOnce(L::Values) -> R,
+    run: &mut Run,
+) where
+    F: Variant<Forward> + Variant<Reverse> + Variant<Second>,
+{
+    let (mut store, names) = (Tape::default(), <F as Variant<Forward>>::NAMES);
+    let mut list = list;
+    let moved = run.input.filter(|_| matches!(run.trial, Trial::Plain | Trial::Reverse));
+    list.copy(&mut store, &mut Nudge(moved, run.step));
+    run.inputs = floats::<L, R>(names, &list, None);
+    let value = match run.trial {
+        Trial::Plain => Some(plain(list.pass())),
+        Trial::Forward => Wanted::Forward::then(|| {
+            derive::<Forward, L, R>(function, &mut list, run, |cells, input| put_one(cells, input, Lane(0)), Lane(0))
+        }),
+        Trial::Reverse => {
+            Wanted::Reverse::then(|| derive::<Reverse, L, R>(function, &mut list, run, |_, _| {}, Adjoint))
+        }
+        Trial::Second => And::<Wanted::Reverse, Curved>::then(|| {
+            derive::<Second, L, R>(
+                function,
+                &mut list,
+                run,
+                |cells, input| put_one(cells, input, Lane(0)),
+                AdjointLane(0),
+            )
+        }),
+    };
+    if let Some(value) = value {
+        run.outputs = floats(names, &list, Some(&value));
+    }
+}

@@ -1,0 +1,243 @@
+//! The entry points, for each number of parameters. All that they do is to make a list of their arguments.
+//!
+//! `F` has the variants, `P` is the function's type as a `fn` pointer, and `K` lists the roles of its parameters.
+
+use super::arguments::{Arguments, Roles};
+use super::check::{self, Copies};
+use super::lists::{Bundle, Bundled, Nest, list};
+use super::matrices::{self, Wide};
+use super::repeat::Repeat;
+use super::signature::Signature;
+use super::sweeps::{self, Objective, Second};
+use super::variant::Variant;
+use super::wrappers::{InBatch, InForward, InReverse, UnwrapAll};
+use crate::numerics::differences::Run;
+use crate::numerics::matrix::Matrix;
+use crate::numerics::sparse::{Pattern, SparseMatrix, detect};
+use crate::runtime::flag::{Flag, No};
+use crate::runtime::mode::{Forward, Reverse};
+use crate::runtime::scalar::Lanes;
+use crate::tangent::Differentiable;
+use core::marker::PhantomData;
+
+/// What the name of an `#[autodiff]` function means as a type. `Curved` says whether `check!` tries second order.
+pub struct Companion<F, P, K, const ARITY: usize, Curved = No>(PhantomData<(F, P, K, Curved)>);
+
+/// What `differentiable!` makes.
+pub struct Closure<F, P, K, const ARITY: usize>(pub F, pub PhantomData<(P, K)>);
+
+impl<F: Clone, P, K, const ARITY: usize> Clone for Closure<F, P, K, ARITY> {
+    fn clone(&self) -> Self {
+        Closure(self.0.clone(), PhantomData)
+    }
+}
+
+impl<F: Copy, P, K, const ARITY: usize> Copy for Closure<F, P, K, ARITY> {}
+
+impl<F: Default, P, K, const ARITY: usize, Curved> Companion<F, P, K, ARITY, Curved> {
+    #[doc(hidden)]
+    #[inline]
+    pub fn __callee() -> F {
+        F::default()
+    }
+}
+
+/// Declares one entry point. It gives the list of arguments the type `L`, and the result the type `R`.
+macro_rules! entry {
+    (
+        [[$($receiver:tt)*] $function:expr; $($A:ident $a:ident)*] $(#[$doc:meta])*
+        $name:ident[$($generics:tt)*]($($input:ident: $Input:ty),*) -> $Output:ty where [$($bounds:tt)*]
+        |$f:ident, $list:ident| $body:expr
+    ) => {
+        $(#[$doc])*
+        #[inline]
+        #[track_caller]
+        pub fn $name<$($generics)* $($A,)* L, R>($($receiver)* $($a: $A,)* $($input: $Input),*) -> $Output
+        where
+            P: Signature<($($A,)*), Result = R>,
+            K: Roles<list!($($A)*), List = L>,
+            $($bounds)*
+        {
+            let ($f, $list) = ($function, K::list(list!($($a)*)));
+            $body
+        }
+    };
+}
+
+/// The same for an entry point whose arguments are wrapped.
+macro_rules! wrapped_entry {
+    (
+        [[$($receiver:tt)*] $function:expr; $($W:ident $w:ident)*] $(#[$doc:meta])*
+        $name:ident[$($generics:tt)*]($($input:ident: $Input:ty),*) -> $Output:ty where [$($bounds:tt)*]
+        $Entry:ident $N:tt |$f:ident, $unwrapped:ident| $body:expr
+    ) => {
+        $(#[$doc])*
+        #[inline]
+        #[track_caller]
+        pub fn $name<'t, $($generics)* $($W,)* A: Nest, L, R: Differentiable>(
+            $($receiver)* $($w: $W,)* $($input: $Input),*
+        ) -> $Output
+        where
+            P: Signature<A, Result = R>,
+            K: Roles<A::List, List = L>,
+            L: UnwrapAll<'t, $Entry, list!($($W)*), $N>,
+            $($bounds)*
+        {
+            let ($f, $unwrapped) = ($function, L::unwrap_all(list!($($w)*)));
+            $body
+        }
+    };
+}
+
+/// Declares the entry points that fill a matrix from the sweeps of `$sweeps`, both with and without `_into`.
+macro_rules! matrix_entries {
+    ($call:tt $what:literal $sweeps:ident $bounds:tt $name:ident $into:ident, by_rows: $by_rows:literal) => {
+        entry! { $call #[doc = concat!($what, ".")]
+            $name[]() -> Matrix where $bounds |f, list| {
+                let mut out = Matrix::default();
+                matrices::$sweeps::<L, R>(f, list, |map| map.fill(&mut out, $by_rows));
+                out
+            }
+        }
+        entry! { $call #[doc = concat!($what, ". Overwrites the last argument, and returns the value.")]
+            $into[](out: &mut Matrix) -> R where $bounds |f, list| matrices::$sweeps(f, list, |map| map.fill(out, $by_rows))
+        }
+    };
+    ($call:tt $what:literal $sweeps:ident $bounds:tt $name:ident $into:ident $detect:ident, symmetric: $symmetric:literal) => {
+        entry! { $call #[doc = concat!($what, ", at the entries of a pattern.")]
+            $name[](pattern: &Pattern) -> SparseMatrix where $bounds |f, list| {
+                let mut out = SparseMatrix::zeros(pattern);
+                matrices::$sweeps::<L, R>(f, list, |map| out.fill(map, $symmetric));
+                out
+            }
+        }
+        entry! { $call #[doc = concat!($what, ", at the entries of the last argument, which it overwrites. Returns the value.")]
+            $into[](out: &mut SparseMatrix) -> R where $bounds |f, list| matrices::$sweeps(f, list, |map| out.fill(map, $symmetric))
+        }
+        entry! { $call #[doc = concat!($what, "'s entries that may be nonzero, along the branches that this call takes.")]
+            $detect[]() -> Pattern where $bounds |f, list| {
+                let mut out = Pattern::default();
+                matrices::$sweeps::<L, R>(f, list, |map| out = detect(map));
+                out
+            }
+        }
+    };
+}
+
+macro_rules! entries {
+    ($call:tt) => {
+        entry! { $call
+            /// The gradient.
+            grad[]() -> Bundled<L::Gradients> where [F: Variant<Reverse>, L: Arguments<Gradients: Bundle>, R: Objective]
+            |f, list| sweeps::value_and_grad::<L, R>(f, list).1
+        }
+        entry! { $call
+            /// The value and the gradient.
+            value_and_grad[]() -> (R, Bundled<L::Gradients>)
+            where [F: Variant<Reverse>, L: Arguments<Gradients: Bundle>, R: Objective]
+            |f, list| sweeps::value_and_grad(f, list)
+        }
+        entry! { $call
+            /// Overwrites the last argument with the gradient, and returns the value.
+            grad_into['t,](out: Bundled<L::Outs<'t>>) -> R
+            where [F: Variant<Reverse>, L: Arguments<Outs<'t>: Bundle>, R: Objective]
+            |f, list| sweeps::grad_into(f, list, Bundle::unbundle(out))
+        }
+        entry! { $call
+            /// The value, and a function from a seed to the gradient.
+            vjp[]() -> (R, Box<dyn FnOnce(R::Tangent) -> Bundled<L::Gradients>>)
+            where [F: Variant<Reverse>, L: Arguments<Gradients: Bundle<Bundle: 'static>>, R: Differentiable]
+            |f, list| sweeps::vjp(f, list)
+        }
+        wrapped_entry! { $call
+            /// Adds the gradient, times the seed, to each shadow. Returns the value, and the gradients of the by-value
+            /// arguments.
+            ///
+            /// Each argument is wrapped: `Active(v)`, `Duplicated(&v, &mut shadow)` or `Const(v)`.
+            reverse[](seed: R::Tangent) -> (R, Bundled<L::Returned>) where [F: Variant<Reverse>, L::Returned: Bundle]
+            InReverse 1 |f, unwrapped| sweeps::reverse(f, unwrapped, seed)
+        }
+        wrapped_entry! { $call
+            /// The value, and its derivative along the given tangents.
+            ///
+            /// Each argument is wrapped: `Duplicated(v, tangent)` or `Const(v)`.
+            forward[]() -> (R, R::Tangent) where [F: Variant<Forward>]
+            InForward 1 |f, unwrapped| {
+                let (value, [slope]) = sweeps::forward::<F, L, R, 1>(f, unwrapped);
+                (value, slope)
+            }
+        }
+        entry! { $call
+            /// The product of the Hessian with the last argument.
+            hvp['t,](direction: Bundled<L::Directions<'t>>) -> Bundled<L::Gradients>
+            where [F: Variant<Second>, L: Arguments<Gradients: Bundle, Directions<'t>: Bundle>, R: Objective]
+            |f, list| sweeps::hvp::<F, L, R>(f, list, Bundle::unbundle(direction), None).1
+        }
+        entry! { $call
+            /// The value, the gradient, and the product of the Hessian with the last argument.
+            value_grad_and_hvp['t,](direction: Bundled<L::Directions<'t>>) -> (R, Bundled<L::Gradients>, Bundled<L::Gradients>)
+            where [F: Variant<Second>, L: Arguments<Gradients: Bundle, Directions<'t>: Bundle>, R: Objective]
+            |f, list| sweeps::value_grad_and_hvp(f, list, Bundle::unbundle(direction))
+        }
+        matrix_entries! { $call "The Jacobian, by forward mode" by_columns [F: Variant<Wide>, L: Repeat, R: Differentiable]
+            jacobian jacobian_into, by_rows: false
+        }
+        matrix_entries! { $call "The Jacobian, by reverse mode" by_rows [F: Variant<Reverse>, L: Repeat, R: Differentiable]
+            jacobian_reverse jacobian_reverse_into, by_rows: true
+        }
+        matrix_entries! { $call "The Jacobian" by_columns [F: Variant<Wide>, L: Repeat, R: Differentiable]
+            sparse_jacobian sparse_jacobian_into jacobian_pattern, symmetric: false
+        }
+        matrix_entries! { $call "The Hessian" by_products [F: Variant<Second>, L: Repeat, R: Objective + Differentiable]
+            hessian hessian_into, by_rows: true
+        }
+        matrix_entries! { $call "The Hessian" by_products [F: Variant<Second>, L: Repeat, R: Objective + Differentiable]
+            sparse_hessian sparse_hessian_into hessian_pattern, symmetric: true
+        }
+    };
+}
+
+macro_rules! companion {
+    ($arity:literal $($A:ident $a:ident)*) => {
+        #[allow(clippy::too_many_arguments, clippy::type_complexity)]
+        impl<F: Default, P, K, Curved: Flag> Companion<F, P, K, $arity, Curved> {
+            entries!([[] &F::default(); $($A $a)*]);
+
+            wrapped_entry! { [[] &F::default(); $($A $a)*]
+                /// Like `forward`, with an array of tangents for each argument.
+                forward_batch[const N: usize,]() -> (R, [R::Tangent; N]) where [F: Variant<Forward<Lanes<N>>>]
+                InBatch N |f, unwrapped| sweeps::forward(f, unwrapped)
+            }
+
+            entry! { [[] &F::default(); $($A $a)*] #[doc(hidden)]
+                __check[Modes: check::Modes,](plain: impl FnOnce($($A),*) -> R, run: &mut Run, _modes: Modes) -> ()
+                where [F: Variant<Forward> + Variant<Reverse> + Variant<Second>, L: Copies<Values = list!($($A)*)>, R: Differentiable]
+                |f, list| check::evaluate::<Modes, Curved, F, L, R>(f, list, |list!($($a)*)| plain($($a),*), run)
+            }
+        }
+    };
+}
+
+macro_rules! closure {
+    ($arity:literal $($A:ident $a:ident)*) => {
+        #[allow(clippy::too_many_arguments, clippy::type_complexity)]
+        impl<F, P, K> Closure<F, P, K, $arity> {
+            entries!([[&self,] &self.0; $($A $a)*]);
+        }
+    };
+}
+
+/// Calls `$each!` for each leading part of the parameters.
+macro_rules! arities {
+    ($each:ident [$($done:tt)*]) => {};
+    ($each:ident [$($done:tt)*] $arity:literal $A:ident $a:ident $($rest:tt)*) => {
+        $each!($arity $($done)* $A $a);
+        arities!($each [$($done)* $A $a] $($rest)*);
+    };
+}
+
+arities!(closure [] 1 A1 a1 2 A2 a2 3 A3 a3 4 A4 a4 5 A5 a5 6 A6 a6);
+arities!(companion []
+    1 A1 a1 2 A2 a2 3 A3 a3 4 A4 a4 5 A5 a5 6 A6 a6 7 A7 a7 8 A8 a8
+    9 A9 a9 10 A10 a10 11 A11 a11 12 A12 a12 13 A13 a13 14 A14 a14 15 A15 a15 16 A16 a16
+);

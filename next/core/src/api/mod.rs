@@ -1,0 +1,20 @@
+//! The entry points, as generic code that serves every function.
+//!
+//! For each function the macro emits only a type alias of [`Companion`], and an impl of [`Variant`].
+
+mod arguments;
+mod check;
+mod entries;
+mod lists;
+mod matrices;
+mod repeat;
+pub mod roles;
+pub mod signature;
+mod sweeps;
+mod variant;
+mod wrappers;
+
+pub use entries::{Closure, Companion};
+pub use matrices::Wide;
+pub use sweeps::Second;
+pub use variant::{Caller, Variant};

@@ -1,0 +1,132 @@
+//! Where a matrix may be nonzero.
+
+use super::colouring::Colouring;
+use core::fmt;
+use std::sync::{Arc, OnceLock};
+
+/// The entries of a matrix that may be nonzero. It is coloured when it is first used, and its clones
+/// share the result.
+///
+/// A sparse derivative panics if it has a nonzero entry that the pattern lacks.
+///
+/// ```
+/// use cotangent::sparse::Pattern;
+///
+/// let n = 1000;
+/// let band = (0..n).flat_map(|i: usize| (i.saturating_sub(1)..n.min(i + 2)).map(move |j| (i, j)));
+/// let tridiagonal = Pattern::new(n, n, band);
+/// assert_eq!(tridiagonal.row(7), [6, 7, 8]);
+/// assert_eq!(tridiagonal.colours(), 3);
+/// ```
+#[derive(Clone)]
+pub struct Pattern(Arc<Structure>);
+
+struct Structure {
+    cols: usize,
+    row_offsets: Vec<usize>,
+    columns: Vec<usize>,
+    /// For a Jacobian, and for a Hessian.
+    colourings: [OnceLock<Colouring>; 2],
+}
+
+impl Pattern {
+    /// The pattern with these `(row, column)` entries, which may come in any order and more than once.
+    ///
+    /// # Panics
+    /// If an entry is outside the matrix, or a dimension or the number of entries reaches 2³².
+    #[track_caller]
+    pub fn new(rows: usize, cols: usize, entries: impl IntoIterator<Item = (usize, usize)>) -> Self {
+        let mut entries: Vec<_> = entries.into_iter().collect();
+        if let Some((row, col)) = entries.iter().find(|&&(row, col)| row >= rows || col >= cols) {
+            panic!("({row}, {col}) is outside a {rows} × {cols} pattern");
+        }
+        entries.sort();
+        entries.dedup();
+        assert!(rows.max(cols).max(entries.len()) < u32::MAX as usize, "the pattern is too large");
+        let mut row_offsets = vec![0; rows + 1];
+        entries.iter().for_each(|&(row, _)| row_offsets[row + 1] += 1);
+        (0..rows).for_each(|row| row_offsets[row + 1] += row_offsets[row]);
+        let columns = entries.iter().map(|&(_, col)| col).collect();
+        Self(Arc::new(Structure { cols, row_offsets, columns, colourings: Default::default() }))
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.0.row_offsets.len() - 1
+    }
+
+    /// The number of columns.
+    pub fn cols(&self) -> usize {
+        self.0.cols
+    }
+
+    /// Where each row starts among the entries, and then the number of entries.
+    pub fn row_offsets(&self) -> &[usize] {
+        &self.0.row_offsets
+    }
+
+    /// The column of each entry, row after row, and ascending within a row.
+    pub fn columns(&self) -> &[usize] {
+        &self.0.columns
+    }
+
+    /// The columns of one row's entries.
+    ///
+    /// # Panics
+    /// If there is no such row.
+    pub fn row(&self, row: usize) -> &[usize] {
+        &self.0.columns[self.0.row_offsets[row]..self.0.row_offsets[row + 1]]
+    }
+
+    /// The row and the column of each entry, row after row.
+    pub fn entries(&self) -> impl Iterator<Item = (usize, usize)> {
+        (0..self.rows()).flat_map(|row| self.row(row).iter().map(move |&col| (row, col)))
+    }
+
+    /// The entries that either pattern has.
+    ///
+    /// # Panics
+    /// If they differ in shape.
+    #[must_use]
+    #[track_caller]
+    pub fn union(&self, other: &Self) -> Self {
+        assert_eq!((self.rows(), self.cols()), (other.rows(), other.cols()), "the patterns differ in shape");
+        Self::new(self.rows(), self.cols(), self.entries().chain(other.entries()))
+    }
+
+    /// How many directional derivatives a Jacobian with this pattern takes.
+    pub fn colours(&self) -> usize {
+        self.colouring(false).len()
+    }
+
+    pub(super) fn position(&self, row: usize, col: usize) -> Option<usize> {
+        Some(self.0.row_offsets[row] + self.row(row).binary_search(&col).ok()?)
+    }
+
+    pub(super) fn colouring(&self, symmetric: bool) -> &Colouring {
+        let colour = if symmetric { Colouring::symmetric } else { Colouring::general };
+        self.0.colourings[usize::from(symmetric)].get_or_init(|| colour(self))
+    }
+}
+
+/// No rows and no columns.
+impl Default for Pattern {
+    fn default() -> Self {
+        Self::new(0, 0, [])
+    }
+}
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        (self.cols(), self.row_offsets(), self.columns()) == (other.cols(), other.row_offsets(), other.columns())
+    }
+}
+
+impl Eq for Pattern {}
+
+impl fmt::Debug for Pattern {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Pattern({} × {}) ", self.rows(), self.cols())?;
+        formatter.debug_list().entries(self.entries()).finish()
+    }
+}
