@@ -21,7 +21,7 @@ pub mod runtime;
 mod tangent;
 
 pub use activity::{Active, Const, Duplicated, constant};
-pub use cotangent_macros::{Differentiable, Keywords};
+pub use cotangent_macros::{Differentiable, Keywords, autodiff};
 pub use numerics::differences::CheckError;
 pub use numerics::matrix::Matrix;
 pub use numerics::sparse;
@@ -41,5 +41,5 @@ pub use tangent::{AddScaled, Differentiable, NoTangent, Tangent};
 /// assert_eq!(square::forward(Duplicated(3.0, 1.0)), (9.0, 6.0));
 /// ```
 pub mod prelude {
-    pub use crate::{Active, AddScaled, Const, Differentiable, Duplicated, Keywords, Tangent, constant};
+    pub use crate::{Active, AddScaled, Const, Differentiable, Duplicated, Keywords, Tangent, autodiff, constant};
 }

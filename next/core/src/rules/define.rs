@@ -197,7 +197,7 @@ macro_rules! functions {
 
             /// Whether the function item with this type name is std's.
             #[inline]
-            pub fn __is(item: &str) -> bool {
+            pub fn is(&self, item: &str) -> bool {
                 item.starts_with(concat!($path, "<"))
             }
 

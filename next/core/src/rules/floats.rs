@@ -38,7 +38,7 @@ fn linearise<M: Mode, R: Rule, const N: usize, const K: usize, Read: Fn() -> [us
         (0..K).for_each(|k| at[read()[k]] = held[k]);
         core::array::from_fn(|side| {
             let mut slope = Real::ZERO;
-            term(mode, (rule, side, true), seed.seed(), at, &mut slope);
+            term(mode, (rule, side, true), seed.seed(), at, Ptr::to(&mut slope));
             slope
         })
     };

@@ -130,6 +130,13 @@ impl Flags for () {
     type Any = No;
 }
 
+/// The list that is all [`Yes`].
+impl Flags for Yes {
+    type Head = Yes;
+    type Tail = Yes;
+    type Any = Yes;
+}
+
 impl<F: Flag, Rest: Flags> Flags for (F, Rest) {
     type Head = F;
     type Tail = Rest;

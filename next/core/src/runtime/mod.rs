@@ -10,3 +10,5 @@ pub mod mode;
 pub mod scalar;
 pub mod shadow;
 pub mod witness;
+
+pub use crate::{__detach as detach, __find_function as find_function, __find_method as find_method};

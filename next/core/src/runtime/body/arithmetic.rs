@@ -1,9 +1,10 @@
 //! A scalar rule, applied to shadows.
 
 use crate::runtime::flag::{Flag, Inert, Or};
+use crate::runtime::memory::Ptr;
 use crate::runtime::mode::Mode;
-use crate::runtime::scalar::{Jet, Num, Number, Rule};
-use crate::runtime::shadow::{Keep, Real, Shadow, add, keep};
+use crate::runtime::scalar::{Float, Jet, Num, Number, Rule};
+use crate::runtime::shadow::{Keep, Real, Shadow, accumulate, keep};
 use crate::runtime::witness::Witness;
 
 /// The shadow of a float, active or constant.
@@ -96,9 +97,26 @@ pub fn term<M: Mode, R: Rule, D: Scalar<M>>(
     (_, side, may_be_discarded): (R, usize, bool),
     seed: Num<M::Jet>,
     at: [Num<M::Jet>; 4],
-    argument: &mut D,
+    argument: Ptr<D>,
 ) {
     let term = R::term(side, seed, at);
     let term = if may_be_discarded && seed.is_zero() { Num::constant(0.0) } else { term };
-    add(argument, D::from_real(Real::from_adjoint(term)));
+    accumulate(argument, D::from_real(Real::from_adjoint(term)));
+}
+
+/// The float behind a reference.
+#[inline]
+pub fn float<T: Number>(value: &T) -> T::Float {
+    Float::narrow(value.widen())
+}
+
+/// What `Iterator::sum` starts from.
+#[inline]
+pub fn empty_sum<T: Float>() -> T {
+    T::narrow(-0.0)
+}
+
+#[inline]
+pub fn empty_product<T: Float>() -> T {
+    T::narrow(1.0)
 }

@@ -3,12 +3,16 @@
 mod arithmetic;
 mod exits;
 mod phase;
+mod proofs;
 mod variable;
 
-pub use arithmetic::{Scalar, UNREAD, exponent, num, seed, tangent, term, unread_num, widen};
+pub use arithmetic::{
+    Scalar, UNREAD, empty_product, empty_sum, exponent, float, num, seed, tangent, term, unread_num, widen,
+};
 pub use exits::{Try, branch, from_residual};
-pub use phase::{Given, absent, fresh, given, given_if, pop, push, resume, supplied};
+pub use phase::{Given, Joint, absent, backwards, fresh, given, given_if, pop, pull, push, resume, supplied};
+pub use proofs::{decides, empty_vec, error, inspect, plain, plain_items, returns_loan, thaw};
 pub use variable::{
-    AnyKind, Canonical, Kind, Uncanonical, assign, capture, collapse, component, declare, expand, home, leave, live,
-    locate, tuple_of,
+    AnyKind, Canonical, Kind, Uncanonical, array_of, as_it_is, assign, capture, collapse, component, declare, end,
+    expand, float_kind, gather, give_back, home, keep_if, leave, live, locate, tuple_of,
 };

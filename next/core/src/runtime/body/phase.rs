@@ -6,6 +6,7 @@
 use crate::runtime::flag::{Flag, Inert, No, Yes};
 use crate::runtime::memory::Tape;
 use crate::runtime::mode::Mode;
+use crate::runtime::shadow::Pullback;
 use crate::runtime::witness::Witness;
 
 /// An input or an output of the phase that `F` stands for.
@@ -54,4 +55,52 @@ pub fn pop<M, T: Copy>(tape: &mut Tape<M>, _: Witness<T>) -> T {
 #[inline]
 pub fn resume<M, Runs: Flag, T: Copy>(tape: &mut Tape<M>, _: Runs, _: Witness<T>, empty: T) -> T {
     if Runs::SET { empty } else { tape.pop() }
+}
+
+/// The seeds of a variant's arguments, if it ran both its sweeps at once.
+pub struct Joint<F: Flag, T: Copy>(F::If<T>);
+
+impl<F: Flag, T: Copy> Clone for Joint<F, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<F: Flag, T: Copy> Copy for Joint<F, T> {}
+
+impl<F: Flag, T: Copy> Joint<F, T> {
+    #[inline]
+    pub fn new(seeds: Given<F, T>) -> Self {
+        Joint(F::wrap(|| supplied(seeds)))
+    }
+
+    #[inline]
+    pub fn get(self) -> Option<T> {
+        F::unwrap(self.0)
+    }
+}
+
+#[inline]
+pub fn pull<M, Seed, Seeds>(pullback: impl Pullback<M, Seed, Seeds>, seed: Seed, tape: &mut Tape<M>) -> Seeds {
+    pullback(tape, seed)
+}
+
+/// The numbers of a loop's iterations, last first.
+#[inline]
+pub fn backwards(count: usize) -> core::iter::Rev<core::ops::Range<usize>> {
+    (0..count).rev()
+}
+
+/// Puts a pullback in its slot. The two have one type, but the slot must not keep the pullback's lifetimes alive, so
+/// they are equated in code that is not borrow-checked.
+#[macro_export]
+#[doc(hidden)]
+macro_rules! __detach {
+    ($slot:ident, $pullback:ident) => {
+        $slot = $crate::runtime::memory::Slot::detached($pullback);
+        if false {
+            $crate::runtime::witness::unreached();
+            $slot = $crate::runtime::memory::Slot::new($pullback);
+        }
+    };
 }

@@ -3,7 +3,9 @@
 use crate::runtime::flag::{And, Flag, Inert};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
-use crate::runtime::shadow::{Keep, Pullback, Shadow, Shadowed, keep, overwrite, restore, withdraw};
+use crate::runtime::shadow::{
+    AsIs, Keep, Pullback, Real, Shadow, Shadowed, accumulate, add, keep, load, overwrite, release, restore, withdraw,
+};
 use crate::runtime::witness::{Witness, witness};
 
 /// What is known of a value's type: the shadow that it has when active, or that it has none of its own.
@@ -80,10 +82,58 @@ pub fn expand<S: Shadow>(seed: Keep<S::Live, S>) -> S {
     restore::<S::Live, S>(seed)
 }
 
-/// Assigns to a variable's own shadow.
+/// Assigns to a variable's own shadow. The pointer comes second, so that it is made after the shadow was read.
 #[inline]
-pub fn assign<M, S: Shadow>(tape: &mut Tape<M>, place: Ptr<S>, shadow: S) {
-    place.update(|cell| overwrite(tape, cell, shadow));
+pub fn assign<M, S: Shadow>(shadow: S, variable: Ptr<S>, tape: &mut Tape<M>) {
+    variable.update(|cell| overwrite(tape, cell, shadow));
+}
+
+/// Adds to a variable's adjoint.
+#[inline]
+pub fn gather<S: Shadow>(seed: S, variable: Ptr<S>) {
+    accumulate(variable, seed);
+}
+
+/// Ends a variable, so that its buffers can be used again.
+#[inline]
+pub fn end<M, S: Shadow>(variable: Ptr<S>, tape: &mut Tape<M>) {
+    if S::OWNS {
+        release(tape, load(variable));
+    }
+}
+
+#[inline]
+pub fn keep_if<F: Flag, S: Shadow>(_: F, shadow: S) -> Keep<And<S::Live, F>, S> {
+    keep::<And<S::Live, F>, S>(shadow)
+}
+
+#[inline]
+pub fn float_kind<M: Mode>(_: Witness<M>) -> Canonical<Real<M>> {
+    Canonical(witness())
+}
+
+/// Hands the buffers of a field back to the struct that an update was based on.
+#[inline]
+pub fn give_back<A: Shadow, B: Shadow>(from: Ptr<A>, to: Ptr<B>) {
+    if A::OWNS && B::OWNS {
+        to.update(|to| load(from).offer(to));
+    }
+}
+
+/// The shadow of `[value; N]`, which is given that of the value.
+#[inline]
+#[allow(clippy::type_complexity)]
+pub fn array_of<M, T, S: Shadow, const N: usize>(
+    _: &mut Tape<M>,
+    (array,): ([T; N],),
+    (shadow,): (S,),
+) -> ([T; N], Keep<S::Live, [S; N]>, impl Pullback<M, Keep<S::Live, [S; N]>, (S,)> + use<M, T, S, N>) {
+    let pullback = |_: &mut Tape<M>, seeds| {
+        let mut sum = S::ZERO;
+        restore::<S::Live, [S; N]>(seeds).into_iter().for_each(|seed| add(&mut sum, seed));
+        (sum,)
+    };
+    (array, keep::<S::Live, _>([shadow; N]), pullback)
 }
 
 /// Where a variable's shadow lives. A pointer to it that `escapes` may be on the tape after its function has returned,
@@ -91,7 +141,8 @@ pub fn assign<M, S: Shadow>(tape: &mut Tape<M>, place: Ptr<S>, shadow: S) {
 #[inline]
 pub fn home<M: Mode, Escapes: Flag, Runs: Flag, Pulls: Flag, S: Shadow>(
     tape: &mut Tape<M>,
-    (_, _, _): (Escapes, Runs, Pulls),
+    _: (Escapes, Runs, Pulls),
+    _: &S,
 ) -> Escapes::If<Ptr<S>> {
     Escapes::wrap(|| {
         let cell = if M::REVERSE && Runs::SET && !Pulls::SET { tape.reserve(1).start() } else { Ptr::NULL };
@@ -104,7 +155,7 @@ pub fn home<M: Mode, Escapes: Flag, Runs: Flag, Pulls: Flag, S: Shadow>(
 #[inline]
 pub fn locate<M: Mode, Escapes: Flag, Runs: Flag, Pulls: Flag, S>(
     _: Witness<M>,
-    (_, _, _): (Escapes, Runs, Pulls),
+    _: (Escapes, Runs, Pulls),
     home: Escapes::If<Ptr<S>>,
     local: &mut S,
 ) -> Ptr<S> {
@@ -129,4 +180,10 @@ pub fn capture<M: Mode, S: Shadow>(
     let cell = tape.allocate::<core::cell::Cell<S>>(1).cast::<S>().start();
     cell.set(shadow);
     (cell, move |_: &mut Tape<M>, _| (withdraw(cell),))
+}
+
+/// The shadow inside an iterator parameter's.
+#[inline]
+pub fn as_it_is<S>(shadow: AsIs<S>) -> S {
+    shadow.0
 }

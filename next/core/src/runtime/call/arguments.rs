@@ -18,7 +18,7 @@ pub trait AdmitAll<M, Receiver, To, Values>: Shadow {
     fn admit_all(
         self,
         tape: &mut Tape<M>,
-        values: &Values,
+        values: Values,
     ) -> (To, impl Pullback<M, To, Self> + use<Self, M, Receiver, To, Values>);
 }
 
@@ -28,7 +28,7 @@ impl<M, Receiver, Values, From: Shadow> AdmitAll<M, Receiver, Skipped, Values> f
     fn admit_all(
         self,
         _: &mut Tape<M>,
-        _: &Values,
+        _: Values,
     ) -> (Skipped, impl Pullback<M, Skipped, Self> + use<From, M, Receiver, Values>) {
         (Skipped, |_: &mut Tape<M>, _| From::ZERO)
     }
@@ -45,7 +45,7 @@ impl<M, Receiver, Values, From: Shadow> AdmitAll<M, Receiver, Verbatim<From>, Va
     fn admit_all(
         self,
         _: &mut Tape<M>,
-        _: &Values,
+        _: Values,
     ) -> (Verbatim<From>, impl Pullback<M, Verbatim<From>, Self> + use<From, M, Receiver, Values>) {
         (Verbatim(self), |_: &mut Tape<M>, Verbatim(seeds)| seeds)
     }
@@ -130,19 +130,52 @@ macro_rules! backwards {
     };
 }
 
+/// The shadows that a callee takes, as a list that says for each argument whether it takes one.
+pub trait Accepted {
+    type List: Flags;
+}
+
+impl Accepted for Skipped {
+    type List = ();
+}
+
+impl<D> Accepted for Verbatim<D> {
+    type List = Yes;
+}
+
+#[inline]
+pub fn accepts<To: Accepted>(_: &To) -> To::List {
+    Default::default()
+}
+
+macro_rules! list {
+    () => { () };
+    ($first:ty $(, $rest:ty)*) => { ($first, list!($($rest),*)) };
+}
+
+macro_rules! accepted {
+    ($($S:ident $T:ident $V:ident $index:tt)*) => {
+        impl<$($S: Shadow),*> Accepted for ($($S,)*) {
+            type List = list!($($S::Live),*);
+        }
+    };
+}
+
+for_tuples!(accepted);
+
 macro_rules! tuple {
     () => {
         impl<M, Receiver> AdmitAll<M, Receiver, (), ()> for () {
             type LendsConstant<Lends: Flags> = No;
 
-            fn admit_all(self, _: &mut Tape<M>, (): &()) -> ((), impl Pullback<M, (), ()> + use<M, Receiver>) {
+            fn admit_all(self, _: &mut Tape<M>, (): ()) -> ((), impl Pullback<M, (), ()> + use<M, Receiver>) {
                 ((), |_: &mut Tape<M>, ()| ())
             }
         }
     };
     ($First:ident $TFirst:ident $VFirst:ident $zero:tt $($From:ident $To:ident $V:ident $index:tt)*) => {
-        impl<M: Mode, Receiver, $First: Shadow<Live: Not>, $TFirst: Shadow, $VFirst, $($From, $To: Shadow, $V),*>
-            AdmitAll<M, Receiver, ($TFirst, $($To,)*), ($VFirst, $($V,)*)> for ($First, $($From,)*)
+        impl<'a, M: Mode, Receiver, $First: Shadow<Live: Not>, $TFirst: Shadow, $VFirst, $($From, $To: Shadow, $V),*>
+            AdmitAll<M, Receiver, ($TFirst, $($To,)*), (&'a $VFirst, $(&'a $V,)*)> for ($First, $($From,)*)
         where
             Receiver: AdmitFirst<M, $First, $TFirst, $VFirst>,
             $($From: Admit<$To, $V> + Shadow<Live: Not>,)*
@@ -153,12 +186,12 @@ macro_rules! tuple {
             fn admit_all(
                 self,
                 tape: &mut Tape<M>,
-                values: &($VFirst, $($V,)*),
+                values: (&'a $VFirst, $(&'a $V,)*),
             ) -> (
                 ($TFirst, $($To,)*),
-                impl Pullback<M, ($TFirst, $($To,)*), Self> + use<M, Receiver, $First, $TFirst, $VFirst, $($From, $To, $V),*>,
+                impl Pullback<M, ($TFirst, $($To,)*), Self> + use<'a, M, Receiver, $First, $TFirst, $VFirst, $($From, $To, $V),*>,
             ) {
-                let admitted = (Receiver::admit(tape, self.0, &values.0), $(admit(tape, self.$index, &values.$index),)*);
+                let admitted = (Receiver::admit(tape, self.0, values.0), $(admit(tape, self.$index, values.$index),)*);
                 let pullbacks = (admitted.0.1, $(admitted.$index.1,)*);
                 let pullback = move |tape: &mut Tape<M>, seeds: ($TFirst, $($To,)*)| {
                     let mut out = Self::ZERO;

@@ -36,6 +36,12 @@ impl<B, R: Receive, W: Flags, L, S> Callee<B, R, W, L, S> {
         Default::default()
     }
 
+    /// Whether the method takes `&mut self`.
+    #[inline]
+    pub fn lends(&self) -> R::Lends {
+        Default::default()
+    }
+
     /// Whether that pointer may lead into the variable that the receiver is a part of.
     #[inline]
     pub fn pins(&self) -> R::Pins {
@@ -94,7 +100,58 @@ pub type Observer = Callee<NoBody, NoReceiver, (), (), Observes>;
 #[derive(Default)]
 pub struct NoBody;
 
+/// Stands in for the companion of a function that has none.
+pub struct NoCompanion<Generics>(PhantomData<Generics>);
+
+impl<Generics> NoCompanion<Generics> {
+    #[inline]
+    pub fn __callee() -> Missing {
+        Missing::default()
+    }
+}
+
+/// Whether `item`, the type name of a function, is `name` in the module or block that declares the type `Anchor`.
+#[inline]
+pub fn is_beside<Anchor>(anchor: &str, name: &str, item: &str) -> bool {
+    let path = core::any::type_name::<Anchor>();
+    let rest = path.get(..path.len() - anchor.len()).and_then(|module| item.strip_prefix(module));
+    rest.and_then(|rest| rest.strip_prefix(name.trim_start_matches("r#")))
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('<'))
+}
+
+/// A plain function can hide an imported one, whose companion is then still found under their name.
+#[inline]
+#[track_caller]
+pub fn confirm(is_right: bool, name: &str) {
+    assert!(
+        is_right,
+        "cotangent: the `{name}` that is called here has no derivative, and hides another that has; add `#[autodiff]` \
+         to it, or rename it"
+    );
+}
+
+#[cold]
+#[track_caller]
+pub fn plain_impl<T>(method: &str) -> ! {
+    panic!(
+        "cotangent: `{method}` is called with an active value on `{}`, whose `impl` has no derivative; add \
+         `#[autodiff]` to that `impl`",
+        core::any::type_name::<T>()
+    )
+}
+
 impl NoBody {
+    #[inline]
+    pub fn is(&self, _item: &str) -> bool {
+        true
+    }
+
+    /// A function that is used as a value, and stays plain.
+    #[inline]
+    pub fn lift<M, F>(self, _: M, function: F) -> (F, Inert) {
+        (function, Inert)
+    }
+
     #[allow(clippy::type_complexity)]
     pub fn run<M: Mode, A, R>(
         self,
@@ -110,6 +167,7 @@ impl NoBody {
 /// How a method takes `self`.
 pub trait Receive: Default {
     type Borrows: Flag;
+    type Lends: Flag;
     type Pins: Flag;
     /// The same, where method lookup had to dereference the receiver.
     type Deeper: Receive;
@@ -126,7 +184,7 @@ impl Never {
 }
 
 macro_rules! receivers {
-    ($($(#[$doc:meta])* $Name:ident: $Borrows:ty, $Pins:ty, $Deeper:ty, $way:literal $open:ident [$($closed:ident)*];)*) => {$(
+    ($($(#[$doc:meta])* $Name:ident: $Borrows:ty, $Lends:ty, $Pins:ty, $Deeper:ty, $way:literal $open:ident [$($closed:ident)*];)*) => {$(
         $(#[$doc])*
         pub struct $Name<T: ?Sized>(PhantomData<T>);
 
@@ -139,6 +197,7 @@ macro_rules! receivers {
 
         impl<T: ?Sized> Receive for $Name<T> {
             type Borrows = $Borrows;
+            type Lends = $Lends;
             type Pins = $Pins;
             type Deeper = $Deeper;
         }
@@ -164,15 +223,15 @@ macro_rules! receivers {
 
 receivers! {
     /// `self`
-    ByValue: No, No, ByCopy<T>, 0 moving [lending sharing];
+    ByValue: No, No, No, ByCopy<T>, 0 moving [lending sharing];
     /// `self`, copied from behind a pointer.
-    ByCopy: Yes, No, Self, 2 sharing [moving lending];
+    ByCopy: Yes, No, No, Self, 2 sharing [moving lending];
     /// `&mut self`
-    ByMut: Yes, Yes, Self, 1 lending [moving sharing];
+    ByMut: Yes, Yes, Yes, Self, 1 lending [moving sharing];
     /// `&self`
-    ByRef: Yes, Yes, Self, 2 sharing [moving lending];
+    ByRef: Yes, No, Yes, Self, 2 sharing [moving lending];
     /// Whatever the plain method does.
-    Ignored: Yes, No, Self, 2 sharing [moving lending];
+    Ignored: Yes, No, No, Self, 2 sharing [moving lending];
 }
 
 pub type NoReceiver = Ignored<()>;

@@ -4,8 +4,8 @@ use super::recorded::{Held, HoldAll, Parcels, hold, recorded};
 use crate::runtime::flag::{Flag, Inert, No, Yes};
 use crate::runtime::memory::{Letter, Parcel, Tape, answer, post};
 use crate::runtime::mode::Mode;
-use crate::runtime::shadow::{Pullback, Shadow, ZeroOf, accumulate, admit};
-use crate::runtime::witness::Witness;
+use crate::runtime::shadow::{Pullback, Shadow, ZeroOf, accumulate, admit, for_tuples};
+use crate::runtime::witness::{Witness, witness};
 
 struct Exchange<A, S> {
     arguments: A,
@@ -130,4 +130,61 @@ impl Incoming<'_> {
             letter.reply(&hold(tape, result, reverse));
         }
     }
+}
+
+/// The shadows of a call's arguments, which are `Values`.
+pub trait ReceiveAll<M, Values>: Shadow {
+    fn receive_all(
+        tape: &mut Tape<M>,
+        incoming: &Incoming<'_>,
+        values: &Values,
+    ) -> (Self, impl Pullback<M, Self, ()> + use<Self, M, Values>);
+}
+
+/// Runs the pullbacks last first.
+macro_rules! backwards {
+    ($tape:ident $received:ident $seeds:ident;) => {};
+    ($tape:ident $received:ident $seeds:ident; $index:tt $($rest:tt)*) => {
+        backwards!($tape $received $seeds; $($rest)*);
+        ($received.$index)($tape, $seeds.$index);
+    };
+}
+
+macro_rules! tuple {
+    ($($S:ident $T:ident $V:ident $index:tt)*) => {
+        #[allow(unused_variables, clippy::unused_unit, clippy::let_unit_value)] // In the empty tuple.
+        impl<M: Mode, $($T, $S: ZeroOf<$T>),*> ReceiveAll<M, ($($T,)*)> for ($($S,)*) {
+            #[inline]
+            fn receive_all(
+                tape: &mut Tape<M>,
+                incoming: &Incoming<'_>,
+                values: &($($T,)*),
+            ) -> (Self, impl Pullback<M, Self, ()> + use<M, $($T, $S),*>) {
+                let received = ($(incoming.receive::<M, $T, $S>(tape, $index, &values.$index),)*);
+                let pullbacks = ($(received.$index.1,)*);
+                (($(received.$index.0,)*), move |tape: &mut Tape<M>, seeds: Self| {
+                    backwards!(tape pullbacks seeds; $($index)*);
+                })
+            }
+        }
+    };
+}
+
+for_tuples!(tuple);
+
+/// Answers a call with the variant of a function.
+#[inline]
+pub fn relay<M: Mode, A, D: ReceiveAll<M, A>, R, S: Shadow, P: Pullback<M, S, D>>(
+    arguments: A,
+    variant: impl FnOnce(&mut Tape<M>, A, D) -> (R, S, P),
+) -> R {
+    lifted(witness(), Yes, false, |tape, incoming| {
+        let (shadows, received) = D::receive_all(tape, &incoming, &arguments);
+        let (value, shadow, pullback) = variant(tape, arguments, shadows);
+        incoming.reply(tape, shadow, move |tape, seed| {
+            let seeds = pullback(tape, seed);
+            received(tape, seeds);
+        });
+        value
+    })
 }

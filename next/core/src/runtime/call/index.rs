@@ -4,7 +4,7 @@ use super::operator::{Variant, tag};
 use crate::runtime::flag::{Flag, Inert, No, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
-use crate::runtime::shadow::{Boxed, Position, Pullback, Shadow, SliceIndex};
+use crate::runtime::shadow::{Boxed, Checked, Position, Pullback, Shadow, SliceIndex};
 use core::ops::{Deref, DerefMut};
 
 /// The shadow of a type whose `Index`, if it has one, is differentiated as a call.
@@ -103,7 +103,7 @@ impl<M, Outer: ?Sized, Base, I> Seek<M, Outer, Base, I> for Inert {
 }
 
 impl<M, Outer: ?Sized, Base, I: SliceIndex, S> Seek<M, Outer, Base, I> for [S] {
-    type Position = I::Position;
+    type Position = Checked<I::Position>;
     type Pins = No;
 
     #[inline]
@@ -112,8 +112,8 @@ impl<M, Outer: ?Sized, Base, I: SliceIndex, S> Seek<M, Outer, Base, I> for [S] {
         _: Ptr<Self>,
         _: Base,
         index: &I,
-    ) -> (I::Position, impl Pullback<M, Inert, ()> + use<M, Outer, Base, I, S>) {
-        (index.position(), |_: &mut Tape<M>, _| ())
+    ) -> (Checked<I::Position>, impl Pullback<M, Inert, ()> + use<M, Outer, Base, I, S>) {
+        (Checked(index.position()), |_: &mut Tape<M>, _| ())
     }
 }
 

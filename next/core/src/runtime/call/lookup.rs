@@ -9,7 +9,7 @@
 
 use super::callee::{Callee, Missing, Receive};
 use crate::runtime::flag::{No, Yes};
-use crate::runtime::witness::{Witness, unreached};
+use crate::runtime::witness::{Witness, unreached, witness};
 use core::marker::PhantomData;
 use core::ops::Deref;
 
@@ -135,3 +135,53 @@ macro_rules! __find_method {
         $crate::runtime::call::levels((first, second, third, fourth)).$std().unless(own)
     }};
 }
+
+/// The same for `Type::function`, which looks through no pointer.
+#[macro_export]
+#[doc(hidden)]
+macro_rules! __find_function {
+    ($owner:expr, $own:ident, $std:ident) => {{
+        let (owner, end) = ($owner, $crate::runtime::witness::witness::<$crate::runtime::call::End>());
+        let own =
+            (*$crate::runtime::witness::conjure_place(owner)).$own().or($crate::runtime::call::Missing::default());
+        $crate::runtime::call::levels((owner, end, end, end)).$std().unless(own)
+    }};
+}
+
+/// Gives generated code the type that a path such as `Vec` means.
+pub trait Owner {
+    #[inline]
+    fn __owner() -> Witness<Self> {
+        witness()
+    }
+}
+
+impl<T: ?Sized> Owner for T {}
+
+/// Equates the owner of a function with its result, or with what that wraps, if they can be equal.
+pub struct Tie<Owner: ?Sized, Result>(PhantomData<(Result, Owner)>);
+
+#[inline]
+pub fn tie<Owner: ?Sized, Result>(_: Witness<Owner>, _: &Result) -> Tie<Owner, Result> {
+    Tie(PhantomData)
+}
+
+impl<T> Tie<T, T> {
+    #[inline]
+    pub fn attempt(self) {}
+}
+
+pub trait TieInside: Sized {
+    #[inline]
+    fn attempt(self) {}
+}
+
+impl<T> TieInside for Tie<T, Option<T>> {}
+impl<T, E> TieInside for Tie<T, Result<T, E>> {}
+
+pub trait NoTie {
+    #[inline]
+    fn attempt(&self) {}
+}
+
+impl<Owner: ?Sized, Result> NoTie for Tie<Owner, Result> {}

@@ -16,17 +16,17 @@ mod queue;
 mod recorded;
 mod site;
 
-pub use arguments::{AdmitAll, Skipped, Verbatim};
+pub use arguments::{AdmitAll, Skipped, Verbatim, accepts};
 pub use callee::{
-    Absent, Advice, ByCopy, ByMut, ByRef, ByValue, Callee, Missing, NoBody, NoReceiver, Observer, Observes, Tied,
-    Untied, advice,
+    Absent, Advice, ByCopy, ByMut, ByRef, ByValue, Callee, Missing, NoBody, NoCompanion, NoReceiver, Observer,
+    Observes, Tied, Untied, advice, confirm, is_beside, plain_impl,
 };
-pub use closure::{Incoming, ask, call, lifted};
+pub use closure::{Incoming, ask, call, lifted, relay};
 pub use construct::{Construct, Gather};
 pub use index::{Collection, seek};
 pub use iterate::{Annotation, Cursor, IntoIterate, Iterate, Pull, draw, iterate, next};
 pub use locate::{Addressed, Answered, Choice, Finding, Locate, Located, Stream, attend, collect_answer};
-pub use lookup::{AtLevel, End, Levels, NotFound, levels};
+pub use lookup::{AtLevel, End, Levels, NotFound, levels, tie};
 pub use operator::{Variant, operands, tag};
 pub use queue::Queue;
 #[allow(unused_imports)]
@@ -36,7 +36,7 @@ pub use site::{Site, gate, site};
 
 /// The traits that method lookup falls back on. Generated code imports them all.
 pub mod fallbacks {
-    pub use super::lookup::{ArrayStep as _, LastStep as _};
+    pub use super::lookup::{ArrayStep as _, LastStep as _, NoTie as _, Owner as _, TieInside as _};
     pub use super::operator::{AnnotatedOperator as _, PlainOperator as _};
     pub use super::site::ClosedGate as _;
     pub use crate::runtime::body::AnyKind as _;

@@ -1,14 +1,14 @@
 //! Operators whose operands the macro does not know to be floats, and the other traits of std.
 
-use super::arguments::AdmitAll;
-use super::callee::NoReceiver;
 use crate::runtime::body::{Scalar, UNREAD, num, seed, tangent, term, unread_num};
 use crate::runtime::flag::{And, Flag, Inert, No, Or, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
 use crate::runtime::scalar::{Num, Number, Rule, rules};
-use crate::runtime::shadow::{Admit, Keep, Pullback, Real, Shadow, accumulate, keep, load, restore, store, withdraw};
-use crate::runtime::witness::{Witness, witness};
+use crate::runtime::shadow::{
+    Admit, Keep, Pullback, Real, Shadow, accumulate, admit, keep, load, restore, store, withdraw,
+};
+use crate::runtime::witness::{Witness, like, type_of, witness};
 
 /// The variant of the method of one of std's traits, which `Tag` names. `Self` and `Second` are the types of the
 /// method's arguments, with `()` for one that it lacks.
@@ -243,8 +243,8 @@ fn linearise<M: Mode, Op: Arithmetic, A: Scalar<M>, B: Scalar<M>>(
         .map(|value| value.unwrap_or_else(unread_num));
         let (mut d_a, mut d_b) = (A::ZERO, B::ZERO);
         // A term that reads nothing cannot make a NaN of a zero seed.
-        term(mode, (rule, 0, <Op::ReadsB<Yes, No>>::SET), seed(mode, d_result), at, &mut d_a);
-        term(mode, (rule, 1, <Op::ReadsA<No, Yes>>::SET), seed(mode, d_result), at, &mut d_b);
+        term(mode, (rule, 0, <Op::ReadsB<Yes, No>>::SET), seed(mode, d_result), at, Ptr::to(&mut d_a));
+        term(mode, (rule, 1, <Op::ReadsA<No, Yes>>::SET), seed(mode, d_result), at, Ptr::to(&mut d_b));
         (d_a, d_b)
     };
     (d_result, pullback)
@@ -306,68 +306,61 @@ impl<Op: Arithmetic> Floats<Op> {
 
 pub struct Annotated<Op>(Witness<Op>);
 
+type Both<DA, DB, S> = And<<S as Shadow>::Live, Either<DA, DB>>;
+
 impl<Op> Annotated<Op> {
     #[inline]
     #[allow(clippy::type_complexity)]
-    pub fn apply<M: Mode, A: Variant<B, Op, M>, B, D>(
+    pub fn apply<M: Mode, A, B, DA: Admit<SA, A>, DB: Admit<SB, B>, SA: Shadow, SB: Shadow>(
         self,
         tape: &mut Tape<M>,
         (a, b): (A, B),
-        shadows: D,
+        (d_a, d_b): (DA, DB),
     ) -> (
-        A::Output,
-        Keep<And<<A::Shadow as Shadow>::Live, D::Live>, A::Shadow>,
-        impl Pullback<M, Keep<And<<A::Shadow as Shadow>::Live, D::Live>, A::Shadow>, D> + use<Op, M, A, B, D>,
+        <A as Variant<B, Op, M>>::Output,
+        Keep<Both<DA, DB, A::Shadow>, A::Shadow>,
+        impl Pullback<M, Keep<Both<DA, DB, A::Shadow>, A::Shadow>, (DA, DB)> + use<Op, M, A, B, DA, DB, SA, SB>,
     )
     where
-        Op: Operator<A, B, Output = A::Output>,
-        D: AdmitAll<M, NoReceiver, A::Shadows, (A, B)>,
+        A: Variant<B, Op, M, Shadows = (SA, SB)>,
+        Op: Operator<A, B, Output = <A as Variant<B, Op, M>>::Output>,
     {
-        let arguments = (a, b);
-        let (value, shadow, held) = if D::Live::SET {
-            let (shadows, admitted) = shadows.admit_all(tape, &arguments);
-            let (value, shadow, pullback) = A::run(tape, arguments, shadows);
-            (value, shadow, Some((admitted, pullback)))
+        let (value, shadow, steps) = if <Either<DA, DB>>::SET {
+            let ((d_a, first), (d_b, second)) = (admit(tape, d_a, &a), admit(tape, d_b, &b));
+            let (value, shadow, pullback) = A::run(tape, (a, b), (d_a, d_b));
+            (value, shadow, Some((first, second, pullback)))
         } else {
-            (Op::apply(arguments.0, arguments.1), Shadow::ZERO, None)
+            (Op::apply(a, b), Shadow::ZERO, None)
         };
-        let (kinds, held) = (crate::runtime::witness::type_of(&held), D::Live::wrap(|| held.expect("it is live")));
-        let pullback = move |tape: &mut Tape<M>, seed| match crate::runtime::witness::like(kinds, D::Live::unwrap(held))
-        {
-            Some((admitted, pullback)) => {
-                let seeds = pullback(tape, restore::<And<<A::Shadow as Shadow>::Live, D::Live>, _>(seed));
-                admitted(tape, seeds)
+        let (types, steps) = (type_of(&steps), <Either<DA, DB>>::wrap(|| steps.expect("an operand is active")));
+        let pullback = move |tape: &mut Tape<M>, seed| match like(types, <Either<DA, DB>>::unwrap(steps)) {
+            Some((first, second, pullback)) => {
+                let (d_a, d_b) = pullback(tape, restore::<Both<DA, DB, A::Shadow>, _>(seed));
+                let (d_b,) = second(tape, d_b);
+                (first(tape, d_a).0, d_b)
             }
-            None => D::ZERO,
+            None => (DA::ZERO, DB::ZERO),
         };
-        (value, keep::<And<<A::Shadow as Shadow>::Live, D::Live>, _>(shadow), pullback)
+        (value, keep::<Both<DA, DB, A::Shadow>, _>(shadow), pullback)
     }
 
     #[inline]
     #[allow(clippy::type_complexity)]
-    pub fn assign<'a, M: Mode, A, B, S: Shadow, DB: Shadow>(
+    pub fn assign<'a, M: Mode, A, B, S: Shadow, DB: Admit<SB, B>, SA: Shadow, SB: Shadow>(
         self,
         tape: &mut Tape<M>,
         arguments: (&'a mut A, B),
         (place, d_b): (Ptr<S>, DB),
-    ) -> (Yes, impl Pullback<M, Ptr<S>, (DB,)> + use<'a, Op, M, A, B, S, DB>)
+    ) -> (Yes, impl Pullback<M, Ptr<S>, (DB,)> + use<'a, Op, M, A, B, S, DB, SA, SB>)
     where
-        &'a mut A: Variant<B, Op, M>,
-        Op: Operator<&'a mut A, B, Output = <&'a mut A as Variant<B, Op, M>>::Output>,
-        (Keep<S::Live, Ptr<S>>, DB): AdmitAll<M, NoReceiver, <&'a mut A as Variant<B, Op, M>>::Shadows, (&'a mut A, B)>,
+        &'a mut A: Variant<B, Op, M, Shadows = (SA, SB), Output = ()>,
+        Op: Operator<&'a mut A, B, Output = ()>,
+        Keep<S::Live, Ptr<S>>: Admit<SA, &'a mut A>,
         Keep<DB::Live, Ptr<S>>: Writable<S::Live>,
     {
-        let (_, _, back) = self.apply(tape, arguments, (keep::<S::Live, _>(place), d_b));
-        let pullback = move |tape: &mut Tape<M>, _| {
-            (back(tape, keep_zero::<<&'a mut A as Variant<B, Op, M>>::Shadow, (Keep<S::Live, Ptr<S>>, DB)>()).1,)
-        };
-        (Yes, pullback)
+        let ((), unit, back) = self.apply(tape, arguments, (keep::<S::Live, _>(place), d_b));
+        (Yes, move |tape: &mut Tape<M>, _| (back(tape, unit).1,))
     }
-}
-
-#[inline]
-fn keep_zero<S: Shadow, D: Shadow>() -> Keep<And<S::Live, D::Live>, S> {
-    keep::<And<S::Live, D::Live>, S>(S::ZERO)
 }
 
 /// `Self` is a constant, or goes to a place that is `Live`.
@@ -423,3 +416,47 @@ impl<Op> Plain<Op> {
         (No, |_: &mut Tape<M>, _| (DB::ZERO,))
     }
 }
+
+// Generic code asks for the variants of a type parameter's operators, and may be given floats.
+macro_rules! float_variants {
+    ($($float:ty),*) => {$(
+        float_variants!(@each $float, $float, Real<M>: Add Sub Mul Div Rem);
+        float_variants!(@each $float, (), Inert: Neg);
+        float_variants!(@assign $float: AddAssign SubAssign MulAssign DivAssign RemAssign);
+    )*};
+    (@each $float:ty, $Second:ty, $Shadow:ty: $($Tag:ident)*) => {$(
+        impl<M: Mode> Variant<$Second, tag::$Tag, M> for $float {
+            type Output = $float;
+            type Shadows = (Real<M>, $Shadow);
+            type Shadow = Real<M>;
+
+            #[inline]
+            fn run(
+                tape: &mut Tape<M>,
+                arguments: (Self, $Second),
+                shadows: Self::Shadows,
+            ) -> ($float, Real<M>, impl Pullback<M, Real<M>, Self::Shadows> + use<M>) {
+                Floats::<tag::$Tag>(witness()).apply(tape, arguments, shadows)
+            }
+        }
+    )*};
+    (@assign $float:ty: $($Tag:ident)*) => {$(
+        impl<'a, M: Mode> Variant<$float, tag::$Tag, M> for &'a mut $float {
+            type Output = ();
+            type Shadows = (Ptr<Real<M>>, Real<M>);
+            type Shadow = Inert;
+
+            #[inline]
+            fn run(
+                tape: &mut Tape<M>,
+                arguments: (Self, $float),
+                shadows: Self::Shadows,
+            ) -> ((), Inert, impl Pullback<M, Inert, Self::Shadows> + use<'a, M>) {
+                let (_, back) = Floats::<tag::$Tag>(witness()).assign(tape, arguments, shadows);
+                ((), Inert, move |tape: &mut Tape<M>, _| (Ptr::NULL, back(tape, shadows.0).0))
+            }
+        }
+    )*};
+}
+
+float_variants!(f32, f64);

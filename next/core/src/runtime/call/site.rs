@@ -1,10 +1,10 @@
 //! A call site. It holds both the plain call and the variant's, and its type says which one runs.
 
 use super::arguments::AdmitAll;
-use super::callee::{Absent, Callee, Missing, Never, Observes, Style, Tied, Untied};
+use super::callee::{Absent, Callee, Missing, Never, Observes, Style, Tied, Untied, confirm};
 use crate::runtime::flag::{And, Flag, Flags, No, Yes};
 use crate::runtime::memory::Tape;
-use crate::runtime::shadow::{Keep, Live, Pullback, Shadow, keep, restore};
+use crate::runtime::shadow::{Keep, Pullback, Shadow, keep, restore};
 use crate::runtime::witness::{Witness, unreached, witness};
 use core::marker::PhantomData;
 
@@ -98,6 +98,13 @@ impl<S: Style, Active: Flag> Site<S, Active> {
         <S::Runs<Active> as Guard>::pass()
     }
 
+    /// Panics unless the companion that was found `is_right`, or is not used.
+    #[inline]
+    #[track_caller]
+    pub fn confirm(&self, is_right: bool, name: &str) {
+        confirm(is_right || !Active::SET, name);
+    }
+
     /// Whether active values go to a function that has no derivative.
     #[inline]
     pub fn refuses(&self) -> And<S::Refuses, Active> {
@@ -119,7 +126,7 @@ impl<S: Style, Active: Flag> Site<S, Active> {
         tape: &mut Tape<M>,
         _: &Callee<B, R, W, L, S>,
         shadows: From,
-        values: &Values,
+        values: Values,
     ) -> (To, impl Pullback<M, To, From> + use<S, Active, M, B, R, W, L, To, Values, From>)
     where
         And<Active, From::LendsConstant<L>>: NoConstantLent,
@@ -152,14 +159,14 @@ impl<S: Style, Active: Flag> Site<S, Active> {
 }
 
 /// Drops a callee whose arguments are all constant, since their types need not meet the bounds of its variant.
-pub struct Gate<K, From>(Witness<(K, From)>);
+pub struct Gate<K, Active>(Witness<(K, Active)>);
 
 #[inline]
-pub fn gate<K, From>(_: K, _: &From) -> Gate<K, From> {
+pub fn gate<K, Active>(_: K, _: Active) -> Gate<K, Active> {
     Gate(witness())
 }
 
-impl<K: Default, From: Live> Gate<K, From> {
+impl<K: Default> Gate<K, Yes> {
     #[inline]
     pub fn open(self) -> K {
         K::default()
@@ -173,4 +180,4 @@ pub trait ClosedGate {
     }
 }
 
-impl<K, From> ClosedGate for Gate<K, From> {}
+impl<K, Active> ClosedGate for Gate<K, Active> {}

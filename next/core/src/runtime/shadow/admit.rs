@@ -5,7 +5,7 @@
 
 use super::canonical::ZeroOf;
 use super::compound::Boxed;
-use super::parts::{Buf, Live, Pullback, Shadow};
+use super::parts::{Buf, Live, Pullback, Shadow, Visit};
 use crate::runtime::flag::Inert;
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
@@ -47,6 +47,33 @@ impl<T: ?Sized, S: ZeroOf<T>> Admit<S, T> for Inert {
     #[inline]
     fn forward<M: Mode>(self, tape: &mut Tape<M>, value: &T) -> S {
         S::zero_of(tape, value)
+    }
+}
+
+/// The shadow of a parameter that takes whichever shadow its argument has.
+#[derive(Clone, Copy)]
+pub struct AsIs<S>(pub S);
+
+impl<S: Shadow> Shadow for AsIs<S> {
+    type Live = S::Live;
+    const ZERO: Self = AsIs(S::ZERO);
+    const OWNS: bool = S::OWNS;
+
+    #[inline]
+    fn visit(&mut self, other: &mut Self, visitor: &mut impl Visit) {
+        self.0.visit(&mut other.0, visitor);
+    }
+}
+
+impl<T: ?Sized, S: Live> Admit<AsIs<S>, T> for S {
+    #[inline]
+    fn forward<M: Mode>(self, _: &mut Tape<M>, _: &T) -> AsIs<S> {
+        AsIs(self)
+    }
+
+    #[inline]
+    fn reverse(seed: AsIs<S>) -> S {
+        seed.0
     }
 }
 

@@ -30,6 +30,14 @@ pub trait FloatIn<M: Mode>: Float + Shadowed<Shadow<M> = Real<M>> {}
 
 impl<M: Mode, T: Float + Shadowed<Shadow<M> = Real<M>>> FloatIn<M> for T {}
 
+pub trait AlwaysVarying: Shadowed {}
+
+impl<T: Shadowed> AlwaysVarying for T {}
+
+pub trait AlwaysFloat: Shadowed + Float {}
+
+impl<T: Shadowed + Float> AlwaysFloat for T {}
+
 /// A type that may be unsized, and what the shadows of pointers to it are.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no derivative",

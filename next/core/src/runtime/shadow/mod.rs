@@ -11,8 +11,8 @@ mod compound;
 mod parts;
 mod place;
 
-pub use admit::{Admit, Follow, admit};
-pub use canonical::{FloatIn, Pointee, ShadowOf, Shadowed, Shapeless, Varying, ZeroOf};
+pub use admit::{Admit, AsIs, Follow, admit};
+pub use canonical::{AlwaysFloat, AlwaysVarying, FloatIn, Pointee, ShadowOf, Shadowed, Shapeless, Varying, ZeroOf};
 pub use compound::{Boxed, Fallible, Lifted, Lost, Maybe};
 pub(crate) use parts::Erased;
 pub use parts::{
@@ -20,8 +20,8 @@ pub use parts::{
     restore, store, take, withdraw, zero,
 };
 pub use place::{
-    Binding, Bounds, Field, FromEnd, Key, Middle, Peel, Position, SliceIndex, element, field, follow, key, name,
-    position, read, through, unread,
+    Binding, Bounds, Checked, Field, FromEnd, Key, Middle, Peel, Position, SliceIndex, element, field, follow, key,
+    loads, name, position, read, through, unread,
 };
 
 pub(crate) use compound::for_tuples;

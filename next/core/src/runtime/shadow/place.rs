@@ -83,11 +83,9 @@ impl<F: Flag, T: ?Sized> Clone for Key<F, T> {
 
 impl<F: Flag, T: ?Sized> Copy for Key<F, T> {}
 
-impl<F: Flag, T: ?Sized> Key<F, T> {
-    #[inline]
-    pub fn loads(self) -> F {
-        F::default()
-    }
+#[inline]
+pub fn loads<F: Flag, T: ?Sized>(_: Key<F, T>) -> F {
+    F::default()
 }
 
 #[inline]
@@ -225,6 +223,30 @@ impl<S> Position<[S]> for Middle {
     #[inline]
     fn element(self, place: Ptr<[S]>) -> Ptr<[S]> {
         place.part(self.0, place.len().wrapping_sub(self.0 + self.1))
+    }
+}
+
+/// A position that the value has not been indexed with yet. If it is out of bounds, that will panic.
+#[derive(Clone, Copy)]
+pub struct Checked<P>(pub P);
+
+impl<S> Position<[S]> for Checked<usize> {
+    type Element = S;
+
+    #[inline]
+    fn element(self, place: Ptr<[S]>) -> Ptr<S> {
+        if self.0 < place.len() { place.at(self.0) } else { Ptr::NULL }
+    }
+}
+
+impl<S> Position<[S]> for Checked<Bounds> {
+    type Element = [S];
+
+    #[inline]
+    fn element(self, place: Ptr<[S]>) -> Ptr<[S]> {
+        let Bounds(start, end) = self.0;
+        let end = end.unwrap_or(place.len());
+        if start <= end && end <= place.len() { self.0.element(place) } else { Ptr::EMPTY }
     }
 }
 

@@ -1,0 +1,88 @@
+//! What rustc checks of the compiler's guesses, and of code that stays as written. None of it does anything.
+
+use crate::runtime::flag::{Flag, No, Yes};
+use crate::runtime::memory::Ptr;
+use crate::runtime::mode::Mode;
+use crate::runtime::shadow::{Shadow, Shadowed};
+use core::cmp::Ordering;
+use core::ops::{Range, RangeFrom, RangeInclusive, RangeTo};
+use core::panic::RefUnwindSafe;
+
+/// A type that holds no float.
+#[diagnostic::on_unimplemented(
+    message = "this `{Self}` is made from active values by code that is not differentiated",
+    label = "its derivative would be lost",
+    note = "it was taken for an integer, a `bool` or text; wrap it in `constant(..)` if its derivative is meant to be \
+            dropped"
+)]
+pub trait Plain {}
+
+macro_rules! plain {
+    ($($T:ty),*; $([$($generics:tt)*] $Compound:ty),*) => {
+        $(impl Plain for $T {})*
+        $(impl<$($generics)*> Plain for $Compound {})*
+    };
+}
+
+plain!(
+    (), bool, char, str, String, Ordering, core::fmt::Arguments<'_>, core::convert::Infallible,
+    i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize;
+    [T: Plain + ?Sized] &T, [T: Plain + ?Sized] &mut T, [T: Plain + ?Sized] Box<T>, [T: Plain] [T], [T: Plain] Vec<T>,
+    [T: Plain, const N: usize] [T; N], [T: Plain] Option<T>, [T: Plain] Result<T, core::fmt::Error>,
+    [T: Plain] Result<T, std::io::Error>, [T: Plain] Range<T>, [T: Plain] RangeFrom<T>, [T: Plain] RangeInclusive<T>,
+    [T: Plain] RangeTo<T>, [A: Plain] (A,), [A: Plain, B: Plain] (A, B), [A: Plain, B: Plain, C: Plain] (A, B, C),
+    [A: Plain, B: Plain, C: Plain, D: Plain] (A, B, C, D)
+);
+
+#[inline]
+pub fn plain<T: Plain + ?Sized>(_: &T) {}
+
+#[inline]
+pub fn plain_items<I: Iterator<Item: Plain>>(_: &I) {}
+
+/// What a predicate, a comparator or a key function returns. No float is `Ord`.
+#[inline]
+pub fn decides<T: Ord>(_: &T) {}
+
+/// A constant that may be passed beside an active value, if the flag is set.
+#[diagnostic::on_unimplemented(
+    message = "a `{T}` is passed beside an active value to code that is not differentiated, which could store it there",
+    label = "this has interior mutability",
+    note = "move the call out of the condition, or wrap the active value in `constant(..)`"
+)]
+pub trait Inspected<T: ?Sized> {}
+
+impl<T: ?Sized> Inspected<T> for No {}
+
+#[diagnostic::do_not_recommend]
+impl<T: RefUnwindSafe + ?Sized> Inspected<T> for Yes {}
+
+#[inline]
+pub fn inspect<F: Inspected<T>, T: ?Sized>(_: F, _: &T) {}
+
+/// Ends the borrows that kept variables from being written.
+#[inline]
+pub fn thaw<T>(_: T) {}
+
+/// The proof that a constructor named `Err` is that of a `Result` that has a shadow.
+#[inline]
+pub fn error<T: Shadowed, E>(result: Result<T, E>) -> Result<T, E> {
+    result
+}
+
+/// The proof that `collect` makes a `Vec`.
+#[inline]
+pub fn empty_vec<T>() -> Vec<T> {
+    Vec::new()
+}
+
+/// A `&mut` that a variant returns may be written through, so it must have a shadow. It is checked only if the variant is used.
+#[inline]
+pub fn returns_loan<M: Mode, S: Shadow>(_: Ptr<S>) {
+    const {
+        assert!(
+            <S::Live>::SET || size_of::<M>() > 0,
+            "a differentiated function returns a `&mut` to a Const argument or field, which cannot hold an active value"
+        );
+    }
+}

@@ -1,0 +1,123 @@
+//! A free function: its marker, which holds the variant, and its companion.
+
+use super::variant::{Variant, marker, names_of, quiet};
+use crate::errors::Errors;
+use crate::signature::{Options, Signature};
+use crate::{companion, names};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::{GenericParam, Generics, ItemFn};
+
+/// The generics of a function's marker: the types and constants that it declares, without their bounds.
+pub fn marker_generics(signature: &Signature) -> Generics {
+    let mut generics = Generics::default();
+    for parameter in &signature.original.generics.params {
+        match parameter {
+            GenericParam::Type(syn::TypeParam { ident, .. }) => {
+                generics.params.push(syn::parse_quote!(#ident: ?::core::marker::Sized))
+            }
+            GenericParam::Const(_) => generics.params.push(parameter.clone()),
+            GenericParam::Lifetime(_) => {}
+        }
+    }
+    generics
+}
+
+/// The generics that are left for the marker's functions, with all the bounds.
+pub fn remaining_generics(signature: &Signature) -> Generics {
+    let (mut own, declared) = (signature.generics.clone(), names_of(&marker_generics(signature), false));
+    let is_declared = |name: &syn::Ident| declared.iter().any(|declared| *name == declared.to_string());
+    for parameter in std::mem::take(&mut own.params) {
+        match &parameter {
+            GenericParam::Type(syn::TypeParam { ident, bounds, .. }) if is_declared(ident) => {
+                let is_relaxed = |bound: &&syn::TypeParamBound| quote!(#bound).to_string().starts_with('?');
+                let sized = (!bounds.iter().any(|bound| is_relaxed(&bound))).then(|| quote!(::core::marker::Sized+));
+                let bounds = bounds.iter().filter(|bound| !is_relaxed(bound));
+                own.make_where_clause().predicates.push(syn::parse_quote!(#ident: #sized #(#bounds)+*));
+            }
+            GenericParam::Const(_) => {}
+            _ => own.params.push(parameter),
+        }
+    }
+    own
+}
+
+pub fn emit(function: &ItemFn, options: &Options, errors: &mut Errors) -> TokenStream {
+    let signature = Signature::new(&function.sig, &function.vis, (&Generics::default(), None), options, errors);
+    let (outer, own) = (marker_generics(&signature), remaining_generics(&signature));
+    let variant = Variant { signature: &signature, options, outer: &outer, own: &own };
+    let (name, krate, arguments) = (names::marker(signature.name()), &options.krate, names_of(&outer, false));
+    let (declaration, callee) = (marker(&name, &function.vis, &outer), variant.callee(&quote!(Self), None));
+    let (head, body) =
+        (variant.sweep_head(&format_ident!("sweep"), quote!()), variant.sweep_body(&function.block, None, errors));
+    let (run, lift, quiet) = (variant.run(&quote!(Self::sweep), quote!()), lift(&variant), quiet());
+    let (anchor, text) = (format_ident!("__cotangent_at_{}", signature.name()), signature.name().to_string());
+    let companion = companion::emit(&signature, options);
+    quote! {
+        #declaration
+
+        const _: () = {
+            #quiet
+            impl #outer #name<#(#arguments),*> {
+                #[inline]
+                pub fn __callee() -> #callee {
+                    ::core::default::Default::default()
+                }
+
+                /// Whether the function item with this type name is the one that the marker is for.
+                #[inline]
+                pub fn is(&self, item: &str) -> bool {
+                    #krate::runtime::call::is_beside::<#anchor>(::core::stringify!(#anchor), #text, item)
+                }
+
+                #run
+                #lift
+                #[inline]
+                #head #body
+            }
+        };
+
+        #[allow(non_camel_case_types, dead_code)]
+        enum #anchor {}
+
+        #companion
+    }
+}
+
+/// The function as a value that answers the mailbox, for when it is passed where a closure may be.
+fn lift(variant: &Variant) -> TokenStream {
+    let (signature, krate) = (variant.signature, &variant.options.krate);
+    let (rt, output) = (quote!(#krate::runtime), &signature.original.output);
+    let original = &signature.original;
+    // A function pointer cannot name an `impl Trait`, so such a function stays plain.
+    if crate::signature::rewrite::mentions(original, "impl") || variant.own.type_params().next().is_some() {
+        return quote!(pub fn lift<M, F>(self, _: M, function: F) -> (F, #rt::flag::Inert) { (function, #rt::flag::Inert) });
+    }
+    let types = original
+        .inputs
+        .iter()
+        .filter_map(|input| if let syn::FnArg::Typed(typed) = input { Some(&typed.ty) } else { None });
+    let (lifetimes, types) =
+        (original.generics.lifetimes().map(|parameter| &parameter.lifetime), types.collect::<Vec<_>>());
+    let (predicates, bounds) =
+        (variant.own.where_clause.iter().flat_map(|clause| &clause.predicates), &signature.bounds);
+    let (arguments, outer) =
+        ((0..types.len()).map(crate::syntax::argument).collect::<Vec<_>>(), names_of(variant.outer, false));
+    let (name, marker) = (signature.name(), names::marker(signature.name()));
+    let text = name.to_string();
+    quote! {
+        #[inline]
+        pub fn lift<__M: #rt::mode::Mode, __F>(self, mode: #rt::witness::Witness<__M>, _: __F) -> (for<#(#lifetimes),*> fn(#(#types),*) #output, #rt::shadow::Lifted)
+        where
+            #(#predicates,)* #(#bounds,)*
+        {
+            #rt::call::confirm(self.is(::core::any::type_name::<__F>()), #text);
+            (
+                |#(#arguments),*| #rt::call::relay((#(#arguments,)*), |tape: &mut #rt::memory::Tape<__M>, arguments, shadows| {
+                    <#marker<#(#outer),*> as ::core::default::Default>::default().run(tape, arguments, shadows, #rt::call::advice(()))
+                }),
+                #rt::shadow::Lifted,
+            )
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! The items that `#[autodiff]` goes on. Each is emitted as it was written, even after a mistake, with its variants beside it.
+
+pub mod function;
+mod methods;
+mod traits;
+pub mod variant;
+
+use crate::errors::Errors;
+use crate::signature::Options;
+use crate::signature::rewrite::NameLifetimes;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::visit_mut::VisitMut;
+use syn::{Attribute, ImplItem, Item, ItemImpl, ItemMod, ItemTrait, TraitItem};
+
+pub fn autodiff(arguments: TokenStream, tokens: TokenStream) -> TokenStream {
+    // rustc has reported a syntax error already.
+    let Ok(item) = syn::parse2::<Item>(tokens.clone()) else { return tokens };
+    let mut errors = Errors::default();
+    let options = Options::default().refined(arguments, &mut errors);
+    if !matches!(item, Item::Fn(_) | Item::Impl(_) | Item::Trait(_) | Item::Mod(ItemMod { content: Some(_), .. })) {
+        errors.push(syn::Error::new(
+            proc_macro2::Span::call_site(),
+            "`#[autodiff]` goes on a function, an `impl` block, a trait or an inline module; for a type, write \
+             `#[derive(Differentiable)]`",
+        ));
+    }
+    [expand(item, &options, &mut errors), errors.into_tokens()].into_iter().collect()
+}
+
+/// What was generated for an item exists only where the item does.
+fn conditional(attributes: &[Attribute], generated: TokenStream) -> TokenStream {
+    let conditions: Vec<&Attribute> = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).collect();
+    match syn::parse2::<syn::File>(generated.clone()) {
+        Ok(syn::File { items, .. }) if !conditions.is_empty() => {
+            items.iter().map(|item| quote!(#(#conditions)* #item)).collect()
+        }
+        _ => generated,
+    }
+}
+
+fn expand(item: Item, options: &Options, errors: &mut Errors) -> TokenStream {
+    match item {
+        Item::Fn(function) => {
+            let generated = conditional(&function.attrs, function::emit(&function, options, errors));
+            quote!(#function #generated)
+        }
+        Item::Impl(block) => implementation(block, options, errors),
+        Item::Trait(declaration) => declaration_of_trait(declaration, options, errors),
+        Item::Mod(module) => self::module(module, options, errors),
+        other => other.into_token_stream(),
+    }
+}
+
+fn module(mut module: ItemMod, options: &Options, errors: &mut Errors) -> TokenStream {
+    for item in module.content.iter_mut().flat_map(|(_, items)| items) {
+        let attributes = match item {
+            Item::Fn(syn::ItemFn { attrs, .. })
+            | Item::Impl(ItemImpl { attrs, .. })
+            | Item::Trait(ItemTrait { attrs, .. }) => attrs,
+            Item::Mod(ItemMod { attrs, content: Some(_), .. }) => attrs,
+            _ => continue,
+        };
+        let is_skipped = |attribute: &Attribute| {
+            attribute
+                .path()
+                .segments
+                .last()
+                .is_some_and(|last| ["test", "rrule", "frule"].iter().any(|name| last.ident == name))
+        };
+        if !attributes.iter().any(is_skipped) {
+            let options = options.for_inner(attributes, errors);
+            *item = Item::Verbatim(expand(item.clone(), &options, errors));
+        }
+    }
+    module.into_token_stream()
+}
+
+/// The traits of std whose impls have nothing to differentiate.
+fn is_inert_trait(name: &str) -> bool {
+    "Display Debug Default PartialEq Eq PartialOrd Ord Hash Error Drop Copy Deref DerefMut FromStr"
+        .split(' ')
+        .any(|inert| inert == name)
+}
+
+fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -> TokenStream {
+    let mut named = block.clone();
+    let mut lifetimes = NameLifetimes { prefix: "i", ..Default::default() };
+    lifetimes.visit_type_mut(&mut named.self_ty);
+    named.trait_.iter_mut().for_each(|(_, path, _)| lifetimes.visit_path_mut(path));
+    lifetimes.new.iter().for_each(|lifetime| named.generics.params.insert(0, syn::parse_quote!(#lifetime)));
+
+    let path = named.trait_.as_ref().map(|(_, path, _)| path);
+    let (trait_name, std_method) =
+        (path.and_then(|path| path.segments.last()).map(|last| &last.ident), path.and_then(methods::std_method));
+    let own_trait = trait_name.filter(|name| std_method.is_none() && !is_inert_trait(&name.to_string()));
+    let (mut members, mut beside) = (Vec::new(), TokenStream::new());
+    for item in &mut block.items {
+        let ImplItem::Fn(method) = item else { continue };
+        let options = options.for_inner(&mut method.attrs, errors);
+        if let Some(name) = own_trait {
+            members.push(conditional(&method.attrs, traits::implement(&named, name, method, &options, errors)));
+        } else if path.is_none() || std_method.as_ref().is_some_and(|(name, _)| method.sig.ident == name) {
+            beside.extend(conditional(&method.attrs, methods::emit(&named, method, &options, errors)));
+        }
+    }
+    if let Some(name) = own_trait {
+        members.push(traits::annotation(name, true));
+        block.items.extend(members.into_iter().map(ImplItem::Verbatim));
+        (block.generics, block.self_ty, block.trait_) =
+            (named.generics.clone(), named.self_ty.clone(), named.trait_.clone());
+        traits::bound_parameters(&mut block.generics, options);
+    }
+    let beside = conditional(&block.attrs, beside);
+    quote!(#block #beside)
+}
+
+fn declaration_of_trait(mut declaration: ItemTrait, options: &Options, errors: &mut Errors) -> TokenStream {
+    let (header, mut members, mut beside) =
+        (declaration.clone(), vec![traits::annotation(&declaration.ident, false)], TokenStream::new());
+    for item in &mut declaration.items {
+        let TraitItem::Fn(method) = item else { continue };
+        let options = options.for_inner(&mut method.attrs, errors);
+        let (inside, outside) = traits::declare(&header, method, &options, errors);
+        members.push(conditional(&method.attrs, inside));
+        beside.extend(conditional(&method.attrs, outside));
+    }
+    declaration.items.extend(members.into_iter().map(TraitItem::Verbatim));
+    let beside = conditional(&declaration.attrs, beside);
+    quote!(#declaration #beside)
+}

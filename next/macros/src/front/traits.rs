@@ -1,0 +1,119 @@
+//! The user's own traits. Each method gets two hidden ones beside it: a descriptor, and the sweeps that an `impl` overrides.
+
+use super::variant::{Variant, joined, marker, names_of, quiet};
+use crate::errors::Errors;
+use crate::names;
+use crate::signature::rewrite::{ReplaceSelf, mentions};
+use crate::signature::{Options, Receiver, Signature};
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use syn::visit_mut::VisitMut;
+use syn::{Generics, ImplItemFn, ItemImpl, ItemTrait, TraitItemFn, Type, parse_quote};
+
+fn sweep_name(method: &Ident) -> Ident {
+    format_ident!("__sweep_{}", method)
+}
+
+/// The method by which an annotated `impl` of the trait says that it is one.
+fn witness_name(name: &Ident) -> Ident {
+    format_ident!("__is_annotated_{}", name)
+}
+
+pub fn annotation(name: &Ident, is_annotated: bool) -> TokenStream {
+    let witness = witness_name(name);
+    quote!(#[doc(hidden)] #[inline] #[allow(non_snake_case)] fn #witness() -> bool where Self: ::core::marker::Sized { #is_annotated })
+}
+
+/// What a method adds to its trait, and what it adds beside the trait.
+pub fn declare(
+    declaration: &ItemTrait,
+    method: &TraitItemFn,
+    options: &Options,
+    errors: &mut Errors,
+) -> (TokenStream, TokenStream) {
+    let (krate, trait_name, name) = (&options.krate, &declaration.ident, &method.sig.ident);
+    let this: Type = parse_quote!(Self);
+    // `Self` is a type parameter like any other.
+    let mut with_self = declaration.generics.clone();
+    let supertraits = &declaration.supertraits;
+    let mut parameter: syn::TypeParam = parse_quote!(__Self: #supertraits);
+    parameter.ident = Ident::new("Self", trait_name.span());
+    with_self.params.push(parameter.into());
+    let signature = Signature::new(&method.sig, &declaration.vis, (&with_self, Some(&this)), options, errors);
+    let inside = Variant { signature: &signature, options, outer: &with_self, own: &signature.generics };
+    let (sweep, witness, text) = (sweep_name(name), witness_name(trait_name), format!("{trait_name}::{name}"));
+    let head = inside.sweep_head(&sweep, quote!(Self: ::core::marker::Sized));
+    let missing = quote!(#krate::runtime::call::plain_impl::<Self>(#text));
+    let body = match &method.default {
+        // An `impl` that is not annotated may have overridden the method.
+        Some(body) => {
+            let body = inside.sweep_body(body, Some(trait_name), errors);
+            quote!(if !Self::#witness() { #missing } #body)
+        }
+        None => missing,
+    };
+
+    let (marker_name, own_arguments) =
+        (format_ident!("__cotangent_{}_{}", trait_name, name), names_of(&declaration.generics, true));
+    let callee = inside.callee(&quote!(#marker_name<#(#own_arguments,)* Self>), Some(&this));
+    let (descriptor, quiet) = (names::descriptor(name), quiet());
+    let receiver = if signature.receiver == Some(Receiver::Value) { quote!(self) } else { quote!(&self) };
+    let members = quote! {
+        #[doc(hidden)]
+        #quiet
+        fn #descriptor(#receiver) -> #callee where Self: ::core::marker::Sized {
+            ::core::default::Default::default()
+        }
+
+        #[inline]
+        #head { #body }
+    };
+
+    let (implementor, path): (Type, syn::Path) = (parse_quote!(__Self), parse_quote!(#trait_name<#(#own_arguments),*>));
+    let mut replace = ReplaceSelf { ty: &implementor, types: &[], of_trait: None };
+    let mut outer = joined(&declaration.generics, &parse_quote!(<__Self: #path>));
+    replace.visit_generics_mut(&mut outer);
+    let mut beside = signature.clone();
+    beside.parameters.iter_mut().for_each(|parameter| {
+        replace.visit_type_mut(&mut parameter.ty);
+        parameter.shadow = replace.in_tokens(parameter.shadow.clone());
+    });
+    replace.visit_type_mut(&mut beside.output);
+    replace.visit_generics_mut(&mut beside.generics);
+    beside.output_shadow = replace.in_tokens(beside.output_shadow.clone());
+    beside.bounds.iter_mut().for_each(|bound| *bound = replace.in_tokens(bound.clone()));
+    let outside = Variant { signature: &beside, options, outer: &outer, own: &beside.generics };
+    let (run, (generics, _, clause)) =
+        (outside.run(&quote!(<__Self as #path>::#sweep), quote!()), outer.split_for_impl());
+    let marker = marker(&marker_name, &declaration.vis, &outer);
+    (members, quote!(#marker #quiet impl #generics #marker_name<#(#own_arguments,)* __Self> #clause { #run }))
+}
+
+/// What a method adds to an `impl` of its trait.
+pub fn implement(
+    block: &ItemImpl,
+    trait_name: &Ident,
+    method: &ImplItemFn,
+    options: &Options,
+    errors: &mut Errors,
+) -> TokenStream {
+    let mut signature =
+        Signature::new(&method.sig, &method.vis, (&block.generics, Some(&block.self_ty)), options, errors);
+    // A method cannot ask more of the `impl`'s parameters than its trait does.
+    let is_outer = |bound: &TokenStream| {
+        block.generics.type_params().any(|parameter| mentions(bound, &parameter.ident.to_string()))
+    };
+    signature.bounds.retain(|bound| !is_outer(bound));
+    let variant = Variant { signature: &signature, options, outer: &block.generics, own: &signature.generics };
+    let head = variant.sweep_head(&sweep_name(&method.sig.ident), quote!(for<'__any> Self: ::core::marker::Sized));
+    let body = variant.sweep_body(&method.block, Some(trait_name), errors);
+    quote!(#[inline] #head #body)
+}
+
+/// The bounds that an annotated `impl` needs of its type parameters, in every mode.
+pub fn bound_parameters(generics: &mut Generics, options: &Options) {
+    let krate = &options.krate;
+    for (name, bound) in crate::signature::bounds_in_every_mode(generics, options) {
+        generics.make_where_clause().predicates.push(parse_quote!(#name: #krate::runtime::shadow::#bound));
+    }
+}

@@ -1,0 +1,236 @@
+//! The items that make up one function's variant.
+//!
+//! `sweep` holds both sweeps. `run` calls it for the forward one, and returns a closure that calls it for the reverse.
+
+use crate::errors::Errors;
+use crate::print::Surroundings;
+use crate::signature::rewrite::RenameSelf;
+use crate::signature::{Options, Receiver, Signature, is_reference};
+use crate::{compile, names, syntax};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
+use syn::visit_mut::VisitMut;
+use syn::{Block, GenericParam, Generics, Type, TypeParamBound, parse_quote};
+
+/// The lints of the user's code are reported on the function itself.
+pub fn quiet() -> TokenStream {
+    quote!(#[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)])
+}
+
+/// The names of the parameters, with or without the lifetimes.
+pub fn names_of(generics: &Generics, with_lifetimes: bool) -> Vec<TokenStream> {
+    let name = |parameter: &GenericParam| match parameter {
+        GenericParam::Lifetime(lifetime) => with_lifetimes.then(|| lifetime.lifetime.to_token_stream()),
+        GenericParam::Type(ty) => Some(ty.ident.to_token_stream()),
+        GenericParam::Const(constant) => Some(constant.ident.to_token_stream()),
+    };
+    generics.params.iter().filter_map(name).collect()
+}
+
+/// `generics` and `more`, with the lifetimes first and without defaults.
+pub fn joined(generics: &Generics, more: &Generics) -> Generics {
+    let (mut both, mut parameters) =
+        (generics.clone(), generics.params.iter().chain(&more.params).cloned().collect::<Vec<_>>());
+    parameters.sort_by_key(|parameter| !matches!(parameter, GenericParam::Lifetime(_)));
+    for parameter in &mut parameters {
+        match parameter {
+            GenericParam::Type(ty) => ty.default = None,
+            GenericParam::Const(constant) => constant.default = None,
+            GenericParam::Lifetime(_) => {}
+        }
+    }
+    both.params = parameters.into_iter().collect();
+    both.make_where_clause().predicates.extend(more.where_clause.iter().flat_map(|clause| clause.predicates.clone()));
+    both
+}
+
+/// A type of no size that is generic over `generics`.
+pub fn marker(name: &Ident, visibility: &syn::Visibility, generics: &Generics) -> TokenStream {
+    let declarations = generics.params.iter().map(|parameter| match parameter {
+        GenericParam::Lifetime(lifetime) => lifetime.lifetime.to_token_stream(),
+        GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(#ident: ?::core::marker::Sized),
+        GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty),
+    });
+    let (declarations, names) = (declarations.collect::<Vec<_>>(), names_of(generics, true));
+    let lifetimes = generics.lifetimes().map(|parameter| &parameter.lifetime);
+    let types = generics.type_params().map(|parameter| &parameter.ident);
+    quote! {
+        #[doc(hidden)]
+        #[allow(non_camel_case_types, missing_debug_implementations, missing_copy_implementations, unreachable_pub, dead_code)]
+        #visibility struct #name<#(#declarations),*>(::core::marker::PhantomData<fn() -> (#(&#lifetimes (),)* #(*const #types,)*)>);
+
+        #[automatically_derived]
+        impl<#(#declarations),*> ::core::default::Default for #name<#(#names),*> {
+            #[inline]
+            fn default() -> Self {
+                Self(::core::marker::PhantomData)
+            }
+        }
+    }
+}
+
+pub struct Variant<'a> {
+    pub signature: &'a Signature,
+    pub options: &'a Options,
+    /// The generics of the `impl` that the items are in.
+    pub outer: &'a Generics,
+    /// The generics of the items themselves.
+    pub own: &'a Generics,
+}
+
+impl Variant<'_> {
+    pub fn arguments(&self) -> TokenStream {
+        let types = self.signature.parameters.iter().map(|parameter| &parameter.ty);
+        quote!((#(#types,)*))
+    }
+
+    pub fn shadows(&self) -> TokenStream {
+        let types = self.signature.parameters.iter().map(|parameter| &parameter.shadow);
+        quote!((#(#types,)*))
+    }
+
+    /// The item's generics with `more`, its `where` clause, and the `use<..>` that leaves out the tape's lifetime.
+    fn generics(&self, more: Generics) -> (Generics, TokenStream, TokenStream) {
+        let generics = joined(self.own, &more);
+        let (predicates, bounds) =
+            (generics.where_clause.iter().flat_map(|clause| &clause.predicates), &self.signature.bounds);
+        let (clause, captured) =
+            (quote!(where #(#predicates,)* #(#bounds,)*), names_of(&joined(self.outer, &generics), true));
+        (generics, clause, quote!(use<#(#captured),*>))
+    }
+
+    fn output(&self, captures: &TokenStream) -> Type {
+        struct Capture<'a>(&'a TokenStream);
+        impl VisitMut for Capture<'_> {
+            fn visit_type_impl_trait_mut(&mut self, ty: &mut syn::TypeImplTrait) {
+                let bounds = std::mem::take(&mut ty.bounds).into_iter();
+                ty.bounds = bounds.filter(|bound| !matches!(bound, TypeParamBound::PreciseCapture(_))).collect();
+                ty.bounds.push(TypeParamBound::Verbatim(self.0.clone()));
+            }
+        }
+        let mut output = self.signature.output.clone();
+        Capture(captures).visit_type_mut(&mut output);
+        if matches!(output, Type::Never(_)) { parse_quote!(()) } else { output }
+    }
+
+    /// The type that describes the variant to a caller. `body` has its `run`, and `owner` is the type of `self`.
+    pub fn callee(&self, body: &TokenStream, owner: Option<&Type>) -> TokenStream {
+        let (krate, signature) = (&self.options.krate, self.signature);
+        let (call, flag) = (quote!(#krate::runtime::call), quote!(#krate::runtime::flag));
+        let receiver = match signature.receiver {
+            Some(Receiver::Value) => quote!(#call::ByValue<#owner>),
+            Some(Receiver::Shared) => quote!(#call::ByRef<#owner>),
+            Some(Receiver::Mutable) => quote!(#call::ByMut<#owner>),
+            None => quote!(#call::NoReceiver),
+        };
+        let last_lent =
+            signature.parameters.iter().rposition(|parameter| parameter.is_lent()).map_or(0, |last| last + 1);
+        let lends = signature.parameters[..last_lent].iter().rfold(quote!(()), |rest, parameter| {
+            if parameter.is_lent() { quote!((#flag::Yes, #rest)) } else { quote!((#flag::No, #rest)) }
+        });
+        let style = if signature.is_opaque_result() { quote!(Untied) } else { quote!(Tied) };
+        quote!(#call::Callee<#body, #receiver, #lends, #lends, #call::#style>)
+    }
+
+    /// The signature of the function that holds the sweeps.
+    pub fn sweep_head(&self, name: &Ident, more_bounds: TokenStream) -> TokenStream {
+        let krate = &self.options.krate;
+        let rt = quote!(#krate::runtime);
+        let (generics, clause, captures) = self.generics(parse_quote! {
+            <__M: #rt::mode::Mode, __Stable: #rt::flag::Flags, __Runs: #rt::flag::Flag, __Pulls: #rt::flag::Flag>
+        });
+        let (arguments, shadows, output, shadow) =
+            (self.arguments(), self.shadows(), self.output(&captures), &self.signature.output_shadow);
+        let ([tape, input, seed], quiet) = (["tape", "input", "seed"].map(names::local), quiet());
+        quote! {
+            #[doc(hidden)]
+            #quiet
+            fn #name #generics(
+                #tape: &mut #rt::memory::Tape<__M>,
+                #input: #rt::body::Given<__Runs, (#arguments, #shadows)>,
+                #seed: #rt::body::Given<__Pulls, #shadow>,
+            ) -> (#rt::body::Given<__Runs, (#output, #shadow)>, #rt::body::Given<__Pulls, #shadows>)
+            #clause #more_bounds
+        }
+    }
+
+    /// The block of `sweep`.
+    pub fn sweep_body(&self, body: &Block, own_trait: Option<&Ident>, errors: &mut Errors) -> TokenStream {
+        let (signature, mut body) = (self.signature, body.clone());
+        RenameSelf.visit_block_mut(&mut body);
+        if signature.returns_iterator {
+            let stream = names::local("stream");
+            body = parse_quote!({ #stream(#body) });
+        }
+        let parameter = |parameter: &crate::signature::Parameter| syntax::Parameter {
+            pattern: parameter.pattern.clone(),
+            ty: parameter.ty.clone(),
+            is_const: parameter.is_const(),
+            is_callable: parameter.is_callable,
+        };
+        let source = syntax::Source {
+            parameters: signature.parameters.iter().map(parameter).collect(),
+            output: signature.output.clone(),
+            returns_callable: signature.returns_callable,
+            body,
+            floats: signature.floats.clone(),
+            own_trait: own_trait.cloned(),
+        };
+        let surroundings = Surroundings {
+            krate: self.options.krate.clone(),
+            output: (!signature.is_opaque_result()).then(|| self.output(&quote!()).into_token_stream()),
+            output_shadow: signature.output_shadow.clone(),
+            takes_as_is: signature.parameters.iter().map(|parameter| parameter.takes_as_is).collect(),
+            returns_loan: is_reference(&signature.output).is_some_and(|reference| reference.mutability.is_some()),
+        };
+        // After a mistake the variant still exists, so that its callers add no errors.
+        let body = compile::body(source, &surroundings, errors).unwrap_or_else(|| quote!(::core::unreachable!()));
+        quote!({ #body })
+    }
+
+    /// `run`, which calls the function at `sweep`.
+    pub fn run(&self, sweep: &TokenStream, more_bounds: TokenStream) -> TokenStream {
+        let krate = &self.options.krate;
+        let rt = quote!(#krate::runtime);
+        let (generics, clause, captures) =
+            self.generics(parse_quote!(<__M: #rt::mode::Mode, __Stable: #rt::flag::Flags, __Seeded: #rt::flag::Flag>));
+        let (arguments, shadows, output, shadow) =
+            (self.arguments(), self.shadows(), self.output(&captures), &self.signature.output_shadow);
+        let (own, quiet) = (names_of(self.own, false), quiet());
+        let [tape, values, inputs, advice, seed, joint, result] =
+            ["tape", "arguments", "shadows", "advice", "seed", "joint", "result"].map(names::local);
+        let (yes, no) = (quote!(#rt::flag::Yes), quote!(#rt::flag::No));
+        // Both sweeps can run together only if the seed is all that the reverse one waits for.
+        let may_join =
+            syntax::is_float(&self.signature.output, &self.signature.floats)
+                && self.signature.parameters.iter().all(|parameter| {
+                    parameter.is_const() || syntax::is_read_only(&parameter.ty, &self.signature.floats)
+                });
+        let (pulls, given_seed) = match may_join {
+            true => (quote!(__Seeded), quote!(#rt::body::given_if(::core::option::Option::Some(#advice.seed)))),
+            false => (no.clone(), quote!(#rt::body::absent())),
+        };
+        quote! {
+            #[inline]
+            #quiet
+            pub fn run #generics(
+                self,
+                #tape: &mut #rt::memory::Tape<__M>,
+                #values: #arguments,
+                #inputs: #shadows,
+                #advice: #rt::call::Advice<__M, __Stable, __Seeded>,
+            ) -> (#output, #shadow, impl #rt::shadow::Pullback<__M, #shadow, #shadows> + #captures)
+            #clause #more_bounds
+            {
+                let (#result, #joint) = #sweep::<#(#own,)* __M, __Stable, #yes, #pulls>(#tape, #rt::body::given((#values, #inputs)), #given_seed);
+                let (#result, #joint) = (#rt::body::supplied(#result), #rt::body::Joint::new(#joint));
+                (#result.0, #result.1, move |#tape: &mut #rt::memory::Tape<__M>, #seed| match #joint.get() {
+                    ::core::option::Option::Some(#result) => #result,
+                    ::core::option::Option::None => #rt::body::supplied(
+                        #sweep::<#(#own,)* __M, __Stable, #no, #yes>(#tape, #rt::body::absent(), #rt::body::given(#seed)).1,
+                    ),
+                })
+            }
+        }
+    }
+}

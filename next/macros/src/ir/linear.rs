@@ -1,0 +1,177 @@
+//! What happens to the shadows, and the data that it takes.
+
+use super::{Atom, Code, Flag, FlagId, Position, Var};
+use crate::intrinsics::Scalar;
+use proc_macro2::{Ident, Span};
+
+/// A value of the forward sweep that is `Copy` and borrows nothing, so that the reverse sweep can have it too.
+#[derive(Clone)]
+pub enum Datum {
+    /// A float beside its tangents.
+    Num(Atom),
+    /// The exponent of `powi`.
+    Exponent(Atom),
+    /// The pointer to a variable's shadow.
+    Root(Var),
+    Follow {
+        place: Var,
+        loads: bool,
+    },
+    /// What peeling a place finds in memory.
+    Key(Var),
+    /// The peeled place.
+    Through {
+        place: Var,
+        key: Var,
+    },
+    Field {
+        place: Var,
+        variant: String,
+        name: String,
+    },
+    /// It is `checked` against the shadow's length if the shadow is reached before the value is.
+    Position {
+        position: Position,
+        checked: bool,
+    },
+    Element {
+        place: Var,
+        position: Var,
+    },
+}
+
+/// A statement that is linear in the shadows. Each `pullback` is a datum that the statement defines.
+#[derive(Clone)]
+pub enum Linear {
+    /// `at` has the data of the operands `[a, b, c, r]` that the terms read.
+    Scalar {
+        out: Var,
+        scalar: &'static Scalar,
+        arguments: Vec<Atom>,
+        at: [Option<Var>; 4],
+        may_be_discarded: bool,
+    },
+    /// Between two shadows of one type. A constant gives zero.
+    Move {
+        to: Var,
+        from: Option<Var>,
+    },
+    /// Between shadows of any types, for a place or a variable that has a type of its own.
+    Admit {
+        to: Var,
+        from: Atom,
+        pullback: Var,
+        span: Span,
+    },
+    Read {
+        out: Var,
+        place: Var,
+        by_reference: Flag,
+    },
+    /// The shadow of a constant is written as zero.
+    Write {
+        place: Var,
+        value: Option<Var>,
+    },
+    /// A call, whose forward half is in its primal statement.
+    Call {
+        out: Var,
+        inputs: Vec<Option<Var>>,
+        pullback: Var,
+    },
+    /// `place op= value`
+    Update {
+        place: Var,
+        code: Code,
+        operator: Ident,
+        value: Atom,
+        pins: FlagId,
+        pullback: Var,
+    },
+    /// Defines `position`, for an index into an unknown type.
+    Seek {
+        position: Var,
+        places: [Var; 2],
+        base: Code,
+        index: Code,
+        pins: FlagId,
+        pullback: Var,
+        span: Span,
+    },
+    GiveBack {
+        from: Var,
+        to: Var,
+    },
+    Capture {
+        out: Var,
+        place: Var,
+        pullback: Var,
+    },
+    /// A closure's parameter.
+    Receive {
+        out: Var,
+        index: usize,
+        pullback: Var,
+    },
+}
+
+/// The data of a loop: how many iterations began, and the number of the present one.
+#[derive(Clone, Copy)]
+pub struct Count {
+    pub total: Var,
+    pub index: Var,
+}
+
+#[derive(Clone, Copy)]
+pub enum Test {
+    Is(u32),
+    AtLeast(u32),
+}
+
+impl Datum {
+    /// The data that it is computed from.
+    pub fn operands(&self) -> Vec<Var> {
+        match self {
+            Datum::Num(_) | Datum::Exponent(_) | Datum::Root(_) | Datum::Position { .. } => vec![],
+            Datum::Follow { place, .. } | Datum::Key(place) | Datum::Field { place, .. } => vec![*place],
+            Datum::Through { place, key: other } | Datum::Element { place, position: other } => vec![*place, *other],
+        }
+    }
+}
+
+impl Linear {
+    /// The data that the transpose reads.
+    pub fn needs(&self) -> Vec<Var> {
+        match self {
+            Linear::Scalar { at, .. } => at.iter().flatten().copied().collect(),
+            Linear::Move { .. } | Linear::GiveBack { .. } | Linear::Read { by_reference: Flag::Known(true), .. } => {
+                vec![]
+            }
+            Linear::Read { place, by_reference, .. } => [*place].into_iter().chain(by_reference.keys()).collect(),
+            Linear::Write { place, .. } => vec![*place],
+            Linear::Update { place, pullback, .. } | Linear::Capture { place, pullback, .. } => vec![*place, *pullback],
+            Linear::Admit { pullback, .. }
+            | Linear::Call { pullback, .. }
+            | Linear::Seek { pullback, .. }
+            | Linear::Receive { pullback, .. } => vec![*pullback],
+        }
+    }
+
+    pub fn pullback(&self) -> Option<Var> {
+        match self {
+            Linear::Admit { pullback, .. }
+            | Linear::Call { pullback, .. }
+            | Linear::Update { pullback, .. }
+            | Linear::Seek { pullback, .. }
+            | Linear::Capture { pullback, .. }
+            | Linear::Receive { pullback, .. } => Some(*pullback),
+            _ => None,
+        }
+    }
+
+    /// The data that the statement defines.
+    pub fn defines(&self) -> Vec<Var> {
+        let position = if let Linear::Seek { position, .. } = self { Some(*position) } else { None };
+        position.into_iter().chain(self.pullback()).collect()
+    }
+}

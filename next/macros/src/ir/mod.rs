@@ -1,0 +1,322 @@
+//! The one representation that every stage reads and writes.
+//!
+//! A function is a tree of statements over numbered variables. Lowering makes the *primal* statements, which say what
+//! the user's code does. Linearisation puts [`Linear`] statements beside them, which say what happens to the shadows,
+//! and [`Datum`]s, the values that those need. Transposition adds the reverse sweep, and scheduling says which data are
+//! saved for it. Code that touches no active value is never taken apart: it stays [`Code`].
+
+mod linear;
+mod primal;
+mod walk;
+
+pub use linear::{Count, Datum, Linear, Test};
+pub use primal::{Arm, Atom, Call, Callee, Code, Expected, Place, Position, Receiver, Rhs, Step};
+
+use proc_macro2::{Ident, Span};
+use std::ops::{Index, IndexMut};
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $Id:ident,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $Id(pub usize);
+    )*};
+}
+
+ids! {
+    /// A variable of the user's, a temporary, or a datum.
+    Var,
+    /// A truth value that rustc settles while it checks types.
+    FlagId,
+    /// A block that can be left early, a loop, or a function. The last two have a frame.
+    Label,
+}
+
+/// What syntax shows of a variable's type.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Class {
+    Float,
+    /// A `&` or a `&mut`.
+    Reference,
+    #[default]
+    Unknown,
+}
+
+#[derive(Clone)]
+pub struct Variable {
+    /// How primal code names the value, unless it is a temporary of its own.
+    pub code: Option<Code>,
+    pub span: Span,
+    pub class: Class,
+    /// The function or closure whose body declares it.
+    pub owner: Label,
+    /// Whether a write to a part of it can make it active.
+    pub is_mutable: bool,
+    /// Whether a `move` closure shares its buffers, so that it must not release them.
+    pub is_pinned: bool,
+    /// Set by the activity analysis.
+    pub activity: Activity,
+    /// Set by linearisation.
+    pub storage: Storage,
+}
+
+/// Whether a variable is active.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Activity {
+    /// True where syntax alone shows that it is.
+    pub is_certain: bool,
+    /// `None` if its shadow has the type of what defines it. Otherwise that type follows from its own, and the flag.
+    pub declared: Option<Flag>,
+}
+
+/// Where a variable's shadow is.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Storage {
+    /// It has none, or it is a datum.
+    #[default]
+    None,
+    /// In a local variable that is used by name.
+    Local,
+    /// Behind a pointer, which leads to the tape if the flag is set.
+    Home { escapes: Flag },
+    /// In the cell that a `move` closure was given.
+    Captured,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Flag {
+    Known(bool),
+    Id(FlagId),
+    /// Whether a variable's shadow can carry a derivative.
+    Live(Var),
+    /// Whether the [`Datum::Key`] in this variable followed a pointer.
+    Loads(Var),
+    Any(Vec<Flag>),
+    All(Vec<Flag>),
+}
+
+impl Flag {
+    pub fn any(flags: impl IntoIterator<Item = Flag>) -> Flag {
+        Self::join(flags, true, Flag::Any)
+    }
+
+    pub fn all(flags: impl IntoIterator<Item = Flag>) -> Flag {
+        Self::join(flags, false, Flag::All)
+    }
+
+    /// The data that it is read from.
+    pub fn keys(&self) -> Vec<Var> {
+        match self {
+            Flag::Loads(key) => vec![*key],
+            Flag::Any(flags) | Flag::All(flags) => flags.iter().flat_map(Flag::keys).collect(),
+            _ => vec![],
+        }
+    }
+
+    fn join(flags: impl IntoIterator<Item = Flag>, decisive: bool, make: fn(Vec<Flag>) -> Flag) -> Flag {
+        let mut open = Vec::new();
+        for flag in flags {
+            match flag {
+                Flag::Known(value) if value == decisive => return flag,
+                Flag::Known(_) => {}
+                _ if open.contains(&flag) => {}
+                _ => open.push(flag),
+            }
+        }
+        if open.len() > 1 { make(open) } else { open.pop().unwrap_or(Flag::Known(!decisive)) }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Body {
+    pub statements: Vec<Stmt>,
+    pub tail: Option<Atom>,
+}
+
+#[derive(Clone)]
+pub enum Stmt {
+    /// A statement that neither writes an active value nor lets one out. Lowering has put the proofs of that in it.
+    Opaque(Code),
+    Let {
+        out: Var,
+        rhs: Rhs,
+        expected: Expected,
+    },
+    /// `let pattern = source else { otherwise };`. The shadows of what it binds are defined around it.
+    Bind {
+        pattern: Code,
+        source: Code,
+        otherwise: Body,
+    },
+    /// The shadow of `to` becomes that of `from`. The value moves in a later statement.
+    Define {
+        to: Var,
+        from: Atom,
+    },
+    /// The value `var` is in scope, so its shadow's type can be settled. If it `is_exact`, its type is `initial`'s.
+    Declare {
+        var: Var,
+        initial: Option<Var>,
+        is_exact: bool,
+    },
+    /// The shadow of `place` becomes that of `value`. If `moves` is set, so does its value.
+    Assign {
+        place: Place,
+        class: Class,
+        value: Atom,
+        moves: bool,
+    },
+    /// `place op= value`, where `place` is not known to be a float.
+    Update {
+        place: Place,
+        operator: Ident,
+        value: Atom,
+    },
+    /// The build fails with this message if `var` is active.
+    Refuse {
+        var: Var,
+        message: String,
+        span: Span,
+    },
+    Block {
+        label: Option<Label>,
+        out: Option<Var>,
+        expected: Expected,
+        body: Body,
+    },
+    /// A `match`, or an `if` as a `match` on its condition.
+    Branch {
+        out: Option<Var>,
+        expected: Expected,
+        scrutinee: Code,
+        arms: Vec<Arm>,
+    },
+    /// `for header { body }`, or `loop { body }`. `count` is the datum that counts its iterations.
+    Loop {
+        label: Label,
+        header: Option<Code>,
+        count: Option<Count>,
+        body: Body,
+    },
+    Exit {
+        label: Label,
+        value: Option<Atom>,
+    },
+
+    Compute {
+        out: Var,
+        datum: Datum,
+    },
+    Linear(Linear),
+
+    /// The transpose of a linear statement.
+    Pull(Linear),
+    /// Sets a datum that says where control went.
+    Mark {
+        tag: Var,
+        value: u32,
+    },
+    When {
+        tag: Var,
+        test: Test,
+        body: Body,
+    },
+    /// Runs `body` once for each iteration of a loop, last first.
+    Unloop {
+        label: Label,
+        count: Count,
+        body: Body,
+    },
+
+    /// Puts a datum in its slot of the innermost frame.
+    Save(Var),
+}
+
+/// A function or a closure.
+#[derive(Clone)]
+pub struct Function {
+    pub label: Label,
+    /// The variable of each parameter. A function's Const parameters have none.
+    pub parameters: Vec<Option<Var>>,
+    pub result: Var,
+    pub body: Body,
+    pub reverse: Body,
+}
+
+/// A function, and the tables that it and its closures share.
+#[derive(Clone, Default)]
+pub struct Tables {
+    pub variables: Vec<Variable>,
+    pub flags: usize,
+    pub labels: usize,
+    /// Flags that say whether a variable is active, for the functions that cannot name it.
+    pub exports: std::collections::BTreeMap<Var, FlagId>,
+    /// The frame that holds each saved datum.
+    pub slots: std::collections::BTreeMap<Var, Label>,
+}
+
+impl Tables {
+    pub fn variable(&mut self, owner: Label, class: Class, span: Span) -> Var {
+        self.variables.push(Variable {
+            code: None,
+            span,
+            class,
+            owner,
+            is_mutable: false,
+            is_pinned: false,
+            activity: Activity::default(),
+            storage: Storage::None,
+        });
+        Var(self.variables.len() - 1)
+    }
+
+    pub fn flag(&mut self) -> FlagId {
+        self.flags += 1;
+        FlagId(self.flags - 1)
+    }
+
+    pub fn label(&mut self) -> Label {
+        self.labels += 1;
+        Label(self.labels - 1)
+    }
+
+    pub fn vars(&self) -> impl Iterator<Item = Var> + use<> {
+        (0..self.variables.len()).map(Var)
+    }
+
+    /// How primal code names a value.
+    pub fn code(&self, atom: &Atom) -> Code {
+        match atom {
+            Atom::Var(var) => {
+                self[*var].code.clone().unwrap_or_else(|| quote::ToTokens::to_token_stream(&var.temporary()))
+            }
+            Atom::Constant(code) => code.clone(),
+            Atom::Never => quote::quote!(__rt::witness::unreached()),
+        }
+    }
+
+    /// Whether syntax alone shows that this is an active float, whose shadow's type needs no inference.
+    pub fn is_real(&self, var: Var) -> bool {
+        self[var].class == Class::Float && self[var].activity.is_certain
+    }
+}
+
+impl Index<Var> for Tables {
+    type Output = Variable;
+
+    fn index(&self, var: Var) -> &Variable {
+        &self.variables[var.0]
+    }
+}
+
+impl IndexMut<Var> for Tables {
+    fn index_mut(&mut self, var: Var) -> &mut Variable {
+        &mut self.variables[var.0]
+    }
+}
+
+#[derive(Clone)]
+pub struct Program {
+    pub tables: Tables,
+    pub main: Function,
+}

@@ -1,0 +1,242 @@
+//! What the user's code does.
+
+use super::{Body, Flag, FlagId, Function, Var};
+use crate::intrinsics::Scalar;
+use crate::names;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::ToTokens;
+
+/// Rust that the compiler prints and does not read.
+pub type Code = TokenStream;
+
+#[derive(Clone)]
+pub enum Atom {
+    Var(Var),
+    /// A constant that can be named more than once: a literal, a temporary, or a path into a variable.
+    Constant(Code),
+    /// The value of what does not return.
+    Never,
+}
+
+impl Atom {
+    pub fn unit() -> Atom {
+        Atom::Constant(quote::quote!(()))
+    }
+
+    pub fn var(&self) -> Option<Var> {
+        match self {
+            Atom::Var(var) => Some(*var),
+            Atom::Constant(_) | Atom::Never => None,
+        }
+    }
+}
+
+impl Var {
+    /// The name of a temporary's value.
+    pub fn temporary(self) -> Ident {
+        names::local(&format!("t{}", self.0))
+    }
+}
+
+/// The type that the context wants, which closures and coercions depend on.
+#[derive(Clone, Default)]
+pub enum Expected {
+    #[default]
+    Nothing,
+    Type(Code),
+    Witness(Ident),
+}
+
+/// A variable and a path into it. The same path leads through its shadow.
+#[derive(Clone)]
+pub struct Place {
+    pub root: Var,
+    pub steps: Vec<Step>,
+    pub code: Code,
+    pub span: Span,
+}
+
+impl Place {
+    pub fn then(&self, steps: impl IntoIterator<Item = Step>) -> Place {
+        let mut place = self.clone();
+        place.steps.extend(steps);
+        place
+    }
+
+    pub fn seeks(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Seek { .. }))
+    }
+
+    /// Whether it is active whenever its variable is: only a field can be Const.
+    pub fn follows_root(&self) -> bool {
+        !self.seeks() && !self.steps.iter().any(|step| matches!(step, Step::Field { .. }))
+    }
+}
+
+#[derive(Clone)]
+pub enum Step {
+    /// Whatever dereferences Rust inserts here.
+    Peel,
+    /// One `*`, or the step from a `Vec` or an array to its slice.
+    Follow {
+        loads: bool,
+    },
+    Field {
+        variant: String,
+        name: String,
+    },
+    /// An index into a slice.
+    Element(Position),
+    /// An index into a type that syntax does not show.
+    Seek {
+        base: Code,
+        index: Code,
+        lends: bool,
+    },
+}
+
+#[derive(Clone)]
+pub enum Position {
+    /// An integer or a range.
+    Code(Code),
+    FromEnd(usize),
+    /// All but some at each end.
+    Middle(usize, usize),
+}
+
+#[derive(Clone)]
+pub enum Rhs {
+    /// A constant. If it `has_temporaries`, they live to the end of the enclosing body.
+    Opaque {
+        code: Code,
+        has_temporaries: bool,
+    },
+    /// A copy or a move. A variable that has `code` of its own names the place, or is bound to it by a pattern.
+    Read(Place),
+    /// What a pattern binds without `ref`: a reference if any of the last `peels` steps followed one.
+    Bound {
+        place: Place,
+        peels: usize,
+    },
+    Borrow {
+        place: Place,
+        is_mutable: bool,
+    },
+    Scalar {
+        scalar: &'static Scalar,
+        arguments: Vec<Atom>,
+        code: Code,
+    },
+    /// A struct, a variant, a tuple or an array, whose fields' shadows were assigned before.
+    Construct(Code),
+    /// The same for a tuple, whose shadow is made of its components'.
+    Tuple(Vec<Atom>),
+    /// Hands the buffers of one place back to another, from which a struct update did not move them.
+    GiveBack {
+        from: Place,
+        to: Place,
+    },
+    /// The copy of a variable that a `move` closure holds.
+    Capture(Var),
+    Call(Box<Call>),
+    /// `head` is all that comes before the body. A closure that `is_borrowed` has the `&` there, to keep its signature.
+    Closure {
+        head: Code,
+        is_borrowed: bool,
+        function: Box<Function>,
+        writes_captures: bool,
+    },
+    /// A function that is used as a value.
+    Function(syn::ExprPath),
+}
+
+#[derive(Clone)]
+pub struct Call {
+    pub callee: Callee,
+    pub arguments: Vec<Atom>,
+    /// For each argument, the receiver first, whether the callee takes a shadow for it.
+    pub accepts: Vec<Option<FlagId>>,
+    /// Set where the result's derivative is not needed. A callee without one may then read active values, given the
+    /// places to freeze and to inspect that prove that it does no more.
+    pub observed: Option<(Vec<Code>, Vec<Code>)>,
+    /// The witness of the plain call's type, if one was made to infer an argument's.
+    pub witness: Option<Ident>,
+    /// Set by the activity analysis, if rustc knows by this point whether any argument is active.
+    pub gate: Option<Flag>,
+    /// Set by linearisation.
+    pub pullback: Option<Var>,
+    pub span: Span,
+}
+
+#[derive(Clone)]
+pub enum Callee {
+    Function(syn::ExprPath),
+    /// A function of the type `owner`, or else of that of its first argument.
+    Associated {
+        owner: Option<Code>,
+        path: syn::ExprPath,
+    },
+    /// A function of an annotated trait, which the path names.
+    OfTrait(syn::ExprPath),
+    Method {
+        receiver: Box<Receiver>,
+        name: Ident,
+        turbofish: Option<syn::AngleBracketedGenericArguments>,
+    },
+    Closure(Atom),
+    /// The tag of an operator's trait.
+    Operator(Ident),
+    /// A function of the runtime, by its path from the crate's root.
+    Intrinsic(Code),
+    /// The next item of the iterator in this variable.
+    Next {
+        iterator: Var,
+        pins: FlagId,
+    },
+}
+
+#[derive(Clone)]
+pub struct Receiver {
+    pub code: Code,
+    /// Its place, if it may be active, and the variable for the shadow that is passed.
+    pub shadow: Option<(Place, Var)>,
+    pub may_move: bool,
+    pub may_lend: bool,
+    /// Whether the method takes a reference, whether that is a `&mut`, and whether it points into the variable itself.
+    pub borrows: FlagId,
+    pub lends: FlagId,
+    pub pins: FlagId,
+}
+
+impl Call {
+    /// The variables whose shadows are passed, the receiver's first.
+    pub fn inputs(&self) -> Vec<Option<Var>> {
+        let receiver = match &self.callee {
+            Callee::Method { receiver, .. } => Some(receiver.shadow.as_ref().map(|(_, var)| *var)),
+            _ => None,
+        };
+        receiver.into_iter().chain(self.arguments.iter().map(Atom::var)).collect()
+    }
+}
+
+impl Callee {
+    /// The plain call.
+    pub fn applied_to(&self, arguments: &[Code]) -> Code {
+        let callee = match self {
+            Callee::Function(path) | Callee::OfTrait(path) | Callee::Associated { path, .. } => path.to_token_stream(),
+            Callee::Method { receiver, name, turbofish } => {
+                let receiver = &receiver.code;
+                quote::quote!(#receiver.#name #turbofish)
+            }
+            _ => unreachable!("only named functions have a plain call"),
+        };
+        quote::quote!(#callee(#(#arguments),*))
+    }
+}
+
+#[derive(Clone)]
+pub struct Arm {
+    /// The pattern, with its guard.
+    pub pattern: Code,
+    pub body: Body,
+}

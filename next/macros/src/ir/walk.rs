@@ -1,0 +1,75 @@
+//! Ways through the tree.
+
+use super::{Body, Function, Label, Rhs, Stmt};
+
+impl Stmt {
+    /// The bodies directly inside, but not that of a closure.
+    pub fn bodies(&self) -> Vec<&Body> {
+        match self {
+            Stmt::Bind { otherwise: body, .. }
+            | Stmt::Block { body, .. }
+            | Stmt::Loop { body, .. }
+            | Stmt::When { body, .. }
+            | Stmt::Unloop { body, .. } => vec![body],
+            Stmt::Branch { arms, .. } => arms.iter().map(|arm| &arm.body).collect(),
+            _ => vec![],
+        }
+    }
+
+    pub fn bodies_mut(&mut self) -> Vec<&mut Body> {
+        match self {
+            Stmt::Bind { otherwise: body, .. }
+            | Stmt::Block { body, .. }
+            | Stmt::Loop { body, .. }
+            | Stmt::When { body, .. }
+            | Stmt::Unloop { body, .. } => vec![body],
+            Stmt::Branch { arms, .. } => arms.iter_mut().map(|arm| &mut arm.body).collect(),
+            _ => vec![],
+        }
+    }
+
+    pub fn closure_mut(&mut self) -> Option<&mut Function> {
+        if let Stmt::Let { rhs: Rhs::Closure { function, .. }, .. } = self { Some(function) } else { None }
+    }
+
+    /// The blocks around this statement that it may jump to the end of.
+    pub fn exits(&self) -> Vec<Label> {
+        match self {
+            Stmt::Exit { label, .. } => vec![*label],
+            _ => {
+                let own = if let Stmt::Block { label, .. } = self { *label } else { None };
+                let inner = self.bodies().into_iter().flat_map(|body| &body.statements).flat_map(Stmt::exits);
+                inner.filter(|label| Some(*label) != own).collect()
+            }
+        }
+    }
+}
+
+impl Body {
+    pub fn of(statements: Vec<Stmt>) -> Body {
+        Body { statements, tail: None }
+    }
+
+    /// Visits each statement before those inside it, and leaves closures out.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Stmt)) {
+        for statement in &self.statements {
+            visit(statement);
+            statement.bodies().into_iter().for_each(|body| body.walk(visit));
+        }
+    }
+
+    pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Stmt)) {
+        for statement in &mut self.statements {
+            visit(statement);
+            statement.bodies_mut().into_iter().for_each(|body| body.walk_mut(visit));
+        }
+    }
+}
+
+impl Function {
+    /// Runs `pass` on each closure inside, innermost first, and then on this function.
+    pub fn for_each(&mut self, pass: &mut impl FnMut(&mut Function)) {
+        self.body.walk_mut(&mut |statement| statement.closure_mut().into_iter().for_each(|f| f.for_each(pass)));
+        pass(self);
+    }
+}

@@ -1,0 +1,268 @@
+//! Linearisation: the one place where a derivative is taken.
+//!
+//! Takes primal IR with its activities. Beside each statement it puts the [`Linear`] statements that do the same to
+//! the shadows, and the [`Datum`]s that they need. The result is the forward sweep of every mode and order. It also
+//! decides each variable's [`Storage`].
+
+use crate::ir::{
+    Atom, Body, Call, Callee, Class, Datum, Flag, Function, Label, Linear, Place, Program, Rhs, Step, Stmt, Storage,
+    Tables, Var,
+};
+use proc_macro2::Span;
+
+pub fn linearise(program: &mut Program) {
+    let Program { tables, main } = program;
+    main.for_each(&mut |function: &mut Function| {
+        let mut pass = Pass { tables, owner: function.label, out: Vec::new() };
+        pass.body(&mut function.body);
+        pass.has_shadow(function.result);
+        for (index, parameter) in function.parameters.iter().enumerate() {
+            let Some(out) = *parameter else { continue };
+            pass.has_shadow(out);
+            if function.label != Label(0) {
+                let pullback = pass.datum_variable();
+                function.body.statements.insert(0, Stmt::Linear(Linear::Receive { out, index, pullback }));
+            }
+        }
+    });
+}
+
+struct Pass<'a> {
+    tables: &'a mut Tables,
+    owner: Label,
+    out: Vec<Stmt>,
+}
+
+/// A place's pointer, and the key of each step that peeled it.
+struct Pointer {
+    place: Var,
+    keys: Vec<Var>,
+}
+
+impl Pass<'_> {
+    fn body(&mut self, body: &mut Body) {
+        let outer = std::mem::take(&mut self.out);
+        for mut statement in std::mem::take(&mut body.statements) {
+            statement.bodies_mut().into_iter().for_each(|inner| self.body(inner));
+            self.statement(statement);
+        }
+        body.statements = std::mem::replace(&mut self.out, outer);
+    }
+
+    fn datum_variable(&mut self) -> Var {
+        self.tables.variable(self.owner, Class::Unknown, Span::call_site())
+    }
+
+    fn compute(&mut self, datum: Datum) -> Var {
+        let out = self.datum_variable();
+        self.out.push(Stmt::Compute { out, datum });
+        out
+    }
+
+    fn linear(&mut self, linear: Linear) {
+        self.out.push(Stmt::Linear(linear));
+    }
+
+    fn has_shadow(&mut self, var: Var) {
+        if self.tables[var].storage == Storage::None {
+            self.tables[var].storage = Storage::Local;
+        }
+    }
+
+    /// A pointer into the variable's shadow may be kept, if `flag` is set.
+    fn escapes(&mut self, var: Var, flag: Flag) {
+        let variable = &mut self.tables[var];
+        variable.storage = match std::mem::take(&mut variable.storage) {
+            Storage::Captured => Storage::Captured,
+            Storage::Home { escapes } => Storage::Home { escapes: Flag::any([escapes, flag]) },
+            Storage::None | Storage::Local => Storage::Home { escapes: flag },
+        };
+    }
+
+    fn lends(&mut self, place: &Place, flag: Flag) {
+        if !place.steps.iter().any(|step| matches!(step, Step::Follow { loads: true })) {
+            // What a reference's shadow holds is only read in the forward sweep.
+            let is_reference = self.tables[place.root].class == Class::Reference;
+            self.escapes(place.root, if is_reference { Flag::Known(false) } else { flag });
+        }
+    }
+
+    fn is_direct(&self, place: &Place) -> bool {
+        let root = &self.tables[place.root];
+        place.steps.is_empty() && root.owner == self.owner && root.storage != Storage::Captured
+    }
+
+    /// The pointer to a place's shadow. It is `checked` if the value's own bounds checks have not run yet.
+    fn pointer(&mut self, place: &Place, checked: bool) -> Pointer {
+        self.has_shadow(place.root);
+        if self.tables[place.root].owner != self.owner {
+            self.escapes(place.root, Flag::Known(true));
+        }
+        let mut pointer = Pointer { place: self.compute(Datum::Root(place.root)), keys: vec![] };
+        for (index, step) in place.steps.iter().enumerate() {
+            let outer = pointer.place;
+            if matches!(step, Step::Peel | Step::Seek { .. }) {
+                let key = self.compute(Datum::Key(outer));
+                pointer.place = self.compute(Datum::Through { place: outer, key });
+                pointer.keys.push(key);
+            }
+            let here = pointer.place;
+            pointer.place = match step.clone() {
+                Step::Peel => here,
+                Step::Follow { loads } => self.compute(Datum::Follow { place: here, loads }),
+                Step::Field { variant, name } => self.compute(Datum::Field { place: here, variant, name }),
+                Step::Element(position) => {
+                    let position = self.compute(Datum::Position { position, checked });
+                    self.compute(Datum::Element { place: here, position })
+                }
+                Step::Seek { base, index: code, lends } => {
+                    let (position, pullback, pins) = (self.datum_variable(), self.datum_variable(), self.tables.flag());
+                    self.lends(&Place { steps: place.steps[..index].to_vec(), ..place.clone() }, Flag::Id(pins));
+                    let base = if lends { quote::quote!(&mut #base) } else { quote::quote!(&#base) };
+                    let (places, span) = ([outer, here], place.span);
+                    self.linear(Linear::Seek { position, places, base, index: code, pins, pullback, span });
+                    self.compute(Datum::Element { place: here, position })
+                }
+            };
+        }
+        pointer
+    }
+
+    /// Emits `primal`, which reaches the place's value, and returns the pointer to its shadow.
+    fn reach(&mut self, place: &Place, primal: Stmt) -> Pointer {
+        // An `Index` impl must be asked before the value is borrowed.
+        if place.seeks() {
+            let pointer = self.pointer(place, true);
+            self.out.push(primal);
+            return pointer;
+        }
+        self.out.push(primal);
+        self.pointer(place, false)
+    }
+
+    fn define(&mut self, to: Var, from: &Atom, span: Span) {
+        self.has_shadow(to);
+        let is_same_type = self.tables[to].activity.declared.is_none()
+            || (self.tables.is_real(to) && from.var().is_none_or(|from| self.tables.is_real(from)));
+        if is_same_type {
+            return self.linear(Linear::Move { to, from: from.var() });
+        }
+        let pullback = self.datum_variable();
+        self.linear(Linear::Admit { to, from: from.clone(), pullback, span });
+    }
+
+    fn statement(&mut self, statement: Stmt) {
+        match &statement {
+            Stmt::Let { .. } => self.definition(statement),
+            Stmt::Define { to, from } => self.define(*to, from, self.tables[from.var().unwrap_or(*to)].span),
+            Stmt::Declare { var, .. } => {
+                self.has_shadow(*var);
+                self.out.push(statement);
+            }
+            Stmt::Assign { value: Atom::Never, .. } => self.out.push(statement),
+            Stmt::Assign { place, value, .. }
+                if self.is_direct(place) && self.tables[place.root].activity.declared.is_some() =>
+            {
+                self.define(place.root, value, place.span);
+                self.out.push(statement);
+            }
+            Stmt::Assign { place, class, value, .. } => {
+                let is_real =
+                    *class == Class::Float && place.follows_root() && self.tables[place.root].activity.is_certain;
+                let mut shadow = value.var();
+                if !(is_real && shadow.is_none_or(|var| self.tables.is_real(var))) {
+                    let (to, pullback) = (self.tables.variable(self.owner, *class, place.span), self.datum_variable());
+                    self.has_shadow(to);
+                    self.linear(Linear::Admit { to, from: value.clone(), pullback, span: place.span });
+                    shadow = Some(to);
+                }
+                let place = self.reach(&place.clone(), statement).place;
+                self.linear(Linear::Write { place, value: shadow });
+            }
+            Stmt::Update { place, operator, value } => {
+                let (pointer, pullback, pins) =
+                    (self.pointer(place, true).place, self.datum_variable(), self.tables.flag());
+                self.lends(place, Flag::Id(pins));
+                let (code, operator, value) = (place.code.clone(), operator.clone(), value.clone());
+                self.linear(Linear::Update { place: pointer, code, operator, value, pins, pullback });
+            }
+            _ => self.out.push(statement),
+        }
+    }
+
+    fn definition(&mut self, mut statement: Stmt) {
+        let Stmt::Let { out, rhs, .. } = &mut statement else { return };
+        let out = *out;
+        if !matches!(rhs, Rhs::Opaque { .. } | Rhs::GiveBack { .. }) {
+            self.has_shadow(out);
+        }
+        match rhs {
+            Rhs::Read(place) if self.is_direct(place) => {
+                let from = Some(place.root);
+                self.out.push(statement);
+                self.linear(Linear::Move { to: out, from });
+            }
+            Rhs::Read(place) => {
+                let place = self.reach(&place.clone(), statement).place;
+                self.linear(Linear::Read { out, place, by_reference: Flag::Known(false) });
+            }
+            Rhs::Bound { place, peels } => {
+                let Pointer { place, keys } = self.pointer(place, false);
+                let by_reference = Flag::any(keys.into_iter().rev().take(*peels).map(Flag::Loads));
+                self.linear(Linear::Read { out, place, by_reference });
+            }
+            Rhs::Borrow { place, .. } => {
+                self.lends(place, Flag::Known(true));
+                let place = self.reach(&place.clone(), statement).place;
+                self.linear(Linear::Read { out, place, by_reference: Flag::Known(true) });
+            }
+            Rhs::Scalar { scalar, arguments, .. } => {
+                let (scalar, arguments) = (*scalar, arguments.clone());
+                self.out.push(statement);
+                let active = || arguments.iter().enumerate().filter(|(_, argument)| argument.var().is_some());
+                let at = std::array::from_fn(|index| {
+                    let operand = if index == 3 { Some(Atom::Var(out)) } else { arguments.get(index).cloned() };
+                    let operand = operand.filter(|_| active().any(|(side, _)| scalar.term_reads(side, index)))?;
+                    Some(self.compute(if scalar.name == "powi" && index == 1 {
+                        Datum::Exponent(operand)
+                    } else {
+                        Datum::Num(operand)
+                    }))
+                });
+                self.linear(Linear::Scalar { out, scalar, arguments, at, may_be_discarded: true });
+            }
+            Rhs::GiveBack { from, to } => {
+                let (from, to) = (self.pointer(from, true).place, self.pointer(to, true).place);
+                self.linear(Linear::GiveBack { from, to });
+            }
+            Rhs::Capture(original) => {
+                let whole = Place { root: *original, steps: vec![], code: Default::default(), span: Span::call_site() };
+                let (place, pullback) = (self.pointer(&whole, false).place, self.datum_variable());
+                self.linear(Linear::Capture { out, place, pullback });
+            }
+            Rhs::Call(call) => {
+                let linear = self.call(out, call);
+                self.out.push(statement);
+                self.linear(linear);
+            }
+            _ => self.out.push(statement),
+        }
+    }
+
+    fn call(&mut self, out: Var, call: &mut Call) -> Linear {
+        match &call.callee {
+            Callee::Method { receiver, .. } => {
+                if let Some((place, var)) = &receiver.shadow {
+                    self.has_shadow(*var);
+                    self.lends(place, Flag::Id(receiver.pins));
+                    let place = self.pointer(place, true).place;
+                    self.linear(Linear::Read { out: *var, place, by_reference: Flag::Id(receiver.borrows) });
+                }
+            }
+            Callee::Next { iterator, pins } => self.escapes(*iterator, Flag::Id(*pins)),
+            _ => {}
+        }
+        let pullback = *call.pullback.insert(self.datum_variable());
+        Linear::Call { out, inputs: call.inputs(), pullback }
+    }
+}

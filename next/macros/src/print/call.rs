@@ -1,0 +1,244 @@
+//! Calls.
+
+use super::{Printer, mode, tape, unreached};
+use crate::intrinsics;
+use crate::ir::{Call, Callee, Code, Flag, Receiver, Var};
+use crate::names;
+use proc_macro2::{Ident, Span};
+use quote::{format_ident, quote, quote_spanned};
+use syn::{GenericArgument, PathArguments};
+
+fn last(path: &syn::ExprPath) -> &syn::PathSegment {
+    path.path.segments.last().expect("a path has a segment")
+}
+
+/// A value whose type is that of `code`, which never runs.
+fn described(code: Code) -> Code {
+    quote!(if true { ::core::default::Default::default() } else { __rt::witness::unreached(); #code })
+}
+
+impl Printer<'_> {
+    /// `inner`, where `__Callee` is the companion of the function `path`, or else `fallback`.
+    fn with_companion(&self, path: &syn::ExprPath, may_be_std: bool, inner: impl FnOnce(Code) -> Code) -> Code {
+        let (mut import, krate) = (path.path.clone(), self.krate);
+        let turbofish = import.segments.last_mut().map(|last| std::mem::take(&mut last.arguments));
+        let module = import.segments.iter().rev().nth(1).map(|segment| segment.ident.to_string());
+        let std = intrinsics::std_function(module.as_deref(), &last(path).ident.to_string()).filter(|_| may_be_std);
+        if let Some(name) = std.map(|name| format_ident!("{}", name)) {
+            let inner = inner(quote!(__Callee));
+            return quote!({ use #krate::rules::functions::#name as __Callee; { use #import as __Callee; #inner } });
+        }
+        let (mut parameters, mut types) = (Vec::new(), Vec::new());
+        if let Some(PathArguments::AngleBracketed(list)) = &turbofish {
+            for (index, argument) in list.args.iter().enumerate() {
+                let name = format_ident!("T{}", index);
+                match argument {
+                    GenericArgument::Const(_) => parameters.push(quote!(const #name: usize)),
+                    _ => {
+                        parameters.push(quote!(#name));
+                        types.push(name);
+                    }
+                }
+            }
+        }
+        let inner = inner(quote!(__Callee #turbofish));
+        quote!({ type __Callee<#(#parameters),*> = __rt::call::NoCompanion<(#(#types,)*)>; { use #import as __Callee; #inner } })
+    }
+
+    pub(super) fn function_value(&mut self, out: Var, path: &syn::ExprPath) -> Code {
+        let ([value, shadow], flag, mode) = (["value", "shadow"].map(names::local), self.declared_flag(out), mode());
+        let is_free =
+            path.qself.is_none() && path.path.segments.iter().all(|segment| !names::is_capitalised(&segment.ident));
+        let is_primitive = path.path.segments.first().is_some_and(|first| {
+            let name = first.ident.to_string();
+            path.path.segments.len() > 1
+                && (intrinsics::is_integer(&name) || matches!(name.as_str(), "f32" | "f64" | "str"))
+        });
+        let callee = match is_free && !is_primitive {
+            true => self.with_companion(path, false, |companion| quote!(#companion::__callee())),
+            false => quote!(__rt::call::Missing::default()),
+        };
+        let set = self.set(out, quote!(__rt::body::keep_if(#flag, #shadow)));
+        quote!({ let (#value, #shadow) = #callee.body.lift(#mode, #path); #set #value })
+    }
+
+    pub(super) fn call(&mut self, out: Var, call: &Call) -> Code {
+        let (tape, mode, span) = (tape(), mode(), names::reported_at(call.span));
+        let [value, shadow, pullback, pins_flag] = ["value", "shadow", "pullback", "pins"].map(names::local);
+        let arguments: Vec<Code> = call.arguments.iter().map(|argument| self.code(argument)).collect();
+        let shadows = call.inputs().into_iter().map(|input| self.moved(input));
+        let shadows = quote_spanned!(span=> (#(#shadows,)*));
+        let finish = [
+            self.set(out, quote!(#shadow)),
+            self.keep_pullback(call.pullback.expect("it is linearised")),
+            quote!(#value),
+        ];
+        let finish: Code = finish.into_iter().collect();
+        let run = match &call.callee {
+            Callee::Operator(tag) => quote_spanned!(span=>
+                __rt::call::operands(#mode, __rt::call::tag::#tag, #(__rt::witness::type_of(&#arguments)),*)
+                    .rule()
+                    .apply(#tape, (#(#arguments,)*), #shadows)
+            ),
+            Callee::Intrinsic(path) => {
+                let krate = self.krate;
+                quote_spanned!(span=> #krate::#path(#tape, (#(#arguments,)*), #shadows))
+            }
+            Callee::Closure(function) => {
+                let (flag, function) =
+                    (self.flag(&function.var().map_or(Flag::Known(false), Flag::Live)), self.code(function));
+                quote_spanned!(span=> __rt::call::call(#tape, #flag, #shadows, || (#function)(#(#arguments),*)))
+            }
+            Callee::Next { iterator, pins } => {
+                let (pointer, iterator) = (self.pointer(*iterator), iterator.temporary());
+                let pins = self.define_flag(*pins, quote!(#pins_flag));
+                return quote_spanned!(span=> {
+                    let (#value, #shadow, #pins_flag, #pullback) = __rt::call::next(#tape, &mut #iterator, #pointer);
+                    #pins #finish
+                });
+            }
+            _ => return self.site(call, &arguments, shadows, finish),
+        };
+        quote!({ let (#value, #shadow, #pullback) = #run; #finish })
+    }
+
+    /// What differs between the kinds of call: the name, what comes first, the plain call, and the lookup.
+    fn lookup(&mut self, call: &Call, arguments: &[Code], span: Span) -> (Ident, Code, Code, Code) {
+        let [function, owner, value] = ["function", "owner", "value"].map(names::local);
+        let plain = call.callee.applied_to(arguments);
+        match &call.callee {
+            Callee::Function(path) => {
+                let (site, text) = (names::local("site"), last(path).ident.to_string());
+                let found = self.with_companion(path, true, |companion| {
+                    quote_spanned!(span=> {
+                        let #value = #companion::__callee();
+                        #site.confirm(#value.body.is(::core::any::type_name_of_val(&#function)), #text);
+                        #value
+                    })
+                });
+                (
+                    last(path).ident.clone(),
+                    quote!(let #function = #path;),
+                    quote_spanned!(call.span=> #function(#(#arguments),*)),
+                    found,
+                )
+            }
+            Callee::OfTrait(path) => {
+                let mut descriptor = path.clone();
+                let name = &last(path).ident;
+                descriptor.path.segments.pop();
+                descriptor.path.segments.push(names::descriptor(name).into());
+                let found = described(
+                    quote_spanned!(span=> #descriptor(__rt::witness::conjure_place(__rt::witness::witness()))),
+                );
+                (name.clone(), Code::new(), plain, found)
+            }
+            Callee::Associated { owner: ty, path } => {
+                let (name, first) = (&last(path).ident, arguments.first());
+                let descriptors = self.lookups.method(name);
+                let Some(ty) = ty else {
+                    let found = described(
+                        quote_spanned!(span=> __rt::find_function!(__rt::witness::type_of(&#first), #descriptors)),
+                    );
+                    return (name.clone(), Code::new(), plain, found);
+                };
+                // The owner's type arguments may be left out, and are then taken from the result.
+                let plain = quote!({ let #value = #plain; __rt::call::tie(#owner, &#value).attempt(); #value });
+                let found = described(quote_spanned!(span=> __rt::find_function!(#owner, #descriptors)));
+                (name.clone(), quote_spanned!(span=> let #owner = #ty::__owner();), plain, found)
+            }
+            Callee::Method { receiver, name, .. } => {
+                let (code, descriptors) = (&receiver.code, self.lookups.method(name));
+                let found =
+                    described(quote_spanned!(span=> __rt::find_method!(__rt::witness::type_of(&#code), #descriptors)));
+                (name.clone(), Code::new(), plain, found)
+            }
+            _ => unreachable!("the other callees need no lookup"),
+        }
+    }
+
+    /// The receiver, as the method takes it. Only the arm for the way that it does is borrow-checked.
+    fn adjusted(receiver: &Receiver, span: Span) -> Code {
+        let (callee, how, code) = (names::local("callee"), names::local("how"), &receiver.code);
+        let in_place = (!receiver.may_move).then(|| quote!(.in_place()));
+        let moving = receiver.may_move.then(|| quote_spanned!(span=> 0 => #how.moving().pass(#code),));
+        let lending = receiver.may_lend.then(|| quote_spanned!(span=> 1 => #how.lending().pass(&mut #code),));
+        quote_spanned!(span=> { let #how = &#callee.receiver #in_place; match #how.way() { #moving #lending _ => #how.sharing().pass(&#code) } })
+    }
+
+    fn site(&mut self, call: &Call, arguments: &[Code], shadows: Code, finish: Code) -> Code {
+        let (tape, span) = (tape(), names::reported_at(call.span));
+        let [site, callee, from, to, admitted, this, value, shadow, pullback, frozen] =
+            ["site", "callee", "from", "to", "admitted", "this", "value", "shadow", "pullback", "frozen"]
+                .map(names::local);
+        let (name, before, mut plain, found) = self.lookup(call, arguments, span);
+        if let Some(witness) = &call.witness {
+            plain = quote!(__rt::witness::like(#witness, #plain));
+        }
+        let refusal = match &call.observed {
+            Some((borrows, inspected)) => {
+                plain = quote_spanned!(span=> {
+                    #(__rt::body::inspect(#site.refuses(), &#inspected);)*
+                    let #frozen = if __rt::flag::is_set(#site.refuses()) {
+                        #site.if_refused();
+                        ::core::option::Option::Some((#(&#borrows,)*))
+                    } else {
+                        ::core::option::Option::None
+                    };
+                    let #value = #plain;
+                    __rt::body::thaw(#frozen);
+                    #value
+                });
+                Code::new()
+            }
+            None => {
+                let message = format!(
+                    "`{name}` has no derivative, and is given an active value; add `#[autodiff]` to it, or wrap the \
+                     call in `constant(..)` if its derivative is meant to be dropped"
+                );
+                let refuse = self.lookups.refusal(&message, "an active value is passed here", call.span);
+                quote_spanned!(span=> #refuse(#site.refuses());)
+            }
+        };
+        let (mut values, mut facts, mut receive) = (arguments.to_vec(), Code::new(), None);
+        if let Callee::Method { receiver, .. } = &call.callee {
+            for (flag, fact) in
+                [(receiver.borrows, quote!(borrows)), (receiver.lends, quote!(lends)), (receiver.pins, quote!(pins))]
+            {
+                facts.extend(self.define_flag(flag, quote!(#callee.#fact())));
+            }
+            let adjusted = Self::adjusted(receiver, span);
+            receive = Some(quote!(let #this = #adjusted;));
+            values.insert(0, quote!(#this));
+        }
+        let gate = call
+            .gate
+            .as_ref()
+            .map(|flag| self.flag(flag))
+            .map(|flag| quote!(let #callee = __rt::call::gate(#callee, #flag).open();));
+        let (mut list, mut accepts) = (quote!(__rt::call::accepts(&#to)), Code::new());
+        for flag in &call.accepts {
+            accepts.extend(flag.map(|flag| self.define_flag(flag, quote!(__rt::flag::head(#list)))));
+            list = quote!(__rt::flag::tail(#list));
+        }
+        let accepts = unreached(accepts);
+        quote_spanned!(span=> {
+            let #site = __rt::call::site();
+            #before
+            if #site.is_plain() {
+                #site.plain(#plain)
+            } else {
+                let #callee = #found;
+                #facts #gate #refusal
+                let #from = #shadows;
+                #site.enter(&#callee, &#from);
+                #receive
+                let (#to, #admitted) = #site.admit(#tape, &#callee, #from, (#(&#values,)*));
+                #accepts
+                let (#value, #shadow, #pullback) = #callee.body.run(#tape, (#(#values,)*), #to, __rt::call::advice(()));
+                let (#shadow, #pullback) = #site.finish(#admitted, #shadow, #pullback);
+                #finish
+            }
+        })
+    }
+}

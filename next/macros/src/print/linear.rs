@@ -1,0 +1,191 @@
+//! Data, and linear statements in both directions.
+
+use super::{Printer, mode, numbered, tape};
+use crate::intrinsics::Scalar;
+use crate::ir::{Atom, Code, Datum, Linear, Position, Var};
+use crate::names;
+use proc_macro2::{Ident, Span};
+use quote::{quote, quote_spanned};
+
+/// The number by which the runtime names a field or a variant. It is the runtime's `shadow::name`.
+fn hash(name: &str) -> u64 {
+    name.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
+}
+
+fn rule(scalar: &Scalar) -> Code {
+    let name = Ident::new(scalar.rule, Span::call_site());
+    quote!(__rt::scalar::rules::#name)
+}
+
+impl Printer<'_> {
+    pub(super) fn computation(&self, out: Var, datum: &Datum) -> Code {
+        let (name, mode, at) = (numbered('v', out.0), mode(), |var: &Var| self.datum(*var));
+        let span = names::reported_at(self.tables[out].span);
+        let value = match datum {
+            Datum::Num(atom) => {
+                let (value, shadow) = (self.code(atom), self.moved(atom.var()));
+                quote!(__rt::body::num(#mode, __rt::body::widen(&#value), #shadow))
+            }
+            Datum::Exponent(atom) => {
+                let value = self.code(atom);
+                quote!(__rt::body::num(#mode, __rt::body::exponent(#value), __rt::flag::Inert))
+            }
+            Datum::Root(var) => self.pointer(*var),
+            Datum::Follow { place, .. } => {
+                let place = at(place);
+                quote_spanned!(span=> __rt::shadow::follow(#place))
+            }
+            Datum::Key(place) => {
+                let place = at(place);
+                quote_spanned!(span=> __rt::shadow::key(#place))
+            }
+            Datum::Through { place, key } => {
+                let (place, key) = (at(place), at(key));
+                quote_spanned!(span=> __rt::shadow::through(#place, #key))
+            }
+            Datum::Field { place, variant, name } => {
+                let (place, variant, name) = (at(place), hash(variant), hash(name));
+                quote_spanned!(span=> __rt::shadow::field::<#variant, #name, _, _>(#place))
+            }
+            Datum::Position { position, checked } => {
+                let position = match position {
+                    Position::Code(code) => quote!(__rt::shadow::position(&(#code))),
+                    Position::FromEnd(count) => quote!(__rt::shadow::FromEnd(#count)),
+                    Position::Middle(front, back) => quote!(__rt::shadow::Middle(#front, #back)),
+                };
+                if *checked { quote!(__rt::shadow::Checked(#position)) } else { position }
+            }
+            Datum::Element { place, position } => {
+                let (place, position) = (at(place), at(position));
+                quote_spanned!(span=> __rt::shadow::element(#place, #position))
+            }
+        };
+        quote!(let #name = #value;)
+    }
+
+    pub(super) fn forward(&mut self, linear: &Linear) -> Code {
+        let (tape, mode, [shadow, back, pins_flag]) =
+            (tape(), mode(), ["shadow", "pullback", "pins"].map(names::local));
+        let keep = linear.pullback().map(|pullback| self.keep_pullback(pullback));
+        match linear {
+            Linear::Scalar { out, scalar, arguments, .. } => {
+                let (rule, result) = (rule(scalar), Atom::Var(*out));
+                let operands = [arguments.first(), arguments.get(1), arguments.get(2), Some(&result)];
+                let values = operands.iter().enumerate().map(|(index, operand)| {
+                    let is_read = (0..arguments.len()).any(|side| scalar.term_reads(side, index));
+                    match operand.filter(|_| is_read).map(|operand| self.code(operand)) {
+                        Some(value) if scalar.name == "powi" && index == 1 => quote!(__rt::body::exponent(#value)),
+                        Some(value) => quote!(__rt::body::widen(&#value)),
+                        None => quote!(__rt::body::UNREAD),
+                    }
+                });
+                let shadows = (0..3).map(|index| self.moved(arguments.get(index).and_then(Atom::var)));
+                let span = names::reported_at(self.tables[*out].span);
+                self.set(
+                    *out,
+                    quote_spanned!(span=> __rt::body::tangent(#mode, #rule, [#(#values),*], (#(#shadows,)*))),
+                )
+            }
+            Linear::Move { to, from: None } => self.set(*to, quote!(__rt::shadow::zero())),
+            Linear::Move { to, from } => self.set(*to, self.moved(*from)),
+            Linear::Admit { to, from, span, .. } => {
+                let (from, value, set) = (self.moved(from.var()), self.code(from), self.set(*to, quote!(#shadow)));
+                let admit = quote_spanned!(names::reported_at(*span)=> __rt::shadow::admit(#tape, { #from }, &#value));
+                quote!({ let (#shadow, #back) = #admit; #set #keep })
+            }
+            Linear::Read { out, place, by_reference } => {
+                let (flag, place) = (self.flag(by_reference), self.datum(*place));
+                self.set(
+                    *out,
+                    quote_spanned!(names::reported_at(self.tables[*out].span)=> __rt::shadow::read(#flag, #place)),
+                )
+            }
+            Linear::Write { place, value } => {
+                let (place, value) =
+                    (self.datum(*place), value.map_or(quote!(__rt::shadow::zero()), |var| self.moved(Some(var))));
+                quote!(__rt::shadow::store(#tape, #place, #value);)
+            }
+            Linear::Call { .. } => Code::new(),
+            Linear::Update { place, code, operator, value, pins, .. } => {
+                let (place, shadow, value) = (self.datum(*place), self.moved(value.var()), self.code(value));
+                let (target, pins) = (names::local("target"), self.define_flag(*pins, quote!(#pins_flag)));
+                quote_spanned!(names::reported_at(operator.span())=> {
+                    let #target = &mut #code;
+                    let (#pins_flag, #back) =
+                        __rt::call::operands(#mode, __rt::call::tag::#operator, __rt::witness::type_of(&#target), __rt::witness::type_of(&#value))
+                            .rule()
+                            .assign(#tape, (#target, #value), (#place, #shadow));
+                    #pins #keep
+                })
+            }
+            Linear::Seek { position, places, base, index, pins, span, .. } => {
+                let (position, [outer, inner]) = (numbered('v', position.0), places.map(|place| self.datum(place)));
+                let pins = self.define_flag(*pins, quote!(#pins_flag));
+                quote_spanned!(names::reported_at(*span)=> let #position = {
+                    let (#position, #pins_flag, #back) = __rt::call::seek(#tape, (#outer, #inner), #base, &(#index));
+                    #pins #keep #position
+                };)
+            }
+            Linear::GiveBack { from, to } => {
+                let (from, to) = (self.datum(*from), self.datum(*to));
+                quote!(__rt::body::give_back(#from, #to);)
+            }
+            Linear::Capture { out, place, .. } => {
+                let (pointer, place) = (numbered('p', out.0), self.datum(*place));
+                quote!(let #pointer = { let (#pointer, #back) = __rt::body::capture(#tape, __rt::shadow::alias(#place)); #keep #pointer };)
+            }
+            Linear::Receive { out, index, .. } => {
+                let (incoming, value, set) =
+                    (names::local("incoming"), self.code(&Atom::Var(*out)), self.set(*out, quote!(#shadow)));
+                quote!({ let (#shadow, #back) = #incoming.receive(#tape, #index, &#value); #set #keep })
+            }
+        }
+    }
+
+    /// Calls a pullback with `seed`, and adds what it returns to the adjoints of `inputs`.
+    fn pull(&self, pullback: Var, seed: Code, inputs: &[Option<Var>]) -> Code {
+        let (tape, pullback, seeds) = (tape(), self.datum(pullback), names::local("seeds"));
+        let added = inputs.iter().enumerate().filter(|(_, input)| input.is_some()).map(|(index, input)| {
+            let index = syn::Index::from(index);
+            self.added(*input, quote!(#seeds.#index))
+        });
+        let holes = inputs.iter().map(|_| quote!(_));
+        quote!({ let #seeds: (#(#holes,)*) = __rt::body::pull(#pullback, #seed, #tape); #(#added)* })
+    }
+
+    pub(super) fn backward(&mut self, linear: &Linear) -> Code {
+        let (mode, inert) = (mode(), quote!(__rt::flag::Inert));
+        match linear {
+            Linear::Scalar { out, scalar, arguments, at, may_be_discarded } => {
+                let (rule, taken, [seed, values]) = (rule(scalar), self.taken(*out), ["seed", "at"].map(names::local));
+                let at = at.map(|datum| datum.map_or(quote!(__rt::body::unread_num()), |datum| self.datum(datum)));
+                let terms = arguments.iter().enumerate().filter_map(|(side, argument)| {
+                    // Every other rule that reads a value has a guard of its own.
+                    let (pointer, is_guarded) =
+                        (self.pointer(argument.var()?), *may_be_discarded && scalar.rule == "Mul");
+                    Some(quote!(__rt::body::term(#mode, (#rule, #side, #is_guarded), #seed, #values, #pointer);))
+                });
+                quote!({ let (#seed, #values) = (__rt::body::seed(#mode, #taken), [#(#at),*]); #(#terms)* })
+            }
+            Linear::Move { to, from } => self.added(*from, self.taken(*to)),
+            Linear::Admit { to, from, pullback, .. } => self.pull(*pullback, self.taken(*to), &[from.var()]),
+            Linear::Read { out, place, by_reference } => {
+                let (flag, place, seed) = (self.flag(by_reference), self.datum(*place), self.taken(*out));
+                quote!(__rt::shadow::unread(#flag, #place, #seed);)
+            }
+            Linear::Write { place, value } => {
+                let place = self.datum(*place);
+                self.added(*value, quote!(__rt::shadow::withdraw(#place)))
+            }
+            Linear::Call { out, inputs, pullback } => self.pull(*pullback, self.taken(*out), inputs),
+            Linear::Update { place, value, pullback, .. } => self.pull(*pullback, self.datum(*place), &[value.var()]),
+            Linear::Seek { pullback, .. } => self.pull(*pullback, inert, &[]),
+            Linear::Capture { place, pullback, .. } => {
+                let (place, pullback, tape) = (self.datum(*place), self.datum(*pullback), tape());
+                quote!(__rt::body::gather(__rt::body::pull(#pullback, #inert, #tape).0, #place);)
+            }
+            Linear::Receive { out, pullback, .. } => self.pull(*pullback, self.taken(*out), &[]),
+            Linear::GiveBack { .. } => Code::new(),
+        }
+    }
+}

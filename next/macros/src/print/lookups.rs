@@ -1,0 +1,55 @@
+//! The items that a body's calls need: a fallback for each method's name, and a trait for each message.
+
+use crate::ir::Code;
+use crate::names;
+use proc_macro2::{Ident, Span};
+use quote::{format_ident, quote};
+use std::collections::BTreeMap;
+
+#[derive(Default)]
+pub struct Lookups {
+    methods: BTreeMap<String, Ident>,
+    refusals: Vec<(String, &'static str)>,
+}
+
+impl Lookups {
+    /// The names of the two descriptors of a method.
+    pub fn method(&mut self, name: &Ident) -> Code {
+        self.methods.insert(name.to_string(), name.clone());
+        let (own, std) = (names::descriptor(name), names::std_descriptor(name));
+        quote!(#own, #std)
+    }
+
+    /// A function that takes a flag, and fails the build with `message` if it is set.
+    pub fn refusal(&mut self, message: &str, label: &'static str, span: Span) -> Ident {
+        let index = self.refusals.iter().position(|(known, _)| known == message).unwrap_or(self.refusals.len());
+        if index == self.refusals.len() {
+            self.refusals.push((message.to_owned(), label));
+        }
+        format_ident!("__constant{}", index, span = names::reported_at(span))
+    }
+
+    pub fn items(&self) -> Code {
+        let (own, std) =
+            (self.methods.values().map(names::descriptor), self.methods.values().map(names::std_descriptor));
+        let fallbacks = (!self.methods.is_empty()).then(|| {
+            quote! {
+                trait __NotFound { #(fn #own(&mut self) -> __rt::call::NotFound<Self> { __rt::witness::unreached() })* }
+                impl<T: ?::core::marker::Sized> __NotFound for T {}
+                trait __NotInStd { #(fn #std(&self) -> __rt::call::End { __rt::call::End })* }
+                impl __NotInStd for __rt::call::End {}
+            }
+        });
+        let refusals = self.refusals.iter().enumerate().map(|(index, (message, label))| {
+            let (name, function) = (format_ident!("Constant{}", index), format_ident!("__constant{}", index));
+            quote! {
+                #[diagnostic::on_unimplemented(message = #message, label = #label)]
+                trait #name {}
+                impl #name for __rt::flag::No {}
+                #[inline]
+                fn #function(_: impl #name) {}
+            }
+        });
+        quote!(#fallbacks #(#refusals)*)
+    }
+}

@@ -1,0 +1,190 @@
+//! From IR to tokens. Nothing reads the output.
+//!
+//! | Name | Is |
+//! |---|---|
+//! | `__t7` | the value of the temporary 7 |
+//! | `__d7` | the shadow of the variable 7: its tangents going forward, and its adjoint going back |
+//! | `__p7` | the pointer to that shadow, if it has a home |
+//! | `__v7`, `__s7` | the datum 7, and its slot |
+//! | `__f7` | a flag |
+//! | `__w7` | the witness of a frame's type |
+
+mod call;
+mod function;
+mod linear;
+mod lookups;
+mod statement;
+
+use crate::ir::{Atom, Class, Code, Flag, FlagId, Label, Program, Storage, Tables, Var};
+use crate::names;
+use lookups::Lookups;
+use proc_macro2::Ident;
+use quote::{ToTokens, quote};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// What the printer needs of the signature around a body.
+pub struct Surroundings {
+    pub krate: syn::Path,
+    /// The type of the result, unless it has no name.
+    pub output: Option<Code>,
+    pub output_shadow: Code,
+    /// Whether the result is a `&mut`.
+    pub returns_loan: bool,
+    /// For each parameter, whether its shadow comes in an `AsIs`.
+    pub takes_as_is: Vec<bool>,
+}
+
+/// The body of a function whose parameters are `__tape`, `__input` and `__seed`, and whose type parameters are `__M`,
+/// `__Stable`, `__Runs` and `__Pulls`.
+pub fn print(program: &Program, surroundings: &Surroundings) -> Code {
+    let mut printer = Printer {
+        tables: &program.tables,
+        krate: &surroundings.krate,
+        function: program.main.label,
+        enclosing: Vec::new(),
+        is_reverse: false,
+        flag_users: BTreeMap::new(),
+        lookups: Lookups::default(),
+    };
+    // The first pass finds which functions use each flag, and so where it must be declared.
+    printer.main(&program.main, surroundings);
+    printer.main(&program.main, surroundings)
+}
+
+struct Printer<'a> {
+    tables: &'a Tables,
+    krate: &'a syn::Path,
+    function: Label,
+    /// The blocks and loops around, and whether each has a frame to push when it is left.
+    enclosing: Vec<(Label, bool)>,
+    is_reverse: bool,
+    flag_users: BTreeMap<FlagId, BTreeSet<Label>>,
+    lookups: Lookups,
+}
+
+fn numbered(letter: char, number: usize) -> Ident {
+    names::local(&format!("{letter}{number}"))
+}
+
+fn tape() -> Ident {
+    names::local("tape")
+}
+
+fn mode() -> Code {
+    quote!(__rt::witness::witness::<__M>())
+}
+
+fn slot(var: Var) -> Ident {
+    numbered('s', var.0)
+}
+
+fn lifetime(label: Label) -> syn::Lifetime {
+    let ident = numbered('l', label.0);
+    syn::Lifetime { apostrophe: ident.span(), ident }
+}
+
+/// Code that rustc infers types from, and neither runs nor borrow-checks.
+fn unreached(code: Code) -> Code {
+    quote!(if false { __rt::witness::unreached(); #code })
+}
+
+impl Printer<'_> {
+    fn flag_name(&mut self, id: FlagId) -> Ident {
+        self.flag_users.entry(id).or_default().insert(self.function);
+        numbered('f', id.0)
+    }
+
+    fn flag(&mut self, flag: &Flag) -> Code {
+        /// A balanced tree keeps rustc's recursion shallow.
+        fn joined(name: &Code, flags: &[Code]) -> Code {
+            let [only] = flags else {
+                let (left, right) = flags.split_at(flags.len() / 2);
+                let (left, right) = (joined(name, left), joined(name, right));
+                return quote!(__rt::flag::#name(#left, #right));
+            };
+            only.clone()
+        }
+        match flag {
+            Flag::Known(true) => quote!(__rt::flag::Yes),
+            Flag::Known(false) => quote!(__rt::flag::No),
+            Flag::Id(id) => self.flag_name(*id).into_token_stream(),
+            Flag::Live(var) => {
+                let pointer = self.pointer(*var);
+                quote!(__rt::body::live(#pointer))
+            }
+            Flag::Loads(key) => {
+                let key = self.datum(*key);
+                quote!(__rt::shadow::loads(#key))
+            }
+            Flag::Any(flags) => joined(&quote!(or), &flags.iter().map(|flag| self.flag(flag)).collect::<Vec<_>>()),
+            Flag::All(flags) => joined(&quote!(and), &flags.iter().map(|flag| self.flag(flag)).collect::<Vec<_>>()),
+        }
+    }
+
+    fn define_flag(&mut self, id: FlagId, value: Code) -> Code {
+        let name = self.flag_name(id);
+        quote!(__rt::witness::same(&#name, &#value);)
+    }
+
+    fn datum(&self, var: Var) -> Code {
+        let (name, slot) = (numbered('v', var.0), slot(var));
+        if self.is_reverse && self.tables.slots.contains_key(&var) {
+            quote!(__rt::memory::Slot::get(#slot))
+        } else {
+            quote!(#name)
+        }
+    }
+
+    /// The local variable that holds a shadow, unless that is behind a pointer.
+    fn local(&self, var: Var) -> Option<Ident> {
+        (self.tables[var].storage == Storage::Local).then(|| numbered('d', var.0))
+    }
+
+    fn pointer(&self, var: Var) -> Code {
+        match self.local(var) {
+            Some(cell) => quote!(__rt::memory::Ptr::to(&mut #cell)),
+            None => numbered('p', var.0).into_token_stream(),
+        }
+    }
+
+    /// A copy of a variable's shadow, which takes its buffers along.
+    fn moved(&self, var: Option<Var>) -> Code {
+        let Some(var) = var else { return quote!(__rt::flag::Inert) };
+        match self.local(var) {
+            Some(cell) if self.tables[var].class == Class::Reference => quote!(#cell),
+            _ => {
+                let pointer = self.pointer(var);
+                quote!(__rt::shadow::load(#pointer))
+            }
+        }
+    }
+
+    fn set(&self, var: Var, shadow: Code) -> Code {
+        let (pointer, tape) = (self.pointer(var), tape());
+        match self.local(var) {
+            Some(cell) if self.tables[var].class == Class::Reference => quote!(#cell = #shadow;),
+            _ => quote!(__rt::body::assign(#shadow, #pointer, #tape);),
+        }
+    }
+
+    fn taken(&self, var: Var) -> Code {
+        let pointer = self.pointer(var);
+        quote!(__rt::shadow::withdraw(#pointer))
+    }
+
+    fn added(&self, var: Option<Var>, seed: Code) -> Code {
+        let Some(var) = var else { return quote!(let _ = #seed;) };
+        let pointer = self.pointer(var);
+        quote!(__rt::body::gather(#seed, #pointer);)
+    }
+
+    fn code(&self, atom: &Atom) -> Code {
+        self.tables.code(atom)
+    }
+
+    /// Puts `__pullback` in its slot.
+    fn keep_pullback(&self, pullback: Var) -> Code {
+        let (slot, value) = (slot(pullback), names::local("pullback"));
+        quote!(__rt::detach!(#slot, #value);)
+    }
+}

@@ -1,0 +1,233 @@
+//! Primal statements and control flow.
+
+use super::{Printer, lifetime, mode, numbered, slot, tape, unreached};
+use crate::ir::{Atom, Body, Class, Code, Expected, Label, Rhs, Stmt, Test, Var};
+use crate::names;
+use quote::{quote, quote_spanned};
+
+fn expecting(expected: &Expected, code: Code) -> Code {
+    match expected {
+        Expected::Nothing => code,
+        Expected::Type(ty) => quote!(__rt::witness::like(__rt::witness::witness::<#ty>(), #code)),
+        Expected::Witness(witness) => quote!(__rt::witness::like(#witness, #code)),
+    }
+}
+
+/// A statement that gives `out` the value of `code`.
+fn binding(out: Option<Var>, expected: &Expected, code: Code) -> Code {
+    let Some(name) = out.map(Var::temporary) else { return quote!(#code;) };
+    match expected {
+        Expected::Type(ty) => quote!(let mut #name: #ty = #code;),
+        _ => {
+            let code = expecting(expected, code);
+            quote!(let mut #name = #code;)
+        }
+    }
+}
+
+impl Printer<'_> {
+    pub(super) fn body(&mut self, body: &Body) -> Code {
+        let mut printed: Vec<(Code, Option<(Code, Var)>)> = Vec::new();
+        for statement in &body.statements {
+            printed.push(match statement {
+                Stmt::Let { out, rhs: Rhs::Opaque { code, has_temporaries: true }, expected } => {
+                    (Code::new(), Some((expecting(expected, code.clone()), *out)))
+                }
+                Stmt::Let { out, rhs: rhs @ Rhs::Closure { is_borrowed: true, .. }, expected } => {
+                    let (closure, shadow) = self.closure(*out, rhs);
+                    (shadow, Some((expecting(expected, closure), *out)))
+                }
+                _ => (self.statement(statement), None),
+            });
+        }
+        let tail = body.tail.as_ref().map(|tail| self.code(tail)).unwrap_or_default();
+        // The temporaries of a scrutinee last to the end of its `match`, which is here the end of the body.
+        let (mut rest, mut run) = (tail, Vec::new());
+        for (code, scrutinee) in printed.into_iter().rev() {
+            if let Some((scrutinee, out)) = scrutinee {
+                let (name, following) = (out.temporary(), run.drain(..).rev().collect::<Code>());
+                rest = quote!(match (#scrutinee) { mut #name => { #following #rest } });
+            }
+            run.push(code);
+        }
+        run.into_iter().rev().chain([rest]).collect()
+    }
+
+    fn inside(&mut self, label: Label, has_frame: bool, body: &Body) -> Code {
+        self.enclosing.push((label, has_frame));
+        let body = self.body(body);
+        self.enclosing.pop();
+        body
+    }
+
+    fn push_frame(&self, label: Label) -> Code {
+        let (tape, witness, frame) = (tape(), numbered('w', label.0), self.frame(label));
+        quote!(__rt::body::push(#tape, #witness, (#(#frame,)*));)
+    }
+
+    fn statement(&mut self, statement: &Stmt) -> Code {
+        let tape = tape();
+        match statement {
+            Stmt::Opaque(code) => code.clone(),
+            Stmt::Let { out, rhs, expected } => self.definition(*out, rhs, expected),
+            Stmt::Bind { pattern, source, otherwise } => {
+                let otherwise = self.body(&Body { tail: Some(Atom::Never), ..otherwise.clone() });
+                quote!(let #pattern = (#source) else { #otherwise };)
+            }
+            Stmt::Declare { var, initial, .. } => {
+                let declaration = self.declaration(*var, &self.code(&Atom::Var(*var)), *initial);
+                if declaration.is_empty() { declaration } else { unreached(declaration) }
+            }
+            Stmt::Assign { place, value, moves, .. } => {
+                let (place, value) = (&place.code, self.code(value));
+                if *moves { quote!(#place = #value;) } else { Code::new() }
+            }
+            Stmt::Refuse { var, message, span } => {
+                let (refuse, pointer) =
+                    (self.lookups.refusal(message, "this value is active", *span), self.pointer(*var));
+                quote_spanned!(names::reported_at(*span)=> #refuse(__rt::body::live(#pointer));)
+            }
+            Stmt::Block { label: None, out, expected, body } => {
+                let body = self.body(body);
+                binding(*out, expected, quote!({ #body }))
+            }
+            Stmt::Block { label: Some(label), out, expected, body } => {
+                let (body, label) = (self.inside(*label, false, body), lifetime(*label));
+                binding(*out, expected, quote!(#label: { #body }))
+            }
+            Stmt::Branch { out, expected, scrutinee, arms } => {
+                let (patterns, bodies) =
+                    (arms.iter().map(|arm| &arm.pattern), arms.iter().map(|arm| self.body(&arm.body)));
+                binding(*out, expected, quote!(match #scrutinee { #(#patterns => { #bodies })* }))
+            }
+            Stmt::Loop { label, header, count, body } => {
+                let body = self.inside(*label, count.is_some(), body);
+                let head = header.as_ref().map_or(quote!(loop), |header| quote!(for #header));
+                let Some(count) = count else { return quote!(#head { #body };) };
+                let (total, witness, frame) = (slot(count.total), numbered('w', label.0), self.frame(*label));
+                let (empty, push) =
+                    (frame.iter().map(|_| quote!(__rt::memory::Slot::empty())), self.push_frame(*label));
+                quote! {
+                    #total = __rt::memory::Slot::new(0_usize);
+                    #head {
+                        let (#(mut #frame,)*) = __rt::body::fresh(#witness, (#(#empty,)*));
+                        #total = __rt::memory::Slot::new(#total.get() + 1);
+                        #body
+                        #push
+                    };
+                }
+            }
+            Stmt::Exit { label, value } => {
+                let left = self.enclosing.iter().rev().take_while(|(enclosing, _)| enclosing != label);
+                let pushes = left.filter(|(_, has_frame)| *has_frame).map(|(frame, _)| self.push_frame(*frame));
+                let (label, value) = (lifetime(*label), value.as_ref().map(|value| self.code(value)));
+                quote!(#(#pushes)* break #label #value;)
+            }
+            Stmt::Compute { out, datum } => self.computation(*out, datum),
+            Stmt::Linear(linear) => self.forward(linear),
+            Stmt::Pull(linear) => self.backward(linear),
+            Stmt::Mark { tag, value } => {
+                let (slot, value) = (slot(*tag), proc_macro2::Literal::u16_suffixed(*value as u16));
+                quote!(#slot = __rt::memory::Slot::new(#value);)
+            }
+            Stmt::When { tag, test, body } => {
+                let (tag, body) = (self.datum(*tag), self.body(body));
+                let (test, value) = match test {
+                    Test::Is(value) => (quote!(==), *value as u16),
+                    Test::AtLeast(value) => (quote!(>=), *value as u16),
+                };
+                quote!(if #tag #test #value { #body })
+            }
+            Stmt::Unloop { label, count, body } => {
+                let (index, total, body) = (numbered('v', count.index.0), self.datum(count.total), self.body(body));
+                let (witness, frame) = (numbered('w', label.0), self.frame(*label));
+                quote!(for #index in __rt::body::backwards(#total) { let (#(#frame,)*) = __rt::body::pop(#tape, #witness); #body })
+            }
+            Stmt::Save(var) => {
+                let (slot, value) = (slot(*var), self.datum(*var));
+                quote!(#slot = __rt::memory::Slot::new(#value);)
+            }
+            Stmt::Define { .. } | Stmt::Update { .. } => unreachable!("linearisation replaces these"),
+        }
+    }
+
+    fn kind(&self, class: Class, value: &Code) -> Code {
+        let mode = mode();
+        match class {
+            Class::Float => quote!(__rt::body::float_kind(#mode)),
+            _ => quote!(__rt::witness::type_of(&#value).kind(#mode)),
+        }
+    }
+
+    fn declared_as(&mut self, var: Var, kind: Code, initial: Option<Var>) -> Code {
+        let Some(flag) = self.tables[var].activity.declared.as_ref().filter(|_| !self.tables.is_real(var)) else {
+            return Code::new();
+        };
+        let (pointer, flag, initial) = (self.pointer(var), self.flag(flag), self.moved(initial));
+        quote_spanned!(names::reported_at(self.tables[var].span)=> __rt::body::declare(#pointer, #kind, #flag, &#initial);)
+    }
+
+    /// Settles the type of the shadow of `var`, whose value is `value`.
+    pub(super) fn declaration(&mut self, var: Var, value: &Code, initial: Option<Var>) -> Code {
+        self.declared_as(var, self.kind(self.tables[var].class, value), initial)
+    }
+
+    pub(super) fn declared_flag(&mut self, var: Var) -> Code {
+        self.flag(self.tables[var].activity.declared.as_ref().expect("a closure or a function is declared"))
+    }
+
+    /// A closure, and the statement that sets its shadow.
+    fn closure(&mut self, out: Var, rhs: &Rhs) -> (Code, Code) {
+        let Rhs::Closure { head, is_borrowed, function, writes_captures } = rhs else {
+            unreachable!("it is a closure")
+        };
+        let (flag, name) = (self.declared_flag(out), names::local(&format!("lifted{}", out.0)));
+        let shadow = if *is_borrowed {
+            quote!(__rt::memory::Ptr::<__rt::shadow::Lifted>::NULL)
+        } else {
+            quote!(__rt::shadow::Lifted)
+        };
+        // A closure that names no flag captures nothing, and can become a function pointer.
+        let is_active = if self.tables[out].activity.is_certain { flag.clone() } else { quote!(#name) };
+        let (body, set) = (
+            self.closure_body(function, is_active, *writes_captures),
+            self.set(out, quote!(__rt::body::keep_if(#name, #shadow))),
+        );
+        (quote!(#head #body), quote!(let #name = #flag; #set))
+    }
+
+    fn definition(&mut self, out: Var, rhs: &Rhs, expected: &Expected) -> Code {
+        let code = match rhs {
+            Rhs::Call(call) => self.call(out, call),
+            _ if self.tables[out].code.is_some() => return Code::new(),
+            Rhs::Opaque { code, .. } | Rhs::Scalar { code, .. } | Rhs::Construct(code) => code.clone(),
+            Rhs::Read(place) => place.code.clone(),
+            Rhs::Borrow { place, is_mutable } => {
+                let (code, mutability) = (&place.code, is_mutable.then(|| quote!(mut)));
+                quote_spanned!(place.span=> &#mutability #code)
+            }
+            Rhs::Tuple(parts) => {
+                let components = parts.iter().map(|part| {
+                    let class = part.var().map_or(Class::Unknown, |var| self.tables[var].class);
+                    let (kind, shadow) = (self.kind(class, &self.code(part)), self.moved(part.var()));
+                    quote!(__rt::body::component(#kind, &#shadow))
+                });
+                let kind = quote!(__rt::body::tuple_of((#(#components,)*)));
+                let parts = parts.iter().map(|part| self.code(part));
+                let value = binding(Some(out), expected, quote!((#(#parts,)*)));
+                let declaration = match expected {
+                    Expected::Nothing => self.declared_as(out, kind, None),
+                    _ => self.declaration(out, &self.code(&Atom::Var(out)), None),
+                };
+                return [value, unreached(declaration)].into_iter().collect();
+            }
+            Rhs::Closure { .. } => {
+                let (closure, shadow) = self.closure(out, rhs);
+                return [shadow, binding(Some(out), expected, closure)].into_iter().collect();
+            }
+            Rhs::Function(path) => self.function_value(out, path),
+            Rhs::Bound { .. } | Rhs::GiveBack { .. } | Rhs::Capture(_) => unreachable!("linearisation replaces these"),
+        };
+        binding(Some(out), expected, code)
+    }
+}

@@ -1,0 +1,427 @@
+//! Values: arithmetic, constructors, and what is only looked at.
+
+use super::Lower;
+use super::place;
+use crate::intrinsics::{self, Macro};
+use crate::ir::{Atom, Callee, Class, Code, Expected, Place, Rhs, Step, Stmt};
+use crate::names;
+use crate::syntax::forms::{self, bare};
+use crate::syntax::opaque;
+use crate::syntax::types::Ty;
+use proc_macro2::{Ident, Span};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{BinOp, Expr, UnOp};
+
+const NOTHING: &Expected = &Expected::Nothing;
+
+/// Whether evaluating an expression may leave a temporary that outlives it.
+fn leaves_temporaries(expr: &Expr) -> bool {
+    let is_made = |inner: &Expr| forms::as_path(forms::root(inner)).is_none() && forms::has_calls(inner);
+    forms::contains(expr, &mut |inner| match inner {
+        Expr::Reference(borrow) => is_made(&borrow.expr),
+        Expr::MethodCall(call) => is_made(&call.receiver),
+        Expr::Macro(_) => true,
+        _ => forms::parent(inner).is_some_and(is_made),
+    })
+}
+
+fn between(operands: &[Code], op: &BinOp) -> Code {
+    let (left, right) = (&operands[0], &operands[1]);
+    quote!(#left #op #right)
+}
+
+impl Lower<'_> {
+    /// Whether an expression has to be taken apart, or at least given proofs.
+    pub(super) fn involves(&self, expr: &Expr) -> bool {
+        let has_active_parameter = |inner: &Expr| matches!(inner, Expr::Closure(closure) if closure.inputs.iter().any(|p| !self.active_bindings(p).is_empty()));
+        self.facts.touches(expr) || forms::exits(expr) || forms::contains(expr, &mut { has_active_parameter })
+    }
+
+    /// Whether a value holds a function or a `&mut` to a temporary, which whoever gets it may pass active values to.
+    pub(super) fn holds_functions(&self, expr: &Expr) -> bool {
+        match bare(expr) {
+            Expr::Reference(borrow) if borrow.mutability.is_some() => {
+                forms::as_path(forms::root(&borrow.expr)).is_none()
+            }
+            Expr::Reference(syn::ExprReference { expr, .. }) | Expr::Cast(syn::ExprCast { expr, .. }) => {
+                self.holds_functions(expr)
+            }
+            Expr::Call(call) if super::call::constructor(call).is_some() => {
+                call.args.iter().any(|a| self.holds_functions(a))
+            }
+            other => {
+                self.facts.scopes.is_function(other)
+                    || forms::parts(other).into_iter().flatten().any(|p| self.holds_functions(p))
+            }
+        }
+    }
+
+    pub(super) fn value(&mut self, expr: &Expr, expected: &Expected) -> Atom {
+        self.operand(expr, expected, true)
+    }
+
+    /// Evaluates expressions in order. One that is a place stays there, unless a later one may change it.
+    pub(super) fn operands(
+        &mut self,
+        exprs: &[&Expr],
+        mut lower: impl FnMut(&mut Self, &Expr, bool) -> Atom,
+    ) -> Vec<Atom> {
+        let one = |(index, expr): (usize, &&Expr)| {
+            let can_defer = !self.may_change(expr, &exprs[index + 1..]);
+            lower(self, expr, can_defer)
+        };
+        exprs.iter().enumerate().map(one).collect()
+    }
+
+    pub(super) fn may_change(&self, place: &Expr, later: &[&Expr]) -> bool {
+        let scopes = self.facts.scopes;
+        let Some(root) = scopes.root(place) else { return false };
+        let is_fixed = !scopes[root].is_mutable && (forms::parent(place).is_none() || !scopes.is_writable(place));
+        let writes = |inner: &Expr| {
+            forms::assignment(inner).is_some() || forms::operands(inner).is_some() || matches!(inner, Expr::Macro(_))
+        };
+        !is_fixed && later.iter().any(|expr| forms::contains(expr, &mut { writes }))
+    }
+
+    /// The value of an expression. If it `can_defer`, a place is not read until the value is used.
+    pub(super) fn operand(&mut self, expr: &Expr, expected: &Expected, can_defer: bool) -> Atom {
+        let span = expr.span();
+        if let Expr::Macro(call) = bare(expr) {
+            return self.macro_value(&call.mac, expected);
+        }
+        if !self.involves(expr) && !self.holds_functions(expr) {
+            let is_place =
+                self.facts.scopes.root(expr).is_some() && !forms::contains(expr, &mut |e| matches!(e, Expr::Index(_)));
+            let code = self.facts.as_written(expr);
+            return match bare(expr) {
+                Expr::Unary(_) if is_place && can_defer => Atom::Constant(quote!((#code))),
+                _ if is_place && can_defer => Atom::Constant(code),
+                _ => self.constant(code, leaves_temporaries(expr), expected, span),
+            };
+        }
+        if let Some((path, inner)) = forms::constant_call(expr) {
+            return self.cut(path, inner, expected);
+        }
+        let is_structured = matches!(bare(expr), Expr::Block(_) | Expr::If(_) | Expr::Match(_))
+            || forms::assignment(bare(expr)).is_some();
+        if self.facts.ty(expr).is_plain() && !is_structured {
+            return self.plain(expr, expected);
+        }
+        self.taken_apart(expr, expected, can_defer)
+    }
+
+    fn taken_apart(&mut self, outer: &Expr, expected: &Expected, can_defer: bool) -> Atom {
+        let (expr, span, class) = (bare(outer), outer.span(), self.facts.ty(outer).class());
+        match expr {
+            Expr::Path(path) if self.facts.scopes.is_function(expr) => {
+                Atom::Var(self.define(Rhs::Function(path.clone()), Class::Unknown, NOTHING, span))
+            }
+            _ if forms::parent(expr).is_some() || matches!(expr, Expr::Path(_)) => {
+                let located = self.place(expr, false);
+                match located.shadow {
+                    Some(place) => self.read(place, class, can_defer),
+                    None => self.constant(located.code, false, expected, span),
+                }
+            }
+            Expr::Reference(borrow) => self.borrow(borrow, expected),
+            Expr::Assign(assign) => {
+                self.assign(&assign.left, &assign.right);
+                Atom::unit()
+            }
+            Expr::Binary(binary) if forms::assignment(expr).is_some() => {
+                self.update(binary);
+                Atom::unit()
+            }
+            Expr::Binary(binary) if matches!(binary.op, BinOp::And(_) | BinOp::Or(_)) => self.short_circuit(binary),
+            Expr::Binary(binary) => self.binary(expr, binary),
+            Expr::Unary(unary) => match unary.op {
+                UnOp::Neg(op) if class == Class::Float => {
+                    self.scalar("unary -", &[&unary.expr], span, |a| quote!(#op #(#a)*))
+                }
+                UnOp::Neg(op) => {
+                    let operand = self.operand(&unary.expr, NOTHING, false);
+                    Atom::Var(self.call(
+                        Callee::Operator(Ident::new("Neg", op.span())),
+                        vec![operand, Atom::unit()],
+                        class,
+                        span,
+                    ))
+                }
+                op => {
+                    let operand = self.observe(&unary.expr);
+                    let operand = self.tables.code(&operand);
+                    self.constant(quote!(#op #operand), false, NOTHING, span)
+                }
+            },
+            Expr::Cast(cast) => self.cast(cast, class),
+            Expr::Call(call) => self.function_call(expr, call, expected),
+            Expr::MethodCall(call) => self.method_call(expr, call),
+            Expr::Closure(closure) => self.closure(closure, None, expected),
+            Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Range(_) => self.aggregate(expr, expected),
+            Expr::Repeat(array) => {
+                let (element, len) = (self.value(&array.expr, NOTHING), &array.len);
+                let code = self.tables.code(&element);
+                let value = self.constant(quote!([#code; #len]), false, expected, span);
+                let Some(var) = element.var() else { return value };
+                let whole = self.named(self.tables.code(&value), self.tables[var].class, span);
+                self.push(Stmt::Define { to: whole, from: element });
+                Atom::Var(self.call(
+                    Callee::Intrinsic(quote!(runtime::body::array_of)),
+                    vec![Atom::Var(whole)],
+                    class,
+                    span,
+                ))
+            }
+            // The block of a fused chain is no scope of the user's.
+            Expr::Block(block) if self.facts.originals.marks(outer) => self.statements(&block.block, expected, true),
+            Expr::Block(block) => self.block(expr, block, expected),
+            Expr::If(branch) => self.branch(expr, branch, expected),
+            Expr::Match(branch) => self.matched(expr, branch, expected),
+            Expr::Loop(endless) => self.endless(expr, endless, expected),
+            Expr::While(repeated) => self.while_loop(repeated),
+            Expr::ForLoop(each) => self.for_loop(each),
+            Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => self.jump(expr),
+            Expr::Try(attempt) => self.attempt(attempt),
+            Expr::Unsafe(block) => self.refuse(block.unsafe_token, opaque::UNSAFE),
+            _ => self.refuse(
+                expr,
+                "this kind of expression cannot be differentiated; move it to a function and give that a rule",
+            ),
+        }
+    }
+
+    pub(super) fn refuse(&mut self, tokens: impl ToTokens, message: &str) -> Atom {
+        self.errors.at(tokens, message);
+        Atom::Never
+    }
+
+    /// An expression whose derivative is not needed. It stays as written if it is seen to write no active value.
+    pub(super) fn observe(&mut self, expr: &Expr) -> Atom {
+        if !self.involves(expr) {
+            return self.value(expr, NOTHING);
+        }
+        let proofs = self.facts.proofs(expr, false);
+        if !forms::exits(expr) && !proofs.may_write && proofs.mistakes.is_empty() {
+            let code = proofs.around(self.facts.as_written(expr), self.errors);
+            return self.constant(code, leaves_temporaries(expr), NOTHING, expr.span());
+        }
+        let outer = std::mem::replace(&mut self.is_observed, true);
+        let value = match forms::constant_call(expr) {
+            Some((path, inner)) => self.cut(path, inner, NOTHING),
+            None => self.taken_apart(expr, NOTHING, false),
+        };
+        self.is_observed = outer;
+        if matches!(value, Atom::Never) { value } else { Atom::Constant(self.tables.code(&value)) }
+    }
+
+    /// An expression whose type is taken to hold no float.
+    pub(super) fn plain(&mut self, expr: &Expr, expected: &Expected) -> Atom {
+        if !self.involves(expr) {
+            return self.value(expr, expected);
+        }
+        let value = self.observe(expr);
+        if self.facts.touches(expr) && !matches!(value, Atom::Never) {
+            self.prove_plain(&value, expr.span());
+        }
+        value
+    }
+
+    /// `constant(inner)`, with the proof that it is cotangent's.
+    fn cut(&mut self, path: &syn::ExprPath, inner: &Expr, expected: &Expected) -> Atom {
+        let code = if forms::exits(inner) {
+            let value = self.observe(inner);
+            self.tables.code(&value)
+        } else {
+            self.facts.proofs(inner, true).around(self.facts.as_written(inner), self.errors)
+        };
+        let call = quote_spanned!(path.span()=> __rt::witness::like(__rt::witness::type_of(&__constant), #path)(#code));
+        self.constant(call, leaves_temporaries(inner), expected, inner.span())
+    }
+
+    pub(super) fn macro_value(&mut self, call: &syn::Macro, expected: &Expected) -> Atom {
+        let is_active = self.facts.scopes.named_in(call).into_iter().any(|named| self.facts.taint.holds(named));
+        let code = self.facts.macro_proofs(call).around(call.to_token_stream(), self.errors);
+        if intrinsics::known_macro(&forms::last_name(&call.path).to_string()) == Some(Macro::Panics) {
+            let never = names::local("never");
+            self.push(Stmt::Opaque(quote!(let #never: ::core::convert::Infallible = #code;)));
+            return Atom::Never;
+        }
+        let value = self.constant(code, true, expected, call.span());
+        if is_active {
+            self.prove_plain(&value, call.span());
+        }
+        value
+    }
+
+    /// A float, or a reference to one, as an operand of a scalar rule.
+    pub(super) fn number(&mut self, expr: &Expr, can_defer: bool) -> Atom {
+        let ty = self.facts.ty(expr);
+        // A literal gets a temporary, so that it has one type wherever it is named.
+        let value = self.operand(expr, NOTHING, can_defer);
+        let Some(whole) = self.whole(&value, expr.span()).filter(|_| ty != Ty::Float) else { return value };
+        let (out, place) = (self.named(whole.code.clone(), Class::Float, expr.span()), whole.then(place::peel(&ty)));
+        self.push(Stmt::Let { out, rhs: Rhs::Read(place), expected: Expected::Nothing });
+        Atom::Var(out)
+    }
+
+    pub(super) fn scalar(
+        &mut self,
+        name: &str,
+        operands: &[&Expr],
+        span: Span,
+        primal: impl FnOnce(&[Code]) -> Code,
+    ) -> Atom {
+        let mut side = 0;
+        let arguments = self.operands(operands, |this, operand, can_defer| {
+            side += 1;
+            if name == "powi" && side == 2 { this.observe(operand) } else { this.number(operand, can_defer) }
+        });
+        self.apply(name, arguments, span, primal)
+    }
+
+    pub(super) fn apply(
+        &mut self,
+        name: &str,
+        arguments: Vec<Atom>,
+        span: Span,
+        primal: impl FnOnce(&[Code]) -> Code,
+    ) -> Atom {
+        let code = primal(&arguments.iter().map(|argument| self.tables.code(argument)).collect::<Vec<_>>());
+        if arguments.iter().all(|argument| argument.var().is_none()) {
+            return self.constant(code, false, NOTHING, span);
+        }
+        let scalar = intrinsics::scalar(name).expect("the caller found the rule");
+        Atom::Var(self.define(Rhs::Scalar { scalar, arguments, code }, Class::Float, NOTHING, span))
+    }
+
+    fn binary(&mut self, expr: &Expr, binary: &syn::ExprBinary) -> Atom {
+        let (op, operands, span) = (&binary.op, [&*binary.left, &*binary.right], binary.op.span());
+        match forms::arithmetic(op).filter(|_| self.facts.reaches(expr)) {
+            Some((symbol, ..)) if self.facts.ty(expr) == Ty::Float => {
+                self.scalar(symbol, &operands, span, |a| between(a, op))
+            }
+            Some((_, operator, _)) => {
+                let operands =
+                    self.operands(&operands, |this, operand, can_defer| this.operand(operand, NOTHING, can_defer));
+                Atom::Var(self.call(Callee::Operator(Ident::new(operator, span)), operands, Class::Unknown, span))
+            }
+            None => {
+                // A comparison borrows its operands.
+                let outer = std::mem::replace(&mut self.is_observed, true);
+                let operands = self.operands(&operands, |this, operand, can_defer| {
+                    if forms::compares(op) && can_defer {
+                        Atom::Constant(this.place(operand, false).code)
+                    } else {
+                        this.observe(operand)
+                    }
+                });
+                self.is_observed = outer;
+                let operands = operands.iter().map(|operand| self.tables.code(operand)).collect::<Vec<_>>();
+                self.constant(between(&operands, op), false, NOTHING, span)
+            }
+        }
+    }
+
+    fn cast(&mut self, cast: &syn::ExprCast, class: Class) -> Atom {
+        let (ty, span) = (&cast.ty, cast.span());
+        if class == Class::Float && self.facts.reaches(&cast.expr) {
+            let operand = self.value(&cast.expr, NOTHING);
+            return self.apply("as", vec![operand], span, |operand| quote!(#(#operand)* as #ty));
+        }
+        if class == Class::Float || crate::syntax::holds_no_float(ty) {
+            let operand = self.observe(&cast.expr);
+            let operand = self.tables.code(&operand);
+            return self.constant(quote!(#operand as #ty), false, NOTHING, span);
+        }
+        let value = self.value(&cast.expr, &Expected::Type(ty.to_token_stream()));
+        let (out, initial, code) = (self.temporary(class, span), value.var(), self.tables.code(&value));
+        let name = out.temporary();
+        self.yielded(Some(out), value);
+        self.push(Stmt::Opaque(quote!(let #name = #code as #ty;)));
+        self.push(Stmt::Declare { var: out, initial, is_exact: false });
+        Atom::Var(out)
+    }
+
+    fn aggregate(&mut self, expr: &Expr, expected: &Expected) -> Atom {
+        let parts = match expr {
+            Expr::Range(range) => range.start.iter().chain(&range.end).map(|end| &**end).collect(),
+            _ => forms::parts(expr).unwrap_or_default(),
+        };
+        let values = self.operands(&parts, |this, part, can_defer| this.operand(part, NOTHING, can_defer));
+        let codes: Vec<Code> = values.iter().map(|value| self.tables.code(value)).collect();
+        let (steps, code): (Vec<Vec<Step>>, Code) = match expr {
+            Expr::Tuple(_) => ((0..parts.len()).map(|n| vec![place::field("", n)]).collect(), quote!((#(#codes,)*))),
+            Expr::Array(_) => {
+                ((0..parts.len()).map(|n| vec![Step::Peel, place::element(n)]).collect(), quote!([#(#codes),*]))
+            }
+            Expr::Range(range) => {
+                let (start, limits) = (range.start.as_ref().map(|_| &codes[0]), range.limits);
+                let end = range.end.as_ref().and(codes.last());
+                let names = start.map(|_| "start").into_iter().chain(end.map(|_| "end"));
+                (names.map(|name| vec![place::field("", name)]).collect(), quote!(#start #limits #end))
+            }
+            Expr::Struct(value) => {
+                let (variant, path) = (forms::last_name(&value.path).to_string(), &value.path);
+                let members = value.fields.iter().map(|field| &field.member);
+                let steps = members.clone().map(|name| vec![place::member(&variant, name)]);
+                let rest = value.rest.as_ref().and(codes.last()).map(|base| quote!(..#base));
+                (steps.collect(), quote!(#path { #(#members: #codes,)* #rest }))
+            }
+            _ => unreachable!("the caller matched these"),
+        };
+        let rhs =
+            if matches!(expr, Expr::Tuple(_)) { Rhs::Tuple(values.clone()) } else { Rhs::Construct(code.clone()) };
+        if values.iter().all(|value| value.var().is_none()) {
+            return self.constant(code, false, expected, expr.span());
+        }
+        let base = parts.get(steps.len()).copied();
+        self.construct(
+            rhs,
+            steps,
+            values.into_iter().zip(parts.iter().map(|part| part.span())).collect(),
+            base,
+            expected,
+            expr.span(),
+        )
+    }
+
+    /// A value with these `fields`. One more than there are `paths` is the `base` of a struct update.
+    pub(super) fn construct(
+        &mut self,
+        rhs: Rhs,
+        paths: Vec<Vec<Step>>,
+        fields: Vec<(Atom, Span)>,
+        base: Option<&Expr>,
+        expected: &Expected,
+        span: Span,
+    ) -> Atom {
+        let out = self.temporary(Class::Unknown, span);
+        self.tables[out].is_mutable = true;
+        let whole = Place { root: out, steps: vec![], code: Code::new(), span };
+        if let (Some(base), Some((value, _))) = (base, fields.last()) {
+            self.yielded(Some(out), value.clone());
+            let is_variable = self.facts.scopes.root(base).is_some() && !forms::has_calls(base);
+            for to in is_variable.then(|| self.place(base, false).shadow).into_iter().flatten() {
+                for path in &paths {
+                    let rhs = Rhs::GiveBack { from: whole.then(path.clone()), to: to.then(path.clone()) };
+                    self.define(rhs, Class::Unknown, NOTHING, span);
+                }
+            }
+        }
+        for (path, (value, span)) in paths.into_iter().zip(fields) {
+            self.push(Stmt::Assign {
+                place: Place { span, ..whole.then(path) },
+                class: Class::Unknown,
+                value,
+                moves: false,
+            });
+        }
+        let is_tuple = matches!(rhs, Rhs::Tuple(_));
+        self.push(Stmt::Let { out, rhs, expected: expected.clone() });
+        if !is_tuple {
+            self.push(Stmt::Declare { var: out, initial: None, is_exact: false });
+        }
+        Atom::Var(out)
+    }
+}

@@ -1,0 +1,55 @@
+//! From the user's syntax to primal IR.
+//!
+//! Takes a body and what is declared of its parameters. Returns IR that behaves as the body does: the same value, and
+//! the same effects and drops in the same order. Only code that may touch an active value is taken apart.
+//!
+//! | Step | Job |
+//! |---|---|
+//! | `fuse` | Writes common iterator chains as loops, and remembers the originals |
+//! | `scopes` | Finds the declaration of each variable, and what syntax shows of its type |
+//! | `taint` | Finds the variables that may be active, and from which statement on |
+//! | `opaque` | Proves that code which stays as written does not touch a derivative |
+//! | `lower` | Builds the IR |
+
+mod forms;
+mod fuse;
+mod lower;
+mod opaque;
+mod scopes;
+mod taint;
+mod types;
+
+pub use lower::argument;
+pub use types::{first_argument, holds_no_float, is_float, is_read_only};
+
+use crate::errors::Errors;
+use crate::ir::Program;
+use proc_macro2::Ident;
+use syn::{Block, Pat, Type};
+
+pub struct Parameter {
+    pub pattern: Pat,
+    pub ty: Type,
+    pub is_const: bool,
+    /// Whether its type is a closure's.
+    pub is_callable: bool,
+}
+
+pub struct Source {
+    pub parameters: Vec<Parameter>,
+    pub output: Type,
+    /// Whether the result is a closure, whose caller may pass it active values.
+    pub returns_callable: bool,
+    pub body: Block,
+    /// The type parameters that are taken for floats.
+    pub floats: Vec<Ident>,
+    /// The trait that the function belongs to, or implements a method of.
+    pub own_trait: Option<Ident>,
+}
+
+pub fn lower(mut source: Source, errors: &mut Errors) -> Program {
+    let originals = fuse::fuse(&mut source);
+    let scopes = scopes::resolve(&source);
+    let taint = taint::analyse(&source, &scopes);
+    lower::function(&source, opaque::Facts { scopes: &scopes, taint: &taint, originals: &originals }, errors)
+}

@@ -1,0 +1,381 @@
+//! Name resolution: which declaration each use of a variable means, and its type as far as syntax shows.
+//!
+//! The tables are keyed by the address of a node, so the tree must not change or move while they are in use.
+
+use super::Source;
+use super::forms::{self, bare};
+use super::types::{self, Context, Ty};
+use crate::names;
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use std::collections::HashMap;
+use syn::visit::{self, Visit};
+use syn::{Block, Expr, Pat, PatIdent, Stmt};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Id(pub usize);
+
+/// The number of a statement, in the order of the source.
+pub type Point = usize;
+
+pub struct Binding {
+    pub name: Ident,
+    pub ty: Ty,
+    pub is_mutable: bool,
+    /// Whether it may hold a `&mut` or a closure, so that it can be written through or called.
+    pub may_lend: bool,
+    /// The number of the parameter that declares it.
+    pub parameter: Option<usize>,
+    /// Whether a method is called on it, which may borrow it mutably.
+    pub is_receiver: bool,
+    /// How many blocks are around it, if a `let` with a value declares it. Only then can it become active later on.
+    pub depth: Option<usize>,
+    /// How many closures are around it.
+    pub closures: usize,
+}
+
+#[derive(Default)]
+pub struct Scopes {
+    pub bindings: Vec<Binding>,
+    declarations: HashMap<*const PatIdent, Id>,
+    uses: HashMap<*const Expr, (Id, Point)>,
+    in_macros: HashMap<*const syn::Macro, (Vec<Id>, Point)>,
+    points: HashMap<*const Stmt, Point>,
+    types: HashMap<*const Expr, Ty>,
+    floats: Vec<Ident>,
+}
+
+impl std::ops::Index<Id> for Scopes {
+    type Output = Binding;
+
+    fn index(&self, id: Id) -> &Binding {
+        &self.bindings[id.0]
+    }
+}
+
+impl Context for Scopes {
+    fn ty(&self, expr: &Expr) -> Ty {
+        self.types.get(&std::ptr::from_ref(expr)).cloned().unwrap_or_default()
+    }
+
+    fn floats(&self) -> &[Ident] {
+        &self.floats
+    }
+}
+
+impl Scopes {
+    pub fn declared(&self, pattern: &PatIdent) -> Option<Id> {
+        self.declarations.get(&std::ptr::from_ref(pattern)).copied()
+    }
+
+    pub fn bound_by(&self, pattern: &Pat) -> Vec<Id> {
+        forms::identifiers(pattern).into_iter().filter_map(|identifier| self.declared(identifier)).collect()
+    }
+
+    /// The variable that an expression names, and the statement that it is in.
+    pub fn named(&self, expr: &Expr) -> Option<(Id, Point)> {
+        self.uses.get(&std::ptr::from_ref(bare(expr))).copied()
+    }
+
+    /// The variable that a place is a part of.
+    pub fn root(&self, place: &Expr) -> Option<Id> {
+        self.named(forms::root(place)).map(|(id, _)| id)
+    }
+
+    pub fn named_in(&self, call: &syn::Macro) -> Vec<(Id, Point)> {
+        let (ids, point) = self.in_macros.get(&std::ptr::from_ref(call)).cloned().unwrap_or_default();
+        ids.into_iter().map(|id| (id, point)).collect()
+    }
+
+    /// Every use of a variable inside an expression.
+    pub fn mentions(&self, expr: &Expr) -> Vec<(Id, Point)> {
+        struct Search<'a>(&'a Scopes, Vec<(Id, Point)>);
+        impl Visit<'_> for Search<'_> {
+            fn visit_expr(&mut self, expr: &Expr) {
+                self.1.extend(self.0.uses.get(&std::ptr::from_ref(expr)));
+                visit::visit_expr(self, expr);
+            }
+
+            fn visit_macro(&mut self, call: &syn::Macro) {
+                self.1.extend(self.0.named_in(call));
+            }
+        }
+        let mut search = Search(self, Vec::new());
+        search.visit_expr(expr);
+        search.1
+    }
+
+    pub fn point(&self, statement: &Stmt) -> Point {
+        self.points[&std::ptr::from_ref(statement)]
+    }
+
+    /// Whether a place may be written to, or through, by a call that is given it.
+    pub fn is_writable(&self, place: &Expr) -> bool {
+        let mut path = std::iter::successors(Some(place), |place| forms::parent(place)).skip(1);
+        let is_shared = matches!(self.ty(place), Ty::Ref(false, _)) && !self.ty(place).may_lend()
+            || path.any(|parent| matches!(self.ty(parent), Ty::Ref(false, _)));
+        !is_shared && self.root(place).is_some_and(|id| self[id].is_mutable || self[id].may_lend)
+    }
+
+    /// Whether a path names a function, by the convention that constants are capitalised.
+    pub fn is_function(&self, expr: &Expr) -> bool {
+        self.named(expr).is_none()
+            && forms::as_path(expr).is_some_and(|p| !names::is_capitalised(forms::last_name(&p.path)))
+    }
+
+    /// Whether the value of an expression may hold a `&mut` to a variable, or a closure.
+    pub fn may_lend(&self, expr: &Expr) -> bool {
+        let expr = bare(expr);
+        self.ty(expr).may_lend()
+            && match expr {
+                Expr::Reference(borrow) => borrow.mutability.is_some() || self.may_lend(&borrow.expr),
+                Expr::Closure(_) | Expr::Loop(_) => true,
+                Expr::Cast(cast) => self.may_lend(&cast.expr),
+                Expr::Path(_) => self.named(expr).map_or(self.is_function(expr), |(id, _)| self[id].may_lend),
+                Expr::Call(call) => call.args.iter().any(|argument| self.may_lend(argument)),
+                Expr::MethodCall(call) => {
+                    self.is_writable(&call.receiver)
+                        || forms::operands(expr).into_iter().flatten().any(|operand| self.may_lend(operand))
+                }
+                _ => forms::parent(expr)
+                    .into_iter()
+                    .chain(forms::parts(expr).into_iter().flatten())
+                    .any(|e| self.may_lend(e)),
+            }
+    }
+}
+
+pub fn resolve(source: &Source) -> Scopes {
+    let scopes = Scopes { floats: source.floats.clone(), ..Scopes::default() };
+    let mut resolver = Resolver { scopes, visible: Vec::new(), point: 0, last_point: 0, depth: 0, closures: 0 };
+    for (index, parameter) in source.parameters.iter().enumerate() {
+        let ty = match Ty::written(&parameter.ty, &source.floats) {
+            Ty::Unknown if parameter.is_callable => Ty::Closure,
+            ty => ty,
+        };
+        let first = resolver.scopes.bindings.len();
+        resolver.declare(&parameter.pattern, &ty, Origin { may_lend: true, is_refutable: false, is_let: false });
+        resolver.scopes.bindings[first..].iter_mut().for_each(|binding| binding.parameter = Some(index));
+    }
+    resolver.visit_block(&source.body);
+    resolver.scopes
+}
+
+struct Resolver {
+    scopes: Scopes,
+    visible: Vec<Id>,
+    point: Point,
+    last_point: Point,
+    depth: usize,
+    closures: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Origin {
+    may_lend: bool,
+    is_refutable: bool,
+    is_let: bool,
+}
+
+/// The expansion that an identifier comes from. Stable Rust shows it in a span's `Debug` output only.
+fn hygiene(name: &Ident) -> String {
+    format!("{:?}", name.span()).split(' ').next().unwrap_or_default().to_owned()
+}
+
+impl Resolver {
+    fn find(&self, name: &Ident) -> Option<Id> {
+        let namesakes: Vec<Id> =
+            self.visible.iter().rev().copied().filter(|id| self.scopes[*id].name == *name).collect();
+        let same_expansion = |id: &&Id| hygiene(&self.scopes[**id].name) == hygiene(name);
+        namesakes.iter().filter(|_| namesakes.len() > 1).find(same_expansion).or(namesakes.first()).copied()
+    }
+
+    fn declare(&mut self, pattern: &Pat, ty: &Ty, origin: Origin) {
+        let first = self.scopes.bindings.len();
+        self.destructure(pattern, ty, None, origin, first);
+    }
+
+    /// `mode` is the default binding mode, and `first` the pattern's first binding, which alternatives share.
+    fn destructure(&mut self, pattern: &Pat, ty: &Ty, mode: Option<bool>, origin: Origin, first: usize) {
+        let mut inner = (ty, mode);
+        while let Ty::Ref(is_mutable, target) = inner.0 {
+            inner = (target, Some(*is_mutable && inner.1 != Some(false)));
+        }
+        match pattern {
+            Pat::Ident(identifier) => {
+                let by_reference = identifier.by_ref.map(|_| identifier.mutability.is_some()).or(mode);
+                self.bind(identifier, by_reference.map_or(ty.clone(), |m| ty.clone().behind(m)), origin, first);
+                identifier.subpat.iter().for_each(|(_, sub)| self.destructure(sub, ty, mode, origin, first));
+            }
+            Pat::Type(typed) => {
+                let written = Ty::written(&typed.ty, &self.scopes.floats);
+                let is_vague = written == Ty::Unknown || written == Ty::Vec(Box::default());
+                let keeps = is_vague && matches!(ty, Ty::Closure | Ty::Vec(_) | Ty::Float);
+                self.destructure(&typed.pat, if keeps { ty } else { &written }, mode, origin, first);
+            }
+            Pat::Paren(inner) => self.destructure(&inner.pat, ty, mode, origin, first),
+            Pat::Or(or) => or.cases.iter().for_each(|case| self.destructure(case, ty, mode, origin, first)),
+            Pat::Reference(reference) => {
+                let target = if let Ty::Ref(_, target) = ty { target } else { &Ty::Unknown };
+                self.destructure(&reference.pat, target, None, origin, first);
+            }
+            Pat::Tuple(tuple) if matches!(inner.0, Ty::Tuple(parts) if parts.len() == tuple.elems.len()) => {
+                let Ty::Tuple(parts) = inner.0 else { return };
+                tuple.elems.iter().zip(parts).for_each(|(part, ty)| self.destructure(part, ty, inner.1, origin, first));
+            }
+            Pat::Slice(slice) if inner.0.element().is_some() => {
+                for part in &slice.elems {
+                    let is_rest = matches!(part, Pat::Ident(PatIdent { subpat: Some(_), .. }));
+                    let ty = inner.0.element().filter(|_| !is_rest).unwrap_or(&Ty::Unknown);
+                    self.destructure(part, ty, inner.1.filter(|_| !is_rest), origin, first);
+                }
+            }
+            _ => forms::identifiers(pattern).into_iter().for_each(|name| self.bind(name, Ty::Unknown, origin, first)),
+        }
+    }
+
+    fn bind(&mut self, pattern: &PatIdent, ty: Ty, origin: Origin, first: usize) {
+        let is_bare = pattern.by_ref.is_none() && pattern.mutability.is_none() && pattern.subpat.is_none();
+        if origin.is_refutable && is_bare && names::is_capitalised(&pattern.ident) {
+            return;
+        }
+        let bindings = &mut self.scopes.bindings;
+        let earlier = (first..bindings.len()).find(|index| {
+            bindings[*index].name == pattern.ident && hygiene(&bindings[*index].name) == hygiene(&pattern.ident)
+        });
+        let id = Id(earlier.unwrap_or(bindings.len()));
+        if earlier.is_none() {
+            let is_ref_mut = pattern.by_ref.is_some() && pattern.mutability.is_some();
+            bindings.push(Binding {
+                name: pattern.ident.clone(),
+                is_mutable: pattern.mutability.is_some() && !is_ref_mut,
+                may_lend: ty.may_lend() && (origin.may_lend || is_ref_mut),
+                ty,
+                parameter: None,
+                is_receiver: false,
+                depth: origin.is_let.then_some(self.depth),
+                closures: self.closures,
+            });
+            self.visible.push(id);
+        }
+        self.scopes.declarations.insert(pattern, id);
+    }
+
+    fn match_on(&mut self, pattern: &Pat, scrutinee: &Expr, is_refutable: bool, is_let: bool) {
+        let origin = Origin { may_lend: self.scopes.may_lend(scrutinee), is_refutable, is_let };
+        self.declare(pattern, &self.scopes.ty(scrutinee), origin);
+    }
+
+    fn scoped(&mut self, inside: impl FnOnce(&mut Self)) {
+        let outer = self.visible.len();
+        inside(self);
+        self.visible.truncate(outer);
+    }
+
+    fn names_in(&self, tokens: TokenStream, found: &mut Vec<Id>) {
+        let mut after_dot = false;
+        for token in tokens {
+            match &token {
+                TokenTree::Group(group) => self.names_in(group.stream(), found),
+                TokenTree::Ident(name) if !after_dot => found.extend(self.find(name)),
+                _ => {}
+            }
+            after_dot = matches!(&token, TokenTree::Punct(dot) if dot.as_char() == '.' && !after_dot);
+        }
+    }
+}
+
+impl Visit<'_> for Resolver {
+    fn visit_item(&mut self, _: &syn::Item) {}
+
+    fn visit_block(&mut self, block: &Block) {
+        self.depth += 1;
+        let outer = self.point;
+        self.scoped(|this| {
+            for statement in &block.stmts {
+                this.last_point += 1;
+                this.point = this.last_point;
+                this.scopes.points.insert(statement, this.point);
+                this.visit_stmt(statement);
+            }
+        });
+        self.point = outer;
+        self.depth -= 1;
+    }
+
+    fn visit_local(&mut self, local: &syn::Local) {
+        let Some(init) = &local.init else {
+            let first = self.scopes.bindings.len();
+            self.declare(&local.pat, &Ty::Unknown, Origin { may_lend: true, is_refutable: false, is_let: false });
+            return self.scopes.bindings[first..].iter_mut().for_each(|binding| binding.is_mutable = true);
+        };
+        self.visit_local_init(init);
+        self.match_on(&local.pat, &init.expr, init.diverge.is_some(), true);
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        let mut found = Vec::new();
+        self.names_in(call.tokens.clone(), &mut found);
+        self.scopes.in_macros.insert(call, (found, self.point));
+    }
+
+    fn visit_expr(&mut self, expr: &Expr) {
+        match expr {
+            Expr::Path(path) => {
+                if let Some(id) = path.path.get_ident().filter(|_| path.qself.is_none()).and_then(|n| self.find(n)) {
+                    self.scopes.uses.insert(expr, (id, self.point));
+                    self.scopes.types.insert(expr, self.scopes[id].ty.clone());
+                    return;
+                }
+            }
+            Expr::Let(test) => {
+                self.visit_expr(&test.expr);
+                self.match_on(&test.pat, &test.expr, true, false);
+            }
+            Expr::If(branch) => {
+                self.scoped(|this| {
+                    this.visit_expr(&branch.cond);
+                    this.visit_block(&branch.then_branch);
+                });
+                branch.else_branch.iter().for_each(|(_, other)| self.visit_expr(other));
+            }
+            Expr::While(_) => self.scoped(|this| visit::visit_expr(this, expr)),
+            Expr::Match(branch) => {
+                self.visit_expr(&branch.expr);
+                for arm in &branch.arms {
+                    self.scoped(|this| {
+                        this.match_on(&arm.pat, &branch.expr, true, false);
+                        this.visit_arm(arm);
+                    });
+                }
+            }
+            Expr::ForLoop(each) => {
+                self.visit_expr(&each.expr);
+                self.scoped(|this| {
+                    for (pattern, source) in super::fuse::sources(each) {
+                        let is_range = matches!(bare(source), Expr::Range(_));
+                        let item = if is_range { Ty::Plain } else { this.scopes.ty(source).item() };
+                        let origin =
+                            Origin { may_lend: this.scopes.may_lend(source), is_refutable: false, is_let: false };
+                        this.declare(pattern, &item, origin);
+                    }
+                    this.visit_block(&each.body);
+                });
+            }
+            Expr::Closure(closure) => self.scoped(|this| {
+                this.closures += 1;
+                let origin = Origin { may_lend: true, is_refutable: false, is_let: false };
+                closure.inputs.iter().for_each(|input| this.declare(input, &Ty::Unknown, origin));
+                this.visit_expr(&closure.body);
+                this.closures -= 1;
+            }),
+            _ => visit::visit_expr(self, expr),
+        }
+        if let Expr::MethodCall(call) = expr
+            && let Some((id, _)) = self.scopes.named(&call.receiver)
+        {
+            self.scopes.bindings[id.0].is_receiver = true;
+        }
+        let ty = types::infer(expr, &self.scopes);
+        self.scopes.types.insert(expr, ty);
+    }
+}
