@@ -8,7 +8,7 @@ pub use crate::runtime::call::Collection;
 pub use crate::runtime::flag::{Flag, Inert, No, Or, Yes};
 pub use crate::runtime::memory::{Ptr, Tape};
 pub use crate::runtime::mode::{Forward, Mode, Reverse};
-pub use crate::runtime::shadow::{Field, Pointee, Shadow, ShadowOf, Shadowed, Visit, ZeroOf};
+pub use crate::runtime::shadow::{Field, Pointee, Shadow, ShadowOf, Shadowed, Visit, ZeroOf, fingerprints};
 pub use crate::tangent::derived::*;
 pub use crate::tangent::transfer::each_value;
 pub use crate::tangent::walk::{Packing, Side, Walker, fit, part};

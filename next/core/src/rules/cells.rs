@@ -164,6 +164,15 @@ pub fn lengthen<M: Mode, S: Shadow>(tape: &mut Tape<M>, vec: Ptr<Buf<S>>, old: u
     Follow::follow(vec).part(old, len - old)
 }
 
+/// Adds a shadow to a `Vec`'s.
+#[inline]
+#[track_caller]
+pub fn append<M: Mode, S: Shadow>(tape: &mut Tape<M>, vec: Ptr<Buf<S>>, held: Held<S>) {
+    let len = Follow::follow(vec).len();
+    let cell = lengthen(tape, vec, len, len + 1).start();
+    held.write(tape, cell);
+}
+
 /// Shortens a `Vec`'s shadow to `len` items, and ends the rest.
 #[inline]
 pub fn shorten<M, S: Shadow>(tape: &mut Tape<M>, vec: Ptr<Buf<S>>, len: usize) {

@@ -19,7 +19,7 @@ macro_rules! natively {
 
 /// The shadow of `result`, and a pullback that holds the `read` ones of `[a, b, c, result]`.
 #[inline]
-fn linearise<M: Mode, R: Rule, const N: usize, const K: usize, Read: Fn() -> [usize; K] + Copy>(
+pub fn linearise<M: Mode, R: Rule, const N: usize, const K: usize, Read: Fn() -> [usize; K] + Copy>(
     (rule, read): (R, Read),
     given: [(f64, Real<M>); N],
     result: f64,
@@ -45,8 +45,8 @@ fn linearise<M: Mode, R: Rule, const N: usize, const K: usize, Read: Fn() -> [us
     (shadow, pullback)
 }
 
-const A: usize = 0;
-const B: usize = 1;
+pub const A: usize = 0;
+pub const B: usize = 1;
 const C: usize = 2;
 const R: usize = 3;
 

@@ -6,6 +6,8 @@ use super::define::prelude::*;
 use super::held::{apply, nothing};
 use core::mem;
 
+pub use super::iter::sources::{iter_from_fn, once, repeat, repeat_n, repeat_with, successors, zip};
+
 functions! {
     Tied, admitted, tape;
     paired "core::mem::swap" [Yes Yes] swap[T](x: &mut T => a: At<T, M>, y: &mut T => b: At<T, M>) -> () => Inert

@@ -134,6 +134,46 @@ fn graft(from: &mut dyn Erased, to: &mut dyn Erased) {
     }
 }
 
+/// The shadow `S` of a value, from its own or from that of a reference to it. It must own no buffer in the second case.
+#[inline]
+pub fn owned<M: Mode, From: Shadow, S: Shadow>(tape: &mut Tape<M>, held: Held<From>) -> Held<S> {
+    if let Some(&same) = (&held as &dyn Any).downcast_ref() {
+        return same;
+    }
+    Held::<Ptr<S>>::from_parcel(&held).map_or_else(nothing, |place| Held::read(tape, place.shadow))
+}
+
+/// The place that a receiver's shadow leads to, through any number of pointers. It is null for a constant.
+#[inline]
+pub fn lent<From: Shadow, S: Shadow>(receiver: Held<From>) -> Ptr<S> {
+    Held::from_parcel(&receiver).map_or(Ptr::NULL, |place| place.shadow)
+}
+
+/// The shadow of a reference, which may be a constant.
+pub trait Pointer: Shadow {
+    type Target: Shadow;
+
+    fn place(self) -> Ptr<Self::Target>;
+}
+
+impl Pointer for Inert {
+    type Target = Inert;
+
+    #[inline]
+    fn place(self) -> Ptr<Inert> {
+        Ptr::NULL
+    }
+}
+
+impl<S: Shadow> Pointer for Ptr<S> {
+    type Target = S;
+
+    #[inline]
+    fn place(self) -> Self {
+        self
+    }
+}
+
 /// Calls a closure, and gives the shadow of its result.
 #[inline]
 #[track_caller]

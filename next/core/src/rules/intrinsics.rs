@@ -2,32 +2,21 @@
 
 use super::cells::{fence, fill, make_room, unfence, withdraw_all};
 use super::define::prelude::*;
-use crate::runtime::shadow::{Admit, Keep, Live, keep};
+use super::faithful::Known;
+use crate::runtime::shadow::{Admit, Keep, keep};
 
-/// The shadow of what fills a `Vec`, with the proof that its clones can be checked.
-pub trait Filling<T>: Shadow {
-    fn check(_values: &[T]) {}
-}
-
-impl<T> Filling<T> for Inert {}
-
-impl<T: Shadowed, S: Live> Filling<T> for S {
-    #[inline]
-    fn check(values: &[T]) {
-        super::faithful::assert_copies(values.last().into_iter().cycle(), values);
-    }
-}
+pub use super::iter::stream;
 
 /// `vec![value; len]`
 #[inline]
 #[allow(clippy::type_complexity)]
-pub fn repeat<M: Mode, T: Clone, S: Filling<T>>(
+pub fn repeat<M: Mode, T: Clone, S: Shadow<Live: Known<T>>>(
     tape: &mut Tape<M>,
     (value, len): (T, usize),
     (shadow, _): (S, Inert),
 ) -> (Vec<T>, Keep<S::Live, Buf<S>>, impl Pullback<M, Keep<S::Live, Buf<S>>, (S, Inert)> + use<M, T, S>) {
     let values = vec![value; len];
-    S::check(&values);
+    S::Live::assert_copies(values.last().into_iter().cycle(), &values);
     fence(tape, S::Live::SET);
     let buffer = if S::Live::SET { Buf::zeros(tape, len) } else { Buf::ZERO };
     fill(tape, buffer.items(), len, shadow);

@@ -7,11 +7,17 @@ mod define;
 
 mod arrays;
 mod cells;
+mod clone;
+#[macro_use]
+mod convert;
 mod faithful;
 mod floats;
 pub mod functions;
 mod held;
 pub mod intrinsics;
+#[macro_use]
+mod iter;
+mod operators;
 mod options;
 mod pointers;
 mod slices;
@@ -19,7 +25,14 @@ mod sorts;
 mod vecs;
 mod views;
 
+mod collections;
+
 /// The traits that hold descriptors. Generated code imports them all.
 pub mod traits {
+    pub use super::clone::{Clones as _, Owns as _};
+    pub use super::collections::Entries as _;
+    pub use super::convert::Conversions as _;
     pub use super::floats::{GenericFloat as _, GenericNumber as _};
+    pub use super::iter::{Adaptors as _, Consumers as _, Measures as _, sources::IntoIterators as _};
+    pub use super::operators::Operators as _;
 }

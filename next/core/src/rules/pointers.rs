@@ -3,7 +3,7 @@
 use super::cells::{fence, unfence};
 use super::define::prelude::*;
 use super::faithful::assert_copies;
-use super::held::copied;
+use super::held::{Pointer, copied};
 use crate::runtime::body::capture;
 use crate::runtime::shadow::{Boxed, Keep, Pointee, keep};
 use std::{rc::Rc, sync::Arc};
@@ -24,30 +24,6 @@ rules! {
     }
 }
 
-/// The shadow of a reference to an `Rc`.
-pub trait Counted: Shadow {
-    type Pointer: Shadow;
-
-    fn pointer(self) -> Self::Pointer;
-}
-
-impl Counted for Inert {
-    type Pointer = Inert;
-
-    fn pointer(self) -> Inert {
-        Inert
-    }
-}
-
-impl<P: Shadow> Counted for Ptr<P> {
-    type Pointer = P;
-
-    #[inline]
-    fn pointer(self) -> P {
-        load(self)
-    }
-}
-
 macro_rules! counted {
     ($($Pointer:ident)*) => {$(
         observers!([T: ?Sized] $Pointer<T>: __std_strong_count __std_ptr_eq;);
@@ -62,8 +38,8 @@ macro_rules! counted {
 
         rules! {
             inherent [T] $Pointer<T> where [T: ?Sized], Tied, verbatim, tape;
-            linked ByRef __std_clone[D](value: &'a $Pointer<T> => place: D) -> $Pointer<T> => D::Pointer where [D: Counted] {
-                ($Pointer::clone(value), place.pointer())
+            linked ByRef __std_clone[D](value: &'a $Pointer<T> => place: D) -> $Pointer<T> => D::Target where [D: Pointer] {
+                ($Pointer::clone(value), load(place.place()))
             }
         }
 

@@ -17,13 +17,15 @@ pub fn copy_recorded<M: Mode, T, S: ZeroOf<T>>(tape: &mut Tape<M>, values: &[T],
     record(tape, move |_| return_all(from, to));
 }
 
-/// The shadow of a new `Vec` of copies of `values`, and the pullback that goes with it.
 #[inline]
-pub fn copy_out<M: Mode, T, S: ZeroOf<T>>(
+#[track_caller]
+pub fn to_vec<M: Mode, T: Shadowed + Clone, S: ZeroOf<T>>(
     tape: &mut Tape<M>,
     values: &[T],
     from: Ptr<[S]>,
-) -> (Buf<S>, impl Pullback<M, Buf<S>, (Ptr<[S]>,)> + use<M, T, S>) {
+) -> (Vec<T>, Buf<S>, impl Pullback<M, Buf<S>, (Ptr<[S]>,)> + use<M, T, S>) {
+    let copy = values.to_vec();
+    assert_copies(values, &copy);
     fence(tape, true);
     let buffer = Buf::zeros(tape, values.len());
     let (from, to) = (from.start(), buffer.items());
@@ -33,7 +35,7 @@ pub fn copy_out<M: Mode, T, S: ZeroOf<T>>(
         tape.unwind();
         (Ptr::EMPTY,)
     };
-    (buffer, pullback)
+    (copy, buffer, pullback)
 }
 
 /// The rest of a rule that has copied `values` over another slice.
@@ -123,10 +125,7 @@ rules! {
         })
     }
     paired ByRef __std_to_vec[](values: &'a [T] => items: Run<T, M>) -> Vec<T> => Buffer<T, M> where [T: Clone] {
-        let copy = values.to_vec();
-        assert_copies(values, &copy);
-        let (buffer, pullback) = copy_out(tape, values, items);
-        (copy, buffer, pullback)
+        to_vec(tape, values, items)
     }
     recorded ByMut [Yes] __std_fill_with[F](values: &'a mut [T] => items: Run<T, M>, make: F => _: Lifted) -> () => Inert
     where [F: FnMut() -> T] {

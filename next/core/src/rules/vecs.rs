@@ -1,12 +1,13 @@
 //! The methods of `Vec` that change its length.
 
-use super::cells::{fill, lengthen, shift, shorten, span, withdraw_all};
+use super::cells::{append, fill, lengthen, shift, shorten, span, withdraw_all};
 use super::define::prelude::*;
 use super::faithful::assert_copies;
-use super::held::{apply, consult, nothing};
+use super::held::{apply, consult, lent, nothing, owned};
 use super::intrinsics::push;
+use super::iter::{Pair, Passed, Source, on_tape, pairs, start, with_tape};
 use super::slices::copy_recorded;
-use crate::runtime::call::Queue;
+use crate::runtime::call::{IntoIterate, Queue};
 use core::ops::RangeBounds;
 
 observers! {
@@ -17,14 +18,6 @@ observers! {
 /// The shadow of a `&mut Vec`.
 pub type Lent<T, M> = Ptr<Buffer<T, M>>;
 
-/// Adds a shadow to a `Vec`'s, which has `len` before it.
-#[inline]
-#[track_caller]
-pub fn append<M: Mode, S: Shadow>(tape: &mut Tape<M>, vec: Ptr<Buf<S>>, len: usize, held: Held<S>) {
-    let cell = lengthen(tape, vec, len, len + 1).start();
-    held.write(tape, cell);
-}
-
 /// Moves `len` shadows out of a `Vec`'s into a buffer of their own, and closes the gap.
 pub fn cut<M: Mode, S: Shadow>(tape: &mut Tape<M>, vec: Ptr<Buf<S>>, (start, len): (usize, usize)) -> Buf<S> {
     let (items, buffer) = (Follow::follow(vec), Buf::zeros(tape, len));
@@ -34,7 +27,7 @@ pub fn cut<M: Mode, S: Shadow>(tape: &mut Tape<M>, vec: Ptr<Buf<S>>, (start, len
 }
 
 /// Closes a gap of `len` cells, whose shadows have left.
-fn close<M: Mode, S: Shadow>(tape: &mut Tape<M>, vec: Ptr<Buf<S>>, start: usize, len: usize) {
+pub fn close<M: Mode, S: Shadow>(tape: &mut Tape<M>, vec: Ptr<Buf<S>>, start: usize, len: usize) {
     let items = Follow::follow(vec);
     if !items.is_null() && len > 0 {
         let tail = items.len() - start - len;
@@ -92,6 +85,42 @@ fn retain<M: Mode, T, S: Shadow>(
     });
     shorten(tape, vec, values.len());
     ((), nothing())
+}
+
+/// Extends a collection, and its buffer too if the items are active. Gives the number of shadows that it added.
+pub fn extend<M: Mode, I: Iterator, D: Source<M, I>, S: Shadow>(
+    tape: &mut Tape<M>,
+    (values, vec): (&mut impl Extend<I::Item>, Ptr<Buf<S>>),
+    (iterator, held): Pair<I, D>,
+) -> usize {
+    let mut filled = 0;
+    let items = pairs(iterator, held).map(|(item, held): Pair<_, Passed<M, I, D>>| {
+        if <D as Source<M, I>>::Live::SET {
+            with_tape::<M, _>(|tape| {
+                let held = owned(tape, held);
+                append(tape, vec, held);
+            });
+            filled += 1;
+        }
+        item
+    });
+    on_tape(tape, || values.extend(items));
+    filled
+}
+
+/// Adds the shadows of constants to a buffer, unless that is a constant's too.
+pub fn append_constants<'a, M: Mode, T: 'a, S: ZeroOf<T>>(
+    tape: &mut Tape<M>,
+    vec: Ptr<Buf<S>>,
+    values: impl ExactSizeIterator<Item = &'a T>,
+) {
+    let old = Follow::follow(vec).len();
+    let cells = lengthen(tape, vec, old, old + values.len());
+    for (cell, value) in cells.iter().zip(values) {
+        let zero = S::zero_of(tape, value);
+        store(tape, cell, zero);
+    }
+    record(tape, move |_| _ = withdraw_all(cells));
 }
 
 type Reference<'a, T, S> = (&'a mut T, Held<Ptr<S>>);
@@ -179,11 +208,10 @@ rules! {
     }
     recorded ByMut [Yes] __std_resize_with[F](values: &'a mut Vec<T> => vec: Lent<T, M>, len: usize, make: F => _: Lifted)
         -> () => Inert where [F: FnMut() -> T] {
-        let (mut make, mut filled) = (make, values.len());
+        let mut make = make;
         values.resize_with(len, || {
             let (value, held) = apply(tape, (), &mut make);
-            append(tape, vec.shadow, filled, held);
-            filled += 1;
+            append(tape, vec.shadow, held);
             value
         });
         shorten(tape, vec.shadow, len);
@@ -211,10 +239,10 @@ rules! {
         -> () => Inert {
         let old = values.len();
         values.append(more);
-        let added = lengthen(tape, vec.shadow, old, values.len());
         if other.shadow.is_null() {
-            copy_recorded(tape, &values[old..], Ptr::EMPTY, added);
+            append_constants(tape, vec.shadow, values[old..].iter());
         } else {
+            let added = lengthen(tape, vec.shadow, old, values.len());
             shift(tape, Follow::follow(other.shadow), added, false);
             shorten(tape, other.shadow, 0);
         }
@@ -253,6 +281,34 @@ rules! {
         dedup(tape, (values, vec.shadow), |tape, a, b| {
             consult(tape, (a.1,), || key(a.0)) == consult(tape, (b.1,), || key(b.0))
         })
+    }
+}
+
+rules! {
+    inherent [T] Vec<T> where [T: Shadowed], Tied, verbatim, tape;
+    recorded ByMut [Yes] __std_extend[V, P, D, By](values: &'a mut Vec<T> => vec: P, more: V => held: D) -> () => Inert
+    where [V: IntoIterator, Vec<T>: Extend<V::Item>, P: Shadow, D: IntoIterate<M, V, By, Shadow: Source<M, D::Iterator>>] {
+        let (vec, old, more) = (lent::<_, Buffer<T, M>>(vec), values.len(), start(tape, more, held));
+        let filled = extend(tape, (values, vec), more);
+        append_constants(tape, vec, values[old + filled..].iter());
+        ((), nothing())
+    }
+}
+
+rules! {
+    inherent [T] Vec<T> where [T: Shadowed], Untied, verbatim, tape;
+    recorded ByMut [Yes] __std_splice[R, V, P, D, By](values: &'a mut Vec<T> => vec: P, range: R, new: V => held: D)
+        -> std::vec::IntoIter<T> => Queue<Of<T, M>>
+    where [R: RangeBounds<usize>, V: IntoIterator<Item = T>, P: Shadow, D: IntoIterate<M, V, By>] {
+        let (vec, (first, len)) = (lent::<_, Buffer<T, M>>(vec), span(&range, values.len()));
+        let (iterator, held) = start(tape, new, held);
+        // Std draws the new items when its iterator is dropped, by which time there is no tape.
+        let (new, shadows): (Vec<T>, Vec<Held<Of<T, M>>>) = on_tape(tape, || pairs(iterator, held).unzip());
+        let removed: Vec<T> = values.splice(range, new).collect();
+        let buffer = cut(tape, vec, (first, len));
+        let cells = open(tape, vec, values.len() - shadows.len(), (first, shadows.len()));
+        shadows.into_iter().enumerate().for_each(|(index, held)| held.write(tape, cells.at(index)));
+        (removed.into_iter(), Held::bare(Queue::new(buffer)))
     }
 }
 

@@ -81,6 +81,7 @@ pub fn items(item: &Item, subject: Subject) -> TokenStream {
         GenericParam::Lifetime(_) => None,
     });
     let filled = open.iter().map(|(_, ty)| shadow_of(ty));
+    let fingerprint = (subject == Subject::Value).then(|| fingerprint(item, &cells));
     let predicates = bounds.iter().map(|clause| &clause.predicates);
     quote! {
         #[doc(hidden)]
@@ -117,6 +118,7 @@ pub fn items(item: &Item, subject: Subject) -> TokenStream {
         #[doc(hidden)]
         impl #owner_declared __ad::Shadowed for #owner_name #owner_arguments #owner_bounds {
             type Shadow<__M: __ad::Mode> = #name<#(#passed,)* #(#filled,)* __M>;
+            #fingerprint
         }
 
         __ad::peeled!([#params] #this #(where [#predicates])*);
@@ -151,6 +153,22 @@ fn zero_of(item: &Item, subject: Subject, cells: &[Cell<'_>]) -> TokenStream {
         let mut __shadow = <Self as __ad::Shadow>::ZERO;
         #(#[allow(irrefutable_let_patterns)] #steps)*
         __shadow
+    }
+}
+
+/// The type's `Clone` may be written by hand, so its clones are checked.
+fn fingerprint(item: &Item, cells: &[Cell<'_>]) -> TokenStream {
+    let parts = cells.iter().filter_map(|Cell { variant, field, .. }| {
+        let (path, member, this) = (variant.path(&item.name), &field.member, &field.this);
+        let ty = item.type_of(Subject::Value, field.derivative.as_ref()?);
+        Some(quote!(if let #path { #member: #this, .. } = self { <#ty as __ad::Shadowed>::fingerprint(#this) } else { 0 }))
+    });
+    quote! {
+        const HAS_OWN_CLONE: ::core::primitive::bool = true;
+
+        #[inline]
+        #[allow(irrefutable_let_patterns)]
+        fn fingerprint(&self) -> ::core::primitive::u64 { __ad::fingerprints([#(#parts),*]) }
     }
 }
 

@@ -269,14 +269,14 @@ pointers! {
 impl<S: Collection> Cursor for S {}
 
 /// A user's iterator.
-impl<M: Mode, I: Iterator<Item: Shadowed>, S: Collection> Iterate<M, I> for S
+impl<M: Mode, I: Iterator<Item: Shadowed>, S: Collection, Unit: Shadow> Iterate<M, I> for S
 where
     for<'a> &'a mut I: Variant<
             (),
             tag::Iterator,
             M,
             Output = Option<I::Item>,
-            Shadows = (Ptr<S>, Inert),
+            Shadows = (Ptr<S>, Unit),
             Shadow = Maybe<ShadowOf<I::Item, M>>,
         >,
 {
@@ -295,10 +295,10 @@ where
         tape: &mut Tape<M>,
         iterator: &mut I,
         shadow: Ptr<S>,
-    ) -> (Option<I::Item>, Self::Item, impl Pullback<M, Self::Item, ()> + use<M, I, S>) {
+    ) -> (Option<I::Item>, Self::Item, impl Pullback<M, Self::Item, ()> + use<M, I, S, Unit>) {
         // The variant's pullback names the borrow in its type, so it goes on the tape.
         recorded!(tape, (), |tape, ()| {
-            let (item, d_item, back) = Variant::run(tape, (iterator, ()), (shadow, Inert));
+            let (item, d_item, back) = Variant::run(tape, (iterator, ()), (shadow, Unit::ZERO));
             (item, hold(tape, d_item.0, move |tape, seed| _ = back(tape, Maybe(seed))))
         })
     }
@@ -307,16 +307,20 @@ where
 /// Stands for an annotated `impl` of `IntoIterator`.
 pub struct Annotation;
 
-impl<M: Mode, V: IntoIterator, D: Shadow, S: Iterate<M, V::Output>> IntoIterate<M, V, Annotation> for D
+impl<M: Mode, V: IntoIterator, D: Shadow, S: Iterate<M, V::Output>, Unit: Shadow> IntoIterate<M, V, Annotation> for D
 where
-    V: Variant<(), tag::IntoIterator, M, Output: Iterator<Item = V::Item>, Shadows = (D, Inert), Shadow = S>,
+    V: Variant<(), tag::IntoIterator, M, Output: Iterator<Item = V::Item>, Shadows = (D, Unit), Shadow = S>,
 {
     type Iterator = V::Output;
     type Shadow = S;
 
     #[inline]
-    fn iterate(self, tape: &mut Tape<M>, value: V) -> (V::Output, S, impl Pullback<M, S, (D,)> + use<M, V, D, S>) {
-        let (iterator, shadow, back) = V::run(tape, (value, ()), (self, Inert));
+    fn iterate(
+        self,
+        tape: &mut Tape<M>,
+        value: V,
+    ) -> (V::Output, S, impl Pullback<M, S, (D,)> + use<M, V, D, S, Unit>) {
+        let (iterator, shadow, back) = V::run(tape, (value, ()), (self, Unit::ZERO));
         (iterator, shadow, move |tape: &mut Tape<M>, seed| (back(tape, seed).0,))
     }
 }

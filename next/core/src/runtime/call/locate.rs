@@ -12,6 +12,10 @@ use core::marker::PhantomData;
 pub trait Choice: Flag {
     type Pick<A: Iterator, B: Iterator<Item = A::Item>>: Iterator<Item = A::Item>;
     type Both<C: Choice>: Choice;
+    /// `L` if the flag is set, and else the mailbox.
+    type Finder<T, L: Locate<T>>: Locate<T, Item = L::Item>;
+
+    fn finder<T, L: Locate<T>>(direct: L) -> Self::Finder<T, L>;
 
     fn pick<X, A: Iterator, B: Iterator<Item = A::Item>>(
         parts: X,
@@ -23,6 +27,12 @@ pub trait Choice: Flag {
 impl Choice for Yes {
     type Pick<A: Iterator, B: Iterator<Item = A::Item>> = A;
     type Both<C: Choice> = C;
+    type Finder<T, L: Locate<T>> = L;
+
+    #[inline]
+    fn finder<T, L: Locate<T>>(direct: L) -> L {
+        direct
+    }
 
     #[inline]
     fn pick<X, A: Iterator, B>(parts: X, if_set: impl FnOnce(X) -> A, _: impl FnOnce(X) -> B) -> A {
@@ -33,6 +43,12 @@ impl Choice for Yes {
 impl Choice for No {
     type Pick<A: Iterator, B: Iterator<Item = A::Item>> = B;
     type Both<C: Choice> = No;
+    type Finder<T, L: Locate<T>> = Answered<L::Item>;
+
+    #[inline]
+    fn finder<T, L: Locate<T>>(_: L) -> Answered<L::Item> {
+        Shadow::ZERO
+    }
 
     #[inline]
     fn pick<X, A, B: Iterator>(parts: X, _: impl FnOnce(X) -> A, otherwise: impl FnOnce(X) -> B) -> B {
@@ -180,7 +196,7 @@ impl<T> Locate<T> for Inert {
     }
 }
 
-/// For `zip` and `enumerate`. Unless both sides are direct, their iterator answers for the whole pair.
+/// For `zip` and `enumerate`. It only serves if both sides are direct.
 impl<A, B, LA: Locate<A>, LB: Locate<B>> Locate<(A, B)> for (LA, LB) {
     type Item = (LA::Item, LB::Item);
     type Direct = <LA::Direct as Choice>::Both<LB::Direct>;

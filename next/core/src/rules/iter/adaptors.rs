@@ -1,0 +1,316 @@
+//! The methods of `Iterator` that return one.
+
+use super::pairs::{
+    Answering, Driven, Pair, Passed, Settled, Source, announce, answering, if_tape, pair_up, pairs, settle, start,
+};
+use super::peekable::Peekable;
+use super::returned::Returned;
+use super::sieve::{Duty, Sieve};
+use crate::rules::define::prelude::*;
+use crate::rules::faithful::Known;
+use crate::rules::held::{Pointer, apply, convert, copied, inner, join, lend, nothing};
+use crate::runtime::call::{Answered, Choice, Finding, IntoIterate, Iterate, Locate, Stream};
+use crate::runtime::flag::Or;
+use crate::runtime::memory::{Parcel, Pocket, answer};
+use core::any::Any;
+use core::iter::{self, Chain, FlatMap, Map};
+use core::ops::Deref;
+
+/// An item's shadow on its way to a closure. If it is still in the letter afterwards, the closure was a plain one.
+#[derive(Clone, Copy)]
+struct Argument<S>(Held<S>);
+
+impl<S: Shadow> Parcel for Argument<S> {
+    #[inline]
+    fn unpack(&self, shadow: &mut dyn Any, cell: &mut dyn Any) -> bool {
+        self.0.unpack(shadow, cell)
+    }
+
+    #[inline]
+    fn copy_to(&self, pocket: &mut Pocket<dyn Parcel>) {
+        pocket.put(*self, |argument| argument);
+    }
+}
+
+#[inline]
+fn offer<M: Mode, T, S: Shadow>((item, held): Pair<T, S>) -> T {
+    answer::<M, _>(|posted| posted.map(|(_, letter)| letter.reply(&Argument(held))));
+    item
+}
+
+/// Follows a closure that was offered an `S`.
+#[inline]
+fn check_reply<M: Mode, S: Shadow, B>(result: B) -> B {
+    let is_silent = |parcel: &dyn Any| S::Live::SET && parcel.is::<Argument<S>>();
+    assert!(
+        !answer::<M, _>(|posted| posted.is_some_and(|(_, letter)| is_silent(letter.argument(0)))),
+        "cotangent: active items are passed to a closure or a function pointer that was made by plain code; make it \
+         inside `#[autodiff]` code"
+    );
+    result
+}
+
+/// Follows a closure that was offered an `S` and has returned `Some(item)`.
+#[inline]
+pub fn open_reply<M: Mode, S: Shadow, B: Shadowed>(item: B) -> B {
+    let item = check_reply::<M, S, B>(item);
+    let reply = answer::<M, _>(|posted| Held::<Maybe<Of<B, M>>>::from_parcel(posted?.1.argument(0)));
+    match reply {
+        Some(held) => announce::<M, _, _>((item, inner(held))),
+        None => item,
+    }
+}
+
+type Inner<M, U, D, By> = Driven<M, <D as IntoIterate<M, U, By>>::Iterator, <D as IntoIterate<M, U, By>>::Shadow>;
+type ItemOf<M, U, D, By> =
+    <<D as IntoIterate<M, U, By>>::Shadow as Iterate<M, <D as IntoIterate<M, U, By>>::Iterator>>::Item;
+type FinderOf<M, U, D, By> =
+    <<D as IntoIterate<M, U, By>>::Shadow as Iterate<M, <D as IntoIterate<M, U, By>>::Iterator>>::Finder;
+
+/// Starts on one of the collections that are flattened.
+fn descend<M: Mode, U: IntoIterator, D: IntoIterate<M, U, By>, By>((value, held): Pair<U, D>) -> Inner<M, U, D, By> {
+    let (iterator, held) = if_tape(|tape| match tape {
+        Some(tape) => start(tape, value, held),
+        None => (start(&mut Tape::default(), value, held).0, nothing()),
+    });
+    Driven::new(iterator, held)
+}
+
+/// [`descend`] into what a closure that was offered an `S` has returned.
+fn descend_reply<M: Mode, S: Shadow, U: IntoIterator, D: IntoIterate<M, U, By> + ZeroOf<U>, By>(
+    value: U,
+) -> Inner<M, U, D, By> {
+    descend::<M, U, D, By>(pair_up::<M, _, _, _>(Answered::<D>::ZERO)(check_reply::<M, S, U>(value)))
+}
+
+fn join_up<M: Mode, A, B, SA: Shadow, SB: Shadow>(((a, d_a), (b, d_b)): (Pair<A, SA>, Pair<B, SB>)) -> (A, B) {
+    let held = if_tape::<M, _>(|tape| tape.map_or_else(nothing, |tape| join(tape, d_a, d_b)));
+    announce::<M, _, _>(((a, b), held))
+}
+
+fn number<M: Mode, T, S: Shadow>((index, pair): (usize, Pair<T, S>)) -> (usize, T) {
+    join_up::<M, _, _, Inert, _>(((index, nothing()), pair))
+}
+
+fn clone_out<
+    M: Mode,
+    R: Deref<Target: Clone>,
+    P: Pointer<Target: ZeroOf<R::Target> + Shadow<Live: Known<R::Target>>>,
+>(
+    (reference, place): Pair<R, P>,
+) -> R::Target {
+    let clone = R::Target::clone(&reference);
+    <P::Target as Shadow>::Live::assert_copies([&*reference], [&clone]);
+    let held = if_tape::<M, _>(|tape| tape.map_or_else(nothing, |tape| copied(tape, &clone, place.shadow.place())));
+    announce::<M, _, _>((clone, held))
+}
+
+type Direct<L, T> = <L as Locate<T>>::Direct;
+/// The real adaptor `A` if `L` finds a `T` directly, and else `B`, which answers the mailbox.
+pub type IfDirect<L, T, A, B> = <Direct<L, T> as Choice>::Pick<A, B>;
+pub type Found<L, T> = Finding<<Direct<L, T> as Choice>::Finder<T, L>>;
+
+#[inline]
+fn found<T, L: Locate<T>>(finder: L) -> Held<Found<L, T>> {
+    Held::bare(Finding(L::Direct::finder::<T, L>(finder)))
+}
+
+/// The type of [`zip`] in the signature of a rule that has the given generics.
+macro_rules! Zipped {
+    ($A:ty, $DA:ty, $B:ty, $DB:ty; $($generic:ident)*) => {
+        IfDirect<
+            (<$DA as Iterate<M, $A>>::Finder, <$DB as Iterate<M, $B>>::Finder),
+            (<$A as Iterator>::Item, <$B as Iterator>::Item),
+            core::iter::Zip<Settled<M, $A, $DA>, Settled<M, $B, $DB>>,
+            core::iter::Map<
+                core::iter::Zip<
+                    Pairs!($A, $DA, <$DA as Iterate<M, $A>>::Item; $($generic)*),
+                    Pairs!($B, $DB, <$DB as Iterate<M, $B>>::Item; $($generic)*),
+                >,
+                fn((
+                    Pair<<$A as Iterator>::Item, <$DA as Iterate<M, $A>>::Item>,
+                    Pair<<$B as Iterator>::Item, <$DB as Iterate<M, $B>>::Item>,
+                )) -> (<$A as Iterator>::Item, <$B as Iterator>::Item),
+            >,
+        >
+    };
+}
+
+/// Zips two iterators, each given with its held shadow.
+macro_rules! zip {
+    ($a:expr, $b:expr) => {{
+        let ((a, d_a), (b, d_b)) = ($a, $b);
+        zipped::<M, _, _, _, _, _, _>((a, d_a), (b, d_b), |(a, b)| (pairs(a, d_a), pairs(b, d_b)))
+    }};
+}
+
+#[inline]
+#[allow(clippy::type_complexity)]
+pub fn zipped<M: Mode, A: Iterator, B: Iterator, DA: Iterate<M, A>, DB: Iterate<M, B>, PA, PB>(
+    (a, d_a): Pair<A, DA>,
+    (b, d_b): Pair<B, DB>,
+    both_pairs: impl FnOnce((A, B)) -> (PA, PB),
+) -> Pair<
+    IfDirect<
+        (DA::Finder, DB::Finder),
+        (A::Item, B::Item),
+        iter::Zip<Settled<M, A, DA>, Settled<M, B, DB>>,
+        Map<iter::Zip<PA, PB>, fn((Pair<A::Item, DA::Item>, Pair<B::Item, DB::Item>)) -> (A::Item, B::Item)>,
+    >,
+    Found<(DA::Finder, DB::Finder), (A::Item, B::Item)>,
+>
+where
+    PA: Iterator<Item = Pair<A::Item, DA::Item>>,
+    PB: Iterator<Item = Pair<B::Item, DB::Item>>,
+{
+    let iterator = <Direct<(DA::Finder, DB::Finder), (A::Item, B::Item)>>::pick(
+        (a, b),
+        |(a, b)| settle(a, d_a).zip(settle(b, d_b)),
+        |both| {
+            let (a, b) = both_pairs(both);
+            a.zip(b).map(join_up::<M, _, _, _, _> as fn(_) -> _)
+        },
+    );
+    (iterator, found::<(A::Item, B::Item), _>((d_a.shadow.finder(), d_b.shadow.finder())))
+}
+
+/// Items on their way to a closure, in the signature of a rule that has the given generics.
+macro_rules! Offered {
+    ($($generic:ident)*) => { Answering<Pairs!(I, D, Passed<M, I, D>; $($generic)*), I::Item, Passed<M, I, D>> };
+}
+
+macro_rules! offered {
+    ($iterator:ident, $held:ident) => {
+        pairs($iterator, $held).map(offer::<M, I::Item, Passed<M, I, D>> as fn(_) -> _)
+    };
+}
+
+type Referent<M, I, D> = <<D as Iterate<M, I>>::Item as Pointer>::Target;
+type Target<I> = <<I as Iterator>::Item as Deref>::Target;
+
+macro_rules! adaptors {
+    (unchanged [$($same:ident $keep:ident($($count:ident)?) $Same:ident $($Bound:ident)?;)*]
+     sieves [$($sieve:ident $duty:ident $Verdict:ty;)*]
+     optional [$($optional:ident $option:ident $Optional:ident;)*]
+     copies [$($copy:ident)*]
+     $tape:ident; $($rest:tt)*) => {
+        rules! {
+            extension Adaptors [I] I where [I: Iterator], Untied, verbatim, $tape;
+            $(recorded ByValue $same[D](iterator: I => held: D $(, $count: usize)?)
+                -> <D::Stateless as Choice>::Pick<iter::$Same<I>, iter::$Same<Driven<M, I, D>>> => Finding<D::Finder>
+            where [D: Iterate<M, I>, $(I: $Bound)?] {
+                let drive = |iterator| Driven::new(iterator, held).$keep($($count)?);
+                let adapted = D::Stateless::pick(iterator, |iterator| iterator.$keep($($count)?), drive);
+                (adapted, Held::bare(Finding(held.shadow.finder())))
+            })*
+            $(recorded ByValue $sieve[F, D, DF](iterator: I => held: D, test: F => _: DF)
+                -> Answering<Sieve<M, Pairs!(I, D, Passed<M, I, D>; I F D DF), F>, I::Item, Passed<M, I, D>>
+                => Stream<Passed<M, I, D>> where [F: FnMut(&I::Item) -> $Verdict, D: Source<M, I>, DF: Shadow] {
+                answering::<M, _, _, _>(Sieve::new(pairs(iterator, held), test, Duty::$duty))
+            })*
+            $(recorded ByValue $optional[B, F, D, DF](iterator: I => held: D, f: F => _: DF)
+                -> Map<iter::$Optional<Offered!(I B F D DF), F>, fn(B) -> B> => Stream<Of<B, M>>
+            where [B: Shadowed, F: FnMut(I::Item) -> Option<B>, D: Source<M, I>, DF: Shadow] {
+                (offered!(iterator, held).$option(f).map(open_reply::<M, Passed<M, I, D>, B> as fn(_) -> _), nothing())
+            })*
+            $(recorded ByValue $copy[D](iterator: I => held: D)
+                -> Map<Pairs!(I, D, D::Item; I D), fn(Pair<I::Item, D::Item>) -> Target<I>> => Stream<Referent<M, I, D>>
+            where [
+                I::Item: Deref<Target: Clone>,
+                D: Iterate<M, I, Item: Pointer<Target: ZeroOf<Target<I>> + Shadow<Live: Known<Target<I>>>>>
+            ] {
+                (pairs(iterator, held).map(clone_out::<M, I::Item, D::Item> as fn(_) -> _), nothing())
+            })*
+            $($rest)*
+        }
+    };
+}
+
+adaptors! {
+    unchanged [
+        __ad_rev rev() Rev DoubleEndedIterator;
+        __ad_cycle cycle() Cycle Clone;
+        __ad_fuse fuse() Fuse;
+        __ad_skip skip(count) Skip;
+        __ad_take take(count) Take;
+        __ad_step_by step_by(count) StepBy;
+    ]
+    sieves [__ad_filter Filter bool; __ad_take_while TakeWhile bool; __ad_skip_while SkipWhile bool; __ad_inspect Inspect ();]
+    optional [__ad_filter_map filter_map FilterMap; __ad_map_while map_while MapWhile;]
+    copies [__ad_copied __ad_cloned]
+    tape;
+
+    recorded ByValue __ad_map[B, F, D, DF](iterator: I => held: D, f: F => _: DF)
+        -> Map<Map<Offered!(I B F D DF), F>, fn(B) -> B> => Stream<Of<B, M>>
+    where [B: Shadowed, F: FnMut(I::Item) -> B, D: Source<M, I>, DF: Shadow] {
+        (offered!(iterator, held).map(f).map(check_reply::<M, Passed<M, I, D>, B> as fn(_) -> _), nothing())
+    }
+    recorded ByValue __ad_enumerate[D](iterator: I => held: D)
+        -> IfDirect<
+            (Inert, D::Finder),
+            (usize, I::Item),
+            iter::Enumerate<Settled<M, I, D>>,
+            Map<iter::Enumerate<Pairs!(I, D, D::Item; I D)>, fn((usize, Pair<I::Item, D::Item>)) -> (usize, I::Item)>,
+        > => Found<(Inert, D::Finder), (usize, I::Item)> where [D: Iterate<M, I>] {
+        let numbered = <Direct<(Inert, D::Finder), (usize, I::Item)>>::pick(
+            iterator,
+            |iterator| settle(iterator, held).enumerate(),
+            |iterator| pairs(iterator, held).enumerate().map(number::<M, I::Item, D::Item> as fn(_) -> _),
+        );
+        (numbered, found::<(usize, I::Item), _>((Inert, held.shadow.finder())))
+    }
+    recorded ByValue __ad_zip[V, D, DV, By](iterator: I => held: D, other: V => d_other: DV)
+        -> Zipped!(I, D, DV::Iterator, DV::Shadow; I V D DV By)
+        => Found<(D::Finder, FinderOf<M, V, DV, By>), (I::Item, V::Item)>
+    where [V: IntoIterator, D: Iterate<M, I>, DV: IntoIterate<M, V, By>] {
+        zip!((iterator, held), start(tape, other, d_other))
+    }
+    recorded ByValue __ad_chain[V, D, DV, By, S](iterator: I => held: D, other: V => d_other: DV)
+        -> Answering<Chain<Pairs!(I, D, S; I V D DV By S), Pairs!(DV::Iterator, DV::Shadow, S; I V D DV By S)>, I::Item, S>
+        => Stream<S>
+    where [
+        V: IntoIterator<Item = I::Item>, D: Iterate<M, I>, DV: IntoIterate<M, V, By>, S: ZeroOf<I::Item>,
+        Or<<D::Item as Shadow>::Live, <ItemOf<M, V, DV, By> as Shadow>::Live>: Known<I::Item, Shadow<M> = S>
+    ] {
+        let (other, d_other) = start(tape, other, d_other);
+        answering::<M, _, _, _>(pairs(iterator, held).chain(pairs(other, d_other)))
+    }
+    recorded ByValue __ad_flatten[D, By](iterator: I => held: D)
+        -> FlatMap<
+            Pairs!(I, D, D::Item; I D By),
+            Inner<M, I::Item, D::Item, By>,
+            fn(Pair<I::Item, D::Item>) -> Inner<M, I::Item, D::Item, By>,
+        > => Stream<ItemOf<M, I::Item, D::Item, By>>
+    where [I::Item: IntoIterator, D: Iterate<M, I, Item: IntoIterate<M, I::Item, By>>] {
+        (pairs(iterator, held).flat_map(descend::<M, I::Item, D::Item, By> as fn(_) -> _), nothing())
+    }
+    recorded ByValue __ad_flat_map[U, F, D, DF, DU, By](iterator: I => held: D, f: F => _: DF)
+        -> FlatMap<Map<Offered!(I U F D DF DU By), F>, Inner<M, U, DU, By>, fn(U) -> Inner<M, U, DU, By>>
+        => Stream<ItemOf<M, U, DU, By>>
+    where [
+        U: IntoIterator + Returned<Shadow<M> = DU>, F: FnMut(I::Item) -> U, D: Source<M, I>, DF: Shadow,
+        DU: IntoIterate<M, U, By> + ZeroOf<U>
+    ] {
+        let descend = descend_reply::<M, Passed<M, I, D>, U, DU, By> as fn(_) -> _;
+        (offered!(iterator, held).map(f).flat_map(descend), nothing())
+    }
+    recorded ByValue __ad_scan[State, B, F, D, DS, DF](iterator: I => held: D, state: State => d_state: DS, f: F => _: DF)
+        -> Answering<
+            impl Iterator<Item = Pair<B, Of<B, M>>> + use<I, M, State, B, F, D, DS, DF, Stable, Seeded>, B, Of<B, M>
+        > => Stream<Of<B, M>>
+    where [State: Shadowed, B: Shadowed, F: FnMut(&mut State, I::Item) -> Option<B>, D: Source<M, I>, DS: Shadow, DF: Shadow] {
+        let (mut f, mut d_state) = (f, convert::<M, _, _, Of<State, M>>(tape, &state, d_state));
+        let step = move |state: &mut State, (item, held): Pair<_, Passed<M, I, D>>| {
+            let (result, held) = if_tape::<M, _>(|tape| match tape {
+                Some(tape) => lend(tape, &mut d_state, |tape, place| apply(tape, (Held::bare(place), held), || f(state, item))),
+                None => (f(state, item), nothing::<Maybe<Of<B, M>>>()),
+            });
+            result.zip(Some(inner(held)))
+        };
+        answering::<M, _, _, _>(pairs(iterator, held).scan(state, step))
+    }
+    recorded ByValue __ad_peekable[D](iterator: I => held: D)
+        -> Peekable<M, Pairs!(I, D, Passed<M, I, D>; I D)> => Stream<Passed<M, I, D>> where [D: Source<M, I>] {
+        (Peekable::new(pairs(iterator, held)), nothing())
+    }
+}

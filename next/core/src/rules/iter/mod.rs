@@ -1,0 +1,22 @@
+//! Iterators that the compiler did not fuse.
+//!
+//! A chain stays a chain of std's own adaptors around the user's own closures, so it draws exactly what the plain one
+//! does. Small `map`s between them pass each item's shadow along through the mailbox.
+
+#[macro_use]
+mod pairs;
+
+#[macro_use]
+mod adaptors;
+mod consumers;
+#[macro_use]
+mod gather;
+mod peekable;
+mod returned;
+mod sieve;
+pub mod sources;
+
+pub use adaptors::Adaptors;
+pub use consumers::{Consumers, Measures};
+pub use gather::buffer;
+pub use pairs::{Answering, Pair, Passed, Source, answering, on_tape, pairs, start, stream, with_tape};

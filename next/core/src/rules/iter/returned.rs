@@ -1,0 +1,80 @@
+//! Shadows that have to be told from an iterator's type: behind a `dyn`, or from the closure of a `flat_map`.
+
+use super::pairs::Driven;
+use super::peekable::Peekable;
+use crate::rules::define::prelude::*;
+use crate::runtime::call::{Addressed, Answered, Finding, Queue, Stream};
+use crate::runtime::shadow::{Boxed, Keep, Pointee};
+use core::{iter, ops, slice};
+
+#[diagnostic::on_unimplemented(
+    message = "cotangent cannot flatten `{Self}`",
+    note = "collect it into a `Vec` first, or use two `for` loops"
+)]
+pub trait Returned {
+    type Shadow<M: Mode>;
+}
+
+impl<T: Shadowed> Returned for T {
+    type Shadow<M: Mode> = Keep<<Of<T, M> as Shadow>::Live, Of<T, M>>;
+}
+
+/// An iterator as an adaptor holds it.
+pub trait Adapted {
+    type Finder<M: Mode>;
+}
+
+macro_rules! finders {
+    ($([$($generics:tt)*] $Iterator:ty => $Finder:ty;)*) => {$(
+        impl<$($generics)*> Adapted for $Iterator {
+            type Finder<M: Mode> = $Finder;
+        }
+
+        impl<$($generics)*> Returned for $Iterator {
+            type Shadow<M: Mode> = Finding<$Finder>;
+        }
+    )*};
+    (slices $($Iterator:ident)*) => { finders!($([T: Shadowed] slice::$Iterator<'_, T> => Addressed<Of<T, M>>;)*); };
+    (adaptors $($Iterator:ident)*) => { finders!($([I: Adapted] iter::$Iterator<I> => I::Finder<M>;)*); };
+}
+
+finders!(slices Iter IterMut Windows Chunks ChunksMut ChunksExact ChunksExactMut RChunks);
+finders!(adaptors Rev Skip Take StepBy Fuse Cycle);
+finders! {
+    [I: Adapted] iter::Enumerate<I> => (Inert, I::Finder<M>);
+    [A: Adapted, B: Adapted] iter::Zip<A, B> => (A::Finder<M>, B::Finder<M>);
+    [I: Iterator, B: Shadowed, F: FnMut(I::Item) -> B] iter::Map<I, F> => Answered<Of<B, M>>;
+    [I: Iterator, U: IntoIterator<Item: Shadowed>, F: FnMut(I::Item) -> U] iter::FlatMap<I, U, F> => Answered<Of<U::Item, M>>;
+    [Own, I: Iterator<Item: Shadowed>, D] Driven<Own, I, D> => Answered<Of<I::Item, M>>;
+    [Own, T: Shadowed, S, P: Iterator<Item = (T, S)>] Peekable<Own, P> => Answered<Of<T, M>>;
+    // These are constants, since the rules make none of them.
+    ['a, T: Shadowed + 'a, I: Iterator<Item = &'a T>] iter::Copied<I> => Answered<Of<T, M>>;
+    ['a, T: Shadowed + 'a, I: Iterator<Item = &'a T>] iter::Cloned<I> => Answered<Of<T, M>>;
+    [I: Iterator<Item: Shadowed>, F] iter::Filter<I, F> => Answered<Of<I::Item, M>>;
+    [T: Shadowed] iter::Repeat<T> => Answered<Of<T, M>>;
+    [T: Shadowed] iter::RepeatN<T> => Answered<Of<T, M>>;
+    [T: Shadowed] iter::Once<T> => Answered<Of<T, M>>;
+}
+
+macro_rules! ranges {
+    ($($Range:ident)*) => {$(
+        impl<T> Adapted for ops::$Range<T> {
+            type Finder<M: Mode> = Inert;
+        }
+    )*};
+}
+
+ranges!(Range RangeInclusive RangeFrom);
+
+impl<T: Shadowed> Returned for std::vec::IntoIter<T> {
+    type Shadow<M: Mode> = Queue<Of<T, M>>;
+}
+
+impl<T: Shadowed, const N: usize> Returned for core::array::IntoIter<T, N> {
+    type Shadow<M: Mode> = Queue<Of<T, M>>;
+}
+
+impl<T: Shadowed> Pointee for dyn Iterator<Item = T> + '_ {
+    type Borrowed<M: Mode> = Ptr<Stream<Of<T, M>>>;
+    type Boxed<M: Mode> = Boxed<Stream<Of<T, M>>>;
+}
