@@ -2,7 +2,7 @@
 
 pub use crate::api::roles::{Fixed, Lent, Shared, Value};
 pub use crate::api::signature::{AllConst, ReturnsBorrow, Takes, TakesClosure};
-pub use crate::api::{Caller, Closure, Companion, Second, Variant, Wide};
+pub use crate::api::{Caller, Closure, Companion, Explained, Name, Second, Variant, Wide};
 pub use crate::numerics::differences::check;
 pub use crate::runtime::call::Collection;
 pub use crate::runtime::flag::{Flag, Inert, No, Or, Yes};

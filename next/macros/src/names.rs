@@ -2,10 +2,28 @@
 
 use proc_macro2::{Ident, Span};
 use quote::format_ident;
+use std::cell::Cell;
+
+thread_local! {
+    static LOCATION: Cell<Option<Span>> = const { Cell::new(None) };
+}
+
+/// Runs `generate` with rustc's errors in its tokens reported at `span`.
+pub fn located<R>(span: Span, generate: impl FnOnce() -> R) -> R {
+    let outer = LOCATION.replace(Some(span));
+    let result = generate();
+    LOCATION.set(outer);
+    result
+}
+
+/// The span of a generated token.
+pub fn here() -> Span {
+    LOCATION.get().map_or(Span::mixed_site(), reported_at)
+}
 
 /// A local variable that the user's code cannot name.
 pub fn local(name: &str) -> Ident {
-    Ident::new(&format!("__{name}"), Span::mixed_site())
+    Ident::new(&format!("__{name}"), here())
 }
 
 /// A span for generated code that is reported at the user's tokens.
@@ -29,6 +47,11 @@ pub const SELF: &str = "__self";
 /// The type of zero size that holds the variant of the free function `name`.
 pub fn marker(name: &Ident) -> Ident {
     format_ident!("__cotangent_{}", name)
+}
+
+/// The runtime's `name(text)`, so that rustc need not evaluate it.
+pub fn hash(text: &str) -> u64 {
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
 }
 
 /// Whether a name follows the convention for a type, a variant or a constant.

@@ -14,14 +14,17 @@ use super::wrappers::{InBatch, InForward, InReverse, UnwrapAll};
 use crate::numerics::differences::Run;
 use crate::numerics::matrix::Matrix;
 use crate::numerics::sparse::{Pattern, SparseMatrix, detect};
-use crate::runtime::flag::{Flag, No};
+use crate::runtime::call::Callee;
+use crate::runtime::flag::Flag;
 use crate::runtime::mode::{Forward, Reverse};
 use crate::runtime::scalar::Lanes;
 use crate::tangent::Differentiable;
 use core::marker::PhantomData;
 
-/// What the name of an `#[autodiff]` function means as a type. `Curved` says whether `check!` tries second order.
-pub struct Companion<F, P, K, const ARITY: usize, Curved = No>(PhantomData<(F, P, K, Curved)>);
+/// What the name of an `#[autodiff]` function means as a type.
+///
+/// `Facts` is a pair: whether `check!` tries second order, and the list of the parameters' names.
+pub struct Companion<F, P, K, const ARITY: usize, Facts>(PhantomData<(F, P, K, Facts)>);
 
 /// What `differentiable!` makes.
 pub struct Closure<F, P, K, const ARITY: usize>(pub F, pub PhantomData<(P, K)>);
@@ -34,13 +37,27 @@ impl<F: Clone, P, K, const ARITY: usize> Clone for Closure<F, P, K, ARITY> {
 
 impl<F: Copy, P, K, const ARITY: usize> Copy for Closure<F, P, K, ARITY> {}
 
-impl<F: Default, P, K, const ARITY: usize, Curved> Companion<F, P, K, ARITY, Curved> {
+impl<F: Default, P, K, const ARITY: usize, Facts> Companion<F, P, K, ARITY, Facts> {
     #[doc(hidden)]
     #[inline]
     pub fn __callee() -> F {
         F::default()
     }
 }
+
+/// A function with the option `explain`.
+#[diagnostic::on_unimplemented(message = "this function has no report; write `#[autodiff(explain)]` on it")]
+pub trait Explained {
+    const EXPLAIN: &'static str;
+}
+
+impl<B: Explained, R, W, L, S, P, K, const ARITY: usize, Facts> Companion<Callee<B, R, W, L, S>, P, K, ARITY, Facts> {
+    /// What was generated, and why.
+    pub const EXPLAIN: &'static str = B::EXPLAIN;
+}
+
+/// The name of a parameter, by its hash.
+pub struct Name<const HASH: u64>;
 
 /// Declares one entry point. It gives the list of arguments the type `L`, and the result the type `R`.
 macro_rules! entry {
@@ -200,7 +217,7 @@ macro_rules! entries {
 macro_rules! companion {
     ($arity:literal $($A:ident $a:ident)*) => {
         #[allow(clippy::too_many_arguments, clippy::type_complexity)]
-        impl<F: Default, P, K, Curved: Flag> Companion<F, P, K, $arity, Curved> {
+        impl<F: Default, P, K, Curved: Flag, Names> Companion<F, P, K, $arity, (Curved, Names)> {
             entries!([[] &F::default(); $($A $a)*]);
 
             wrapped_entry! { [[] &F::default(); $($A $a)*]

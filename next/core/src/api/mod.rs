@@ -14,7 +14,7 @@ mod sweeps;
 mod variant;
 mod wrappers;
 
-pub use entries::{Closure, Companion};
+pub use entries::{Closure, Companion, Explained, Name};
 pub use matrices::Wide;
 pub use sweeps::Second;
 pub use variant::{Caller, Variant};

@@ -87,7 +87,11 @@ impl<M: Mode, Values, Shadows: Shadow, Stable: Flags, Seeded: Flag, Value, Seed:
 }
 
 #[inline]
-fn same<From: Shadow, To: Shadow>(shadow: From) -> To {
+pub(super) fn same<From: Shadow, To: Shadow>(shadow: From) -> To {
+    // A result that plainly holds no float has the shadow of a constant, whatever its type.
+    if !From::Live::SET && !To::Live::SET {
+        return To::ZERO;
+    }
     *(&shadow as &dyn Any).downcast_ref().expect("cotangent: a variant and its companion disagree on a shadow")
 }
 

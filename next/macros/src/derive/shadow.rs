@@ -2,8 +2,9 @@
 
 use super::model::{Field, Item, Subject, Variant, label};
 use super::types::Content;
+use crate::names;
 use proc_macro2::{Ident, Literal, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{GenericParam, Generics, parse_quote};
 
 /// One field of the shadow.
@@ -208,9 +209,6 @@ fn fields(item: &Item, cells: &[Cell<'_>], generics: &Generics, this: &TokenStre
     impls.collect()
 }
 
-/// The runtime's `name(text)`, as a literal that rustc need not evaluate.
 fn hash(text: &str) -> TokenStream {
-    let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    let hash = Literal::u64_suffixed(text.bytes().fold(0xcbf2_9ce4_8422_2325, step));
-    quote!(#hash)
+    Literal::u64_suffixed(names::hash(text)).into_token_stream()
 }

@@ -47,23 +47,20 @@ pub fn emit(function: &ItemFn, options: &Options, errors: &mut Errors) -> TokenS
     let (outer, own) = (marker_generics(&signature), remaining_generics(&signature));
     let variant = Variant { signature: &signature, options, outer: &outer, own: &own };
     let (name, krate, arguments) = (names::marker(signature.name()), &options.krate, names_of(&outer, false));
-    let (declaration, callee) = (marker(&name, &function.vis, &outer), variant.callee(&quote!(Self), None));
+    let declaration = marker(&name, &function.vis, &outer);
     let (head, body) =
         (variant.sweep_head(&format_ident!("sweep"), quote!()), variant.sweep_body(&function.block, None, errors));
     let (run, lift, quiet) = (variant.run(&quote!(Self::sweep), quote!()), lift(&variant), quiet());
-    let (anchor, text) = (format_ident!("__cotangent_at_{}", signature.name()), signature.name().to_string());
-    let companion = companion::emit(&signature, options);
+    let (anchor, text) = (format_ident!("__cotangent_at_{}", signature.name()), options.name.as_ref().unwrap_or(signature.name()).to_string());
+    let ty = quote!(#name<#(#arguments),*>);
+    let holder = companion::Marker { callee: variant.callee(&ty, None), ty, generics: &outer, remaining: &own, try_visit: None };
+    let companion = companion::emit(&signature, options, &holder);
     quote! {
         #declaration
 
         const _: () = {
             #quiet
             impl #outer #name<#(#arguments),*> {
-                #[inline]
-                pub fn __callee() -> #callee {
-                    ::core::default::Default::default()
-                }
-
                 /// Whether the function item with this type name is the one that the marker is for.
                 #[inline]
                 pub fn is(&self, item: &str) -> bool {

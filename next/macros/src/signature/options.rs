@@ -35,12 +35,14 @@ pub struct Options {
     pub partials: Option<proc_macro2::Group>,
     pub name: Option<Ident>,
     pub explain: bool,
+    /// Up to this order, rules are differentiated and `check!` compares.
+    pub order: u32,
 }
 
 impl Default for Options {
     fn default() -> Self {
         let (activities, inherited, krate) = (Vec::new(), Vec::new(), syn::parse_quote!(::cotangent));
-        Options { activities, inherited, krate, opaque: false, only: None, partials: None, name: None, explain: false }
+        Options { activities, inherited, krate, opaque: false, only: None, partials: None, name: None, explain: false, order: 1 }
     }
 }
 
@@ -64,7 +66,7 @@ impl Options {
         let mut options = Options {
             inherited,
             krate: self.krate.clone(),
-            opaque: self.opaque,
+            opaque: self.opaque, order: self.order,
             only: self.only.clone(),
             ..Options::default()
         };
@@ -115,7 +117,8 @@ impl Options {
             ("explain", None) => self.explain = true,
             ("partials", None) => self.partials = Some(input.parse()?),
             // Every function has every order, and may recurse.
-            ("recursive" | "slices", None) | ("order", Some(syn::Expr::Lit(_))) => {}
+            ("recursive" | "slices", None) => {}
+            ("order", Some(syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(order), .. }))) => self.order = order.base10_parse()?,
             ("name", Some(_)) if word.is_some() => self.name = word.cloned(),
             ("crate", Some(_)) if path.is_some() => self.krate = path.cloned().expect("it is a path"),
             (name, Some(value)) if !OPTIONS.contains(&name) => {
