@@ -3,7 +3,8 @@
 use core::marker::PhantomData;
 
 /// Stands for the type `T`, and holds no value.
-pub struct Witness<T: ?Sized>(PhantomData<T>);
+/// It is invariant, so that inference equates two witnesses at once.
+pub struct Witness<T: ?Sized>(PhantomData<fn(*const T) -> *const T>);
 
 impl<T: ?Sized> Clone for Witness<T> {
     fn clone(&self) -> Self {
@@ -46,4 +47,10 @@ pub fn conjure<T>(_: Witness<T>) -> T {
 /// A place of the witnessed type, for code after [`unreached`].
 pub fn conjure_place<'a, T: ?Sized>(_: Witness<T>) -> &'a mut T {
     unreached()
+}
+
+/// A reference to a value of no size, with any lifetime. It allocates nothing.
+#[inline]
+pub fn lasting<'a, T>(value: T) -> &'a T {
+    Box::leak(Box::new(value))
 }

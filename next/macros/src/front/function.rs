@@ -51,9 +51,13 @@ pub fn emit(function: &ItemFn, options: &Options, errors: &mut Errors) -> TokenS
     let (head, body) =
         (variant.sweep_head(&format_ident!("sweep"), quote!()), variant.sweep_body(&function.block, None, errors));
     let (run, lift, quiet) = (variant.run(&quote!(Self::sweep), quote!()), lift(&variant), quiet());
-    let (anchor, text) = (format_ident!("__cotangent_at_{}", signature.name()), options.name.as_ref().unwrap_or(signature.name()).to_string());
+    let (anchor, text) = (
+        format_ident!("__cotangent_at_{}", signature.name()),
+        options.name.as_ref().unwrap_or(signature.name()).to_string(),
+    );
     let ty = quote!(#name<#(#arguments),*>);
-    let holder = companion::Marker { callee: variant.callee(&ty, None), ty, generics: &outer, remaining: &own, try_visit: None };
+    let holder =
+        companion::Marker { callee: variant.callee(&ty, None), ty, generics: &outer, remaining: &own, try_visit: None };
     let companion = companion::emit(&signature, options, &holder);
     quote! {
         #declaration

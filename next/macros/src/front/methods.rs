@@ -3,7 +3,7 @@
 use super::variant::{Variant, joined, marker, names_of, quiet};
 use crate::errors::Errors;
 use crate::names;
-use crate::signature::rewrite::ReplaceSelf;
+use crate::signature::rewrite::{ReplaceSelf, mentions};
 use crate::signature::{Options, Receiver, Signature};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
@@ -54,7 +54,10 @@ pub fn emit(block: &ItemImpl, method: &ImplItemFn, options: &Options, errors: &m
         (variant.sweep_head(&format_ident!("sweep"), quote!()), variant.sweep_body(&method.block, None, errors));
     let (run, (generics, _, clause)) = (variant.run(&quote!(Self::sweep), quote!()), outer.split_for_impl());
     let publication = match of_trait {
-        Some(path) => std_variant(&variant, &body, owner, path),
+        Some(path) => {
+            let arguments = names_of(&outer, false);
+            std_variant(&variant, &quote!(#name<#(#arguments),*>), owner, path)
+        }
         None => {
             let (descriptor, callee, visibility) =
                 (names::descriptor(signature.name()), variant.callee(&body, Some(owner)), &method.vis);
@@ -98,7 +101,12 @@ fn std_variant(variant: &Variant, body: &TokenStream, owner: &Type, path: &syn::
     let Some(first) = parameters.first() else { return TokenStream::new() };
     let mut own = if kind == "Gather" { syn::Generics::default() } else { variant.own.clone() };
     own.params.push(syn::parse_quote!(__M: #rt::mode::Mode));
-    let generics = joined(variant.outer, &own);
+    let mut generics = joined(variant.outer, &own);
+    // A method names its own lifetimes for what its `impl` elides.
+    let types = parameters.iter().map(|parameter| &parameter.ty);
+    let header = quote!(#(#types)* #output #owner);
+    let is_used = |parameter: &syn::GenericParam| !matches!(parameter, syn::GenericParam::Lifetime(own) if !mentions(&header, &own.lifetime.ident.to_string()));
+    generics.params = generics.params.into_iter().filter(is_used).collect();
     let (predicates, captured) =
         (generics.where_clause.iter().flat_map(|clause| &clause.predicates), names_of(&generics, true));
     let bounds =

@@ -11,11 +11,12 @@ use crate::signature::rewrite::NameLifetimes;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit_mut::VisitMut;
-use syn::{Attribute, ImplItem, Item, ItemImpl, ItemMod, ItemTrait, TraitItem};
+use syn::{Attribute, Expr, ImplItem, Item, ItemImpl, ItemMod, ItemTrait, TraitItem};
 
 pub fn autodiff(arguments: TokenStream, tokens: TokenStream) -> TokenStream {
     // rustc has reported a syntax error already.
-    let Ok(item) = syn::parse2::<Item>(tokens.clone()) else { return tokens };
+    let Ok(mut item) = syn::parse2::<Item>(tokens.clone()) else { return tokens };
+    Parenthesise.visit_item_mut(&mut item);
     let mut errors = Errors::default();
     let options = Options::default().refined(arguments, &mut errors);
     if !matches!(item, Item::Fn(_) | Item::Impl(_) | Item::Trait(_) | Item::Mod(ItemMod { content: Some(_), .. })) {
@@ -26,6 +27,32 @@ pub fn autodiff(arguments: TokenStream, tokens: TokenStream) -> TokenStream {
         ));
     }
     [expand(item, &options, &mut errors), errors.into_tokens()].into_iter().collect()
+}
+
+/// Puts parentheses around each `$fragment` of a `macro_rules!`, whose grouping rustc forgets when a macro returns it.
+struct Parenthesise;
+
+impl VisitMut for Parenthesise {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        syn::visit_mut::visit_expr_mut(self, expr);
+        if let Expr::Group(group) = expr {
+            let inner = (*group.expr).clone();
+            let binds_loosely = matches!(
+                inner,
+                Expr::Binary(_)
+                    | Expr::Unary(_)
+                    | Expr::Cast(_)
+                    | Expr::Range(_)
+                    | Expr::Reference(_)
+                    | Expr::Closure(_)
+            );
+            *expr = if binds_loosely {
+                syn::parse_quote_spanned!(crate::names::reported_at(group.group_token.span)=> (#inner))
+            } else {
+                inner
+            };
+        }
+    }
 }
 
 /// What was generated for an item exists only where the item does.
@@ -43,7 +70,8 @@ fn expand(item: Item, options: &Options, errors: &mut Errors) -> TokenStream {
     match item {
         Item::Fn(function) => {
             let generated = conditional(&function.attrs, function::emit(&function, options, errors));
-            quote!(#function #generated)
+            // Its derivatives may be all that is used of it.
+            quote!(#[allow(dead_code)] #function #generated)
         }
         Item::Impl(block) => implementation(block, options, errors),
         Item::Trait(declaration) => declaration_of_trait(declaration, options, errors),
@@ -100,6 +128,7 @@ fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -
         let options = options.for_inner(&mut method.attrs, errors);
         if let Some(name) = own_trait {
             members.push(conditional(&method.attrs, traits::implement(&named, name, method, &options, errors)));
+            beside.extend(conditional(&method.attrs, traits::refuse_hidden(&named, method)));
         } else if path.is_none() || std_method.as_ref().is_some_and(|(name, _)| method.sig.ident == name) {
             beside.extend(conditional(&method.attrs, methods::emit(&named, method, &options, errors)));
         }

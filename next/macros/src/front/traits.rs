@@ -105,9 +105,42 @@ pub fn implement(
     };
     signature.bounds.retain(|bound| !is_outer(bound));
     let variant = Variant { signature: &signature, options, outer: &block.generics, own: &signature.generics };
-    let head = variant.sweep_head(&sweep_name(&method.sig.ident), quote!(for<'__any> Self: ::core::marker::Sized));
+    let head = variant.sweep_head(&sweep_name(&method.sig.ident), quote!());
     let body = variant.sweep_body(&method.block, Some(trait_name), errors);
     quote!(#[inline] #head #body)
+}
+
+/// Fails the build if the type has a plain inherent method that hides this one. A call would run that one, and find the
+/// variant of this. The module has no trait in scope, so each name in it is the type's own or else the fallback.
+pub fn refuse_hidden(block: &ItemImpl, method: &ImplItemFn) -> TokenStream {
+    let (owner, name) = (&block.self_ty, &method.sig.ident);
+    let is_users = |path: &syn::Path| {
+        path.segments
+            .last()
+            .is_some_and(|last| names::is_capitalised(&last.ident) && last.ident != "Vec" && last.ident != "Option")
+    };
+    if !block.generics.params.is_empty() || !matches!(&**owner, Type::Path(ty) if is_users(&ty.path)) {
+        return TokenStream::new();
+    }
+    let (descriptor, quiet) = (names::descriptor(name), quiet());
+    let message = format!(
+        "a method `{name}` of the type itself hides this one, and has no derivative; add `#[autodiff]` to it, or rename it"
+    );
+    quote::quote_spanned! {names::reported_at(name.span())=>
+        #quiet
+        const _: () = {
+            #[no_implicit_prelude]
+            mod hidden {
+                pub(super) trait Subject<const IS_PLAIN: bool> { type Owner: ?::core::marker::Sized; }
+                impl Subject<false> for () { type Owner = (); }
+                trait Fallback { const #name: u8 = 0; const #descriptor: u8 = 0; }
+                impl<T: ?::core::marker::Sized> Fallback for T {}
+                const IS_PLAIN: bool = ::core::mem::size_of_val(&<<() as Subject<true>>::Owner>::#descriptor) == 1;
+                const _: () = ::core::assert!(::core::mem::size_of_val(&<<() as Subject<IS_PLAIN>>::Owner>::#name) == 1, #message);
+            }
+            impl hidden::Subject<true> for () { type Owner = #owner; }
+        };
+    }
 }
 
 /// The bounds that an annotated `impl` needs of its type parameters, in every mode.

@@ -69,6 +69,28 @@ pub fn marker(name: &Ident, visibility: &syn::Visibility, generics: &Generics) -
     }
 }
 
+/// Writes the parameters' types on a closure that is returned, which in the plain function gets them from `output`.
+fn type_returned_closure(body: &mut Block, output: &Type) {
+    let (Some(syn::Stmt::Expr(syn::Expr::Closure(closure), None)), Type::ImplTrait(output)) =
+        (body.stmts.last_mut(), output)
+    else {
+        return;
+    };
+    let signature = output.bounds.iter().find_map(|bound| match bound {
+        TypeParamBound::Trait(bound) => match &bound.path.segments.last()?.arguments {
+            syn::PathArguments::Parenthesized(signature) => Some(signature),
+            _ => None,
+        },
+        _ => None,
+    });
+    for (input, ty) in closure.inputs.iter_mut().zip(signature.iter().flat_map(|signature| &signature.inputs)) {
+        if !matches!(input, syn::Pat::Type(_)) {
+            let (pat, ty) = (Box::new(input.clone()), Box::new(ty.clone()));
+            *input = syn::Pat::Type(syn::PatType { attrs: vec![], pat, colon_token: Default::default(), ty });
+        }
+    }
+}
+
 pub struct Variant<'a> {
     pub signature: &'a Signature,
     pub options: &'a Options,
@@ -158,6 +180,7 @@ impl Variant<'_> {
     pub fn sweep_body(&self, body: &Block, own_trait: Option<&Ident>, errors: &mut Errors) -> TokenStream {
         let (signature, mut body) = (self.signature, body.clone());
         RenameSelf.visit_block_mut(&mut body);
+        type_returned_closure(&mut body, &signature.output);
         if signature.returns_iterator {
             let stream = names::local("stream");
             body = parse_quote!({ #stream(#body) });

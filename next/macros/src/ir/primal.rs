@@ -45,6 +45,8 @@ pub enum Expected {
     Nothing,
     Type(Code),
     Witness(Ident),
+    /// The value is a closure that is printed inside its call. Its body starts with this.
+    InPlace(Code),
 }
 
 /// A variable and a path into it. The same path leads through its shadow.
@@ -159,7 +161,10 @@ pub struct Call {
     /// Set where the result's derivative is not needed. A callee without one may then read active values, given the
     /// places to freeze and to inspect that prove that it does no more.
     pub observed: Option<(Vec<Code>, Vec<Code>)>,
-    /// The witness of the plain call's type, if one was made to infer an argument's.
+    /// The arguments of the plain call. They differ only in their closures, and then so may the type of the result.
+    pub plain: Vec<Code>,
+    pub has_closures: bool,
+    /// The witness of the plain call's type, if anything else has to be equated with it.
     pub witness: Option<Ident>,
     /// Set by the activity analysis, if rustc knows by this point whether any argument is active.
     pub gate: Option<Flag>,
@@ -209,6 +214,22 @@ pub struct Receiver {
 }
 
 impl Call {
+    pub fn new(callee: Callee, arguments: Vec<Atom>, span: Span) -> Call {
+        let (accepts, plain) = (Vec::new(), Vec::new());
+        Call {
+            callee,
+            arguments,
+            accepts,
+            observed: None,
+            plain,
+            has_closures: false,
+            witness: None,
+            gate: None,
+            pullback: None,
+            span,
+        }
+    }
+
     /// The variables whose shadows are passed, the receiver's first.
     pub fn inputs(&self) -> Vec<Option<Var>> {
         let receiver = match &self.callee {

@@ -13,7 +13,7 @@ use proc_macro2::Span;
 pub fn linearise(program: &mut Program) {
     let Program { tables, main } = program;
     main.for_each(&mut |function: &mut Function| {
-        let mut pass = Pass { tables, owner: function.label, out: Vec::new() };
+        let mut pass = Pass { tables, owner: function.label, out: Vec::new(), span: Span::call_site() };
         pass.body(&mut function.body);
         pass.has_shadow(function.result);
         for (index, parameter) in function.parameters.iter().enumerate() {
@@ -31,6 +31,8 @@ struct Pass<'a> {
     tables: &'a mut Tables,
     owner: Label,
     out: Vec<Stmt>,
+    /// That of the latest place, where errors in its data are reported.
+    span: Span,
 }
 
 /// A place's pointer, and the key of each step that peeled it.
@@ -50,7 +52,7 @@ impl Pass<'_> {
     }
 
     fn datum_variable(&mut self) -> Var {
-        self.tables.variable(self.owner, Class::Unknown, Span::call_site())
+        self.tables.variable(self.owner, Class::Unknown, self.span)
     }
 
     fn compute(&mut self, datum: Datum) -> Var {
@@ -94,6 +96,7 @@ impl Pass<'_> {
 
     /// The pointer to a place's shadow. It is `checked` if the value's own bounds checks have not run yet.
     fn pointer(&mut self, place: &Place, checked: bool) -> Pointer {
+        self.span = place.span;
         self.has_shadow(place.root);
         if self.tables[place.root].owner != self.owner {
             self.escapes(place.root, Flag::Known(true));

@@ -2,10 +2,10 @@
 
 use super::{Printer, mode, tape, unreached};
 use crate::intrinsics;
-use crate::ir::{Call, Callee, Code, Flag, Receiver, Var};
+use crate::ir::{Atom, Call, Callee, Code, Flag, Receiver, Var};
 use crate::names;
-use proc_macro2::{Ident, Span};
-use quote::{format_ident, quote, quote_spanned};
+use proc_macro2::Ident;
+use quote::format_ident;
 use syn::{GenericArgument, PathArguments};
 
 fn last(path: &syn::ExprPath) -> &syn::PathSegment {
@@ -63,11 +63,14 @@ impl Printer<'_> {
     }
 
     pub(super) fn call(&mut self, out: Var, call: &Call) -> Code {
-        let (tape, mode, span) = (tape(), mode(), names::reported_at(call.span));
+        let (tape, mode) = (tape(), mode());
         let [value, shadow, pullback, pins_flag] = ["value", "shadow", "pullback", "pins"].map(names::local);
-        let arguments: Vec<Code> = call.arguments.iter().map(|argument| self.code(argument)).collect();
+        let mut argument = |atom: &Atom| {
+            atom.var().and_then(|var| self.in_place.remove(&var)).unwrap_or_else(|| self.tables.code(atom))
+        };
+        let arguments: Vec<Code> = call.arguments.iter().map(&mut argument).collect();
         let shadows = call.inputs().into_iter().map(|input| self.moved(input));
-        let shadows = quote_spanned!(span=> (#(#shadows,)*));
+        let shadows = quote!((#(#shadows,)*));
         let finish = [
             self.set(out, quote!(#shadow)),
             self.keep_pullback(call.pullback.expect("it is linearised")),
@@ -75,24 +78,25 @@ impl Printer<'_> {
         ];
         let finish: Code = finish.into_iter().collect();
         let run = match &call.callee {
-            Callee::Operator(tag) => quote_spanned!(span=>
-                __rt::call::operands(#mode, __rt::call::tag::#tag, #(__rt::witness::type_of(&#arguments)),*)
-                    .rule()
-                    .apply(#tape, (#(#arguments,)*), #shadows)
-            ),
+            Callee::Operator(tag) => {
+                quote!(__rt::call::operands(#mode, __rt::call::tag::#tag, #(__rt::witness::type_of(&#arguments)),*)
+                        .rule()
+                        .apply(#tape, (#(#arguments,)*), #shadows)
+                )
+            }
             Callee::Intrinsic(path) => {
                 let krate = self.krate;
-                quote_spanned!(span=> #krate::#path(#tape, (#(#arguments,)*), #shadows))
+                quote!(#krate::#path(#tape, (#(#arguments,)*), #shadows))
             }
             Callee::Closure(function) => {
                 let (flag, function) =
                     (self.flag(&function.var().map_or(Flag::Known(false), Flag::Live)), self.code(function));
-                quote_spanned!(span=> __rt::call::call(#tape, #flag, #shadows, || (#function)(#(#arguments),*)))
+                quote!(__rt::call::call(#tape, #flag, #shadows, || (#function)(#(#arguments),*)))
             }
             Callee::Next { iterator, pins } => {
                 let (pointer, iterator) = (self.pointer(*iterator), iterator.temporary());
                 let pins = self.define_flag(*pins, quote!(#pins_flag));
-                return quote_spanned!(span=> {
+                return quote!({
                     let (#value, #shadow, #pins_flag, #pullback) = __rt::call::next(#tape, &mut #iterator, #pointer);
                     #pins #finish
                 });
@@ -103,23 +107,23 @@ impl Printer<'_> {
     }
 
     /// What differs between the kinds of call: the name, what comes first, the plain call, and the lookup.
-    fn lookup(&mut self, call: &Call, arguments: &[Code], span: Span) -> (Ident, Code, Code, Code) {
+    fn lookup(&mut self, call: &Call, arguments: &[Code]) -> (Ident, Code, Code, Code) {
         let [function, owner, value] = ["function", "owner", "value"].map(names::local);
         let plain = call.callee.applied_to(arguments);
         match &call.callee {
             Callee::Function(path) => {
                 let (site, text) = (names::local("site"), last(path).ident.to_string());
                 let found = self.with_companion(path, true, |companion| {
-                    quote_spanned!(span=> {
+                    quote!({
                         let #value = #companion::__callee();
-                        #site.confirm(#value.body.is(::core::any::type_name_of_val(&#function)), #text);
+                        #site.confirm(#value.body.is(::core::any::type_name_of_val(#function)), #text);
                         #value
                     })
                 });
                 (
                     last(path).ident.clone(),
-                    quote!(let #function = #path;),
-                    quote_spanned!(call.span=> #function(#(#arguments),*)),
+                    quote!(let ref #function = #path;),
+                    quote!((*#function)(#(#arguments),*)),
                     found,
                 )
             }
@@ -128,29 +132,24 @@ impl Printer<'_> {
                 let name = &last(path).ident;
                 descriptor.path.segments.pop();
                 descriptor.path.segments.push(names::descriptor(name).into());
-                let found = described(
-                    quote_spanned!(span=> #descriptor(__rt::witness::conjure_place(__rt::witness::witness()))),
-                );
+                let found = described(quote!(#descriptor(__rt::witness::conjure_place(__rt::witness::witness()))));
                 (name.clone(), Code::new(), plain, found)
             }
             Callee::Associated { owner: ty, path } => {
                 let (name, first) = (&last(path).ident, arguments.first());
                 let descriptors = self.lookups.method(name);
                 let Some(ty) = ty else {
-                    let found = described(
-                        quote_spanned!(span=> __rt::find_function!(__rt::witness::type_of(&#first), #descriptors)),
-                    );
+                    let found = described(quote!(__rt::find_function!(__rt::witness::type_of(&#first), #descriptors)));
                     return (name.clone(), Code::new(), plain, found);
                 };
                 // The owner's type arguments may be left out, and are then taken from the result.
                 let plain = quote!({ let #value = #plain; __rt::call::tie(#owner, &#value).attempt(); #value });
-                let found = described(quote_spanned!(span=> __rt::find_function!(#owner, #descriptors)));
-                (name.clone(), quote_spanned!(span=> let #owner = #ty::__owner();), plain, found)
+                let found = described(quote!(__rt::find_function!(#owner, #descriptors)));
+                (name.clone(), quote!(let #owner = #ty::__owner();), plain, found)
             }
             Callee::Method { receiver, name, .. } => {
                 let (code, descriptors) = (&receiver.code, self.lookups.method(name));
-                let found =
-                    described(quote_spanned!(span=> __rt::find_method!(__rt::witness::type_of(&#code), #descriptors)));
+                let found = described(quote!(__rt::find_method!(__rt::witness::type_of(&#code), #descriptors)));
                 (name.clone(), Code::new(), plain, found)
             }
             _ => unreachable!("the other callees need no lookup"),
@@ -158,26 +157,26 @@ impl Printer<'_> {
     }
 
     /// The receiver, as the method takes it. Only the arm for the way that it does is borrow-checked.
-    fn adjusted(receiver: &Receiver, span: Span) -> Code {
+    fn adjusted(receiver: &Receiver) -> Code {
         let (callee, how, code) = (names::local("callee"), names::local("how"), &receiver.code);
         let in_place = (!receiver.may_move).then(|| quote!(.in_place()));
-        let moving = receiver.may_move.then(|| quote_spanned!(span=> 0 => #how.moving().pass(#code),));
-        let lending = receiver.may_lend.then(|| quote_spanned!(span=> 1 => #how.lending().pass(&mut #code),));
-        quote_spanned!(span=> { let #how = &#callee.receiver #in_place; match #how.way() { #moving #lending _ => #how.sharing().pass(&#code) } })
+        let moving = receiver.may_move.then(|| quote!(0 => #how.moving().pass(#code),));
+        let lending = receiver.may_lend.then(|| quote!(1 => #how.lending().pass(&mut #code),));
+        quote!({ let #how = &#callee.receiver #in_place; match #how.way() { #moving #lending _ => #how.sharing().pass(&#code) } })
     }
 
     fn site(&mut self, call: &Call, arguments: &[Code], shadows: Code, finish: Code) -> Code {
-        let (tape, span) = (tape(), names::reported_at(call.span));
+        let tape = tape();
         let [site, callee, from, to, admitted, this, value, shadow, pullback, frozen] =
             ["site", "callee", "from", "to", "admitted", "this", "value", "shadow", "pullback", "frozen"]
                 .map(names::local);
-        let (name, before, mut plain, found) = self.lookup(call, arguments, span);
+        let (name, before, mut plain, found) = self.lookup(call, &call.plain);
         if let Some(witness) = &call.witness {
-            plain = quote!(__rt::witness::like(#witness, #plain));
+            plain = quote!(__rt::witness::like(*#witness, #plain));
         }
         let refusal = match &call.observed {
             Some((borrows, inspected)) => {
-                plain = quote_spanned!(span=> {
+                plain = quote!({
                     #(__rt::body::inspect(#site.refuses(), &#inspected);)*
                     let #frozen = if __rt::flag::is_set(#site.refuses()) {
                         #site.if_refused();
@@ -197,7 +196,7 @@ impl Printer<'_> {
                      call in `constant(..)` if its derivative is meant to be dropped"
                 );
                 let refuse = self.lookups.refusal(&message, "an active value is passed here", call.span);
-                quote_spanned!(span=> #refuse(#site.refuses());)
+                quote!(#refuse(#site.refuses());)
             }
         };
         let (mut values, mut facts, mut receive) = (arguments.to_vec(), Code::new(), None);
@@ -207,7 +206,7 @@ impl Printer<'_> {
             {
                 facts.extend(self.define_flag(flag, quote!(#callee.#fact())));
             }
-            let adjusted = Self::adjusted(receiver, span);
+            let adjusted = Self::adjusted(receiver);
             receive = Some(quote!(let #this = #adjusted;));
             values.insert(0, quote!(#this));
         }
@@ -222,22 +221,35 @@ impl Printer<'_> {
             list = quote!(__rt::flag::tail(#list));
         }
         let accepts = unreached(accepts);
-        quote_spanned!(span=> {
+        let is_closure = |code: &Code| code.clone().into_iter().any(|token| token.to_string() == "|");
+        let seen = values.iter().map(|value| if is_closure(value) { quote!(&()) } else { quote!(&#value) });
+        let (loosen, tie) = match (&call.witness, call.has_closures) {
+            (Some(witness), true) => (
+                quote!(let #callee = __rt::call::loosen(#callee);),
+                quote!(__rt::call::tie(*#witness, &#value).attempt();),
+            ),
+            _ => Default::default(),
+        };
+        quote!({
             let #site = __rt::call::site();
             #before
             if #site.is_plain() {
                 #site.plain(#plain)
             } else {
                 let #callee = #found;
-                #facts #gate #refusal
+                #facts #gate #loosen #refusal
                 let #from = #shadows;
                 #site.enter(&#callee, &#from);
                 #receive
-                let (#to, #admitted) = #site.admit(#tape, &#callee, #from, (#(&#values,)*));
+                let (#to, #admitted) = #site.admit(#tape, &#callee, #from, (#(__rt::memory::seen(#seen),)*));
                 #accepts
-                let (#value, #shadow, #pullback) = #callee.body.run(#tape, (#(#values,)*), #to, __rt::call::advice(()));
-                let (#shadow, #pullback) = #site.finish(#admitted, #shadow, #pullback);
-                #finish
+                match #callee.body.run(#tape, (#(#values,)*), #to, __rt::call::advice(())) {
+                    (#value, #shadow, #pullback) => {
+                        #tie
+                        let (#shadow, #pullback) = #site.finish(#admitted, #shadow, #pullback);
+                        #finish
+                    }
+                }
             }
         })
     }

@@ -3,7 +3,6 @@
 use super::{Printer, Surroundings, lifetime, mode, numbered, slot, tape, unreached};
 use crate::ir::{Class, Code, Flag, Function, Label, Linear, Stmt, Storage, Var};
 use crate::names;
-use quote::quote;
 
 /// The pieces that a function and a closure share.
 struct Parts {
@@ -81,7 +80,7 @@ impl Printer<'_> {
         });
         let witnesses = frames.iter().map(|label| (numbered('w', label.0), quote!(__rt::witness::witness())));
         let (names, values): (Vec<_>, Vec<_>) =
-            flags.map(|name| (name, quote!(__rt::flag::flag()))).chain(witnesses).unzip();
+            flags.map(|name| (name, quote!(__rt::witness::lasting(__rt::flag::flag())))).chain(witnesses).unzip();
         (self.function, self.enclosing) = outer;
         let zero = |var: &Var| {
             if tables.is_real(*var) {
@@ -111,7 +110,7 @@ impl Printer<'_> {
         let Surroundings { krate, output, output_shadow, returns_loan, .. } = surroundings;
         let [runs, pulls, input, seed, shadows, value, result, gradients] =
             ["runs", "pulls", "input", "seed", "shadows", "value", "result", "gradients"].map(names::local);
-        let (tape, witness, lookups) = (tape(), numbered('w', main.label.0), self.lookups.items());
+        let (tape, witness, lookups) = (tape(), numbered('w', main.label.0), self.lookups.items(krate));
         let arguments = (0..main.parameters.len()).map(crate::syntax::argument);
         let (mut received, mut returned) = (Vec::new(), Vec::new());
         for (index, parameter) in main.parameters.iter().enumerate() {

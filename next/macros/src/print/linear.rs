@@ -5,7 +5,6 @@ use crate::intrinsics::Scalar;
 use crate::ir::{Atom, Code, Datum, Linear, Position, Var};
 use crate::names;
 use proc_macro2::{Ident, Span};
-use quote::{quote, quote_spanned};
 
 /// The number by which the runtime names a field or a variant. It is the runtime's `shadow::name`.
 fn hash(name: &str) -> u64 {
@@ -20,7 +19,6 @@ fn rule(scalar: &Scalar) -> Code {
 impl Printer<'_> {
     pub(super) fn computation(&self, out: Var, datum: &Datum) -> Code {
         let (name, mode, at) = (numbered('v', out.0), mode(), |var: &Var| self.datum(*var));
-        let span = names::reported_at(self.tables[out].span);
         let value = match datum {
             Datum::Num(atom) => {
                 let (value, shadow) = (self.code(atom), self.moved(atom.var()));
@@ -33,19 +31,19 @@ impl Printer<'_> {
             Datum::Root(var) => self.pointer(*var),
             Datum::Follow { place, .. } => {
                 let place = at(place);
-                quote_spanned!(span=> __rt::shadow::follow(#place))
+                quote!(__rt::shadow::follow(#place))
             }
             Datum::Key(place) => {
                 let place = at(place);
-                quote_spanned!(span=> __rt::shadow::key(#place))
+                quote!(__rt::shadow::key(#place))
             }
             Datum::Through { place, key } => {
                 let (place, key) = (at(place), at(key));
-                quote_spanned!(span=> __rt::shadow::through(#place, #key))
+                quote!(__rt::shadow::through(#place, #key))
             }
             Datum::Field { place, variant, name } => {
                 let (place, variant, name) = (at(place), hash(variant), hash(name));
-                quote_spanned!(span=> __rt::shadow::field::<#variant, #name, _, _>(#place))
+                quote!(__rt::shadow::field::<#variant, #name, _, _>(#place))
             }
             Datum::Position { position, checked } => {
                 let position = match position {
@@ -57,7 +55,7 @@ impl Printer<'_> {
             }
             Datum::Element { place, position } => {
                 let (place, position) = (at(place), at(position));
-                quote_spanned!(span=> __rt::shadow::element(#place, #position))
+                quote!(__rt::shadow::element(#place, #position))
             }
         };
         quote!(let #name = #value;)
@@ -80,25 +78,18 @@ impl Printer<'_> {
                     }
                 });
                 let shadows = (0..3).map(|index| self.moved(arguments.get(index).and_then(Atom::var)));
-                let span = names::reported_at(self.tables[*out].span);
-                self.set(
-                    *out,
-                    quote_spanned!(span=> __rt::body::tangent(#mode, #rule, [#(#values),*], (#(#shadows,)*))),
-                )
+                self.set(*out, quote!(__rt::body::tangent(#mode, #rule, [#(#values),*], (#(#shadows,)*))))
             }
             Linear::Move { to, from: None } => self.set(*to, quote!(__rt::shadow::zero())),
             Linear::Move { to, from } => self.set(*to, self.moved(*from)),
-            Linear::Admit { to, from, span, .. } => {
+            Linear::Admit { to, from, .. } => {
                 let (from, value, set) = (self.moved(from.var()), self.code(from), self.set(*to, quote!(#shadow)));
-                let admit = quote_spanned!(names::reported_at(*span)=> __rt::shadow::admit(#tape, { #from }, &#value));
+                let admit = quote!(__rt::shadow::admit(#tape, { #from }, &#value));
                 quote!({ let (#shadow, #back) = #admit; #set #keep })
             }
             Linear::Read { out, place, by_reference } => {
                 let (flag, place) = (self.flag(by_reference), self.datum(*place));
-                self.set(
-                    *out,
-                    quote_spanned!(names::reported_at(self.tables[*out].span)=> __rt::shadow::read(#flag, #place)),
-                )
+                self.set(*out, quote!(__rt::shadow::read(#flag, #place)))
             }
             Linear::Write { place, value } => {
                 let (place, value) =
@@ -109,7 +100,7 @@ impl Printer<'_> {
             Linear::Update { place, code, operator, value, pins, .. } => {
                 let (place, shadow, value) = (self.datum(*place), self.moved(value.var()), self.code(value));
                 let (target, pins) = (names::local("target"), self.define_flag(*pins, quote!(#pins_flag)));
-                quote_spanned!(names::reported_at(operator.span())=> {
+                quote!({
                     let #target = &mut #code;
                     let (#pins_flag, #back) =
                         __rt::call::operands(#mode, __rt::call::tag::#operator, __rt::witness::type_of(&#target), __rt::witness::type_of(&#value))
@@ -118,10 +109,10 @@ impl Printer<'_> {
                     #pins #keep
                 })
             }
-            Linear::Seek { position, places, base, index, pins, span, .. } => {
+            Linear::Seek { position, places, base, index, pins, .. } => {
                 let (position, [outer, inner]) = (numbered('v', position.0), places.map(|place| self.datum(place)));
                 let pins = self.define_flag(*pins, quote!(#pins_flag));
-                quote_spanned!(names::reported_at(*span)=> let #position = {
+                quote!(let #position = {
                     let (#position, #pins_flag, #back) = __rt::call::seek(#tape, (#outer, #inner), #base, &(#index));
                     #pins #keep #position
                 };)

@@ -3,7 +3,7 @@
 use crate::ir::Code;
 use crate::names;
 use proc_macro2::{Ident, Span};
-use quote::{format_ident, quote};
+use quote::format_ident;
 use std::collections::BTreeMap;
 
 #[derive(Default)]
@@ -29,13 +29,18 @@ impl Lookups {
         format_ident!("__constant{}", index, span = names::reported_at(span))
     }
 
-    pub fn items(&self) -> Code {
-        let (own, std) =
-            (self.methods.values().map(names::descriptor), self.methods.values().map(names::std_descriptor));
+    pub fn items(&self, krate: &syn::Path) -> Code {
+        let own: Vec<Ident> = self.methods.values().map(names::descriptor).collect();
+        let std = self.methods.values().map(names::std_descriptor);
         let fallbacks = (!self.methods.is_empty()).then(|| {
             quote! {
-                trait __NotFound { #(fn #own(&mut self) -> __rt::call::NotFound<Self> { __rt::witness::unreached() })* }
-                impl<T: ?::core::marker::Sized> __NotFound for T {}
+                mod __fallbacks {
+                    use #krate::runtime::{call::NotFound, witness::unreached};
+                    pub trait OnAny { #(fn #own(&mut self) -> NotFound { unreached() })* }
+                    impl<T: ?::core::marker::Sized> OnAny for T {}
+                    pub trait OnLent { #(fn #own(&mut self) -> NotFound { unreached() })* }
+                    impl<T: ?::core::marker::Sized> OnLent for &mut T {}
+                }
                 trait __NotInStd { #(fn #std(&self) -> __rt::call::End { __rt::call::End })* }
                 impl __NotInStd for __rt::call::End {}
             }

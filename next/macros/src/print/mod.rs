@@ -9,6 +9,11 @@
 //! | `__f7` | a flag |
 //! | `__w7` | the witness of a frame's type |
 
+/// `quote!`, at the user's code that is being printed.
+macro_rules! quote {
+    ($($tokens:tt)*) => { ::quote::quote_spanned!(crate::names::here()=> $($tokens)*) };
+}
+
 mod call;
 mod function;
 mod linear;
@@ -19,7 +24,7 @@ use crate::ir::{Atom, Class, Code, Flag, FlagId, Label, Program, Storage, Tables
 use crate::names;
 use lookups::Lookups;
 use proc_macro2::Ident;
-use quote::{ToTokens, quote};
+use quote::ToTokens;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What the printer needs of the signature around a body.
@@ -44,6 +49,7 @@ pub fn print(program: &Program, surroundings: &Surroundings) -> Code {
         enclosing: Vec::new(),
         is_reverse: false,
         flag_users: BTreeMap::new(),
+        in_place: BTreeMap::new(),
         lookups: Lookups::default(),
     };
     // The first pass finds which functions use each flag, and so where it must be declared.
@@ -59,6 +65,8 @@ struct Printer<'a> {
     enclosing: Vec<(Label, bool)>,
     is_reverse: bool,
     flag_users: BTreeMap<FlagId, BTreeSet<Label>>,
+    /// The closures that wait to be printed inside their calls.
+    in_place: BTreeMap<Var, Code>,
     lookups: Lookups,
 }
 
@@ -89,9 +97,11 @@ fn unreached(code: Code) -> Code {
 }
 
 impl Printer<'_> {
-    fn flag_name(&mut self, id: FlagId) -> Ident {
+    /// A flag is held by a reference that never ends, so that a closure which names it can still be returned.
+    fn flag_name(&mut self, id: FlagId) -> Code {
         self.flag_users.entry(id).or_default().insert(self.function);
-        numbered('f', id.0)
+        let name = numbered('f', id.0);
+        quote!((*#name))
     }
 
     fn flag(&mut self, flag: &Flag) -> Code {
@@ -107,7 +117,7 @@ impl Printer<'_> {
         match flag {
             Flag::Known(true) => quote!(__rt::flag::Yes),
             Flag::Known(false) => quote!(__rt::flag::No),
-            Flag::Id(id) => self.flag_name(*id).into_token_stream(),
+            Flag::Id(id) => self.flag_name(*id),
             Flag::Live(var) => {
                 let pointer = self.pointer(*var);
                 quote!(__rt::body::live(#pointer))

@@ -1,15 +1,15 @@
 //! Primal statements and control flow.
 
 use super::{Printer, lifetime, mode, numbered, slot, tape, unreached};
-use crate::ir::{Atom, Body, Class, Code, Expected, Label, Rhs, Stmt, Test, Var};
+use crate::ir::{Atom, Body, Class, Code, Expected, Label, Linear, Rhs, Stmt, Test, Var};
 use crate::names;
-use quote::{quote, quote_spanned};
+use proc_macro2::Span;
 
 fn expecting(expected: &Expected, code: Code) -> Code {
     match expected {
-        Expected::Nothing => code,
+        Expected::Nothing | Expected::InPlace(_) => code,
         Expected::Type(ty) => quote!(__rt::witness::like(__rt::witness::witness::<#ty>(), #code)),
-        Expected::Witness(witness) => quote!(__rt::witness::like(#witness, #code)),
+        Expected::Witness(witness) => quote!(__rt::witness::like(*#witness, #code)),
     }
 }
 
@@ -33,11 +33,16 @@ impl Printer<'_> {
                 Stmt::Let { out, rhs: Rhs::Opaque { code, has_temporaries: true }, expected } => {
                     (Code::new(), Some((expecting(expected, code.clone()), *out)))
                 }
+                Stmt::Let { out, rhs, expected: Expected::InPlace(start) } => {
+                    let (closure, shadow) = self.closure(*out, rhs, start);
+                    self.in_place.insert(*out, closure);
+                    (shadow, None)
+                }
                 Stmt::Let { out, rhs: rhs @ Rhs::Closure { is_borrowed: true, .. }, expected } => {
-                    let (closure, shadow) = self.closure(*out, rhs);
+                    let (closure, shadow) = self.closure(*out, rhs, &Code::new());
                     (shadow, Some((expecting(expected, closure), *out)))
                 }
-                _ => (self.statement(statement), None),
+                _ => (names::located(self.span(statement), || self.statement(statement)), None),
             });
         }
         let tail = body.tail.as_ref().map(|tail| self.code(tail)).unwrap_or_default();
@@ -51,6 +56,28 @@ impl Printer<'_> {
             run.push(code);
         }
         run.into_iter().rev().chain([rest]).collect()
+    }
+
+    fn span(&self, statement: &Stmt) -> Span {
+        match statement {
+            Stmt::Let { out: var, .. } | Stmt::Declare { var, .. } | Stmt::Compute { out: var, .. } => {
+                self.tables[*var].span
+            }
+            Stmt::Refuse { span, .. } => *span,
+            Stmt::Linear(linear) | Stmt::Pull(linear) => match linear {
+                Linear::Admit { span, .. } | Linear::Seek { span, .. } => *span,
+                Linear::Update { operator, .. } => operator.span(),
+                Linear::Scalar { out: var, .. }
+                | Linear::Move { to: var, .. }
+                | Linear::Read { out: var, .. }
+                | Linear::Write { place: var, .. }
+                | Linear::Call { out: var, .. }
+                | Linear::GiveBack { to: var, .. }
+                | Linear::Capture { out: var, .. }
+                | Linear::Receive { out: var, .. } => self.tables[*var].span,
+            },
+            _ => names::here(),
+        }
     }
 
     fn inside(&mut self, label: Label, has_frame: bool, body: &Body) -> Code {
@@ -85,7 +112,7 @@ impl Printer<'_> {
             Stmt::Refuse { var, message, span } => {
                 let (refuse, pointer) =
                     (self.lookups.refusal(message, "this value is active", *span), self.pointer(*var));
-                quote_spanned!(names::reported_at(*span)=> #refuse(__rt::body::live(#pointer));)
+                quote!(#refuse(__rt::body::live(#pointer));)
             }
             Stmt::Block { label: None, out, expected, body } => {
                 let body = self.body(body);
@@ -164,7 +191,7 @@ impl Printer<'_> {
             return Code::new();
         };
         let (pointer, flag, initial) = (self.pointer(var), self.flag(flag), self.moved(initial));
-        quote_spanned!(names::reported_at(self.tables[var].span)=> __rt::body::declare(#pointer, #kind, #flag, &#initial);)
+        quote!(__rt::body::declare(#pointer, #kind, #flag, &#initial);)
     }
 
     /// Settles the type of the shadow of `var`, whose value is `value`.
@@ -177,7 +204,7 @@ impl Printer<'_> {
     }
 
     /// A closure, and the statement that sets its shadow.
-    fn closure(&mut self, out: Var, rhs: &Rhs) -> (Code, Code) {
+    fn closure(&mut self, out: Var, rhs: &Rhs, start: &Code) -> (Code, Code) {
         let Rhs::Closure { head, is_borrowed, function, writes_captures } = rhs else {
             unreachable!("it is a closure")
         };
@@ -188,12 +215,12 @@ impl Printer<'_> {
             quote!(__rt::shadow::Lifted)
         };
         // A closure that names no flag captures nothing, and can become a function pointer.
-        let is_active = if self.tables[out].activity.is_certain { flag.clone() } else { quote!(#name) };
+        let is_active = if self.tables[out].activity.is_certain { flag.clone() } else { quote!(*#name) };
         let (body, set) = (
             self.closure_body(function, is_active, *writes_captures),
-            self.set(out, quote!(__rt::body::keep_if(#name, #shadow))),
+            self.set(out, quote!(__rt::body::keep_if(*#name, #shadow))),
         );
-        (quote!(#head #body), quote!(let #name = #flag; #set))
+        (quote!(#head { #start #body }), quote!(let #name = __rt::witness::lasting(#flag); #set))
     }
 
     fn definition(&mut self, out: Var, rhs: &Rhs, expected: &Expected) -> Code {
@@ -204,7 +231,7 @@ impl Printer<'_> {
             Rhs::Read(place) => place.code.clone(),
             Rhs::Borrow { place, is_mutable } => {
                 let (code, mutability) = (&place.code, is_mutable.then(|| quote!(mut)));
-                quote_spanned!(place.span=> &#mutability #code)
+                quote!( &#mutability #code)
             }
             Rhs::Tuple(parts) => {
                 let components = parts.iter().map(|part| {
@@ -222,7 +249,7 @@ impl Printer<'_> {
                 return [value, unreached(declaration)].into_iter().collect();
             }
             Rhs::Closure { .. } => {
-                let (closure, shadow) = self.closure(out, rhs);
+                let (closure, shadow) = self.closure(out, rhs, &Code::new());
                 return [shadow, binding(Some(out), expected, closure)].into_iter().collect();
             }
             Rhs::Function(path) => self.function_value(out, path),

@@ -130,7 +130,7 @@ impl Signature {
                     let (name, mutability) =
                         (Ident::new(names::SELF, this.self_token.span), this.mutability.filter(|_| kind.is_none()));
                     let mut ty = (*this.ty).clone();
-                    if let (Type::Reference(reference), Some(owner), None) = (&mut ty, owner, this.colon_token) {
+                    if let (Type::Reference(reference), Some(owner), Some(_)) = (&mut ty, owner, &this.reference) {
                         *reference.elem = owner.clone();
                     } else if let (Some(owner), None) = (owner, this.colon_token) {
                         ty = owner.clone();

@@ -42,7 +42,17 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         let (activities, inherited, krate) = (Vec::new(), Vec::new(), syn::parse_quote!(::cotangent));
-        Options { activities, inherited, krate, opaque: false, only: None, partials: None, name: None, explain: false, order: 1 }
+        Options {
+            activities,
+            inherited,
+            krate,
+            opaque: false,
+            only: None,
+            partials: None,
+            name: None,
+            explain: false,
+            order: 1,
+        }
     }
 }
 
@@ -66,7 +76,8 @@ impl Options {
         let mut options = Options {
             inherited,
             krate: self.krate.clone(),
-            opaque: self.opaque, order: self.order,
+            opaque: self.opaque,
+            order: self.order,
             only: self.only.clone(),
             ..Options::default()
         };
@@ -118,7 +129,9 @@ impl Options {
             ("partials", None) => self.partials = Some(input.parse()?),
             // Every function has every order, and may recurse.
             ("recursive" | "slices", None) => {}
-            ("order", Some(syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(order), .. }))) => self.order = order.base10_parse()?,
+            ("order", Some(syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(order), .. }))) => {
+                self.order = order.base10_parse()?
+            }
             ("name", Some(_)) if word.is_some() => self.name = word.cloned(),
             ("crate", Some(_)) if path.is_some() => self.krate = path.cloned().expect("it is a path"),
             (name, Some(value)) if !OPTIONS.contains(&name) => {

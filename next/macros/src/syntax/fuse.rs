@@ -84,6 +84,7 @@ pub fn fuse(source: &mut Source) -> Originals {
         locals: locals.0,
         floats: &source.floats,
         expected: None,
+        arity: None,
         output: Some(source.output.clone()),
         names: 0,
     };
@@ -98,6 +99,8 @@ struct Fuser<'a> {
     floats: &'a [Ident],
     /// The type that is written for the expression about to be visited.
     expected: Option<Type>,
+    /// How many arguments it takes, if it is in the place of a closure.
+    arity: Option<usize>,
     output: Option<Type>,
     names: usize,
 }
@@ -174,7 +177,7 @@ impl Fuser<'_> {
         }
     }
 
-    fn rewrite(&mut self, expr: &Expr, expected: Option<&Type>) -> Option<TokenStream> {
+    fn rewrite(&mut self, expr: &Expr, expected: Option<&Type>, arity: Option<usize>) -> Option<TokenStream> {
         match expr {
             Expr::ForLoop(each) if forms::pseudo_call(&each.expr, "sources").is_none() => {
                 as_method(&each.expr, &[STAGES, &["zip"]].concat())?;
@@ -210,6 +213,14 @@ impl Fuser<'_> {
                 let arity = match intrinsics::scalar(&name) {
                     Some(scalar) if is_float => scalar.reads.len(),
                     _ if owner.is_none() && matches!(name.as_str(), "Some" | "Ok") => 1,
+                    // A free function has a companion that knows its arity. A constant is in capitals throughout.
+                    _ if name.chars().any(char::is_lowercase)
+                        && (path.qself.is_some()
+                            || path.path.segments.iter().any(|s| names::is_capitalised(&s.ident))
+                            || is_float) =>
+                    {
+                        arity?
+                    }
                     _ => return None,
                 };
                 let arguments: Vec<Ident> = (0..arity).map(|_| self.name("argument")).collect();
@@ -420,8 +431,8 @@ impl VisitMut for Fuser<'_> {
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        let expected = self.expected.take();
-        if let Some(Ok(mut rewritten)) = self.rewrite(expr, expected.as_ref()).map(syn::parse2::<Expr>) {
+        let (expected, arity) = (self.expected.take(), self.arity.take());
+        if let Some(Ok(mut rewritten)) = self.rewrite(expr, expected.as_ref(), arity).map(syn::parse2::<Expr>) {
             let index = proc_macro2::Literal::usize_unsuffixed(self.originals.0.len());
             let paren_token = syn::token::Paren(expr.span());
             self.originals.0.push(expr.clone());
@@ -451,6 +462,15 @@ impl VisitMut for Fuser<'_> {
                 let outer = std::mem::replace(&mut self.output, own.clone());
                 visit(self, &mut closure.body, &own);
                 self.output = outer;
+            }
+            Expr::MethodCall(call) => {
+                let arity = intrinsics::closure_arity(&call.method.to_string());
+                self.visit_expr_mut(&mut call.receiver);
+                let count = call.args.len();
+                for (index, argument) in call.args.iter_mut().enumerate() {
+                    self.arity = arity.filter(|_| index + 1 == count);
+                    self.visit_expr_mut(argument);
+                }
             }
             // A path that is called is no value.
             Expr::Call(call) if forms::as_path(&call.func).is_some() => {

@@ -71,9 +71,7 @@ impl Facts<'_> {
     }
 
     pub fn as_written(self, expr: &Expr) -> Code {
-        let restored = self.originals.restore(expr);
-        // Tokens from a `macro_rules!` fragment lose their grouping on the way back to rustc.
-        if matches!(restored, Expr::Group(_)) { quote!((#restored)) } else { restored.into_token_stream() }
+        self.originals.restore(expr).into_token_stream()
     }
 
     /// The proofs for an expression that stays as written. Only `constant(..)` `may_leak` what it reads.

@@ -25,7 +25,7 @@ pub struct Binding {
     pub may_lend: bool,
     /// The number of the parameter that declares it.
     pub parameter: Option<usize>,
-    /// Whether a method is called on it, which may borrow it mutably.
+    /// Whether it is indexed or has a method called on it, which may borrow it mutably.
     pub is_receiver: bool,
     /// How many blocks are around it, if a `let` with a value declares it. Only then can it become active later on.
     pub depth: Option<usize>,
@@ -146,7 +146,8 @@ impl Scopes {
 
 pub fn resolve(source: &Source) -> Scopes {
     let scopes = Scopes { floats: source.floats.clone(), ..Scopes::default() };
-    let mut resolver = Resolver { scopes, visible: Vec::new(), point: 0, last_point: 0, depth: 0, closures: 0 };
+    let mut resolver =
+        Resolver { scopes, visible: Vec::new(), macros: Vec::new(), point: 0, last_point: 0, depth: 0, closures: 0 };
     for (index, parameter) in source.parameters.iter().enumerate() {
         let ty = match Ty::written(&parameter.ty, &source.floats) {
             Ty::Unknown if parameter.is_callable => Ty::Closure,
@@ -163,6 +164,8 @@ pub fn resolve(source: &Source) -> Scopes {
 struct Resolver {
     scopes: Scopes,
     visible: Vec<Id>,
+    /// The macros that the body defines, and the variables that each names by itself.
+    macros: Vec<(Ident, Vec<Id>)>,
     point: Point,
     last_point: Point,
     depth: usize,
@@ -276,7 +279,10 @@ impl Resolver {
         for token in tokens {
             match &token {
                 TokenTree::Group(group) => self.names_in(group.stream(), found),
-                TokenTree::Ident(name) if !after_dot => found.extend(self.find(name)),
+                TokenTree::Ident(name) if !after_dot => {
+                    found.extend(self.find(name));
+                    found.extend(self.macros.iter().filter(|(known, _)| known == name).flat_map(|(_, named)| named));
+                }
                 _ => {}
             }
             after_dot = matches!(&token, TokenTree::Punct(dot) if dot.as_char() == '.' && !after_dot);
@@ -285,7 +291,13 @@ impl Resolver {
 }
 
 impl Visit<'_> for Resolver {
-    fn visit_item(&mut self, _: &syn::Item) {}
+    fn visit_item(&mut self, item: &syn::Item) {
+        if let syn::Item::Macro(syn::ItemMacro { ident: Some(name), mac, .. }) = item {
+            let mut found = Vec::new();
+            self.names_in(mac.tokens.clone(), &mut found);
+            self.macros.push((name.clone(), found));
+        }
+    }
 
     fn visit_block(&mut self, block: &Block) {
         self.depth += 1;
@@ -314,7 +326,7 @@ impl Visit<'_> for Resolver {
 
     fn visit_macro(&mut self, call: &syn::Macro) {
         let mut found = Vec::new();
-        self.names_in(call.tokens.clone(), &mut found);
+        self.names_in(quote::ToTokens::to_token_stream(call), &mut found);
         self.scopes.in_macros.insert(call, (found, self.point));
     }
 
@@ -370,8 +382,9 @@ impl Visit<'_> for Resolver {
             }),
             _ => visit::visit_expr(self, expr),
         }
-        if let Expr::MethodCall(call) = expr
-            && let Some((id, _)) = self.scopes.named(&call.receiver)
+        if let Expr::MethodCall(syn::ExprMethodCall { receiver, .. })
+        | Expr::Index(syn::ExprIndex { expr: receiver, .. }) = expr
+            && let Some((id, _)) = self.scopes.named(receiver)
         {
             self.scopes.bindings[id.0].is_receiver = true;
         }

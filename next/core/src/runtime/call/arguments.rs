@@ -2,7 +2,7 @@
 
 use super::callee::{ByCopy, ByMut, ByRef, ByValue, Ignored};
 use crate::runtime::flag::{And, Flag, Flags, Inert, No, Or, Yes};
-use crate::runtime::memory::{Ptr, Tape};
+use crate::runtime::memory::{Ptr, Seen, Tape};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{Admit, Live, Pullback, Shadow, ZeroOf, accumulate, admit, for_tuples, load};
 
@@ -174,8 +174,8 @@ macro_rules! tuple {
         }
     };
     ($First:ident $TFirst:ident $VFirst:ident $zero:tt $($From:ident $To:ident $V:ident $index:tt)*) => {
-        impl<'a, M: Mode, Receiver, $First: Shadow<Live: Not>, $TFirst: Shadow, $VFirst, $($From, $To: Shadow, $V),*>
-            AdmitAll<M, Receiver, ($TFirst, $($To,)*), (&'a $VFirst, $(&'a $V,)*)> for ($First, $($From,)*)
+        impl<M: Mode, Receiver, $First: Shadow<Live: Not>, $TFirst: Shadow, $VFirst, $($From, $To: Shadow, $V),*>
+            AdmitAll<M, Receiver, ($TFirst, $($To,)*), (Seen<$VFirst>, $(Seen<$V>,)*)> for ($First, $($From,)*)
         where
             Receiver: AdmitFirst<M, $First, $TFirst, $VFirst>,
             $($From: Admit<$To, $V> + Shadow<Live: Not>,)*
@@ -186,12 +186,12 @@ macro_rules! tuple {
             fn admit_all(
                 self,
                 tape: &mut Tape<M>,
-                values: (&'a $VFirst, $(&'a $V,)*),
+                values: (Seen<$VFirst>, $(Seen<$V>,)*),
             ) -> (
                 ($TFirst, $($To,)*),
-                impl Pullback<M, ($TFirst, $($To,)*), Self> + use<'a, M, Receiver, $First, $TFirst, $VFirst, $($From, $To, $V),*>,
+                impl Pullback<M, ($TFirst, $($To,)*), Self> + use<M, Receiver, $First, $TFirst, $VFirst, $($From, $To, $V),*>,
             ) {
-                let admitted = (Receiver::admit(tape, self.0, values.0), $(admit(tape, self.$index, values.$index),)*);
+                let admitted = (Receiver::admit(tape, self.0, values.0.get()), $(admit(tape, self.$index, values.$index.get()),)*);
                 let pullbacks = (admitted.0.1, $(admitted.$index.1,)*);
                 let pullback = move |tape: &mut Tape<M>, seeds: ($TFirst, $($To,)*)| {
                     let mut out = Self::ZERO;

@@ -69,14 +69,22 @@ pub trait Style {
     type Runs<Active: Flag>: Flag;
     /// Whether an active argument is an error.
     type Refuses: Flag;
+    /// The style of a call that has a closure in it, whose type the result's may hold.
+    type Loose;
+}
+
+#[inline]
+pub fn loosen<B: Default, R: Default, W, L, S: Style>(_: Callee<B, R, W, L, S>) -> Callee<B, R, W, L, S::Loose> {
+    Callee::default()
 }
 
 macro_rules! styles {
-    ($($(#[$doc:meta])* $Name:ident: $Runs:ty, $Refuses:ty;)*) => {$(
+    ($($(#[$doc:meta])* $Name:ident: $Runs:ty, $Refuses:ty, $Loose:ty;)*) => {$(
         $(#[$doc])*
         pub struct $Name;
 
         impl Style for $Name {
+            type Loose = $Loose;
             type Runs<Active: Flag> = $Runs;
             type Refuses = $Refuses;
         }
@@ -85,13 +93,13 @@ macro_rules! styles {
 
 styles! {
     /// The variant returns the function's own type.
-    Tied: Active, No;
+    Tied: Active, No, Untied;
     /// The variant returns a closure or an iterator of another type, so the two cannot be chosen between late.
-    Untied: Yes, No;
+    Untied: Yes, No, Untied;
     /// There is no variant.
-    Absent: No, Yes;
+    Absent: No, Yes, Absent;
     /// None is needed: the function writes nothing, and its result holds no float.
-    Observes: No, No;
+    Observes: No, No, Observes;
 }
 
 pub type Missing = Callee<NoBody, NoReceiver, (), (), Absent>;

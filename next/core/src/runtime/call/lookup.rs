@@ -16,9 +16,18 @@ use core::ops::Deref;
 /// What is left to search when a descriptor was found, or when a type does not dereference.
 pub struct End;
 
-pub struct NotFound<T: ?Sized>(PhantomData<T>);
+pub struct NotFound;
 
-impl<T: Deref + ?Sized> NotFound<T> {
+/// A level of the search.
+pub struct Level<T: ?Sized>(PhantomData<T>);
+
+impl NotFound {
+    pub fn at<T: ?Sized>(&self, _: Witness<T>) -> Level<T> {
+        unreached()
+    }
+}
+
+impl<T: Deref + ?Sized> Level<T> {
     pub fn below(&self) -> Witness<T::Target> {
         unreached()
     }
@@ -32,7 +41,7 @@ pub trait ArrayStep {
     }
 }
 
-impl<T, const N: usize> ArrayStep for NotFound<[T; N]> {
+impl<T, const N: usize> ArrayStep for Level<[T; N]> {
     type Slice = [T];
 }
 
@@ -42,14 +51,41 @@ pub trait LastStep {
     }
 }
 
-impl<T: ?Sized> LastStep for NotFound<T> {}
+impl<T: ?Sized> LastStep for Level<T> {}
+
+// The fallback for every type would match a `&mut` by value, before any descriptor. So a receiver that is a `&mut` is
+// asked with a fallback of its own. `apart` gives the type for that question, and the one for the usual question.
+impl<'a, T: ?Sized> Witness<&'a mut T> {
+    pub fn apart(self) -> (Self, Witness<&'static mut End>) {
+        unreached()
+    }
+}
+
+impl Witness<&'static mut End> {
+    /// The question that was not meant has no answer, whatever is implemented for all types.
+    pub fn verdict<K>(self, _: K) -> NotFound {
+        unreached()
+    }
+}
+
+pub trait NotLent: Sized {
+    fn verdict<K>(&self, _: K) -> K {
+        unreached()
+    }
+
+    fn apart(&self) -> (Witness<&'static mut End>, Self) {
+        unreached()
+    }
+}
+
+impl<T: ?Sized> NotLent for Witness<T> {}
 
 /// The outcome of a search, as seen from one level further up.
 pub trait Deeper {
     type Deeper;
 }
 
-impl<T: ?Sized> Deeper for NotFound<T> {
+impl Deeper for NotFound {
     type Deeper = Missing;
 }
 
@@ -57,14 +93,23 @@ impl<B, R: Receive, W, L, S> Deeper for Callee<B, R, W, L, S> {
     type Deeper = Callee<B, R::Deeper, W, L, S>;
 }
 
-impl<T: ?Sized> NotFound<T> {
+impl NotFound {
+    /// What was found at the same level.
+    pub fn either<K>(self, _: K) -> K {
+        unreached()
+    }
+
     pub fn or<K: Deeper>(self, _: K) -> K::Deeper {
         unreached()
     }
 }
 
 impl<B, R, W, L, S> Callee<B, R, W, L, S> {
-    pub fn below(&self) -> Witness<End> {
+    pub fn at<T>(&self, _: T) -> Level<End> {
+        unreached()
+    }
+
+    pub fn either<K>(self, _: K) -> Self {
         unreached()
     }
 
@@ -125,13 +170,21 @@ macro_rules! __find_method {
     ($first:expr, $own:ident, $std:ident) => {{
         use $crate::runtime::witness::conjure_place as place;
         let first = $first;
-        let mut a = (*place(first)).$own();
-        let second = a.below();
-        let mut b = (*place(second)).$own();
-        let third = b.below();
-        let mut c = (*place(third)).$own();
-        let fourth = c.below();
-        let own = a.or(b.or(c.or((*place(fourth)).$own())));
+        let (lent, other) = first.apart();
+        let lent = {
+            use __fallbacks::OnLent;
+            lent.verdict((*place(lent)).$own())
+        };
+        let (own, second, third, fourth) = {
+            use __fallbacks::OnAny;
+            let a = lent.either(other.verdict((*place(other)).$own()));
+            let second = a.at(first).below();
+            let b = (*place(second)).$own();
+            let third = b.at(second).below();
+            let c = (*place(third)).$own();
+            let fourth = c.at(third).below();
+            (a.or(b.or(c.or((*place(fourth)).$own()))), second, third, fourth)
+        };
         $crate::runtime::call::levels((first, second, third, fourth)).$std().unless(own)
     }};
 }
@@ -141,6 +194,7 @@ macro_rules! __find_method {
 #[doc(hidden)]
 macro_rules! __find_function {
     ($owner:expr, $own:ident, $std:ident) => {{
+        use __fallbacks::OnAny;
         let (owner, end) = ($owner, $crate::runtime::witness::witness::<$crate::runtime::call::End>());
         let own =
             (*$crate::runtime::witness::conjure_place(owner)).$own().or($crate::runtime::call::Missing::default());

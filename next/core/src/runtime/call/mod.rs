@@ -19,7 +19,7 @@ mod site;
 pub use arguments::{AdmitAll, Skipped, Verbatim, accepts};
 pub use callee::{
     Absent, Advice, ByCopy, ByMut, ByRef, ByValue, Callee, Missing, NoBody, NoCompanion, NoReceiver, Observer,
-    Observes, Tied, Untied, advice, confirm, is_beside, plain_impl,
+    Observes, Tied, Untied, advice, confirm, is_beside, loosen, plain_impl,
 };
 pub use closure::{Incoming, ask, call, lifted, relay};
 pub use construct::{Construct, Gather};
@@ -36,7 +36,7 @@ pub use site::{Site, gate, site};
 
 /// The traits that method lookup falls back on. Generated code imports them all.
 pub mod fallbacks {
-    pub use super::lookup::{ArrayStep as _, LastStep as _, NoTie as _, Owner as _, TieInside as _};
+    pub use super::lookup::{ArrayStep as _, LastStep as _, NoTie as _, NotLent as _, Owner as _, TieInside as _};
     pub use super::operator::{AnnotatedOperator as _, PlainOperator as _};
     pub use super::site::ClosedGate as _;
     pub use crate::runtime::body::AnyKind as _;

@@ -20,6 +20,7 @@ mod mailbox;
 mod pocket;
 mod pointer;
 mod proxy;
+mod seen;
 mod slot;
 mod tape;
 
@@ -27,5 +28,6 @@ pub use mailbox::{Letter, Parcel, answer, post};
 pub use pocket::Pocket;
 pub use pointer::Ptr;
 pub use proxy::Proxy;
+pub use seen::{Seen, seen};
 pub use slot::{Slot, relabel};
 pub use tape::{Kept, Scratch, Tape, release_memory};

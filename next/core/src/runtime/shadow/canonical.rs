@@ -16,7 +16,36 @@ use std::{rc::Rc, sync::Arc};
 )]
 pub trait Shadowed {
     type Shadow<M: Mode>: ZeroOf<Self>;
+    /// Whether cloning it runs a user's `Clone`, which need not copy.
+    const HAS_OWN_CLONE: bool = false;
+
+    /// A hash of the floats and the lengths that it owns, by which a clone is checked.
+    #[inline]
+    fn fingerprint(&self) -> u64 {
+        0
+    }
 }
+
+/// The fingerprint of a sequence of them.
+#[inline]
+pub fn fingerprints(parts: impl IntoIterator<Item = u64>) -> u64 {
+    parts.into_iter().fold(1, |hash: u64, part| (hash ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29))
+}
+
+/// The rest of an `impl` of [`Shadowed`] for what owns the `T`s that `$items` lists.
+macro_rules! owner_of {
+    ($T:ty, |$this:ident| $items:expr) => {
+        const HAS_OWN_CLONE: bool = <$T>::HAS_OWN_CLONE;
+
+        #[inline]
+        fn fingerprint(&self) -> u64 {
+            let $this = self;
+            $crate::runtime::shadow::fingerprints($items.map(<$T>::fingerprint))
+        }
+    };
+}
+
+pub(crate) use owner_of;
 
 pub type ShadowOf<T, M> = <T as Shadowed>::Shadow<M>;
 
@@ -48,6 +77,13 @@ impl<T: Shadowed + Float> AlwaysFloat for T {}
 pub trait Pointee {
     type Borrowed<M: Mode>: Shapeless;
     type Boxed<M: Mode>: ZeroOf<Box<Self>>;
+    /// These two are those of [`Shadowed`], for a `Box` of it.
+    const BOX_HAS_OWN_CLONE: bool = false;
+
+    #[inline]
+    fn box_fingerprint(&self) -> u64 {
+        0
+    }
 }
 
 /// A shadow that can stand for a constant `T`.
@@ -78,7 +114,20 @@ macro_rules! leaves {
     )*};
 }
 
-leaves!(Real<M>: f32, f64);
+macro_rules! floats {
+    ($($T:ty),*) => {$(
+        impl Shadowed for $T {
+            type Shadow<M: Mode> = Real<M>;
+
+            #[inline]
+            fn fingerprint(&self) -> u64 {
+                self.to_bits().into()
+            }
+        }
+    )*};
+}
+
+floats!(f32, f64);
 leaves!(Inert: bool, char, String, core::cmp::Ordering, core::convert::Infallible);
 leaves!(Inert: i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize);
 
@@ -89,11 +138,23 @@ impl<T: ?Sized> Shadowed for core::marker::PhantomData<T> {
 impl<T: Shadowed> Pointee for T {
     type Borrowed<M: Mode> = Ptr<T::Shadow<M>>;
     type Boxed<M: Mode> = Boxed<T::Shadow<M>>;
+    const BOX_HAS_OWN_CLONE: bool = T::HAS_OWN_CLONE;
+
+    #[inline]
+    fn box_fingerprint(&self) -> u64 {
+        self.fingerprint()
+    }
 }
 
 impl<T: Shadowed> Pointee for [T] {
     type Borrowed<M: Mode> = Ptr<[T::Shadow<M>]>;
     type Boxed<M: Mode> = Buf<T::Shadow<M>>;
+    const BOX_HAS_OWN_CLONE: bool = T::HAS_OWN_CLONE;
+
+    #[inline]
+    fn box_fingerprint(&self) -> u64 {
+        fingerprints(self.iter().map(T::fingerprint))
+    }
 }
 
 impl Pointee for str {
@@ -114,6 +175,12 @@ pointers!(&T, &mut T, Rc<T>, Arc<T>);
 
 impl<T: Pointee + ?Sized> Shadowed for Box<T> {
     type Shadow<M: Mode> = T::Boxed<M>;
+    const HAS_OWN_CLONE: bool = T::BOX_HAS_OWN_CLONE;
+
+    #[inline]
+    fn fingerprint(&self) -> u64 {
+        T::box_fingerprint(self)
+    }
 }
 
 impl<T: ?Sized, S: ZeroOf<T>> ZeroOf<Box<T>> for Boxed<S> {
@@ -135,6 +202,7 @@ fn zeros<'a, M: Mode, T: ?Sized + 'a, S: ZeroOf<T>>(
 
 impl<T: Shadowed> Shadowed for Vec<T> {
     type Shadow<M: Mode> = Buf<T::Shadow<M>>;
+    owner_of!(T, |this| this.iter());
 }
 
 impl<T, S: ZeroOf<T>> ZeroOf<Vec<T>> for Buf<S> {
@@ -151,6 +219,7 @@ impl<T, S: ZeroOf<T>> ZeroOf<Box<[T]>> for Buf<S> {
 
 impl<T: Shadowed, const N: usize> Shadowed for [T; N] {
     type Shadow<M: Mode> = [T::Shadow<M>; N];
+    owner_of!(T, |this| this.iter());
 }
 
 impl<T, S: ZeroOf<T>, const N: usize> ZeroOf<[T; N]> for [S; N] {
@@ -162,6 +231,7 @@ impl<T, S: ZeroOf<T>, const N: usize> ZeroOf<[T; N]> for [S; N] {
 
 impl<T: Shadowed> Shadowed for Option<T> {
     type Shadow<M: Mode> = Maybe<T::Shadow<M>>;
+    owner_of!(T, |this| this.iter());
 }
 
 impl<T, S: ZeroOf<T>> ZeroOf<Option<T>> for Maybe<S> {
@@ -173,6 +243,7 @@ impl<T, S: ZeroOf<T>> ZeroOf<Option<T>> for Maybe<S> {
 
 impl<T: Shadowed, E> Shadowed for Result<T, E> {
     type Shadow<M: Mode> = Fallible<T::Shadow<M>>;
+    owner_of!(T, |this| this.iter());
 }
 
 impl<T, E, S: ZeroOf<T>> ZeroOf<Result<T, E>> for Fallible<S> {
@@ -186,6 +257,12 @@ macro_rules! tuple {
     ($($S:ident $T:ident $V:ident $index:tt)*) => {
         impl<$($T: Shadowed),*> Shadowed for ($($T,)*) {
             type Shadow<M: Mode> = ($($T::Shadow<M>,)*);
+            const HAS_OWN_CLONE: bool = false $(|| $T::HAS_OWN_CLONE)*;
+
+            #[inline]
+            fn fingerprint(&self) -> u64 {
+                fingerprints([$(self.$index.fingerprint()),*])
+            }
         }
 
         #[allow(unused_variables, clippy::unused_unit)] // In the empty tuple.

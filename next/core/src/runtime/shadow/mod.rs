@@ -12,6 +12,8 @@ mod parts;
 mod place;
 
 pub use admit::{Admit, AsIs, Follow, admit};
+pub use canonical::fingerprints;
+pub(crate) use canonical::owner_of;
 pub use canonical::{AlwaysFloat, AlwaysVarying, FloatIn, Pointee, ShadowOf, Shadowed, Shapeless, Varying, ZeroOf};
 pub use compound::{Boxed, Fallible, Lifted, Lost, Maybe};
 pub(crate) use parts::Erased;

@@ -3,14 +3,14 @@
 use super::Lower;
 use super::place;
 use crate::intrinsics;
-use crate::ir::{Atom, Call, Callee, Class, Expected, Receiver, Rhs, Stmt, Var};
+use crate::ir::{Atom, Call, Callee, Class, Code, Expected, Receiver, Rhs, Stmt, Var};
 use crate::names;
 use crate::syntax::forms::{self, bare};
 use crate::syntax::types::Ty;
 use proc_macro2::{Ident, Span};
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprCall, ExprMethodCall};
+use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall};
 
 const NOTHING: &Expected = &Expected::Nothing;
 
@@ -19,32 +19,27 @@ pub fn constructor(call: &ExprCall) -> Option<&syn::ExprPath> {
     forms::as_path(&call.func).filter(|path| names::is_capitalised(forms::last_name(&path.path)))
 }
 
-/// Whether an argument needs its parameter's type, and has no effects, so that it can be evaluated after the others.
-fn is_late(argument: &Expr) -> bool {
+/// The closure that an argument is, and whether it is behind a `&` or a `&mut`.
+fn as_closure(argument: &Expr) -> Option<(&ExprClosure, Option<bool>)> {
     match bare(argument) {
-        Expr::Closure(_) => true,
-        Expr::Reference(borrow) => matches!(bare(&borrow.expr), Expr::Closure(_)),
-        Expr::Call(call) => {
-            let borrows = |inner: &Expr| matches!(bare(inner), Expr::Reference(_)) && !forms::has_calls(inner);
-            constructor(call).is_some() && call.args.iter().all(|inner| borrows(inner) || is_late(inner))
+        Expr::Closure(closure) => Some((closure, None)),
+        Expr::Reference(borrow) => {
+            as_closure(&borrow.expr).map(|(closure, _)| (closure, Some(borrow.mutability.is_some())))
         }
-        _ => false,
+        _ => None,
     }
+}
+
+/// Whether an argument wraps a reference that may have to be coerced. It has no effects, so it can be evaluated last.
+fn wraps_a_reference(argument: &Expr) -> bool {
+    let Expr::Call(call) = bare(argument) else { return false };
+    let borrows = |inner: &Expr| matches!(bare(inner), Expr::Reference(_)) && !forms::has_calls(inner);
+    constructor(call).is_some() && call.args.iter().all(|inner| borrows(inner) || wraps_a_reference(inner))
 }
 
 impl Lower<'_> {
     pub(super) fn call(&mut self, callee: Callee, arguments: Vec<Atom>, class: Class, span: Span) -> Var {
-        let call = Call {
-            callee,
-            arguments,
-            accepts: vec![],
-            observed: None,
-            witness: None,
-            gate: None,
-            pullback: None,
-            span,
-        };
-        self.define(Rhs::Call(Box::new(call)), class, NOTHING, span)
+        self.define(Rhs::Call(Box::new(Call::new(callee, arguments, span))), class, NOTHING, span)
     }
 
     pub(super) fn function_call(&mut self, expr: &Expr, call: &ExprCall, expected: &Expected) -> Atom {
@@ -193,6 +188,32 @@ impl Lower<'_> {
         self.dispatch(expr, callee, &operands[1..], Some(call), span)
     }
 
+    fn witness(&mut self, span: Span) -> Ident {
+        let name = self.temporary(Class::Unknown, span).temporary();
+        self.push(Stmt::Opaque(quote!(let #name = __rt::witness::lasting(__rt::witness::witness());)));
+        name
+    }
+
+    /// A closure stays in the call, where rustc deduces its signature. So the plain call and the variant each have one.
+    /// The plain one, which is returned too, tells the other the types of its parameters.
+    fn closure_argument(&mut self, argument: &Expr, is_predicate: bool) -> (Atom, Code) {
+        let (closure, borrow) = as_closure(argument).expect("the caller checked");
+        let witnesses: Vec<Ident> = closure.inputs.iter().map(|input| self.witness(input.span())).collect();
+        let names: Vec<Ident> = (0..witnesses.len()).map(super::argument).collect();
+        let ties = quote!(if false { __rt::witness::unreached(); #(__rt::witness::like(*#witnesses, #names);)* });
+        let (head, body) = (super::closure::head(closure, borrow), self.facts.as_written(&closure.body));
+        let patterns = closure.inputs.iter().map(|input| forms::untyped(input).0);
+        let plain = quote!(#head { #ties #(let #patterns = #names;)* #body });
+        if !self.involves(argument) {
+            return (Atom::Constant(plain.clone()), plain);
+        }
+        let expected = Expected::InPlace(ties);
+        (
+            if is_predicate { self.predicate(closure, &expected) } else { self.closure(closure, borrow, &expected) },
+            plain,
+        )
+    }
+
     fn dispatch(
         &mut self,
         expr: &Expr,
@@ -206,51 +227,40 @@ impl Lower<'_> {
             // The receiver is borrowed before the arguments are read, so what they read of it is copied first.
             let is_in_receiver =
                 receiver.is_some() && this.facts.scopes.root(argument) == receiver && forms::parent(argument).is_some();
-            if is_late(argument) { Atom::Never } else { this.operand(argument, NOTHING, can_defer && !is_in_receiver) }
+            let is_late = as_closure(argument).is_some() || wraps_a_reference(argument);
+            if is_late { Atom::Never } else { this.operand(argument, NOTHING, can_defer && !is_in_receiver) }
         });
-        let mut witness = None;
-        if arguments.iter().any(|argument| is_late(argument)) {
-            let witnesses: Vec<Ident> =
-                (0..=arguments.len()).map(|_| self.temporary(Class::Unknown, span).temporary()).collect();
-            let late = |index: &usize| is_late(arguments[*index]);
-            let (used, result) =
-                ((0..arguments.len()).filter(late).map(|index| &witnesses[index]), &witnesses[arguments.len()]);
-            self.push(Stmt::Opaque(
-                quote!(#(let #used = __rt::witness::witness();)* let #result = __rt::witness::witness();),
-            ));
-            let stand_in = |(index, name)| {
-                if late(&index) { quote!(__rt::witness::conjure(#name)) } else { self.tables.code(&values[index]) }
-            };
-            let plain =
-                callee.applied_to(&witnesses[..arguments.len()].iter().enumerate().map(stand_in).collect::<Vec<_>>());
-            self.hint(quote!(__rt::witness::like(#result, #plain);));
-            let is_predicate = method.is_some_and(|call| intrinsics::takes_a_predicate(&call.method.to_string()));
-            for index in (0..arguments.len()).filter(late) {
-                let expected = Expected::Witness(witnesses[index].clone());
-                values[index] = match bare(arguments[index]) {
-                    Expr::Closure(closure) if is_predicate && self.involves(arguments[index]) => {
-                        self.predicate(closure, &expected)
-                    }
-                    _ => self.value(arguments[index], &expected),
-                };
+        let mut plain: Vec<Code> = values.iter().map(|value| self.tables.code(value)).collect();
+        let has_closures = arguments.iter().any(|argument| as_closure(argument).is_some());
+        let is_predicate = method.is_some_and(|call| intrinsics::takes_a_predicate(&call.method.to_string()));
+        for (index, argument) in arguments.iter().enumerate().filter(|(_, argument)| as_closure(argument).is_some()) {
+            (values[index], plain[index]) = self.closure_argument(argument, is_predicate);
+        }
+        let wrappers: Vec<usize> = (0..arguments.len()).filter(|index| wraps_a_reference(arguments[*index])).collect();
+        let witness = (has_closures || !wrappers.is_empty()).then(|| self.witness(span));
+        if !wrappers.is_empty() {
+            let witnesses: Vec<Ident> = wrappers.iter().map(|_| self.witness(span)).collect();
+            wrappers
+                .iter()
+                .zip(&witnesses)
+                .for_each(|(index, name)| plain[*index] = quote!(__rt::witness::conjure(*#name)));
+            let call = callee.applied_to(&plain);
+            self.hint(quote!(__rt::witness::like(*#witness, #call);));
+            for (index, name) in wrappers.into_iter().zip(witnesses) {
+                values[index] = self.value(arguments[index], &Expected::Witness(name));
+                plain[index] = self.tables.code(&values[index]);
             }
-            witness = Some(result.clone());
         }
         let has_receiver = matches!(&callee, Callee::Method { receiver, .. } if receiver.shadow.is_some());
         if !has_receiver && values.iter().all(|value| value.var().is_none()) {
-            let plain = callee.applied_to(&values.iter().map(|value| self.tables.code(value)).collect::<Vec<_>>());
-            return self.constant(plain, false, &witness.map_or(Expected::Nothing, Expected::Witness), span);
+            return self.constant(
+                callee.applied_to(&plain),
+                false,
+                &witness.map_or(Expected::Nothing, Expected::Witness),
+                span,
+            );
         }
-        let mut call = Call {
-            callee,
-            arguments: values,
-            accepts: vec![],
-            observed: None,
-            witness,
-            gate: None,
-            pullback: None,
-            span,
-        };
+        let mut call = Call { plain, witness, has_closures, ..Call::new(callee, values, span) };
         call.accepts = call.inputs().iter().map(|input| input.map(|_| self.tables.flag())).collect();
         call.observed = self.is_observed.then(|| self.facts.call_proofs(expr).into_places());
         Atom::Var(self.define(Rhs::Call(Box::new(call)), self.facts.ty(expr).class(), NOTHING, span))

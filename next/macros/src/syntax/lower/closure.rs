@@ -1,11 +1,22 @@
 //! Closures that are values. Each stays a closure, whose body is a function of its own.
 
 use super::{Lower, Target, argument};
-use crate::ir::{Atom, Class, Expected, Rhs, Stmt, Storage};
+use crate::ir::{Atom, Class, Code, Expected, Rhs, Stmt, Storage};
 use crate::syntax::forms;
 use quote::quote;
 use syn::spanned::Spanned;
 use syn::{ExprClosure, ReturnType};
+
+/// All that comes before the body, with a plain name for each parameter.
+pub fn head(closure: &ExprClosure, borrow: Option<bool>) -> Code {
+    let inputs = closure.inputs.iter().enumerate().map(|(index, input)| {
+        let (name, ty) = (argument(index), forms::untyped(input).1.map(|ty| quote!(: #ty)));
+        quote!(#name #ty)
+    });
+    let reference = borrow.map(|is_mutable| if is_mutable { quote!(&mut) } else { quote!(&) });
+    let (lifetimes, capture, output) = (&closure.lifetimes, closure.capture, &closure.output);
+    quote!(#reference #lifetimes #capture |#(#inputs),*| #output)
+}
 
 impl Lower<'_> {
     /// A closure, or a `&` or `&mut` to one if `borrow` says which.
@@ -74,13 +85,7 @@ impl Lower<'_> {
             };
             written.and_then(|place| scopes.root(place)).is_some_and(|root| captures.contains(&root))
         });
-        let inputs = closure.inputs.iter().enumerate().map(|(index, input)| {
-            let (name, ty) = (argument(index), forms::untyped(input).1.map(|ty| quote!(: #ty)));
-            quote!(#name #ty)
-        });
-        let reference = borrow.map(|is_mutable| if is_mutable { quote!(&mut) } else { quote!(&) });
-        let (lifetimes, capture, output) = (&closure.lifetimes, closure.capture, &closure.output);
-        let head = quote!(#reference #lifetimes #capture |#(#inputs),*| #output);
+        let head = head(closure, borrow);
         self.scope.has_temporaries |= borrow.is_some();
         let rhs = Rhs::Closure { head, is_borrowed: borrow.is_some(), function: Box::new(function), writes_captures };
         Atom::Var(self.define(rhs, Class::Unknown, expected, span))

@@ -287,9 +287,11 @@ impl Lower<'_> {
         let value = self.number(&binary.right, !forms::has_calls(target));
         let place = self.place(target, true).shadow.expect("the target is tainted");
         let old = self.read(place.clone(), Class::Float, true);
-        let (old_code, value_code, name) =
-            (self.tables.code(&old), self.tables.code(&value), crate::names::local("new"));
-        let code = quote!({ let mut #name = #old_code; #name #op #value_code; #name });
+        let (old_code, value_code) = (self.tables.code(&old), self.tables.code(&value));
+        let (symbol_code, span) = (symbol.chars().next().expect("it is one character"), op.span());
+        let mut plain_op = proc_macro2::Punct::new(symbol_code, proc_macro2::Spacing::Alone);
+        plain_op.set_span(span);
+        let code = quote!(#old_code #plain_op __rt::body::float(&#value_code));
         let scalar = intrinsics::scalar(symbol).expect("every operator has a rule");
         let new = self.define(
             Rhs::Scalar { scalar, arguments: vec![old, value], code },
