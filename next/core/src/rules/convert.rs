@@ -2,6 +2,7 @@
 
 use super::define::prelude::*;
 use super::held::{nothing, wrapped};
+use super::iter::sources::__ad_into_iter;
 use super::slices::to_vec;
 use crate::runtime::call::{Construct, tag};
 use crate::runtime::scalar::Float;
@@ -81,6 +82,21 @@ rules! {
     paired ByValue __ad_try_into[R, E, D](source: T => shadow: D) -> Result<R, E> => Converted<M, tag::TryFrom, T, D, R, Result<R, E>>
     where [D: Shadow<Live: Converts<M, tag::TryFrom, T, D, R, Result<R, E>>>] {
         D::Live::convert(tape, source, shadow)
+    }
+}
+
+// A slice cannot be moved, so rustc borrows it for these.
+impl<T, Rest> Levels<[T], No, Rest> {
+    pub fn __std_into<'a>(&self) -> Callee<__ad_into<&'a [T]>, ByRef<[T]>> {
+        unreached()
+    }
+
+    pub fn __std_try_into<'a>(&self) -> Callee<__ad_try_into<&'a [T]>, ByRef<[T]>> {
+        unreached()
+    }
+
+    pub fn __std_into_iter<'a>(&self) -> callee!(__ad_into_iter<&'a [T]>, ByRef<[T]>, [] Untied) {
+        unreached()
     }
 }
 

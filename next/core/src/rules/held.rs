@@ -99,31 +99,43 @@ pub fn lend<M: Mode, S: Shadow, R>(
 }
 
 /// Gives the shadow of `value` another type, which differs at most in which parts of a tuple are constants.
+/// It records steps if the new type has buffers.
 #[inline]
-pub fn convert<M: Mode, T, From: Shadow, To: ZeroOf<T>>(
-    tape: &mut Tape<M>,
-    value: &T,
-    mut held: Held<From>,
-) -> Held<To> {
-    if let Some(same) = (&held as &dyn Any).downcast_ref() {
-        return *same;
-    }
-    let mut shadow = To::zero_of(tape, value);
-    if !From::Live::SET {
-        return Held::bare(shadow);
-    }
-    graft(&mut held.shadow, &mut shadow);
-    let cell = held.cell;
-    if cell.is_null() {
-        return Held::bare(shadow);
-    }
-    hold(tape, shadow, move |_, mut seed| {
-        let mut narrow = From::ZERO;
-        graft(&mut seed, &mut narrow);
-        accumulate(cell, narrow);
+pub fn widen<M: Mode, T, From: Shadow, To: ZeroOf<T>>(tape: &mut Tape<M>, value: &T, mut shadow: From) -> To {
+    (&shadow as &dyn Any).downcast_ref().copied().unwrap_or_else(|| {
+        let mut wide = To::zero_of(tape, value);
+        graft(&mut shadow, &mut wide);
+        wide
     })
 }
 
+/// The reverse of [`widen`].
+#[inline]
+pub fn narrow<From: Shadow, To: Shadow>(mut seed: To) -> From {
+    (&seed as &dyn Any).downcast_ref().copied().unwrap_or_else(|| {
+        let mut narrow = From::ZERO;
+        // A pointer that was coerced has no adjoint, and cannot be coerced back.
+        if narrow.component(0).is_some() {
+            graft(&mut seed, &mut narrow);
+        }
+        narrow
+    })
+}
+
+/// [`widen`], with its reverse recorded.
+#[inline]
+pub fn convert<M: Mode, T, From: Shadow, To: ZeroOf<T>>(tape: &mut Tape<M>, value: &T, held: Held<From>) -> Held<To> {
+    if let Some(&same) = (&held as &dyn Any).downcast_ref() {
+        return same;
+    }
+    let (shadow, cell) = (widen(tape, value, held.shadow), held.cell);
+    if cell.is_null() || !From::Live::SET {
+        return Held::bare(shadow);
+    }
+    hold(tape, shadow, move |_, seed| accumulate(cell, narrow(seed)))
+}
+
+#[inline]
 fn graft(from: &mut dyn Erased, to: &mut dyn Erased) {
     if from.is_live() && to.is_live() && !from.offer_to(to) {
         assert!(from.part(0).is_some(), "cotangent: an item's shadow does not fit its type");

@@ -3,8 +3,11 @@
 use super::gather::Gathers;
 use super::pairs::{Driven, Pair, Passed, Source, on_tape, pair_up, pairs, settle, with_tape};
 use super::sieve::judge;
+use crate::rules::cells::{fence, unfence};
 use crate::rules::define::prelude::*;
-use crate::rules::held::{Wrapper, apply, consult, convert, inner, join, lend, nothing, optional, wrapped};
+use crate::rules::held::{
+    Wrapper, apply, consult, convert, inner, join, lend, narrow, nothing, optional, widen, wrapped,
+};
 use crate::runtime::body::Try;
 use crate::runtime::call::{Answered, HoldAll, Iterate, Locate, Parcels, Pull, draw, tag};
 use core::cmp::Ordering;
@@ -141,10 +144,8 @@ fn try_fold<M: Mode, P, R: Attempt<Shadow<M>: Wrapper>>(
 
 type Gathered<M, C, T, F, Tag> = <F as Gathers<M, C, T, Tag>>::Shadow;
 type Live<M, I, D> = <D as Source<M, I>>::Live;
-type Collected<M, C, T> = Gathered<M, C, T, <Of<T, M> as Shadow>::Live, tag::FromIterator>;
 type Reached<M, I, P, Depth> = <P as Reach<M, I, Depth>>::Iterator;
 type Lent<M, I, P, Depth> = Passed<M, I, Reached<M, I, P, Depth>>;
-type ItemOf<M, I, P, Depth> = <Reached<M, I, P, Depth> as Iterate<M, I>>::Item;
 
 macro_rules! consumers {
     (gathers [$($gather:ident $Tag:ident)*]
@@ -199,11 +200,14 @@ consumers! {
     extremes [__ad_min __ad_min_by min_by __ad_min_by_key min_by_key; __ad_max __ad_max_by max_by __ad_max_by_key max_by_key;]
     tape;
 
-    paired ByMut __ad_next[P, Depth](iterator: &'a mut I => place: P) -> Option<I::Item> => Maybe<ItemOf<M, I, P, Depth>>
-    where [P: Reach<M, I, Depth>] {
+    paired ByMut __ad_next[P, Depth](iterator: &'a mut I => place: P) -> Option<I::Item> => Maybe<Lent<M, I, P, Depth>>
+    where [P: Reach<M, I, Depth, Iterator: Source<M, I>>] {
         let (item, shadow, back) = Iterate::next(tape, iterator, place.reach());
-        (item, Maybe(shadow), move |tape: &mut Tape<M>, seed: Maybe<_>| {
-            back(tape, seed.0);
+        fence(tape, <Lent<M, I, P, Depth>>::OWNS);
+        let shadow = item.as_ref().map_or(Shadow::ZERO, |item| widen(tape, item, shadow));
+        (item, Maybe(shadow), move |tape: &mut Tape<M>, seed: Maybe<Lent<M, I, P, Depth>>| {
+            unfence(tape, <Lent<M, I, P, Depth>>::OWNS);
+            back(tape, narrow(seed.0));
             Shadow::ZERO
         })
     }
@@ -289,9 +293,9 @@ consumers! {
         let mut f = f;
         try_fold(tape, borrowed(iterator, place), ((), nothing()), |_, (item, held)| step::<M, _, _>((held,), || f(item)))
     }
-    recorded ByValue __ad_unzip[A, B, CA, CB, D](iterator: I => held: D) -> (CA, CB) => (Collected<M, CA, A>, Collected<M, CB, B>)
+    recorded ByValue __ad_unzip[A, B, CA, CB, D](iterator: I => held: D) -> (CA, CB) => Of<(CA, CB), M>
     where [
-        I: Iterator<Item = (A, B)>, D: Iterate<M, I>,
+        I: Iterator<Item = (A, B)>, CA: Shadowed, CB: Shadowed, D: Iterate<M, I>,
         A: Shadowed<Shadow<M>: Shadow<Live: Gathers<M, CA, A, tag::FromIterator>>>,
         B: Shadowed<Shadow<M>: Shadow<Live: Gathers<M, CB, B, tag::FromIterator>>>
     ] {
@@ -302,7 +306,8 @@ consumers! {
         let (a, b): (Vec<_>, Vec<_>) = on_tape(tape, || halves.unzip());
         let a = <Of<A, M> as Shadow>::Live::gather(tape, a.into_iter());
         let b = <Of<B, M> as Shadow>::Live::gather(tape, b.into_iter());
-        ((a.0, b.0), join(tape, a.1, b.1))
+        let (d_a, d_b) = (convert(tape, &a.0, a.1), convert(tape, &b.0, b.1));
+        ((a.0, b.0), join(tape, d_a, d_b))
     }
     recorded ByValue __ad_partition[C, S, F, D, DF](iterator: I => held: D, f: F => _: DF) -> (C, C) => (S, S)
     where [

@@ -4,7 +4,7 @@ use super::pairs::{Pair, announce, on_tape, pairs, with_tape};
 use crate::rules::cells::append;
 use crate::rules::define::prelude::*;
 use crate::rules::floats::{A, B, linearise};
-use crate::rules::held::{inner, nothing, owned, wrapped};
+use crate::rules::held::{convert, inner, nothing, owned, wrapped};
 use crate::runtime::call::{Gather, Stream, tag};
 use crate::runtime::scalar::{Float, Jet, Number, rules};
 use crate::runtime::shadow::{Fallible, Real};
@@ -137,11 +137,12 @@ gather! {
         (is_whole.then_some(value), wrapped(held))
     }
 
-    [C, T, E, Tag] Tag: Result<T, E> => Result<C, E>, Fallible<<Live<T, M> as Gathers<M, C, T, Tag>>::Shadow>
-    where [T: Shadowed, Live<T, M>: Gathers<M, C, T, Tag>] |tape, pairs| {
+    [C, T, E, Tag] Tag: Result<T, E> => Result<C, E>, Fallible<Of<C, M>>
+    where [C: Shadowed, T: Shadowed, Live<T, M>: Gathers<M, C, T, Tag>] |tape, pairs| {
         let mut failure = None;
         let present = pairs.map_while(|(item, held)| item.map_err(|error| failure = Some(error)).ok().zip(Some(inner(held))));
         let (value, held) = <Live<T, M>>::gather(tape, present.fuse());
+        let held = convert(tape, &value, held);
         (failure.map_or(Ok(value), Err), wrapped(held))
     }
 }
