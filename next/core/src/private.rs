@@ -13,5 +13,6 @@ pub use crate::tangent::derived::*;
 pub use crate::tangent::transfer::each_value;
 pub use crate::tangent::walk::{Packing, Side, Walker, fit, part};
 pub use crate::tangent::{AddScaled, Differentiable, NoTangent, Target};
-pub use crate::{__parts as parts, __peeled as peeled};
+pub use crate::runtime::witness::{Witness, witness};
+pub use crate::{__converts_to_itself as converts_to_itself, __parts as parts, __peeled as peeled};
 pub use core::marker::PhantomData;

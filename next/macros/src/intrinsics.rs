@@ -88,6 +88,10 @@ pub fn suggests_float(name: &str) -> bool {
     listed("Float FloatCore Real RealField Scalar", name) || name.ends_with("Float")
 }
 
+pub fn is_std_type(name: &str) -> bool {
+    is_integer(name) || listed("f32 f64 Vec VecDeque Box Rc Arc Option Result String HashMap BTreeMap", name)
+}
+
 /// The traits of std whose methods are called by path, as in `Add::add(a, b)`.
 pub fn is_std_trait(name: &str) -> bool {
     listed("Add Sub Mul Div Rem Neg Clone Default From Into Iterator IntoIterator Float Real", name)

@@ -82,6 +82,8 @@ pub fn items(item: &Item, subject: Subject) -> TokenStream {
         GenericParam::Lifetime(_) => None,
     });
     let filled = open.iter().map(|(_, ty)| shadow_of(ty));
+    let with_mode = extended(owner, [parse_quote!(__M: __ad::Mode)]);
+    let (captured, with_mode) = (crate::front::variant::names_of(&with_mode, true), with_mode.params.iter());
     let fingerprint = (subject == Subject::Value).then(|| fingerprint(item, &cells));
     let predicates = bounds.iter().map(|clause| &clause.predicates);
     quote! {
@@ -122,6 +124,16 @@ pub fn items(item: &Item, subject: Subject) -> TokenStream {
             #fingerprint
         }
 
+        #[doc(hidden)]
+        #[allow(dead_code)]
+        impl #owner_declared #owner_name #owner_arguments #owner_bounds {
+            /// It wins over those of annotated traits, which would be ambiguous.
+            #[inline]
+            pub fn __owner() -> __ad::Witness<Self> { __ad::witness() }
+        }
+
+        __ad::converts_to_itself!([#(#with_mode),*] [#(#captured),*] #owner_name #owner_arguments, [#owner_bounds]);
+
         __ad::peeled!([#params] #this #(where [#predicates])*);
         impl #declared __ad::Collection for #this #bounds {}
         #fields
@@ -132,7 +144,9 @@ pub fn items(item: &Item, subject: Subject) -> TokenStream {
 /// user's type has taken a name such as `Range`.
 fn live(item: &Item, cells: &[Cell<'_>]) -> TokenStream {
     let has_closures = cells.iter().any(|cell| cell.field.closures.is_some());
-    if has_closures || item.derivatives().any(|derivative| derivative.content != Content::NoFloat) {
+    // A unit struct picks the impl of a trait, and a type argument must be able to be active.
+    let is_unit = matches!(&item.variants[..], [only] if only.fields.is_empty());
+    if is_unit || has_closures || item.derivatives().any(|derivative| derivative.content != Content::NoFloat) {
         return quote!(__ad::Yes);
     }
     cells

@@ -49,7 +49,7 @@ pub fn emit(function: &ItemFn, options: &Options, errors: &mut Errors) -> TokenS
     let (name, krate, arguments) = (names::marker(signature.name()), &options.krate, names_of(&outer, false));
     let declaration = marker(&name, &function.vis, &outer);
     let (head, body) =
-        (variant.sweep_head(&format_ident!("sweep"), quote!()), variant.sweep_body(&function.block, None, errors));
+        (variant.sweep_head(&format_ident!("sweep"), quote!()), variant.sweep_body(&function.block, errors));
     let (run, lift, quiet) = (variant.run(&quote!(Self::sweep), quote!()), lift(&variant), quiet());
     let (anchor, text) = (
         format_ident!("__cotangent_at_{}", signature.name()),

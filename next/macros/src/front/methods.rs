@@ -51,7 +51,7 @@ pub fn emit(block: &ItemImpl, method: &ImplItemFn, options: &Options, errors: &m
     let (body, quiet) = (quote!(#name<#(#arguments),*>), quiet());
     let declaration = marker(&name, &Visibility::Public(Default::default()), &outer);
     let (head, sweep) =
-        (variant.sweep_head(&format_ident!("sweep"), quote!()), variant.sweep_body(&method.block, None, errors));
+        (variant.sweep_head(&format_ident!("sweep"), quote!()), variant.sweep_body(&method.block, errors));
     let (run, (generics, _, clause)) = (variant.run(&quote!(Self::sweep), quote!()), outer.split_for_impl());
     let publication = match of_trait {
         Some(path) => {

@@ -126,8 +126,8 @@ fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -
     for item in &mut block.items {
         let ImplItem::Fn(method) = item else { continue };
         let options = options.for_inner(&mut method.attrs, errors);
-        if let Some(name) = own_trait {
-            members.push(conditional(&method.attrs, traits::implement(&named, name, method, &options, errors)));
+        if own_trait.is_some() {
+            members.push(conditional(&method.attrs, traits::implement(&named, method, &options, errors)));
             beside.extend(conditional(&method.attrs, traits::refuse_hidden(&named, method)));
         } else if path.is_none() || std_method.as_ref().is_some_and(|(name, _)| method.sig.ident == name) {
             beside.extend(conditional(&method.attrs, methods::emit(&named, method, &options, errors)));
@@ -147,6 +147,9 @@ fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -
 fn declaration_of_trait(mut declaration: ItemTrait, options: &Options, errors: &mut Errors) -> TokenStream {
     let (header, mut members, mut beside) =
         (declaration.clone(), vec![traits::annotation(&declaration.ident, false)], TokenStream::new());
+    let (member, paths) = traits::paths(&header, options);
+    members.push(member);
+    beside.extend(paths);
     for item in &mut declaration.items {
         let TraitItem::Fn(method) = item else { continue };
         let options = options.for_inner(&mut method.attrs, errors);

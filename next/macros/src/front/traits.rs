@@ -24,6 +24,24 @@ pub fn annotation(name: &Ident, is_annotated: bool) -> TokenStream {
     quote!(#[doc(hidden)] #[inline] #[allow(non_snake_case)] fn #witness() -> bool where Self: ::core::marker::Sized { #is_annotated })
 }
 
+fn paths_name(trait_name: &Ident) -> Ident {
+    format_ident!("__cotangent_{}", trait_name)
+}
+
+/// What lets `Trait::method(..)` be looked up as `Type::method(..)` is: a member for the trait, and a type beside it.
+pub fn paths(declaration: &ItemTrait, options: &Options) -> (TokenStream, TokenStream) {
+    let (krate, name, arguments) =
+        (&options.krate, paths_name(&declaration.ident), names_of(&declaration.generics, true));
+    let member = quote! {
+        #[doc(hidden)]
+        #[inline]
+        fn __owner() -> #krate::runtime::witness::Witness<#name<#(#arguments,)* Self>> where Self: ::core::marker::Sized {
+            #krate::runtime::witness::witness()
+        }
+    };
+    (member, marker(&name, &declaration.vis, &joined(&declaration.generics, &parse_quote!(<__Self>))))
+}
+
 /// What a method adds to its trait, and what it adds beside the trait.
 pub fn declare(
     declaration: &ItemTrait,
@@ -47,7 +65,7 @@ pub fn declare(
     let body = match &method.default {
         // An `impl` that is not annotated may have overridden the method.
         Some(body) => {
-            let body = inside.sweep_body(body, Some(trait_name), errors);
+            let body = inside.sweep_body(body, errors);
             quote!(if !Self::#witness() { #missing } #body)
         }
         None => missing,
@@ -58,6 +76,7 @@ pub fn declare(
     let callee = inside.callee(&quote!(#marker_name<#(#own_arguments,)* Self>), Some(&this));
     let (descriptor, quiet) = (names::descriptor(name), quiet());
     let receiver = if signature.receiver == Some(Receiver::Value) { quote!(self) } else { quote!(&self) };
+    let paths = paths_name(trait_name);
     let members = quote! {
         #[doc(hidden)]
         #quiet
@@ -85,18 +104,23 @@ pub fn declare(
     let outside = Variant { signature: &beside, options, outer: &outer, own: &beside.generics };
     let (run, (generics, _, clause)) =
         (outside.run(&quote!(<__Self as #path>::#sweep), quote!()), outer.split_for_impl());
-    let marker = marker(&marker_name, &declaration.vis, &outer);
+    let (marker, visibility) = (marker(&marker_name, &declaration.vis, &outer), &declaration.vis);
+    let by_path = outside.callee(&quote!(#marker_name<#(#own_arguments,)* __Self>), Some(&implementor));
+    let marker = quote! {
+        #marker
+
+        #quiet
+        impl #generics #paths<#(#own_arguments,)* __Self> #clause {
+            #visibility fn #descriptor(&self) -> #by_path {
+                ::core::default::Default::default()
+            }
+        }
+    };
     (members, quote!(#marker #quiet impl #generics #marker_name<#(#own_arguments,)* __Self> #clause { #run }))
 }
 
 /// What a method adds to an `impl` of its trait.
-pub fn implement(
-    block: &ItemImpl,
-    trait_name: &Ident,
-    method: &ImplItemFn,
-    options: &Options,
-    errors: &mut Errors,
-) -> TokenStream {
+pub fn implement(block: &ItemImpl, method: &ImplItemFn, options: &Options, errors: &mut Errors) -> TokenStream {
     let mut signature =
         Signature::new(&method.sig, &method.vis, (&block.generics, Some(&block.self_ty)), options, errors);
     // A method cannot ask more of the `impl`'s parameters than its trait does.
@@ -106,7 +130,7 @@ pub fn implement(
     signature.bounds.retain(|bound| !is_outer(bound));
     let variant = Variant { signature: &signature, options, outer: &block.generics, own: &signature.generics };
     let head = variant.sweep_head(&sweep_name(&method.sig.ident), quote!());
-    let body = variant.sweep_body(&method.block, Some(trait_name), errors);
+    let body = variant.sweep_body(&method.block, errors);
     quote!(#[inline] #head #body)
 }
 

@@ -177,7 +177,7 @@ impl Variant<'_> {
     }
 
     /// The block of `sweep`.
-    pub fn sweep_body(&self, body: &Block, own_trait: Option<&Ident>, errors: &mut Errors) -> TokenStream {
+    pub fn sweep_body(&self, body: &Block, errors: &mut Errors) -> TokenStream {
         let (signature, mut body) = (self.signature, body.clone());
         RenameSelf.visit_block_mut(&mut body);
         type_returned_closure(&mut body, &signature.output);
@@ -197,7 +197,7 @@ impl Variant<'_> {
             returns_callable: signature.returns_callable,
             body,
             floats: signature.floats.clone(),
-            own_trait: own_trait.cloned(),
+            generics: joined(self.outer, self.own).type_params().map(|parameter| parameter.ident.clone()).collect(),
         };
         let surroundings = Surroundings {
             krate: self.options.krate.clone(),

@@ -176,7 +176,7 @@ pub struct Call {
 #[derive(Clone)]
 pub enum Callee {
     Function(syn::ExprPath),
-    /// A function of the type `owner`, or else of that of its first argument.
+    /// A function of the type whose witness the function `owner` gives, or else of that of its first argument.
     Associated {
         owner: Option<Code>,
         path: syn::ExprPath,

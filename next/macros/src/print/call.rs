@@ -145,7 +145,7 @@ impl Printer<'_> {
                 // The owner's type arguments may be left out, and are then taken from the result.
                 let plain = quote!({ let #value = #plain; __rt::call::tie(#owner, &#value).attempt(); #value });
                 let found = described(quote!(__rt::find_function!(#owner, #descriptors)));
-                (name.clone(), quote!(let #owner = #ty::__owner();), plain, found)
+                (name.clone(), quote!(let #owner = #ty();), plain, found)
             }
             Callee::Method { receiver, name, .. } => {
                 let (code, descriptors) = (&receiver.code, self.lookups.method(name));

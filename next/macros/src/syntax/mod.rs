@@ -43,8 +43,8 @@ pub struct Source {
     pub body: Block,
     /// The type parameters that are taken for floats.
     pub floats: Vec<Ident>,
-    /// The trait that the function belongs to, or implements a method of.
-    pub own_trait: Option<Ident>,
+    /// All the type parameters in scope.
+    pub generics: Vec<Ident>,
 }
 
 pub fn lower(mut source: Source, errors: &mut Errors) -> Program {

@@ -39,3 +39,26 @@ pub trait Gather<Item: Shadowed, Tag, M: Mode>: Sized {
         shadows: (Stream<ShadowOf<Item, M>>,),
     ) -> (Self, Self::Shadow, impl Pullback<M, Self::Shadow, (Stream<ShadowOf<Item, M>>,)> + use<Self, Item, Tag, M, I>);
 }
+
+/// The variant of std's `From<T> for T`. Coherence allows no blanket impl, so a derive makes one for its type.
+#[macro_export]
+#[doc(hidden)]
+macro_rules! __converts_to_itself {
+    ([$($generics:tt)*] [$($captured:tt)*] $T:ty, [$($bounds:tt)*]) => {
+        #[doc(hidden)]
+        impl<$($generics)*> $crate::runtime::call::Construct<Self, $crate::runtime::call::tag::From, __M> for $T $($bounds)* {
+            type Output = Self;
+            type Shadows = ($crate::runtime::shadow::ShadowOf<Self, __M>,);
+            type Shadow = $crate::runtime::shadow::ShadowOf<Self, __M>;
+
+            #[inline]
+            fn run(
+                _: &mut $crate::runtime::memory::Tape<__M>,
+                (value,): (Self,),
+                (shadow,): ($crate::runtime::shadow::ShadowOf<Self, __M>,),
+            ) -> (Self, $crate::runtime::shadow::ShadowOf<Self, __M>, impl $crate::runtime::shadow::Pullback<__M, $crate::runtime::shadow::ShadowOf<Self, __M>, ($crate::runtime::shadow::ShadowOf<Self, __M>,)> + use<$($captured)*>) {
+                (value, shadow, |_: &mut $crate::runtime::memory::Tape<__M>, seed| (seed,))
+            }
+        }
+    };
+}

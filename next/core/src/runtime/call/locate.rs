@@ -5,7 +5,7 @@ use super::recorded::Held;
 use crate::runtime::flag::{Flag, Inert, No, Yes};
 use crate::runtime::memory::{Letter, Parcel, Pocket, Ptr, Tape, post};
 use crate::runtime::mode::Mode;
-use crate::runtime::shadow::{Maybe, Shadow, Shapeless, Visit, ZeroOf};
+use crate::runtime::shadow::{AsIs, Maybe, Shadow, Shapeless, Visit, ZeroOf};
 use core::marker::PhantomData;
 
 /// A flag that chooses between two iterators.
@@ -287,4 +287,12 @@ pub fn collect_answer<M: Mode, T, L: Locate<T>>(
     let answer = if finder.answers() { Held::from_parcel(letter.argument(0)) } else { None };
     letter.reply(&NOTHING);
     answer.unwrap_or_else(|| Held::constant(tape, item))
+}
+
+/// A constant iterator may be passed for an active one.
+impl<T: ?Sized, S: Shadow> ZeroOf<T> for AsIs<Stream<S>> {
+    #[inline]
+    fn zero_of<M: Mode>(tape: &mut Tape<M>, value: &T) -> Self {
+        AsIs(Stream::zero_of(tape, value))
+    }
 }

@@ -4,7 +4,7 @@
 //! place whose shadow is [`Inert`], which is what keeps Const constant.
 
 use super::canonical::ZeroOf;
-use super::compound::Boxed;
+use super::compound::{Boxed, Lifted};
 use super::parts::{Buf, Live, Pullback, Shadow, Visit};
 use crate::runtime::flag::Inert;
 use crate::runtime::memory::{Ptr, Tape};
@@ -191,3 +191,17 @@ pub fn admit<M: Mode, T: ?Sized, From: Admit<To, T>, To: Shadow>(
     };
     (shadow.forward(tape, value), pullback)
 }
+
+/// A pointer to a closure is a closure.
+macro_rules! closures {
+    ($($Pointer:ty),*) => {$(
+        impl<T: ?Sized> Admit<Lifted, T> for $Pointer {
+            #[inline]
+            fn forward<M: Mode>(self, _: &mut Tape<M>, _: &T) -> Lifted {
+                Lifted
+            }
+        }
+    )*};
+}
+
+closures!(Ptr<Lifted>, Ptr<Ptr<Lifted>>, Boxed<Lifted>, Ptr<Boxed<Lifted>>);

@@ -8,7 +8,7 @@ use crate::names;
 use crate::syntax::forms::{self, bare};
 use crate::syntax::types::Ty;
 use proc_macro2::{Ident, Span};
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall};
 
@@ -87,19 +87,22 @@ impl Lower<'_> {
             (Some(qself), Some(owner)) if !intrinsics::is_std_trait(&owner.to_string()) && qself.position > 0 => {
                 Callee::OfTrait(path.clone())
             }
-            (None, Some(owner)) if Some(owner) == self.source.own_trait.as_ref() => Callee::OfTrait(path.clone()),
             (Some(qself), _) => {
                 let ty = &qself.ty;
-                Callee::Associated { owner: Some(quote!(<#ty>)), path: path.clone() }
+                Callee::Associated { owner: Some(quote!(<#ty>::__type)), path: path.clone() }
             }
             (None, Some(owner)) if intrinsics::is_std_trait(&owner.to_string()) && !arguments.is_empty() => {
                 Callee::Associated { owner: None, path: path.clone() }
             }
             (None, Some(owner)) if is_type(owner) => {
+                let is_sure = owner == "Self"
+                    || self.source.generics.contains(owner)
+                    || intrinsics::is_std_type(&owner.to_string());
+                let getter = if is_sure { quote!(__type) } else { quote!(__owner) };
                 let mut owner = path.path.clone();
                 owner.segments.pop();
                 owner.segments.pop_punct();
-                Callee::Associated { owner: Some(owner.to_token_stream()), path: path.clone() }
+                Callee::Associated { owner: Some(quote!(#owner::#getter)), path: path.clone() }
             }
             _ => Callee::Function(path.clone()),
         };
