@@ -147,23 +147,34 @@ macro_rules! run {
         ) -> (
             $R,
             $S,
-            impl Pullback<M, $S, run!(@type $passing ($(run!(@or [$($D)?] Inert),)*))>
-                + use<$($outer)* M, $($G,)* $($K,)? Stable, Seeded>,
+            run!(@pullback $kind $S, run!(@type $passing ($(run!(@or [$($D)?] Inert),)*)),
+                $($outer)* M, $($G,)* $($K,)? Stable, Seeded),
         )
         where
             $($($more)*)?
         {
-            run!(@$passing shadows run!(@$kind $tape shadows ($(run!(@or [$($shadow)?] _),)*) $S, $body))
+            run!(@$passing $kind $tape shadows ($(run!(@or [$($shadow)?] _),)*) $S, $body)
         }
     };
     (@or [] $default:tt) => { $default };
     (@or [$given:tt] $default:tt) => { $given };
     (@type admitted $D:ty) => { $D };
     (@type verbatim $D:ty) => { Verbatim<$D> };
-    (@admitted $shadows:ident $variant:expr) => { $variant };
-    (@verbatim $shadows:ident $variant:expr) => {{
+    // An `impl Pullback` would name the types of all the arguments, and those of iterators are large.
+    (@pullback recorded $S:ty, $D:ty, $($generics:tt)*) => { fn(&mut Tape<M>, $S) -> $D };
+    (@pullback $kind:ident $S:ty, $D:ty, $($generics:tt)*) => { impl Pullback<M, $S, $D> + use<$($generics)*> };
+    (@admitted recorded $tape:ident $shadows:ident $pattern:tt $S:ty, $body:block) => {{
+        let (value, shadow) = record_all($tape, $shadows, |$tape, $pattern| -> (_, Held<$S>) { $body });
+        (value, shadow, replay_all)
+    }};
+    (@verbatim recorded $tape:ident $shadows:ident $pattern:tt $S:ty, $body:block) => {{
+        let (value, shadow) = record_all($tape, $shadows.0, |$tape, $pattern| -> (_, Held<$S>) { $body });
+        (value, shadow, |tape, seed| Verbatim(replay_all(tape, seed)))
+    }};
+    (@admitted $kind:ident $($rest:tt)*) => { run!(@$kind $($rest)*) };
+    (@verbatim $kind:ident $tape:ident $shadows:ident $($rest:tt)*) => {{
         let Verbatim($shadows) = $shadows;
-        let (value, shadow, back) = typed(&$shadows, $variant);
+        let (value, shadow, back) = typed(&$shadows, run!(@$kind $tape $shadows $($rest)*));
         (value, shadow, move |tape: &mut Tape<M>, seed| Verbatim(back(tape, seed)))
     }};
     (@paired $tape:ident $shadows:ident $pattern:tt $S:ty, $body:block) => {{
@@ -234,6 +245,7 @@ pub mod prelude {
         Advice, AtLevel, ByMut, ByRef, ByValue, Callee, Held, Levels, NoReceiver, Observer, Tied, Untied, Verbatim,
         hold,
     };
+    use crate::runtime::call::{HoldAll, record_rule, replay};
     pub use crate::runtime::flag::{Flag, Inert, No, Yes};
     pub use crate::runtime::memory::{Ptr, Tape};
     pub use crate::runtime::mode::Mode;
@@ -242,11 +254,30 @@ pub mod prelude {
         withdraw,
     };
     pub use crate::runtime::witness::unreached;
+    use crate::runtime::witness::witness;
 
     /// The pullback of a rule that moves no adjoint.
     #[inline]
     pub fn no_seeds<M, S, D: Shadow>(_: &mut Tape<M>, _: S) -> D {
         D::ZERO
+    }
+
+    /// Runs a rule that records its steps, and leaves all that [`replay_all`] needs on the tape.
+    #[inline]
+    pub fn record_all<M: Mode, D: HoldAll, R, S: Shadow>(
+        tape: &mut Tape<M>,
+        shadows: D,
+        rule: impl FnOnce(&mut Tape<M>, D::Held) -> (R, Held<S>),
+    ) -> (R, S) {
+        let (value, result) = record_rule(tape, shadows, rule);
+        if M::REVERSE {
+            tape.push(result.cell);
+        }
+        (value, result.shadow)
+    }
+
+    pub fn replay_all<M, S: Shadow, D: Shadow>(tape: &mut Tape<M>, seed: S) -> D {
+        replay(tape.pop(), witness())(tape, seed)
     }
 
     /// Gives the pullback of a variant its signature.

@@ -1,7 +1,8 @@
 //! The methods of `Iterator` that return one.
 
 use super::pairs::{
-    Answering, Driven, Pair, Passed, Settled, Source, announce, answering, if_tape, pair_up, pairs, settle, start,
+    Answering, Driven, Hooked, Pair, Passed, Settled, Source, Then, announce, answering, hooked, if_tape, pair_up,
+    pairs, settle, start,
 };
 use super::peekable::Peekable;
 use super::returned::Returned;
@@ -9,53 +10,35 @@ use super::sieve::{Duty, Sieve};
 use crate::rules::define::prelude::*;
 use crate::rules::faithful::Known;
 use crate::rules::held::{Pointer, apply, convert, copied, inner, join, lend, nothing};
-use crate::runtime::call::{Answered, Choice, Finding, IntoIterate, Iterate, Locate, Stream};
+use crate::runtime::call::{Answered, Choice, Finding, IntoIterate, Iterate, Locate, Offer, Stream, latest};
 use crate::runtime::flag::Or;
-use crate::runtime::memory::{Parcel, Pocket, answer};
-use core::any::Any;
+use crate::runtime::memory::answer;
 use core::iter::{self, Chain, FlatMap, Map};
 use core::ops::Deref;
 
-/// An item's shadow on its way to a closure. If it is still in the letter afterwards, the closure was a plain one.
-#[derive(Clone, Copy)]
-struct Argument<S>(Held<S>);
-
-impl<S: Shadow> Parcel for Argument<S> {
-    #[inline]
-    fn unpack(&self, shadow: &mut dyn Any, cell: &mut dyn Any) -> bool {
-        self.0.unpack(shadow, cell)
-    }
-
-    #[inline]
-    fn copy_to(&self, pocket: &mut Pocket<dyn Parcel>) {
-        pocket.put(*self, |argument| argument);
+then! {
+    /// Leaves the item's shadow in the letter, as the argument of the closure that comes next.
+    Offering<T, S> -> T where [] |(item, held)| {
+        answer::<M, _>(|posted| posted.map(|(_, letter)| letter.reply(&Offer::<S>(held))));
+        item
     }
 }
 
-#[inline]
-fn offer<M: Mode, T, S: Shadow>((item, held): Pair<T, S>) -> T {
-    answer::<M, _>(|posted| posted.map(|(_, letter)| letter.reply(&Argument(held))));
-    item
+then! {
+    Cloning<R, P> -> R::Target
+    where [R: Deref<Target: Clone>, P: Pointer<Target: ZeroOf<R::Target> + Shadow<Live: Known<R::Target>>>]
+    |(reference, place): Pair<R, P>| {
+        let clone = R::Target::clone(&reference);
+        <P::Target as Shadow>::Live::assert_copies([&*reference], [&clone]);
+        let held = if_tape::<M, _>(|tape| tape.map_or_else(nothing, |tape| copied(tape, &clone, place.shadow.place())));
+        announce::<M, _, _>((clone, held))
+    }
 }
 
-/// Follows a closure that was offered an `S`.
+/// Follows a closure that has returned `Some(item)`.
 #[inline]
-fn check_reply<M: Mode, S: Shadow, B>(result: B) -> B {
-    let is_silent = |parcel: &dyn Any| S::Live::SET && parcel.is::<Argument<S>>();
-    assert!(
-        !answer::<M, _>(|posted| posted.is_some_and(|(_, letter)| is_silent(letter.argument(0)))),
-        "cotangent: active items are passed to a closure or a function pointer that was made by plain code; make it \
-         inside `#[autodiff]` code"
-    );
-    result
-}
-
-/// Follows a closure that was offered an `S` and has returned `Some(item)`.
-#[inline]
-pub fn open_reply<M: Mode, S: Shadow, B: Shadowed>(item: B) -> B {
-    let item = check_reply::<M, S, B>(item);
-    let reply = answer::<M, _>(|posted| Held::<Maybe<Of<B, M>>>::from_parcel(posted?.1.argument(0)));
-    match reply {
+pub fn open_reply<M: Mode, B: Shadowed>(item: B) -> B {
+    match answer::<M, _>(|posted| latest::<Maybe<Of<B, M>>>(posted?.1)) {
         Some(held) => announce::<M, _, _>((item, inner(held))),
         None => item,
     }
@@ -76,11 +59,9 @@ fn descend<M: Mode, U: IntoIterator, D: IntoIterate<M, U, By>, By>((value, held)
     Driven::new(iterator, held)
 }
 
-/// [`descend`] into what a closure that was offered an `S` has returned.
-fn descend_reply<M: Mode, S: Shadow, U: IntoIterator, D: IntoIterate<M, U, By> + ZeroOf<U>, By>(
-    value: U,
-) -> Inner<M, U, D, By> {
-    descend::<M, U, D, By>(pair_up::<M, _, _, _>(Answered::<D>::ZERO)(check_reply::<M, S, U>(value)))
+/// [`descend`] into what a closure has returned.
+fn descend_reply<M: Mode, U: IntoIterator, D: IntoIterate<M, U, By> + ZeroOf<U>, By>(value: U) -> Inner<M, U, D, By> {
+    descend::<M, U, D, By>(pair_up::<M, _, _>(Answered::<D>::ZERO, value))
 }
 
 fn join_up<M: Mode, A, B, SA: Shadow, SB: Shadow>(((a, d_a), (b, d_b)): (Pair<A, SA>, Pair<B, SB>)) -> (A, B) {
@@ -90,19 +71,6 @@ fn join_up<M: Mode, A, B, SA: Shadow, SB: Shadow>(((a, d_a), (b, d_b)): (Pair<A,
 
 fn number<M: Mode, T, S: Shadow>((index, pair): (usize, Pair<T, S>)) -> (usize, T) {
     join_up::<M, _, _, Inert, _>(((index, nothing()), pair))
-}
-
-fn clone_out<
-    M: Mode,
-    R: Deref<Target: Clone>,
-    P: Pointer<Target: ZeroOf<R::Target> + Shadow<Live: Known<R::Target>>>,
->(
-    (reference, place): Pair<R, P>,
-) -> R::Target {
-    let clone = R::Target::clone(&reference);
-    <P::Target as Shadow>::Live::assert_copies([&*reference], [&clone]);
-    let held = if_tape::<M, _>(|tape| tape.map_or_else(nothing, |tape| copied(tape, &clone, place.shadow.place())));
-    announce::<M, _, _>((clone, held))
 }
 
 type Direct<L, T> = <L as Locate<T>>::Direct;
@@ -174,15 +142,13 @@ where
     (iterator, found::<(A::Item, B::Item), _>((d_a.shadow.finder(), d_b.shadow.finder())))
 }
 
-/// Items on their way to a closure, in the signature of a rule that has the given generics.
-macro_rules! Offered {
-    ($($generic:ident)*) => { Answering<Pairs!(I, D, Passed<M, I, D>; $($generic)*), I::Item, Passed<M, I, D>> };
-}
-
-macro_rules! offered {
-    ($iterator:ident, $held:ident) => {
-        pairs($iterator, $held).map(offer::<M, I::Item, Passed<M, I, D>> as fn(_) -> _)
-    };
+#[inline]
+#[allow(clippy::type_complexity)]
+fn offered<M: Mode, I: Iterator, D: Source<M, I>>(
+    iterator: I,
+    held: Held<D>,
+) -> Hooked<M, I, D, I::Item, impl Fn(I::Item) -> I::Item + Copy> {
+    hooked::<M, I, D, Passed<M, I, D>, Offering>(iterator, held)
 }
 
 type Referent<M, I, D> = <<D as Iterate<M, I>>::Item as Pointer>::Target;
@@ -204,22 +170,22 @@ macro_rules! adaptors {
                 (adapted, Held::bare(Finding(held.shadow.finder())))
             })*
             $(recorded ByValue $sieve[F, D, DF](iterator: I => held: D, test: F => _: DF)
-                -> Answering<Sieve<M, Pairs!(I, D, Passed<M, I, D>; I F D DF), F>, I::Item, Passed<M, I, D>>
+                -> Sieve<M, Settled<M, I, D>, I::Item, D::Finder, Passed<M, I, D>, F>
                 => Stream<Passed<M, I, D>> where [F: FnMut(&I::Item) -> $Verdict, D: Source<M, I>, DF: Shadow] {
-                answering::<M, _, _, _>(Sieve::new(pairs(iterator, held), test, Duty::$duty))
+                (Sieve::new(settle(iterator, held), held.shadow.finder(), test, Duty::$duty), nothing())
             })*
             $(recorded ByValue $optional[B, F, D, DF](iterator: I => held: D, f: F => _: DF)
-                -> Map<iter::$Optional<Offered!(I B F D DF), F>, fn(B) -> B> => Stream<Of<B, M>>
+                -> Map<iter::$Optional<Hooked!(I, D, I::Item; I B F D DF), F>, fn(B) -> B> => Stream<Of<B, M>>
             where [B: Shadowed, F: FnMut(I::Item) -> Option<B>, D: Source<M, I>, DF: Shadow] {
-                (offered!(iterator, held).$option(f).map(open_reply::<M, Passed<M, I, D>, B> as fn(_) -> _), nothing())
+                (offered(iterator, held).$option(f).map(open_reply::<M, B> as fn(_) -> _), nothing())
             })*
             $(recorded ByValue $copy[D](iterator: I => held: D)
-                -> Map<Pairs!(I, D, D::Item; I D), fn(Pair<I::Item, D::Item>) -> Target<I>> => Stream<Referent<M, I, D>>
+                -> Hooked!(I, D, Target<I>; I D) => Stream<Referent<M, I, D>>
             where [
                 I::Item: Deref<Target: Clone>,
                 D: Iterate<M, I, Item: Pointer<Target: ZeroOf<Target<I>> + Shadow<Live: Known<Target<I>>>>>
             ] {
-                (pairs(iterator, held).map(clone_out::<M, I::Item, D::Item> as fn(_) -> _), nothing())
+                (hooked::<M, I, D, D::Item, Cloning>(iterator, held), nothing())
             })*
             $($rest)*
         }
@@ -241,9 +207,9 @@ adaptors! {
     tape;
 
     recorded ByValue __ad_map[B, F, D, DF](iterator: I => held: D, f: F => _: DF)
-        -> Map<Map<Offered!(I B F D DF), F>, fn(B) -> B> => Stream<Of<B, M>>
+        -> Map<Hooked!(I, D, I::Item; I B F D DF), F> => Stream<Of<B, M>>
     where [B: Shadowed, F: FnMut(I::Item) -> B, D: Source<M, I>, DF: Shadow] {
-        (offered!(iterator, held).map(f).map(check_reply::<M, Passed<M, I, D>, B> as fn(_) -> _), nothing())
+        (offered(iterator, held).map(f), nothing())
     }
     recorded ByValue __ad_enumerate[D](iterator: I => held: D)
         -> IfDirect<
@@ -285,14 +251,14 @@ adaptors! {
         (pairs(iterator, held).flat_map(descend::<M, I::Item, D::Item, By> as fn(_) -> _), nothing())
     }
     recorded ByValue __ad_flat_map[U, F, D, DF, DU, By](iterator: I => held: D, f: F => _: DF)
-        -> FlatMap<Map<Offered!(I U F D DF DU By), F>, Inner<M, U, DU, By>, fn(U) -> Inner<M, U, DU, By>>
+        -> FlatMap<Map<Hooked!(I, D, I::Item; I U F D DF DU By), F>, Inner<M, U, DU, By>, fn(U) -> Inner<M, U, DU, By>>
         => Stream<ItemOf<M, U, DU, By>>
     where [
         U: IntoIterator + Returned<Shadow<M> = DU>, F: FnMut(I::Item) -> U, D: Source<M, I>, DF: Shadow,
         DU: IntoIterate<M, U, By> + ZeroOf<U>
     ] {
-        let descend = descend_reply::<M, Passed<M, I, D>, U, DU, By> as fn(_) -> _;
-        (offered!(iterator, held).map(f).flat_map(descend), nothing())
+        let descend = descend_reply::<M, U, DU, By> as fn(_) -> _;
+        (offered(iterator, held).map(f).flat_map(descend), nothing())
     }
     recorded ByValue __ad_scan[State, B, F, D, DS, DF](iterator: I => held: D, state: State => d_state: DS, f: F => _: DF)
         -> Answering<

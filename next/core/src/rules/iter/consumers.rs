@@ -61,7 +61,7 @@ fn backwards<M: Mode, I: DoubleEndedIterator, D: Iterate<M, I>, S: ZeroOf<I::Ite
     iterator: I,
     held: Held<D>,
 ) -> impl Iterator<Item = Pair<I::Item, S>> {
-    Driven::new(iterator, held).rev().map(pair_up::<M, _, _, _>(Answered::<D::Item>::ZERO))
+    Driven::new(iterator, held).rev().map(|item| pair_up::<M, _, _>(Answered::<D::Item>::ZERO, item))
 }
 
 /// Calls the closure of a consumer, and gives the shadow of its result.
@@ -240,7 +240,7 @@ consumers! {
     recorded ByValue __ad_last[D](iterator: I => held: D) -> Option<I::Item> => Maybe<Passed<M, I, D>> where [D: Source<M, I>] {
         optional(on_tape(tape, || {
             if <D::Finder as Locate<I::Item>>::Direct::SET {
-                iterator.last().map(pair_up::<M, _, _, _>(held.shadow.finder()))
+                iterator.last().map(|item| pair_up::<M, _, _>(held.shadow.finder(), item))
             } else {
                 pairs(iterator, held).last()
             }

@@ -3,8 +3,10 @@
 use crate::rules::define::prelude::*;
 use crate::rules::faithful::Known;
 use crate::rules::held::{convert, lend, nothing, twin};
-use crate::runtime::call::{Choice, IntoIterate, Iterate, Locate, Pull, Stream, attend, collect_answer, draw};
-use crate::runtime::memory::answer;
+use crate::runtime::call::{
+    Answered, Choice, IntoIterate, Iterate, Locate, Pull, Stream, attend, collect_answer, draw,
+};
+use crate::runtime::memory::{Letter, answer};
 use core::iter::Map;
 use core::marker::PhantomData;
 
@@ -145,21 +147,75 @@ pub fn settle<M: Mode, I: Iterator, D: Iterate<M, I>>(iterator: I, held: Held<D>
     D::Stateless::pick(iterator, |iterator| iterator, |iterator| Driven::new(iterator, held))
 }
 
-/// The step that puts an item that was just drawn beside its shadow.
+/// Puts an item that was just drawn beside its shadow.
 #[inline]
-pub fn pair_up<M: Mode, T, L: Locate<T>, S: ZeroOf<T>>(finder: L) -> impl Fn(T) -> Pair<T, S> + Copy {
-    move |item| {
-        let held = answer::<M, _>(|posted| {
-            let Some((tape, letter)) = posted else { return nothing() };
-            let found = if L::Direct::SET {
-                Held::bare(finder.locate(&item))
-            } else {
-                collect_answer(tape, letter, finder, &item)
-            };
-            convert(tape, &item, found)
-        });
-        (item, held)
-    }
+pub fn pair_up<M: Mode, T, S: ZeroOf<T>>(finder: impl Locate<T>, item: T) -> Pair<T, S> {
+    let held = answer::<M, _>(|posted| {
+        let Some((tape, letter)) = posted else { return nothing() };
+        let found = find(tape, letter, finder, &item);
+        convert(tape, &item, found)
+    });
+    (item, held)
+}
+
+#[inline]
+fn find<M: Mode, T, L: Locate<T>>(tape: &mut Tape<M>, letter: &mut dyn Letter, finder: L, item: &T) -> Held<L::Item> {
+    if L::Direct::SET { Held::bare(finder.locate(item)) } else { collect_answer(tape, letter, finder, item) }
+}
+
+/// What is done with each item once it is beside its shadow. It is a type so that it fits in a function pointer.
+pub trait Then<M, T, S> {
+    type Output;
+
+    fn then(pair: Pair<T, S>) -> Self::Output;
+}
+
+/// Defines a [`Then`].
+macro_rules! then {
+    ($(#[$doc:meta])* $Name:ident<$T:ident, $S:ident> -> $Output:ty where [$($bounds:tt)*] $step:expr) => {
+        $(#[$doc])*
+        pub struct $Name;
+
+        impl<M: Mode, $T, $S: Shadow> Then<M, $T, $S> for $Name where $($bounds)* {
+            type Output = $Output;
+
+            #[inline]
+            fn then(pair: Pair<$T, $S>) -> $Output {
+                $step(pair)
+            }
+        }
+    };
+}
+
+then!(Keep<T, S> -> Pair<T, S> where [] core::convert::identity);
+then!(Announce<T, S> -> T where [] announce::<M, T, S>);
+
+/// An iterator with one more step, which gives a `U`. That is `F` if it needs the finder.
+///
+/// Rustc's time grows fast with the depth of a chain's type, so a stage adds only this one `Map`. And an `impl Fn` in a
+/// rule's signature names all the rule's types, so with one at every stage the type would double with each.
+pub type Hooked<M, I, D, U, F> = Map<
+    Settled<M, I, D>,
+    <<<D as Iterate<M, I>>::Finder as Locate<<I as Iterator>::Item>>::Direct as Choice>::Step<
+        <I as Iterator>::Item,
+        U,
+        F,
+    >,
+>;
+
+#[inline]
+#[allow(clippy::type_complexity)]
+pub fn hooked<M: Mode, I: Iterator, D: Iterate<M, I>, S: ZeroOf<I::Item>, H: Then<M, I::Item, S>>(
+    iterator: I,
+    held: Held<D>,
+) -> Hooked<M, I, D, H::Output, impl Fn(I::Item) -> H::Output + Copy> {
+    let finder = held.shadow.finder();
+    let answered = match finder.answers() {
+        true => |item| H::then(pair_up::<M, _, S>(Answered::<D::Item>::ZERO, item)),
+        false => |item| H::then(pair_up::<M, _, S>(Inert, item)),
+    };
+    let direct = move |item| H::then(pair_up::<M, _, S>(finder, item));
+    settle(iterator, held).map(<D::Finder as Locate<I::Item>>::Direct::step(direct, answered))
 }
 
 #[inline]
@@ -167,18 +223,20 @@ pub fn pair_up<M: Mode, T, L: Locate<T>, S: ZeroOf<T>>(finder: L) -> impl Fn(T) 
 pub fn pairs<M: Mode, I: Iterator, D: Iterate<M, I>, S: ZeroOf<I::Item>>(
     iterator: I,
     held: Held<D>,
-) -> Map<Settled<M, I, D>, impl Fn(I::Item) -> Pair<I::Item, S> + Copy> {
-    settle(iterator, held).map(pair_up::<M, _, _, _>(held.shadow.finder()))
+) -> Hooked<M, I, D, Pair<I::Item, S>, impl Fn(I::Item) -> Pair<I::Item, S> + Copy> {
+    hooked::<M, I, D, S, Keep>(iterator, held)
 }
 
-/// The type of [`pairs`] in the signature of a rule that has the given generics.
-macro_rules! Pairs {
-    ($I:ty, $D:ty, $S:ty; $($generic:ident)*) => {
-        core::iter::Map<
-            Settled<M, $I, $D>,
-            impl Fn(<$I as Iterator>::Item) -> Pair<<$I as Iterator>::Item, $S> + Copy + use<M, $($generic,)* Stable, Seeded>,
-        >
+/// The type of [`hooked`] in the signature of a rule that has the given generics.
+macro_rules! Hooked {
+    ($I:ty, $D:ty, $U:ty; $($generic:ident)*) => {
+        Hooked<M, $I, $D, $U, impl Fn(<$I as Iterator>::Item) -> $U + Copy + use<M, $($generic,)* Stable, Seeded>>
     };
+}
+
+/// The same for [`pairs`].
+macro_rules! Pairs {
+    ($I:ty, $D:ty, $S:ty; $($generic:ident)*) => { Hooked!($I, $D, Pair<<$I as Iterator>::Item, $S>; $($generic)*) };
 }
 
 /// `value.into_iter()`, in a rule that records its steps.
@@ -202,13 +260,9 @@ pub fn stream<M: Mode, I: Iterator<Item: Shadowed>, D: Iterate<M, I>>(
     (iterator,): (I,),
     shadows: (D,),
 ) -> (
-    Answering<
-        Map<Settled<M, I, D>, impl Fn(I::Item) -> Pair<I::Item, Item<I, M>> + Copy + use<M, I, D>>,
-        I::Item,
-        Item<I, M>,
-    >,
+    Hooked<M, I, D, I::Item, impl Fn(I::Item) -> I::Item + Copy + use<M, I, D>>,
     Stream<Item<I, M>>,
     impl Pullback<M, Stream<Item<I, M>>, (D,)> + use<M, I, D>,
 ) {
-    recorded!(tape, shadows, |_, (held,)| answering::<M, _, _, _>(pairs(iterator, held)))
+    recorded!(tape, shadows, |_, (held,)| (hooked::<M, I, D, Item<I, M>, Announce>(iterator, held), nothing()))
 }

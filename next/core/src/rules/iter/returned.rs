@@ -2,6 +2,7 @@
 
 use super::pairs::Driven;
 use super::peekable::Peekable;
+use super::sieve::Sieve;
 use crate::rules::define::prelude::*;
 use crate::runtime::call::{Addressed, Answered, Finding, Queue, Stream};
 use crate::runtime::shadow::{Boxed, Keep, Pointee};
@@ -46,6 +47,7 @@ finders! {
     [I: Iterator, B: Shadowed, F: FnMut(I::Item) -> B] iter::Map<I, F> => Answered<Of<B, M>>;
     [I: Iterator, U: IntoIterator<Item: Shadowed>, F: FnMut(I::Item) -> U] iter::FlatMap<I, U, F> => Answered<Of<U::Item, M>>;
     [Own, I: Iterator<Item: Shadowed>, D] Driven<Own, I, D> => Answered<Of<I::Item, M>>;
+    [Own, I, T: Shadowed, L, S, F] Sieve<Own, I, T, L, S, F> => Answered<Of<T, M>>;
     [Own, T: Shadowed, S, P: Iterator<Item = (T, S)>] Peekable<Own, P> => Answered<Of<T, M>>;
     // These are constants, since the rules make none of them.
     ['a, T: Shadowed + 'a, I: Iterator<Item = &'a T>] iter::Copied<I> => Answered<Of<T, M>>;

@@ -1,7 +1,7 @@
 //! Where iterators come from: `into_iter`, the functions of `std::iter`, and slices that a closure splits.
 
 use super::adaptors::{Found, IfDirect, open_reply, zipped};
-use super::pairs::{Answering, Carried, Pair, Settled, announce, answering, if_tape, pairs, start};
+use super::pairs::{Answering, Carried, Hooked, Pair, Settled, announce, answering, if_tape, pairs, start};
 use crate::rules::define::prelude::*;
 use crate::rules::faithful::assert_copies;
 use crate::rules::held::{apply, inner, lend, nothing};
@@ -53,7 +53,7 @@ functions! {
     }
     linked "core::iter::sources::from_fn::from_fn" iter_from_fn[T, F](make: F => _: Lifted)
         -> Map<iter::FromFn<F>, fn(T) -> T> => Stream<Of<T, M>> where [T: Shadowed, F: FnMut() -> Option<T>] {
-        (iter::from_fn(make).map(open_reply::<M, Inert, T> as fn(_) -> _), Shadow::ZERO)
+        (iter::from_fn(make).map(open_reply::<M, T> as fn(_) -> _), Shadow::ZERO)
     }
     recorded "core::iter::sources::successors::successors" successors[T, F](
         first: Option<T> => held: Maybe<Of<T, M>>, next: F => _: Lifted

@@ -6,16 +6,20 @@ use crate::runtime::flag::{Flag, Inert, No, Yes};
 use crate::runtime::memory::{Letter, Parcel, Pocket, Ptr, Tape, post};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{AsIs, Maybe, Shadow, Shapeless, Visit, ZeroOf};
+use core::any::Any;
 use core::marker::PhantomData;
 
 /// A flag that chooses between two iterators.
 pub trait Choice: Flag {
     type Pick<A: Iterator, B: Iterator<Item = A::Item>>: Iterator<Item = A::Item>;
     type Both<C: Choice>: Choice;
+    /// The closure `F` if the flag is set, and else a function pointer.
+    type Step<T, U, F: Fn(T) -> U + Copy>: Fn(T) -> U + Copy;
     /// `L` if the flag is set, and else the mailbox.
     type Finder<T, L: Locate<T>>: Locate<T, Item = L::Item>;
 
     fn finder<T, L: Locate<T>>(direct: L) -> Self::Finder<T, L>;
+    fn step<T, U, F: Fn(T) -> U + Copy>(if_set: F, otherwise: fn(T) -> U) -> Self::Step<T, U, F>;
 
     fn pick<X, A: Iterator, B: Iterator<Item = A::Item>>(
         parts: X,
@@ -28,6 +32,12 @@ impl Choice for Yes {
     type Pick<A: Iterator, B: Iterator<Item = A::Item>> = A;
     type Both<C: Choice> = C;
     type Finder<T, L: Locate<T>> = L;
+    type Step<T, U, F: Fn(T) -> U + Copy> = F;
+
+    #[inline]
+    fn step<T, U, F: Fn(T) -> U + Copy>(if_set: F, _: fn(T) -> U) -> F {
+        if_set
+    }
 
     #[inline]
     fn finder<T, L: Locate<T>>(direct: L) -> L {
@@ -44,6 +54,12 @@ impl Choice for No {
     type Pick<A: Iterator, B: Iterator<Item = A::Item>> = B;
     type Both<C: Choice> = No;
     type Finder<T, L: Locate<T>> = Answered<L::Item>;
+    type Step<T, U, F: Fn(T) -> U + Copy> = fn(T) -> U;
+
+    #[inline]
+    fn step<T, U, F>(_: F, otherwise: fn(T) -> U) -> fn(T) -> U {
+        otherwise
+    }
 
     #[inline]
     fn finder<T, L: Locate<T>>(_: L) -> Answered<L::Item> {
@@ -264,6 +280,38 @@ impl Letter for Conveyor {
     }
 }
 
+/// An item's shadow on its way to a closure. If it is still in the letter afterwards, the closure was a plain one.
+#[derive(Clone, Copy)]
+pub struct Offer<S>(pub Held<S>);
+
+impl<S: Shadow> Parcel for Offer<S> {
+    #[inline]
+    fn unpack(&self, shadow: &mut dyn Any, cell: &mut dyn Any) -> bool {
+        self.0.unpack(shadow, cell)
+    }
+
+    #[inline]
+    fn is_offer(&self) -> bool {
+        S::Live::SET
+    }
+
+    #[inline]
+    fn copy_to(&self, pocket: &mut Pocket<dyn Parcel>) {
+        pocket.put(*self, |offer| offer);
+    }
+}
+
+/// The latest answer in a letter, unless it was a constant.
+#[inline]
+pub fn latest<S: Shadow>(letter: &dyn Letter) -> Option<Held<S>> {
+    assert!(
+        !letter.argument(0).is_offer(),
+        "cotangent: active items are passed to a closure or a function pointer that was made by plain code; make it \
+         inside `#[autodiff]` code"
+    );
+    Held::from_parcel(letter.argument(0))
+}
+
 /// Runs `draw`, which draws from iterators that answer the mailbox, and then `finish` on the letter.
 #[inline]
 pub fn attend<M: Mode, R, Out>(
@@ -284,7 +332,7 @@ pub fn collect_answer<M: Mode, T, L: Locate<T>>(
     finder: L,
     item: &T,
 ) -> Held<L::Item> {
-    let answer = if finder.answers() { Held::from_parcel(letter.argument(0)) } else { None };
+    let answer = if finder.answers() { latest(letter) } else { None };
     letter.reply(&NOTHING);
     answer.unwrap_or_else(|| Held::constant(tape, item))
 }

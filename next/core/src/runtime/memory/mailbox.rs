@@ -16,10 +16,15 @@ pub trait Letter {
 }
 
 /// A shadow whose type the receiver does not know.
-pub trait Parcel: Any {
+pub trait Parcel: 'static {
     /// Fills in the shadow and the cell of its adjoint, in the types that the two ask for. False for a constant.
     fn unpack(&self, shadow: &mut dyn Any, cell: &mut dyn Any) -> bool;
     fn copy_to(&self, pocket: &mut Pocket<dyn Parcel>);
+
+    /// Whether it is an active argument, rather than an answer.
+    fn is_offer(&self) -> bool {
+        false
+    }
 }
 
 struct Envelope<'a, M> {
