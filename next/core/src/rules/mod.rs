@@ -33,6 +33,7 @@ pub mod traits {
     pub use super::collections::Entries as _;
     pub use super::convert::Conversions as _;
     pub use super::floats::{GenericFloat as _, GenericNumber as _};
-    pub use super::iter::{Adaptors as _, Consumers as _, Measures as _, sources::IntoIterators as _};
+    pub use super::iter::sources::{FromIterators as _, IntoIterators as _};
+    pub use super::iter::{Adaptors as _, Consumers as _, Measures as _};
     pub use super::operators::Operators as _;
 }

@@ -2,6 +2,15 @@
 
 use super::define::prelude::*;
 use crate::runtime::call::{Variant, tag};
+use core::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
+
+observers! {
+    [T] Range<T>: __std_contains __std_is_empty;
+    [T] RangeInclusive<T>: __std_contains;
+    [T] RangeFrom<T>: __std_contains;
+    [T] RangeTo<T>: __std_contains;
+    [T] RangeToInclusive<T>: __std_contains;
+}
 
 macro_rules! operators {
     (binary [$($name:ident $Tag:ident)*] assigning [$($assign:ident $Assign:ident)*]) => {

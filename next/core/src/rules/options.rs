@@ -4,9 +4,12 @@ use super::cells::{copy_of, fence, unfence};
 use super::define::prelude::*;
 use super::faithful::assert_copies;
 use super::held::{Wrapper, apply, consult, examine, inner, join, nothing, optional, wrapped};
-use crate::runtime::call::{HoldAll, Located};
+use crate::runtime::call::{HoldAll, Located, Parcels};
+use crate::runtime::memory::Parcel;
 use crate::runtime::shadow::{Fallible, Lost};
+use core::any::type_name;
 use core::fmt::Debug;
+use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut};
 
 observers! {
@@ -18,9 +21,33 @@ type Opt<T, M> = Maybe<Of<T, M>>;
 type Res<T, M> = Fallible<Of<T, M>>;
 type Target<T, M> = Ptr<<Of<T, M> as Follow>::Target>;
 
-/// The shadow that a closure is given for an error. Text and small codes hold no float that could have been lost.
+/// An error, as the argument of a closure. A float in it has lost its derivative, so the closure must not look.
+struct Unreadable<E>(PhantomData<E>);
+
+impl<E> Parcels for Unreadable<E> {
+    fn get(&self, _: usize) -> &dyn Parcel {
+        const CONSTANT: Held<Inert> = Held { shadow: Inert, cell: Ptr::NULL };
+        let name = type_name::<E>();
+        let is_floatless = [type_name::<String>(), type_name::<&str>(), type_name::<usize>(), type_name::<i32>()];
+        assert!(
+            size_of::<E>() < size_of::<f32>() || is_floatless.contains(&name),
+            "cotangent: a closure makes an active value from an error of type `{name}`, and any float in that has lost \
+             its derivative; use `match`, or write the closure as `|_| ..`"
+        );
+        &CONSTANT
+    }
+
+    fn any_is_live(&self) -> bool {
+        false
+    }
+}
+
 fn with_error<M: Mode, E, R, S: ZeroOf<R>>(tape: &mut Tape<M>, error: E, f: impl FnOnce(E) -> R) -> (R, Held<S>) {
-    apply(tape, (nothing::<Inert>(),), || f(error))
+    if S::Live::SET {
+        apply(tape, Unreadable::<E>(PhantomData), || f(error))
+    } else {
+        apply(tape, (nothing::<Inert>(),), || f(error))
+    }
 }
 
 /// The shadow of one of two values. The other one ends.
@@ -263,6 +290,12 @@ rules! {
         });
         (value, Held::bare(place.shadow.field(0)))
     }
+    recorded ByMut [Yes] __std_take_if[F](value: &'a mut Option<T> => place: Ptr<Opt<T, M>>, test: F => _: Lifted)
+        -> Option<T> => Opt<T, M> where [F: FnOnce(&mut T) -> bool] {
+        let place = place.shadow.field::<Of<T, M>>(0);
+        let taken = value.take_if(|value| consult(tape, (Held::bare(place),), || test(value)));
+        optional(taken.map(|value| (value, Held::read(tape, place))))
+    }
     linked ByRef __std_as_slice[](value: &'a Option<T> => place: Ptr<Opt<T, M>>) -> &'a [T] => Run<T, M> {
         (value.as_slice(), place.field(0).run(value.as_slice().len()))
     }
@@ -310,6 +343,13 @@ rules! {
     }
     linked ByValue __std_unwrap_err[](value: Result<T, E> => _: Res<T, M>) -> E => Lost where [T: Debug] {
         (value.unwrap_err(), Lost)
+    }
+    linked ByValue __std_expect_err[](value: Result<T, E> => _: Res<T, M>, message: &str) -> E => Lost where [T: Debug] {
+        (value.expect_err(message), Lost)
+    }
+    recorded ByValue __std_is_err_and[F](value: Result<T, E> => _: Res<T, M>, test: F => _: Lifted) -> bool => Inert
+    where [F: FnOnce(E) -> bool] {
+        (value.is_err_and(|error| consult(tape, (nothing::<Inert>(),), || test(error))), nothing())
     }
     recorded ByValue __std_map_err[G, F](value: Result<T, E> => held: Res<T, M>, f: F => _: Lifted)
         -> Result<T, G> => Res<T, M> where [F: FnOnce(E) -> G] {

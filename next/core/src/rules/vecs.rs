@@ -3,7 +3,7 @@
 use super::cells::{append, fill, lengthen, shift, shorten, span, withdraw_all};
 use super::define::prelude::*;
 use super::faithful::assert_copies;
-use super::held::{apply, consult, lent, nothing, owned};
+use super::held::{apply, consult, lent, nothing, optional, owned};
 use super::intrinsics::push;
 use super::iter::{Pair, Passed, Source, on_tape, pairs, start, with_tape};
 use super::slices::copy_recorded;
@@ -155,6 +155,14 @@ rules! {
             accumulate(cell, seed.0);
             Shadow::ZERO
         })
+    }
+    recorded ByMut [Yes] __std_pop_if[F](values: &'a mut Vec<T> => vec: Lent<T, M>, test: F => _: Lifted)
+        -> Option<T> => Maybe<Of<T, M>> where [F: FnOnce(&mut T) -> bool] {
+        let cell = values.len().checked_sub(1).map_or(Ptr::NULL, |last| Follow::follow(vec.shadow).at(last));
+        let popped = values.pop_if(|value| consult(tape, (Held::bare(cell),), || test(value)));
+        let popped = optional(popped.map(|value| (value, Held::read(tape, cell))));
+        shorten(tape, vec.shadow, values.len());
+        popped
     }
     linked ByMut __std_truncate[](values: &'a mut Vec<T> => vec: Lent<T, M>, len: usize) -> () => Inert {
         values.truncate(len);

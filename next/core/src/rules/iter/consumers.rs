@@ -322,6 +322,13 @@ consumers! {
     }
 }
 
+// Rustc lends the target of a `&mut` again, although the `&mut` is an iterator too.
+impl<I: Iterator, Rest> Levels<&mut I, No, Rest> {
+    pub fn __std_by_ref(&self) -> Callee<__ad_by_ref<I>, ByMut<I>> {
+        unreached()
+    }
+}
+
 /// The methods that look at an iterator without drawing from it.
 pub trait Measures {
     yielding_observers!(__std_size_hint __std_len);

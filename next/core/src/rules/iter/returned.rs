@@ -4,7 +4,7 @@ use super::pairs::Driven;
 use super::peekable::Peekable;
 use super::sieve::Sieve;
 use crate::rules::define::prelude::*;
-use crate::runtime::call::{Addressed, Answered, Finding, Queue, Stream};
+use crate::runtime::call::{Addressed, Answered, Finding, Stream};
 use crate::runtime::shadow::{Boxed, Keep, Pointee};
 use core::{iter, ops, slice};
 
@@ -35,11 +35,9 @@ macro_rules! finders {
             type Shadow<M: Mode> = Finding<$Finder>;
         }
     )*};
-    (slices $($Iterator:ident)*) => { finders!($([T: Shadowed] slice::$Iterator<'_, T> => Addressed<Of<T, M>>;)*); };
     (adaptors $($Iterator:ident)*) => { finders!($([I: Adapted] iter::$Iterator<I> => I::Finder<M>;)*); };
 }
 
-finders!(slices Iter IterMut Windows Chunks ChunksMut ChunksExact ChunksExactMut RChunks);
 finders!(adaptors Rev Skip Take StepBy Fuse Cycle);
 finders! {
     [I: Adapted] iter::Enumerate<I> => (Inert, I::Finder<M>);
@@ -58,22 +56,24 @@ finders! {
     [T: Shadowed] iter::Once<T> => Answered<Of<T, M>>;
 }
 
-macro_rules! ranges {
-    ($($Range:ident)*) => {$(
-        impl<T> Adapted for ops::$Range<T> {
-            type Finder<M: Mode> = Inert;
-        }
+/// Iterators whose own shadow [`Shadowed`] gives.
+macro_rules! sources {
+    ($($module:ident $($Iterator:ident)* [$($a:lifetime)?] $Finder:ty;)*) => {$(
+        sources!(@each $module [$($Iterator)*] ($($a,)? T) $Finder);
     )*};
+    (@each $module:ident [] $arguments:tt $Finder:ty) => {};
+    (@each $module:ident [$Iterator:ident $($rest:ident)*] ($($argument:tt)*) $Finder:ty) => {
+        impl<T: Shadowed> Adapted for $module::$Iterator<$($argument)*> {
+            type Finder<M: Mode> = $Finder;
+        }
+
+        sources!(@each $module [$($rest)*] ($($argument)*) $Finder);
+    };
 }
 
-ranges!(Range RangeInclusive RangeFrom);
-
-impl<T: Shadowed> Returned for std::vec::IntoIter<T> {
-    type Shadow<M: Mode> = Queue<Of<T, M>>;
-}
-
-impl<T: Shadowed, const N: usize> Returned for core::array::IntoIter<T, N> {
-    type Shadow<M: Mode> = Queue<Of<T, M>>;
+sources! {
+    slice Iter IterMut Windows Chunks ChunksMut ChunksExact ChunksExactMut RChunks ['_] Addressed<Of<T, M>>;
+    ops Range RangeInclusive RangeFrom [] Inert;
 }
 
 impl<T: Shadowed> Pointee for dyn Iterator<Item = T> + '_ {

@@ -1,18 +1,36 @@
 //! Where iterators come from: `into_iter`, the functions of `std::iter`, and slices that a closure splits.
 
 use super::adaptors::{Found, IfDirect, open_reply, zipped};
-use super::pairs::{Answering, Carried, Hooked, Pair, Settled, announce, answering, if_tape, pairs, start};
+use super::gather::Gathers;
+use super::pairs::{
+    Answering, Carried, Hooked, Pair, Passed, Settled, Source, announce, answering, if_tape, pairs, start,
+};
 use crate::rules::define::prelude::*;
 use crate::rules::faithful::assert_copies;
 use crate::rules::held::{apply, inner, lend, nothing};
 use crate::rules::views::{about, about_both};
-use crate::runtime::call::{Addressed, IntoIterate, Iterate, Locate, Stream};
+use crate::runtime::call::{Addressed, IntoIterate, Iterate, Locate, Stream, tag};
 use core::iter::{self, Map};
 
 rules! {
     extension IntoIterators [V] V where [V: IntoIterator], Untied, verbatim, tape;
     paired ByValue __ad_into_iter[D, By](value: V => shadow: D) -> D::Iterator => D::Shadow where [D: IntoIterate<M, V, By>] {
         shadow.iterate(tape, value)
+    }
+}
+
+type Live<M, V, D, By> =
+    <<D as IntoIterate<M, V, By>>::Shadow as Source<M, <D as IntoIterate<M, V, By>>::Iterator>>::Live;
+
+rules! {
+    extension FromIterators [C] C where [], Tied, verbatim, tape;
+    recorded ByRef __ad_from_iter[V, D, By, S](value: V => held: D) -> C => S
+    where [
+        V: IntoIterator, S: Shadow,
+        D: IntoIterate<M, V, By, Shadow: Source<M, D::Iterator, Live: Gathers<M, C, V::Item, tag::FromIterator, Shadow = S>>>
+    ] {
+        let (iterator, held) = start(tape, value, held);
+        <Live<M, V, D, By>>::gather(tape, pairs::<M, _, _, Passed<M, D::Iterator, D::Shadow>>(iterator, held))
     }
 }
 

@@ -7,7 +7,7 @@ use crate::runtime::flag::{Flag, No, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{
-    Buf, Fallible, Follow, Maybe, Pullback, Shadow, Visit, ZeroOf, accumulate, load, release,
+    Buf, Fallible, Follow, Maybe, Pullback, Shadow, Shadowed, Visit, ZeroOf, accumulate, load, owner_of, release,
 };
 
 /// Declares values that give references into a slice, as `[generics] Value, Shadow, its slice, their shadows`.
@@ -85,12 +85,33 @@ impl<S: Shadow> Shadow for Queue<S> {
 
 impl<S: Shadow> Cursor for Queue<S> {}
 
-impl<I: ExactSizeIterator, S: Shadow> ZeroOf<I> for Queue<S> {
-    fn zero_of<M: Mode>(tape: &mut Tape<M>, iterator: &I) -> Self {
-        assert!(!S::OWNS, "cotangent: a constant iterator of collections takes the place of an active one");
-        Queue::new(Buf::zeros(tape, iterator.len()))
-    }
+macro_rules! owners {
+    ($([$($N:ident)?] $Iterator:ty),*) => {$(
+        impl<T, S: ZeroOf<T> $(, const $N: usize)?> ZeroOf<$Iterator> for Queue<S> {
+            fn zero_of<M: Mode>(tape: &mut Tape<M>, iterator: &$Iterator) -> Self {
+                Queue::new(Buf::zero_of(tape, iterator.as_slice()))
+            }
+        }
+
+        impl<T: Shadowed $(, const $N: usize)?> Shadowed for $Iterator {
+            type Shadow<M: Mode> = Queue<T::Shadow<M>>;
+            owner_of!(T, |this| this.as_slice().iter());
+        }
+    )*};
 }
+
+owners!([] std::vec::IntoIter<T>, [N] core::array::IntoIter<T, N>);
+
+/// With these, a function can name such an iterator in its signature.
+macro_rules! borrowers {
+    ($($Iterator:ident)*) => {$(
+        impl<T: Shadowed> Shadowed for core::slice::$Iterator<'_, T> {
+            type Shadow<M: Mode> = Located<T::Shadow<M>>;
+        }
+    )*};
+}
+
+borrowers!(Iter IterMut Windows Chunks ChunksMut ChunksExact ChunksExactMut RChunks);
 
 impl<M: Mode, I: Iterator, S: ZeroOf<I::Item>> Iterate<M, I> for Queue<S> {
     type Item = S;
