@@ -17,14 +17,17 @@ pub mod rules;
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod runtime;
+mod solvers;
 #[allow(missing_docs)]
 mod tangent;
 
 pub use activity::{Active, Const, Duplicated, constant};
-pub use cotangent_macros::{Differentiable, Keywords, autodiff};
+pub use api::rules::closures;
+pub use cotangent_macros::{Differentiable, Keywords, autodiff, frule, rrule};
 pub use numerics::differences::CheckError;
 pub use numerics::matrix::Matrix;
 pub use numerics::sparse;
+pub use solvers::{quad, roots};
 pub use runtime::memory::release_memory;
 pub use tangent::{AddScaled, Differentiable, NoTangent, Tangent};
 
@@ -42,4 +45,5 @@ pub use tangent::{AddScaled, Differentiable, NoTangent, Tangent};
 /// ```
 pub mod prelude {
     pub use crate::{Active, AddScaled, Const, Differentiable, Duplicated, Keywords, Tangent, autodiff, constant};
+    pub use crate::{differentiable, frule, rrule};
 }

@@ -11,6 +11,7 @@ mod ir;
 mod linearise;
 mod names;
 mod print;
+mod rule;
 mod schedule;
 mod signature;
 mod syntax;
@@ -64,4 +65,58 @@ pub fn derive_keywords(item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn autodiff(arguments: TokenStream, item: TokenStream) -> TokenStream {
     front::autodiff(arguments.into(), item.into()).into()
+}
+
+/// Replaces the reverse mode of a function that carries `#[autodiff]`, anywhere in the same crate.
+///
+/// The rule states the activity of every argument, and returns the value and a pullback. That takes the
+/// seed, the references listed in `keep(..)` as they were at the call, and a shadow for each `Duplicated`
+/// argument. It returns the gradients of the `Active` ones.
+///
+/// ```
+/// # use cotangent::prelude::*;
+/// #[autodiff(opaque)]
+/// fn energy(x: &[f64]) -> f64 {
+///     x.iter().map(|v| v * v).sum()
+/// }
+///
+/// #[rrule(energy, x = Duplicated, keep(x))]
+/// fn energy_rrule(x: &[f64]) -> (f64, impl FnOnce(f64, &[f64], Option<&mut [f64]>)) {
+///     (energy(x), |seed, x, dx| dx.into_iter().flatten().zip(x).for_each(|(d, v)| *d += 2.0 * v * seed))
+/// }
+///
+/// assert_eq!(energy::grad(&[1.0, 3.0]), [2.0, 6.0]);
+/// ```
+#[proc_macro_attribute]
+pub fn rrule(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    rule::expand(rule::Mode::Reverse, arguments.into(), item.into()).into()
+}
+
+/// Replaces the forward mode of a function that carries `#[autodiff]`, anywhere in the same crate.
+///
+/// The rule states the activity of every argument. Each that is not Const is followed by its tangent.
+///
+/// ```
+/// # use cotangent::prelude::*;
+/// #[autodiff(opaque)]
+/// fn cube(x: f64) -> f64 {
+///     x * x * x
+/// }
+///
+/// #[frule(cube, x = Active)]
+/// fn cube_frule(x: f64, dx: f64) -> (f64, f64) {
+///     (cube(x), 3.0 * x * x * dx)
+/// }
+///
+/// assert_eq!(cube::forward(Duplicated(2.0, 1.0)), (8.0, 12.0));
+/// ```
+#[proc_macro_attribute]
+pub fn frule(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    rule::expand(rule::Mode::Forward, arguments.into(), item.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn differentiable(input: TokenStream) -> TokenStream {
+    companion::closure::differentiable(input.into()).into()
 }

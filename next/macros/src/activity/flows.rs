@@ -1,5 +1,6 @@
 //! The graph of where activity can go.
 
+use crate::intrinsics;
 use crate::ir::{Atom, Body, Call, Callee, Class, FlagId, Function, Label, Place, Rhs, Stmt, Tables, Var};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -32,6 +33,8 @@ pub struct Flows {
     positions: BTreeMap<Var, usize>,
     flag_positions: BTreeMap<FlagId, usize>,
     position: usize,
+    lending: BTreeSet<FlagId>,
+    chains: Vec<Var>,
     /// Every variable whose place was used so far.
     used: Vec<Var>,
 }
@@ -69,6 +72,16 @@ impl Flows {
 
     pub fn captures_or_self(&self, var: Var) -> Vec<Var> {
         self.captures.get(&var).map_or(vec![var], |captures| captures.iter().copied().collect())
+    }
+
+    /// The results of the methods that are taken to return an iterator.
+    pub fn chains(&self) -> &[Var] {
+        &self.chains
+    }
+
+    /// Whether a flag says that a method takes `&mut self`.
+    pub fn is_lending(&self, flag: FlagId) -> bool {
+        self.lending.contains(&flag)
     }
 
     pub fn position(&self, var: Var) -> usize {
@@ -199,7 +212,10 @@ impl Flows {
             inputs.extend(input.map(|var| (var, accepts)));
         }
         match &call.callee {
-            Callee::Method { receiver, .. } => {
+            Callee::Method { receiver, name, .. } => {
+                let name = name.to_string();
+                self.chains.extend((intrinsics::adapts(&name) || intrinsics::starts_a_chain(&name)).then_some(out));
+                self.lending.insert(receiver.lends);
                 self.flag_positions.insert(receiver.lends, self.position);
                 if let Some((place, var)) = &receiver.shadow {
                     self.reads(place, *var, tables);
@@ -215,7 +231,12 @@ impl Flows {
         }
         let is_operator = matches!(call.callee, Callee::Operator(_));
         for (index, (input, accepts)) in inputs.iter().copied().enumerate() {
-            self.moves(input, out, false, tables);
+            // What a method returns is taken to be no closure, so its caller cannot reach one that went in.
+            if self.captures.contains_key(&input) && matches!(call.callee, Callee::Method { .. }) {
+                self.may_flow(Value(input), Value(out));
+            } else {
+                self.moves(input, out, false, tables);
+            }
             if is_operator || tables[input].class == Class::Float {
                 continue;
             }

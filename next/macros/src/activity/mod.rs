@@ -14,16 +14,22 @@ use std::collections::{BTreeMap, BTreeSet};
 pub fn analyse(program: &mut Program) {
     let Program { tables, main } = program;
     let flows = Flows::of(main, tables);
-    let certain = flows.certain(tables);
-    for var in tables.vars() {
-        tables[var].activity.is_certain = certain.contains(&Node::Value(var));
-    }
-    let mut settled = Settled { flows: &flows, flags: BTreeMap::new(), known: BTreeMap::new() };
-    for var in flows.declared() {
-        let flag = sources(&flows, &certain, var);
-        settled.flags.insert(var, flag.clone());
-        let flag = exported(flag, tables[var].owner, &flows, tables);
-        tables[var].activity.declared = Some(flag);
+    let mut settled = loop {
+        let certain = flows.certain(tables);
+        for var in tables.vars() {
+            tables[var].activity.is_certain = certain.contains(&Node::Value(var));
+        }
+        let flags = flows.declared().map(|var| (var, sources(&flows, &certain, var))).collect();
+        let mut settled = Settled { flows: &flows, flags, known: BTreeMap::new() };
+        // The type of an iterator depends on those of its shadows, and rustc needs it at once for the next method.
+        let late: Vec<Var> = flows.chains().iter().flat_map(|call| settled.late_for(*call)).collect();
+        if late.is_empty() {
+            break settled;
+        }
+        late.into_iter().for_each(|var| tables[var].activity.is_certain = true);
+    };
+    for (var, flag) in settled.flags.clone() {
+        tables[var].activity.declared = Some(exported(flag, tables[var].owner, &flows, tables));
     }
     gate_calls(main, &mut settled, tables);
 }
@@ -84,6 +90,28 @@ struct Settled<'a> {
 }
 
 impl Settled<'_> {
+    /// The variables that flow into a call's result, and whose own flags wait for what comes after the call.
+    fn late_for(&mut self, call: Var) -> Vec<Var> {
+        let (at, mut open, mut seen, mut late) = (self.flows.position(call), vec![call], BTreeSet::new(), Vec::new());
+        while let Some(var) = open.pop() {
+            let Some(flag) = self.flags.get(&var).cloned() else {
+                open.extend(self.flows.values_into(var).into_iter().filter(|from| seen.insert(*from)));
+                continue;
+            };
+            for term in if let Flag::Any(terms) = flag { terms } else { vec![flag] } {
+                let parts = if let Flag::All(parts) = term { parts } else { vec![term] };
+                match parts[..] {
+                    // Most methods take no `&mut self`, and then the rest of the term does not matter.
+                    [Flag::Id(first), ..] if self.flows.is_lending(first) => {}
+                    [.., Flag::Live(from)] if self.flows.position(from) > at => late.push(var),
+                    [.., Flag::Live(from)] if seen.insert(from) => open.push(from),
+                    _ => {}
+                }
+            }
+        }
+        late
+    }
+
     fn var(&mut self, var: Var) -> usize {
         if let Some(at) = self.known.get(&var) {
             return *at;

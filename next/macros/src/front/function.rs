@@ -1,7 +1,9 @@
 //! A free function: its marker, which holds the variant, and its companion.
 
+use super::ruled::{self, Plain};
 use super::variant::{Variant, marker, names_of, quiet};
 use crate::errors::Errors;
+use crate::rule::{self, dispatch};
 use crate::signature::{Options, Signature};
 use crate::{companion, names};
 use proc_macro2::TokenStream;
@@ -48,16 +50,17 @@ pub fn emit(function: &ItemFn, options: &Options, errors: &mut Errors) -> TokenS
     let variant = Variant { signature: &signature, options, outer: &outer, own: &own };
     let (name, krate, arguments) = (names::marker(signature.name()), &options.krate, names_of(&outer, false));
     let declaration = marker(&name, &function.vis, &outer);
-    let (head, body) =
-        (variant.sweep_head(&format_ident!("sweep"), quote!()), variant.sweep_body(&function.block, errors));
-    let (run, lift, quiet) = (variant.run(&quote!(Self::sweep), quote!()), lift(&variant), quiet());
+    let (own_name, key) = (signature.name(), Some(dispatch::key(&outer)));
+    let plain = Plain { path: quote!(#own_name::<#(#arguments),*>), block: &function.block, owner: None, key };
+    let (run, lift, quiet) = (ruled::items(&variant, &plain, errors), lift(&variant), quiet());
+    let (try_visit, order) = (ruled::try_visit(&variant, &outer), rule::announce_order(own_name, options));
     let (anchor, text) = (
         format_ident!("__cotangent_at_{}", signature.name()),
         options.name.as_ref().unwrap_or(signature.name()).to_string(),
     );
     let ty = quote!(#name<#(#arguments),*>);
     let holder =
-        companion::Marker { callee: variant.callee(&ty, None), ty, generics: &outer, remaining: &own, try_visit: None };
+        companion::Marker { callee: variant.callee(&ty, None), ty, generics: &outer, remaining: &own, try_visit };
     let companion = companion::emit(&signature, options, &holder);
     quote! {
         #declaration
@@ -73,8 +76,6 @@ pub fn emit(function: &ItemFn, options: &Options, errors: &mut Errors) -> TokenS
 
                 #run
                 #lift
-                #[inline]
-                #head #body
             }
         };
 
@@ -82,6 +83,7 @@ pub fn emit(function: &ItemFn, options: &Options, errors: &mut Errors) -> TokenS
         enum #anchor {}
 
         #companion
+        #order
     }
 }
 

@@ -1,8 +1,10 @@
 //! The methods of an inherent `impl`, and of an `impl` of one of std's traits. Each has a marker that holds its variant.
 
+use super::ruled::{self, Plain};
 use super::variant::{Variant, joined, marker, names_of, quiet};
 use crate::errors::Errors;
 use crate::names;
+use crate::rule::MethodRule;
 use crate::signature::rewrite::{ReplaceSelf, mentions};
 use crate::signature::{Options, Receiver, Signature};
 use proc_macro2::{Ident, TokenStream};
@@ -27,7 +29,12 @@ pub fn std_method(path: &syn::Path) -> Option<(String, &'static str)> {
     })
 }
 
-pub fn emit(block: &ItemImpl, method: &ImplItemFn, options: &Options, errors: &mut Errors) -> TokenStream {
+pub fn emit(
+    block: &ItemImpl,
+    method: &ImplItemFn,
+    (options, rules): (&Options, &[MethodRule]),
+    errors: &mut Errors,
+) -> TokenStream {
     let (owner, of_trait) = (&*block.self_ty, block.trait_.as_ref().map(|(_, path, _)| path));
     let associated =
         |item: &ImplItem| if let ImplItem::Type(ty) = item { Some((ty.ident.clone(), ty.ty.clone())) } else { None };
@@ -50,9 +57,14 @@ pub fn emit(block: &ItemImpl, method: &ImplItemFn, options: &Options, errors: &m
     let (name, arguments) = (format_ident!("__Variant"), names_of(&outer, true));
     let (body, quiet) = (quote!(#name<#(#arguments),*>), quiet());
     let declaration = marker(&name, &Visibility::Public(Default::default()), &outer);
-    let (head, sweep) =
-        (variant.sweep_head(&format_ident!("sweep"), quote!()), variant.sweep_body(&method.block, errors));
-    let (run, (generics, _, clause)) = (variant.run(&quote!(Self::sweep), quote!()), outer.split_for_impl());
+    let (own_name, own) = (signature.name(), names_of(&method.sig.generics, false));
+    let rules = rules.iter().filter(|rule| rule.target() == own_name);
+    let rules: TokenStream =
+        rules.map(|rule| rule.attach(&body, (&outer, owner), (&signature, options), errors)).collect();
+    let may_have_rules = of_trait.is_none() && (!rules.is_empty() || options.opaque || options.partials.is_some());
+    let (path, key) = (quote!(<#owner>::#own_name::<#(#own),*>), may_have_rules.then(|| quote!(())));
+    let plain = Plain { path, block: &method.block, owner: Some(owner), key };
+    let (run, (generics, _, clause)) = (ruled::items(&variant, &plain, errors), outer.split_for_impl());
     let publication = match of_trait {
         Some(path) => {
             let arguments = names_of(&outer, false);
@@ -80,11 +92,10 @@ pub fn emit(block: &ItemImpl, method: &ImplItemFn, options: &Options, errors: &m
             #quiet
             impl #generics #body #clause {
                 #run
-                #[inline]
-                #head #sweep
             }
 
             #publication
+            #rules
         };
     }
 }

@@ -2,10 +2,12 @@
 
 pub mod function;
 mod methods;
+mod ruled;
 mod traits;
 pub mod variant;
 
 use crate::errors::Errors;
+use crate::rule::MethodRule;
 use crate::signature::Options;
 use crate::signature::rewrite::NameLifetimes;
 use proc_macro2::TokenStream;
@@ -111,6 +113,30 @@ fn is_inert_trait(name: &str) -> bool {
         .any(|inert| inert == name)
 }
 
+/// The rules of an `impl` block, and the positions of its other methods.
+fn take_rules(
+    block: &mut ItemImpl,
+    named: &ItemImpl,
+    options: &Options,
+    errors: &mut Errors,
+) -> (Vec<MethodRule>, Vec<usize>) {
+    let (mut rules, mut methods, mut names) = (Vec::new(), Vec::new(), Vec::new());
+    for (position, item) in block.items.iter_mut().enumerate() {
+        let ImplItem::Fn(method) = item else { continue };
+        match MethodRule::take(method, (&named.generics, &named.self_ty), options, errors) {
+            Some(rule) => rules.extend(rule),
+            None => {
+                methods.push(position);
+                names.push(method.sig.ident.clone());
+            }
+        }
+    }
+    for target in rules.iter().map(MethodRule::target).filter(|it| named.trait_.is_some() || !names.contains(it)) {
+        errors.at(target, format!("this block has no inherent method `{target}`; put the rule beside its method"));
+    }
+    (rules, methods)
+}
+
 fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -> TokenStream {
     let mut named = block.clone();
     let mut lifetimes = NameLifetimes { prefix: "i", ..Default::default() };
@@ -123,14 +149,18 @@ fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -
         (path.and_then(|path| path.segments.last()).map(|last| &last.ident), path.and_then(methods::std_method));
     let own_trait = trait_name.filter(|name| std_method.is_none() && !is_inert_trait(&name.to_string()));
     let (mut members, mut beside) = (Vec::new(), TokenStream::new());
-    for item in &mut block.items {
+    let (rules, methods) = take_rules(&mut block, &named, options, errors);
+    for (_, item) in block.items.iter_mut().enumerate().filter(|(position, _)| methods.contains(position)) {
         let ImplItem::Fn(method) = item else { continue };
         let options = options.for_inner(&mut method.attrs, errors);
+        if own_trait.is_some() && (options.opaque || options.partials.is_some()) {
+            errors.at(&method.sig.ident, "a trait's method cannot have a rule; let it call a function that has one");
+        }
         if own_trait.is_some() {
             members.push(conditional(&method.attrs, traits::implement(&named, method, &options, errors)));
             beside.extend(conditional(&method.attrs, traits::refuse_hidden(&named, method)));
         } else if path.is_none() || std_method.as_ref().is_some_and(|(name, _)| method.sig.ident == name) {
-            beside.extend(conditional(&method.attrs, methods::emit(&named, method, &options, errors)));
+            beside.extend(conditional(&method.attrs, methods::emit(&named, method, (&options, &rules), errors)));
         }
     }
     if let Some(name) = own_trait {

@@ -171,6 +171,6 @@ pub fn refuse_hidden(block: &ItemImpl, method: &ImplItemFn) -> TokenStream {
 pub fn bound_parameters(generics: &mut Generics, options: &Options) {
     let krate = &options.krate;
     for (name, bound) in crate::signature::bounds_in_every_mode(generics, options) {
-        generics.make_where_clause().predicates.push(parse_quote!(#name: #krate::runtime::shadow::#bound));
+        generics.make_where_clause().predicates.push(parse_quote!(#name: #krate::__private::#bound));
     }
 }

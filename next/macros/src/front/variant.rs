@@ -151,7 +151,10 @@ impl Variant<'_> {
             if parameter.is_lent() { quote!((#flag::Yes, #rest)) } else { quote!((#flag::No, #rest)) }
         });
         let style = if signature.is_opaque_result() { quote!(Untied) } else { quote!(Tied) };
-        quote!(#call::Callee<#body, #receiver, #lends, #lends, #call::#style>)
+        let takes = signature.parameters.iter().rfold(quote!(()), |rest, parameter| {
+            if parameter.is_const() { quote!((#flag::No, #rest)) } else { quote!((#flag::Yes, #rest)) }
+        });
+        quote!(#call::Callee<#body, #receiver, #call::Declared<#takes>, #lends, #call::#style>)
     }
 
     /// The signature of the function that holds the sweeps.
@@ -192,6 +195,7 @@ impl Variant<'_> {
             is_callable: parameter.is_callable,
         };
         let source = syntax::Source {
+            has_captures: false,
             parameters: signature.parameters.iter().map(parameter).collect(),
             output: signature.output.clone(),
             returns_callable: signature.returns_callable,
@@ -213,6 +217,16 @@ impl Variant<'_> {
 
     /// `run`, which calls the function at `sweep`.
     pub fn run(&self, sweep: &TokenStream, more_bounds: TokenStream) -> TokenStream {
+        self.run_around(sweep, more_bounds, |body| body)
+    }
+
+    /// The same, with the body that `around` makes of its own.
+    pub fn run_around(
+        &self,
+        sweep: &TokenStream,
+        more_bounds: TokenStream,
+        around: impl FnOnce(TokenStream) -> TokenStream,
+    ) -> TokenStream {
         let krate = &self.options.krate;
         let rt = quote!(#krate::runtime);
         let (generics, clause, captures) =
@@ -233,6 +247,16 @@ impl Variant<'_> {
             true => (quote!(__Seeded), quote!(#rt::body::given_if(::core::option::Option::Some(#advice.seed)))),
             false => (no.clone(), quote!(#rt::body::absent())),
         };
+        let body = around(quote! {
+            let (#result, #joint) = #sweep::<#(#own,)* __M, __Stable, #yes, #pulls>(#tape, #rt::body::given((#values, #inputs)), #given_seed);
+            let (#result, #joint) = (#rt::body::supplied(#result), #rt::body::Joint::new(#joint));
+            (#result.0, #result.1, move |#tape: &mut #rt::memory::Tape<__M>, #seed| match #joint.get() {
+                ::core::option::Option::Some(#result) => #result,
+                ::core::option::Option::None => #rt::body::supplied(
+                    #sweep::<#(#own,)* __M, __Stable, #no, #yes>(#tape, #rt::body::absent(), #rt::body::given(#seed)).1,
+                ),
+            })
+        });
         quote! {
             #[inline]
             #quiet
@@ -244,16 +268,7 @@ impl Variant<'_> {
                 #advice: #rt::call::Advice<__M, __Stable, __Seeded>,
             ) -> (#output, #shadow, impl #rt::shadow::Pullback<__M, #shadow, #shadows> + #captures)
             #clause #more_bounds
-            {
-                let (#result, #joint) = #sweep::<#(#own,)* __M, __Stable, #yes, #pulls>(#tape, #rt::body::given((#values, #inputs)), #given_seed);
-                let (#result, #joint) = (#rt::body::supplied(#result), #rt::body::Joint::new(#joint));
-                (#result.0, #result.1, move |#tape: &mut #rt::memory::Tape<__M>, #seed| match #joint.get() {
-                    ::core::option::Option::Some(#result) => #result,
-                    ::core::option::Option::None => #rt::body::supplied(
-                        #sweep::<#(#own,)* __M, __Stable, #no, #yes>(#tape, #rt::body::absent(), #rt::body::given(#seed)).1,
-                    ),
-                })
-            }
+            { #body }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Calls.
 
-use super::{Printer, mode, tape, unreached};
+use super::{Printer, mode, tape};
 use crate::intrinsics;
 use crate::ir::{Atom, Call, Callee, Code, Flag, Receiver, Var};
 use crate::names;
@@ -215,12 +215,11 @@ impl Printer<'_> {
             .as_ref()
             .map(|flag| self.flag(flag))
             .map(|flag| quote!(let #callee = __rt::call::gate(#callee, #flag).open();));
-        let (mut list, mut accepts) = (quote!(__rt::call::accepts(&#to)), Code::new());
+        let (mut list, mut accepts) = (quote!(#callee.accepts()), Code::new());
         for flag in &call.accepts {
             accepts.extend(flag.map(|flag| self.define_flag(flag, quote!(__rt::flag::head(#list)))));
             list = quote!(__rt::flag::tail(#list));
         }
-        let accepts = unreached(accepts);
         let is_closure = |code: &Code| code.clone().into_iter().any(|token| token.to_string() == "|");
         let seen = values.iter().map(|value| if is_closure(value) { quote!(&()) } else { quote!(&#value) });
         let (loosen, tie) = match (&call.witness, call.has_closures) {
@@ -237,12 +236,11 @@ impl Printer<'_> {
                 #site.plain(#plain)
             } else {
                 let #callee = #found;
-                #facts #gate #loosen #refusal
+                #facts #gate #loosen #accepts #refusal
                 let #from = #shadows;
                 #site.enter(&#callee, &#from);
                 #receive
                 let (#to, #admitted) = #site.admit(#tape, &#callee, #from, (#(__rt::memory::seen(#seen),)*));
-                #accepts
                 match #callee.body.run(#tape, (#(#values,)*), #to, __rt::call::advice(())) {
                     (#value, #shadow, #pullback) => {
                         #tie

@@ -1,7 +1,7 @@
 //! What is around a body: its variables, its frame, and the choice of sweeps.
 
 use super::{Printer, Surroundings, lifetime, mode, numbered, slot, tape, unreached};
-use crate::ir::{Class, Code, Flag, Function, Label, Linear, Stmt, Storage, Var};
+use crate::ir::{Class, Code, Datum, Flag, Function, Label, Linear, Rhs, Stmt, Storage, Var};
 use crate::names;
 
 /// The pieces that a function and a closure share.
@@ -89,10 +89,11 @@ impl Printer<'_> {
                 quote!(__rt::shadow::zero())
             }
         };
+        let made = numbered('m', function.label.0);
         Parts {
-            prologue: quote!(let (#(#names,)*) = (#(#values,)*);),
-            cells: own.iter().map(|var| numbered('d', var.0)).collect(),
-            zeros: own.iter().map(zero).collect(),
+            prologue: quote!(let #made = __rt::call::watch::now(); let (#(#names,)*) = (#(#values,)*);),
+            cells: own.iter().map(|var| names::located(tables[*var].span, || numbered('d', var.0))).collect(),
+            zeros: own.iter().map(|var| names::located(tables[*var].span, || zero(var))).collect(),
             frame,
             reserve: reserve.into_iter().collect(),
             locate: locate.into_iter().collect(),
@@ -173,6 +174,18 @@ impl Printer<'_> {
         }
     }
 
+    /// The variables outside a closure whose shadows it, or a closure in it, reaches.
+    fn captures(&self, function: &Function) -> std::collections::BTreeSet<Var> {
+        let mut roots = std::collections::BTreeSet::new();
+        function.body.walk(&mut |statement| match statement {
+            Stmt::Compute { datum: Datum::Root(root), .. } => roots.extend([*root]),
+            Stmt::Let { rhs: Rhs::Closure { function, .. }, .. } => roots.extend(self.captures(function)),
+            _ => {}
+        });
+        roots.retain(|root| self.tables[*root].owner != function.label);
+        roots
+    }
+
     /// What follows a closure's head.
     pub(super) fn closure_body(&mut self, function: &Function, is_active: Code, writes_captures: bool) -> Code {
         let Parts { prologue, cells, zeros, frame, reserve, locate, exports, forward, reverse, leave, release } =
@@ -190,8 +203,11 @@ impl Printer<'_> {
         self.function = outer;
         let (shadow, seeded) = (self.moved(Some(function.result)), self.added(Some(function.result), quote!(#seed)));
         let empty = frame.iter().map(|_| quote!(__rt::memory::Slot::empty()));
+        let captures: Vec<_> = self.captures(function).into_iter().map(|var| self.pointer(var)).collect();
+        let made = numbered('m', self.function.0);
         quote!({
             __rt::call::lifted(#mode, #is_active, #writes_captures, |#tape, #incoming| {
+                #(let #captures = __rt::call::watch::captured(#made, #captures);)*
                 let (#runs, #pulls) = (__rt::flag::Yes, __rt::flag::No);
                 #prologue
                 let (#(mut #cells,)*) = (#(#zeros,)*);

@@ -216,7 +216,7 @@ impl Shadows<'_> {
         syn::visit::Visit::visit_type(&mut search, ty);
         for (ty, is_float) in search.1 {
             let bound = if is_float { quote!(FloatIn) } else { quote!(Varying) };
-            self.bounds.push(quote!(#ty: #krate::runtime::shadow::#bound<__M>));
+            self.bounds.push(quote!(#ty: #krate::__private::#bound<__M>));
         }
     }
 

@@ -43,6 +43,8 @@ pub struct Source {
     pub body: Block,
     /// The type parameters that are taken for floats.
     pub floats: Vec<Ident>,
+    /// Whether a bare name that the body does not declare is a variable around it, rather than a function.
+    pub has_captures: bool,
     /// All the type parameters in scope.
     pub generics: Vec<Ident>,
 }

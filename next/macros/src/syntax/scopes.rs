@@ -42,6 +42,7 @@ pub struct Scopes {
     points: HashMap<*const Stmt, Point>,
     types: HashMap<*const Expr, Ty>,
     floats: Vec<Ident>,
+    has_captures: bool,
 }
 
 impl std::ops::Index<Id> for Scopes {
@@ -119,6 +120,7 @@ impl Scopes {
     /// Whether a path names a function, by the convention that constants are capitalised.
     pub fn is_function(&self, expr: &Expr) -> bool {
         self.named(expr).is_none()
+            && !(self.has_captures && forms::as_path(expr).is_some_and(|p| p.path.get_ident().is_some()))
             && forms::as_path(expr).is_some_and(|p| !names::is_capitalised(forms::last_name(&p.path)))
     }
 
@@ -145,7 +147,7 @@ impl Scopes {
 }
 
 pub fn resolve(source: &Source) -> Scopes {
-    let scopes = Scopes { floats: source.floats.clone(), ..Scopes::default() };
+    let scopes = Scopes { floats: source.floats.clone(), has_captures: source.has_captures, ..Scopes::default() };
     let mut resolver =
         Resolver { scopes, visible: Vec::new(), macros: Vec::new(), point: 0, last_point: 0, depth: 0, closures: 0 };
     for (index, parameter) in source.parameters.iter().enumerate() {

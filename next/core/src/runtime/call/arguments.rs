@@ -130,39 +130,6 @@ macro_rules! backwards {
     };
 }
 
-/// The shadows that a callee takes, as a list that says for each argument whether it takes one.
-pub trait Accepted {
-    type List: Flags;
-}
-
-impl Accepted for Skipped {
-    type List = ();
-}
-
-impl<D> Accepted for Verbatim<D> {
-    type List = Yes;
-}
-
-#[inline]
-pub fn accepts<To: Accepted>(_: &To) -> To::List {
-    Default::default()
-}
-
-macro_rules! list {
-    () => { () };
-    ($first:ty $(, $rest:ty)*) => { ($first, list!($($rest),*)) };
-}
-
-macro_rules! accepted {
-    ($($S:ident $T:ident $V:ident $index:tt)*) => {
-        impl<$($S: Shadow),*> Accepted for ($($S,)*) {
-            type List = list!($($S::Live),*);
-        }
-    };
-}
-
-for_tuples!(accepted);
-
 macro_rules! tuple {
     () => {
         impl<M, Receiver> AdmitAll<M, Receiver, (), ()> for () {

@@ -10,11 +10,11 @@ use core::marker::PhantomData;
 
 /// `body.run(tape, arguments, shadows, advice)` is the variant.
 ///
-/// `Writes` lists the arguments that it may store an active value through, and `Lends` those that are a `&mut`.
-pub struct Callee<Body, Receiver = NoReceiver, Writes = (), Lends = (), Style = Tied> {
+/// `Takes` describes its [`Parameters`], and `Lends` lists those that are a `&mut`.
+pub struct Callee<Body, Receiver = NoReceiver, Takes = (), Lends = (), Style = Tied> {
     pub body: Body,
     pub receiver: Receiver,
-    marks: PhantomData<(Writes, Lends, Style)>,
+    marks: PhantomData<(Takes, Lends, Style)>,
 }
 
 impl<B: Default, R: Default, W, L, S> Default for Callee<B, R, W, L, S> {
@@ -24,10 +24,11 @@ impl<B: Default, R: Default, W, L, S> Default for Callee<B, R, W, L, S> {
     }
 }
 
-impl<B, R: Receive, W: Flags, L, S> Callee<B, R, W, L, S> {
+impl<B, R: Receive, W: Parameters, L, S: Style> Callee<B, R, W, L, S> {
+    /// For each argument, whether the variant takes a shadow for it.
     #[inline]
-    pub fn writes(&self) -> W {
-        W::default()
+    pub fn accepts(&self) -> S::Accepts<W::Accepts> {
+        Default::default()
     }
 
     /// Whether the receiver's shadow is passed as a pointer.
@@ -47,6 +48,22 @@ impl<B, R: Receive, W: Flags, L, S> Callee<B, R, W, L, S> {
     pub fn pins(&self) -> R::Pins {
         Default::default()
     }
+}
+
+/// What a callee says of its parameters. A rule of std takes a shadow for them all.
+pub trait Parameters {
+    type Accepts: Flags;
+}
+
+/// The list of the parameters that are not Const.
+pub struct Declared<List>(List);
+
+impl<List: Flags> Parameters for Declared<List> {
+    type Accepts = List;
+}
+
+impl<List: Flags> Parameters for List {
+    type Accepts = Yes;
 }
 
 /// What a caller knows, and a variant may use or ignore.
@@ -71,6 +88,7 @@ pub trait Style {
     type Refuses: Flag;
     /// The style of a call that has a closure in it, whose type the result's may hold.
     type Loose;
+    type Accepts<Declared: Flags>: Flags;
 }
 
 #[inline]
@@ -79,12 +97,13 @@ pub fn loosen<B: Default, R: Default, W, L, S: Style>(_: Callee<B, R, W, L, S>) 
 }
 
 macro_rules! styles {
-    ($($(#[$doc:meta])* $Name:ident: $Runs:ty, $Refuses:ty, $Loose:ty;)*) => {$(
+    ($($(#[$doc:meta])* $Name:ident: $Runs:ty, $Refuses:ty, $Loose:ty, $Accepts:ty;)*) => {$(
         $(#[$doc])*
         pub struct $Name;
 
         impl Style for $Name {
             type Loose = $Loose;
+            type Accepts<Declared: Flags> = $Accepts;
             type Runs<Active: Flag> = $Runs;
             type Refuses = $Refuses;
         }
@@ -93,13 +112,13 @@ macro_rules! styles {
 
 styles! {
     /// The variant returns the function's own type.
-    Tied: Active, No, Untied;
+    Tied: Active, No, Untied, Declared;
     /// The variant returns a closure or an iterator of another type, so the two cannot be chosen between late.
-    Untied: Yes, No, Untied;
+    Untied: Yes, No, Untied, Declared;
     /// There is no variant.
-    Absent: No, Yes, Absent;
+    Absent: No, Yes, Absent, ();
     /// None is needed: the function writes nothing, and its result holds no float.
-    Observes: No, No, Observes;
+    Observes: No, No, Observes, ();
 }
 
 pub type Missing = Callee<NoBody, NoReceiver, (), (), Absent>;

@@ -15,17 +15,20 @@ mod operator;
 mod queue;
 mod recorded;
 mod site;
+pub mod watch;
 
-pub use arguments::{AdmitAll, Skipped, Verbatim, accepts};
+pub use arguments::{AdmitAll, Skipped, Verbatim};
 pub use callee::{
-    Absent, Advice, ByCopy, ByMut, ByRef, ByValue, Callee, Missing, NoBody, NoCompanion, NoReceiver, Observer,
-    Observes, Tied, Untied, advice, confirm, is_beside, loosen, plain_impl,
+    Absent, Advice, ByCopy, ByMut, ByRef, ByValue, Callee, Declared, Missing, NoBody, NoCompanion, NoReceiver,
+    Observer, Observes, Tied, Untied, advice, confirm, is_beside, loosen, plain_impl,
 };
 pub use closure::{Incoming, ask, call, lifted, relay};
 pub use construct::{Construct, Gather};
 pub use index::{Collection, seek};
 pub use iterate::{Annotation, Cursor, IntoIterate, Iterate, Pull, draw, iterate, next};
-pub use locate::{Addressed, Answered, Choice, Finding, Locate, Located, Stream, attend, collect_answer};
+pub use locate::{
+    Addressed, Answered, Choice, Finding, Locate, Located, Offer, Stream, attend, collect_answer, latest,
+};
 pub use lookup::{AtLevel, End, Levels, NotFound, levels, tie};
 pub use operator::{Variant, operands, tag};
 pub use queue::Queue;

@@ -55,6 +55,11 @@ impl<S> Ptr<S> {
     pub const NULL: Self = Ptr(ptr::null_mut());
 
     #[inline]
+    pub fn address(self) -> usize {
+        self.0.addr()
+    }
+
+    #[inline]
     pub(super) fn from_raw(raw: *mut S) -> Self {
         Ptr(raw)
     }

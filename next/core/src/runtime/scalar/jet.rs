@@ -20,11 +20,16 @@ pub trait Rule: Copy + Default + 'static {
 
 /// The tangents of a float: none, some lanes, or lanes of lanes for a higher order.
 pub trait Jet: Copy + 'static {
+    /// How deep the lanes are nested, and how many the outermost level has.
+    const ORDER: usize;
+    const WIDTH: usize;
     const ZERO: Self;
 
     /// The jet of `result`. Bit `k` of `varying` says that argument `k` is no constant.
     fn chain<R: Rule>(arguments: [Num<Self>; 3], varying: u8, result: f64) -> Self;
     fn plus(self, other: Self) -> Self;
+    /// The tangent in a lane of the outermost level.
+    fn lane(&mut self, index: usize) -> &mut f64;
     fn is_zero(self) -> bool;
 }
 
@@ -67,7 +72,13 @@ impl<J: Jet> core::ops::Add for Num<J> {
 }
 
 impl Jet for () {
+    const ORDER: usize = 0;
+    const WIDTH: usize = 0;
     const ZERO: () = ();
+
+    fn lane(&mut self, _: usize) -> &mut f64 {
+        unreachable!("there are no lanes")
+    }
 
     #[inline]
     fn chain<R: Rule>(_: [Num<()>; 3], _: u8, _: f64) {}
@@ -91,6 +102,13 @@ pub struct Lanes<const N: usize, J = ()> {
 
 impl<const N: usize, J: Jet> Jet for Lanes<N, J> {
     const ZERO: Self = Lanes { inner: J::ZERO, lanes: [Num::ZERO; N] };
+    const ORDER: usize = J::ORDER + 1;
+    const WIDTH: usize = N;
+
+    #[inline]
+    fn lane(&mut self, index: usize) -> &mut f64 {
+        &mut self.lanes[index].value
+    }
 
     #[inline]
     fn chain<R: Rule>([a, b, c]: [Num<Self>; 3], varying: u8, result: f64) -> Self {

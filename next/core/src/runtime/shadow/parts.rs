@@ -70,6 +70,14 @@ pub trait Visit {
     fn real<M: Mode>(&mut self, _this: &mut Real<M>, _other: &mut Real<M>) {}
     /// A pointer, or anything else that is plain data.
     fn link<P: Copy>(&mut self, _this: &mut P, _other: &mut P) {}
+    #[inline]
+    fn pointer<S: Shadow>(&mut self, this: &mut Ptr<S>, other: &mut Ptr<S>) {
+        self.link(this, other);
+    }
+    #[inline]
+    fn slice<S: Shadow>(&mut self, this: &mut Ptr<[S]>, other: &mut Ptr<[S]>) {
+        self.link(this, other);
+    }
     fn buffer<S: Shadow>(&mut self, _this: &mut Buf<S>, _other: &mut Buf<S>) {}
 }
 
@@ -122,7 +130,7 @@ impl<S: Shadow> Shadow for Ptr<S> {
 
     #[inline]
     fn visit(&mut self, other: &mut Self, visitor: &mut impl Visit) {
-        visitor.link(self, other);
+        visitor.pointer(self, other);
     }
 
     #[inline]
@@ -142,7 +150,7 @@ impl<S: Shadow> Shadow for Ptr<[S]> {
 
     #[inline]
     fn visit(&mut self, other: &mut Self, visitor: &mut impl Visit) {
-        visitor.link(self, other);
+        visitor.slice(self, other);
     }
 
     #[inline]

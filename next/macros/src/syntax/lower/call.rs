@@ -171,7 +171,11 @@ impl Lower<'_> {
         let located = self.place(&call.receiver, false);
         let scopes = self.facts.scopes;
         let root = scopes.root(&call.receiver);
-        let is_captured = root.is_some_and(|id| scopes[id].closures < self.closures);
+        // A variable from around a `differentiable!` is in no scope of ours.
+        let is_variable =
+            |path: &syn::ExprPath| path.path.get_ident().is_some_and(|it| !crate::names::is_capitalised(it));
+        let is_outside = root.is_none() && matches!(forms::root(&call.receiver), Expr::Path(path) if is_variable(path));
+        let is_captured = is_outside || root.is_some_and(|id| scopes[id].closures < self.closures);
         let is_behind = std::iter::successors(Some(&*call.receiver), |place| forms::parent(place))
             .any(|step| matches!(bare(step), Expr::Index(_) | Expr::Unary(_)));
         let shadow = located.shadow.map(|place| (place, self.temporary(Class::Unknown, span)));
@@ -181,7 +185,7 @@ impl Lower<'_> {
             code: located.code,
             shadow,
             may_move: !(is_place && is_behind) && !is_captured,
-            may_lend: !is_shared && (root.is_none() || scopes.is_writable(&call.receiver)),
+            may_lend: !is_shared && !is_outside && (root.is_none() || scopes.is_writable(&call.receiver)),
             borrows,
             lends,
             pins,
