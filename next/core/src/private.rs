@@ -1,18 +1,30 @@
 //! The names that the code of the derives, the companions and the rules uses.
 
+pub use crate::api::closure::{Lifts, Names, closure, lift};
 pub use crate::api::roles::{Fixed, Lent, Shared, Value};
-pub use crate::api::signature::{AllConst, ReturnsBorrow, Takes, TakesClosure};
-pub use crate::api::{Caller, Closure, Companion, Explained, Name, Second, Variant, Wide};
+pub use crate::api::rules::closures::{ForwardFn, ReverseFn};
+pub use crate::api::rules::{self, closures::Ticket};
+pub use crate::api::signature::{AllConst, Elided, Exact, ReturnsBorrow, Takes, TakesClosure};
+pub use crate::api::{Caller, Closure, Companion, Explained, Name, Repeatable, Second, Variant, Wide};
 pub use crate::numerics::differences::check;
-pub use crate::runtime::call::Collection;
+pub use crate::runtime::call::{Collection, Held, Parcels};
 pub use crate::runtime::flag::{Flag, Inert, No, Or, Yes};
 pub use crate::runtime::memory::{Ptr, Tape};
 pub use crate::runtime::mode::{Forward, Mode, Reverse};
-pub use crate::runtime::shadow::{Field, Pointee, Shadow, ShadowOf, Shadowed, Visit, ZeroOf, fingerprints};
+pub use crate::runtime::scalar::Jet;
+pub use crate::runtime::shadow::{
+    AlwaysVarying, Field, Pointee, Real, Shadow, ShadowOf, Shadowed, Varying, Visit, ZeroOf, fingerprints,
+};
+pub use crate::runtime::witness::{Witness, witness};
 pub use crate::tangent::derived::*;
+pub use crate::tangent::floats::{AlwaysFloat, FloatIn};
 pub use crate::tangent::transfer::each_value;
 pub use crate::tangent::walk::{Packing, Side, Walker, fit, part};
 pub use crate::tangent::{AddScaled, Differentiable, NoTangent, Target};
-pub use crate::runtime::witness::{Witness, witness};
-pub use crate::{__converts_to_itself as converts_to_itself, __parts as parts, __peeled as peeled};
+pub use crate::{
+    __converts_to_itself as converts_to_itself, __first_order as first_order, __parts as parts, __peeled as peeled,
+    __second_order as second_order,
+};
 pub use core::marker::PhantomData;
+pub use cotangent_macros::differentiable;
+pub use std::vec::Vec;

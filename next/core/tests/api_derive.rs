@@ -93,8 +93,8 @@ fn liveness_follows_the_fields() {
     #[derive(Differentiable)]
     enum Never {}
 
-    assert!(!is_live::<Unit>() && !is_live::<Counts>() && !is_live::<Never>());
-    assert!(is_live::<Model>() && is_live::<Shape>() && is_live::<Disguised>());
+    assert!(!is_live::<Counts>() && !is_live::<Never>());
+    assert!(is_live::<Unit>() && is_live::<Model>() && is_live::<Shape>() && is_live::<Disguised>());
 }
 
 #[test]

@@ -7,7 +7,7 @@ use super::check::{self, Copies};
 use super::lists::{Bundle, Bundled, Nest, list};
 use super::matrices::{self, Wide};
 use super::repeat::Repeat;
-use super::signature::Signature;
+use super::signature::{Short, Shorten, Signature};
 use super::sweeps::{self, Objective, Second};
 use super::variant::Variant;
 use super::wrappers::{InBatch, InForward, InReverse, UnwrapAll};
@@ -16,6 +16,7 @@ use crate::numerics::matrix::Matrix;
 use crate::numerics::sparse::{Pattern, SparseMatrix, detect};
 use crate::runtime::call::Callee;
 use crate::runtime::flag::Flag;
+use crate::runtime::memory::relabel;
 use crate::runtime::mode::{Forward, Reverse};
 use crate::runtime::scalar::Lanes;
 use crate::tangent::Differentiable;
@@ -23,7 +24,8 @@ use core::marker::PhantomData;
 
 /// What the name of an `#[autodiff]` function means as a type.
 ///
-/// `Facts` is a pair: whether `check!` tries second order, and the list of the parameters' names.
+/// `Facts` has whether `check!` tries second order, the list of the parameters' names, and whether the lifetime of
+/// each is elided.
 pub struct Companion<F, P, K, const ARITY: usize, Facts>(PhantomData<(F, P, K, Facts)>);
 
 /// What `differentiable!` makes.
@@ -59,22 +61,29 @@ impl<B: Explained, R, W, L, S, P, K, const ARITY: usize, Facts> Companion<Callee
 /// The name of a parameter, by its hash.
 pub struct Name<const HASH: u64>;
 
+macro_rules! parameter {
+    ($A:ident) => { $A };
+    ($A:ident $E:ident) => { Short<'_, $E, $A> };
+}
+
 /// Declares one entry point. It gives the list of arguments the type `L`, and the result the type `R`.
 macro_rules! entry {
     (
-        [[$($receiver:tt)*] $function:expr; $($A:ident $a:ident)*] $(#[$doc:meta])*
+        [[$($receiver:tt)*] $function:expr; $($A:ident $a:ident $($E:ident)?;)*] $(#[$doc:meta])*
         $name:ident[$($generics:tt)*]($($input:ident: $Input:ty),*) -> $Output:ty where [$($bounds:tt)*]
         |$f:ident, $list:ident| $body:expr
     ) => {
         $(#[$doc])*
         #[inline]
         #[track_caller]
-        pub fn $name<$($generics)* $($A,)* L, R>($($receiver)* $($a: $A,)* $($input: $Input),*) -> $Output
+        pub fn $name<$($generics)* $($A,)* L, R>($($receiver)* $($a: parameter!($A $($E)?),)* $($input: $Input),*) -> $Output
         where
+            $($($E: for<'s> Shorten<'s, $A>,)?)*
             P: Signature<($($A,)*), Result = R>,
             K: Roles<list!($($A)*), List = L>,
             $($bounds)*
         {
+            $(let $a: $A = relabel($a);)*
             let ($f, $list) = ($function, K::list(list!($($a)*)));
             $body
         }
@@ -84,7 +93,7 @@ macro_rules! entry {
 /// The same for an entry point whose arguments are wrapped.
 macro_rules! wrapped_entry {
     (
-        [[$($receiver:tt)*] $function:expr; $($W:ident $w:ident)*] $(#[$doc:meta])*
+        [[$($receiver:tt)*] $function:expr; $($W:ident $w:ident;)*] $(#[$doc:meta])*
         $name:ident[$($generics:tt)*]($($input:ident: $Input:ty),*) -> $Output:ty where [$($bounds:tt)*]
         $Entry:ident $N:tt |$f:ident, $unwrapped:ident| $body:expr
     ) => {
@@ -108,7 +117,7 @@ macro_rules! wrapped_entry {
 
 /// Declares the entry points that fill a matrix from the sweeps of `$sweeps`, both with and without `_into`.
 macro_rules! matrix_entries {
-    ($call:tt $what:literal $sweeps:ident $bounds:tt $name:ident $into:ident, by_rows: $by_rows:literal) => {
+    ($call:tt $into_call:tt $what:literal $sweeps:ident $bounds:tt $name:ident $into:ident, by_rows: $by_rows:literal) => {
         entry! { $call #[doc = concat!($what, ".")]
             $name[]() -> Matrix where $bounds |f, list| {
                 let mut out = Matrix::default();
@@ -116,11 +125,11 @@ macro_rules! matrix_entries {
                 out
             }
         }
-        entry! { $call #[doc = concat!($what, ". Overwrites the last argument, and returns the value.")]
+        entry! { $into_call #[doc = concat!($what, ". Overwrites the last argument, and returns the value.")]
             $into[](out: &mut Matrix) -> R where $bounds |f, list| matrices::$sweeps(f, list, |map| map.fill(out, $by_rows))
         }
     };
-    ($call:tt $what:literal $sweeps:ident $bounds:tt $name:ident $into:ident $detect:ident, symmetric: $symmetric:literal) => {
+    ($call:tt $into_call:tt $what:literal $sweeps:ident $bounds:tt $name:ident $into:ident $detect:ident, symmetric: $symmetric:literal) => {
         entry! { $call #[doc = concat!($what, ", at the entries of a pattern.")]
             $name[](pattern: &Pattern) -> SparseMatrix where $bounds |f, list| {
                 let mut out = SparseMatrix::zeros(pattern);
@@ -128,7 +137,7 @@ macro_rules! matrix_entries {
                 out
             }
         }
-        entry! { $call #[doc = concat!($what, ", at the entries of the last argument, which it overwrites. Returns the value.")]
+        entry! { $into_call #[doc = concat!($what, ", at the entries of the last argument, which it overwrites. Returns the value.")]
             $into[](out: &mut SparseMatrix) -> R where $bounds |f, list| matrices::$sweeps(f, list, |map| out.fill(map, $symmetric))
         }
         entry! { $call #[doc = concat!($what, "'s entries that may be nonzero, along the branches that this call takes.")]
@@ -141,8 +150,9 @@ macro_rules! matrix_entries {
     };
 }
 
+/// An entry point whose result could borrow from an argument takes its parameters as `$exact`.
 macro_rules! entries {
-    ($call:tt) => {
+    ($call:tt $exact:tt) => {
         entry! { $call
             /// The gradient.
             grad[]() -> Bundled<L::Gradients> where [F: Variant<Reverse>, L: Arguments<Gradients: Bundle>, R: Objective]
@@ -156,17 +166,17 @@ macro_rules! entries {
         }
         entry! { $call
             /// Overwrites the last argument with the gradient, and returns the value.
-            grad_into['t,](out: Bundled<L::Outs<'t>>) -> R
-            where [F: Variant<Reverse>, L: Arguments<Outs<'t>: Bundle>, R: Objective]
+            grad_into[](out: Bundled<L::Outs<'_>>) -> R
+            where [F: Variant<Reverse>, L: for<'t> Arguments<Outs<'t>: Bundle>, R: Objective]
             |f, list| sweeps::grad_into(f, list, Bundle::unbundle(out))
         }
-        entry! { $call
+        entry! { $exact
             /// The value, and a function from a seed to the gradient.
             vjp[]() -> (R, Box<dyn FnOnce(R::Tangent) -> Bundled<L::Gradients>>)
             where [F: Variant<Reverse>, L: Arguments<Gradients: Bundle<Bundle: 'static>>, R: Differentiable]
             |f, list| sweeps::vjp(f, list)
         }
-        wrapped_entry! { $call
+        wrapped_entry! { $exact
             /// Adds the gradient, times the seed, to each shadow. Returns the value, and the gradients of the by-value
             /// arguments.
             ///
@@ -174,7 +184,7 @@ macro_rules! entries {
             reverse[](seed: R::Tangent) -> (R, Bundled<L::Returned>) where [F: Variant<Reverse>, L::Returned: Bundle]
             InReverse 1 |f, unwrapped| sweeps::reverse(f, unwrapped, seed)
         }
-        wrapped_entry! { $call
+        wrapped_entry! { $exact
             /// The value, and its derivative along the given tangents.
             ///
             /// Each argument is wrapped: `Duplicated(v, tangent)` or `Const(v)`.
@@ -186,47 +196,47 @@ macro_rules! entries {
         }
         entry! { $call
             /// The product of the Hessian with the last argument.
-            hvp['t,](direction: Bundled<L::Directions<'t>>) -> Bundled<L::Gradients>
-            where [F: Variant<Second>, L: Arguments<Gradients: Bundle, Directions<'t>: Bundle>, R: Objective]
+            hvp[](direction: Bundled<L::Directions<'_>>) -> Bundled<L::Gradients>
+            where [F: Variant<Second>, L: Arguments<Gradients: Bundle>, for<'t> L::Directions<'t>: Bundle, R: Objective]
             |f, list| sweeps::hvp::<F, L, R>(f, list, Bundle::unbundle(direction), None).1
         }
         entry! { $call
             /// The value, the gradient, and the product of the Hessian with the last argument.
-            value_grad_and_hvp['t,](direction: Bundled<L::Directions<'t>>) -> (R, Bundled<L::Gradients>, Bundled<L::Gradients>)
-            where [F: Variant<Second>, L: Arguments<Gradients: Bundle, Directions<'t>: Bundle>, R: Objective]
+            value_grad_and_hvp[](direction: Bundled<L::Directions<'_>>) -> (R, Bundled<L::Gradients>, Bundled<L::Gradients>)
+            where [F: Variant<Second>, L: Arguments<Gradients: Bundle>, for<'t> L::Directions<'t>: Bundle, R: Objective]
             |f, list| sweeps::value_grad_and_hvp(f, list, Bundle::unbundle(direction))
         }
-        matrix_entries! { $call "The Jacobian, by forward mode" by_columns [F: Variant<Wide>, L: Repeat, R: Differentiable]
+        matrix_entries! { $call $exact "The Jacobian, by forward mode" by_columns [F: Variant<Wide>, L: Repeat, R: Differentiable]
             jacobian jacobian_into, by_rows: false
         }
-        matrix_entries! { $call "The Jacobian, by reverse mode" by_rows [F: Variant<Reverse>, L: Repeat, R: Differentiable]
+        matrix_entries! { $call $exact "The Jacobian, by reverse mode" by_rows [F: Variant<Reverse>, L: Repeat, R: Differentiable]
             jacobian_reverse jacobian_reverse_into, by_rows: true
         }
-        matrix_entries! { $call "The Jacobian" by_columns [F: Variant<Wide>, L: Repeat, R: Differentiable]
+        matrix_entries! { $call $exact "The Jacobian" by_columns [F: Variant<Wide>, L: Repeat, R: Differentiable]
             sparse_jacobian sparse_jacobian_into jacobian_pattern, symmetric: false
         }
-        matrix_entries! { $call "The Hessian" by_products [F: Variant<Second>, L: Repeat, R: Objective + Differentiable]
+        matrix_entries! { $call $call "The Hessian" by_products [F: Variant<Second>, L: Repeat, R: Objective + Differentiable]
             hessian hessian_into, by_rows: true
         }
-        matrix_entries! { $call "The Hessian" by_products [F: Variant<Second>, L: Repeat, R: Objective + Differentiable]
+        matrix_entries! { $call $call "The Hessian" by_products [F: Variant<Second>, L: Repeat, R: Objective + Differentiable]
             sparse_hessian sparse_hessian_into hessian_pattern, symmetric: true
         }
     };
 }
 
 macro_rules! companion {
-    ($arity:literal $($A:ident $a:ident)*) => {
+    ($arity:literal $($A:ident $a:ident $E:ident)*) => {
         #[allow(clippy::too_many_arguments, clippy::type_complexity)]
-        impl<F: Default, P, K, Curved: Flag, Names> Companion<F, P, K, $arity, (Curved, Names)> {
-            entries!([[] &F::default(); $($A $a)*]);
+        impl<F: Default, P, K, Curved: Flag, Names, $($E),*> Companion<F, P, K, $arity, (Curved, Names, ($($E,)*))> {
+            entries!([[] &F::default(); $($A $a $E;)*] [[] &F::default(); $($A $a;)*]);
 
-            wrapped_entry! { [[] &F::default(); $($A $a)*]
+            wrapped_entry! { [[] &F::default(); $($A $a;)*]
                 /// Like `forward`, with an array of tangents for each argument.
                 forward_batch[const N: usize,]() -> (R, [R::Tangent; N]) where [F: Variant<Forward<Lanes<N>>>]
                 InBatch N |f, unwrapped| sweeps::forward(f, unwrapped)
             }
 
-            entry! { [[] &F::default(); $($A $a)*] #[doc(hidden)]
+            entry! { [[] &F::default(); $($A $a;)*] #[doc(hidden)]
                 __check[Modes: check::Modes,](plain: impl FnOnce($($A),*) -> R, run: &mut Run, _modes: Modes) -> ()
                 where [F: Variant<Forward> + Variant<Reverse> + Variant<Second>, L: Copies<Values = list!($($A)*)>, R: Differentiable]
                 |f, list| check::evaluate::<Modes, Curved, F, L, R>(f, list, |list!($($a)*)| plain($($a),*), run)
@@ -236,10 +246,10 @@ macro_rules! companion {
 }
 
 macro_rules! closure {
-    ($arity:literal $($A:ident $a:ident)*) => {
+    ($arity:literal $($A:ident $a:ident $E:ident)*) => {
         #[allow(clippy::too_many_arguments, clippy::type_complexity)]
         impl<F, P, K> Closure<F, P, K, $arity> {
-            entries!([[&self,] &self.0; $($A $a)*]);
+            entries!([[&self,] &self.0; $($A $a;)*] [[&self,] &self.0; $($A $a;)*]);
         }
     };
 }
@@ -247,14 +257,15 @@ macro_rules! closure {
 /// Calls `$each!` for each leading part of the parameters.
 macro_rules! arities {
     ($each:ident [$($done:tt)*]) => {};
-    ($each:ident [$($done:tt)*] $arity:literal $A:ident $a:ident $($rest:tt)*) => {
-        $each!($arity $($done)* $A $a);
-        arities!($each [$($done)* $A $a] $($rest)*);
+    ($each:ident [$($done:tt)*] $arity:literal $A:ident $a:ident $E:ident $($rest:tt)*) => {
+        $each!($arity $($done)* $A $a $E);
+        arities!($each [$($done)* $A $a $E] $($rest)*);
     };
 }
 
-arities!(closure [] 1 A1 a1 2 A2 a2 3 A3 a3 4 A4 a4 5 A5 a5 6 A6 a6);
+arities!(closure [] 1 A1 a1 E1 2 A2 a2 E2 3 A3 a3 E3 4 A4 a4 E4 5 A5 a5 E5 6 A6 a6 E6);
 arities!(companion []
-    1 A1 a1 2 A2 a2 3 A3 a3 4 A4 a4 5 A5 a5 6 A6 a6 7 A7 a7 8 A8 a8
-    9 A9 a9 10 A10 a10 11 A11 a11 12 A12 a12 13 A13 a13 14 A14 a14 15 A15 a15 16 A16 a16
+    1 A1 a1 E1 2 A2 a2 E2 3 A3 a3 E3 4 A4 a4 E4 5 A5 a5 E5 6 A6 a6 E6 7 A7 a7 E7 8 A8 a8 E8
+    9 A9 a9 E9 10 A10 a10 E10 11 A11 a11 E11 12 A12 a12 E12 13 A13 a13 E13 14 A14 a14 E14
+    15 A15 a15 E15 16 A16 a16 E16
 );

@@ -4,11 +4,13 @@
 
 mod arguments;
 mod check;
+pub mod closure;
 mod entries;
 mod lists;
 mod matrices;
 mod repeat;
 pub mod roles;
+pub mod rules;
 pub mod signature;
 mod sweeps;
 mod variant;
@@ -16,5 +18,6 @@ mod wrappers;
 
 pub use entries::{Closure, Companion, Explained, Name};
 pub use matrices::Wide;
+pub use repeat::Repeatable;
 pub use sweeps::Second;
 pub use variant::{Caller, Variant};

@@ -42,6 +42,14 @@ impl<T: Clone> Repeatable for [T] {
     }
 }
 
+impl Repeatable for str {
+    fn saved(&self) -> Box<str> {
+        self.into()
+    }
+
+    fn restore(&mut self, _: &str) {}
+}
+
 /// A role whose argument can be put back as it was.
 pub trait Again<A> {
     type Saved;

@@ -20,6 +20,31 @@ macro_rules! tuple {
 
 for_tuples!(tuple);
 
+/// A reference whose lifetime the function leaves out.
+pub struct Elided;
+/// Any other parameter.
+pub struct Exact;
+
+/// `A`, with the lifetime `'s` if its own is elided. An entry point that takes this is generic over `'s`, and so can be
+/// passed where a closure is expected. `Bound` lets the impls assume that `A` outlives `'s`.
+pub trait Shorten<'s, A, Bound = &'s A> {
+    type Short;
+}
+
+pub type Short<'s, Kind, A> = <Kind as Shorten<'s, A>>::Short;
+
+impl<A> Shorten<'_, A> for Exact {
+    type Short = A;
+}
+
+impl<'s, T: ?Sized> Shorten<'s, &T> for Elided {
+    type Short = &'s T;
+}
+
+impl<'s, T: ?Sized> Shorten<'s, &mut T> for Elided {
+    type Short = &'s mut T;
+}
+
 /// Stands for the signature of a function that has no entry points. Nothing implements the trait, which says why.
 macro_rules! obstacles {
     ($($Obstacle:ident $Trait:ident $message:literal $label:literal $note:literal;)*) => {$(

@@ -13,7 +13,7 @@ use crate::runtime::shadow::{Real, Shadow, ShadowOf, accumulate, alias, take, wi
 use crate::tangent::Differentiable;
 use crate::tangent::cells::Cells;
 use crate::tangent::transfer::{
-    Adjoint, AdjointLane, Build, Channel, Clear, Lane, Measure, drain, export, import, lasting, measure,
+    Adjoint, AdjointLane, Build, Channel, Fill, Lane, Measure, drain, export, import, lasting, measure,
 };
 use crate::tangent::walk::Side;
 use core::cell::Cell;
@@ -167,7 +167,7 @@ pub fn value_and_grad<L: Arguments<Gradients: Bundle>, R>(
 pub fn grad_into<F: Variant<Reverse>, L: Arguments, R>(function: &F, list: L, outs: L::Outs<'_>) -> R {
     let mut gradients = L::outs(outs);
     check_shapes(F::NAMES, &list, &mut gradients);
-    L::walk_tangents(&mut gradients, &mut Clear, |_, _| true);
+    L::walk_tangents(&mut gradients, &mut Fill(0.0), |_, _| true);
     add_gradient(function, list, &mut gradients, 1.0)
 }
 

@@ -1,4 +1,4 @@
-//! Matrices of derivatives, and the algorithms that have rules of their own.
+//! The numerical side of matrices and of `check!`, which sees a derivative only as lists of floats.
 
 pub mod differences;
 pub mod linear_map;

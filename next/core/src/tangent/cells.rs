@@ -62,9 +62,8 @@ impl<M: Mode> Walker for Cells<M> {
     }
 
     #[inline]
-    fn adopts(&mut self, floats: usize) -> bool {
+    fn skip(&mut self, floats: usize) {
         self.push(Ptr::NULL.run(floats));
-        true
     }
 }
 

@@ -5,6 +5,7 @@
 pub mod cells;
 mod compound;
 pub mod derived;
+pub mod floats;
 mod interface;
 mod leaves;
 mod pointers;

@@ -5,7 +5,7 @@ use super::walk::{Differentiable, Fit, Packing, Side, Walker, items_behind};
 use crate::runtime::flag::{Flag, Inert};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
-use crate::runtime::shadow::{Boxed, Buf, Follow, Pointee, Shadow, ShadowOf, Shadowed, ZeroOf};
+use crate::runtime::shadow::{Boxed, Buf, Follow, Pointee, Shadow, ShadowOf, Shadowed, ZeroOf, store};
 use std::{rc::Rc, sync::Arc};
 
 /// A differentiable type that may be unsized, as a pointer sees it.
@@ -37,6 +37,10 @@ pub trait Target: Differentiable + Pointee {
         walker: &mut W,
     );
 
+    /// Replaces the shadow behind `pointer` by a zero in the shape that the value has now. It records steps.
+    #[inline]
+    fn renew<M: Mode>(_tape: &mut Tape<M>, _value: &Self, _pointer: Ptr<Self::Borrowed<M>>) {}
+
     /// Gives a tangent this value's length, if the walker asks for that.
     #[inline]
     fn resize<W: Walker>(_value: &Side<'_, Self>, _tangent: &mut Side<'_, Self::Tangent>) {}
@@ -50,6 +54,12 @@ impl<T: Differentiable> Target for T {
     #[inline]
     fn view(tangent: Side<'_, T::Tangent>) -> Side<'_, T::Tangent> {
         tangent
+    }
+
+    #[inline]
+    fn renew<M: Mode>(tape: &mut Tape<M>, value: &T, pointer: Ptr<Ptr<ShadowOf<T, M>>>) {
+        let zero = ZeroOf::zero_of(tape, value);
+        store(tape, Follow::follow(pointer), zero);
     }
 
     #[inline]
@@ -109,6 +119,12 @@ impl<T: Differentiable> Target for [T] {
         if let Some(made) = items_behind(value, Self::view(tangent), Follow::follow(buffer), walker) {
             buffer.set(Buf::borrowed(made));
         }
+    }
+
+    #[inline]
+    fn renew<M: Mode>(tape: &mut Tape<M>, values: &[T], pointer: Ptr<Ptr<[ShadowOf<T, M>]>>) {
+        let cells = Follow::follow(pointer);
+        values.iter().enumerate().for_each(|(index, value)| T::renew(tape, value, Ptr::to(&mut cells.at(index))));
     }
 
     #[inline]

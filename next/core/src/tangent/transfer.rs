@@ -3,7 +3,7 @@
 use super::walk::{Differentiable, Fit, Run, Side, Walker};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::{Forward, Mode};
-use crate::runtime::scalar::{Float, Lanes, Num};
+use crate::runtime::scalar::{Float, Jet, Num};
 use crate::runtime::shadow::{Real, Shadow};
 use core::cell::Cell;
 use core::marker::PhantomData;
@@ -26,15 +26,15 @@ pub struct Adjoint;
 #[derive(Clone, Copy)]
 pub struct AdjointLane(pub usize);
 
-impl<M: Mode<Jet = Lanes<N>>, const N: usize> Channel<M> for Lane {
+impl<M: Mode> Channel<M> for Lane {
     #[inline]
-    fn get(self, cell: Real<M>) -> f64 {
-        cell.jet.lanes[self.0].value
+    fn get(self, mut cell: Real<M>) -> f64 {
+        *cell.jet.lane(self.0)
     }
 
     #[inline]
     fn put(self, cell: &mut Real<M>, number: f64) {
-        cell.jet.lanes[self.0].value = number;
+        *cell.jet.lane(self.0) = number;
     }
 }
 
@@ -50,16 +50,16 @@ impl<M: Mode> Channel<M> for Adjoint {
     }
 }
 
-impl<M: Mode<Jet = Lanes<N>>, const N: usize> Channel<M> for AdjointLane {
+impl<M: Mode> Channel<M> for AdjointLane {
     #[inline]
     fn get(self, cell: Real<M>) -> f64 {
-        cell.seed().jet.lanes[self.0].value
+        *cell.seed().jet.lane(self.0)
     }
 
     #[inline]
     fn put(self, cell: &mut Real<M>, number: f64) {
         let mut adjoint = cell.seed();
-        adjoint.jet.lanes[self.0].value += number;
+        *adjoint.jet.lane(self.0) += number;
         cell.adjoint = M::store(adjoint);
     }
 }
@@ -104,7 +104,10 @@ impl<W: Walker> Walker for Build<'_, W> {
 
     #[inline]
     fn adopts(&mut self, floats: usize) -> bool {
-        self.in_place && self.walker.adopts(floats)
+        if self.in_place {
+            self.walker.skip(floats);
+        }
+        self.in_place
     }
 }
 
@@ -122,11 +125,6 @@ impl<M: Mode, C: Channel<M>> Walker for Import<M, C> {
     #[inline]
     fn floats<F: Float>(&mut self, run: Run<F, M>) {
         run.cells.zip_with(run.tangents, |cell, tangent| self.0.put(cell, tangent.widen()));
-    }
-
-    #[inline]
-    fn adopts(&mut self, _: usize) -> bool {
-        true
     }
 }
 
@@ -181,17 +179,17 @@ impl<M: Mode, C: Channel<M>> Walker for Drain<M, C> {
     }
 }
 
-/// Sets to zero a tangent that is walked as a value.
-pub struct Clear;
+/// Sets each float of a tangent that is walked as a value.
+pub struct Fill(pub f64);
 
-impl Walker for Clear {
+impl Walker for Fill {
     type Mode = Forward;
     const READS_VALUES: bool = true;
     const CHANGES_VALUES: bool = true;
 
     #[inline]
     fn floats<F: Float>(&mut self, run: Run<F, Forward>) {
-        run.values.update(|floats| floats.fill(F::narrow(0.0)));
+        run.values.update(|floats| floats.fill(F::narrow(self.0)));
     }
 }
 

@@ -197,6 +197,10 @@ pub trait Walker: Sized {
     fn adopts(&mut self, _floats: usize) -> bool {
         false
     }
+
+    /// Hears of so many floats that another walker has adopted.
+    #[inline]
+    fn skip(&mut self, _floats: usize) {}
 }
 
 /// Replaces the tangent of an enum by a zero of the value's variant, if the walker asks for that.

@@ -1,5 +1,7 @@
 //! The type that has a function's name: an alias of the runtime's `Companion`, which holds the entry points.
 
+pub mod closure;
+
 use crate::names;
 use crate::signature::rewrite::mentions;
 use crate::signature::{Options, Parameter, Signature, is_reference};
@@ -29,6 +31,7 @@ pub fn emit(signature: &Signature, options: &Options, marker: &Marker<'_>) -> To
         None => (pointer_type(signature, &private), Some(variant(signature, &private, marker))),
     };
     let (roles, hashes) = (roles(signature, &private), name_hashes(signature, &private));
+    let lifetimes = signature.parameters.iter().map(lifetime_kind);
     let curved = if options.order > 1 { quote!(Yes) } else { quote!(No) };
     let (doc, clause) = (format!("The derivatives of `{}`.", signature.name()), &generics.where_clause);
     let (forwarder, report) =
@@ -37,7 +40,7 @@ pub fn emit(signature: &Signature, options: &Options, marker: &Marker<'_>) -> To
         #[doc = #doc]
         #[allow(non_camel_case_types, type_alias_bounds, dead_code, private_interfaces, private_bounds, unreachable_pub)]
         #[allow(elided_lifetimes_in_paths, unused_lifetimes, mismatched_lifetime_syntaxes, unknown_lints, clippy::all, clippy::pedantic)]
-        #visibility type #name #generics #clause = #private::Companion<#callee, #pointer, #roles, #arity, (#private::#curved, #hashes)>;
+        #visibility type #name #generics #clause = #private::Companion<#callee, #pointer, #roles, #arity, (#private::#curved, #hashes, (#(#private::#lifetimes,)*))>;
 
         #variant #forwarder #report
     }
@@ -93,6 +96,13 @@ fn pointer_type(signature: &Signature, private: &TokenStream) -> TokenStream {
     quote!(#private::Takes<for<#(#lifetimes),*> fn(#(#types),*) #output, #arity>)
 }
 
+/// Whether an entry point may take this parameter with any lifetime, as the function does.
+fn lifetime_kind(parameter: &Parameter) -> TokenStream {
+    let lifetime = is_reference(&parameter.ty).and_then(|reference| reference.lifetime.as_ref());
+    // The signature has given such names to those that were elided.
+    if lifetime.is_some_and(|it| it.ident.to_string().starts_with("__")) { quote!(Elided) } else { quote!(Exact) }
+}
+
 /// The runtime's role of a parameter.
 pub fn role(parameter: &Parameter, private: &TokenStream) -> TokenStream {
     let passed = match is_reference(&parameter.ty) {
@@ -112,14 +122,18 @@ pub fn roles(signature: &Signature, private: &TokenStream) -> TokenStream {
         .rfold(quote!(()), |rest, role| quote!((#role, #rest)))
 }
 
-/// The number by which a rule's argument is matched. Zero, for a pattern, matches any name.
+/// The number by which a rule's argument is matched.
 pub fn name_hash(parameter: &Parameter) -> Literal {
     let hash = |name: &Ident| names::hash(name.to_string().trim_start_matches("r#").trim_start_matches('_'));
     Literal::u64_suffixed(parameter.name.as_ref().map_or(0, hash))
 }
 
 fn name_hashes(signature: &Signature, private: &TokenStream) -> TokenStream {
-    signature.parameters.iter().map(name_hash).rfold(quote!(()), |rest, hash| quote!((#private::Name<#hash>, #rest)))
+    let name = |parameter: &Parameter| {
+        let hash = name_hash(parameter);
+        if parameter.name.is_some() { quote!(#private::Name<#hash>) } else { quote!(()) }
+    };
+    signature.parameters.iter().map(name).rfold(quote!(()), |rest, name| quote!((#name, #rest)))
 }
 
 /// What a parameter is called in messages.

@@ -72,18 +72,32 @@ fn from_partials(
     };
     both.parameters.iter_mut().zip(partials::names(signature)).for_each(|(it, name)| it.pattern = parse_quote!(#name));
     let sweep = sweep(&Variant { signature: &both, ..*variant }, &block, errors);
-    let ([arguments, shadows], own, body) =
-        (["arguments", "shadows"].map(names::local), names_of(variant.own, false), quote!(#krate::runtime::body));
-    let differentiated = quote!(#body::supplied(Self::sweep::<#(#own,)* __M, (), __ad::Yes, __ad::No>(
-        &mut ::core::default::Default::default(), #body::given((#arguments, #shadows)), #body::absent(),
-    ).0));
+    let ([arguments, shadows, result], own) = (["arguments", "shadows", "result"].map(names::local), names_of(variant.own, false));
+    // A partial may call its own function, so it runs at a lower order. A bound on a type holds in one mode only.
+    let mode = if signature.bounds.is_empty() { quote!(__ad::Forward<__M::Jet>) } else { quote!(__M) };
+    let lowered = signature.parameters.iter().enumerate().map(|(position, parameter)| {
+        let position = syn::Index::from(position);
+        if parameter.is_const() { quote!(__ad::Inert) } else { quote!(__ad::rules::in_mode(#shadows.#position)) }
+    });
+    let body = quote!(#krate::runtime::body);
+    let differentiated = quote!({
+        let #result = #body::supplied(Self::sweep::<#(#own,)* #mode, (), __ad::Yes, __ad::No>(
+            &mut ::core::default::Default::default(), #body::given((#arguments, (#(#lowered,)*))), #body::absent(),
+        ).0);
+        (#result.0, (__ad::Shadow::ZERO, #result.1.1.map(__ad::rules::in_mode)))
+    });
     (Some(partials.body(signature, options, block, Some(differentiated))), sweep)
 }
 
-/// For an opaque function, the body of `Variant::try_visit`.
+/// For a function that may lack a mode, the body of `Variant::try_visit`.
 pub fn try_visit(variant: &Variant, generics: &Generics) -> Option<TokenStream> {
     let (options, caller) = (variant.options, names::local("caller"));
     let (krate, rules) = (&options.krate, dispatch::search(options, &dispatch::key(generics)));
-    let visit = quote!(<Self as #krate::__private::Variant<__M>>::visit(self, #caller));
-    (options.opaque && options.partials.is_none()).then(|| quote!((#rules).if_any::<__M, _>(|| #visit)))
+    let derived = match &options.only {
+        _ if options.opaque && options.partials.is_none() => quote!(#krate::__private::No),
+        Some(only) if only == "forward" => quote!(__M::OnlyForward),
+        Some(_) => quote!(__M::Reverses),
+        None => return None,
+    };
+    Some(quote!((#rules).if_any::<__M, #derived, _>(|| <Self as #krate::__private::Variant<__M>>::visit(self, #caller))))
 }

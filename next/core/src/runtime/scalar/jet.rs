@@ -2,6 +2,8 @@
 //!
 //! Derivatives are computed in `f64` whatever the value's type, so a long sum of `f32` slopes keeps its digits.
 
+use crate::runtime::flag::{Flag, No, Yes};
+
 /// The derivative of one scalar operation, of up to three arguments.
 pub trait Rule: Copy + Default + 'static {
     /// The operation itself.
@@ -24,6 +26,8 @@ pub trait Jet: Copy + 'static {
     const ORDER: usize;
     const WIDTH: usize;
     const ZERO: Self;
+    /// Whether there are no tangents.
+    type IsEmpty: Flag;
 
     /// The jet of `result`. Bit `k` of `varying` says that argument `k` is no constant.
     fn chain<R: Rule>(arguments: [Num<Self>; 3], varying: u8, result: f64) -> Self;
@@ -75,6 +79,7 @@ impl Jet for () {
     const ORDER: usize = 0;
     const WIDTH: usize = 0;
     const ZERO: () = ();
+    type IsEmpty = Yes;
 
     fn lane(&mut self, _: usize) -> &mut f64 {
         unreachable!("there are no lanes")
@@ -102,6 +107,7 @@ pub struct Lanes<const N: usize, J = ()> {
 
 impl<const N: usize, J: Jet> Jet for Lanes<N, J> {
     const ZERO: Self = Lanes { inner: J::ZERO, lanes: [Num::ZERO; N] };
+    type IsEmpty = No;
     const ORDER: usize = J::ORDER + 1;
     const WIDTH: usize = N;
 

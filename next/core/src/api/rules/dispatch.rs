@@ -1,0 +1,252 @@
+//! How a function finds its rules.
+//!
+//! A rule may be anywhere in the crate, and reaches the function's marker through the companion. It implements [`Has`]
+//! and [`Rule`] for that marker. The first has no bounds, so a rule that does not fit is an error, and never unused.
+
+use crate::api::entries::{Companion, Name};
+use crate::runtime::call::{Callee, Held, HoldAll, Parcels};
+use crate::runtime::flag::{And, Flag, Flags, No, Or, Yes};
+use crate::runtime::memory::{Ptr, Tape};
+use crate::runtime::mode::Mode;
+use crate::runtime::shadow::{Pullback, Shadow, accumulate, release, withdraw};
+use core::marker::PhantomData;
+
+// These are spelt as the attributes, since rustc names them when a function has two rules.
+#[allow(non_camel_case_types)]
+pub struct frule;
+#[allow(non_camel_case_types)]
+pub struct rrule;
+
+/// What a rule's path names as a type.
+pub trait Target {
+    type Marker;
+    /// The lists of the parameters' roles and names, or else [`Unannotated`].
+    type Parameters;
+}
+
+impl<B, R, W, L, S, P, K, const ARITY: usize, Curved, Names, Lifetimes> Target
+    for Companion<Callee<B, R, W, L, S>, P, K, ARITY, (Curved, Names, Lifetimes)>
+{
+    type Marker = B;
+    type Parameters = (K, Names);
+}
+
+/// The parameters of a function that has no companion.
+pub struct Unannotated;
+
+pub trait IsNamed<const HASH: u64> {}
+
+impl<const HASH: u64> IsNamed<HASH> for Name<HASH> {}
+
+/// A parameter that is declared by a pattern goes by any name.
+impl<const HASH: u64> IsNamed<HASH> for () {}
+
+/// `Own` is a type of the rule's, for the orphan rule, and is inferred. `Key` lists the marker's generic arguments,
+/// which an impl cannot otherwise name.
+pub trait Has<Tag, Own, Key> {}
+
+#[diagnostic::on_unimplemented(
+    message = "this function's `{Tag}` does not fit it",
+    label = "this takes `{A}` and returns `{R}`",
+    note = "give the rule the same types, generics and bounds as the function"
+)]
+pub trait Rule<Tag, Own, Key, A, R> {
+    /// Runs the rule, and records its reverse.
+    fn apply<M: Mode, S: Shadow>(tape: &mut Tape<M>, arguments: A, site: Site<'_, impl Parcels>) -> (R, Held<S>);
+}
+
+/// What a rule knows of its call.
+pub struct Site<'a, H> {
+    shadows: &'a H,
+    /// A bit for each reference whose target stays as it is until the pullback has run.
+    stable: u32,
+}
+
+impl<H: Parcels> Site<'_, H> {
+    /// The shadow of an argument, where its adjoint gathers too.
+    #[inline]
+    pub fn place<S: Shadow>(&self, index: usize) -> Ptr<S> {
+        Held::<S>::from_parcel(self.shadows.get(index)).map_or(Ptr::NULL, |held| held.cell)
+    }
+
+    #[inline]
+    pub fn is_stable(&self, index: usize) -> bool {
+        self.stable >> index & 1 == 1
+    }
+}
+
+#[inline]
+fn bits<L: Flags>() -> u32 {
+    if L::Any::SET { u32::from(L::Head::SET) | bits::<L::Tail>() << 1 } else { 0 }
+}
+
+pub struct Probe<B, Tag, Own, Key>(PhantomData<(B, Tag, Own, Key)>);
+pub struct Found<B, Tag, Own, Key>(PhantomData<(B, Tag, Own, Key)>);
+pub struct Lacking;
+
+#[inline]
+pub fn probe<B, Tag, Own, Key>() -> Probe<B, Tag, Own, Key> {
+    Probe(PhantomData)
+}
+
+// Method lookup prefers this to the trait below, where its bound holds.
+impl<B: Has<Tag, Own, Key>, Tag, Own, Key> Probe<B, Tag, Own, Key> {
+    #[inline]
+    pub fn __rule(self) -> Found<B, Tag, Own, Key> {
+        Found(PhantomData)
+    }
+}
+
+pub trait NoRule {
+    #[inline]
+    fn __rule(&self) -> Lacking {
+        Lacking
+    }
+}
+
+impl<B, Tag, Key> NoRule for Probe<B, Tag, (), Key> {}
+
+pub trait Lookup {
+    type Exists: Flag;
+    type Lacks: Flag;
+}
+
+impl Lookup for Lacking {
+    type Exists = No;
+    type Lacks = Yes;
+}
+
+impl<B, Tag, Own, Key> Lookup for Found<B, Tag, Own, Key> {
+    type Exists = Yes;
+    type Lacks = No;
+}
+
+pub trait Apply<A, R>: Lookup {
+    fn apply<M: Mode, S: Shadow>(_: &mut Tape<M>, _: A, _: Site<'_, impl Parcels>) -> (R, Held<S>) {
+        unreachable!("a rule that is lacking is not chosen")
+    }
+}
+
+impl<A, R> Apply<A, R> for Lacking {}
+
+impl<B: Rule<Tag, Own, Key, A, R>, Tag, Own, Key, A, R> Apply<A, R> for Found<B, Tag, Own, Key> {
+    #[inline]
+    fn apply<M: Mode, S: Shadow>(tape: &mut Tape<M>, arguments: A, site: Site<'_, impl Parcels>) -> (R, Held<S>) {
+        B::apply(tape, arguments, site)
+    }
+}
+
+/// What was found of a function's frule, and of its rrule.
+pub struct Rules<F, G>(pub F, pub G);
+
+/// `Forward` in a forward mode, and else `Reverse`.
+type ByMode<M, Forward, Reverse> = Or<And<<M as Mode>::OnlyForward, Forward>, And<<M as Mode>::Reverses, Reverse>>;
+
+impl<F: Lookup, G: Lookup> Rules<F, G> {
+    /// Runs `then` if there is a rule for the mode `M`, or the body has it. If not, `then` is never compiled.
+    #[inline]
+    pub fn if_any<M: Mode, Derived: Flag, T>(self, then: impl FnOnce() -> T) -> Option<T> {
+        Or::<Derived, ByMode<M, F::Exists, G::Exists>>::then(|| Some(then()))
+    }
+}
+
+impl Rules<Lacking, Lacking> {
+    #[inline(always)]
+    pub fn choose<M, Stable, A, D, Out>(
+        self,
+        tape: &mut Tape<M>,
+        (arguments, shadows, _): (A, D, Stable),
+        body: impl FnOnce(&mut Tape<M>, A, D) -> Out,
+    ) -> Out {
+        body(tape, arguments, shadows)
+    }
+}
+
+macro_rules! choose {
+    ($([$($generics:ident),*] $F:ty, $G:ty;)*) => {$(
+        impl<$($generics),*> Rules<$F, $G> {
+            /// Runs the rule of the mode `M`, or else `body`. The other of the two is never compiled.
+            #[inline]
+            pub fn choose<M: Mode, Stable: Flags, A, D: HoldAll, R, S: Shadow, P: Pullback<M, S, D>>(
+                self,
+                tape: &mut Tape<M>,
+                (arguments, shadows, _): (A, D, Stable),
+                body: impl FnOnce(&mut Tape<M>, A, D) -> (R, S, P),
+            ) -> (R, S, Back<M, S, D>)
+            where
+                $F: Apply<A, R>,
+                $G: Apply<A, R>,
+            {
+                choose::<$F, $G, M, A, D, R, S, P>(tape, arguments, shadows, bits::<Stable>(), body)
+            }
+        }
+    )*};
+}
+
+choose! {
+    [B, Own, Key, G] Found<B, frule, Own, Key>, G;
+    [B, Own, Key] Lacking, Found<B, rrule, Own, Key>;
+}
+
+type Back<M, S, D> = fn(&mut Tape<M>, S) -> D;
+
+#[inline]
+fn choose<F: Apply<A, R>, G: Apply<A, R>, M: Mode, A, D: HoldAll, R, S: Shadow, P: Pullback<M, S, D>>(
+    tape: &mut Tape<M>,
+    arguments: A,
+    mut shadows: D,
+    stable: u32,
+    body: impl FnOnce(&mut Tape<M>, A, D) -> (R, S, P),
+) -> (R, S, Back<M, S, D>) {
+    if ByMode::<M, F::Lacks, G::Lacks>::SET {
+        let derived = ByMode::<M, F::Lacks, G::Lacks>::then(|| Some(body(tape, arguments, shadows)));
+        let (value, shadow, pullback) = derived.expect("the flag is set");
+        if M::REVERSE {
+            tape.push(pullback);
+        }
+        return (value, shadow, |tape, seed| tape.pop::<P>()(tape, seed));
+    }
+    let (whole, mut cell) = (shadows, Ptr::to(&mut shadows));
+    if M::REVERSE {
+        cell = tape.reserve(1).start();
+        cell.set(whole);
+        tape.push_fence();
+    }
+    let site = Site { shadows: &D::split(Held { shadow: whole, cell }), stable };
+    let applied = match M::REVERSE {
+        true => M::Reverses::then(|| Some(G::apply::<M, S>(tape, arguments, site))),
+        false => M::OnlyForward::then(|| Some(F::apply::<M, S>(tape, arguments, site))),
+    };
+    let (value, result) = applied.expect("the flag is set");
+    release(tape, whole);
+    if M::REVERSE {
+        tape.push(result.cell);
+    }
+    (value, result.shadow, |tape, seed| {
+        accumulate(tape.pop(), seed);
+        tape.unwind();
+        withdraw(tape.vacate::<D>(1).start())
+    })
+}
+
+/// The body of an opaque function. What calls this fails to compile.
+pub fn missing<M, R, S, D>() -> (R, S, Back<M, S, D>) {
+    unreachable!("an opaque function has a rule for each mode that is built")
+}
+
+/// Picks the second of two blocks. A function with `order = 2` has the other macro under its own name.
+#[macro_export]
+#[doc(hidden)]
+macro_rules! __first_order {
+    ($second:tt $first:tt) => {
+        $first
+    };
+}
+
+#[macro_export]
+#[doc(hidden)]
+macro_rules! __second_order {
+    ($second:tt $first:tt) => {
+        $second
+    };
+}

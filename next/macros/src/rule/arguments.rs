@@ -1,0 +1,97 @@
+//! The names and the pieces of code that the adaptors have for each argument.
+
+use super::model::{Rule, closure_types, is_closure, is_mutable, referent};
+use crate::companion::{label, role};
+use crate::names::local;
+use crate::signature::Parameter;
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use syn::Type;
+
+pub struct Argument<'a> {
+    pub position: usize,
+    pub parameter: &'a Parameter,
+    pub value: Ident,
+    /// The pointer to its shadow.
+    pub place: Ident,
+    /// Its tangent, its shadow as the rule sees it, or its gradient.
+    pub derivative: Ident,
+    pub role: TokenStream,
+    /// Its name in a message.
+    pub what: String,
+    /// For a closure, what it takes and returns.
+    pub closure: Option<(&'a Type, &'a Type)>,
+}
+
+pub fn arguments(rule: &Rule) -> Vec<Argument<'_>> {
+    let argument = |(position, parameter): (usize, _)| Argument {
+        position,
+        parameter,
+        value: local(&format!("value{position}")),
+        place: local(&format!("place{position}")),
+        derivative: local(&format!("derivative{position}")),
+        role: role(parameter, &quote!(__ad)),
+        what: format!("`{}`", label(parameter)),
+        closure: closure_types(&rule.written[position], rule.head.mode).filter(|_| is_closure(parameter)),
+    };
+    rule.signature.parameters.iter().enumerate().map(argument).collect()
+}
+
+impl Argument<'_> {
+    /// Whether it is neither Const nor a closure.
+    pub fn has_tangent(&self) -> bool {
+        !self.parameter.is_const() && self.closure.is_none()
+    }
+
+    pub fn is_lent(&self) -> bool {
+        self.has_tangent() && is_mutable(self.parameter)
+    }
+
+    pub fn is_shared(&self) -> bool {
+        referent(self.parameter).is_some() && !is_mutable(self.parameter)
+    }
+
+    /// The type whose tangent it has.
+    pub fn subject(&self) -> &Type {
+        referent(self.parameter).unwrap_or(&self.parameter.ty)
+    }
+
+    pub fn named(&self, stem: &str) -> Ident {
+        local(&format!("{stem}{}", self.position))
+    }
+
+    /// Hands it to the rule, and keeps a `&mut` usable.
+    pub fn passed(&self) -> TokenStream {
+        let value = &self.value;
+        if is_mutable(self.parameter) { quote!(&mut *#value) } else { quote!(#value) }
+    }
+
+    /// A reference to what it holds.
+    pub fn borrowed(&self) -> TokenStream {
+        let value = &self.value;
+        if referent(self.parameter).is_some() { quote!(&*#value) } else { quote!(&#value) }
+    }
+
+    /// The `Option` of its tangent in a lane.
+    pub fn tangent(&self, lane: &TokenStream) -> TokenStream {
+        let Argument { role, value, place, .. } = self;
+        quote!(__ad::rules::tangent::<#role, _, __M>(&#value, #place, #lane))
+    }
+
+    /// Its `derivative`, which is an `Option`, as a rule borrows it.
+    pub fn view(&self) -> TokenStream {
+        let (derivative, subject) = (&self.derivative, self.subject());
+        quote!(#derivative.as_mut().map(__ad::rules::view::<#subject>))
+    }
+
+    /// Gives what a `&mut` holds after the call its shadow.
+    pub fn renew(&self) -> TokenStream {
+        let (Argument { value, place, .. }, tape, subject) = (self, local("tape"), self.subject());
+        quote!(__ad::rules::renew::<#subject, __M>(#tape, &*#value, #place);)
+    }
+}
+
+/// Nothing for none, the item itself for one, and else a tuple.
+pub fn bundle(items: Vec<TokenStream>) -> TokenStream {
+    if items.len() == 1 { quote!(#(#items)*) } else { quote!((#(#items),*)) }
+}

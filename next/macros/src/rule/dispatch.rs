@@ -1,0 +1,56 @@
+//! A function's side of its rules: the search for them, and what stands in for an opaque body.
+
+use super::head::Mode;
+use crate::names::local;
+use crate::signature::{Options, Signature};
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::{GenericParam, Generics};
+
+/// A type that lists a marker's types and lengths.
+pub fn key(generics: &Generics) -> TokenStream {
+    let parts = generics.params.iter().filter_map(|parameter| match parameter {
+        GenericParam::Type(syn::TypeParam { ident, .. }) => Some(quote!(*const #ident)),
+        GenericParam::Const(syn::ConstParam { ident, ty, .. }) if super::model::is_named(ty, "usize") => {
+            Some(quote!([(); #ident]))
+        }
+        _ => None,
+    });
+    quote!((#(#parts,)*))
+}
+
+/// The `Rules` of the marker `Self`.
+pub fn search(options: &Options, key: &TokenStream) -> TokenStream {
+    let krate = &options.krate;
+    let rules = quote!(#krate::__private::rules);
+    let probes = [Mode::Forward, Mode::Reverse]
+        .map(Mode::tag)
+        .map(|tag| quote!(#rules::probe::<Self, #rules::#tag, _, #key>().__rule()));
+    quote!({ use #rules::NoRule as _; #rules::Rules(#(#probes),*) })
+}
+
+/// The body of `run`: a rule if the mode has one, and else `body`.
+pub fn choose(signature: &Signature, options: &Options, key: &TokenStream, body: &TokenStream) -> TokenStream {
+    let ([tape, arguments, shadows], rules) = (["tape", "arguments", "shadows"].map(local), search(options, key));
+    let stable = quote!(<__Stable as ::core::default::Default>::default());
+    quote_spanned! {crate::names::reported_at(signature.name().span())=>
+        (#rules).choose(#tape, (#arguments, #shadows, #stable), move |#tape, #arguments, #shadows| { #body })
+    }
+}
+
+/// The body of an opaque function, which fails the build of any mode that has no rule.
+pub fn missing(signature: &Signature, options: &Options) -> TokenStream {
+    let (krate, name) = (&options.krate, signature.name());
+    let [forward, reverse] = [("forward", Mode::Forward), ("reverse", Mode::Reverse)].map(|(mode, rule)| {
+        format!("`{name}` is opaque, and has no rule for {mode} mode; write an #[{rule}({name}, ..)] for it")
+    });
+    let (output, shadow, shadows) =
+        (&signature.output, &signature.output_shadow, signature.parameters.iter().map(|it| &it.shadow));
+    quote_spanned! {crate::names::reported_at(name.span())=>
+        const {
+            ::core::assert!(__M::REVERSE, #forward);
+            ::core::assert!(!__M::REVERSE, #reverse);
+        };
+        #krate::__private::rules::missing::<__M, #output, #shadow, (#(#shadows,)*)>()
+    }
+}
