@@ -233,6 +233,8 @@ fn weighted(x: &[f64]) -> f64 {
 #[test]
 fn a_pattern_shows_behind_an_adjoint_that_is_zero() {
     assert_eq!(weighted::hessian_pattern(&[0.0, 0.0]), Pattern::new(2, 2, [(0, 0), (0, 1), (1, 0)]));
+    let product = differentiable!(|x: &[f64]| x[0] * x[0] * x[1]);
+    assert_eq!(product.hessian_pattern(&[0.0, 0.0]), Pattern::new(2, 2, [(0, 0), (0, 1), (1, 0)]));
 }
 
 #[derive(Differentiable)]

@@ -1,6 +1,6 @@
 //! Groups the columns that one directional derivative can yield together.
 
-use super::Pattern;
+use super::rows::Rows;
 
 /// How many entries of one colour are recovered before those of the next.
 const TURN: usize = 512;
@@ -19,10 +19,10 @@ pub(super) struct Colouring {
 
 /// Gives each column the first colour that no other column in its rows has. The `crowded` rows do not
 /// count, and the columns of the same numbers get a colour each.
-pub(super) fn greedy(pattern: &Pattern, crowded: &[usize]) -> Vec<u32> {
+pub(super) fn greedy(pattern: &Rows, crowded: &[usize]) -> Vec<u32> {
     const NONE: u32 = u32::MAX;
     let entries = pattern.entries().filter(|(row, _)| crowded.binary_search(row).is_err());
-    let rows_of = Pattern::new(pattern.cols(), pattern.rows(), entries.map(|(row, col)| (col, row)));
+    let rows_of = Rows::new(pattern.cols(), pattern.rows(), entries.map(|(row, col)| (col, row)));
     let mut colours = vec![NONE; pattern.cols()];
     crowded.iter().zip(0..).for_each(|(&col, colour)| colours[col] = colour);
     // The last column that each colour was ruled out for.
@@ -46,7 +46,7 @@ pub(super) fn greedy(pattern: &Pattern, crowded: &[usize]) -> Vec<u32> {
 }
 
 /// The rows that save more colours than they cost, if their columns are evaluated one by one.
-fn crowded_rows(pattern: &Pattern) -> Vec<usize> {
+fn crowded_rows(pattern: &Rows) -> Vec<usize> {
     let mut rows: Vec<usize> = (0..pattern.rows()).collect();
     rows.sort_by_key(|&row| core::cmp::Reverse(pattern.row(row).len()));
     let cost = |count: usize| count + rows.get(count).map_or(0, |&row| pattern.row(row).len());
@@ -56,15 +56,15 @@ fn crowded_rows(pattern: &Pattern) -> Vec<usize> {
 }
 
 impl Colouring {
-    pub fn general(pattern: &Pattern) -> Self {
+    pub fn general(pattern: &Rows) -> Self {
         Self::new(pattern, greedy(pattern, &[]), Vec::new()).with_empty_rows(pattern.rows())
     }
 
     /// For a symmetric matrix, whose pattern may hold one triangle only. A dense row costs one colour.
-    pub fn symmetric(pattern: &Pattern) -> Self {
+    pub fn symmetric(pattern: &Rows) -> Self {
         let (rows, cols) = (pattern.rows(), pattern.cols());
         assert!(rows == cols, "the pattern is {rows} × {cols}, but a Hessian is square");
-        let whole = Pattern::new(rows, cols, pattern.entries().flat_map(|(row, col)| [(row, col), (col, row)]));
+        let whole = Rows::new(rows, cols, pattern.entries().flat_map(|(row, col)| [(row, col), (col, row)]));
         let crowded = crowded_rows(&whole);
         let mut colouring = Self::new(pattern, greedy(&whole, &crowded), crowded);
         // What the pattern leaves to symmetry is no missing entry.
@@ -76,7 +76,7 @@ impl Colouring {
         colouring.with_empty_rows(rows)
     }
 
-    fn new(pattern: &Pattern, of_column: Vec<u32>, crowded: Vec<usize>) -> Self {
+    fn new(pattern: &Rows, of_column: Vec<u32>, crowded: Vec<usize>) -> Self {
         let count = of_column.iter().max().map_or(0, |&last| last as usize + 1);
         let (mut targets, mut mirrored) = (vec![Vec::new(); count], vec![Vec::new(); count]);
         for ((row, col), position) in pattern.entries().zip(0..) {

@@ -27,6 +27,7 @@
 mod colouring;
 mod detect;
 mod pattern;
+mod rows;
 
 pub(crate) use detect::detect;
 pub use pattern::Pattern;

@@ -1,6 +1,7 @@
 //! Where a matrix may be nonzero.
 
 use super::colouring::Colouring;
+use super::rows::Rows;
 use core::fmt;
 use std::sync::{Arc, OnceLock};
 
@@ -22,9 +23,7 @@ use std::sync::{Arc, OnceLock};
 pub struct Pattern(Arc<Structure>);
 
 struct Structure {
-    cols: usize,
-    row_offsets: Vec<usize>,
-    columns: Vec<usize>,
+    rows: Rows,
     /// For a Jacobian, and for a Hessian.
     colourings: [OnceLock<Colouring>; 2],
 }
@@ -36,38 +35,31 @@ impl Pattern {
     /// If an entry is outside the matrix, or a dimension or the number of entries reaches 2³².
     #[track_caller]
     pub fn new(rows: usize, cols: usize, entries: impl IntoIterator<Item = (usize, usize)>) -> Self {
-        let mut entries: Vec<_> = entries.into_iter().collect();
-        if let Some((row, col)) = entries.iter().find(|&&(row, col)| row >= rows || col >= cols) {
-            panic!("({row}, {col}) is outside a {rows} × {cols} pattern");
-        }
-        entries.sort();
-        entries.dedup();
-        assert!(rows.max(cols).max(entries.len()) < u32::MAX as usize, "the pattern is too large");
-        let mut row_offsets = vec![0; rows + 1];
-        entries.iter().for_each(|&(row, _)| row_offsets[row + 1] += 1);
-        (0..rows).for_each(|row| row_offsets[row + 1] += row_offsets[row]);
-        let columns = entries.iter().map(|&(_, col)| col).collect();
-        Self(Arc::new(Structure { cols, row_offsets, columns, colourings: Default::default() }))
+        Self::of(Rows::new(rows, cols, entries))
+    }
+
+    pub(super) fn of(rows: Rows) -> Self {
+        Self(Arc::new(Structure { rows, colourings: Default::default() }))
     }
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.0.row_offsets.len() - 1
+        self.0.rows.rows()
     }
 
     /// The number of columns.
     pub fn cols(&self) -> usize {
-        self.0.cols
+        self.0.rows.cols()
     }
 
     /// Where each row starts among the entries, and then the number of entries.
     pub fn row_offsets(&self) -> &[usize] {
-        &self.0.row_offsets
+        &self.0.rows.offsets
     }
 
     /// The column of each entry, row after row, and ascending within a row.
     pub fn columns(&self) -> &[usize] {
-        &self.0.columns
+        &self.0.rows.columns
     }
 
     /// The columns of one row's entries.
@@ -75,12 +67,12 @@ impl Pattern {
     /// # Panics
     /// If there is no such row.
     pub fn row(&self, row: usize) -> &[usize] {
-        &self.0.columns[self.0.row_offsets[row]..self.0.row_offsets[row + 1]]
+        self.0.rows.row(row)
     }
 
     /// The row and the column of each entry, row after row.
     pub fn entries(&self) -> impl Iterator<Item = (usize, usize)> {
-        (0..self.rows()).flat_map(|row| self.row(row).iter().map(move |&col| (row, col)))
+        self.0.rows.entries()
     }
 
     /// The entries that either pattern has.
@@ -100,12 +92,12 @@ impl Pattern {
     }
 
     pub(super) fn position(&self, row: usize, col: usize) -> Option<usize> {
-        Some(self.0.row_offsets[row] + self.row(row).binary_search(&col).ok()?)
+        self.0.rows.position(row, col)
     }
 
     pub(super) fn colouring(&self, symmetric: bool) -> &Colouring {
         let colour = if symmetric { Colouring::symmetric } else { Colouring::general };
-        self.0.colourings[usize::from(symmetric)].get_or_init(|| colour(self))
+        self.0.colourings[usize::from(symmetric)].get_or_init(|| colour(&self.0.rows))
     }
 }
 
@@ -118,7 +110,7 @@ impl Default for Pattern {
 
 impl PartialEq for Pattern {
     fn eq(&self, other: &Self) -> bool {
-        (self.cols(), self.row_offsets(), self.columns()) == (other.cols(), other.row_offsets(), other.columns())
+        self.0.rows == other.0.rows
     }
 }
 

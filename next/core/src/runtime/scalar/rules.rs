@@ -54,12 +54,12 @@ rules! {
     Div = a / b => [over(d, b), damped(d, -(r / b))];
     Rem = a % b => [d, times(d, k(-((a.value - r.value) / b.value).round()))];
     /// A product that is zero for a zero seed, even if the partial is infinite or NaN.
-    Times as times(a, b) = if a == 0.0 { 0.0 } else { a * b } => [times(d, b), times(a, d)];
+    Times as times(a, b) = if a == 0.0 { 0.0 } else { a * b } => [times(d, b), times(a, d) + traced(d)];
     /// A quotient that is zero for a zero seed.
-    Over as over(a, b) = if a == 0.0 { 0.0 } else { a / b } => [over(d, b), times(-over(r, b), d)];
+    Over as over(a, b) = if a == 0.0 { 0.0 } else { a / b } => [over(d, b), times(-over(r, b), d) + traced(d)];
     /// Like `Times`, and also zero for an infinite seed where the partial is zero. NaN gets through.
     Damped as damped(a, b) = if (a == 0.0) | ((b == 0.0) & !a.is_nan()) { 0.0 } else { a * b }
-        => [damped(d, b), damped(a, d)];
+        => [damped(d, b), damped(a, d) + traced(d)];
     /// A change of type, and anything else of slope one.
     Identity = a => [d];
     /// Rounding, and anything else of slope zero.
@@ -135,6 +135,22 @@ impl<J: Jet> ops::Neg for Num<J> {
 #[inline]
 fn k<J: Jet>(value: f64) -> Num<J> {
     Num::constant(value)
+}
+
+/// The tangent that finds a pattern. It is a NaN that also gets past a seed which happens to be zero.
+pub const TRACER: f64 = f64::from_bits(0x7ff8_7ace_0000_0000);
+
+#[inline]
+fn traced<J: Jet>(d: Num<J>) -> Num<J> {
+    if d.value.abs().to_bits() == TRACER.to_bits() { k(TRACER) } else { Num::ZERO }
+}
+
+/// Zero, in place of a term whose seed is zero. Only a tracer is left of it.
+#[inline]
+pub fn discarded<J: Jet>(mut term: Num<J>) -> Num<J> {
+    let mut zero = Num::<J>::constant(0.0);
+    (0..J::WIDTH).for_each(|lane| *zero.jet.lane(lane) = traced::<()>(k(*term.jet.lane(lane))).value);
+    zero
 }
 
 #[inline]
