@@ -19,13 +19,15 @@ rules! {
     linked ByRef __std_as_slice[](values: &'a [T; N] => place: Whole<T, M, N>) -> &'a [T] => Run<T, M> {
         (values.as_slice(), Follow::follow(place))
     }
-    linked ByMut [Yes] __std_as_mut_slice[](values: &'a mut [T; N] => place: Whole<T, M, N>) -> &'a mut [T] => Run<T, M> {
+    linked ByMut [Yes] __std_as_mut_slice[](values: &'a mut [T; N] => place: Whole<T, M, N>)
+        -> &'a mut [T] => Run<T, M> {
         (values.as_mut_slice(), Follow::follow(place))
     }
     linked ByRef __std_each_ref[](values: &'a [T; N] => place: Whole<T, M, N>) -> [&'a T; N] => [At<T, M>; N] {
         (values.each_ref(), core::array::from_fn(|index| Follow::follow(place).at(index)))
     }
-    linked ByMut [Yes] __std_each_mut[](values: &'a mut [T; N] => place: Whole<T, M, N>) -> [&'a mut T; N] => [At<T, M>; N] {
+    linked ByMut [Yes] __std_each_mut[](values: &'a mut [T; N] => place: Whole<T, M, N>)
+        -> [&'a mut T; N] => [At<T, M>; N] {
         (values.each_mut(), core::array::from_fn(|index| Follow::follow(place).at(index)))
     }
     recorded ByValue __std_map[U, F](values: [T; N] => all: [Of<T, M>; N], f: F => _: Lifted) -> [U; N] => [Of<U, M>; N]

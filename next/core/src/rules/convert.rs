@@ -79,7 +79,8 @@ rules! {
     where [D: Shadow<Live: Converts<M, tag::TryFrom, Source, D, T, Result<T, E>>>] {
         D::Live::convert(tape, source, shadow)
     }
-    paired ByValue __ad_try_into[R, E, D](source: T => shadow: D) -> Result<R, E> => Converted<M, tag::TryFrom, T, D, R, Result<R, E>>
+    paired ByValue __ad_try_into[R, E, D](source: T => shadow: D)
+        -> Result<R, E> => Converted<M, tag::TryFrom, T, D, R, Result<R, E>>
     where [D: Shadow<Live: Converts<M, tag::TryFrom, T, D, R, Result<R, E>>>] {
         D::Live::convert(tape, source, shadow)
     }
@@ -137,13 +138,16 @@ construct! {
     paired From [A, B] (a: A => shadow: Real<M>) -> Option<B>, Option<B> => Maybe<Real<M>> where [A: Float, B: Float] {
         (Some(B::narrow(a.widen())), Maybe(shadow), |_: &mut Tape<M>, seed: Maybe<Real<M>>| (seed.0,))
     }
-    paired From ['a, T] (values: &'a [T] => items: Run<T, M>) -> Vec<T>, Self => Buffer<T, M> where [T: Shadowed + Clone] {
+    paired From ['a, T] (values: &'a [T] => items: Run<T, M>) -> Vec<T>, Self => Buffer<T, M>
+    where [T: Shadowed + Clone] {
         to_vec(tape, values, items)
     }
-    paired From ['a, T; N] (values: &'a [T; N] => items: Run<T, M>) -> Vec<T>, Self => Buffer<T, M> where [T: Shadowed + Clone] {
+    paired From ['a, T; N] (values: &'a [T; N] => items: Run<T, M>) -> Vec<T>, Self => Buffer<T, M>
+    where [T: Shadowed + Clone] {
         to_vec(tape, values, items)
     }
-    paired From ['a, T] (values: &'a [T] => items: Run<T, M>) -> Box<[T]>, Self => Buffer<T, M> where [T: Shadowed + Clone] {
+    paired From ['a, T] (values: &'a [T] => items: Run<T, M>) -> Box<[T]>, Self => Buffer<T, M>
+    where [T: Shadowed + Clone] {
         let (values, buffer, pullback) = to_vec(tape, values, items);
         (values.into(), buffer, pullback)
     }
@@ -166,7 +170,8 @@ construct! {
         => Fallible<Ptr<[Of<T, M>; N]>> where [T: Shadowed] {
         (values.try_into(), Fallible(items.start().array()))
     }
-    linked TryFrom ['a, T; N] (values: &'a mut [T] => items: Run<T, M>) -> &'a mut [T; N], Result<Self, TryFromSliceError>
+    linked TryFrom ['a, T; N] (values: &'a mut [T] => items: Run<T, M>)
+        -> &'a mut [T; N], Result<Self, TryFromSliceError>
         => Fallible<Ptr<[Of<T, M>; N]>> where [T: Shadowed] {
         (values.try_into(), Fallible(items.start().array()))
     }
@@ -184,7 +189,8 @@ macro_rules! buffers {
     ($($Source:ty => $Target:ty, |$buffer:ident| $shadow:expr;)*) => {
         construct! {
             tape;
-            $(linked From [T] (values: $Source => $buffer: Buffer<T, M>) -> $Target, Self => Of<$Target, M> where [T: Shadowed] {
+            $(linked From [T] (values: $Source => $buffer: Buffer<T, M>) -> $Target, Self => Of<$Target, M>
+            where [T: Shadowed] {
                 (values.into(), $shadow)
             })*
         }
@@ -203,10 +209,12 @@ macro_rules! tuples {
     ($($len:literal $Tuple:ty;)*) => {
         construct! {
             tape;
-            $(paired From [T] (values: [T; $len] => items: [Of<T, M>; $len]) -> $Tuple, Self => Of<$Tuple, M> where [T: Shadowed] {
+            $(paired From [T] (values: [T; $len] => items: [Of<T, M>; $len]) -> $Tuple, Self => Of<$Tuple, M>
+            where [T: Shadowed] {
                 (values.into(), items.into(), |_: &mut Tape<M>, seed: Of<$Tuple, M>| (seed.into(),))
             }
-            paired From [T] (values: $Tuple => items: Of<$Tuple, M>) -> [T; $len], Self => [Of<T, M>; $len] where [T: Shadowed] {
+            paired From [T] (values: $Tuple => items: Of<$Tuple, M>) -> [T; $len], Self => [Of<T, M>; $len]
+            where [T: Shadowed] {
                 (values.into(), items.into(), |_: &mut Tape<M>, seed: [Of<T, M>; $len]| (seed.into(),))
             })*
         }

@@ -137,7 +137,7 @@ macro_rules! run {
      ($($argument:ident: $A:ty $(=> $shadow:tt: $D:ty)?),*) $R:ty, $S:ty, [$([$($more:tt)*])?] $body:block) => {
         #[inline]
         #[track_caller]
-        #[allow(unused_variables, clippy::type_complexity, clippy::extra_unused_lifetimes)]
+        #[allow(unused_variables, clippy::type_complexity, clippy::extra_unused_lifetimes, clippy::unused_unit)]
         pub fn run<'a, M: Mode, $($G,)* $(const $K: usize,)? Stable, Seeded>(
             &self,
             $tape: &mut Tape<M>,

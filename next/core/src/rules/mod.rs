@@ -34,6 +34,8 @@ pub mod traits {
     pub use super::convert::Conversions as _;
     pub use super::floats::{GenericFloat as _, GenericNumber as _};
     pub use super::iter::sources::{FromIterators as _, IntoIterators as _};
-    pub use super::iter::{Adaptors as _, Consumers as _, Measures as _};
-    pub use super::operators::Operators as _;
+    pub use super::iter::{Adaptors as _, Consumers as _};
+    pub use super::operators::{
+        Equalities as _, Lengths as _, Operators as _, Orders as _, PartialOrders as _, Sizes as _, Texts as _,
+    };
 }

@@ -14,10 +14,12 @@ observers! {
 
 macro_rules! operators {
     (binary [$($name:ident $Tag:ident)*] assigning [$($assign:ident $Assign:ident)*]) => {
-        $(body!($name [A] A, [] paired admitted tape [B, SA, SB] (a: A => d_a: SA, b: B => d_b: SB) A::Output, A::Shadow,
+        $(body!($name [A] A, [] paired admitted tape [B, SA, SB] (a: A => d_a: SA, b: B => d_b: SB) A::Output,
+            A::Shadow,
             [[A: Variant<B, tag::$Tag, M, Shadows = (SA, SB)>]] { A::run(tape, (a, b), (d_a, d_b)) });)*
 
-        $(body!($assign [A] A, [] recorded admitted tape [B, SA, SB] (a: &'a mut A => place: SA, b: B => held: SB) (), Inert,
+        $(body!($assign [A] A, [] recorded admitted tape [B, SA, SB] (a: &'a mut A => place: SA, b: B => held: SB) (),
+            Inert,
             [[SA: Shadow, SB: Shadow, for<'b> &'b mut A: Variant<B, tag::$Assign, M, Shadows = (SA, SB)>]] {
             let (_, unit, back) = Variant::run(tape, (a, b), (place.shadow, held.shadow));
             record(tape, move |tape| accumulate(held.cell, back(tape, unit).1));
@@ -37,9 +39,6 @@ macro_rules! operators {
             fn __std_neg(&self) -> Yielding<Callee<__std_neg<A>, ByValue<A>>> {
                 unreached()
             }
-
-            yielding_observers!(__std_partial_cmp __std_cmp __std_eq __std_ne __std_lt __std_le __std_gt __std_ge);
-            yielding_observers!(__std_to_string);
         }
     };
 }
@@ -58,3 +57,22 @@ body!(__std_neg [A] A, [] paired admitted tape [SA, Unit] (a: A => d_a: SA) A::O
 });
 
 impl<A: ?Sized, Rest> Operators<A> for Levels<A, No, Rest> {}
+
+macro_rules! comparisons {
+    ($($Trait:ident $Bound:ident: $($name:ident)*;)*) => {$(
+        pub trait $Trait {
+            yielding_observers!($($name)*);
+        }
+
+        impl<A: $Bound + ?Sized, Rest> $Trait for Levels<A, No, Rest> {}
+    )*};
+}
+
+comparisons! {
+    Equalities PartialEq: __std_eq __std_ne;
+    PartialOrders PartialOrd: __std_partial_cmp __std_lt __std_le __std_gt __std_ge;
+    Orders Ord: __std_cmp;
+    Texts ToString: __std_to_string;
+    Lengths ExactSizeIterator: __std_len;
+    Sizes Iterator: __std_size_hint;
+}

@@ -88,15 +88,17 @@ macro_rules! shared {
                 -> T => Of<T, M> where [$($E: Debug)?] {
                 (value.expect(message), shadow.0, |_: &mut Tape<M>, seed| ($Wrapper(seed), Inert))
             }
-            paired ByValue __std_unwrap_or[](value: $Self<T $(, $E)?> => shadow: $Wrapper<Of<T, M>>, other: T => d_other: Of<T, M>)
-                -> T => Of<T, M> {
+            paired ByValue __std_unwrap_or[](
+                value: $Self<T $(, $E)?> => shadow: $Wrapper<Of<T, M>>, other: T => d_other: Of<T, M>
+            ) -> T => Of<T, M> {
                 let has = value.$has();
                 let chosen = either(tape, has, Held::bare(shadow.0), Held::bare(d_other)).shadow;
                 (value.unwrap_or(other), chosen, move |_: &mut Tape<M>, seed| {
                     if has { ($Wrapper(seed), Shadow::ZERO) } else { (Shadow::ZERO, seed) }
                 })
             }
-            recorded ByValue __std_unwrap_or_default[](value: $Self<T $(, $E)?> => held: $Wrapper<Of<T, M>>) -> T => Of<T, M>
+            recorded ByValue __std_unwrap_or_default[](value: $Self<T $(, $E)?> => held: $Wrapper<Of<T, M>>)
+                -> T => Of<T, M>
             where [T: Default] {
                 let (has, value) = (value.$has(), value.unwrap_or_default());
                 let held = if has { inner(held) } else { Held::constant(tape, &value) };
@@ -119,8 +121,9 @@ macro_rules! shared {
                 release(tape, d_other.shadow);
                 apply(tape, (inner(held),), || f(value))
             }
-            recorded ByValue __std_and_then[U, F](value: $Self<T $(, $E)?> => held: $Wrapper<Of<T, M>>, f: F => _: Lifted)
-                -> $Self<U $(, $E)?> => $Wrapper<Of<U, M>> where [U: Shadowed, F: FnOnce(T) -> $Self<U $(, $E)?>] {
+            recorded ByValue __std_and_then[U, F](
+                value: $Self<T $(, $E)?> => held: $Wrapper<Of<T, M>>, f: F => _: Lifted
+            ) -> $Self<U $(, $E)?> => $Wrapper<Of<U, M>> where [U: Shadowed, F: FnOnce(T) -> $Self<U $(, $E)?>] {
                 let mut result = nothing();
                 let value = value.and_then(|value| {
                     let next;
@@ -130,7 +133,8 @@ macro_rules! shared {
                 (value, result)
             }
             recorded ByValue __std_and[U](
-                value: $Self<T $(, $E)?> => held: $Wrapper<Of<T, M>>, other: $Self<U $(, $E)?> => d_other: $Wrapper<Of<U, M>>
+                value: $Self<T $(, $E)?> => held: $Wrapper<Of<T, M>>, other: $Self<U $(, $E)?>
+                    => d_other: $Wrapper<Of<U, M>>
             ) -> $Self<U $(, $E)?> => $Wrapper<Of<U, M>> where [U: Shadowed] {
                 release(tape, held.shadow);
                 let chosen = either(tape, value.$has(), d_other, nothing());
@@ -165,11 +169,13 @@ macro_rules! shared {
             }
             linked ByRef __std_iter[](value: &'a $Self<T $(, $E)?> => place: Ptr<$Wrapper<Of<T, M>>>)
                 -> <&'a $Self<T $(, $E)?> as IntoIterator>::IntoIter => Located<Of<T, M>> {
-                (value.iter(), Located::new(value.iter().next().map_or(&[], core::slice::from_ref), place.field(0).run(1)))
+                (value.iter(), Located::new(value.iter().next().map_or(&[], core::slice::from_ref),
+                    place.field(0).run(1)))
             }
             linked ByMut [Yes] __std_iter_mut[](value: &'a mut $Self<T $(, $E)?> => place: Ptr<$Wrapper<Of<T, M>>>)
                 -> <&'a mut $Self<T $(, $E)?> as IntoIterator>::IntoIter => Located<Of<T, M>> {
-                let located = Located::new(value.iter().next().map_or(&[], core::slice::from_ref), place.field(0).run(1));
+                let located =
+                    Located::new(value.iter().next().map_or(&[], core::slice::from_ref), place.field(0).run(1));
                 (value.iter_mut(), located)
             }
         }
@@ -218,8 +224,9 @@ rules! {
     where [F: FnOnce() -> T] {
         value.map_or_else(|| apply(tape, (), make), |value| (value, inner(held)))
     }
-    recorded ByValue __std_map_or_else[U, G, F](value: Option<T> => held: Opt<T, M>, make: G => _: Lifted, f: F => _: Lifted)
-        -> U => Of<U, M> where [U: Shadowed, G: FnOnce() -> U, F: FnOnce(T) -> U] {
+    recorded ByValue __std_map_or_else[U, G, F](
+        value: Option<T> => held: Opt<T, M>, make: G => _: Lifted, f: F => _: Lifted
+    ) -> U => Of<U, M> where [U: Shadowed, G: FnOnce() -> U, F: FnOnce(T) -> U] {
         match value {
             Some(value) => apply(tape, (inner(held),), || f(value)),
             None => apply(tape, (), make),
@@ -229,29 +236,34 @@ rules! {
     where [F: FnOnce(T) -> bool] {
         (value.is_none_or(|value| consult(tape, (inner(held),), || test(value))), nothing())
     }
-    paired ByValue __std_ok_or[E](value: Option<T> => shadow: Opt<T, M>, error: E => _: Lost) -> Result<T, E> => Res<T, M> {
+    paired ByValue __std_ok_or[E](value: Option<T> => shadow: Opt<T, M>, error: E => _: Lost)
+        -> Result<T, E> => Res<T, M> {
         (value.ok_or(error), Fallible(shadow.0), |_: &mut Tape<M>, seed: Res<T, M>| (Maybe(seed.0), Lost))
     }
     recorded ByValue __std_ok_or_else[E, F](value: Option<T> => held: Opt<T, M>, make: F => _: Lifted)
         -> Result<T, E> => Res<T, M> where [F: FnOnce() -> E] {
         (value.ok_or_else(|| consult(tape, (), make)), wrapped(inner(held)))
     }
-    recorded ByValue __std_filter[F](value: Option<T> => held: Opt<T, M>, test: F => _: Lifted) -> Option<T> => Opt<T, M>
+    recorded ByValue __std_filter[F](value: Option<T> => held: Opt<T, M>, test: F => _: Lifted)
+        -> Option<T> => Opt<T, M>
     where [F: FnOnce(&T) -> bool] {
         let mut held = inner(held);
         let value = value.filter(|value| examine(tape, &mut held, || test(value)));
         let held = either(tape, value.is_some(), held, nothing());
         (value, wrapped(held))
     }
-    recorded ByValue __std_or[](value: Option<T> => a: Opt<T, M>, other: Option<T> => b: Opt<T, M>) -> Option<T> => Opt<T, M> {
+    recorded ByValue __std_or[](value: Option<T> => a: Opt<T, M>, other: Option<T> => b: Opt<T, M>)
+        -> Option<T> => Opt<T, M> {
         let chosen = either(tape, value.is_some(), a, b);
         (value.or(other), chosen)
     }
-    recorded ByValue __std_or_else[F](value: Option<T> => held: Opt<T, M>, make: F => _: Lifted) -> Option<T> => Opt<T, M>
+    recorded ByValue __std_or_else[F](value: Option<T> => held: Opt<T, M>, make: F => _: Lifted)
+        -> Option<T> => Opt<T, M>
     where [F: FnOnce() -> Option<T>] {
         if value.is_some() { (value, held) } else { apply(tape, (), make) }
     }
-    recorded ByValue __std_xor[](value: Option<T> => a: Opt<T, M>, other: Option<T> => b: Opt<T, M>) -> Option<T> => Opt<T, M> {
+    recorded ByValue __std_xor[](value: Option<T> => a: Opt<T, M>, other: Option<T> => b: Opt<T, M>)
+        -> Option<T> => Opt<T, M> {
         let chosen = either(tape, value.is_some(), a, b);
         optional(value.xor(other).zip(Some(inner(chosen))))
     }
@@ -274,15 +286,17 @@ rules! {
         -> &'a mut T => At<T, M> {
         (value.insert(new), put(tape, place.shadow, held))
     }
-    recorded ByMut [Yes] __std_get_or_insert[](value: &'a mut Option<T> => place: Ptr<Opt<T, M>>, new: T => held: Of<T, M>)
-        -> &'a mut T => At<T, M> {
+    recorded ByMut [Yes] __std_get_or_insert[](
+        value: &'a mut Option<T> => place: Ptr<Opt<T, M>>, new: T => held: Of<T, M>
+    ) -> &'a mut T => At<T, M> {
         if value.is_none() {
             put(tape, place.shadow, held);
         }
         (value.get_or_insert(new), Held::bare(place.shadow.field(0)))
     }
-    recorded ByMut [Yes] __std_get_or_insert_with[F](value: &'a mut Option<T> => place: Ptr<Opt<T, M>>, make: F => _: Lifted)
-        -> &'a mut T => At<T, M> where [F: FnOnce() -> T] {
+    recorded ByMut [Yes] __std_get_or_insert_with[F](
+        value: &'a mut Option<T> => place: Ptr<Opt<T, M>>, make: F => _: Lifted
+    ) -> &'a mut T => At<T, M> where [F: FnOnce() -> T] {
         let value = value.get_or_insert_with(|| {
             let (new, held) = apply(tape, (), make);
             put(tape, place.shadow, held);
@@ -344,7 +358,8 @@ rules! {
     linked ByValue __std_unwrap_err[](value: Result<T, E> => _: Res<T, M>) -> E => Lost where [T: Debug] {
         (value.unwrap_err(), Lost)
     }
-    linked ByValue __std_expect_err[](value: Result<T, E> => _: Res<T, M>, message: &str) -> E => Lost where [T: Debug] {
+    linked ByValue __std_expect_err[](value: Result<T, E> => _: Res<T, M>, message: &str) -> E => Lost
+    where [T: Debug] {
         (value.expect_err(message), Lost)
     }
     recorded ByValue __std_is_err_and[F](value: Result<T, E> => _: Res<T, M>, test: F => _: Lifted) -> bool => Inert
@@ -359,8 +374,9 @@ rules! {
     where [F: FnOnce(E) -> T] {
         value.map_or_else(|error| with_error(tape, error, f), |value| (value, inner(held)))
     }
-    recorded ByValue __std_map_or_else[U, G, F](value: Result<T, E> => held: Res<T, M>, g: G => _: Lifted, f: F => _: Lifted)
-        -> U => Of<U, M> where [U: Shadowed, G: FnOnce(E) -> U, F: FnOnce(T) -> U] {
+    recorded ByValue __std_map_or_else[U, G, F](
+        value: Result<T, E> => held: Res<T, M>, g: G => _: Lifted, f: F => _: Lifted
+    ) -> U => Of<U, M> where [U: Shadowed, G: FnOnce(E) -> U, F: FnOnce(T) -> U] {
         match value {
             Ok(value) => apply(tape, (inner(held),), || f(value)),
             Err(error) => with_error(tape, error, g),
@@ -379,7 +395,8 @@ rules! {
 
 rules! {
     inherent [] bool where [], Tied, admitted, tape;
-    paired ByValue __std_then_some[T](test: bool, value: T => shadow: Of<T, M>) -> Option<T> => Opt<T, M> where [T: Shadowed] {
+    paired ByValue __std_then_some[T](test: bool, value: T => shadow: Of<T, M>) -> Option<T> => Opt<T, M>
+    where [T: Shadowed] {
         let shadow = either(tape, test, Held::bare(shadow), nothing()).shadow;
         (test.then_some(value), Maybe(shadow), |_: &mut Tape<M>, seed: Opt<T, M>| (Inert, seed.0))
     }
@@ -391,7 +408,8 @@ rules! {
 
 rules! {
     inherent [] core::cmp::Ordering where [], Tied, admitted, tape;
-    recorded ByValue __std_then_with[F](order: core::cmp::Ordering, next: F => _: Lifted) -> core::cmp::Ordering => Inert
+    recorded ByValue __std_then_with[F](order: core::cmp::Ordering, next: F => _: Lifted)
+        -> core::cmp::Ordering => Inert
     where [F: FnOnce() -> core::cmp::Ordering] {
         (order.then_with(|| consult(tape, (), next)), nothing())
     }

@@ -30,7 +30,8 @@ macro_rules! counted {
 
         rules! {
             inherent [T] $Pointer<T> where [], Tied, verbatim, tape;
-            paired ByValue __std_new[D](value: T => shadow: D) -> $Pointer<T> => Keep<D::Live, Ptr<D>> where [D: Shadow] {
+            paired ByValue __std_new[D](value: T => shadow: D) -> $Pointer<T> => Keep<D::Live, Ptr<D>>
+            where [D: Shadow] {
                 let (cell, back) = capture(tape, shadow);
                 ($Pointer::new(value), keep::<D::Live, _>(cell), move |tape: &mut Tape<M>, _| back(tape, Inert))
             }
@@ -38,14 +39,16 @@ macro_rules! counted {
 
         rules! {
             inherent [T] $Pointer<T> where [T: ?Sized], Tied, verbatim, tape;
-            linked ByRef __std_clone[D](value: &'a $Pointer<T> => place: D) -> $Pointer<T> => D::Target where [D: Pointer] {
+            linked ByRef __std_clone[D](value: &'a $Pointer<T> => place: D) -> $Pointer<T> => D::Target
+            where [D: Pointer] {
                 ($Pointer::clone(value), load(place.place()))
             }
         }
 
         rules! {
             inherent [T] $Pointer<T> where [T: Shadowed], Tied, admitted, tape;
-            recorded ByValue __std_unwrap_or_clone[](value: $Pointer<T> => place: At<T, M>) -> T => Of<T, M> where [T: Clone] {
+            recorded ByValue __std_unwrap_or_clone[](value: $Pointer<T> => place: At<T, M>) -> T => Of<T, M>
+            where [T: Clone] {
                 let held = copied(tape, &*value, place.shadow);
                 let shared = ($Pointer::strong_count(&value) > 1).then(|| value.clone());
                 let result = $Pointer::unwrap_or_clone(value);
@@ -67,7 +70,8 @@ macro_rules! borrows {
             where [$Self: Shadowed<Shadow<M> = S>, S: Shadow + Follow, Ptr<S::Target>: Shadow] {
                 (&**value, Follow::follow(place))
             })*
-            $($(linked ByMut [Yes] $name_mut[S](value: &'a mut $Self => place: Ptr<S>) -> &'a mut $Target => Ptr<S::Target>
+            $($(linked ByMut [Yes] $name_mut[S](value: &'a mut $Self => place: Ptr<S>)
+                -> &'a mut $Target => Ptr<S::Target>
             where [$Self: Shadowed<Shadow<M> = S>, S: Shadow + Follow, Ptr<S::Target>: Shadow] {
                 (&mut **value, Follow::follow(place))
             })*)?

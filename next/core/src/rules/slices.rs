@@ -7,7 +7,7 @@ use super::cells::{
 use super::define::prelude::*;
 use super::faithful::assert_copies;
 use super::held::{apply, nothing};
-use core::iter::repeat;
+use core::iter::repeat_n;
 use core::ops::RangeBounds;
 
 /// Copies the shadows of `values`, and records the reverse.
@@ -19,6 +19,7 @@ pub fn copy_recorded<M: Mode, T, S: ZeroOf<T>>(tape: &mut Tape<M>, values: &[T],
 
 #[inline]
 #[track_caller]
+#[allow(clippy::type_complexity)]
 pub fn to_vec<M: Mode, T: Shadowed + Clone, S: ZeroOf<T>>(
     tape: &mut Tape<M>,
     values: &[T],
@@ -41,6 +42,7 @@ pub fn to_vec<M: Mode, T: Shadowed + Clone, S: ZeroOf<T>>(
 /// The rest of a rule that has copied `values` over another slice.
 #[inline]
 #[track_caller]
+#[allow(clippy::type_complexity)]
 fn copy_over<M: Mode, T, S: ZeroOf<T>>(
     tape: &mut Tape<M>,
     values: &[T],
@@ -127,7 +129,8 @@ rules! {
     paired ByRef __std_to_vec[](values: &'a [T] => items: Run<T, M>) -> Vec<T> => Buffer<T, M> where [T: Clone] {
         to_vec(tape, values, items)
     }
-    recorded ByMut [Yes] __std_fill_with[F](values: &'a mut [T] => items: Run<T, M>, make: F => _: Lifted) -> () => Inert
+    recorded ByMut [Yes] __std_fill_with[F](values: &'a mut [T] => items: Run<T, M>, make: F => _: Lifted)
+        -> () => Inert
     where [F: FnMut() -> T] {
         let (mut make, mut cells) = (make, (0..).map(|index| items.shadow.at(index)));
         values.fill_with(|| {
@@ -159,8 +162,9 @@ rules! {
         shift(tape, items.shadow.part(from, len), items.shadow.part(to, len), to > from);
         ((), nothing())
     }
-    recorded ByMut [Yes Yes] __std_swap_with_slice[](values: &'a mut [T] => a: Run<T, M>, other: &mut [T] => b: Run<T, M>)
-        -> () => Inert {
+    recorded ByMut [Yes Yes] __std_swap_with_slice[](
+        values: &'a mut [T] => a: Run<T, M>, other: &mut [T] => b: Run<T, M>
+    ) -> () => Inert {
         values.swap_with_slice(other);
         let (a, b) = (a.shadow, b.shadow);
         exchange_all(tape, values.len(), move |index| [a.at(index), b.at(index)]);
@@ -169,7 +173,7 @@ rules! {
     recorded ByRef __std_repeat[](values: &'a [T] => items: Run<T, M>, times: usize) -> Vec<T> => Buffer<T, M>
     where [T: Copy] {
         let result = values.repeat(times);
-        let buffer = concatenate(tape, result.len(), repeat((values, items.shadow)).take(times));
+        let buffer = concatenate(tape, result.len(), repeat_n((values, items.shadow), times));
         (result, Held::bare(buffer))
     }
     recorded ByRef __std_concat[](rows: &'a [T] => items: Run<T, M>) -> Vec<T::Element> => Buffer<T::Element, M>

@@ -74,7 +74,8 @@ macro_rules! sorts {
                 }));
                 ((), nothing())
             })*
-            $(recorded ByMut $key_name[K, F](values: &'a mut [T] => items: Run<T, M>, key: F => _: Lifted) -> () => Inert
+            $(recorded ByMut $key_name[K, F](values: &'a mut [T] => items: Run<T, M>, key: F => _: Lifted)
+                -> () => Inert
             where [K: Ord, F: FnMut(&T) -> K] {
                 let mut key = key;
                 sorted!(tape, values, items.shadow, |slice, element, finder| slice.$key(|a| {
@@ -105,6 +106,7 @@ sorts! {
 
 type Parts<'a, T> = (&'a mut [T], &'a mut T, &'a mut [T]);
 
+#[allow(clippy::type_complexity)]
 fn parts<T, S: Shadow>(
     values: &mut [T],
     items: Ptr<[S]>,

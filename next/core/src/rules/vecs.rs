@@ -183,8 +183,9 @@ rules! {
     linked ByValue __std_into_boxed_slice[](values: Vec<T> => buffer: Buffer<T, M>) -> Box<[T]> => Buffer<T, M> {
         (values.into_boxed_slice(), buffer)
     }
-    recorded ByMut [Yes] __std_insert[](values: &'a mut Vec<T> => vec: Lent<T, M>, index: usize, value: T => held: Of<T, M>)
-        -> () => Inert {
+    recorded ByMut [Yes] __std_insert[](
+        values: &'a mut Vec<T> => vec: Lent<T, M>, index: usize, value: T => held: Of<T, M>
+    ) -> () => Inert {
         values.insert(index, value);
         let cell = open(tape, vec.shadow, values.len() - 1, (index, 1)).start();
         held.write(tape, cell);
@@ -203,8 +204,9 @@ rules! {
         shorten(tape, vec.shadow, values.len());
         (value, held)
     }
-    recorded ByMut [Yes] __std_resize[](values: &'a mut Vec<T> => vec: Lent<T, M>, len: usize, value: T => held: Of<T, M>)
-        -> () => Inert where [T: Clone] {
+    recorded ByMut [Yes] __std_resize[](
+        values: &'a mut Vec<T> => vec: Lent<T, M>, len: usize, value: T => held: Of<T, M>
+    ) -> () => Inert where [T: Clone] {
         let old = values.len().min(len);
         values.resize(len, value);
         assert_copies(values.last().into_iter().cycle(), &values[old..]);
@@ -214,8 +216,9 @@ rules! {
         record(tape, move |_| accumulate(cell, withdraw_all(added)));
         ((), nothing())
     }
-    recorded ByMut [Yes] __std_resize_with[F](values: &'a mut Vec<T> => vec: Lent<T, M>, len: usize, make: F => _: Lifted)
-        -> () => Inert where [F: FnMut() -> T] {
+    recorded ByMut [Yes] __std_resize_with[F](
+        values: &'a mut Vec<T> => vec: Lent<T, M>, len: usize, make: F => _: Lifted
+    ) -> () => Inert where [F: FnMut() -> T] {
         let mut make = make;
         values.resize_with(len, || {
             let (value, held) = apply(tape, (), &mut make);
@@ -225,8 +228,9 @@ rules! {
         shorten(tape, vec.shadow, len);
         ((), nothing())
     }
-    recorded ByMut [Yes] __std_extend_from_slice[](values: &'a mut Vec<T> => vec: Lent<T, M>, more: &[T] => from: Run<T, M>)
-        -> () => Inert where [T: Clone] {
+    recorded ByMut [Yes] __std_extend_from_slice[](
+        values: &'a mut Vec<T> => vec: Lent<T, M>, more: &[T] => from: Run<T, M>
+    ) -> () => Inert where [T: Clone] {
         let old = values.len();
         values.extend_from_slice(more);
         assert_copies(more, &values[old..]);
@@ -243,8 +247,9 @@ rules! {
         copy_recorded(tape, &values[old..], Follow::follow(vec.shadow).part(start, len), added);
         ((), nothing())
     }
-    recorded ByMut [Yes] __std_append[](values: &'a mut Vec<T> => vec: Lent<T, M>, more: &mut Vec<T> => other: Lent<T, M>)
-        -> () => Inert {
+    recorded ByMut [Yes] __std_append[](
+        values: &'a mut Vec<T> => vec: Lent<T, M>, more: &mut Vec<T> => other: Lent<T, M>
+    ) -> () => Inert {
         let old = values.len();
         values.append(more);
         if other.shadow.is_null() {
@@ -271,7 +276,8 @@ rules! {
         let mut test = test;
         retain(tape, (values, vec.shadow), |value| test(value))
     }
-    recorded ByMut [Yes] __std_retain_mut[F](values: &'a mut Vec<T> => vec: Lent<T, M>, test: F => _: Lifted) -> () => Inert
+    recorded ByMut [Yes] __std_retain_mut[F](values: &'a mut Vec<T> => vec: Lent<T, M>, test: F => _: Lifted)
+        -> () => Inert
     where [F: FnMut(&mut T) -> bool] {
         retain(tape, (values, vec.shadow), test)
     }
@@ -283,7 +289,8 @@ rules! {
         let mut same = same;
         dedup(tape, (values, vec.shadow), |tape, a, b| consult(tape, (a.1, b.1), || same(a.0, b.0)))
     }
-    recorded ByMut __std_dedup_by_key[K, F](values: &'a mut Vec<T> => vec: Lent<T, M>, key: F => _: Lifted) -> () => Inert
+    recorded ByMut __std_dedup_by_key[K, F](values: &'a mut Vec<T> => vec: Lent<T, M>, key: F => _: Lifted)
+        -> () => Inert
     where [K: PartialEq, F: FnMut(&mut T) -> K] {
         let mut key = key;
         dedup(tape, (values, vec.shadow), |tape, a, b| {
@@ -295,7 +302,9 @@ rules! {
 rules! {
     inherent [T] Vec<T> where [T: Shadowed], Tied, verbatim, tape;
     recorded ByMut [Yes] __std_extend[V, P, D, By](values: &'a mut Vec<T> => vec: P, more: V => held: D) -> () => Inert
-    where [V: IntoIterator, Vec<T>: Extend<V::Item>, P: Shadow, D: IntoIterate<M, V, By, Shadow: Source<M, D::Iterator>>] {
+    where [
+        V: IntoIterator, Vec<T>: Extend<V::Item>, P: Shadow, D: IntoIterate<M, V, By, Shadow: Source<M, D::Iterator>>
+    ] {
         let (vec, old, more) = (lent::<_, Buffer<T, M>>(vec), values.len(), start(tape, more, held));
         let filled = extend(tape, (values, vec), more);
         append_constants(tape, vec, values[old + filled..].iter());

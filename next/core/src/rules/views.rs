@@ -14,7 +14,8 @@ observers! {
 
 /// Each row has the shared and the mutable form of a method whose result's shadow is found by address.
 macro_rules! views {
-    ($($name:ident $method:ident $name_mut:ident $method_mut:ident ($($argument:ident)?): $R:ty, $RMut:ty => $S:ty;)*) => {
+    ($($name:ident $method:ident $name_mut:ident $method_mut:ident ($($argument:ident)?): $R:ty, $RMut:ty => $S:ty;)*)
+        => {
         rules! {
             inherent [T] [T] where [T: Shadowed], Tied, admitted, tape;
             $(linked ByRef $name[](values: &'a [T] => items: Run<T, M> $(, $argument: usize)?) -> $R => $S {
@@ -22,7 +23,8 @@ macro_rules! views {
                 let shadow = finder.locate(&view);
                 (view, shadow)
             }
-            linked ByMut [Yes] $name_mut[](values: &'a mut [T] => items: Run<T, M> $(, $argument: usize)?) -> $RMut => $S {
+            linked ByMut [Yes] $name_mut[](values: &'a mut [T] => items: Run<T, M> $(, $argument: usize)?)
+                -> $RMut => $S {
                 let (finder, view) = (Addressed::new(values, items), values.$method_mut($($argument)?));
                 let shadow = finder.locate(&view);
                 (view, shadow)
@@ -45,11 +47,13 @@ views! {
 }
 
 macro_rules! iterators {
-    ($($Receiver:ident $([$writes:ident] $mut:tt)? $name:ident $method:ident($($argument:ident)?) $Iterator:ident;)*) => {
+    ($($Receiver:ident $([$writes:ident] $mut:tt)? $name:ident $method:ident($($argument:ident)?) $Iterator:ident;)*)
+        => {
         rules! {
             inherent [T] [T] where [T: Shadowed], Tied, admitted, tape;
-            $(linked $Receiver $([$writes])? $name[](values: &'a $($mut)? [T] => items: Run<T, M> $(, $argument: usize)?)
-                -> slice::$Iterator<'a, T> => Located<Of<T, M>> {
+            $(linked $Receiver $([$writes])? $name[](
+                values: &'a $($mut)? [T] => items: Run<T, M> $(, $argument: usize)?
+            ) -> slice::$Iterator<'a, T> => Located<Of<T, M>> {
                 let located = Located::new(values, items);
                 (values.$method($($argument)?), located)
             })*
@@ -89,7 +93,9 @@ macro_rules! either_way {
             inherent [T] [T] where [T: Shadowed], Tied, admitted, tape;
             linked $Receiver $([$writes])? $get_name[I](values: &'a $($mut)? [T] => items: Run<T, M>, index: I)
                 -> Option<&'a $($mut)? I::Output> => Maybe<Ptr<Element<I, T, M>>>
-            where [I: slice::SliceIndex<[T]> + SliceIndex<Position: Position<[Of<T, M>]>>, Ptr<Element<I, T, M>>: Shadow] {
+            where [
+                I: slice::SliceIndex<[T]> + SliceIndex<Position: Position<[Of<T, M>]>>, Ptr<Element<I, T, M>>: Shadow
+            ] {
                 let (position, found) = (index.position(), values.$get(index));
                 let shadow = if found.is_some() { element(items, position) } else { Shadow::ZERO };
                 (found, Maybe(shadow))
@@ -164,8 +170,9 @@ pub fn about_both<M: Mode, T, S: Shadow, R>(
 
 rules! {
     inherent [T] [T] where [T: Shadowed], Tied, admitted, tape;
-    linked ByMut [Yes] __std_get_disjoint_mut[; K](values: &'a mut [T] => items: Run<T, M>, indices: [usize; K] => _: [Inert; K])
-        -> Result<[&'a mut T; K], slice::GetDisjointMutError> => Fallible<[At<T, M>; K]> {
+    linked ByMut [Yes] __std_get_disjoint_mut[; K](
+        values: &'a mut [T] => items: Run<T, M>, indices: [usize; K] => _: [Inert; K]
+    ) -> Result<[&'a mut T; K], slice::GetDisjointMutError> => Fallible<[At<T, M>; K]> {
         let found = values.get_disjoint_mut(indices);
         let shadow = if found.is_ok() { indices.map(|index| items.at(index)) } else { Shadow::ZERO };
         (found, Fallible(shadow))

@@ -84,11 +84,33 @@ fn constant_sides(x: &[f64]) -> f64 {
 }
 
 #[autodiff]
+fn constants_without_a_derive(x: &[f64]) -> f64 {
+    let readings = [Reading { weight: 2.0 }, Reading { weight: -3.0 }];
+    let kept = readings.iter().filter(|reading| reading.weight > x[0]);
+    let mut total = drain(kept.map(|reading| reading.weight * x[1]));
+    let pairs = x.iter().zip(&readings);
+    for (v, reading) in pairs {
+        total += v * v * reading.weight;
+    }
+    total
+}
+
+#[autodiff]
 fn owned_items(x: &[f64]) -> f64 {
     let rows = vec![x[..2].to_vec(), x[2..].to_vec(), vec![1.0]];
     let mut items = x.to_vec().into_iter();
     let ends = items.next_back().unwrap() * items.nth(1).unwrap();
     ends * drain(items.rev()) + drain(rows.into_iter().rev().map(|row| weigh(&row)))
+}
+
+#[autodiff]
+fn flattening(x: &[f64]) -> f64 {
+    let rows = vec![x[..2].to_vec(), x[2..].to_vec()];
+    let a = rows.iter().flatten().copied();
+    let b = rows.iter().flat_map(|row| row.iter().skip(1));
+    let c = x.iter().flat_map(|v| [v * v, 1.0]);
+    let d = x.chunks(2).flat_map(|pair| pair.iter().rev());
+    drain(a) * drain(b.copied()) + drain(c) * drain(d.copied())
 }
 
 #[autodiff]
@@ -208,7 +230,21 @@ fn zip_draws_what_std_draws(x: &[f64]) -> f64 {
     drain(indexed.map(|(a, b)| a * b)) * drain(unindexed.map(|(a, b)| a * b)) * count(&calls)
 }
 
+#[autodiff]
+fn fallible_items(x: &[f64]) -> f64 {
+    let items = x.iter().map(|v| if *v > -1.0 { Ok(v * v) } else { Err("too low") });
+    let (all, sum): (Result<Vec<f64>, &str>, Result<f64, &str>) = (items.clone().collect(), items.sum());
+    let signs = x.iter().map(|v| if *v > 0.0 { '+' } else { '-' });
+    weigh(&all.unwrap()) * sum.unwrap() * signs.collect::<String>().len() as f64
+}
+
+#[autodiff]
+fn from_iter(x: &[f64]) -> f64 {
+    weigh(&Vec::from_iter(x.iter().map(|v| v * v)))
+}
+
 checked! {
-    located closures prefixes zips_and_chains constant_sides owned_items scan_and_cycle peeking sources sums_and_folds
-    searching collecting attempts writing_through_items generic_and_lent own_iterator boxed zip_draws_what_std_draws
+    located closures prefixes zips_and_chains constant_sides constants_without_a_derive owned_items flattening
+    scan_and_cycle peeking sources sums_and_folds searching collecting attempts writing_through_items generic_and_lent
+    own_iterator boxed zip_draws_what_std_draws fallible_items from_iter
 }

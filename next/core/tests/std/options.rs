@@ -14,6 +14,18 @@ fn root(value: f64) -> Result<f64, String> {
 }
 
 #[autodiff]
+fn best_effort(value: f64) -> f64 {
+    let result = if value > 1.0 { Ok(value) } else { Err(value * value) };
+    result.unwrap_or_else(|best| best)
+}
+
+#[test]
+#[should_panic = "has lost its derivative"]
+fn a_closure_that_reads_a_float_from_an_error_panics() {
+    best_effort::grad(0.5);
+}
+
+#[autodiff]
 fn unwraps(x: &[f64]) -> f64 {
     let (some, none) = (positive(x[0]), positive(x[2]));
     some.expect("it is positive") * none.unwrap_or(x[1])
@@ -51,6 +63,19 @@ fn in_place(x: &[f64]) -> f64 {
 }
 
 #[autodiff]
+fn taken_if(x: &[f64]) -> f64 {
+    let (mut slot, mut v) = (positive(x[0]), x.to_vec());
+    let taken = slot.take_if(|v| (0.0..=1.0).contains(v)).unwrap();
+    taken
+        * v.pop_if(|last| {
+            *last *= x[1];
+            *last > 0.0
+        })
+        .unwrap()
+        * weigh(&v)
+}
+
+#[autodiff]
 fn borrowed_contents(x: &[f64]) -> f64 {
     let list = (x[0] > 0.0).then(|| x.to_vec());
     weigh(list.as_deref().unwrap()) * list.as_ref().cloned().unwrap()[1]
@@ -64,5 +89,5 @@ fn results(x: &[f64]) -> f64 {
 }
 
 checked! {
-    unwraps maps combinations in_place borrowed_contents results
+    unwraps maps combinations in_place taken_if borrowed_contents results
 }

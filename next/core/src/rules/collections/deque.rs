@@ -38,8 +38,9 @@ macro_rules! either_way {
                 let finder = Deque(ring).finder(values);
                 (values.$iter(), finder)
             }
-            linked $Receiver $([$writes])? $range_name[R](values: &'a $($mut)? VecDeque<T> => ring: Lent<T, M>, range: R)
-                -> vec_deque::$Iter<'a, T> => Finding<Halves<Of<T, M>>> where [R: RangeBounds<usize>] {
+            linked $Receiver $([$writes])? $range_name[R](
+                values: &'a $($mut)? VecDeque<T> => ring: Lent<T, M>, range: R
+            ) -> vec_deque::$Iter<'a, T> => Finding<Halves<Of<T, M>>> where [R: RangeBounds<usize>] {
                 let finder = Deque(ring).finder(values);
                 (values.$range(range), finder)
             }
@@ -88,7 +89,8 @@ either_way! {
 
 either_way! {
     ByMut [Yes] mut; IndexMut IterMut __std_iter_mut iter_mut, __std_range_mut range_mut,
-    __std_get_mut get_mut(index) |len| index, __std_front_mut front_mut() |len| 0, __std_back_mut back_mut() |len| len - 1
+    __std_get_mut get_mut(index) |len| index, __std_front_mut front_mut() |len| 0,
+        __std_back_mut back_mut() |len| len - 1
 }
 
 /// Moves `times` shadows from one end to the other.
@@ -160,10 +162,12 @@ rules! {
         shorten(tape, Deque(ring).buffer(), Deque(ring).head());
         ((), Inert)
     }
-    linked ByMut [Yes] __std_make_contiguous[](values: &'a mut VecDeque<T> => ring: Lent<T, M>) -> &'a mut [T] => Run<T, M> {
+    linked ByMut [Yes] __std_make_contiguous[](values: &'a mut VecDeque<T> => ring: Lent<T, M>)
+        -> &'a mut [T] => Run<T, M> {
         (values.make_contiguous(), Deque(ring).items())
     }
-    linked ByRef __std_as_slices[](values: &'a VecDeque<T> => ring: Lent<T, M>) -> (&'a [T], &'a [T]) => (Run<T, M>, Run<T, M>) {
+    linked ByRef __std_as_slices[](values: &'a VecDeque<T> => ring: Lent<T, M>)
+        -> (&'a [T], &'a [T]) => (Run<T, M>, Run<T, M>) {
         let ((front, back), items) = (values.as_slices(), Deque(ring).items());
         ((front, back), (items.part(0, front.len()), items.part(front.len(), back.len())))
     }
@@ -216,8 +220,12 @@ rules! {
 
 rules! {
     inherent [T] VecDeque<T> where [T: Shadowed], Tied, verbatim, tape;
-    recorded ByMut [Yes] __std_extend[V, P, D, By](values: &'a mut VecDeque<T> => ring: P, more: V => held: D) -> () => Inert
-    where [V: IntoIterator, VecDeque<T>: Extend<V::Item>, P: Shadow, D: IntoIterate<M, V, By, Shadow: Source<M, D::Iterator>>] {
+    recorded ByMut [Yes] __std_extend[V, P, D, By](values: &'a mut VecDeque<T> => ring: P, more: V => held: D)
+        -> () => Inert
+    where [
+        V: IntoIterator, VecDeque<T>: Extend<V::Item>, P: Shadow,
+        D: IntoIterate<M, V, By, Shadow: Source<M, D::Iterator>>
+    ] {
         let (deque, old, more) = (Deque(lent::<_, Ring<Of<T, M>>>(ring)), values.len(), start(tape, more, held));
         deque.compact(tape);
         let filled = extend(tape, (values, deque.buffer()), more);
@@ -247,13 +255,16 @@ impl<M: Mode, T, S: ZeroOf<T>> IntoIterate<M, VecDeque<T>, Deques> for Ring<S> {
 
 construct! {
     tape;
-    linked From [T] (values: Vec<T> => buffer: Buffer<T, M>) -> VecDeque<T>, Self => Ring<Of<T, M>> where [T: Shadowed] {
+    linked From [T] (values: Vec<T> => buffer: Buffer<T, M>) -> VecDeque<T>, Self => Ring<Of<T, M>>
+    where [T: Shadowed] {
         (values.into(), Ring { buffer, head: 0 })
     }
-    recorded From [T; N] (values: [T; N] => items: [Of<T, M>; N]) -> VecDeque<T>, Self => Ring<Of<T, M>> where [T: Shadowed] {
+    recorded From [T; N] (values: [T; N] => items: [Of<T, M>; N]) -> VecDeque<T>, Self => Ring<Of<T, M>>
+    where [T: Shadowed] {
         (values.into(), Held::bare(Ring { buffer: spill(tape, items).shadow, head: 0 }))
     }
-    recorded From [T] (values: VecDeque<T> => ring: Ring<Of<T, M>>) -> Vec<T>, Self => Buffer<T, M> where [T: Shadowed] {
+    recorded From [T] (values: VecDeque<T> => ring: Ring<Of<T, M>>) -> Vec<T>, Self => Buffer<T, M>
+    where [T: Shadowed] {
         (values.into(), Held::bare(unring(tape, ring.shadow)))
     }
 }

@@ -91,8 +91,9 @@ fn or_insert_with<M: Mode, E: Entry>(
 
 rules! {
     extension Entries [E] E where [E: Entry], Tied, admitted, tape;
-    recorded ByValue [Yes] __ad_or_insert[](entry: E => place: At<E::Value, M>, value: E::Value => held: Of<E::Value, M>)
-        -> E::Place => At<E::Value, M> {
+    recorded ByValue [Yes] __ad_or_insert[](
+        entry: E => place: At<E::Value, M>, value: E::Value => held: Of<E::Value, M>
+    ) -> E::Place => At<E::Value, M> {
         or_insert_with(tape, (entry, place), |_| (value, held))
     }
     recorded ByValue [Yes] __ad_or_insert_with[F](entry: E => place: At<E::Value, M>, make: F => _: Lifted)
@@ -107,7 +108,8 @@ rules! {
             (value, held)
         })
     }
-    recorded ByValue [Yes] __ad_and_modify[F](entry: E => place: At<E::Value, M>, change: F => _: Lifted) -> E => At<E::Value, M>
+    recorded ByValue [Yes] __ad_and_modify[F](entry: E => place: At<E::Value, M>, change: F => _: Lifted)
+        -> E => At<E::Value, M>
     where [F: FnOnce(&mut E::Value)] {
         (entry.and_modify(|value| apply::<M, _, ()>(tape, (place,), || change(value)).0), place)
     }
@@ -147,10 +149,13 @@ macro_rules! maps {
                 let place = Keyed::<_, $Kind>::open(tape, table.shadow, map.keys()).place(tape, table.shadow, &key);
                 (map.entry(key), Held::bare(place))
             }
-            recorded ByMut [Yes] __std_retain[F](map: &'a mut $Map<K, V $(, $H)?> => table: Lent<V, M>, test: F => _: Lifted)
-                -> () => Inert where [F: FnMut(&K, &mut V) -> bool] {
+            recorded ByMut [Yes] __std_retain[F](
+                map: &'a mut $Map<K, V $(, $H)?> => table: Lent<V, M>, test: F => _: Lifted
+            ) -> () => Inert where [F: FnMut(&K, &mut V) -> bool] {
                 let (finder, mut test) = (Keyed::<_, $Kind>::open(tape, table.shadow, map.keys()), test);
-                map.retain(|key, value| consult(tape, (nothing::<Inert>(), Held::bare(finder.find(key))), || test(key, value)));
+                map.retain(|key, value| {
+                    consult(tape, (nothing::<Inert>(), Held::bare(finder.find(key))), || test(key, value))
+                });
                 ((), nothing())
             }
             recorded ByValue __std_into_values[](map: $Map<K, V $(, $H)?> => table: Table<Of<V, M>>)
@@ -163,9 +168,13 @@ macro_rules! maps {
         rules! {
             inherent [K, V $(, $H)?] $Map<K, V $(, $H)?> where [K: Clone + $($Key)*, V: Shadowed, $($H: BuildHasher)?],
             Tied, verbatim, tape;
-            recorded ByMut [Yes] __std_extend[I, P, D, By](map: &'a mut $Map<K, V $(, $H)?> => table: P, more: I => held: D)
-                -> () => Inert
-            where [I: IntoIterator<Item = (K, V)>, K: Shadowed<Shadow<M>: Shadow<Live: Constant>>, P: Shadow, D: IntoIterate<M, I, By>] {
+            recorded ByMut [Yes] __std_extend[I, P, D, By](
+                map: &'a mut $Map<K, V $(, $H)?> => table: P, more: I => held: D
+            ) -> () => Inert
+            where [
+                I: IntoIterator<Item = (K, V)>, K: Shadowed<Shadow<M>: Shadow<Live: Constant>>, P: Shadow,
+                D: IntoIterate<M, I, By>
+            ] {
                 let ((iterator, held), table) = (start(tape, more, held), lent(table));
                 Keyed::<_, $Kind>::open(tape, table, map.keys());
                 on_tape(tape, || map.extend(pairs(iterator, held).map(|pair| enter::<M, K, V, $Kind>(table, pair))));
@@ -173,7 +182,8 @@ macro_rules! maps {
             }
         }
 
-        impl<'a, 'b, M: Mode, K, Q, V: Shadowed $(, $H: BuildHasher)?> Variant<&'b Q, tag::Index, M> for &'a $Map<K, V $(, $H)?>
+        impl<'a, 'b, M: Mode, K, Q, V: Shadowed $(, $H: BuildHasher)?> Variant<&'b Q, tag::Index, M>
+            for &'a $Map<K, V $(, $H)?>
         where
             K: Clone + Borrow<Q> + $($Key)*,
             Q: ?Sized + $($Key)*,
@@ -193,7 +203,8 @@ macro_rules! maps {
             }
         }
 
-        impl<M: Mode, K: Clone + $($Key)*, V, S: ZeroOf<V> $(, $H)?> IntoIterate<M, $Map<K, V $(, $H)?>, Maps> for Table<S> {
+        impl<M: Mode, K: Clone + $($Key)*, V, S: ZeroOf<V> $(, $H)?> IntoIterate<M, $Map<K, V $(, $H)?>, Maps>
+            for Table<S> {
             type Iterator = $module::IntoIter<K, V>;
             type Shadow = Queue<(Inert, S)>;
 
@@ -211,7 +222,8 @@ macro_rules! maps {
 
         gather! {
             [K, V $(, $H)?] tag::FromIterator: (K, V) => $Map<K, V $(, $H)?>, Table<Of<V, M>>
-            where [K: Clone + Shadowed<Shadow<M>: Shadow<Live: Constant>> + $($Key)*, V: Shadowed, $($H: BuildHasher + Default)?]
+            where [K: Clone + Shadowed<Shadow<M>: Shadow<Live: Constant>> + $($Key)*, V: Shadowed,
+                $($H: BuildHasher + Default)?]
             |tape, pairs| {
                 build::<M, K, V, $Kind, _>(tape, pairs)
             }
@@ -219,7 +231,8 @@ macro_rules! maps {
 
         construct! {
             tape;
-            recorded From [K, V; N] (entries: [(K, V); N] => all: [Of<(K, V), M>; N]) -> $Map<K, V>, Self => Table<Of<V, M>>
+            recorded From [K, V; N] (entries: [(K, V); N] => all: [Of<(K, V), M>; N])
+                -> $Map<K, V>, Self => Table<Of<V, M>>
             where [K: Clone + Shadowed<Shadow<M>: Shadow<Live: Constant>> + $($Key)*, V: Shadowed] {
                 let held = |index| Held { shadow: all.shadow[index], cell: Follow::follow(all.cell).at(index) };
                 build::<M, K, V, $Kind, _>(tape, entries.into_iter().zip((0..N).map(held)))
@@ -239,13 +252,15 @@ macro_rules! maps {
             }
         }
     };
-    (@borrowed $Map:ident [$($H:ident)?] $module:ident $Kind:ident [$($Key:tt)*] $Receiver:ident [$($writes:ident $mut:tt)?];
+    (@borrowed $Map:ident [$($H:ident)?] $module:ident $Kind:ident [$($Key:tt)*]
+     $Receiver:ident [$($writes:ident $mut:tt)?];
      $Iter:ident $iter_name:ident $iter:ident, $values_name:ident, $get_name:ident $get:ident) => {
         rules! {
             inherent [K, V $(, $H)?] $Map<K, V $(, $H)?> where [K: Clone + $($Key)*, V: Shadowed, $($H: BuildHasher)?],
             Tied, admitted, tape;
-            linked $Receiver $([$writes])? $get_name[Q](map: &'a $($mut)? $Map<K, V $(, $H)?> => table: Lent<V, M>, key: &Q)
-                -> Option<&'a $($mut)? V> => Maybe<At<V, M>> where [K: Borrow<Q>, Q: ?Sized + $($Key)*] {
+            linked $Receiver $([$writes])? $get_name[Q](
+                map: &'a $($mut)? $Map<K, V $(, $H)?> => table: Lent<V, M>, key: &Q
+            ) -> Option<&'a $($mut)? V> => Maybe<At<V, M>> where [K: Borrow<Q>, Q: ?Sized + $($Key)*] {
                 let finder = Keyed::<_, $Kind>::open(tape, table, map.keys());
                 let place = map.get_key_value(key).map_or(Ptr::NULL, |(key, _)| finder.find(key));
                 (map.$get(key), Maybe(place))
@@ -258,7 +273,8 @@ macro_rules! maps {
         }
 
         rules! {
-            inherent [K, V $(, $H)?] $Map<K, V $(, $H)?> where [K: Clone + $($Key)*, V: Shadowed], Untied, admitted, tape;
+            inherent [K, V $(, $H)?] $Map<K, V $(, $H)?>
+            where [K: Clone + $($Key)*, V: Shadowed], Untied, admitted, tape;
             recorded $Receiver $([$writes])? $values_name[](map: &'a $($mut)? $Map<K, V $(, $H)?> => table: Lent<V, M>)
                 -> Answering<
                     Map<
@@ -275,8 +291,8 @@ macro_rules! maps {
             }
         }
 
-        impl<'a, M: Mode, K: Clone + $($Key)*, V, S: Shadow $(, $H)?> IntoIterate<M, &'a $($mut)? $Map<K, V $(, $H)?>, Maps>
-            for Ptr<Table<S>>
+        impl<'a, M: Mode, K: Clone + $($Key)*, V, S: Shadow $(, $H)?>
+            IntoIterate<M, &'a $($mut)? $Map<K, V $(, $H)?>, Maps> for Ptr<Table<S>>
         {
             type Iterator = $module::$Iter<'a, K, V>;
             type Shadow = Finding<Keyed<S, $Kind>>;
@@ -285,7 +301,8 @@ macro_rules! maps {
                 self,
                 tape: &mut Tape<M>,
                 map: &'a $($mut)? $Map<K, V $(, $H)?>,
-            ) -> (Self::Iterator, Self::Shadow, impl Pullback<M, Self::Shadow, (Self,)> + use<'a, M, K, V, S $(, $H)?>) {
+            ) -> (Self::Iterator, Self::Shadow,
+                impl Pullback<M, Self::Shadow, (Self,)> + use<'a, M, K, V, S $(, $H)?>) {
                 let finder = Keyed::open(tape, self, map.keys());
                 (map.$iter(), Finding(finder), no_seeds)
             }
@@ -306,7 +323,8 @@ macro_rules! ordered {
                 let (finder, entry) = (Keyed::<_, Ordered>::open(tape, table, map.keys()), map.$peek());
                 (entry, Maybe((Ptr::NULL, entry.map_or(Ptr::NULL, |(key, _)| finder.find(key)))))
             }
-            recorded ByMut $pop_name[](map: &'a mut BTreeMap<K, V> => table: Lent<V, M>) -> Option<(K, V)> => Maybe<Of<(K, V), M>>
+            recorded ByMut $pop_name[](map: &'a mut BTreeMap<K, V> => table: Lent<V, M>)
+                -> Option<(K, V)> => Maybe<Of<(K, V), M>>
             where [K: Shadowed] {
                 let finder = Keyed::<_, Ordered>::open(tape, table.shadow, map.keys());
                 optional(map.$pop().map(|entry| {
@@ -314,8 +332,9 @@ macro_rules! ordered {
                     (entry, join(tape, key, value))
                 }))
             }
-            linked $Receiver $([$writes])? $range_name[Q, R](map: &'a $($mut)? BTreeMap<K, V> => table: Lent<V, M>, range: R)
-                -> btree_map::$Range<'a, K, V> => Finding<Keyed<Of<V, M>, Ordered>>
+            linked $Receiver $([$writes])? $range_name[Q, R](
+                map: &'a $($mut)? BTreeMap<K, V> => table: Lent<V, M>, range: R
+            ) -> btree_map::$Range<'a, K, V> => Finding<Keyed<Of<V, M>, Ordered>>
             where [K: Borrow<Q>, Q: ?Sized + Ord, R: RangeBounds<Q>] {
                 let finder = Keyed::open(tape, table, map.keys());
                 (map.$range(range), Finding(finder))

@@ -2,6 +2,9 @@
 //!
 //! A map moves its values about, so their shadows are in a buffer of slots, which a directory of cloned keys leads to.
 //! A key keeps its slot even while it is absent, so the clones of a map can share one directory.
+//!
+//! The directory relies on what its keys borrow to last as long as any clone of the map is used, and on their
+//! destructors, which run when the sweep ends, not to read it.
 
 use crate::__peeled;
 use crate::rules::cells::lengthen;

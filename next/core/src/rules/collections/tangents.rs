@@ -52,8 +52,13 @@ macro_rules! maps {
             }
 
             // A key that the tangent lacks has a zero there.
-            fn ad_walk<W: Walker>(value: Side<Self>, mut tangent: Side<Self::Tangent>, table: At<Self, W::Mode>, walker: &mut W) {
-                if let (Some(map), Side::Write(tangent), Fit::Grow | Fit::Exactly) = (value.get(), &mut tangent, W::FIT) {
+            fn ad_walk<W: Walker>(
+                value: Side<Self>,
+                mut tangent: Side<Self::Tangent>,
+                table: At<Self, W::Mode>,
+                walker: &mut W,
+            ) {
+                if let (Some(map), Side::Write(tangent), false) = (value.get(), &mut tangent, W::FIT == Fit::Never) {
                     let mut known = core::mem::take(*tangent);
                     let mut fitted = |key, value: &V| known.remove(key).unwrap_or_else(|| value.zero_tangent());
                     tangent.extend(map.iter().map(|(key, value)| (key.clone(), fitted(key, value))));
@@ -63,7 +68,9 @@ macro_rules! maps {
                 let mut $entries: Vec<_> = match value {
                     Side::Absent => return,
                     Side::Read(map) => map.iter().map(|(key, value)| (key, Side::Read(value))).enumerate().collect(),
-                    Side::Write(map) => map.iter_mut().map(|(key, value)| (key, Side::Write(value))).enumerate().collect(),
+                    Side::Write(map) => {
+                        map.iter_mut().map(|(key, value)| (key, Side::Write(value))).enumerate().collect()
+                    }
                 };
                 let slots = || table.get().map_or(Ptr::EMPTY, |table| table.slots.items());
                 if let Some(room) = slots().is_null().then(|| walker.room($entries.len())).flatten() {

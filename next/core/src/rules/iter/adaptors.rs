@@ -183,7 +183,7 @@ macro_rules! adaptors {
                 -> Hooked!(I, D, Target<I>; I D) => Stream<Referent<M, I, D>>
             where [
                 I::Item: Deref<Target: Clone>,
-                D: Iterate<M, I, Item: Pointer<Target: ZeroOf<Target<I>> + Shadow<Live: Known<Target<I>>>>>
+            D: Iterate<M, I, Item: Pointer<Target: ZeroOf<Target<I>> + Shadow<Live: Known<Target<I>>>>>
             ] {
                 (hooked::<M, I, D, D::Item, Cloning>(iterator, held), nothing())
             })*
@@ -201,7 +201,12 @@ adaptors! {
         __ad_take take(count) Take;
         __ad_step_by step_by(count) StepBy;
     ]
-    sieves [__ad_filter Filter bool; __ad_take_while TakeWhile bool; __ad_skip_while SkipWhile bool; __ad_inspect Inspect ();]
+    sieves [
+        __ad_filter Filter bool;
+        __ad_take_while TakeWhile bool;
+        __ad_skip_while SkipWhile bool;
+        __ad_inspect Inspect ();
+    ]
     optional [__ad_filter_map filter_map FilterMap; __ad_map_while map_while MapWhile;]
     copies [__ad_copied __ad_cloned]
     tape;
@@ -232,11 +237,12 @@ adaptors! {
         zip!((iterator, held), start(tape, other, d_other))
     }
     recorded ByValue __ad_chain[V, D, DV, By, S](iterator: I => held: D, other: V => d_other: DV)
-        -> Answering<Chain<Pairs!(I, D, S; I V D DV By S), Pairs!(DV::Iterator, DV::Shadow, S; I V D DV By S)>, I::Item, S>
+        -> Answering<Chain<Pairs!(I, D, S; I V D DV By S), Pairs!(DV::Iterator, DV::Shadow, S; I V D DV By S)>,
+            I::Item, S>
         => Stream<S>
     where [
         V: IntoIterator<Item = I::Item>, D: Iterate<M, I>, DV: IntoIterate<M, V, By>, S: ZeroOf<I::Item>,
-        Or<<D::Item as Shadow>::Live, <ItemOf<M, V, DV, By> as Shadow>::Live>: Known<I::Item, Shadow<M> = S>
+    Or<<D::Item as Shadow>::Live, <ItemOf<M, V, DV, By> as Shadow>::Live>: Known<I::Item, Shadow<M> = S>
     ] {
         let (other, d_other) = start(tape, other, d_other);
         answering::<M, _, _, _>(pairs(iterator, held).chain(pairs(other, d_other)))
@@ -255,20 +261,25 @@ adaptors! {
         => Stream<ItemOf<M, U, DU, By>>
     where [
         U: IntoIterator + Returned<Shadow<M> = DU>, F: FnMut(I::Item) -> U, D: Source<M, I>, DF: Shadow,
-        DU: IntoIterate<M, U, By> + ZeroOf<U>
+    DU: IntoIterate<M, U, By> + ZeroOf<U>
     ] {
         let descend = descend_reply::<M, U, DU, By> as fn(_) -> _;
         (offered(iterator, held).map(f).flat_map(descend), nothing())
     }
-    recorded ByValue __ad_scan[State, B, F, D, DS, DF](iterator: I => held: D, state: State => d_state: DS, f: F => _: DF)
-        -> Answering<
+    recorded ByValue __ad_scan[State, B, F, D, DS, DF](
+        iterator: I => held: D, state: State => d_state: DS, f: F => _: DF
+    ) -> Answering<
             impl Iterator<Item = Pair<B, Of<B, M>>> + use<I, M, State, B, F, D, DS, DF, Stable, Seeded>, B, Of<B, M>
         > => Stream<Of<B, M>>
-    where [State: Shadowed, B: Shadowed, F: FnMut(&mut State, I::Item) -> Option<B>, D: Source<M, I>, DS: Shadow, DF: Shadow] {
+    where [
+        State: Shadowed, B: Shadowed, F: FnMut(&mut State, I::Item)
+            -> Option<B>, D: Source<M, I>, DS: Shadow, DF: Shadow
+    ] {
         let (mut f, mut d_state) = (f, convert::<M, _, _, Of<State, M>>(tape, &state, d_state));
         let step = move |state: &mut State, (item, held): Pair<_, Passed<M, I, D>>| {
             let (result, held) = if_tape::<M, _>(|tape| match tape {
-                Some(tape) => lend(tape, &mut d_state, |tape, place| apply(tape, (Held::bare(place), held), || f(state, item))),
+                Some(tape) => lend(tape, &mut d_state, |tape,
+                    place| apply(tape, (Held::bare(place), held), || f(state, item))),
                 None => (f(state, item), nothing::<Maybe<Of<B, M>>>()),
             });
             result.zip(Some(inner(held)))

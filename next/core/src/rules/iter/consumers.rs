@@ -155,7 +155,8 @@ macro_rules! consumers {
      $tape:ident; $($rest:tt)*) => {
         rules! {
             extension Consumers [I] I where [I: Iterator], Tied, verbatim, $tape;
-            $(recorded ByValue $gather[C, D](iterator: I => held: D) -> C => Gathered<M, C, I::Item, Live<M, I, D>, tag::$Tag>
+            $(recorded ByValue $gather[C, D](iterator: I => held: D)
+                -> C => Gathered<M, C, I::Item, Live<M, I, D>, tag::$Tag>
             where [D: Source<M, I, Live: Gathers<M, C, I::Item, tag::$Tag>>] {
                 <Live<M, I, D>>::gather($tape, pairs::<M, _, _, Passed<M, I, D>>(iterator, held))
             })*
@@ -176,7 +177,8 @@ macro_rules! consumers {
             where [I::Item: Ord, D: Source<M, I>] {
                 optional(on_tape($tape, || pairs(iterator, held).$choose_by(|a, b| a.0.cmp(&b.0))))
             }
-            recorded ByValue $by[F, D, DF](iterator: I => held: D, f: F => _: DF) -> Option<I::Item> => Maybe<Passed<M, I, D>>
+            recorded ByValue $by[F, D, DF](iterator: I => held: D, f: F => _: DF)
+                -> Option<I::Item> => Maybe<Passed<M, I, D>>
             where [F: FnMut(&I::Item, &I::Item) -> Ordering, D: Source<M, I>, DF: Shadow] {
                 let mut f = f;
                 optional(on_tape($tape, || pairs(iterator, held).$choose_by(|a, b| compare::<M, _, _>(a, b, &mut f))))
@@ -195,9 +197,16 @@ macro_rules! consumers {
 
 consumers! {
     gathers [__ad_sum Sum __ad_product Product __ad_collect FromIterator]
-    pulls [__ad_nth nth(skip) false; __ad_next_back next_back() true DoubleEndedIterator; __ad_nth_back nth_back(skip) true DoubleEndedIterator;]
+    pulls [
+        __ad_nth nth(skip) false;
+        __ad_next_back next_back() true DoubleEndedIterator;
+        __ad_nth_back nth_back(skip) true DoubleEndedIterator;
+    ]
     tests [__ad_any any bool; __ad_all all bool; __ad_position position Option<usize>;]
-    extremes [__ad_min __ad_min_by min_by __ad_min_by_key min_by_key; __ad_max __ad_max_by max_by __ad_max_by_key max_by_key;]
+    extremes [
+        __ad_min __ad_min_by min_by __ad_min_by_key min_by_key;
+        __ad_max __ad_max_by max_by __ad_max_by_key max_by_key;
+    ]
     tape;
 
     paired ByMut __ad_next[P, Depth](iterator: &'a mut I => place: P) -> Option<I::Item> => Maybe<Lent<M, I, P, Depth>>
@@ -215,15 +224,18 @@ consumers! {
     where [P: Reach<M, I, Depth>] {
         (iterator, place.reach())
     }
-    recorded ByValue __ad_fold[B, F, D, DB, DF](iterator: I => held: D, first: B => d_first: DB, f: F => _: DF) -> B => Of<B, M>
+    recorded ByValue __ad_fold[B, F, D, DB, DF](iterator: I => held: D, first: B => d_first: DB, f: F => _: DF)
+        -> B => Of<B, M>
     where [B: Shadowed, F: FnMut(B, I::Item) -> B, D: Source<M, I>, DB: Shadow, DF: Shadow] {
         fold(tape, pairs::<M, _, _, Passed<M, I, D>>(iterator, held), (first, d_first), f)
     }
-    recorded ByValue __ad_rfold[B, F, D, DB, DF](iterator: I => held: D, first: B => d_first: DB, f: F => _: DF) -> B => Of<B, M>
+    recorded ByValue __ad_rfold[B, F, D, DB, DF](iterator: I => held: D, first: B => d_first: DB, f: F => _: DF)
+        -> B => Of<B, M>
     where [I: DoubleEndedIterator, B: Shadowed, F: FnMut(B, I::Item) -> B, D: Source<M, I>, DB: Shadow, DF: Shadow] {
         fold(tape, backwards::<M, _, _, Passed<M, I, D>>(iterator, held), (first, d_first), f)
     }
-    recorded ByValue __ad_reduce[F, D, DF](iterator: I => held: D, f: F => _: DF) -> Option<I::Item> => Maybe<Of<I::Item, M>>
+    recorded ByValue __ad_reduce[F, D, DF](iterator: I => held: D, f: F => _: DF)
+        -> Option<I::Item> => Maybe<Of<I::Item, M>>
     where [I::Item: Shadowed, F: FnMut(I::Item, I::Item) -> I::Item, D: Iterate<M, I>, DF: Shadow] {
         let mut f = f;
         optional(on_tape(tape, || pairs(iterator, held).reduce(|a, b| step::<M, _, _>((a.1, b.1), || f(a.0, b.0)))))
@@ -237,7 +249,8 @@ consumers! {
     recorded ByValue __ad_count[D](iterator: I => held: D) -> usize => Inert where [D: Iterate<M, I>] {
         (on_tape(tape, || settle(iterator, held).count()), nothing())
     }
-    recorded ByValue __ad_last[D](iterator: I => held: D) -> Option<I::Item> => Maybe<Passed<M, I, D>> where [D: Source<M, I>] {
+    recorded ByValue __ad_last[D](iterator: I => held: D) -> Option<I::Item> => Maybe<Passed<M, I, D>>
+    where [D: Source<M, I>] {
         optional(on_tape(tape, || {
             if <D::Finder as Locate<I::Item>>::Direct::SET {
                 iterator.last().map(|item| pair_up::<M, _, _>(held.shadow.finder(), item))
@@ -253,13 +266,16 @@ consumers! {
     }
     recorded ByMut __ad_rfind[F, P, Depth, DF](iterator: &'a mut I => place: P, f: F => _: DF)
         -> Option<I::Item> => Maybe<Lent<M, I, P, Depth>>
-    where [I: DoubleEndedIterator, F: FnMut(&I::Item) -> bool, P: Reach<M, I, Depth, Iterator: Source<M, I>>, DF: Shadow] {
+    where [
+        I: DoubleEndedIterator, F: FnMut(&I::Item) -> bool, P: Reach<M, I, Depth, Iterator: Source<M, I>>, DF: Shadow
+    ] {
         find(tape, backwards(iterator, Held::bare(place.shadow.reach())), f)
     }
-    recorded ByMut __ad_rposition[F, P, Depth, DF](iterator: &'a mut I => place: P, f: F => _: DF) -> Option<usize> => Inert
+    recorded ByMut __ad_rposition[F, P, Depth, DF](iterator: &'a mut I => place: P, f: F => _: DF)
+        -> Option<usize> => Inert
     where [
         I: DoubleEndedIterator + ExactSizeIterator, F: FnMut(I::Item) -> bool,
-        P: Reach<M, I, Depth, Iterator: Source<M, I>>, DF: Shadow
+    P: Reach<M, I, Depth, Iterator: Source<M, I>>, DF: Shadow
     ] {
         let (mut f, len) = (f, iterator.len());
         let mut pairs = backwards::<M, _, _, Lent<M, I, P, Depth>>(iterator, Held::bare(place.shadow.reach()));
@@ -285,18 +301,20 @@ consumers! {
         let (mut f, d_first) = (f, convert(tape, &first, d_first));
         try_fold(tape, borrowed(iterator, place), (first, d_first), |a, b| step::<M, _, _>((a.1, b.1), || f(a.0, b.0)))
     }
-    recorded ByMut __ad_try_for_each[R, F, P, Depth, DF](iterator: &'a mut I => place: P, f: F => _: DF) -> R => Of<R, M>
+    recorded ByMut __ad_try_for_each[R, F, P, Depth, DF](iterator: &'a mut I => place: P, f: F => _: DF)
+        -> R => Of<R, M>
     where [
         R: Attempt<Output = (), Shadow<M>: Wrapper>, F: FnMut(I::Item) -> R,
-        P: Reach<M, I, Depth, Iterator: Source<M, I>>, DF: Shadow
+    P: Reach<M, I, Depth, Iterator: Source<M, I>>, DF: Shadow
     ] {
         let mut f = f;
-        try_fold(tape, borrowed(iterator, place), ((), nothing()), |_, (item, held)| step::<M, _, _>((held,), || f(item)))
+        try_fold(tape, borrowed(iterator, place), ((), nothing()), |_,
+            (item, held)| step::<M, _, _>((held,), || f(item)))
     }
     recorded ByValue __ad_unzip[A, B, CA, CB, D](iterator: I => held: D) -> (CA, CB) => Of<(CA, CB), M>
     where [
         I: Iterator<Item = (A, B)>, CA: Shadowed, CB: Shadowed, D: Iterate<M, I>,
-        A: Shadowed<Shadow<M>: Shadow<Live: Gathers<M, CA, A, tag::FromIterator>>>,
+    A: Shadowed<Shadow<M>: Shadow<Live: Gathers<M, CA, A, tag::FromIterator>>>,
         B: Shadowed<Shadow<M>: Shadow<Live: Gathers<M, CB, B, tag::FromIterator>>>
     ] {
         let halves = pairs::<M, _, _, Of<(A, B), M>>(iterator, held).map(|((a, b), held)| {
@@ -312,7 +330,7 @@ consumers! {
     recorded ByValue __ad_partition[C, S, F, D, DF](iterator: I => held: D, f: F => _: DF) -> (C, C) => (S, S)
     where [
         F: FnMut(&I::Item) -> bool, S: Shadow, DF: Shadow,
-        D: Source<M, I, Live: Gathers<M, C, I::Item, tag::FromIterator, Shadow = S>>
+    D: Source<M, I, Live: Gathers<M, C, I::Item, tag::FromIterator, Shadow = S>>
     ] {
         let mut f = f;
         let passes = |(item, held): &Pair<_, Passed<M, I, D>>| judge::<M, _, _, _>(&mut (item, *held), |item| f(item));
@@ -328,10 +346,3 @@ impl<I: Iterator, Rest> Levels<&mut I, No, Rest> {
         unreached()
     }
 }
-
-/// The methods that look at an iterator without drawing from it.
-pub trait Measures {
-    yielding_observers!(__std_size_hint __std_len);
-}
-
-impl<I: Iterator + ?Sized, Deep, Rest> Measures for Levels<I, Deep, Rest> {}

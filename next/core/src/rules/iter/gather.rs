@@ -114,7 +114,8 @@ gather! {
         let factors = pairs.map(|(factor, held)| {
             with_tape::<M, _>(|tape| {
                 let held = owned::<M, _, Real<M>>(tape, held);
-                let (given, cells) = ([(running, product.shadow), (factor.widen(), held.shadow)], [product.cell, held.cell]);
+                let (given, cells) =
+                    ([(running, product.shadow), (factor.widen(), held.shadow)], [product.cell, held.cell]);
                 running *= factor.widen();
                 let (shadow, back) = linearise((rules::Mul, || [A, B]), given, running);
                 product = hold(tape, shadow, move |_, seed| {
@@ -140,7 +141,8 @@ gather! {
     [C, T, E, Tag] Tag: Result<T, E> => Result<C, E>, Fallible<Of<C, M>>
     where [C: Shadowed, T: Shadowed, Live<T, M>: Gathers<M, C, T, Tag>] |tape, pairs| {
         let mut failure = None;
-        let present = pairs.map_while(|(item, held)| item.map_err(|error| failure = Some(error)).ok().zip(Some(inner(held))));
+        let present =
+            pairs.map_while(|(item, held)| item.map_err(|error| failure = Some(error)).ok().zip(Some(inner(held))));
         let (value, held) = <Live<T, M>>::gather(tape, present.fuse());
         let held = convert(tape, &value, held);
         (failure.map_or(Ok(value), Err), wrapped(held))

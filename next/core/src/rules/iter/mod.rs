@@ -17,6 +17,6 @@ mod sieve;
 pub mod sources;
 
 pub use adaptors::Adaptors;
-pub use consumers::{Consumers, Measures};
+pub use consumers::Consumers;
 pub use gather::buffer;
 pub use pairs::{Answering, Pair, Passed, Source, answering, on_tape, pairs, start, stream, with_tape};

@@ -69,8 +69,10 @@ impl<M, T: Clone, S: Shadow, P: Iterator<Item = Pair<T, S>> + Clone> Clone for P
 }
 
 rules! {
-    inherent [Own, T, S, P] Peekable<Own, P> where [Own: Mode, S: Shadow, P: Iterator<Item = Pair<T, S>>], Tied, admitted, tape;
-    recorded ByMut __std_peek[](iterator: &'a mut Peekable<Own, P> => _: Ptr<Stream<S>>) -> Option<&'a T> => Maybe<Ptr<S>> {
+    inherent [Own, T, S, P] Peekable<Own, P>
+    where [Own: Mode, S: Shadow, P: Iterator<Item = Pair<T, S>>], Tied, admitted, tape;
+    recorded ByMut __std_peek[](iterator: &'a mut Peekable<Own, P> => _: Ptr<Stream<S>>)
+        -> Option<&'a T> => Maybe<Ptr<S>> {
         optional(on_tape(tape, || iterator.0.peek()).map(|(item, held)| {
             let ((place, back), cell) = (capture(tape, held.shadow), held.cell);
             record(tape, move |tape| accumulate(cell, back(tape, Inert).0));

@@ -43,7 +43,8 @@ finders! {
     [I: Adapted] iter::Enumerate<I> => (Inert, I::Finder<M>);
     [A: Adapted, B: Adapted] iter::Zip<A, B> => (A::Finder<M>, B::Finder<M>);
     [I: Iterator, B: Shadowed, F: FnMut(I::Item) -> B] iter::Map<I, F> => Answered<Of<B, M>>;
-    [I: Iterator, U: IntoIterator<Item: Shadowed>, F: FnMut(I::Item) -> U] iter::FlatMap<I, U, F> => Answered<Of<U::Item, M>>;
+    [I: Iterator, U: IntoIterator<Item: Shadowed>, F: FnMut(I::Item) -> U] iter::FlatMap<I, U, F>
+        => Answered<Of<U::Item, M>>;
     [Own, I: Iterator<Item: Shadowed>, D] Driven<Own, I, D> => Answered<Of<I::Item, M>>;
     [Own, I, T: Shadowed, L, S, F] Sieve<Own, I, T, L, S, F> => Answered<Of<T, M>>;
     [Own, T: Shadowed, S, P: Iterator<Item = (T, S)>] Peekable<Own, P> => Answered<Of<T, M>>;

@@ -14,7 +14,8 @@ use core::iter::{self, Map};
 
 rules! {
     extension IntoIterators [V] V where [V: IntoIterator], Untied, verbatim, tape;
-    paired ByValue __ad_into_iter[D, By](value: V => shadow: D) -> D::Iterator => D::Shadow where [D: IntoIterate<M, V, By>] {
+    paired ByValue __ad_into_iter[D, By](value: V => shadow: D) -> D::Iterator => D::Shadow
+    where [D: IntoIterate<M, V, By>] {
         shadow.iterate(tape, value)
     }
 }
@@ -27,7 +28,8 @@ rules! {
     recorded ByRef __ad_from_iter[V, D, By, S](value: V => held: D) -> C => S
     where [
         V: IntoIterator, S: Shadow,
-        D: IntoIterate<M, V, By, Shadow: Source<M, D::Iterator, Live: Gathers<M, C, V::Item, tag::FromIterator, Shadow = S>>>
+    D: IntoIterate<M, V, By, Shadow: Source<M, D::Iterator,
+            Live: Gathers<M, C, V::Item, tag::FromIterator, Shadow = S>>>
     ] {
         let (iterator, held) = start(tape, value, held);
         <Live<M, V, D, By>>::gather(tape, pairs::<M, _, _, Passed<M, D::Iterator, D::Shadow>>(iterator, held))
@@ -75,7 +77,8 @@ functions! {
     }
     recorded "core::iter::sources::successors::successors" successors[T, F](
         first: Option<T> => held: Maybe<Of<T, M>>, next: F => _: Lifted
-    ) -> Answering<impl Iterator<Item = Pair<T, Of<T, M>>> + use<M, T, F, Stable, Seeded>, T, Of<T, M>> => Stream<Of<T, M>>
+    ) -> Answering<impl Iterator<Item = Pair<T, Of<T, M>>> + use<M, T, F, Stable, Seeded>, T, Of<T, M>>
+        => Stream<Of<T, M>>
     where [T: Shadowed, F: FnMut(&T) -> Option<T>] {
         let mut next = next;
         let pairs = iter::successors(first.zip(Some(inner(held))), move |&(ref item, mut held)| {
