@@ -55,7 +55,7 @@ macro_rules! obstacles {
 
         impl<A> Signature<A> for $Obstacle
         where
-            Self: $Trait<A>,
+            (): $Trait<A>,
         {
             type Result = f64;
         }

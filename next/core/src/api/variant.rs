@@ -16,9 +16,11 @@ use core::marker::PhantomData;
 #[diagnostic::on_unimplemented(message = "this function cannot be differentiated for these types")]
 pub trait Variant<M: Mode> {
     /// Those of the parameters.
-    const NAMES: &'static [&'static str];
+    const NAMES: &'static [&'static str] = &[];
 
-    fn visit<C: Caller<M>>(&self, caller: C) -> C::Output;
+    fn visit<C: Caller<M>>(&self, _: C) -> C::Output {
+        unreachable!("the signature of this function keeps every entry point from compiling")
+    }
 
     /// The same, but `None` where `visit` would fail the build because the function lacks this mode.
     #[inline]

@@ -27,8 +27,8 @@ pub fn emit(signature: &Signature, options: &Options, marker: &Marker<'_>) -> To
     let (private, name) = (quote!(#krate::__private), options.name.as_ref().unwrap_or(signature.name()));
     let (arity, generics) = (signature.parameters.len(), alias_generics(signature, marker));
     let (pointer, variant) = match obstacle(signature, marker) {
-        Some(obstacle) => (quote!(#private::#obstacle), None),
-        None => (pointer_type(signature, &private), Some(variant(signature, &private, marker))),
+        Some(obstacle) => (quote!(#private::#obstacle), no_variant(&private, marker)),
+        None => (pointer_type(signature, &private), variant(signature, &private, marker)),
     };
     let (roles, hashes) = (roles(signature, &private), name_hashes(signature, &private));
     let lifetimes = signature.parameters.iter().map(lifetime_kind);
@@ -163,6 +163,12 @@ fn variant(signature: &Signature, private: &TokenStream, marker: &Marker<'_>) ->
             #try_visit
         }
     }
+}
+
+/// With this, the call of an entry point that cannot be has only the error that says why.
+fn no_variant(private: &TokenStream, Marker { ty, generics, .. }: &Marker<'_>) -> TokenStream {
+    let declared = generics.params.iter();
+    quote!(#[doc(hidden)] impl<#(#declared,)* __M: #private::Mode> #private::Variant<__M> for #ty {})
 }
 
 /// Under the option `name`, the function that goes with the companion.

@@ -44,7 +44,7 @@ pub fn impls(rule: &Rule, site: &Site<'_>, second: &TokenStream) -> TokenStream 
         }
     };
     let has = quote_spanned!(crate::names::reported_at(rule.head.target_name().span())=>
-        impl<#parameters> __ad::rules::Has<__ad::rules::#tag, __Rule, #key> for #marker {}
+        impl<#parameters> __ad::rules::HasOneRule<__ad::rules::#tag, __Rule, #key> for #marker {}
     );
     quote! {
         pub struct __Rule;

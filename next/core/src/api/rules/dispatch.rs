@@ -1,6 +1,6 @@
 //! How a function finds its rules.
 //!
-//! A rule may be anywhere in the crate, and reaches the function's marker through the companion. It implements [`Has`]
+//! A rule may be anywhere in the crate, and reaches the function's marker through the companion. It implements [`HasOneRule`]
 //! and [`Rule`] for that marker. The first has no bounds, so a rule that does not fit is an error, and never unused.
 
 use crate::api::entries::{Companion, Name};
@@ -43,7 +43,7 @@ impl<const HASH: u64> IsNamed<HASH> for () {}
 
 /// `Own` is a type of the rule's, for the orphan rule, and is inferred. `Key` lists the marker's generic arguments,
 /// which an impl cannot otherwise name.
-pub trait Has<Tag, Own, Key> {}
+pub trait HasOneRule<Tag, Own, Key> {}
 
 #[diagnostic::on_unimplemented(
     message = "this function's `{Tag}` does not fit it",
@@ -90,7 +90,7 @@ pub fn probe<B, Tag, Own, Key>() -> Probe<B, Tag, Own, Key> {
 }
 
 // Method lookup prefers this to the trait below, where its bound holds.
-impl<B: Has<Tag, Own, Key>, Tag, Own, Key> Probe<B, Tag, Own, Key> {
+impl<B: HasOneRule<Tag, Own, Key>, Tag, Own, Key> Probe<B, Tag, Own, Key> {
     #[inline]
     pub fn __rule(self) -> Found<B, Tag, Own, Key> {
         Found(PhantomData)

@@ -6,7 +6,7 @@ mod forward;
 mod partials;
 mod reverse;
 
-pub use dispatch::{Has, IsNamed, NoRule, Rule, Rules, Site, Target, Unannotated, frule, missing, probe, rrule};
+pub use dispatch::{HasOneRule, IsNamed, NoRule, Rule, Rules, Site, Target, Unannotated, frule, missing, probe, rrule};
 pub use forward::{Again, CannotRepeat, Lanes, output, renew, tangent, view, write};
 pub use partials::{apply_partials, in_mode, slope};
 pub use reverse::{Port, keep, ones, owned, pullback};
