@@ -16,6 +16,6 @@ pub fn body(source: Source, surroundings: &Surroundings, errors: &mut Errors) ->
     activity::analyse(&mut program);
     linearise::linearise(&mut program);
     transpose::transpose(&mut program);
-    schedule::schedule(&mut program);
+    schedule::schedule(&mut program, schedule::Passes::ALL);
     Some(print::print(&program, surroundings))
 }

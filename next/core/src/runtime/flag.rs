@@ -10,6 +10,12 @@ pub trait Flag: Copy + Default + 'static {
     /// The same for a type that is not `Copy`.
     type Hold<T>;
 
+    /// The opposite of `If`.
+    type Unless<T: Copy>: Copy;
+
+    fn unless<T: Copy>(value: T) -> Self::Unless<T>;
+    fn otherwise<T: Copy>(value: Self::Unless<T>) -> Option<T>;
+    fn peek<T>(held: &Self::Hold<T>) -> Option<&T>;
     fn hold<T>(value: Option<T>) -> Self::Hold<T>;
     fn release<T>(held: Self::Hold<T>) -> Option<T>;
     fn wrap<T: Copy>(make: impl FnOnce() -> T) -> Self::If<T>;
@@ -41,6 +47,22 @@ impl Flag for Yes {
     type And<F: Flag> = F;
     type If<T: Copy> = T;
     type Hold<T> = T;
+    type Unless<T: Copy> = Inert;
+
+    #[inline]
+    fn unless<T: Copy>(_: T) -> Inert {
+        Inert
+    }
+
+    #[inline]
+    fn otherwise<T: Copy>(_: Inert) -> Option<T> {
+        None
+    }
+
+    #[inline]
+    fn peek<T>(held: &T) -> Option<&T> {
+        Some(held)
+    }
 
     #[inline]
     fn then<T>(make: impl FnOnce() -> Option<T>) -> Option<T> {
@@ -74,6 +96,22 @@ impl Flag for No {
     type And<F: Flag> = No;
     type If<T: Copy> = Inert;
     type Hold<T> = Inert;
+    type Unless<T: Copy> = T;
+
+    #[inline]
+    fn unless<T: Copy>(value: T) -> T {
+        value
+    }
+
+    #[inline]
+    fn otherwise<T: Copy>(value: T) -> Option<T> {
+        Some(value)
+    }
+
+    #[inline]
+    fn peek<T>(_: &Inert) -> Option<&T> {
+        None
+    }
 
     #[inline]
     fn hold<T>(_: Option<T>) -> Inert {

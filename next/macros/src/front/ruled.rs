@@ -72,7 +72,8 @@ fn from_partials(
     };
     both.parameters.iter_mut().zip(partials::names(signature)).for_each(|(it, name)| it.pattern = parse_quote!(#name));
     let sweep = sweep(&Variant { signature: &both, ..*variant }, &block, errors);
-    let ([arguments, shadows, result], own) = (["arguments", "shadows", "result"].map(names::local), names_of(variant.own, false));
+    let ([arguments, shadows, result], own) =
+        (["arguments", "shadows", "result"].map(names::local), names_of(variant.own, false));
     // A partial may call its own function, so it runs at a lower order. A bound on a type holds in one mode only.
     let mode = if signature.bounds.is_empty() { quote!(__ad::Forward<__M::Jet>) } else { quote!(__M) };
     let lowered = signature.parameters.iter().enumerate().map(|(position, parameter)| {
@@ -99,5 +100,7 @@ pub fn try_visit(variant: &Variant, generics: &Generics) -> Option<TokenStream> 
         Some(_) => quote!(__M::Reverses),
         None => return None,
     };
-    Some(quote!((#rules).if_any::<__M, #derived, _>(|| <Self as #krate::__private::Variant<__M>>::visit(self, #caller))))
+    Some(
+        quote!((#rules).if_any::<__M, #derived, _>(|| <Self as #krate::__private::Variant<__M>>::visit(self, #caller))),
+    )
 }

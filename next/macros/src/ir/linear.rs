@@ -1,16 +1,40 @@
 //! What happens to the shadows, and the data that it takes.
 
-use super::{Atom, Code, Flag, FlagId, Position, Var};
+use super::{Atom, Code, Flag, FlagId, Int, Label, Position, Var};
 use crate::intrinsics::Scalar;
 use proc_macro2::{Ident, Span};
 
 /// A value of the forward sweep that is `Copy` and borrows nothing, so that the reverse sweep can have it too.
 #[derive(Clone)]
 pub enum Datum {
-    /// A float beside its tangents.
-    Num(Atom),
-    /// The exponent of `powi`.
-    Exponent(Atom),
+    /// A float beside its tangents, which is fixed at `level` if that is known.
+    Num {
+        value: Atom,
+        is_exponent: bool,
+        level: Option<Label>,
+    },
+    Literal(f64),
+    Integer {
+        code: Code,
+        level: Label,
+    },
+    /// A slice of floats, to be read again.
+    View {
+        code: Code,
+        level: Label,
+    },
+    /// `num`, unless the slice that it is from is `stable`.
+    Spare {
+        num: Var,
+        stable: Flag,
+    },
+    /// What `Spare` was made from.
+    Reread {
+        spare: Var,
+        view: Var,
+        position: Var,
+        stable: Flag,
+    },
     /// The pointer to a variable's shadow.
     Root(Var),
     Follow {
@@ -49,7 +73,6 @@ pub enum Linear {
         scalar: &'static Scalar,
         arguments: Vec<Atom>,
         at: [Option<Var>; 4],
-        may_be_discarded: bool,
     },
     /// Between two shadows of one type. A constant gives zero.
     Move {
@@ -67,11 +90,13 @@ pub enum Linear {
         out: Var,
         place: Var,
         by_reference: Flag,
+        may_write: bool,
     },
     /// The shadow of a constant is written as zero.
     Write {
         place: Var,
         value: Option<Var>,
+        is_float: bool,
     },
     /// A call, whose forward half is in its primal statement.
     Call {
@@ -94,6 +119,7 @@ pub enum Linear {
         places: [Var; 2],
         base: Code,
         index: Code,
+        lends: bool,
         pins: FlagId,
         pullback: Var,
         span: Span,
@@ -115,13 +141,6 @@ pub enum Linear {
     },
 }
 
-/// The data of a loop: how many iterations began, and the number of the present one.
-#[derive(Clone, Copy)]
-pub struct Count {
-    pub total: Var,
-    pub index: Var,
-}
-
 #[derive(Clone, Copy)]
 pub enum Test {
     Is(u32),
@@ -132,7 +151,17 @@ impl Datum {
     /// The data that it is computed from.
     pub fn operands(&self) -> Vec<Var> {
         match self {
-            Datum::Num(_) | Datum::Exponent(_) | Datum::Root(_) | Datum::Position { .. } => vec![],
+            Datum::Num { .. } | Datum::Literal(_) | Datum::Integer { .. } | Datum::View { .. } | Datum::Root(_) => {
+                vec![]
+            }
+            Datum::Position { position, .. } => position
+                .clone()
+                .leaves_mut()
+                .into_iter()
+                .filter_map(|leaf| if let Int::Datum(var) = leaf { Some(*var) } else { None })
+                .collect(),
+            Datum::Spare { num, .. } => vec![*num],
+            Datum::Reread { spare, view, position, .. } => vec![*spare, *view, *position],
             Datum::Follow { place, .. } | Datum::Key(place) | Datum::Field { place, .. } => vec![*place],
             Datum::Through { place, key: other } | Datum::Element { place, position: other } => vec![*place, *other],
         }
@@ -154,6 +183,22 @@ impl Linear {
             | Linear::Call { pullback, .. }
             | Linear::Seek { pullback, .. }
             | Linear::Receive { pullback, .. } => vec![*pullback],
+        }
+    }
+
+    /// The variables whose shadows it reads as a whole, and the one that it sets.
+    pub fn variables(&self) -> (Vec<Var>, Option<Var>) {
+        match self {
+            Linear::Scalar { out, arguments, .. } => (arguments.iter().filter_map(Atom::var).collect(), Some(*out)),
+            Linear::Move { to, from } => (from.iter().copied().collect(), Some(*to)),
+            Linear::Admit { to, from, .. } => (from.var().into_iter().collect(), Some(*to)),
+            Linear::Call { out, inputs, .. } => (inputs.iter().flatten().copied().collect(), Some(*out)),
+            Linear::Write { value, .. } => (value.iter().copied().collect(), None),
+            Linear::Update { value, .. } => (value.var().into_iter().collect(), None),
+            Linear::Read { out, .. } | Linear::Capture { out, .. } | Linear::Receive { out, .. } => {
+                (vec![], Some(*out))
+            }
+            Linear::Seek { .. } | Linear::GiveBack { .. } => (vec![], None),
         }
     }
 

@@ -9,8 +9,8 @@ mod linear;
 mod primal;
 mod walk;
 
-pub use linear::{Count, Datum, Linear, Test};
-pub use primal::{Arm, Atom, Call, Callee, Code, Expected, Place, Position, Receiver, Rhs, Step};
+pub use linear::{Datum, Linear, Test};
+pub use primal::{Arm, Atom, Call, Callee, Code, Expected, Int, Origin, Place, Position, Receiver, Rhs, Step};
 
 use proc_macro2::{Ident, Span};
 use std::ops::{Index, IndexMut};
@@ -42,12 +42,24 @@ pub enum Class {
     Unknown,
 }
 
+/// What syntax shows of all that can be reached from a variable.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Contents {
+    /// Nothing but numbers, and so no cell that a shared reference could write.
+    Numbers,
+    /// The same, behind a shared reference.
+    View,
+    #[default]
+    Unknown,
+}
+
 #[derive(Clone)]
 pub struct Variable {
     /// How primal code names the value, unless it is a temporary of its own.
     pub code: Option<Code>,
     pub span: Span,
     pub class: Class,
+    pub contents: Contents,
     /// The function or closure whose body declares it.
     pub owner: Label,
     /// Whether a write to a part of it can make it active.
@@ -91,6 +103,8 @@ pub enum Flag {
     Live(Var),
     /// Whether the [`Datum::Key`] in this variable followed a pointer.
     Loads(Var),
+    /// Whether the target of this parameter outlasts the reverse sweep unchanged.
+    Stable(usize),
     Any(Vec<Flag>),
     All(Vec<Flag>),
 }
@@ -191,13 +205,7 @@ pub enum Stmt {
         scrutinee: Code,
         arms: Vec<Arm>,
     },
-    /// `for header { body }`, or `loop { body }`. `count` is the datum that counts its iterations.
-    Loop {
-        label: Label,
-        header: Option<Code>,
-        count: Option<Count>,
-        body: Body,
-    },
+    Loop(Loop),
     Exit {
         label: Label,
         value: Option<Atom>,
@@ -221,15 +229,40 @@ pub enum Stmt {
         test: Test,
         body: Body,
     },
-    /// Runs `body` once for each iteration of a loop, last first.
+    /// Runs `body` once for each iteration of a loop, last first. If it `is_early`, only where the sweeps run apart.
     Unloop {
         label: Label,
-        count: Count,
+        total: Var,
+        column: bool,
+        is_early: bool,
         body: Body,
     },
 
-    /// Puts a datum in its slot of the innermost frame.
+    /// Puts a datum in its slot.
     Save(Var),
+}
+
+/// `for pattern in iterator { body }`, or `loop { body }`.
+#[derive(Clone)]
+pub struct Loop {
+    pub label: Label,
+    pub header: Option<(Code, Code)>,
+    /// Whether the iterator's `size_hint` is sure to bound the number of iterations.
+    pub is_bounded: bool,
+    pub body: Body,
+    /// The datum that counts the iterations, if there is anything to reverse.
+    pub total: Option<Var>,
+    /// Whether the room for all the frames is taken at once.
+    pub column: bool,
+    pub early: Option<Early>,
+}
+
+/// The reversal of each iteration as soon as it ends, where both sweeps run together.
+#[derive(Clone)]
+pub struct Early {
+    /// The sums that the loop adds to, each with the multiple of the function's seed that is its own.
+    pub seeds: Vec<(Var, f64)>,
+    pub reverse: Body,
 }
 
 /// A function or a closure.
@@ -261,6 +294,7 @@ impl Tables {
             code: None,
             span,
             class,
+            contents: Contents::Unknown,
             owner,
             is_mutable: false,
             is_pinned: false,

@@ -1,6 +1,6 @@
 //! What the user's code does.
 
-use super::{Body, Flag, FlagId, Function, Var};
+use super::{Body, Flag, FlagId, Function, Label, Var};
 use crate::intrinsics::Scalar;
 use crate::names;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -99,11 +99,72 @@ pub enum Step {
 
 #[derive(Clone)]
 pub enum Position {
+    Index(Int),
+    /// A start, and an end unless that is the slice's.
+    Range(Int, Option<Int>),
     /// An integer or a range.
     Code(Code),
     FromEnd(usize),
     /// All but some at each end.
     Middle(usize, usize),
+}
+
+/// An index as a formula, which the reverse sweep can evaluate again.
+#[derive(Clone)]
+pub enum Int {
+    Literal(usize),
+    /// A `usize` that is the same throughout an iteration of the loop `level`, or a call of that function.
+    Leaf {
+        code: Code,
+        level: Label,
+    },
+    /// What linearisation makes of a leaf.
+    Datum(Var),
+    /// The number of the present iteration of a loop.
+    Counter(Label),
+    Binary(char, Box<Int>, Box<Int>),
+}
+
+impl Int {
+    pub fn with(self, operator: char, other: Int) -> Int {
+        Int::Binary(operator, Box::new(self), Box::new(other))
+    }
+
+    pub fn leaves_mut(&mut self) -> Vec<&mut Int> {
+        match self {
+            Int::Binary(_, left, right) => left.leaves_mut().into_iter().chain(right.leaves_mut()).collect(),
+            leaf => vec![leaf],
+        }
+    }
+}
+
+impl Position {
+    pub fn leaves_mut(&mut self) -> Vec<&mut Int> {
+        match self {
+            Position::Index(index) => index.leaves_mut(),
+            Position::Range(start, end) => {
+                start.leaves_mut().into_iter().chain(end.iter_mut().flat_map(Int::leaves_mut)).collect()
+            }
+            _ => vec![],
+        }
+    }
+}
+
+/// What is known of where a float comes from, by which the reverse sweep may have it without its being saved each time.
+#[derive(Clone, Default)]
+pub enum Origin {
+    #[default]
+    Unknown,
+    Literal(f64),
+    /// It is the same throughout an iteration of this loop, or a call of this function.
+    Fixed(Label),
+    /// An element of the slice `view`, which is fixed at `level` and can be read again if it is `stable`.
+    Element {
+        view: Code,
+        level: Label,
+        index: Int,
+        stable: Flag,
+    },
 }
 
 #[derive(Clone)]
@@ -127,6 +188,7 @@ pub enum Rhs {
     Scalar {
         scalar: &'static Scalar,
         arguments: Vec<Atom>,
+        origins: Vec<Origin>,
         code: Code,
     },
     /// A struct, a variant, a tuple or an array, whose fields' shadows were assigned before.
@@ -168,6 +230,10 @@ pub struct Call {
     pub witness: Option<Ident>,
     /// Set by the activity analysis, if rustc knows by this point whether any argument is active.
     pub gate: Option<Flag>,
+    /// For each argument, whether it is a reference whose target outlasts the reverse sweep unchanged.
+    pub stable: Vec<Flag>,
+    /// Set by scheduling, if the result's seed is this multiple of the function's own.
+    pub seed: Option<f64>,
     /// Set by linearisation.
     pub pullback: Option<Var>,
     pub span: Span,
@@ -225,6 +291,8 @@ impl Call {
             has_closures: false,
             witness: None,
             gate: None,
+            stable: Vec::new(),
+            seed: None,
             pullback: None,
             span,
         }

@@ -1,6 +1,6 @@
 //! Ways through the tree.
 
-use super::{Body, Function, Label, Rhs, Stmt};
+use super::{Body, Function, Label, Loop, Rhs, Stmt};
 
 impl Stmt {
     /// The bodies directly inside, but not that of a closure.
@@ -8,7 +8,7 @@ impl Stmt {
         match self {
             Stmt::Bind { otherwise: body, .. }
             | Stmt::Block { body, .. }
-            | Stmt::Loop { body, .. }
+            | Stmt::Loop(Loop { body, .. })
             | Stmt::When { body, .. }
             | Stmt::Unloop { body, .. } => vec![body],
             Stmt::Branch { arms, .. } => arms.iter().map(|arm| &arm.body).collect(),
@@ -20,7 +20,7 @@ impl Stmt {
         match self {
             Stmt::Bind { otherwise: body, .. }
             | Stmt::Block { body, .. }
-            | Stmt::Loop { body, .. }
+            | Stmt::Loop(Loop { body, .. })
             | Stmt::When { body, .. }
             | Stmt::Unloop { body, .. } => vec![body],
             Stmt::Branch { arms, .. } => arms.iter_mut().map(|arm| &mut arm.body).collect(),

@@ -5,15 +5,17 @@
 //! decides each variable's [`Storage`].
 
 use crate::ir::{
-    Atom, Body, Call, Callee, Class, Datum, Flag, Function, Label, Linear, Place, Program, Rhs, Step, Stmt, Storage,
-    Tables, Var,
+    Atom, Body, Call, Callee, Class, Datum, Flag, Function, Int, Label, Linear, Origin, Place, Position, Program, Rhs,
+    Step, Stmt, Storage, Tables, Var,
 };
 use proc_macro2::Span;
+use std::collections::BTreeMap;
 
 pub fn linearise(program: &mut Program) {
     let Program { tables, main } = program;
     main.for_each(&mut |function: &mut Function| {
-        let mut pass = Pass { tables, owner: function.label, out: Vec::new(), span: Span::call_site() };
+        let mut pass =
+            Pass { tables, owner: function.label, out: Vec::new(), span: Span::call_site(), aliases: BTreeMap::new() };
         pass.body(&mut function.body);
         pass.has_shadow(function.result);
         for (index, parameter) in function.parameters.iter().enumerate() {
@@ -33,6 +35,8 @@ struct Pass<'a> {
     out: Vec<Stmt>,
     /// That of the latest place, where errors in its data are reported.
     span: Span,
+    /// For each reference whose target is known, the datum in scope that points there.
+    aliases: BTreeMap<Var, Var>,
 }
 
 /// A place's pointer, and the key of each step that peeled it.
@@ -43,12 +47,13 @@ struct Pointer {
 
 impl Pass<'_> {
     fn body(&mut self, body: &mut Body) {
-        let outer = std::mem::take(&mut self.out);
+        let (outer, aliases) = (std::mem::take(&mut self.out), self.aliases.clone());
         for mut statement in std::mem::take(&mut body.statements) {
             statement.bodies_mut().into_iter().for_each(|inner| self.body(inner));
             self.statement(statement);
         }
         body.statements = std::mem::replace(&mut self.out, outer);
+        self.aliases = aliases;
     }
 
     fn datum_variable(&mut self) -> Var {
@@ -103,6 +108,10 @@ impl Pass<'_> {
         }
         let mut pointer = Pointer { place: self.compute(Datum::Root(place.root)), keys: vec![] };
         for (index, step) in place.steps.iter().enumerate() {
+            if let (0, Step::Follow { .. }, Some(target)) = (index, step, self.aliases.get(&place.root)) {
+                pointer.place = *target;
+                continue;
+            }
             let outer = pointer.place;
             if matches!(step, Step::Peel | Step::Seek { .. }) {
                 let key = self.compute(Datum::Key(outer));
@@ -115,7 +124,7 @@ impl Pass<'_> {
                 Step::Follow { loads } => self.compute(Datum::Follow { place: here, loads }),
                 Step::Field { variant, name } => self.compute(Datum::Field { place: here, variant, name }),
                 Step::Element(position) => {
-                    let position = self.compute(Datum::Position { position, checked });
+                    let position = self.position(position, checked);
                     self.compute(Datum::Element { place: here, position })
                 }
                 Step::Seek { base, index: code, lends } => {
@@ -123,7 +132,7 @@ impl Pass<'_> {
                     self.lends(&Place { steps: place.steps[..index].to_vec(), ..place.clone() }, Flag::Id(pins));
                     let base = if lends { quote::quote!(&mut #base) } else { quote::quote!(&#base) };
                     let (places, span) = ([outer, here], place.span);
-                    self.linear(Linear::Seek { position, places, base, index: code, pins, pullback, span });
+                    self.linear(Linear::Seek { position, places, base, index: code, lends, pins, pullback, span });
                     self.compute(Datum::Element { place: here, position })
                 }
             };
@@ -148,6 +157,7 @@ impl Pass<'_> {
         let is_same_type = self.tables[to].activity.declared.is_none()
             || (self.tables.is_real(to) && from.var().is_none_or(|from| self.tables.is_real(from)));
         if is_same_type {
+            self.alias(to, from.var().and_then(|from| self.aliases.get(&from).copied()));
             return self.linear(Linear::Move { to, from: from.var() });
         }
         let pullback = self.datum_variable();
@@ -172,7 +182,7 @@ impl Pass<'_> {
             Stmt::Assign { place, class, value, .. } => {
                 let is_real =
                     *class == Class::Float && place.follows_root() && self.tables[place.root].activity.is_certain;
-                let mut shadow = value.var();
+                let (mut shadow, is_float) = (value.var(), *class == Class::Float);
                 if !(is_real && shadow.is_none_or(|var| self.tables.is_real(var))) {
                     let (to, pullback) = (self.tables.variable(self.owner, *class, place.span), self.datum_variable());
                     self.has_shadow(to);
@@ -180,7 +190,7 @@ impl Pass<'_> {
                     shadow = Some(to);
                 }
                 let place = self.reach(&place.clone(), statement).place;
-                self.linear(Linear::Write { place, value: shadow });
+                self.linear(Linear::Write { place, value: shadow, is_float });
             }
             Stmt::Update { place, operator, value } => {
                 let (pointer, pullback, pins) =
@@ -193,6 +203,42 @@ impl Pass<'_> {
         }
     }
 
+    /// The datum for a float that a term reads.
+    fn operand(&mut self, value: Atom, is_exponent: bool, origin: Origin) -> Var {
+        let num = |level| Datum::Num { value, is_exponent, level };
+        match origin {
+            Origin::Literal(literal) => self.compute(Datum::Literal(literal)),
+            Origin::Fixed(level) => self.compute(num(Some(level))),
+            Origin::Element { view, level, index, stable } if !is_exponent => {
+                let (num, view) = (self.compute(num(None)), self.compute(Datum::View { code: view, level }));
+                self.tables[view].class = Class::Reference;
+                let (spare, position) = (
+                    self.compute(Datum::Spare { num, stable: stable.clone() }),
+                    self.position(Position::Index(index), false),
+                );
+                self.compute(Datum::Reread { spare, view, position, stable })
+            }
+            _ => self.compute(num(None)),
+        }
+    }
+
+    fn position(&mut self, mut position: Position, checked: bool) -> Var {
+        for leaf in position.leaves_mut() {
+            if let Int::Leaf { code, level } = leaf {
+                *leaf = Int::Datum(self.compute(Datum::Integer { code: code.clone(), level: *level }));
+            }
+        }
+        self.compute(Datum::Position { position, checked })
+    }
+
+    /// Notes where a reference points, if it cannot be made to point elsewhere.
+    fn alias(&mut self, reference: Var, target: Option<Var>) {
+        let variable = &self.tables[reference];
+        if !variable.is_mutable && variable.activity.declared.is_none() {
+            self.aliases.extend(target.map(|target| (reference, target)));
+        }
+    }
+
     fn definition(&mut self, mut statement: Stmt) {
         let Stmt::Let { out, rhs, .. } = &mut statement else { return };
         let out = *out;
@@ -202,37 +248,45 @@ impl Pass<'_> {
         match rhs {
             Rhs::Read(place) if self.is_direct(place) => {
                 let from = Some(place.root);
+                self.alias(out, self.aliases.get(&place.root).copied());
                 self.out.push(statement);
                 self.linear(Linear::Move { to: out, from });
             }
             Rhs::Read(place) => {
                 let place = self.reach(&place.clone(), statement).place;
-                self.linear(Linear::Read { out, place, by_reference: Flag::Known(false) });
+                self.linear(Linear::Read { out, place, by_reference: Flag::Known(false), may_write: false });
             }
             Rhs::Bound { place, peels } => {
                 let Pointer { place, keys } = self.pointer(place, false);
                 let by_reference = Flag::any(keys.into_iter().rev().take(*peels).map(Flag::Loads));
-                self.linear(Linear::Read { out, place, by_reference });
+                self.linear(Linear::Read { out, place, by_reference, may_write: true });
             }
-            Rhs::Borrow { place, .. } => {
+            Rhs::Borrow { place, is_mutable } => {
+                let may_write = *is_mutable;
                 self.lends(place, Flag::Known(true));
                 let place = self.reach(&place.clone(), statement).place;
-                self.linear(Linear::Read { out, place, by_reference: Flag::Known(true) });
+                self.linear(Linear::Read { out, place, by_reference: Flag::Known(true), may_write });
+                self.alias(out, Some(place));
             }
-            Rhs::Scalar { scalar, arguments, .. } => {
-                let (scalar, arguments) = (*scalar, arguments.clone());
+            Rhs::Scalar { scalar, arguments, origins, .. } => {
+                let (scalar, arguments, origins) = (*scalar, arguments.clone(), origins.clone());
                 self.out.push(statement);
                 let active = || arguments.iter().enumerate().filter(|(_, argument)| argument.var().is_some());
+                let mut before_result = 0;
                 let at = std::array::from_fn(|index| {
+                    before_result = self.out.len();
                     let operand = if index == 3 { Some(Atom::Var(out)) } else { arguments.get(index).cloned() };
                     let operand = operand.filter(|_| active().any(|(side, _)| scalar.term_reads(side, index)))?;
-                    Some(self.compute(if scalar.name == "powi" && index == 1 {
-                        Datum::Exponent(operand)
-                    } else {
-                        Datum::Num(operand)
-                    }))
+                    Some(self.operand(
+                        operand,
+                        scalar.name == "powi" && index == 1,
+                        origins.get(index).cloned().unwrap_or_default(),
+                    ))
                 });
-                self.linear(Linear::Scalar { out, scalar, arguments, at, may_be_discarded: true });
+                // The result has its tangents only once the rule has run.
+                let result = self.out.split_off(before_result);
+                self.linear(Linear::Scalar { out, scalar, arguments, at });
+                self.out.extend(result);
             }
             Rhs::GiveBack { from, to } => {
                 let (from, to) = (self.pointer(from, true).place, self.pointer(to, true).place);
@@ -259,7 +313,12 @@ impl Pass<'_> {
                     self.has_shadow(*var);
                     self.lends(place, Flag::Id(receiver.pins));
                     let place = self.pointer(place, true).place;
-                    self.linear(Linear::Read { out: *var, place, by_reference: Flag::Id(receiver.borrows) });
+                    self.linear(Linear::Read {
+                        out: *var,
+                        place,
+                        by_reference: Flag::Id(receiver.borrows),
+                        may_write: receiver.may_lend,
+                    });
                 }
             }
             Callee::Next { iterator, pins } => self.escapes(*iterator, Flag::Id(*pins)),

@@ -220,6 +220,16 @@ impl Printer<'_> {
             accepts.extend(flag.map(|flag| self.define_flag(flag, quote!(__rt::flag::head(#list)))));
             list = quote!(__rt::flag::tail(#list));
         }
+        let last = call.stable.iter().rposition(|flag| *flag != Flag::Known(false)).map_or(0, |last| last + 1);
+        let stable: Vec<Code> = call.stable[..last].iter().map(|flag| self.flag(flag)).collect();
+        let stable = stable.into_iter().rfold(quote!(()), |rest, flag| quote!((#flag, #rest)));
+        let advice = match call.seed.map(Self::early_seed) {
+            // The two sweeps, run apart, must agree on the type of the pullback.
+            Some(seed) => {
+                quote!(__rt::call::Advice { seed: #seed, facts: (#stable, <__rt::flag::And<__Runs, __Pulls>>::default()) })
+            }
+            None => quote!(__rt::call::advice(#stable)),
+        };
         let is_closure = |code: &Code| code.clone().into_iter().any(|token| token.to_string() == "|");
         let seen = values.iter().map(|value| if is_closure(value) { quote!(&()) } else { quote!(&#value) });
         let (loosen, tie) = match (&call.witness, call.has_closures) {
@@ -241,7 +251,7 @@ impl Printer<'_> {
                 #site.enter(&#callee, &#from);
                 #receive
                 let (#to, #admitted) = #site.admit(#tape, &#callee, #from, (#(__rt::memory::seen(#seen),)*));
-                match #callee.body.run(#tape, (#(#values,)*), #to, __rt::call::advice(())) {
+                match #callee.body.run(#tape, (#(#values,)*), #to, #advice) {
                     (#value, #shadow, #pullback) => {
                         #tie
                         let (#shadow, #pullback) = #site.finish(#admitted, #shadow, #pullback);

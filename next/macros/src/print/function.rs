@@ -1,7 +1,7 @@
 //! What is around a body: its variables, its frame, and the choice of sweeps.
 
 use super::{Printer, Surroundings, lifetime, mode, numbered, slot, tape, unreached};
-use crate::ir::{Class, Code, Datum, Flag, Function, Label, Linear, Rhs, Stmt, Storage, Var};
+use crate::ir::{Class, Code, Datum, Flag, Function, Label, Linear, Loop, Rhs, Stmt, Storage, Var};
 use crate::names;
 
 /// The pieces that a function and a closure share.
@@ -74,7 +74,7 @@ impl Printer<'_> {
         let flags = self.flag_users.iter().filter(|(_, users)| is_ours(users)).map(|(id, _)| numbered('f', id.0));
         let mut frames = vec![function.label];
         function.body.walk(&mut |statement| {
-            if let Stmt::Loop { label, count: Some(_), .. } = statement {
+            if let Stmt::Loop(Loop { label, total: Some(_), .. }) = statement {
                 frames.push(*label);
             }
         });
@@ -128,6 +128,10 @@ impl Printer<'_> {
         let (annotation, pointer) = (output.as_ref().map(|ty| quote!(: #ty)), self.pointer(main.result));
         let (shadow, seeded) =
             (self.moved(Some(main.result)), self.added(Some(main.result), quote!(__rt::body::supplied(#seed))));
+        let name = names::local("known_seed");
+        let known_seed = self.tables.is_real(main.result).then(|| quote!(let #name = __rt::body::known(&#seed);));
+        let is_small = known_seed.is_some() && super::loops::suits_scratch(&main.body);
+        let (branch, prune) = if is_small { super::loops::on_scratch() } else { Default::default() };
         let mut loans = Code::new();
         main.body.walk(&mut |statement| match statement {
             Stmt::Linear(Linear::Admit { to, from, span, .. }) if *returns_loan && *to == main.result => {
@@ -144,6 +148,8 @@ impl Printer<'_> {
             use #krate::{constant as __constant, rules::traits::*, runtime::call::fallbacks::*};
             use #krate::runtime as __rt;
             #lookups
+            #known_seed
+            #branch
             let (#runs, #pulls) = (__rt::flag::flag::<__Runs>(), __rt::flag::flag::<__Pulls>());
             #prologue
             let (#(mut #cells,)*) = (#(#zeros,)*);
@@ -170,6 +176,7 @@ impl Printer<'_> {
                 #leave
             }
             if __Runs::SET { #release }
+            #prune
             (__rt::body::given_if(#result), __rt::body::given_if(#gradients))
         }
     }

@@ -2,9 +2,10 @@
 
 use super::{Printer, mode, numbered, tape};
 use crate::intrinsics::Scalar;
-use crate::ir::{Atom, Code, Datum, Linear, Position, Var};
+use crate::ir::{Atom, Code, Datum, Int, Linear, Position, Var};
 use crate::names;
 use proc_macro2::{Ident, Span};
+use quote::{ToTokens, format_ident};
 
 /// The number by which the runtime names a field or a variant. It is the runtime's `shadow::name`.
 fn hash(name: &str) -> u64 {
@@ -17,16 +18,53 @@ fn rule(scalar: &Scalar) -> Code {
 }
 
 impl Printer<'_> {
-    pub(super) fn computation(&self, out: Var, datum: &Datum) -> Code {
+    fn integer(&self, formula: &Int) -> Code {
+        match formula {
+            Int::Literal(value) => quote!(#value),
+            Int::Datum(var) => self.datum(*var),
+            Int::Counter(label) => numbered('k', label.0).into_token_stream(),
+            Int::Binary(operator, left, right) => {
+                let (left, right) = (self.integer(left), self.integer(right));
+                let name = format_ident!(
+                    "wrapping_{}",
+                    match operator {
+                        '+' => "add",
+                        '-' => "sub",
+                        _ => "mul",
+                    }
+                );
+                quote!(usize::#name(#left, #right))
+            }
+            Int::Leaf { .. } => unreachable!("linearisation makes data of the leaves"),
+        }
+    }
+
+    pub(super) fn computation(&mut self, out: Var, datum: &Datum) -> Code {
+        let stable = if let Datum::Spare { stable, .. } | Datum::Reread { stable, .. } = datum {
+            self.flag(stable)
+        } else {
+            Code::new()
+        };
         let (name, mode, at) = (numbered('v', out.0), mode(), |var: &Var| self.datum(*var));
         let value = match datum {
-            Datum::Num(atom) => {
-                let (value, shadow) = (self.code(atom), self.moved(atom.var()));
+            Datum::Num { value, is_exponent: false, .. } => {
+                let (value, shadow) = (self.code(value), self.moved(value.var()));
                 quote!(__rt::body::num(#mode, __rt::body::widen(&#value), #shadow))
             }
-            Datum::Exponent(atom) => {
-                let value = self.code(atom);
+            Datum::Num { value, .. } => {
+                let value = self.code(value);
                 quote!(__rt::body::num(#mode, __rt::body::exponent(#value), __rt::flag::Inert))
+            }
+            Datum::Literal(value) => quote!(__rt::body::num(#mode, #value, __rt::flag::Inert)),
+            Datum::Integer { code, .. } => quote!(__rt::body::integer(&(#code))),
+            Datum::View { code, .. } => quote!(__rt::memory::seen::<[_]>(#code)),
+            Datum::Spare { num, .. } => {
+                let num = at(num);
+                quote!(__rt::body::spare(#mode, #stable, #num))
+            }
+            Datum::Reread { spare, view, position, .. } => {
+                let (spare, view, position) = (at(spare), at(view), at(position));
+                quote!(__rt::body::reread(#mode, #stable, #spare, #view, #position))
             }
             Datum::Root(var) => self.pointer(*var),
             Datum::Follow { place, .. } => {
@@ -47,6 +85,12 @@ impl Printer<'_> {
             }
             Datum::Position { position, checked } => {
                 let position = match position {
+                    Position::Index(index) => self.integer(index),
+                    Position::Range(start, end) => {
+                        let end = end.as_ref().map(|end| self.integer(end));
+                        let (start, end) = (self.integer(start), end.map_or(quote!(None), |end| quote!(Some(#end))));
+                        quote!(__rt::shadow::Bounds(#start, ::core::option::Option::#end))
+                    }
                     Position::Code(code) => quote!(__rt::shadow::position(&(#code))),
                     Position::FromEnd(count) => quote!(__rt::shadow::FromEnd(#count)),
                     Position::Middle(front, back) => quote!(__rt::shadow::Middle(#front, #back)),
@@ -87,11 +131,11 @@ impl Printer<'_> {
                 let admit = quote!(__rt::shadow::admit(#tape, { #from }, &#value));
                 quote!({ let (#shadow, #back) = #admit; #set #keep })
             }
-            Linear::Read { out, place, by_reference } => {
+            Linear::Read { out, place, by_reference, .. } => {
                 let (flag, place) = (self.flag(by_reference), self.datum(*place));
                 self.set(*out, quote!(__rt::shadow::read(#flag, #place)))
             }
-            Linear::Write { place, value } => {
+            Linear::Write { place, value, .. } => {
                 let (place, value) =
                     (self.datum(*place), value.map_or(quote!(__rt::shadow::zero()), |var| self.moved(Some(var))));
                 quote!(__rt::shadow::store(#tape, #place, #value);)
@@ -147,24 +191,23 @@ impl Printer<'_> {
     pub(super) fn backward(&mut self, linear: &Linear) -> Code {
         let (mode, inert) = (mode(), quote!(__rt::flag::Inert));
         match linear {
-            Linear::Scalar { out, scalar, arguments, at, may_be_discarded } => {
+            Linear::Scalar { out, scalar, arguments, at } => {
                 let (rule, taken, [seed, values]) = (rule(scalar), self.taken(*out), ["seed", "at"].map(names::local));
                 let at = at.map(|datum| datum.map_or(quote!(__rt::body::unread_num()), |datum| self.datum(datum)));
                 let terms = arguments.iter().enumerate().filter_map(|(side, argument)| {
                     // Every other rule that reads a value has a guard of its own.
-                    let (pointer, is_guarded) =
-                        (self.pointer(argument.var()?), *may_be_discarded && scalar.rule == "Mul");
+                    let (pointer, is_guarded) = (self.pointer(argument.var()?), scalar.rule == "Mul");
                     Some(quote!(__rt::body::term(#mode, (#rule, #side, #is_guarded), #seed, #values, #pointer);))
                 });
                 quote!({ let (#seed, #values) = (__rt::body::seed(#mode, #taken), [#(#at),*]); #(#terms)* })
             }
             Linear::Move { to, from } => self.added(*from, self.taken(*to)),
             Linear::Admit { to, from, pullback, .. } => self.pull(*pullback, self.taken(*to), &[from.var()]),
-            Linear::Read { out, place, by_reference } => {
+            Linear::Read { out, place, by_reference, .. } => {
                 let (flag, place, seed) = (self.flag(by_reference), self.datum(*place), self.taken(*out));
                 quote!(__rt::shadow::unread(#flag, #place, #seed);)
             }
-            Linear::Write { place, value } => {
+            Linear::Write { place, value, .. } => {
                 let place = self.datum(*place);
                 self.added(*value, quote!(__rt::shadow::withdraw(#place)))
             }

@@ -18,6 +18,7 @@ mod call;
 mod function;
 mod linear;
 mod lookups;
+mod loops;
 mod statement;
 
 use crate::ir::{Atom, Class, Code, Flag, FlagId, Label, Program, Storage, Tables, Var};
@@ -125,6 +126,10 @@ impl Printer<'_> {
             Flag::Loads(key) => {
                 let key = self.datum(*key);
                 quote!(__rt::shadow::loads(#key))
+            }
+            Flag::Stable(index) => {
+                let list = (0..*index).fold(quote!(__Stable::default()), |list, _| quote!(__rt::flag::tail(#list)));
+                quote!(__rt::flag::or(__rt::flag::and(__Runs::default(), __Pulls::default()), __rt::flag::head(#list)))
             }
             Flag::Any(flags) => joined(&quote!(or), &flags.iter().map(|flag| self.flag(flag)).collect::<Vec<_>>()),
             Flag::All(flags) => joined(&quote!(and), &flags.iter().map(|flag| self.flag(flag)).collect::<Vec<_>>()),

@@ -80,20 +80,19 @@ impl Printer<'_> {
         }
     }
 
-    fn inside(&mut self, label: Label, has_frame: bool, body: &Body) -> Code {
+    pub(super) fn inside(&mut self, label: Label, has_frame: bool, body: &Body) -> Code {
         self.enclosing.push((label, has_frame));
         let body = self.body(body);
         self.enclosing.pop();
         body
     }
 
-    fn push_frame(&self, label: Label) -> Code {
+    pub(super) fn push_frame(&self, label: Label) -> Code {
         let (tape, witness, frame) = (tape(), numbered('w', label.0), self.frame(label));
         quote!(__rt::body::push(#tape, #witness, (#(#frame,)*));)
     }
 
     fn statement(&mut self, statement: &Stmt) -> Code {
-        let tape = tape();
         match statement {
             Stmt::Opaque(code) => code.clone(),
             Stmt::Let { out, rhs, expected } => self.definition(*out, rhs, expected),
@@ -127,23 +126,7 @@ impl Printer<'_> {
                     (arms.iter().map(|arm| &arm.pattern), arms.iter().map(|arm| self.body(&arm.body)));
                 binding(*out, expected, quote!(match #scrutinee { #(#patterns => { #bodies })* }))
             }
-            Stmt::Loop { label, header, count, body } => {
-                let body = self.inside(*label, count.is_some(), body);
-                let head = header.as_ref().map_or(quote!(loop), |header| quote!(for #header));
-                let Some(count) = count else { return quote!(#head { #body };) };
-                let (total, witness, frame) = (slot(count.total), numbered('w', label.0), self.frame(*label));
-                let (empty, push) =
-                    (frame.iter().map(|_| quote!(__rt::memory::Slot::empty())), self.push_frame(*label));
-                quote! {
-                    #total = __rt::memory::Slot::new(0_usize);
-                    #head {
-                        let (#(mut #frame,)*) = __rt::body::fresh(#witness, (#(#empty,)*));
-                        #total = __rt::memory::Slot::new(#total.get() + 1);
-                        #body
-                        #push
-                    };
-                }
-            }
+            Stmt::Loop(repeated) => self.repetition(repeated),
             Stmt::Exit { label, value } => {
                 let left = self.enclosing.iter().rev().take_while(|(enclosing, _)| enclosing != label);
                 let pushes = left.filter(|(_, has_frame)| *has_frame).map(|(frame, _)| self.push_frame(*frame));
@@ -165,14 +148,16 @@ impl Printer<'_> {
                 };
                 quote!(if #tag #test #value { #body })
             }
-            Stmt::Unloop { label, count, body } => {
-                let (index, total, body) = (numbered('v', count.index.0), self.datum(count.total), self.body(body));
-                let (witness, frame) = (numbered('w', label.0), self.frame(*label));
-                quote!(for #index in __rt::body::backwards(#total) { let (#(#frame,)*) = __rt::body::pop(#tape, #witness); #body })
+            Stmt::Unloop { label, total, column, is_early, body } => {
+                self.unloop(*label, *total, (*column, *is_early), body)
             }
             Stmt::Save(var) => {
                 let (slot, value) = (slot(*var), self.datum(*var));
-                quote!(#slot = __rt::memory::Slot::new(#value);)
+                if self.tables[*var].class == Class::Reference {
+                    quote!(__rt::detach!(#slot, #value);)
+                } else {
+                    quote!(#slot = __rt::memory::Slot::new(#value);)
+                }
             }
             Stmt::Define { .. } | Stmt::Update { .. } => unreachable!("linearisation replaces these"),
         }

@@ -3,102 +3,82 @@
 //! Takes transposed IR. A datum is either computed again where it is needed, or saved in a slot. Each function and each
 //! iteration of a loop has one *frame* of slots, which is pushed when it ends.
 
-use crate::ir::{Body, Datum, Function, Label, Position, Program, Stmt, Storage, Tables, Var};
+mod early;
+mod effects;
+mod levels;
+mod saves;
+
+use crate::ir::{Body, Datum, Function, Label, Linear, Loop, Program, Stmt, Var};
 use std::collections::{BTreeMap, BTreeSet};
 
-pub fn schedule(program: &mut Program) {
+/// The optimisations. With none, every value that the reverse sweep reads is saved each time, which tests compare with.
+#[derive(Clone, Copy)]
+pub struct Passes {
+    /// Compute indices again, and read stable slices again.
+    pub recompute: bool,
+    /// Save what a loop does not change once, outside it.
+    pub hoist: bool,
+    /// Take the room for all the frames of a loop at once.
+    pub columns: bool,
+    /// Reverse the terms of a sum as they are computed.
+    pub early: bool,
+}
+
+impl Passes {
+    pub const ALL: Passes = Passes { recompute: true, hoist: true, columns: true, early: true };
+    pub const NONE: Passes = Passes { recompute: false, hoist: false, columns: false, early: false };
+}
+
+type Definitions = BTreeMap<Var, Datum>;
+
+/// The variable that a pointer leads from, and whether there is an index on the way.
+fn root(definitions: &Definitions, place: Var) -> Option<(Var, bool)> {
+    match definitions.get(&place)? {
+        Datum::Root(var) => Some((*var, false)),
+        Datum::Element { place, .. } => root(definitions, *place).map(|(var, _)| (var, true)),
+        datum => root(definitions, *datum.operands().first()?),
+    }
+}
+
+pub fn schedule(program: &mut Program, passes: Passes) {
     let Program { tables, main } = program;
+    let outermost = main.label;
     main.for_each(&mut |function: &mut Function| {
-        let mut definitions = BTreeMap::new();
+        let mut definitions = Definitions::new();
         function.body.walk(&mut |statement| {
             if let Stmt::Compute { out, datum } = statement {
                 definitions.insert(*out, datum.clone());
             }
         });
-        let mut pass = Pass { tables, owner: function.label, definitions, saved: BTreeSet::new() };
-        pass.supply(&mut function.reverse);
-        pass.save(&mut function.body, function.label);
+        let levels = levels::of(function, &definitions, passes.hoist);
+        saves::choose(function, tables, &definitions, &levels, passes.recompute);
+        if passes.columns {
+            use_columns(function);
+        }
+        if passes.early && function.label == outermost {
+            early::reverse(function, tables, &definitions);
+        }
     });
 }
 
-struct Pass<'a> {
-    tables: &'a mut Tables,
-    owner: Label,
-    definitions: BTreeMap<Var, Datum>,
-    saved: BTreeSet<Var>,
+fn use_columns(function: &mut Function) {
+    let mut columns = BTreeSet::<Label>::new();
+    function.body.walk_mut(&mut |statement| {
+        let is_left_early = !statement.exits().is_empty();
+        if let Stmt::Loop(Loop { label, is_bounded: true, total: Some(_), column, .. }) = statement {
+            *column = !is_left_early && columns.insert(*label);
+        }
+    });
+    function.reverse.walk_mut(&mut |statement| {
+        if let Stmt::Unloop { label, column, .. } = statement {
+            *column = columns.contains(label);
+        }
+    });
 }
 
-impl Pass<'_> {
-    /// Whether a pointer is sure to lead out of the variables, so that it is the same in both sweeps.
-    fn is_remote(&self, var: Var) -> bool {
-        match self.definitions.get(&var) {
-            Some(Datum::Follow { loads: true, .. }) => true,
-            Some(Datum::Root(root)) => {
-                self.tables[*root].owner != self.owner || self.tables[*root].storage == Storage::Captured
-            }
-            Some(datum) => datum.operands().first().is_some_and(|place| self.is_remote(*place)),
-            None => false,
-        }
-    }
-
-    fn is_recomputed(&self, var: Var) -> bool {
-        match self.definitions.get(&var) {
-            Some(Datum::Root(_) | Datum::Element { .. }) => !self.is_remote(var),
-            Some(Datum::Follow { loads, .. }) => !loads,
-            Some(Datum::Through { .. } | Datum::Field { .. }) => true,
-            Some(Datum::Position { position: Position::Code(code), .. }) => {
-                syn::parse2::<syn::LitInt>(code.clone()).is_ok()
-            }
-            Some(Datum::Position { .. }) => true,
-            Some(Datum::Num(_) | Datum::Exponent(_) | Datum::Key(_)) | None => false,
-        }
-    }
-
-    fn provide(&mut self, var: Var, statements: &mut Vec<Stmt>) {
-        if !self.is_recomputed(var) {
-            self.saved.insert(var);
-            return;
-        }
-        let datum = self.definitions[&var].clone();
-        datum.operands().into_iter().for_each(|operand| self.provide(operand, statements));
-        statements.push(Stmt::Compute { out: var, datum });
-    }
-
-    /// Puts before each statement of the reverse sweep what it needs.
-    fn supply(&mut self, body: &mut Body) {
-        for mut statement in std::mem::take(&mut body.statements) {
-            if let Stmt::Pull(linear) = &statement {
-                linear.needs().into_iter().for_each(|var| self.provide(var, &mut body.statements));
-            }
-            statement.bodies_mut().into_iter().for_each(|inner| self.supply(inner));
-            body.statements.push(statement);
-        }
-    }
-
-    /// Gives a slot of `frame` to each datum that a body of the forward sweep must save.
-    fn save(&mut self, body: &mut Body, frame: Label) {
-        for mut statement in std::mem::take(&mut body.statements) {
-            let (mut inner, mut defined) = (frame, Vec::new());
-            match &statement {
-                Stmt::Compute { out, .. } => defined.push(*out),
-                Stmt::Linear(linear) => {
-                    // A pullback is saved where it is made.
-                    self.tables.slots.extend(linear.pullback().map(|pullback| (pullback, frame)));
-                    defined.extend(linear.defines().into_iter().filter(|var| Some(*var) != linear.pullback()));
-                }
-                Stmt::Mark { tag, .. } => drop(self.tables.slots.insert(*tag, frame)),
-                Stmt::Loop { label, count: Some(count), .. } => {
-                    self.tables.slots.insert(count.total, frame);
-                    inner = *label;
-                }
-                _ => {}
-            }
-            statement.bodies_mut().into_iter().for_each(|body| self.save(body, inner));
-            body.statements.push(statement);
-            for var in defined.into_iter().filter(|var| self.saved.contains(var)) {
-                self.tables.slots.insert(var, frame);
-                body.statements.push(Stmt::Save(var));
-            }
-        }
-    }
+/// Each linear statement of a body.
+fn linears(body: &Body) -> Vec<&Linear> {
+    let mut found = Vec::new();
+    body.walk(&mut |statement| found.extend(if let Stmt::Linear(linear) = statement { Some(linear) } else { None }));
+    found
 }

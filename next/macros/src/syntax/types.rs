@@ -3,14 +3,14 @@
 
 use super::forms::{self, bare};
 use crate::intrinsics;
-use crate::ir::Class;
+use crate::ir::{Class, Contents};
 use proc_macro2::Ident;
 use syn::{Expr, GenericArgument, Lit, PathArguments, Type, UnOp};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Ty {
     Float,
-    /// An integer, a `bool`, text, or a range of integers.
+    /// An integer, a `bool` or text.
     Plain,
     Ref(bool, Box<Ty>),
     Slice(Box<Ty>),
@@ -62,7 +62,8 @@ impl Ty {
                     ("bool" | "char" | "str" | "String", None) => Ty::Plain,
                     (name, None) if intrinsics::is_integer(name) => Ty::Plain,
                     ("Vec", Some(element)) => Ty::Vec(element),
-                    ("Box" | "Option" | "Range" | "RangeInclusive", Some(inner)) if inner.is_plain() => Ty::Plain,
+                    ("Box" | "Option", Some(inner)) if inner.is_plain() => Ty::Plain,
+                    ("Range" | "RangeInclusive", Some(inner)) if inner.is_plain() => Ty::Iterator(inner),
                     _ => Ty::Unknown,
                 }
             }
@@ -73,6 +74,7 @@ impl Ty {
     pub fn is_plain(&self) -> bool {
         match self {
             Ty::Plain => true,
+            Ty::Iterator(item) => **item == Ty::Plain,
             Ty::Ref(_, inner) | Ty::Slice(inner) | Ty::Array(inner) | Ty::Vec(inner) => inner.is_plain(),
             Ty::Tuple(parts) => parts.iter().all(Ty::is_plain),
             _ => false,
@@ -87,6 +89,19 @@ impl Ty {
             Ty::Slice(inner) | Ty::Array(inner) | Ty::Vec(inner) => inner.may_lend(),
             Ty::Tuple(parts) => parts.iter().any(Ty::may_lend),
             _ => !self.is_plain(),
+        }
+    }
+
+    pub fn contents(&self) -> Contents {
+        let has_numbers = |ty: &Ty| ty.contents() != Contents::Unknown;
+        match self {
+            Ty::Float | Ty::Plain => Contents::Numbers,
+            Ty::Ref(false, inner) if has_numbers(inner) => Contents::View,
+            Ty::Ref(_, inner) | Ty::Slice(inner) | Ty::Array(inner) | Ty::Vec(inner) if has_numbers(inner) => {
+                Contents::Numbers
+            }
+            Ty::Tuple(parts) if parts.iter().all(has_numbers) => Contents::Numbers,
+            _ => Contents::Unknown,
         }
     }
 
@@ -214,7 +229,7 @@ fn names_a_float(name: &Ident, context: &impl Context) -> bool {
 }
 
 /// Whether an index into a slice is one position. Only a variable or a call may be a range in disguise.
-fn is_integer(index: &Expr, context: &impl Context) -> bool {
+pub fn is_integer(index: &Expr, context: &impl Context) -> bool {
     matches!(index, Expr::Binary(_)) || *context.ty(index).peeled() == Ty::Plain
 }
 

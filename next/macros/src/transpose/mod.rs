@@ -4,7 +4,7 @@
 //! that led to them. The forward sweep gets the marks that this reads: which arm ran, how many iterations, and how far
 //! a body got before it was left.
 
-use crate::ir::{Body, Class, Count, Flag, Label, Linear, Program, Stmt, Tables, Test, Var};
+use crate::ir::{Body, Class, Flag, Label, Linear, Loop, Program, Stmt, Tables, Test, Var};
 use proc_macro2::Span;
 
 pub fn transpose(program: &mut Program) {
@@ -73,13 +73,18 @@ impl Pass<'_> {
                 forward.extend(taken.map(|tag| Stmt::Mark { tag, value: 0 }));
                 reversed
             }
-            Stmt::Loop { label, count, body, .. } => {
+            Stmt::Loop(Loop { label, total, body, .. }) => {
                 let reverse = self.body(body);
                 if reverse.is_empty() {
                     return vec![];
                 }
-                let count = *count.get_or_insert_with(|| Count { total: self.datum(), index: self.datum() });
-                vec![Stmt::Unloop { label: *label, count, body: Body::of(reverse) }]
+                vec![Stmt::Unloop {
+                    label: *label,
+                    total: *total.insert(self.datum()),
+                    column: false,
+                    is_early: false,
+                    body: Body::of(reverse),
+                }]
             }
             _ => vec![],
         }

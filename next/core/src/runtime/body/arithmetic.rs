@@ -3,7 +3,7 @@
 use crate::runtime::flag::{Flag, Inert, Or};
 use crate::runtime::memory::Ptr;
 use crate::runtime::mode::Mode;
-use crate::runtime::scalar::{Float, Jet, Num, Number, Rule};
+use crate::runtime::scalar::{Float, Jet, Num, Number, Rule, rules};
 use crate::runtime::shadow::{Keep, Real, Shadow, accumulate, keep};
 use crate::runtime::witness::Witness;
 
@@ -100,7 +100,7 @@ pub fn term<M: Mode, R: Rule, D: Scalar<M>>(
     argument: Ptr<D>,
 ) {
     let term = R::term(side, seed, at);
-    let term = if may_be_discarded && seed.is_zero() { Num::constant(0.0) } else { term };
+    let term = if may_be_discarded && seed.is_zero() { rules::discarded(term) } else { term };
     accumulate(argument, D::from_real(Real::from_adjoint(term)));
 }
 

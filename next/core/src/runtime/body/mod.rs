@@ -4,6 +4,7 @@ mod arithmetic;
 mod exits;
 mod phase;
 mod proofs;
+mod saving;
 mod variable;
 
 pub use arithmetic::{
@@ -12,6 +13,7 @@ pub use arithmetic::{
 pub use exits::{Try, branch, from_residual};
 pub use phase::{Given, Joint, absent, backwards, fresh, given, given_if, pop, pull, push, resume, supplied};
 pub use proofs::{decides, empty_vec, error, inspect, plain, plain_items, returns_loan, thaw};
+pub use saving::{column, filled, integer, known, put, reread, scaled, spare};
 pub use variable::{
     AnyKind, Canonical, Kind, Uncanonical, array_of, as_it_is, assign, capture, collapse, component, declare, end,
     expand, float_kind, gather, give_back, home, keep_if, leave, live, locate, tuple_of,

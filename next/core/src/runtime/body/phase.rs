@@ -12,6 +12,13 @@ use crate::runtime::witness::Witness;
 /// An input or an output of the phase that `F` stands for.
 pub struct Given<F: Flag, T>(F::Hold<T>);
 
+impl<F: Flag, T> Given<F, T> {
+    #[inline]
+    pub fn peek(&self) -> Option<&T> {
+        F::peek(&self.0)
+    }
+}
+
 #[inline]
 pub fn given<T>(value: T) -> Given<Yes, T> {
     Given(value)

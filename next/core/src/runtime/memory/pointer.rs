@@ -118,6 +118,14 @@ impl<S> Ptr<[S]> {
         self.0.len()
     }
 
+    /// The same pointer, which is known not to be null.
+    #[inline]
+    pub fn solid(self) -> Self {
+        // SAFETY: the caller knows that it is no constant's.
+        unsafe { core::hint::assert_unchecked(!self.is_null()) };
+        self
+    }
+
     #[inline]
     pub fn start(self) -> Ptr<S> {
         Ptr(self.0.cast())

@@ -24,3 +24,13 @@ impl<T: ?Sized> Seen<T> {
         unsafe { &*self.0 }
     }
 }
+
+impl<T> Seen<[T]> {
+    /// An element that was read before, with its bounds check.
+    #[inline]
+    pub fn element(&self, index: usize) -> &T {
+        debug_assert!(index < self.0.len());
+        // SAFETY: as in `get`, and the index was in bounds then.
+        unsafe { &*self.0.cast::<T>().add(index) }
+    }
+}

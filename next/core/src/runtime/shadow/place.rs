@@ -174,7 +174,7 @@ for_tuples!(tuple);
 
 /// A range of indices, with its end if that is not the slice's.
 #[derive(Clone, Copy)]
-pub struct Bounds(usize, Option<usize>);
+pub struct Bounds(pub usize, pub Option<usize>);
 
 /// An index, or a range of them, into the shadow `S`.
 pub trait Position<S: ?Sized>: Copy {

@@ -269,6 +269,8 @@ impl Lower<'_> {
         }
         let mut call = Call { plain, witness, has_closures, ..Call::new(callee, values, span) };
         call.accepts = call.inputs().iter().map(|input| input.map(|_| self.tables.flag())).collect();
+        let operands = method.map(|call| &*call.receiver).into_iter().chain(arguments.iter().copied());
+        call.stable = operands.map(|operand| self.stable_argument(operand)).collect();
         call.observed = self.is_observed.then(|| self.facts.call_proofs(expr).into_places());
         Atom::Var(self.define(Rhs::Call(Box::new(call)), self.facts.ty(expr).class(), NOTHING, span))
     }

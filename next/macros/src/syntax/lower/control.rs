@@ -1,17 +1,16 @@
-//! Branches, loops and jumps. Every jump becomes an exit from a labelled block.
+//! Branches and jumps. Every jump becomes an exit from a labelled block.
 
 use super::place::field;
 use super::{Jump, Lower, Target};
-use crate::ir::{Arm, Atom, Body, Callee, Class, Code, Expected, Label, Rhs, Stmt, Var};
+use crate::ir::{Arm, Atom, Body, Class, Code, Expected, Rhs, Stmt, Var};
 use crate::names;
-use crate::syntax::forms::{self, bare};
-use crate::syntax::fuse;
+use crate::syntax::forms;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Block, Expr, Pat};
 
 /// The conditions that `&&` joins.
-fn conjuncts(condition: &Expr) -> Vec<&Expr> {
+pub fn conjuncts(condition: &Expr) -> Vec<&Expr> {
     match condition {
         Expr::Binary(and) if matches!(and.op, BinOp::And(_)) => [conjuncts(&and.left), conjuncts(&and.right)].concat(),
         _ => vec![condition],
@@ -20,7 +19,7 @@ fn conjuncts(condition: &Expr) -> Vec<&Expr> {
 
 impl Lower<'_> {
     /// Makes the variable for the value of `expr`, which has several sources, and runs `lower` to fill it.
-    fn joined(&mut self, expr: &Expr, lower: impl FnOnce(&mut Self, Var, Option<Var>)) -> Atom {
+    pub(super) fn joined(&mut self, expr: &Expr, lower: impl FnOnce(&mut Self, Var, Option<Var>)) -> Atom {
         let out = self.temporary(self.facts.ty(expr).class(), expr.span());
         let is_active = self.facts.reaches(expr) || self.holds_functions(expr);
         let first = self.scope.statements.len();
@@ -74,7 +73,7 @@ impl Lower<'_> {
     }
 
     /// Runs `then` if all the conditions hold, with their bindings in scope, and otherwise goes on.
-    fn provided(&mut self, conditions: &[&Expr], then: &mut dyn FnMut(&mut Self)) {
+    pub(super) fn provided(&mut self, conditions: &[&Expr], then: &mut dyn FnMut(&mut Self)) {
         let Some((first, rest)) = conditions.split_first() else { return then(self) };
         let mut inner = |this: &mut Self| {
             this.provided(rest, then);
@@ -161,7 +160,7 @@ impl Lower<'_> {
         Atom::Constant(out.temporary().into_token_stream())
     }
 
-    fn exit(&mut self, target: &Target, value: Option<Atom>) -> Atom {
+    pub(super) fn exit(&mut self, target: &Target, value: Option<Atom>) -> Atom {
         let value = value.map(|value| self.yielded(target.out, value));
         self.push(Stmt::Exit { label: target.label, value });
         Atom::Never
@@ -221,149 +220,5 @@ impl Lower<'_> {
         let out = self.named(name, Class::Unknown, span);
         self.push(Stmt::Let { out, rhs: Rhs::Read(whole.then([field("Continue", 0)])), expected: Expected::Nothing });
         Atom::Var(out)
-    }
-
-    /// A loop whose iteration `lower` makes. It is given the block that ends the loop.
-    fn repeat(
-        &mut self,
-        name: Option<&syn::Label>,
-        (value, end): (Option<Var>, Target),
-        (label, header): (Label, Option<Code>),
-        lower: impl FnOnce(&mut Self, &Target),
-    ) {
-        let next = self.tables.label();
-        self.jumps.push(Jump {
-            name: name.map(|name| name.name.ident.clone()),
-            end: end.clone(),
-            next_iteration: Some(next),
-        });
-        let iteration = self.body(|this| {
-            lower(this, &end);
-            Atom::unit()
-        });
-        self.jumps.pop();
-        let body =
-            Body::of(vec![Stmt::Block { label: Some(next), out: None, expected: Expected::Nothing, body: iteration }]);
-        let tail = Some(if header.is_some() { Atom::unit() } else { Atom::Never });
-        let body = Body { statements: vec![Stmt::Loop { label, header, count: None, body }], tail };
-        self.push(Stmt::Block { label: Some(end.label), out: value, expected: end.expected, body });
-    }
-
-    fn unit_target(&mut self) -> (Option<Var>, Target) {
-        (None, Target { label: self.tables.label(), out: None, expected: Expected::Nothing })
-    }
-
-    fn iteration(&mut self, body: &Block) {
-        let value = self.statements(body, &Expected::Nothing, false);
-        let code = self.tables.code(&value);
-        self.push(Stmt::Opaque(quote!(let () = #code;)));
-    }
-
-    pub(super) fn endless(&mut self, expr: &Expr, endless: &syn::ExprLoop, expected: &Expected) -> Atom {
-        let first = self.scope.statements.len();
-        let value = self.joined(expr, |this, value, out| {
-            let (end, label) =
-                (Target { label: this.tables.label(), out, expected: expected.clone() }, this.tables.label());
-            this.repeat(endless.label.as_ref(), (Some(value), end), (label, None), |this, _| {
-                this.iteration(&endless.body)
-            });
-        });
-        let Stmt::Block { label: Some(label), body, .. } = &self.scope.statements[first] else { return value };
-        let mut has_value = None;
-        body.walk(&mut |inner| match inner {
-            Stmt::Exit { label: left, value } if left == label => has_value = Some(value.is_some()),
-            _ => {}
-        });
-        if has_value == Some(true) {
-            return value;
-        }
-        self.scope.statements.truncate(first + 1);
-        if has_value.is_some() { Atom::unit() } else { Atom::Never }
-    }
-
-    pub(super) fn while_loop(&mut self, repeated: &syn::ExprWhile) -> Atom {
-        let (end, label) = (self.unit_target(), self.tables.label());
-        self.repeat(repeated.label.as_ref(), end, (label, None), |this, end| {
-            let next = this.jumps.last().and_then(|jump| jump.next_iteration).expect("this loop is the innermost");
-            this.provided(&conjuncts(&repeated.cond), &mut |this| {
-                this.iteration(&repeated.body);
-                this.push(Stmt::Exit { label: next, value: None });
-            });
-            this.exit(end, None);
-        });
-        Atom::unit()
-    }
-
-    pub(super) fn for_loop(&mut self, each: &syn::ExprForLoop) -> Atom {
-        let sources = fuse::sources(each);
-        let (end, label) = (self.unit_target(), self.tables.label());
-        let iterators: Vec<Atom> = sources.iter().map(|(_, source)| self.iterator(source)).collect();
-        if iterators.iter().all(|iterator| iterator.var().is_none()) {
-            let mut pairs = sources
-                .iter()
-                .zip(&iterators)
-                .map(|((pattern, _), iterator)| (quote!(#pattern), self.tables.code(iterator)));
-            let first = pairs.next().expect("a loop has a source");
-            let (pattern, zipped) =
-                pairs.fold(first, |(p, a), (q, b)| (quote!((#p, #q)), quote!(::core::iter::zip(#a, #b))));
-            self.repeat(each.label.as_ref(), end, (label, Some(quote!(#pattern in #zipped))), |this, _| {
-                for (pattern, source) in &sources {
-                    let item = this.scrutinee_of(Code::new(), None, this.facts.ty(source).item(), source.span());
-                    this.bound(pattern, pattern, &item);
-                }
-                this.iteration(&each.body);
-            });
-            return Atom::unit();
-        }
-        self.repeat(each.label.as_ref(), end, (label, None), |this, end| {
-            for ((pattern, source), iterator) in sources.iter().zip(&iterators) {
-                let (span, code) = (source.span(), this.tables.code(iterator));
-                let next = match iterator.var() {
-                    Some(iterator) => {
-                        let callee = Callee::Next { iterator, pins: this.tables.flag() };
-                        Atom::Var(this.call(callee, vec![], Class::Unknown, span))
-                    }
-                    None => {
-                        this.constant(quote!(::core::iter::Iterator::next(&mut #code)), false, &Expected::Nothing, span)
-                    }
-                };
-                let (source_code, otherwise) = (this.tables.code(&next), this.body(|this| this.exit(end, None)));
-                this.push(Stmt::Bind {
-                    pattern: quote!(::core::option::Option::Some(#pattern)),
-                    source: source_code,
-                    otherwise,
-                });
-                let item = this.scrutinee_of(Code::new(), next.var(), this.facts.ty(source).item(), span);
-                this.bound(pattern, pattern, &item);
-            }
-            this.iteration(&each.body);
-        });
-        Atom::unit()
-    }
-
-    /// `IntoIterator::into_iter(source)`
-    fn iterator(&mut self, source: &Expr) -> Atom {
-        self.scope.has_temporaries = true;
-        let is_active = self.facts.taint.reaches_items(self.facts.scopes, source);
-        let value = if is_active { self.operand(source, &Expected::Nothing, true) } else { self.observe(source) };
-        if value.var().is_none() || !is_active {
-            let code = self.tables.code(&value);
-            let iterator =
-                quote_spanned!(names::reported_at(source.span())=> ::core::iter::IntoIterator::into_iter(#code));
-            let iterator = self.constant(iterator, false, &Expected::Nothing, source.span());
-            if self.facts.touches(source) && !matches!(bare(source), Expr::Range(_)) {
-                let code = self.tables.code(&iterator);
-                self.push(Stmt::Opaque(
-                    quote_spanned!(names::reported_at(source.span())=> __rt::body::plain_items(&#code);),
-                ));
-            }
-            return iterator;
-        }
-        Atom::Var(self.call(
-            Callee::Intrinsic(quote!(runtime::call::iterate)),
-            vec![value],
-            Class::Unknown,
-            source.span(),
-        ))
     }
 }

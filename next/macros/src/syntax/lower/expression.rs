@@ -3,7 +3,7 @@
 use super::Lower;
 use super::place;
 use crate::intrinsics::{self, Macro};
-use crate::ir::{Atom, Callee, Class, Code, Expected, Place, Rhs, Step, Stmt};
+use crate::ir::{Atom, Callee, Class, Code, Expected, Origin, Place, Rhs, Step, Stmt};
 use crate::names;
 use crate::syntax::forms::{self, bare};
 use crate::syntax::opaque;
@@ -277,13 +277,14 @@ impl Lower<'_> {
             side += 1;
             if name == "powi" && side == 2 { this.observe(operand) } else { this.number(operand, can_defer) }
         });
-        self.apply(name, arguments, span, primal)
+        let origins = operands.iter().map(|operand| self.origin(operand)).collect();
+        self.apply(name, (arguments, origins), span, primal)
     }
 
     pub(super) fn apply(
         &mut self,
         name: &str,
-        arguments: Vec<Atom>,
+        (arguments, origins): (Vec<Atom>, Vec<Origin>),
         span: Span,
         primal: impl FnOnce(&[Code]) -> Code,
     ) -> Atom {
@@ -292,7 +293,7 @@ impl Lower<'_> {
             return self.constant(code, false, NOTHING, span);
         }
         let scalar = intrinsics::scalar(name).expect("the caller found the rule");
-        Atom::Var(self.define(Rhs::Scalar { scalar, arguments, code }, Class::Float, NOTHING, span))
+        Atom::Var(self.define(Rhs::Scalar { scalar, arguments, origins, code }, Class::Float, NOTHING, span))
     }
 
     fn binary(&mut self, expr: &Expr, binary: &syn::ExprBinary) -> Atom {
@@ -327,7 +328,12 @@ impl Lower<'_> {
         let (ty, span) = (&cast.ty, cast.span());
         if class == Class::Float && self.facts.reaches(&cast.expr) {
             let operand = self.value(&cast.expr, NOTHING);
-            return self.apply("as", vec![operand], span, |operand| quote!(#(#operand)* as #ty));
+            return self.apply(
+                "as",
+                (vec![operand], vec![Origin::Unknown]),
+                span,
+                |operand| quote!(#(#operand)* as #ty),
+            );
         }
         if class == Class::Float || crate::syntax::holds_no_float(ty) {
             let operand = self.observe(&cast.expr);

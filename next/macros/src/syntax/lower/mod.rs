@@ -5,8 +5,11 @@ mod call;
 mod closure;
 mod control;
 mod expression;
+mod loops;
+mod origins;
 mod pattern;
 mod place;
+mod sources;
 mod statement;
 
 use super::Source;
@@ -54,6 +57,7 @@ struct Lower<'a> {
     /// Where `return` goes. Its label is that of the present function or closure.
     function: Target,
     jumps: Vec<Jump>,
+    origins: origins::Origins,
     /// How many closures are around.
     closures: usize,
     /// Whether the present value is only looked at, so that a callee needs no derivative.
@@ -64,8 +68,19 @@ pub fn function(source: &Source, facts: Facts, errors: &mut Errors) -> Program {
     let mut tables = Tables::default();
     let function = Target { label: tables.label(), out: None, expected: Expected::Nothing };
     let (vars, scope) = (HashMap::new(), Scope::default());
-    let mut lower =
-        Lower { source, facts, errors, tables, vars, scope, function, jumps: vec![], closures: 0, is_observed: false };
+    let mut lower = Lower {
+        source,
+        facts,
+        errors,
+        tables,
+        vars,
+        scope,
+        function,
+        jumps: vec![],
+        origins: Default::default(),
+        closures: 0,
+        is_observed: false,
+    };
     let parameters =
         source.parameters.iter().map(|parameter| (&parameter.pattern, Some(&parameter.ty), parameter.is_const));
     let main = lower.function(parameters.collect(), Some(&source.output), |lower, expected| {
@@ -101,7 +116,8 @@ impl Lower<'_> {
         let result =
             self.tables.variable(self.function.label, class(output), output.map_or(Span::call_site(), Spanned::span));
         self.function = Target { label: self.function.label, out: Some(result), expected: expected_type(output) };
-        let mut vars = Vec::new();
+        let (mut vars, outer_loops) =
+            (Vec::new(), std::mem::replace(&mut self.origins.loops, vec![self.function.label]));
         let body = self.body(|this| {
             for (index, (pattern, _, is_const)) in parameters.into_iter().enumerate() {
                 let name = argument(index).into_token_stream();
@@ -116,6 +132,7 @@ impl Lower<'_> {
             let value = lower_body(this, &expected);
             this.yielded(Some(result), value)
         });
+        self.origins.loops = outer_loops;
         Function { label: self.function.label, parameters: vars, result, body, reverse: Body::default() }
     }
 
@@ -139,6 +156,7 @@ impl Lower<'_> {
         let binding = &self.facts.scopes[id];
         let var = self.named(binding.name.to_token_stream(), binding.ty.class(), binding.name.span());
         self.tables[var].is_mutable = binding.is_mutable;
+        self.tables[var].contents = binding.ty.contents();
         self.vars.insert(id, var);
         var
     }

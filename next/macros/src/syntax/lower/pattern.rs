@@ -174,6 +174,7 @@ impl Lower<'_> {
 
     /// Defines the shadows of what `pattern` has just bound. `case` is the alternative of it that matched.
     pub(super) fn bound(&mut self, pattern: &Pat, case: &Pat, source: &Scrutinee) {
+        self.note_levels(pattern);
         // A capitalised name in a pattern was taken for a constant. If it is a variable, this fails to compile.
         for name in forms::identifiers(pattern) {
             let ident = &name.ident;
@@ -276,7 +277,7 @@ impl Lower<'_> {
                     let position = match rest {
                         Some(rest) if index == rest => Position::Middle(rest, count - rest - 1),
                         Some(rest) if index > rest => Position::FromEnd(count - index),
-                        _ => Position::Code(quote!(#index)),
+                        _ => Position::Index(crate::ir::Int::Literal(index)),
                     };
                     inside(self, part, Step::Element(position));
                 }

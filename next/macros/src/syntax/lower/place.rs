@@ -1,7 +1,7 @@
 //! Places: variables, and the fields, elements and targets in them.
 
 use super::Lower;
-use crate::ir::{Atom, Class, Code, Expected, Place, Position, Rhs, Step, Stmt};
+use crate::ir::{Atom, Class, Code, Expected, Int, Place, Position, Rhs, Step, Stmt};
 use crate::syntax::forms::{self, bare};
 use crate::syntax::types::Ty;
 use proc_macro2::Span;
@@ -36,7 +36,7 @@ pub fn member(variant: &str, member: &Member) -> Step {
 }
 
 pub fn element(index: usize) -> Step {
-    Step::Element(Position::Code(quote!(#index)))
+    Step::Element(Position::Index(Int::Literal(index)))
 }
 
 /// The dereferences that Rust inserts before a field or an index of a `ty`.
@@ -81,7 +81,7 @@ impl Lower<'_> {
                 let (base, ty) = (self.place(&access.expr, lends), self.facts.ty(&access.expr));
                 let (index, code) = (self.index(&access.index), &base.code);
                 let steps = match ty.element() {
-                    Some(_) => [peel(&ty), vec![Step::Element(Position::Code(index.clone()))]].concat(),
+                    Some(_) => [peel(&ty), vec![Step::Element(self.position(&access.index, &index))]].concat(),
                     None => vec![Step::Seek { base: code.clone(), index: index.clone(), lends }],
                 };
                 let mut brackets = proc_macro2::Group::new(proc_macro2::Delimiter::Bracket, index);

@@ -96,6 +96,7 @@ impl Lower<'_> {
     fn local(&mut self, statement: &syn::Stmt, local: &syn::Local) {
         let (pattern, ty) = forms::untyped(&local.pat);
         let active = self.active_bindings(pattern);
+        self.note_bindings(pattern, local.init.as_ref().map(|init| &*init.expr));
         let is_involved = local.init.as_ref().is_some_and(|init| self.involves(&init.expr));
         let Some(init) = local
             .init
@@ -294,7 +295,12 @@ impl Lower<'_> {
         let code = quote!(#old_code #plain_op __rt::body::float(&#value_code));
         let scalar = intrinsics::scalar(symbol).expect("every operator has a rule");
         let new = self.define(
-            Rhs::Scalar { scalar, arguments: vec![old, value], code },
+            Rhs::Scalar {
+                scalar,
+                arguments: vec![old, value],
+                origins: vec![Default::default(), self.origin(&binary.right)],
+                code,
+            },
             Class::Float,
             &Expected::Nothing,
             op.span(),

@@ -1,0 +1,113 @@
+//! The ways in which a sweep saves less.
+
+use super::phase::Given;
+use crate::runtime::flag::{And, Flag};
+use crate::runtime::memory::{Ptr, Seen, Tape};
+use crate::runtime::mode::Mode;
+use crate::runtime::scalar::{Jet, Num, Number};
+use crate::runtime::shadow::{Real, Shadow};
+use crate::runtime::witness::Witness;
+
+/// An operand of an index.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is part of an index into an active slice, and is no `usize`",
+    note = "compute the index in a `let` of its own"
+)]
+pub trait Integer {
+    fn get(&self) -> usize;
+}
+
+impl Integer for usize {
+    #[inline]
+    fn get(&self) -> usize {
+        *self
+    }
+}
+
+impl<T: Integer> Integer for &T {
+    #[inline]
+    fn get(&self) -> usize {
+        T::get(self)
+    }
+}
+
+#[inline]
+pub fn integer(value: &impl Integer) -> usize {
+    value.get()
+}
+
+/// A float is read again if its slice is stable, and it has no tangents to go with it.
+type Rereads<M, Stable> = And<<<M as Mode>::Jet as Jet>::IsEmpty, Stable>;
+type Spare<M, Stable> = <Rereads<M, Stable> as Flag>::Unless<Num<<M as Mode>::Jet>>;
+
+#[inline]
+pub fn spare<M: Mode, Stable: Flag>(_: Witness<M>, _: Stable, num: Num<M::Jet>) -> Spare<M, Stable> {
+    <Rereads<M, Stable>>::unless(num)
+}
+
+#[inline]
+pub fn reread<M: Mode, Stable: Flag, T: Number>(
+    _: Witness<M>,
+    _: Stable,
+    spare: Spare<M, Stable>,
+    view: Seen<[T]>,
+    index: usize,
+) -> Num<M::Jet> {
+    <Rereads<M, Stable>>::otherwise(spare).unwrap_or_else(|| Num::constant(view.element(index).widen()))
+}
+
+/// The frames of a loop, in room that was taken for them all at once.
+#[derive(Clone, Copy)]
+pub struct Column<T> {
+    frames: Ptr<[T]>,
+    pub count: usize,
+}
+
+#[inline]
+pub fn column<M: Mode, T>(
+    tape: &mut Tape<M>,
+    _: Witness<M>,
+    _: Witness<T>,
+    is_taped: bool,
+    items: &impl Iterator,
+) -> Ptr<[T]> {
+    let bound = || items.size_hint().1.expect("one of the loop's sources is finite");
+    tape.reserve(if M::REVERSE && is_taped && size_of::<T>() > 0 { bound() } else { 0 })
+}
+
+#[inline]
+pub fn put<M: Mode, T>(_: Witness<M>, frames: Ptr<[T]>, index: usize, frame: T) {
+    if M::REVERSE && size_of::<T>() > 0 {
+        assert!(index < frames.len(), "cotangent: an iterator gave more items than its `size_hint` allows");
+        frames.solid().at(index).set(frame);
+    }
+}
+
+#[inline]
+pub fn filled<T>(frames: Ptr<[T]>, count: usize) -> Column<T> {
+    Column { frames, count }
+}
+
+impl<T: Copy> Column<T> {
+    #[inline]
+    pub fn get(self, index: usize) -> T {
+        let place = if size_of::<T>() > 0 { self.frames.solid().at(index) } else { self.frames.solid().start() };
+        place.get().expect("a column is not null")
+    }
+
+    #[inline]
+    pub fn free<M>(self, tape: &mut Tape<M>) {
+        tape.vacate::<T>(self.frames.len());
+    }
+}
+
+/// The seed of a function that returns a float, if it is known before its forward sweep.
+#[inline]
+pub fn known<F: Flag, M: Mode>(seed: &Given<F, Real<M>>) -> Real<M> {
+    seed.peek().copied().unwrap_or(Real::ZERO)
+}
+
+#[inline]
+pub fn scaled<M: Mode>(seed: Real<M>, factor: f64) -> Real<M> {
+    Real::from_adjoint(seed.seed() * Num::constant(factor))
+}

@@ -1,0 +1,122 @@
+//! Which data are computed again, and which are saved.
+
+use super::Definitions;
+use super::levels::Levels;
+use crate::ir::{Body, Datum, Function, Label, Loop, Position, Stmt, Storage, Tables, Var};
+use std::collections::BTreeSet;
+
+pub fn choose(
+    function: &mut Function,
+    tables: &mut Tables,
+    definitions: &Definitions,
+    levels: &Levels,
+    recompute: bool,
+) {
+    let mut pass = Pass { tables, owner: function.label, definitions, levels, recompute, saved: BTreeSet::new() };
+    pass.supply(&mut function.reverse);
+    pass.save(&mut function.body, function.label);
+}
+
+struct Pass<'a> {
+    tables: &'a mut Tables,
+    owner: Label,
+    definitions: &'a Definitions,
+    levels: &'a Levels,
+    recompute: bool,
+    saved: BTreeSet<Var>,
+}
+
+impl Pass<'_> {
+    /// Whether a pointer is sure to lead out of the variables, so that it is the same in both sweeps.
+    fn is_remote(&self, var: Var) -> bool {
+        match self.definitions.get(&var) {
+            Some(Datum::Follow { loads: true, .. }) => true,
+            Some(Datum::Root(root)) => {
+                self.tables[*root].owner != self.owner || self.tables[*root].storage == Storage::Captured
+            }
+            Some(datum) => datum.operands().first().is_some_and(|place| self.is_remote(*place)),
+            None => false,
+        }
+    }
+
+    /// How many data must be saved at `level` for this one.
+    fn cost(&self, var: Var, level: Label) -> usize {
+        match self.is_recomputed(var) {
+            true => self.operands_cost(var, level),
+            false => usize::from(self.levels[&var] == level),
+        }
+    }
+
+    fn operands_cost(&self, var: Var, level: Label) -> usize {
+        self.definitions[&var].operands().into_iter().map(|operand| self.cost(operand, level)).sum()
+    }
+
+    fn is_recomputed(&self, var: Var) -> bool {
+        let Some(datum) = self.definitions.get(&var) else { return false };
+        match datum {
+            Datum::Root(_) => !self.is_remote(var),
+            Datum::Follow { loads, .. } => !loads,
+            Datum::Through { .. } | Datum::Field { .. } | Datum::Literal(_) => true,
+            Datum::Element { .. } => {
+                !self.is_remote(var) || (self.recompute && self.operands_cost(var, self.levels[&var]) <= 1)
+            }
+            Datum::Position { position: Position::Code(_), .. } => false,
+            Datum::Position { .. } => self.recompute && self.operands_cost(var, self.levels[&var]) <= 1,
+            // Of a single float, the view and the index cost more than it does.
+            Datum::Reread { view, position, .. } => {
+                self.recompute && self.cost(*view, self.levels[&var]) + self.cost(*position, self.levels[&var]) == 0
+            }
+            Datum::Num { .. } | Datum::Integer { .. } | Datum::View { .. } | Datum::Spare { .. } | Datum::Key(_) => {
+                false
+            }
+        }
+    }
+
+    fn provide(&mut self, var: Var, statements: &mut Vec<Stmt>) {
+        if !self.is_recomputed(var) {
+            self.saved.insert(var);
+            return;
+        }
+        let datum = self.definitions[&var].clone();
+        datum.operands().into_iter().for_each(|operand| self.provide(operand, statements));
+        statements.push(Stmt::Compute { out: var, datum });
+    }
+
+    /// Puts before each statement of the reverse sweep what it needs.
+    fn supply(&mut self, body: &mut Body) {
+        for mut statement in std::mem::take(&mut body.statements) {
+            if let Stmt::Pull(linear) = &statement {
+                linear.needs().into_iter().for_each(|var| self.provide(var, &mut body.statements));
+            }
+            statement.bodies_mut().into_iter().for_each(|inner| self.supply(inner));
+            body.statements.push(statement);
+        }
+    }
+
+    /// Gives a slot to each datum that a body of the forward sweep must save. `frame` is the innermost.
+    fn save(&mut self, body: &mut Body, frame: Label) {
+        for mut statement in std::mem::take(&mut body.statements) {
+            let (mut inner, mut defined) = (frame, Vec::new());
+            match &statement {
+                Stmt::Compute { out, .. } => defined.push(*out),
+                Stmt::Linear(linear) => {
+                    // A pullback is saved where it is made.
+                    self.tables.slots.extend(linear.pullback().map(|pullback| (pullback, frame)));
+                    defined.extend(linear.defines().into_iter().filter(|var| Some(*var) != linear.pullback()));
+                }
+                Stmt::Mark { tag, .. } => drop(self.tables.slots.insert(*tag, frame)),
+                Stmt::Loop(Loop { label, total: Some(total), .. }) => {
+                    self.tables.slots.insert(*total, frame);
+                    inner = *label;
+                }
+                _ => {}
+            }
+            statement.bodies_mut().into_iter().for_each(|body| self.save(body, inner));
+            body.statements.push(statement);
+            for var in defined.into_iter().filter(|var| self.saved.contains(var)) {
+                self.tables.slots.insert(var, self.levels[&var]);
+                body.statements.push(Stmt::Save(var));
+            }
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Loops.
+
+use super::control::conjuncts;
+use super::sources::Source;
+use super::{Jump, Lower, Target};
+use crate::ir::{Atom, Body, Callee, Class, Code, Expected, Label, Loop, Rhs, Stmt, Var};
+use crate::names;
+use crate::syntax::forms::bare;
+use crate::syntax::fuse;
+use proc_macro2::Span;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Block, Expr, Pat};
+
+impl Lower<'_> {
+    /// A loop whose iteration `lower` makes. It is given the block that ends the loop.
+    fn repeat(
+        &mut self,
+        name: Option<&syn::Label>,
+        (value, end): (Option<Var>, Target),
+        (label, header, is_bounded): (Label, Option<(Code, Code)>, bool),
+        lower: impl FnOnce(&mut Self, &Target),
+    ) {
+        let next = self.tables.label();
+        self.jumps.push(Jump {
+            name: name.map(|name| name.name.ident.clone()),
+            end: end.clone(),
+            next_iteration: Some(next),
+        });
+        self.origins.loops.push(label);
+        let iteration = self.body(|this| {
+            lower(this, &end);
+            Atom::unit()
+        });
+        self.origins.loops.pop();
+        self.jumps.pop();
+        let body =
+            Body::of(vec![Stmt::Block { label: Some(next), out: None, expected: Expected::Nothing, body: iteration }]);
+        let tail = Some(if header.is_some() { Atom::unit() } else { Atom::Never });
+        let body = Body {
+            statements: vec![Stmt::Loop(Loop {
+                label,
+                header,
+                is_bounded,
+                body,
+                total: None,
+                column: false,
+                early: None,
+            })],
+            tail,
+        };
+        self.push(Stmt::Block { label: Some(end.label), out: value, expected: end.expected, body });
+    }
+
+    fn unit_target(&mut self) -> (Option<Var>, Target) {
+        (None, Target { label: self.tables.label(), out: None, expected: Expected::Nothing })
+    }
+
+    fn iteration(&mut self, body: &Block) {
+        let value = self.statements(body, &Expected::Nothing, false);
+        let code = self.tables.code(&value);
+        self.push(Stmt::Opaque(quote!(let () = #code;)));
+    }
+
+    pub(super) fn endless(&mut self, expr: &Expr, endless: &syn::ExprLoop, expected: &Expected) -> Atom {
+        let first = self.scope.statements.len();
+        let value = self.joined(expr, |this, value, out| {
+            let (end, label) =
+                (Target { label: this.tables.label(), out, expected: expected.clone() }, this.tables.label());
+            this.repeat(endless.label.as_ref(), (Some(value), end), (label, None, false), |this, _| {
+                this.iteration(&endless.body)
+            });
+        });
+        let Stmt::Block { label: Some(label), body, .. } = &self.scope.statements[first] else { return value };
+        let mut has_value = None;
+        body.walk(&mut |inner| match inner {
+            Stmt::Exit { label: left, value } if left == label => has_value = Some(value.is_some()),
+            _ => {}
+        });
+        if has_value == Some(true) {
+            return value;
+        }
+        self.scope.statements.truncate(first + 1);
+        if has_value.is_some() { Atom::unit() } else { Atom::Never }
+    }
+
+    pub(super) fn while_loop(&mut self, repeated: &syn::ExprWhile) -> Atom {
+        let (end, label) = (self.unit_target(), self.tables.label());
+        self.repeat(repeated.label.as_ref(), end, (label, None, false), |this, end| {
+            let next = this.jumps.last().and_then(|jump| jump.next_iteration).expect("this loop is the innermost");
+            this.provided(&conjuncts(&repeated.cond), &mut |this| {
+                this.iteration(&repeated.body);
+                this.push(Stmt::Exit { label: next, value: None });
+            });
+            this.exit(end, None);
+        });
+        Atom::unit()
+    }
+
+    pub(super) fn for_loop(&mut self, each: &syn::ExprForLoop) -> Atom {
+        let (end, label) = (self.unit_target(), self.tables.label());
+        let sources: Vec<(&Pat, &Expr, Source)> = fuse::sources(each)
+            .into_iter()
+            .map(|(pattern, source)| (pattern, source, self.source(source, label)))
+            .collect();
+        // Where each item's shadow follows from the number of its iteration, the loop is the plain one.
+        let is_counted = sources.iter().all(|(_, _, source)| source.iterator.var().is_none());
+        let pairs = sources.iter().map(|(pattern, _, source)| (quote!(#pattern), self.tables.code(&source.iterator)));
+        let header =
+            pairs.reduce(|(p, a), (q, b)| (quote!((#p, #q)), quote!(::core::iter::zip(#a, #b)))).filter(|_| is_counted);
+        let is_bounded = is_counted && sources.iter().any(|(_, _, source)| source.is_bounded);
+        self.repeat(each.label.as_ref(), end, (label, header, is_bounded), |this, end| {
+            for (pattern, expr, source) in &sources {
+                let mut item = (!is_counted).then(|| this.draw(pattern, &source.iterator, end, expr.span())).flatten();
+                if let Some(place) = source.item.clone() {
+                    let (out, rhs) = (
+                        this.named(Code::new(), Class::Reference, expr.span()),
+                        Rhs::Borrow { place, is_mutable: source.lends },
+                    );
+                    this.push(Stmt::Let { out, rhs, expected: Expected::Nothing });
+                    item = Some(out);
+                }
+                this.note_item(pattern, expr, source);
+                let item = this.scrutinee_of(Code::new(), item, this.facts.ty(expr).item(), expr.span());
+                this.bound(pattern, pattern, &item);
+            }
+            this.iteration(&each.body);
+        });
+        Atom::unit()
+    }
+
+    /// `let Some(pattern) = iterator.next() else { break };`. It returns the variable of the item's shadow.
+    fn draw(&mut self, pattern: &Pat, iterator: &Atom, end: &Target, span: Span) -> Option<Var> {
+        let code = self.tables.code(iterator);
+        let next = match iterator.var() {
+            Some(iterator) => {
+                let callee = Callee::Next { iterator, pins: self.tables.flag() };
+                Atom::Var(self.call(callee, vec![], Class::Unknown, span))
+            }
+            None => self.constant(quote!(::core::iter::Iterator::next(&mut #code)), false, &Expected::Nothing, span),
+        };
+        let (source, otherwise) = (self.tables.code(&next), self.body(|this| this.exit(end, None)));
+        self.push(Stmt::Bind { pattern: quote!(::core::option::Option::Some(#pattern)), source, otherwise });
+        next.var()
+    }
+
+    /// `IntoIterator::into_iter(source)`
+    pub(super) fn iterator(&mut self, source: &Expr) -> Atom {
+        self.scope.has_temporaries = true;
+        let is_active = self.facts.taint.reaches_items(self.facts.scopes, source);
+        let value = if is_active { self.operand(source, &Expected::Nothing, true) } else { self.observe(source) };
+        if value.var().is_none() || !is_active {
+            let code = self.tables.code(&value);
+            let iterator =
+                quote_spanned!(names::reported_at(source.span())=> ::core::iter::IntoIterator::into_iter(#code));
+            let iterator = self.constant(iterator, false, &Expected::Nothing, source.span());
+            if self.facts.touches(source) && !matches!(bare(source), Expr::Range(_)) {
+                let code = self.tables.code(&iterator);
+                self.push(Stmt::Opaque(
+                    quote_spanned!(names::reported_at(source.span())=> __rt::body::plain_items(&#code);),
+                ));
+            }
+            return iterator;
+        }
+        Atom::Var(self.call(
+            Callee::Intrinsic(quote!(runtime::call::iterate)),
+            vec![value],
+            Class::Unknown,
+            source.span(),
+        ))
+    }
+}

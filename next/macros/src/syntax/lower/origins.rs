@@ -1,0 +1,214 @@
+//! What syntax shows of where indices and floats come from, so that the reverse sweep need not be given each one.
+//!
+//! A value's *level* is the innermost loop, or else the function, in whose iterations it may differ.
+
+use super::Lower;
+use super::sources::Source;
+use crate::intrinsics;
+use crate::ir::{Code, Flag, Int, Label, Origin, Position};
+use crate::syntax::forms::{self, bare};
+use crate::syntax::scopes::Id;
+use crate::syntax::types::{self, Ty};
+use quote::quote;
+use std::collections::HashMap;
+use syn::{Expr, Lit, Pat, RangeLimits, UnOp};
+
+#[derive(Default)]
+pub struct Origins {
+    /// The present function, and the loops in it that are around.
+    pub loops: Vec<Label>,
+    levels: HashMap<Id, Label>,
+    numbers: HashMap<Id, Int>,
+    /// For a float, or a reference to one.
+    floats: HashMap<Id, Origin>,
+    stable: HashMap<Id, Flag>,
+}
+
+impl Origins {
+    pub fn innermost(&self) -> Label {
+        *self.loops.last().expect("there is a function around")
+    }
+}
+
+impl Lower<'_> {
+    pub(super) fn note_levels(&mut self, pattern: &Pat) {
+        let level = self.origins.innermost();
+        self.origins.levels.extend(self.facts.scopes.bound_by(pattern).into_iter().map(|id| (id, level)));
+    }
+
+    /// The one variable that a pattern gives the whole value, or the target of a reference.
+    fn sole_binding(&self, pattern: &Pat) -> Option<Id> {
+        match forms::untyped(pattern).0 {
+            Pat::Reference(reference) => self.sole_binding(&reference.pat),
+            Pat::Ident(name) if name.subpat.is_none() && name.mutability.is_none() => self.facts.scopes.declared(name),
+            _ => None,
+        }
+    }
+
+    fn note_stable(&mut self, pattern: &Pat, source: &Expr) {
+        let (scopes, Some(flag)) = (self.facts.scopes, self.stable(source)) else { return };
+        let is_shared = |id: &Id| matches!(scopes[*id].ty, Ty::Ref(false, _)) && !scopes[*id].is_mutable;
+        self.origins.stable.extend(scopes.bound_by(pattern).into_iter().filter(is_shared).map(|id| (id, flag.clone())));
+    }
+
+    pub(super) fn note_bindings(&mut self, pattern: &Pat, init: Option<&Expr>) {
+        self.note_levels(pattern);
+        let Some(init) = init else { return };
+        self.note_stable(pattern, init);
+        // Only what fusion wrote is carried over: its formulas name no variable that could be hidden later.
+        let copied = forms::parent(init).filter(|_| matches!(bare(init), Expr::Unary(_))).unwrap_or(init);
+        if let (Some(id), Some((from, _))) = (self.sole_binding(pattern), self.facts.scopes.named(copied)) {
+            let Origins { numbers, floats, .. } = &mut self.origins;
+            numbers.extend(numbers.get(&from).cloned().map(|number| (id, number)));
+            floats.extend(floats.get(&from).cloned().map(|origin| (id, origin)));
+        }
+    }
+
+    pub(super) fn note_item(&mut self, pattern: &Pat, expr: &Expr, source: &Source) {
+        self.note_stable(pattern, expr);
+        if let Some(id) = self.sole_binding(pattern) {
+            self.origins.numbers.extend(source.number.clone().map(|number| (id, number)));
+            self.origins.floats.insert(id, source.origin.clone());
+        }
+    }
+
+    /// The variable that an expression names, if it belongs to the present function.
+    fn own_variable(&self, expr: &Expr) -> Option<Id> {
+        self.facts.scopes.named(expr).map(|(id, _)| id).filter(|id| self.facts.scopes[*id].closures == self.closures)
+    }
+
+    /// Whether what an expression borrows outlasts the reverse sweep unchanged, if that can be so.
+    pub(super) fn stable(&self, expr: &Expr) -> Option<Flag> {
+        match bare(expr) {
+            Expr::Reference(borrow) => self.stable(forms::parent(&borrow.expr)?),
+            Expr::MethodCall(call) if self.facts.ty(&call.receiver).element().is_some() => {
+                intrinsics::shares_a_slice(&call.method.to_string())
+                    .then(|| self.stable(&call.receiver))?
+                    .filter(|_| call.method != "to_vec")
+            }
+            Expr::Path(_) => {
+                let id = self.own_variable(expr)?;
+                let binding = &self.facts.scopes[id];
+                let is_shared = matches!(binding.ty, Ty::Ref(false, _)) && !binding.is_mutable;
+                binding
+                    .parameter
+                    .filter(|_| is_shared)
+                    .map(Flag::Stable)
+                    .or_else(|| self.origins.stable.get(&id).cloned())
+            }
+            other => self.stable(forms::parent(other)?),
+        }
+    }
+
+    /// The same for an argument or a receiver, which the callee may be given a reference to.
+    pub(super) fn stable_argument(&self, expr: &Expr) -> Flag {
+        self.stable(expr).filter(|_| self.facts.ty(expr) != Ty::Float).unwrap_or(Flag::Known(false))
+    }
+
+    /// The level of an expression that has no effects, and reads nothing that can change.
+    fn level(&self, expr: &Expr) -> Option<Label> {
+        let (scopes, function) = (self.facts.scopes, self.origins.loops[0]);
+        match bare(expr) {
+            Expr::Lit(_) => Some(function),
+            Expr::Path(_) => match scopes.named(expr) {
+                Some((id, _)) if !scopes[id].is_mutable && !scopes[id].may_lend => Some(
+                    self.origins
+                        .levels
+                        .get(&id)
+                        .copied()
+                        .filter(|level| self.origins.loops.contains(level))
+                        .unwrap_or(function),
+                ),
+                _ => None,
+            },
+            // A `Deref` or an operator of the user's may have effects, so only known types are looked into.
+            Expr::Cast(cast) => self.level(&cast.expr),
+            Expr::Unary(unary) if self.facts.ty(expr) != Ty::Unknown => self.level(&unary.expr),
+            Expr::Binary(binary) if self.facts.ty(expr) != Ty::Unknown => {
+                Some(self.level(&binary.left)?.max(self.level(&binary.right)?))
+            }
+            Expr::MethodCall(call) if call.method == "len" && self.facts.ty(&call.receiver).element().is_some() => {
+                self.level(&call.receiver)
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn literal(&self, expr: &Expr) -> Option<Int> {
+        let Expr::Lit(syn::ExprLit { lit: Lit::Int(number), .. }) = bare(expr) else { return None };
+        number.base10_parse().ok().map(Int::Literal)
+    }
+
+    fn formula(&self, expr: &Expr) -> Option<Int> {
+        if let Some(known) = self.literal(expr).or_else(|| self.origins.numbers.get(&self.own_variable(expr)?).cloned())
+        {
+            return Some(known);
+        }
+        match bare(expr) {
+            Expr::Binary(binary) => {
+                let (symbol, ..) =
+                    forms::arithmetic(&binary.op).filter(|(symbol, _, assigns)| !assigns && "+-*".contains(symbol))?;
+                Some(self.formula(&binary.left)?.with(symbol.chars().next()?, self.formula(&binary.right)?))
+            }
+            Expr::Path(_) => {
+                let is_constant = self.facts.scopes.named(expr).is_none();
+                let level = if is_constant { Some(self.origins.loops[0]) } else { self.level(expr) };
+                Some(Int::Leaf { code: self.facts.as_written(expr), level: level.unwrap_or(self.origins.innermost()) })
+            }
+            _ => Some(Int::Leaf { code: self.facts.as_written(expr), level: self.level(expr)? }),
+        }
+    }
+
+    /// The position of an index into a slice, whose value `code` has.
+    pub(super) fn position(&self, index: &Expr, code: &Code) -> Position {
+        let formulas = || match bare(index) {
+            Expr::Range(range) => {
+                let start = range.start.as_deref().map_or(Some(Int::Literal(0)), |start| self.formula(start))?;
+                let past = |end: Int| {
+                    if matches!(range.limits, RangeLimits::Closed(_)) { end.with('+', Int::Literal(1)) } else { end }
+                };
+                Some(Position::Range(
+                    start,
+                    range.end.as_deref().map_or(Some(None), |end| self.formula(end).map(past).map(Some))?,
+                ))
+            }
+            other if types::is_integer(other, self.facts.scopes) => self.formula(other).map(Position::Index),
+            _ => None,
+        };
+        // A variable that can change may do so before the shadow is reached, so then the index's own copy is used.
+        let is_steady = self.facts.scopes.mentions(index).iter().all(|(id, _)| !self.facts.scopes[*id].is_mutable);
+        formulas().filter(|_| is_steady).unwrap_or_else(|| Position::Code(code.clone()))
+    }
+
+    pub(super) fn origin(&self, expr: &Expr) -> Origin {
+        let variable = |expr: &Expr| self.origins.floats.get(&self.own_variable(expr)?).cloned();
+        let found = match bare(expr) {
+            Expr::Lit(syn::ExprLit { lit: Lit::Int(number), .. }) => number.base10_parse().ok().map(Origin::Literal),
+            // Only a literal that is exact in `f32` has one value for both types.
+            Expr::Lit(syn::ExprLit { lit: Lit::Float(number), .. }) => number
+                .base10_parse::<f64>()
+                .ok()
+                .filter(|value| f64::from(*value as f32) == *value)
+                .map(Origin::Literal),
+            Expr::Path(_) => variable(expr),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => variable(&unary.expr),
+            Expr::Index(access) if self.facts.ty(expr) == Ty::Float && self.own_variable(&access.expr).is_some() => {
+                let (base, position) =
+                    (self.facts.as_written(&access.expr), self.position(&access.index, &Code::new()));
+                match (self.stable(&access.expr), self.level(&access.expr), position) {
+                    (Some(stable), Some(level), Position::Index(index)) => {
+                        Some(Origin::Element { view: quote!(&#base[..]), level, index, stable })
+                    }
+                    _ => None,
+                }
+            }
+            _ => None,
+        };
+        let is_fixed_outside = |level: &Label| *level != self.origins.innermost();
+        self.level(expr)
+            .filter(|level| is_fixed_outside(level) && !matches!(found, Some(Origin::Literal(_))))
+            .map(Origin::Fixed)
+            .or(found)
+            .unwrap_or_default()
+    }
+}

@@ -1,0 +1,119 @@
+//! What a `for` loop draws from. The item of a range or of a known slice is a formula in the loop's counter.
+
+use super::Lower;
+use super::place::peel;
+use crate::ir::{Atom, Class, Code, Expected, Int, Label, Origin, Place, Position, Rhs, Step};
+use crate::syntax::forms::bare;
+use crate::syntax::types::Ty;
+use quote::quote;
+use syn::spanned::Spanned;
+use syn::{Expr, RangeLimits};
+
+pub struct Source {
+    pub iterator: Atom,
+    pub is_bounded: bool,
+    /// The place that the item refers to, if it is active and known, and whether it is a `&mut`.
+    pub item: Option<Place>,
+    pub lends: bool,
+    /// The item, if it is a known integer.
+    pub number: Option<Int>,
+    /// Where the float that it refers to comes from.
+    pub origin: Origin,
+}
+
+impl Source {
+    fn of(iterator: Atom, is_bounded: bool) -> Source {
+        Source { iterator, is_bounded, item: None, lends: false, number: None, origin: Origin::Unknown }
+    }
+}
+
+impl Lower<'_> {
+    pub(super) fn source(&mut self, expr: &Expr, label: Label) -> Source {
+        let (inner, is_reversed) = match bare(expr) {
+            Expr::MethodCall(call) if call.method == "rev" && call.args.is_empty() => (bare(&call.receiver), true),
+            other => (other, false),
+        };
+        let known = match inner {
+            Expr::Range(range) if range.start.is_some() && (range.end.is_some() || !is_reversed) => {
+                Some(self.range(range, label, is_reversed))
+            }
+            _ if is_reversed => None,
+            Expr::MethodCall(call) => self.slice(&call.receiver, &call.method.to_string(), call.args.first(), label),
+            _ => match self.facts.ty(inner) {
+                Ty::Ref(is_mutable, target) if !matches!(*target, Ty::Ref(..)) => {
+                    self.slice(inner, if is_mutable { "iter_mut" } else { "iter" }, None, label)
+                }
+                _ => None,
+            },
+        };
+        known.unwrap_or_else(|| Source::of(self.iterator(expr), false))
+    }
+
+    /// Evaluates an integer once, before the loop.
+    fn bound_of(&mut self, end: &Expr) -> (Code, Int) {
+        let value = self.observe(end);
+        let copy = self.constant(self.tables.code(&value), false, &Expected::Nothing, end.span());
+        let code = self.tables.code(&copy);
+        (code.clone(), self.literal(end).unwrap_or(Int::Leaf { code, level: self.origins.innermost() }))
+    }
+
+    fn range(&mut self, range: &syn::ExprRange, label: Label, is_reversed: bool) -> Source {
+        let (start, first) = self.bound_of(range.start.as_deref().expect("the caller checked"));
+        let (end, last) = range.end.as_deref().map(|end| self.bound_of(end)).unzip();
+        let (limits, counter) = (range.limits, Int::Counter(label));
+        let (iterator, number) = match (is_reversed, last, limits) {
+            (true, Some(last), RangeLimits::Closed(_)) => {
+                (quote!((#start #limits #end).rev()), last.with('-', counter))
+            }
+            (true, Some(last), _) => {
+                (quote!((#start #limits #end).rev()), last.with('-', Int::Literal(1)).with('-', counter))
+            }
+            _ => (quote!(#start #limits #end), first.with('+', counter)),
+        };
+        let iterator = self.constant(iterator, false, &Expected::Nothing, range.span());
+        Source { number: Some(number), ..Source::of(iterator, end.is_some()) }
+    }
+
+    fn slice(&mut self, base: &Expr, method: &str, width: Option<&Expr>, label: Label) -> Option<Source> {
+        let (ty, lends, span) = (self.facts.ty(base), method.ends_with("_mut"), base.span());
+        let stem = method.trim_end_matches("_mut");
+        ty.element().filter(|_| matches!((stem, width), ("iter", None) | ("chunks_exact" | "windows", Some(_))))?;
+        self.scope.has_temporaries = true;
+        let (located, mutability) = (self.place(base, lends), lends.then(|| quote!(mut)));
+        let code = &located.code;
+        let whole = located.then(
+            quote!(#code[..]),
+            peel(&ty).into_iter().chain([Step::Element(Position::Range(Int::Literal(0), None))]),
+        );
+        let (slice, code) = match whole.shadow {
+            Some(place) => {
+                let slice =
+                    self.define(Rhs::Borrow { place, is_mutable: lends }, Class::Reference, &Expected::Nothing, span);
+                (Some(slice), self.tables.code(&Atom::Var(slice)))
+            }
+            None => {
+                let slice = self.constant(quote!(&#mutability #code[..]), false, &Expected::Nothing, span);
+                (None, self.tables.code(&slice))
+            }
+        };
+        let (width, size) = width.map(|width| self.bound_of(width)).unzip();
+        let (counter, name) = (Int::Counter(label), proc_macro2::Ident::new(method, span));
+        let position = match size {
+            None => Position::Index(counter.clone()),
+            Some(size) => {
+                let start = if stem == "windows" { counter.clone() } else { counter.clone().with('*', size.clone()) };
+                Position::Range(start.clone(), Some(start.with('+', size)))
+            }
+        };
+        let origin = match self.stable(base).filter(|_| !lends && width.is_none()) {
+            Some(stable) => {
+                Origin::Element { view: code.clone(), level: self.origins.innermost(), index: counter, stable }
+            }
+            None => Origin::Unknown,
+        };
+        let iterator = self.constant(quote!(<[_]>::#name(#code, #width)), false, &Expected::Nothing, span);
+        let steps = vec![Step::Follow { loads: true }, Step::Element(position)];
+        let item = slice.map(|root| Place { root, steps, code: Code::new(), span });
+        Some(Source { item, lends, origin, ..Source::of(iterator, true) })
+    }
+}
