@@ -35,7 +35,7 @@ pub struct Flows {
     position: usize,
     lending: BTreeSet<FlagId>,
     chains: Vec<Var>,
-    /// Every variable whose place was used so far.
+    /// Every variable that was used so far. A closure captures those of its body that are not its own.
     used: Vec<Var>,
 }
 
@@ -113,6 +113,7 @@ impl Flows {
     }
 
     fn edge(&mut self, from: Node, to: Node, condition: Option<FlagId>, is_sure: bool) {
+        self.used.extend([from, to].map(|(Value(var) | Sink(var))| var));
         self.into.entry(to).or_default().push(Edge { from, condition });
         self.out_of.entry(from).or_default().push((to, is_sure));
     }
@@ -130,14 +131,12 @@ impl Flows {
     }
 
     fn reads(&mut self, place: &Place, out: Var, tables: &Tables) {
-        self.used.push(place.root);
         self.moves(place.root, out, place.follows_root(), tables);
     }
 
     /// `source` is written to a place, if `condition` holds.
     fn writes(&mut self, source: Node, place: &Place, condition: Option<FlagId>, tables: &Tables) {
         let root = &tables[place.root];
-        self.used.push(place.root);
         if root.is_mutable && (root.class != Class::Reference || place.steps.is_empty()) {
             self.edge(source, Value(place.root), condition, condition.is_none());
         }
