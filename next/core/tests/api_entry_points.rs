@@ -138,3 +138,15 @@ fn a_parameter_may_hide_a_lifetime_or_name_an_associated_type() {
     assert_eq!(look_up::grad(1.0, Table(&[4.0])), 4.0);
     assert_eq!(counted::<std::ops::Range<u8>>::grad(1.0, 3), 3.0);
 }
+
+#[test]
+fn packed_arguments_may_mix_their_widths() {
+    #[autodiff]
+    fn mixed(point: Point, narrow: [f32; 2], others: &[Point]) -> f64 {
+        point.y * narrow[1] as f64 + others[1].x * point.x
+    }
+    let points = body().points;
+    let (d_point, d_narrow, d_others) = mixed::grad(points[0], [5.0, 7.0], &points);
+    assert_eq!((d_point.x, d_point.y, d_narrow, d_others[1].x), (3.0, 7.0, [0.0, 2.0], 1.0));
+    assert_eq!(mixed::reverse(Const(points[0]), Active([5.0, 7.0]), Const(&points), 2.0).1.1, [0.0, 4.0]);
+}

@@ -3,7 +3,7 @@
 use super::arguments::{Arguments, Parameter};
 use super::lists::{Bundle, Bundled};
 use super::roles::Kind;
-use super::variant::{Back, Variant, invoke};
+use super::variant::{Back, Variant, invoke, invoke_both};
 use crate::runtime::call::{Advice, advice};
 use crate::runtime::flag::Yes;
 use crate::runtime::memory::{Kept, Ptr, Tape};
@@ -133,8 +133,8 @@ pub(super) fn joint<M: Mode, L: Arguments, R>(
 ) -> R {
     let seed = Real::from_adjoint(Num::constant(seed));
     let advice = Advice { seed, facts: (L::Stable::default(), Yes) };
-    let (value, _, back) = invoke(function, tape, list.pass(), alias(shadows), advice);
-    accumulate(shadows, back(tape, seed));
+    let (value, adjoints) = invoke_both(function, tape, list.pass(), alias(shadows), advice);
+    accumulate(shadows, adjoints);
     value
 }
 

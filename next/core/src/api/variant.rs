@@ -5,7 +5,7 @@
 
 use super::lists::Nest;
 use crate::runtime::call::{Advice, Callee, advice};
-use crate::runtime::flag::{Flag, Flags};
+use crate::runtime::flag::{Flag, Flags, Yes};
 use crate::runtime::memory::{Tape, relabel};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{Pullback, Shadow};
@@ -86,6 +86,41 @@ impl<M: Mode, Values, Shadows: Shadow, Stable: Flags, Seeded: Flag, Value, Seed:
         }
         (relabel(value), same(shadow), |tape, seed| same(tape.pop::<P>()(tape, same(seed)).into_list()))
     }
+}
+
+/// A call whose seed is known, so that its pullback runs at once and is never stored.
+struct Joint<'t, M: Mode, Values, Shadows, Stable, Value>(Call<'t, M, Values, Shadows, Stable, Yes, Value>);
+
+impl<M: Mode, Values, Shadows: Shadow, Stable: Flags, Value> Caller<M>
+    for Joint<'_, M, Values, Shadows, Stable, Value>
+{
+    type Stable = Stable;
+    type Seeded = Yes;
+    type Output = (Value, Shadows);
+
+    #[inline]
+    fn call<B, A: Nest, S: Nest<List: Shadow>, R, SR: Shadow, P: Pullback<M, SR, S>>(
+        self,
+        body: B,
+        run: impl FnOnce(B, &mut Tape<M>, A, S, Advice<M, Stable, Yes>) -> (R, SR, P),
+    ) -> Self::Output {
+        let Call { tape, values, shadows, advice, .. } = self.0;
+        let seed = advice.seed;
+        let (value, _, pullback) = run(body, tape, A::from_list(relabel(values)), S::from_list(same(shadows)), advice);
+        (relabel(value), same(pullback(tape, same(seed)).into_list()))
+    }
+}
+
+/// Runs both sweeps of a function that returns a float. Gives its value, and the adjoints of its arguments.
+#[inline]
+pub fn invoke_both<M: Mode, Values, Shadows: Shadow, Value>(
+    function: &impl Variant<M>,
+    tape: &mut Tape<M>,
+    values: Values,
+    shadows: Shadows,
+    advice: Advice<M, impl Flags, Yes>,
+) -> (Value, Shadows) {
+    function.visit(Joint(Call { tape, values, shadows, advice, results: PhantomData }))
 }
 
 #[inline]

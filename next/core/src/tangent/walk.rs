@@ -270,6 +270,7 @@ pub(super) fn packed<F: Float, T: Differentiable, W: Walker>(
 
 /// Walks elements whose shadows are behind a pointer. Gives that pointer, if this walk made it.
 #[inline]
+#[allow(clippy::type_complexity)]
 pub fn items_behind<T: Differentiable, W: Walker>(
     values: Side<'_, [T]>,
     tangents: Side<'_, [T::Tangent]>,
