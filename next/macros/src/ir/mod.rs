@@ -7,10 +7,13 @@
 
 mod linear;
 mod primal;
+mod text;
+mod verify;
 mod walk;
 
 pub use linear::{Datum, Linear, Test};
 pub use primal::{Arm, Atom, Call, Callee, Code, Expected, Int, Origin, Place, Position, Receiver, Rhs, Step};
+pub use verify::{Stage, verify};
 
 use proc_macro2::{Ident, Span};
 use std::ops::{Index, IndexMut};

@@ -33,7 +33,11 @@ impl Printer<'_> {
     }
 
     fn reversed_at_once(&mut self, early: &Early) -> Code {
-        let seeded = early.seeds.iter().map(|(sum, factor)| self.added(Some(*sum), Self::early_seed(*factor)));
+        let seeded = early.seeds.iter().map(|(sum, factor)| {
+            let (seed, pointer) = (Self::early_seed(*factor), self.pointer(*sum));
+            let (mode, unread) = (mode(), quote!([__rt::body::unread_num(); 4]));
+            quote!(__rt::body::term(#mode, (__rt::scalar::rules::Add, 0, false), __rt::body::seed(#mode, #seed), #unread, #pointer);)
+        });
         let cleared = early.seeds.iter().map(|(sum, _)| self.taken(*sum));
         let (seeded, cleared) = (seeded.collect::<Code>(), quote!(#(#cleared;)*));
         self.is_reverse = true;

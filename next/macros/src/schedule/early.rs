@@ -83,6 +83,12 @@ impl Pass<'_> {
         }
     }
 
+    /// Whether a pointer leads to a variable itself, past whatever references that is.
+    fn is_peeled(&self, place: Var) -> bool {
+        let Some(Datum::Through { place, .. }) = self.definitions.get(&place) else { return false };
+        matches!(self.definitions.get(place), Some(Datum::Root(_)))
+    }
+
     /// The adjoint of a variable. That of one that a pointer may lead to is not followed.
     fn adjoint(&self, var: Var, after: &After) -> Option<Option<f64>> {
         if self.tables[var].storage == Storage::Local { after.adjoints.get(&var).copied() } else { Some(None) }
@@ -96,6 +102,12 @@ impl Pass<'_> {
             (Linear::Move { from, .. }, Some(seed)) => from.iter().for_each(|from| after.add(*from, seed)),
             (Linear::Admit { to, from, .. }, Some(seed)) if self.tables[*to].class == Class::Float => {
                 from.var().into_iter().for_each(|from| after.add(from, seed));
+            }
+            // A float, or a reference to one. Only the first has any use for its adjoint.
+            (Linear::Read { out, place, .. }, Some(seed))
+                if self.tables[*out].class == Class::Float && self.is_peeled(*place) =>
+            {
+                self.survey.mentions(linear).into_iter().for_each(|var| after.add(var, seed));
             }
             (Linear::Scalar { scalar, arguments, at, .. }, Some(seed)) => {
                 for (side, var) in arguments.iter().enumerate().filter_map(|(side, atom)| Some((side, atom.var()?))) {

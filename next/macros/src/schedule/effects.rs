@@ -102,7 +102,7 @@ impl<'a> Survey<'a> {
     pub fn effects(&self, linear: &Linear) -> Effects {
         let (inputs, out) = linear.variables();
         let is_float = |var: &Var| self.tables[*var].class == Class::Float;
-        let assigned = out.filter(|out| self.tables.is_real(*out) && self.tables[*out].storage == Storage::Local);
+        let assigned = out.filter(|out| is_float(out) && self.tables[*out].storage == Storage::Local);
         let takes_floats = matches!(linear, Linear::Scalar { .. });
         let moved = inputs.into_iter().filter(|var| !takes_floats && !is_float(var) && !self.is_view(*var));
         let written = self.place(linear).filter(|_| !self.only_reads(linear));

@@ -57,7 +57,7 @@ impl Search<'_> {
             let here = self.loops.last().expect("there is a function around").0;
             match statement {
                 Stmt::Compute { out, datum } => {
-                    drop(self.levels.insert(*out, self.level(datum).filter(|_| self.hoist).unwrap_or(here)))
+                    self.levels.insert(*out, self.level(datum).filter(|_| self.hoist).unwrap_or(here));
                 }
                 Stmt::Linear(linear) => self.levels.extend(linear.defines().into_iter().map(|var| (var, here))),
                 Stmt::Loop(repeated) => {

@@ -192,6 +192,10 @@ impl Lower<'_> {
                 .map(Origin::Literal),
             Expr::Path(_) => variable(expr),
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => variable(&unary.expr),
+            Expr::Unary(unary) if matches!(bare(&unary.expr), Expr::Lit(_)) => match self.origin(&unary.expr) {
+                Origin::Literal(value) if matches!(unary.op, UnOp::Neg(_)) => Some(Origin::Literal(-value)),
+                _ => None,
+            },
             Expr::Index(access) if self.facts.ty(expr) == Ty::Float && self.own_variable(&access.expr).is_some() => {
                 let (base, position) =
                     (self.facts.as_written(&access.expr), self.position(&access.index, &Code::new()));
