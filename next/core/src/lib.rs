@@ -27,8 +27,8 @@ pub use cotangent_macros::{Differentiable, Keywords, autodiff, frule, rrule};
 pub use numerics::differences::CheckError;
 pub use numerics::matrix::Matrix;
 pub use numerics::sparse;
-pub use solvers::{quad, roots};
 pub use runtime::memory::release_memory;
+pub use solvers::{quad, roots};
 pub use tangent::{AddScaled, Differentiable, NoTangent, Tangent};
 
 /// The attributes, traits and wrappers that most programs need.

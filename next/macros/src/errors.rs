@@ -24,3 +24,12 @@ impl Errors {
         self.0.iter().map(syn::Error::to_compile_error).collect()
     }
 }
+
+/// Runs an expansion. A bug in it is reported as an error that says so, in place of a panic.
+pub fn guarded<Output: From<TokenStream>>(expand: impl FnOnce() -> TokenStream) -> Output {
+    let expansion = std::panic::catch_unwind(std::panic::AssertUnwindSafe(expand)).unwrap_or_else(|_| {
+        let message = "cotangent failed on this item, which is a bug in cotangent; please report it with the item";
+        syn::Error::new(proc_macro2::Span::call_site(), message).to_compile_error()
+    });
+    expansion.into()
+}

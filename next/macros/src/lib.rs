@@ -1,4 +1,4 @@
-//! The compiler.
+//! The compiler behind cotangent's attributes. `next/README.md` has a map of it.
 
 mod activity;
 mod companion;
@@ -17,6 +17,7 @@ mod signature;
 mod syntax;
 mod transpose;
 
+use errors::guarded;
 use proc_macro::TokenStream;
 
 /// Implements `Differentiable`, and declares the type's tangent. Fields are differentiable unless marked.
@@ -32,7 +33,7 @@ use proc_macro::TokenStream;
 /// ```
 #[proc_macro_derive(Differentiable, attributes(activity, cotangent))]
 pub fn derive_differentiable(item: TokenStream) -> TokenStream {
-    derive::expand(item.into(), derive::Defaults::Differentiable).into()
+    guarded(|| derive::expand(item.into(), derive::Defaults::Differentiable))
 }
 
 /// Like `#[derive(Differentiable)]`, for a struct of options: fields are Const unless marked.
@@ -48,7 +49,7 @@ pub fn derive_differentiable(item: TokenStream) -> TokenStream {
 /// ```
 #[proc_macro_derive(Keywords, attributes(activity, cotangent))]
 pub fn derive_keywords(item: TokenStream) -> TokenStream {
-    derive::expand(item.into(), derive::Defaults::Keywords).into()
+    guarded(|| derive::expand(item.into(), derive::Defaults::Keywords))
 }
 
 /// Generates the derivatives of a function, or of all those in an `impl` block, a trait or a module.
@@ -64,7 +65,7 @@ pub fn derive_keywords(item: TokenStream) -> TokenStream {
 /// ```
 #[proc_macro_attribute]
 pub fn autodiff(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    front::autodiff(arguments.into(), item.into()).into()
+    guarded(|| front::autodiff(arguments.into(), item.into()))
 }
 
 /// Replaces the reverse mode of a function that carries `#[autodiff]`, anywhere in the same crate.
@@ -89,7 +90,7 @@ pub fn autodiff(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// ```
 #[proc_macro_attribute]
 pub fn rrule(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    rule::expand(rule::Mode::Reverse, arguments.into(), item.into()).into()
+    guarded(|| rule::expand(rule::Mode::Reverse, arguments.into(), item.into()))
 }
 
 /// Replaces the forward mode of a function that carries `#[autodiff]`, anywhere in the same crate.
@@ -112,11 +113,11 @@ pub fn rrule(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// ```
 #[proc_macro_attribute]
 pub fn frule(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    rule::expand(rule::Mode::Forward, arguments.into(), item.into()).into()
+    guarded(|| rule::expand(rule::Mode::Forward, arguments.into(), item.into()))
 }
 
 #[doc(hidden)]
 #[proc_macro]
 pub fn differentiable(input: TokenStream) -> TokenStream {
-    companion::closure::differentiable(input.into()).into()
+    guarded(|| companion::closure::differentiable(input.into()))
 }

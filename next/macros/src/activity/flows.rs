@@ -30,6 +30,8 @@ pub struct Flows {
     declarations: BTreeMap<Var, bool>,
     originals: BTreeMap<Var, Var>,
     captures: BTreeMap<Var, BTreeSet<Var>>,
+    /// The variables that a closure was moved to, or that borrow one.
+    holders: BTreeSet<Var>,
     positions: BTreeMap<Var, usize>,
     flag_positions: BTreeMap<FlagId, usize>,
     position: usize,
@@ -122,9 +124,16 @@ impl Flows {
         self.edge(from, to, None, false);
     }
 
+    fn holds_closure(&self, var: Var) -> bool {
+        self.captures.contains_key(&var) || self.holders.contains(&var)
+    }
+
     /// `to` takes over a value, with whatever that borrows.
     fn moves(&mut self, from: Var, to: Var, is_sure: bool, tables: &Tables) {
         self.edge(Value(from), Value(to), None, is_sure);
+        if is_sure && self.holds_closure(from) {
+            self.holders.insert(to);
+        }
         if tables[from].class != Class::Float && tables[to].class != Class::Float {
             self.edge(Sink(to), Sink(from), None, true);
         }
@@ -240,8 +249,7 @@ impl Flows {
                 continue;
             }
             // A callee may feed a closure its own results.
-            let others =
-                inputs.iter().enumerate().filter(|(other, _)| *other != index || self.captures.contains_key(&input));
+            let others = inputs.iter().enumerate().filter(|(other, _)| *other != index || self.holds_closure(input));
             for other in others.map(|(_, (other, _))| *other).collect::<Vec<_>>() {
                 self.edge(Value(other), Sink(input), accepts, false);
             }

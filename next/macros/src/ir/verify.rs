@@ -1,6 +1,6 @@
 //! The invariants that the stages rely on. A build with debug assertions checks them after each stage.
 
-use super::{Body, Function, Label, Loop, Program, Rhs, Stmt, Storage, Tables, Var};
+use super::{Body, Function, Label, Linear, Loop, Program, Rhs, Stmt, Storage, Tables, Var};
 use std::collections::BTreeSet;
 
 /// The last stage that has run.
@@ -68,7 +68,10 @@ impl Verifier<'_> {
                 Stmt::Linear(linear) | Stmt::Pull(linear) => {
                     require(matches!(statement, Stmt::Pull(_)) == scope.is_reverse, || "the sweeps are mixed".into())?;
                     scope.data.extend(linear.defines().into_iter().filter(|_| !scope.is_reverse));
-                    linear.needs().into_iter().try_for_each(|datum| self.has(datum, &scope))?;
+                    // The forward sweep reads a scalar's operands themselves.
+                    if !matches!(statement, Stmt::Linear(Linear::Scalar { .. })) {
+                        linear.needs().into_iter().try_for_each(|datum| self.has(datum, &scope))?;
+                    }
                     let (inputs, out) = linear.variables();
                     let bare = inputs.into_iter().chain(out).find(|var| self.tables[*var].storage == Storage::None);
                     bare.map_or(Ok(()), |var| Err(format!("%{} has no shadow", var.0)))?;

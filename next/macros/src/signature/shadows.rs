@@ -57,9 +57,7 @@ impl Generic {
         let one = |parameter: &syn::TypeParam| {
             let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
             let more = predicates.filter_map(|predicate| match predicate {
-                WherePredicate::Type(on)
-                    if on.bounded_ty.to_token_stream().to_string() == parameter.ident.to_string() =>
-                {
+                WherePredicate::Type(on) if parameter.ident == on.bounded_ty.to_token_stream().to_string() => {
                     Some(&on.bounds)
                 }
                 _ => None,

@@ -68,6 +68,9 @@ pub fn sources(each: &syn::ExprForLoop) -> Vec<(&Pat, &Expr)> {
     }
 }
 
+/// Writes what a loop does with an item.
+type Consume<'a, Fuser> = dyn FnMut(&mut Fuser, &mut Draft, Item) -> Option<TokenStream> + 'a;
+
 pub fn fuse(source: &mut Source) -> Originals {
     #[derive(Default)]
     struct Locals(Vec<(Ident, bool)>);
@@ -236,35 +239,34 @@ impl Fuser<'_> {
         let known = ty.map(|ty| Ty::written(ty, self.floats)).unwrap_or_default();
         let (result, label, span) = (self.name("result"), self.label(), names::reported_at(call.method.span()));
         let (mut draft, arguments) = (Draft::default(), call.args.iter().collect::<Vec<_>>());
-        let mut step: Box<dyn FnMut(&mut Self, &mut Draft, Item) -> Option<TokenStream>> =
-            match (call.method.to_string().as_str(), &arguments[..], known) {
-                ("sum", [], Ty::Float) => {
-                    draft.before = quote_spanned!(span=> let mut #result: #ty = __rt::body::empty_sum(););
-                    Box::new(|_, _, item| Some(quote_spanned!(span=> #result += #item;)))
-                }
-                ("product", [], Ty::Float) => {
-                    draft.before = quote_spanned!(span=> let mut #result: #ty = __rt::body::empty_product(););
-                    Box::new(|_, _, item| Some(quote_spanned!(span=> #result *= #item;)))
-                }
-                ("collect", [], Ty::Vec(_)) => {
-                    draft.before = quote_spanned!(span=> let mut #result: #ty = __rt::body::empty_vec(););
-                    Box::new(|_, _, item| Some(quote_spanned!(span=> __push(&mut #result, #item);)))
-                }
-                // The start is evaluated before the sources here, so only one of the two may have effects.
-                ("fold", [start, function], _) if !forms::has_calls(start) || !has_effects(&call.receiver) => {
-                    draft.before = quote!(let mut #result = #start;);
-                    let result = &result;
-                    Box::new(move |this, draft, item| {
-                        let next = this.apply(draft, function, &[Item::One(quote!(#result)), item])?;
-                        Some(quote_spanned!(span=> #result = #next;))
-                    })
-                }
-                ("for_each", [function], _) => {
-                    draft.before = quote!(let #result = (););
-                    Box::new(|this, draft, item| this.apply(draft, function, &[item]).map(|call| quote!(#call;)))
-                }
-                _ => return None,
-            };
+        let mut step: Box<Consume<Self>> = match (call.method.to_string().as_str(), &arguments[..], known) {
+            ("sum", [], Ty::Float) => {
+                draft.before = quote_spanned!(span=> let mut #result: #ty = __rt::body::empty_sum(););
+                Box::new(|_, _, item| Some(quote_spanned!(span=> #result += #item;)))
+            }
+            ("product", [], Ty::Float) => {
+                draft.before = quote_spanned!(span=> let mut #result: #ty = __rt::body::empty_product(););
+                Box::new(|_, _, item| Some(quote_spanned!(span=> #result *= #item;)))
+            }
+            ("collect", [], Ty::Vec(_)) => {
+                draft.before = quote_spanned!(span=> let mut #result: #ty = __rt::body::empty_vec(););
+                Box::new(|_, _, item| Some(quote_spanned!(span=> __push(&mut #result, #item);)))
+            }
+            // The start is evaluated before the sources here, so only one of the two may have effects.
+            ("fold", [start, function], _) if !forms::has_calls(start) || !has_effects(&call.receiver) => {
+                draft.before = quote!(let mut #result = #start;);
+                let result = &result;
+                Box::new(move |this, draft, item| {
+                    let next = this.apply(draft, function, &[Item::One(quote!(#result)), item])?;
+                    Some(quote_spanned!(span=> #result = #next;))
+                })
+            }
+            ("for_each", [function], _) => {
+                draft.before = quote!(let #result = (););
+                Box::new(|this, draft, item| this.apply(draft, function, &[item]).map(|call| quote!(#call;)))
+            }
+            _ => return None,
+        };
         let chain = self.chain(&call.receiver, &label, draft, &mut step)?;
         let statements = &syn::parse2::<syn::Block>(chain).ok()?.stmts;
         Some(quote!({ #(#statements)* #result }))
@@ -276,7 +278,7 @@ impl Fuser<'_> {
         chain: &Expr,
         label: &syn::Lifetime,
         mut draft: Draft,
-        consume: &mut dyn FnMut(&mut Self, &mut Draft, Item) -> Option<TokenStream>,
+        consume: &mut Consume<Self>,
     ) -> Option<TokenStream> {
         let body = self.stage(chain, label, &mut draft, consume)?;
         let (before, (items, sources)): (_, (Vec<_>, Vec<_>)) = (draft.before, draft.sources.into_iter().unzip());
@@ -290,7 +292,7 @@ impl Fuser<'_> {
         chain: &Expr,
         label: &syn::Lifetime,
         draft: &mut Draft,
-        consume: &mut dyn FnMut(&mut Self, &mut Draft, Item) -> Option<TokenStream>,
+        consume: &mut Consume<Self>,
     ) -> Option<TokenStream> {
         if let Some(zip) = as_method(chain, &["zip"]).filter(|zip| zip.args.len() == 1 && is_lockstep(chain)) {
             return self.stage(&zip.receiver, label, draft, &mut |this, draft, first| {
@@ -415,7 +417,7 @@ fn is_hygienic(block: &syn::Block, rest: &TokenStream) -> bool {
         tokens.into_iter().any(|token| match token {
             proc_macro2::TokenTree::Group(group) => uses(group.stream(), name),
             proc_macro2::TokenTree::Literal(text) => text.to_string().contains(&format!("{{{name}")),
-            other => other.to_string() == name.to_string(),
+            other => *name == other.to_string(),
         })
     }
     let patterns = block.stmts.iter().filter_map(|s| if let Stmt::Local(local) = s { Some(&local.pat) } else { None });

@@ -142,7 +142,7 @@ impl<Generics> NoCompanion<Generics> {
 pub fn is_beside<Anchor>(anchor: &str, name: &str, item: &str) -> bool {
     let path = core::any::type_name::<Anchor>();
     let rest = path.get(..path.len() - anchor.len()).and_then(|module| item.strip_prefix(module));
-    rest.and_then(|rest| rest.strip_prefix(name.trim_start_matches("r#")))
+    rest.and_then(|rest| rest.strip_prefix(name.strip_prefix("r#").unwrap_or(name)))
         .is_some_and(|rest| rest.is_empty() || rest.starts_with('<'))
 }
 

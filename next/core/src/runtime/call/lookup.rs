@@ -55,7 +55,7 @@ impl<T: ?Sized> LastStep for Level<T> {}
 
 // The fallback for every type would match a `&mut` by value, before any descriptor. So a receiver that is a `&mut` is
 // asked with a fallback of its own. `apart` gives the type for that question, and the one for the usual question.
-impl<'a, T: ?Sized> Witness<&'a mut T> {
+impl<T: ?Sized> Witness<&mut T> {
     pub fn apart(self) -> (Self, Witness<&'static mut End>) {
         unreached()
     }

@@ -184,7 +184,7 @@ impl Lower<'_> {
         let receiver = Receiver {
             code: located.code,
             shadow,
-            may_move: !(is_place && is_behind) && !is_captured,
+            may_move: !(is_captured || (is_place && is_behind)),
             may_lend: !is_shared && !is_outside && (root.is_none() || scopes.is_writable(&call.receiver)),
             borrows,
             lends,
