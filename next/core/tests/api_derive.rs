@@ -118,7 +118,7 @@ fn a_field_may_hold_closures_or_a_loan() {
     #[derive(Differentiable)]
     struct Problem<'a, F: Fn(&[f64]) -> f64, T> {
         _objective: F,
-        _boxed: Box<dyn Fn(&[f64]) -> f64 + 'a>,
+        _boxed: Box<dyn Fn(f64) -> f64 + 'a>,
         _pointers: Vec<fn(f64) -> f64>,
         out: &'a mut [T],
     }

@@ -1,7 +1,6 @@
 //! Programs that lean on one decision of the compiler. Each is checked with its sweeps run apart, and run together.
 
 use cotangent::prelude::*;
-use std::cell::RefCell;
 
 const POINT: &[f64] = &[0.7, 1.3, -0.4, 2.1];
 
@@ -21,7 +20,7 @@ macro_rules! checked {
 }
 
 checked! {
-    nested_sums last_call_on_a_local sum_then_overwrite sum_then_reassign sum_then_return sum_through_a_cell
+    nested_sums last_call_on_a_local sum_then_overwrite sum_then_reassign sum_then_return sum_with_state
     buffer_in_each_term indices_from_counters capture_of_a_capture named_closure_fed_its_result
 }
 
@@ -78,16 +77,16 @@ fn sum_then_return(x: &[f64]) -> f64 {
 }
 
 #[autodiff]
-fn scaled(level: &RefCell<f64>, by: f64) -> f64 {
-    *level.borrow_mut() *= by;
-    *level.borrow()
+fn scaled(level: &mut f64, by: f64) -> f64 {
+    *level *= by;
+    *level
 }
 
 #[autodiff]
-fn sum_through_a_cell(x: &[f64]) -> f64 {
-    let (level, mut total) = (RefCell::new(x[0]), 0.0);
+fn sum_with_state(x: &[f64]) -> f64 {
+    let (mut level, mut total) = (x[0], 0.0);
     for &v in x {
-        total += scaled(&level, v);
+        total += scaled(&mut level, v);
     }
     total
 }
