@@ -128,7 +128,7 @@ fn a_field_may_hold_closures_or_a_loan() {
     {
     }
     let out = &mut [1.0];
-    let mut problem = Problem { _objective: |x: &[f64]| x[0], _boxed: Box::new(|x| x[0]), _pointers: vec![], out };
+    let mut problem = Problem { _objective: |x: &[f64]| x[0], _boxed: Box::new(|x| x), _pointers: vec![], out };
     has::<{ name("_objective") }, Lifted, _>(&problem);
     has::<{ name("_boxed") }, Boxed<Lifted>, _>(&problem);
     let mut tangent = problem.zero_tangent();

@@ -64,6 +64,10 @@ scalars! {
     "clamp" => Clamp ["abcr", "abcr", "abcr"],
 }
 
+pub fn is_bit_cast(method: &str) -> bool {
+    matches!(method, "to_bits" | "to_le_bytes" | "to_be_bytes" | "to_ne_bytes")
+}
+
 pub fn scalar(name: &str) -> Option<&'static Scalar> {
     SCALARS.iter().find(|scalar| scalar.name == name)
 }

@@ -9,13 +9,13 @@ use expect_test::expect;
 use syn::{FnArg, ItemFn, ReturnType, parse_quote};
 
 /// A parameter with any attribute is Const.
-fn compiled(function: ItemFn, last: Stage, passes: Passes) -> Program {
+fn source(function: ItemFn) -> Source {
     let parameter = |input| {
         let FnArg::Typed(input) = input else { panic!("a method") };
         let is_const = !input.attrs.is_empty() || holds_no_float(&input.ty);
         Parameter { pattern: *input.pat, ty: *input.ty, is_const, is_callable: false }
     };
-    let source = Source {
+    Source {
         parameters: function.sig.inputs.into_iter().map(parameter).collect(),
         output: if let ReturnType::Type(_, ty) = function.sig.output { *ty } else { parse_quote!(()) },
         returns_callable: false,
@@ -23,8 +23,11 @@ fn compiled(function: ItemFn, last: Stage, passes: Passes) -> Program {
         floats: vec![],
         has_captures: false,
         generics: vec![],
-    };
-    program(source, last, passes, &mut Errors::default()).expect("no mistakes")
+    }
+}
+
+fn compiled(function: ItemFn, last: Stage, passes: Passes) -> Program {
+    program(source(function), last, passes, &mut Errors::default()).expect("no mistakes")
 }
 
 /// The lines of the scheduled IR that have one of the words.
@@ -231,4 +234,24 @@ fn the_verifier_finds_a_statement_in_the_wrong_sweep() {
     let pull = program.main.reverse.statements.iter().find(|statement| matches!(statement, Stmt::Pull(_))).cloned();
     program.main.body.statements.extend(pull);
     assert!(verify(&program, Stage::Transposed).unwrap_err().contains("mixed"));
+}
+
+#[test]
+fn the_verifier_accepts_a_term_that_reads_its_own_result() {
+    let function = parse_quote!(
+        fn f(x: f64) -> f64 {
+            x.exp() / x
+        }
+    );
+    assert_eq!(verify(&compiled(function, Stage::Scheduled, Passes::ALL), Stage::Scheduled), Ok(()));
+}
+
+#[test]
+fn bits_are_taken_of_constants_only() {
+    let is_accepted = |bits: syn::Expr| {
+        let function = parse_quote!(fn f(x: f64, #[constant] c: f64) -> f64 { x * f64::from_bits(#bits) });
+        program(source(function), Stage::Lowered, Passes::ALL, &mut Errors::default()).is_some()
+    };
+    assert!(is_accepted(parse_quote!(c.to_bits())) && is_accepted(parse_quote!(constant(x.to_bits()))));
+    assert!(!is_accepted(parse_quote!(x.to_bits())) && !is_accepted(parse_quote!(f64::to_bits(2.0 * x))));
 }

@@ -53,5 +53,7 @@ pub fn lower(mut source: Source, errors: &mut Errors) -> Program {
     let originals = fuse::fuse(&mut source);
     let scopes = scopes::resolve(&source);
     let taint = taint::analyse(&source, &scopes);
-    lower::function(&source, opaque::Facts { scopes: &scopes, taint: &taint, originals: &originals }, errors)
+    let facts = opaque::Facts { scopes: &scopes, taint: &taint, originals: &originals };
+    opaque::refuse_bit_casts(&source.body, facts, errors);
+    lower::function(&source, facts, errors)
 }

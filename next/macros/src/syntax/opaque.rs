@@ -245,3 +245,36 @@ const STORE: &str = "an active value is changed or stored in code that is not di
 
 pub const UNSAFE: &str = "an `unsafe` block uses an active value, and cannot be differentiated; move it to a function \
                           and give that a rule, or wrap it in `constant(..)`";
+
+/// Refuses to take an active float's bits, from which the float can be made again without its derivative.
+pub fn refuse_bit_casts(body: &syn::Block, facts: Facts, errors: &mut Errors) {
+    struct Search<'a>(Facts<'a>, &'a mut Errors);
+
+    impl Visit<'_> for Search<'_> {
+        fn visit_item(&mut self, _: &syn::Item) {}
+
+        fn visit_expr(&mut self, expr: &Expr) {
+            let name = match expr {
+                _ if forms::constant_call(expr).is_some() => return,
+                Expr::MethodCall(call) => Some(&call.method),
+                Expr::Call(call) => {
+                    if let Expr::Path(path) = &*call.func {
+                        Some(forms::last_name(&path.path))
+                    } else {
+                        None
+                    }
+                }
+                _ => None,
+            };
+            if let Some(name) = name.filter(|name| intrinsics::is_bit_cast(&name.to_string()))
+                && forms::operands(expr).into_iter().flatten().any(|operand| self.0.reaches(operand))
+            {
+                let fix = "move it to a function with rules, or wrap the call in `constant(..)`";
+                self.1.at(name, format!("`{name}` keeps an active value and loses its derivative; {fix}"));
+            }
+            visit::visit_expr(self, expr);
+        }
+    }
+
+    Search(facts, errors).visit_block(body);
+}
