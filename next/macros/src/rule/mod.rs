@@ -42,7 +42,9 @@ fn read(
     owner: Owner<'_>,
     errors: &mut Errors,
 ) -> Result<Rule> {
-    attributes.push(parse_quote!(#[allow(dead_code, clippy::type_complexity, clippy::too_many_arguments)]));
+    attributes.push(parse_quote! {
+        #[allow(dead_code, clippy::type_complexity, clippy::too_many_arguments, clippy::multiple_bound_locations)]
+    });
     let rule = Rule::new(head, signature, owner, errors)?;
     shape::check(&rule)?;
     if rule.head.mode == Mode::Reverse {
