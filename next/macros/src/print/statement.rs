@@ -205,7 +205,12 @@ impl Printer<'_> {
             self.closure_body(function, is_active, *writes_captures),
             self.set(out, quote!(__rt::body::keep_if(*#name, #shadow))),
         );
-        (quote!(#head { #start #body }), quote!(let #name = __rt::witness::lasting(#flag); #set))
+        // Copies of a `move` closure would each change their own value, and share one shadow.
+        let has_state = *writes_captures && head.clone().into_iter().any(|token| token.to_string() == "move");
+        let state = has_state.then(|| names::local(&format!("changing_active_state{}", out.0)));
+        let (make, hold) =
+            state.map(|state| (quote!(let #state = __rt::call::Unshared;), quote!(let _ = &#state;))).unzip();
+        (quote!(#head { #start #hold #body }), quote!(let #name = __rt::witness::lasting(#flag); #make #set))
     }
 
     fn definition(&mut self, out: Var, rhs: &Rhs, expected: &Expected) -> Code {

@@ -70,6 +70,21 @@ pub fn call<M: Mode, Lifted: Flag + Accepts<D::Live>, D: HoldAll, R, S: ZeroOf<R
     })
 }
 
+/// Held by a `move` closure that changes an active capture, so that it is neither `Copy` nor `Clone`.
+///
+/// ```compile_fail,E0382
+/// #[cotangent::autodiff]
+/// fn f(mut weight: f64) -> f64 {
+///     let mut first = move || {
+///         weight *= 0.5;
+///         weight
+///     };
+///     let mut copy = first;
+///     first() + copy()
+/// }
+/// ```
+pub struct Unshared;
+
 /// A call, as the closure sees it.
 pub struct Incoming<'a>(Option<&'a mut dyn Letter>);
 

@@ -22,7 +22,7 @@ pub use callee::{
     Absent, Advice, ByCopy, ByMut, ByRef, ByValue, Callee, Declared, Missing, NoBody, NoCompanion, NoReceiver,
     Observer, Observes, Tied, Untied, advice, confirm, is_beside, loosen, plain_impl,
 };
-pub use closure::{Incoming, ask, call, lifted, relay};
+pub use closure::{Incoming, Unshared, ask, call, lifted, relay};
 pub use construct::{Construct, Gather};
 pub use index::{Collection, seek};
 pub use iterate::{Annotation, Cursor, IntoIterate, Iterate, Pull, draw, iterate, next};
