@@ -1,8 +1,9 @@
-//! The names that generated code gives to things.
+//! The names that generated code gives to things, and the lints that it allows.
 
-use proc_macro2::{Ident, Span};
-use quote::format_ident;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
 use std::cell::Cell;
+use syn::{GenericParam, Generics};
 
 thread_local! {
     static LOCATION: Cell<Option<Span>> = const { Cell::new(None) };
@@ -57,4 +58,19 @@ pub fn hash(text: &str) -> u64 {
 /// Whether a name follows the convention for a type, a variant or a constant.
 pub fn is_capitalised(name: &Ident) -> bool {
     name.to_string().trim_start_matches("r#").trim_start_matches('_').starts_with(char::is_uppercase)
+}
+
+/// The lints of the user's code are reported on the function itself.
+pub fn quiet() -> TokenStream {
+    quote!(#[allow(warnings, unused, non_local_definitions, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)])
+}
+
+/// The names of the parameters, with or without the lifetimes.
+pub fn names_of(generics: &Generics, with_lifetimes: bool) -> Vec<TokenStream> {
+    let name = |parameter: &GenericParam| match parameter {
+        GenericParam::Lifetime(lifetime) => with_lifetimes.then(|| lifetime.lifetime.to_token_stream()),
+        GenericParam::Type(ty) => Some(ty.ident.to_token_stream()),
+        GenericParam::Const(constant) => Some(constant.ident.to_token_stream()),
+    };
+    generics.params.iter().filter_map(name).collect()
 }

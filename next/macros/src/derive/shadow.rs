@@ -83,7 +83,7 @@ pub fn items(item: &Item, subject: Subject) -> TokenStream {
     });
     let filled = open.iter().map(|(_, ty)| shadow_of(ty));
     let with_mode = extended(owner, [parse_quote!(__M: __ad::Mode)]);
-    let (captured, with_mode) = (crate::front::variant::names_of(&with_mode, true), with_mode.params.iter());
+    let (captured, with_mode) = (names::names_of(&with_mode, true), with_mode.params.iter());
     let fingerprint = (subject == Subject::Value).then(|| fingerprint(item, &cells));
     let predicates = bounds.iter().map(|clause| &clause.predicates);
     quote! {

@@ -1,8 +1,9 @@
 //! A free function: its marker, which holds the variant, and its companion.
 
 use super::ruled::{self, Plain};
-use super::variant::{Variant, marker, names_of, quiet};
+use super::variant::{Variant, marker};
 use crate::errors::Errors;
+use crate::names::{names_of, quiet};
 use crate::rule::{self, dispatch};
 use crate::signature::{Options, Signature};
 use crate::{companion, names};

@@ -1,9 +1,9 @@
 //! The methods of an inherent `impl`, and of an `impl` of one of std's traits. Each has a marker that holds its variant.
 
 use super::ruled::{self, Plain};
-use super::variant::{Variant, joined, marker, names_of, quiet};
+use super::variant::{Variant, joined, marker};
 use crate::errors::Errors;
-use crate::names;
+use crate::names::{self, names_of, quiet};
 use crate::rule::MethodRule;
 use crate::signature::rewrite::{ReplaceSelf, mentions};
 use crate::signature::{Options, Receiver, Signature};

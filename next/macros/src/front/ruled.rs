@@ -1,7 +1,8 @@
 //! The `run` of a function that may have rules, be opaque, or have partials.
 
-use super::variant::{Variant, names_of};
+use super::variant::Variant;
 use crate::errors::Errors;
+use crate::names::names_of;
 use crate::rule::dispatch;
 use crate::rule::partials::{self, Partials};
 use crate::signature::Signature;

@@ -1,8 +1,8 @@
 //! The user's own traits. Each method gets two hidden ones beside it: a descriptor, and the sweeps that an `impl` overrides.
 
-use super::variant::{Variant, joined, marker, names_of, quiet};
+use super::variant::{Variant, joined, marker};
 use crate::errors::Errors;
-use crate::names;
+use crate::names::{self, names_of, quiet};
 use crate::signature::rewrite::{ReplaceSelf, mentions};
 use crate::signature::{Options, Receiver, Signature};
 use proc_macro2::{Ident, TokenStream};

@@ -3,29 +3,15 @@
 //! `sweep` holds both sweeps. `run` calls it for the forward one, and returns a closure that calls it for the reverse.
 
 use crate::errors::Errors;
+use crate::names::{self, names_of, quiet};
 use crate::print::Surroundings;
 use crate::signature::rewrite::RenameSelf;
 use crate::signature::{Options, Receiver, Signature, is_reference};
-use crate::{compile, names, syntax};
+use crate::{compile, syntax};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::visit_mut::VisitMut;
 use syn::{Block, GenericParam, Generics, Type, TypeParamBound, parse_quote};
-
-/// The lints of the user's code are reported on the function itself.
-pub fn quiet() -> TokenStream {
-    quote!(#[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)])
-}
-
-/// The names of the parameters, with or without the lifetimes.
-pub fn names_of(generics: &Generics, with_lifetimes: bool) -> Vec<TokenStream> {
-    let name = |parameter: &GenericParam| match parameter {
-        GenericParam::Lifetime(lifetime) => with_lifetimes.then(|| lifetime.lifetime.to_token_stream()),
-        GenericParam::Type(ty) => Some(ty.ident.to_token_stream()),
-        GenericParam::Const(constant) => Some(constant.ident.to_token_stream()),
-    };
-    generics.params.iter().filter_map(name).collect()
-}
 
 /// `generics` and `more`, with the lifetimes first and without defaults.
 pub fn joined(generics: &Generics, more: &Generics) -> Generics {

@@ -7,11 +7,6 @@ use crate::names;
 use proc_macro2::{Ident, Span};
 use quote::{ToTokens, format_ident};
 
-/// The number by which the runtime names a field or a variant. It is the runtime's `shadow::name`.
-fn hash(name: &str) -> u64 {
-    name.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
-}
-
 fn rule(scalar: &Scalar) -> Code {
     let name = Ident::new(scalar.rule, Span::call_site());
     quote!(__rt::scalar::rules::#name)
@@ -80,7 +75,7 @@ impl Printer<'_> {
                 quote!(__rt::shadow::through(#place, #key))
             }
             Datum::Field { place, variant, name } => {
-                let (place, variant, name) = (at(place), hash(variant), hash(name));
+                let (place, variant, name) = (at(place), names::hash(variant), names::hash(name));
                 quote!(__rt::shadow::field::<#variant, #name, _, _>(#place))
             }
             Datum::Position { position, checked } => {

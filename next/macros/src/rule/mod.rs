@@ -22,7 +22,7 @@ pub use model::Rule;
 
 use crate::companion;
 use crate::errors::Errors;
-use crate::names;
+use crate::names::{self, quiet};
 use crate::signature::Options;
 use adaptor::Site;
 use head::Head;
@@ -30,10 +30,6 @@ use model::Owner;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{Attribute, Block, Error, GenericParam, Generics, ImplItemFn, ItemFn, Result, Type, parse_quote};
-
-fn quiet() -> TokenStream {
-    quote!(#[allow(warnings, unused, non_local_definitions, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)])
-}
 
 /// Reads and checks a rule, and gives its function the lints and the bounds that it needs.
 fn read(
