@@ -17,7 +17,7 @@ pub mod rules;
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod runtime;
-mod solvers;
+pub mod solvers;
 #[allow(missing_docs)]
 mod tangent;
 
@@ -28,6 +28,7 @@ pub use numerics::differences::CheckError;
 pub use numerics::matrix::Matrix;
 pub use numerics::sparse;
 pub use runtime::memory::release_memory;
+#[doc(inline)]
 pub use solvers::{quad, roots};
 pub use tangent::{AddScaled, Differentiable, NoTangent, Tangent};
 

@@ -1,0 +1,159 @@
+//! The adaptor for `levenberg-marquardt`.
+
+use super::shapes::Unary;
+use crate::runtime::memory::Ptr;
+use crate::runtime::mode::Forward;
+use crate::runtime::scalar::Float;
+use crate::tangent::transfer::{each_value, measure};
+use crate::tangent::walk::{Run, Side, Walker};
+use crate::{AddScaled, Differentiable, Matrix};
+use levenberg_marquardt::LeastSquaresProblem;
+use nalgebra::storage::{Owned, RawStorage};
+use nalgebra::{DMatrix, DVector, Dim, Dyn, Vector};
+use std::borrow::Borrow;
+use std::cell::Cell;
+use std::convert::Infallible;
+use std::fmt;
+
+type Parameters<F> = <<F as Unary>::Input as ToOwned>::Owned;
+
+/// A closure that computes residuals, as a `LeastSquaresProblem` for `levenberg-marquardt`.
+///
+/// The closure takes the parameters by shared reference: a slice, or any type that is `Differentiable` and `Clone`
+/// and owns its floats. It returns a `Vec<f64>`, an array or a vector of nalgebra, perhaps in a `Result`. An error
+/// ends the run with `TerminationReason::User`, and [`Self::take_error`] then returns it.
+///
+/// ```
+/// use cotangent::{differentiable, solvers::LeastSquares};
+/// use levenberg_marquardt::LevenbergMarquardt;
+///
+/// let residuals = differentiable!(|p: &[f64]| [p[0] * p[1] - 6.0, p[0] - 2.0]);
+/// let (fit, report) = LevenbergMarquardt::new().minimize(LeastSquares::new(residuals, vec![1.0, 1.0]));
+/// assert!(report.termination.was_successful());
+/// assert!((fit.parameters()[1] - 3.0).abs() < 1e-12);
+/// ```
+pub struct LeastSquares<F: Unary<Input: ToOwned, Output: Residuals>> {
+    residuals: F,
+    parameters: Parameters<F>,
+    error: Cell<Option<<F::Output as Residuals>::Error>>,
+}
+
+impl<F: Unary<Input: ToOwned<Owned: AddScaled + Clone>, Output: Residuals>> LeastSquares<F> {
+    /// Takes the value of a `differentiable!`, and the parameters to start from: a `Vec` if it takes a slice.
+    pub fn new(residuals: F, initial: Parameters<F>) -> Self {
+        Self { residuals, parameters: initial, error: Cell::new(None) }
+    }
+
+    /// The parameters that the solver set last. After a successful run, they are the fit.
+    pub fn parameters(&self) -> &Parameters<F> {
+        &self.parameters
+    }
+
+    /// Removes and returns the last error that the closure returned.
+    pub fn take_error(&self) -> Option<<F::Output as Residuals>::Error> {
+        self.error.take()
+    }
+
+    /// The solver learns only that there was an error, so it is kept here.
+    fn keep_error(&self, result: F::Output) -> Option<Vec<f64>> {
+        result.into_result().map_err(|error| self.error.set(Some(error))).ok()
+    }
+}
+
+impl<F: Unary<Input: ToOwned<Owned: fmt::Debug>, Output: Residuals>> fmt::Debug for LeastSquares<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LeastSquares").field("parameters", &self.parameters).finish_non_exhaustive()
+    }
+}
+
+impl<F> LeastSquaresProblem<f64, Dyn, Dyn> for LeastSquares<F>
+where
+    F: Unary<Input: ToOwned<Owned: AddScaled + Clone>, Output: Residuals>,
+{
+    type ResidualStorage = Owned<f64, Dyn>;
+    type JacobianStorage = Owned<f64, Dyn, Dyn>;
+    type ParameterStorage = Owned<f64, Dyn>;
+
+    #[track_caller]
+    fn set_params(&mut self, x: &DVector<f64>) {
+        let count = measure(&self.parameters, None).floats;
+        assert!(count == x.len(), "the problem has {count} parameters, but was given {}", x.len());
+        Differentiable::ad_walk(Side::Write(&mut self.parameters), Side::Absent, Ptr::NULL, &mut Assign(x.as_slice()));
+    }
+
+    fn params(&self) -> DVector<f64> {
+        let mut floats = Vec::new();
+        let mut list = each_value(|float, _| floats.push(float));
+        Differentiable::ad_walk(Side::Read(&self.parameters), Side::Absent, Ptr::NULL, &mut list);
+        DVector::from_vec(floats)
+    }
+
+    fn residuals(&self) -> Option<DVector<f64>> {
+        self.keep_error(self.residuals.value_by_forward(self.parameters.borrow())).map(DVector::from_vec)
+    }
+
+    fn jacobian(&self) -> Option<DMatrix<f64>> {
+        let mut jacobian = Matrix::default();
+        self.keep_error(self.residuals.fill_jacobian(self.parameters.borrow(), &mut jacobian))?;
+        Some(DMatrix::from_row_slice(jacobian.rows(), jacobian.cols(), jacobian.as_slice()))
+    }
+}
+
+/// Overwrites the floats of a value, in the order of a Jacobian's columns.
+struct Assign<'a>(&'a [f64]);
+
+impl Walker for Assign<'_> {
+    type Mode = Forward;
+    const READS_VALUES: bool = true;
+    const CHANGES_VALUES: bool = true;
+
+    fn floats<F: Float>(&mut self, run: Run<F, Forward>) {
+        let (next, rest) = self.0.split_at(run.len);
+        run.values.iter().zip(next).for_each(|(place, &float)| place.set(F::narrow(float)));
+        self.0 = rest;
+    }
+}
+
+/// A vector of residuals, or an error.
+#[diagnostic::on_unimplemented(
+    message = "a least-squares problem needs a closure that returns its residuals",
+    label = "this returns `{Self}`",
+    note = "return a `Vec<f64>`, a `[f64; N]` or a vector of nalgebra, perhaps in a `Result`; the solver squares them"
+)]
+pub trait Residuals {
+    type Error;
+    fn into_result(self) -> Result<Vec<f64>, Self::Error>;
+}
+
+impl Residuals for Vec<f64> {
+    type Error = Infallible;
+
+    fn into_result(self) -> Result<Vec<f64>, Infallible> {
+        Ok(self)
+    }
+}
+
+impl<const N: usize> Residuals for [f64; N] {
+    type Error = Infallible;
+
+    fn into_result(self) -> Result<Vec<f64>, Infallible> {
+        Ok(self.to_vec())
+    }
+}
+
+impl<D: Dim, S: RawStorage<f64, D>> Residuals for Vector<f64, D, S> {
+    type Error = Infallible;
+
+    fn into_result(self) -> Result<Vec<f64>, Infallible> {
+        Ok(self.iter().copied().collect())
+    }
+}
+
+impl<T: Residuals<Error = Infallible>, E> Residuals for Result<T, E> {
+    type Error = E;
+
+    fn into_result(self) -> Result<Vec<f64>, E> {
+        let Ok(residuals) = self?.into_result();
+        Ok(residuals)
+    }
+}
