@@ -26,6 +26,7 @@ mod vecs;
 mod views;
 
 mod collections;
+pub mod foreign;
 
 /// The traits that hold descriptors. Generated code imports them all.
 pub mod traits {
