@@ -5,6 +5,7 @@ pub trait Flag: Copy + Default + 'static {
     const SET: bool;
     type Or<F: Flag>: Flag;
     type And<F: Flag>: Flag;
+    type Opposite: Flag;
     /// A `T` if the flag is set, and otherwise nothing, of zero size.
     type If<T: Copy>: Copy;
     /// The same for a type that is not `Copy`.
@@ -45,6 +46,7 @@ impl Flag for Yes {
     const SET: bool = true;
     type Or<F: Flag> = Yes;
     type And<F: Flag> = F;
+    type Opposite = No;
     type If<T: Copy> = T;
     type Hold<T> = T;
     type Unless<T: Copy> = Inert;
@@ -94,6 +96,7 @@ impl Flag for No {
     const SET: bool = false;
     type Or<F: Flag> = F;
     type And<F: Flag> = No;
+    type Opposite = Yes;
     type If<T: Copy> = Inert;
     type Hold<T> = Inert;
     type Unless<T: Copy> = T;
@@ -155,17 +158,25 @@ pub fn and<A: Flag, B: Flag>(_: A, _: B) -> And<A, B> {
     flag()
 }
 
+#[inline]
+pub fn not<F: Flag>(_: F) -> F::Opposite {
+    flag()
+}
+
 /// A list of flags, as nested pairs. It goes on with [`No`] for ever once it reaches `()`.
 pub trait Flags: Copy + Default + 'static {
     type Head: Flag;
     type Tail: Flags;
     type Any: Flag;
+    /// Where this lists the stable arguments of a call, those that are constants.
+    type Idle: Flags;
 }
 
 impl Flags for () {
     type Head = No;
     type Tail = ();
     type Any = No;
+    type Idle = ();
 }
 
 /// The list that is all [`Yes`].
@@ -173,12 +184,24 @@ impl Flags for Yes {
     type Head = Yes;
     type Tail = Yes;
     type Any = Yes;
+    type Idle = ();
 }
 
 impl<F: Flag, Rest: Flags> Flags for (F, Rest) {
     type Head = F;
     type Tail = Rest;
     type Any = Or<F, Rest::Any>;
+    type Idle = ();
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct WithIdle<List, Idle>(pub List, pub Idle);
+
+impl<List: Flags, Idle: Flags> Flags for WithIdle<List, Idle> {
+    type Head = List::Head;
+    type Tail = List::Tail;
+    type Any = List::Any;
+    type Idle = Idle;
 }
 
 #[inline]

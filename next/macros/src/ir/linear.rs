@@ -1,6 +1,6 @@
 //! What happens to the shadows, and the data that it takes.
 
-use super::{Atom, Code, Flag, FlagId, Int, Label, Position, Var};
+use super::{Atom, Code, Flag, FlagId, Int, Label, Leaf, Position, Var};
 use crate::intrinsics::Scalar;
 use proc_macro2::{Ident, Span};
 
@@ -14,27 +14,18 @@ pub enum Datum {
         level: Option<Label>,
     },
     Literal(f64),
-    Integer {
-        code: Code,
-        level: Label,
-    },
+    Integer(Leaf),
     /// A slice of floats, to be read again.
     View {
         code: Code,
         level: Label,
     },
-    /// `num`, unless the slice that it is from is `stable`.
-    Spare {
-        num: Var,
-        stable: Flag,
-    },
-    /// What `Spare` was made from.
-    Reread {
-        spare: Var,
-        view: Var,
-        position: Var,
-        stable: Flag,
-    },
+    /// `num`, unless the slice that it is from is `stable`, or the terms that read it are `idle`.
+    Spare { num: Var, stable: Flag, idle: Flag, },
+    /// What `Spare` was made from. Its `source` is a view and a position.
+    Reread { spare: Var, source: Option<[Var; 2]>, },
+    /// The cell that a stream has for the present iteration, or for its neighbour at `offset`.
+    Lane { stream: Var, offset: usize, },
     /// The pointer to a variable's shadow.
     Root(Var),
     Follow {
@@ -151,7 +142,7 @@ impl Datum {
     /// The data that it is computed from.
     pub fn operands(&self) -> Vec<Var> {
         match self {
-            Datum::Num { .. } | Datum::Literal(_) | Datum::Integer { .. } | Datum::View { .. } | Datum::Root(_) => {
+            Datum::Num { .. } | Datum::Literal(_) | Datum::Integer(_) | Datum::View { .. } | Datum::Root(_) | Datum::Lane { .. } => {
                 vec![]
             }
             Datum::Position { position, .. } => position
@@ -161,7 +152,7 @@ impl Datum {
                 .filter_map(|leaf| if let Int::Datum(var) = leaf { Some(*var) } else { None })
                 .collect(),
             Datum::Spare { num, .. } => vec![*num],
-            Datum::Reread { spare, view, position, .. } => vec![*spare, *view, *position],
+            Datum::Reread { spare, source } => [*spare].into_iter().chain(source.iter().flatten().copied()).collect(),
             Datum::Follow { place, .. } | Datum::Key(place) | Datum::Field { place, .. } => vec![*place],
             Datum::Through { place, key: other } | Datum::Element { place, position: other } => vec![*place, *other],
         }
@@ -199,6 +190,19 @@ impl Linear {
                 (vec![], Some(*out))
             }
             Linear::Seek { .. } | Linear::GiveBack { .. } => (vec![], None),
+        }
+    }
+
+    /// The pointer to the place that it reads or writes.
+    pub fn place(&self) -> Option<Var> {
+        match self {
+            Linear::Read { place, .. }
+            | Linear::Write { place, .. }
+            | Linear::Update { place, .. }
+            | Linear::Capture { place, .. }
+            | Linear::GiveBack { to: place, .. }
+            | Linear::Seek { places: [place, _], .. } => Some(*place),
+            _ => None,
         }
     }
 

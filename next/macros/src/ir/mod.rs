@@ -6,13 +6,17 @@
 //! saved for it. Code that touches no active value is never taken apart: it stays [`Code`].
 
 mod linear;
+mod plan;
 mod primal;
 mod text;
 mod verify;
 mod walk;
 
 pub use linear::{Datum, Linear, Test};
-pub use primal::{Arm, Atom, Call, Callee, Code, Expected, Int, Origin, Place, Position, Receiver, Rhs, Step};
+pub use plan::{Early, Factor, Lanes, Proviso, Seed, Stream};
+pub use primal::{
+    Arm, Atom, Call, Callee, Code, Expected, Extent, Int, Leaf, Origin, Place, Position, Receiver, Rhs, Source, Step,
+};
 pub use verify::{Stage, verify};
 
 use proc_macro2::{Ident, Span};
@@ -48,9 +52,9 @@ pub enum Class {
 /// What syntax shows of all that can be reached from a variable.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Contents {
-    /// Nothing but numbers, and so no cell that a shared reference could write.
+    /// Numbers that it owns.
     Numbers,
-    /// The same, behind a shared reference.
+    /// It is a shared reference. No type with a derivative has cells, so nothing can be written through it.
     View,
     #[default]
     Unknown,
@@ -73,6 +77,8 @@ pub struct Variable {
     pub activity: Activity,
     /// Set by linearisation.
     pub storage: Storage,
+    /// Set by scheduling: whether its derivative is sure to be of no use to the caller.
+    pub is_idle: Flag,
 }
 
 /// Whether a variable is active.
@@ -108,6 +114,8 @@ pub enum Flag {
     Loads(Var),
     /// Whether the target of this parameter outlasts the reverse sweep unchanged.
     Stable(usize),
+    /// Whether the caller passes a constant for this parameter.
+    Idle(usize),
     Any(Vec<Flag>),
     All(Vec<Flag>),
 }
@@ -232,15 +240,7 @@ pub enum Stmt {
         test: Test,
         body: Body,
     },
-    /// Runs `body` once for each iteration of a loop, last first. If it `is_early`, only where the sweeps run apart.
-    Unloop {
-        label: Label,
-        total: Var,
-        column: bool,
-        is_early: bool,
-        body: Body,
-    },
-
+    Unloop(Unloop),
     /// Puts a datum in its slot.
     Save(Var),
 }
@@ -252,6 +252,10 @@ pub struct Loop {
     pub header: Option<(Code, Code)>,
     /// Whether the iterator's `size_hint` is sure to bound the number of iterations.
     pub is_bounded: bool,
+    /// The number of iterations is the least of these, if they are all known.
+    pub extents: Option<Vec<Extent>>,
+    /// How many variables were made before it.
+    pub born: usize,
     pub body: Body,
     /// The datum that counts the iterations, if there is anything to reverse.
     pub total: Option<Var>,
@@ -260,12 +264,14 @@ pub struct Loop {
     pub early: Option<Early>,
 }
 
-/// The reversal of each iteration as soon as it ends, where both sweeps run together.
+/// Runs `body` once for each iteration of a loop that is on the tape, last first.
 #[derive(Clone)]
-pub struct Early {
-    /// The sums that the loop adds to, each with the multiple of the function's seed that is its own.
-    pub seeds: Vec<(Var, f64)>,
-    pub reverse: Body,
+pub struct Unloop {
+    pub label: Label,
+    pub total: Var,
+    pub column: bool,
+    pub lanes: Option<Lanes>,
+    pub body: Body,
 }
 
 /// A function or a closure.
@@ -303,6 +309,7 @@ impl Tables {
             is_pinned: false,
             activity: Activity::default(),
             storage: Storage::None,
+ is_idle: Flag::Known(false),
         });
         Var(self.variables.len() - 1)
     }

@@ -1,6 +1,6 @@
 //! What the user's code does.
 
-use super::{Body, Flag, FlagId, Function, Label, Var};
+use super::{Body, Flag, FlagId, Function, Label, Seed, Var};
 use crate::intrinsics::Scalar;
 use crate::names;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -113,16 +113,29 @@ pub enum Position {
 #[derive(Clone)]
 pub enum Int {
     Literal(usize),
-    /// A `usize` that is the same throughout an iteration of the loop `level`, or a call of that function.
-    Leaf {
-        code: Code,
-        level: Label,
-    },
+    Leaf(Leaf),
     /// What linearisation makes of a leaf.
     Datum(Var),
     /// The number of the present iteration of a loop.
     Counter(Label),
     Binary(char, Box<Int>, Box<Int>),
+}
+
+/// A `usize` that is the same throughout an iteration of the loop `level`, or a call of that function.
+#[derive(Clone)]
+pub struct Leaf {
+    pub code: Code,
+    pub level: Label,
+    /// Two leaves with one identity are equal.
+    pub identity: String,
+}
+
+/// The number of items in one of a loop's sources.
+#[derive(Clone)]
+pub enum Extent {
+    Count(Int),
+    /// The length of this variable.
+    Whole(Var),
 }
 
 impl Int {
@@ -152,7 +165,14 @@ impl Position {
 
 /// What is known of where a float comes from, by which the reverse sweep may have it without its being saved each time.
 #[derive(Clone, Default)]
-pub enum Origin {
+pub struct Origin {
+    pub source: Source,
+    /// Code that gives it, and the number of variables that were made before that code could first be run.
+    pub formula: Option<(Code, usize)>,
+}
+
+#[derive(Clone, Default)]
+pub enum Source {
     #[default]
     Unknown,
     Literal(f64),
@@ -232,8 +252,12 @@ pub struct Call {
     pub gate: Option<Flag>,
     /// For each argument, whether it is a reference whose target outlasts the reverse sweep unchanged.
     pub stable: Vec<Flag>,
-    /// Set by scheduling, if the result's seed is this multiple of the function's own.
-    pub seed: Option<f64>,
+    /// Those of an operator's operands.
+    pub origins: Vec<Origin>,
+    /// Set by scheduling, if the result's seed is known before the call.
+    pub seed: Option<Seed>,
+    /// Set by scheduling, if a seed depends on whether this operator's operands are floats.
+    pub has_floats: Option<FlagId>,
     /// Set by linearisation.
     pub pullback: Option<Var>,
     pub span: Span,
@@ -263,6 +287,8 @@ pub enum Callee {
     Next {
         iterator: Var,
         pins: FlagId,
+        /// If its items lend nothing, whether their addresses alone lead to their shadows.
+        is_direct: Option<FlagId>,
     },
 }
 
@@ -292,7 +318,9 @@ impl Call {
             witness: None,
             gate: None,
             stable: Vec::new(),
-            seed: None,
+            origins: Vec::new(),
+seed: None,
+has_floats: None,
             pullback: None,
             span,
         }

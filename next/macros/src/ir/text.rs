@@ -1,7 +1,7 @@
 //! The IR as text, for tests and for people. A variable is `%n`, or its name if it has one, and a label is `'n`.
 
 use super::{Atom, Body, Callee, Datum, Function, Int, Linear, Loop, Place, Position, Program, Rhs, Step, Stmt};
-use super::{Tables, Test, Var};
+use super::{Seed, Tables, Test, Unloop, Var};
 use std::fmt::{self, Display, Formatter};
 
 impl Display for Program {
@@ -33,7 +33,7 @@ impl Text<'_> {
     fn int(&self, int: &Int) -> String {
         match int {
             Int::Literal(value) => value.to_string(),
-            Int::Leaf { code, .. } => code.to_string(),
+            Int::Leaf(leaf) => leaf.code.to_string(),
             Int::Datum(var) => self.var(*var),
             Int::Counter(label) => format!("#{}", label.0),
             Int::Binary(operator, left, right) => format!("({} {operator} {})", self.int(left), self.int(right)),
@@ -50,6 +50,14 @@ impl Text<'_> {
             Position::FromEnd(count) => format!("-{count}"),
             Position::Middle(front, back) => format!("{front}..-{back}"),
         }
+    }
+
+    fn seed(&self, seed: &Seed) -> String {
+        let factors = seed.factors.iter().map(|factor| {
+            let value = factor.value.var().map_or_else(|| self.0.code(&factor.value).to_string(), |var| self.var(var));
+            format!(" {} {value}", if factor.divides { '/' } else { '*' })
+        });
+        format!("{}{}", seed.scale, factors.collect::<String>())
     }
 
     fn place(&self, place: &Place) -> String {
@@ -89,7 +97,7 @@ impl Text<'_> {
                     }
                     Callee::Next { iterator, .. } => format!("next {}", self.var(*iterator)),
                 };
-                let seed = call.seed.map(|seed| format!(" seeded {seed}")).unwrap_or_default();
+                let seed = call.seed.as_ref().map(|seed| format!(" seeded {}", self.seed(seed))).unwrap_or_default();
                 format!("call {name}({}){seed}", self.vars(call.inputs()))
             }
         }
@@ -99,10 +107,11 @@ impl Text<'_> {
         let (name, detail) = match datum {
             Datum::Num { value, .. } => ("value", self.vars([value.var()])),
             Datum::Literal(value) => ("literal", value.to_string()),
-            Datum::Integer { .. } => ("integer", String::new()),
+            Datum::Integer(_) => ("integer", String::new()),
             Datum::View { .. } => ("view", String::new()),
             Datum::Spare { .. } => ("spare", String::new()),
             Datum::Reread { .. } => ("reread", String::new()),
+            Datum::Lane { stream, offset } => ("lane", format!("{} + {offset}", self.var(*stream))),
             Datum::Root(var) => ("root", self.var(*var)),
             Datum::Follow { .. } => ("follow", String::new()),
             Datum::Key(_) => ("key", String::new()),
@@ -153,7 +162,7 @@ impl Text<'_> {
             Stmt::Branch { .. } => "branch".into(),
             Stmt::Loop(Loop { label, column: is_column, early, .. }) => {
                 let seeds = early.iter().flat_map(|early| &early.seeds);
-                let seeds = seeds.map(|(sum, seed)| format!(" early({}: {seed})", self.var(*sum)));
+                let seeds = seeds.map(|(sum, seed)| format!(" early({}: {})", self.var(*sum), self.seed(seed)));
                 format!("loop '{}{}{}", label.0, column(is_column), seeds.collect::<String>())
             }
             Stmt::Exit { label, .. } => format!("exit '{}", label.0),
@@ -163,7 +172,14 @@ impl Text<'_> {
             Stmt::Mark { tag, value } => format!("mark {} {value}", self.var(*tag)),
             Stmt::When { tag, test: Test::Is(value), .. } => format!("when {} == {value}", self.var(*tag)),
             Stmt::When { tag, test: Test::AtLeast(value), .. } => format!("when {} >= {value}", self.var(*tag)),
-            Stmt::Unloop { label, column: is_column, .. } => format!("unloop '{}{}", label.0, column(is_column)),
+            Stmt::Unloop(Unloop { label, column: is_column, lanes, .. }) => {
+                let streams = lanes.iter().flat_map(|lanes| &lanes.streams).map(|stream| {
+                    let kind = if stream.is_written { "written" } else if stream.advances { "read" } else { "fixed" };
+                    format!(" {kind}({})", stream.width)
+                });
+                let sums = lanes.iter().flat_map(|lanes| &lanes.sums).map(|sum| format!(" sum({})", self.var(*sum)));
+                format!("unloop '{}{}{}", label.0, column(is_column), streams.chain(sums).collect::<String>())
+            }
             Stmt::Save(var) => format!("save {} in '{}", self.var(*var), self.0.slots[var].0),
         })
     }

@@ -1,6 +1,6 @@
 //! The invariants that the stages rely on. A build with debug assertions checks them after each stage.
 
-use super::{Body, Function, Label, Linear, Loop, Program, Rhs, Stmt, Storage, Tables, Var};
+use super::{Body, Function, Label, Linear, Loop, Program, Rhs, Stmt, Storage, Tables, Unloop, Var};
 use std::collections::BTreeSet;
 
 /// The last stage that has run.
@@ -78,8 +78,9 @@ impl Verifier<'_> {
                     stages = Stage::Linearised..=Stage::Scheduled;
                 }
                 Stmt::When { tag: datum, .. } | Stmt::Save(datum) => self.has(*datum, &scope)?,
-                Stmt::Unloop { label: own, total, .. } => {
+                Stmt::Unloop(Unloop { label: own, total, lanes, .. }) => {
                     self.has(*total, &scope)?;
+                    lanes.iter().try_for_each(|lanes| self.body(&lanes.opening, scope.clone()))?;
                     label = Some(*own);
                 }
                 _ => {}

@@ -1,6 +1,6 @@
 //! Ways through the tree.
 
-use super::{Body, Function, Label, Loop, Rhs, Stmt};
+use super::{Body, Function, Label, Loop, Rhs, Stmt, Unloop};
 
 impl Stmt {
     /// The bodies directly inside, but not that of a closure.
@@ -10,7 +10,7 @@ impl Stmt {
             | Stmt::Block { body, .. }
             | Stmt::Loop(Loop { body, .. })
             | Stmt::When { body, .. }
-            | Stmt::Unloop { body, .. } => vec![body],
+            | Stmt::Unloop(Unloop { body, .. }) => vec![body],
             Stmt::Branch { arms, .. } => arms.iter().map(|arm| &arm.body).collect(),
             _ => vec![],
         }
@@ -22,7 +22,7 @@ impl Stmt {
             | Stmt::Block { body, .. }
             | Stmt::Loop(Loop { body, .. })
             | Stmt::When { body, .. }
-            | Stmt::Unloop { body, .. } => vec![body],
+            | Stmt::Unloop(Unloop { body, .. }) => vec![body],
             Stmt::Branch { arms, .. } => arms.iter_mut().map(|arm| &mut arm.body).collect(),
             _ => vec![],
         }
@@ -42,6 +42,32 @@ impl Stmt {
                 inner.filter(|label| Some(*label) != own).collect()
             }
         }
+    }
+}
+
+impl Loop {
+    /// Whether an iteration may be left after it has done something that the reverse sweep must undo.
+    pub fn is_left_midway(&self) -> bool {
+        /// Whether the end of a body, if it is reached, may follow a linear statement. Those that a jump may follow go to `left`.
+        fn ends_midway(body: &Body, mut is_midway: bool, left: &mut Vec<Label>) -> bool {
+            for statement in &body.statements {
+                let mut inner = |is_midway| statement.bodies().into_iter().fold(false, |any, body| any | ends_midway(body, is_midway, left));
+                is_midway |= match statement {
+                    Stmt::Exit { label, .. } => {
+                        left.extend(is_midway.then_some(*label));
+                        return false;
+                    }
+                    Stmt::Linear(_) => true,
+                    Stmt::Loop(_) => inner(true) | true,
+                    Stmt::Block { label: Some(label), .. } => inner(is_midway) | left.contains(label),
+                    _ => inner(is_midway),
+                };
+            }
+            is_midway
+        }
+        let mut left = Vec::new();
+        ends_midway(&self.body, false, &mut left);
+        self.body.statements.iter().flat_map(Stmt::exits).any(|label| left.contains(&label))
     }
 }
 

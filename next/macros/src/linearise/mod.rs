@@ -6,7 +6,7 @@
 
 use crate::ir::{
     Atom, Body, Call, Callee, Class, Datum, Flag, Function, Int, Label, Linear, Origin, Place, Position, Program, Rhs,
-    Step, Stmt, Storage, Tables, Var,
+    Source, Step, Stmt, Storage, Tables, Var,
 };
 use proc_macro2::Span;
 use std::collections::BTreeMap;
@@ -206,17 +206,17 @@ impl Pass<'_> {
     /// The datum for a float that a term reads.
     fn operand(&mut self, value: Atom, is_exponent: bool, origin: Origin) -> Var {
         let num = |level| Datum::Num { value, is_exponent, level };
-        match origin {
-            Origin::Literal(literal) => self.compute(Datum::Literal(literal)),
-            Origin::Fixed(level) => self.compute(num(Some(level))),
-            Origin::Element { view, level, index, stable } if !is_exponent => {
+        match origin.source {
+            Source::Literal(literal) => self.compute(Datum::Literal(literal)),
+            Source::Fixed(level) => self.compute(num(Some(level))),
+            Source::Element { view, level, index, stable } if !is_exponent => {
                 let (num, view) = (self.compute(num(None)), self.compute(Datum::View { code: view, level }));
                 self.tables[view].class = Class::Reference;
                 let (spare, position) = (
-                    self.compute(Datum::Spare { num, stable: stable.clone() }),
+                    self.compute(Datum::Spare { num, stable, idle: Flag::Known(false) }),
                     self.position(Position::Index(index), false),
                 );
-                self.compute(Datum::Reread { spare, view, position, stable })
+                self.compute(Datum::Reread { spare, source: Some([view, position]) })
             }
             _ => self.compute(num(None)),
         }
@@ -224,8 +224,8 @@ impl Pass<'_> {
 
     fn position(&mut self, mut position: Position, checked: bool) -> Var {
         for leaf in position.leaves_mut() {
-            if let Int::Leaf { code, level } = leaf {
-                *leaf = Int::Datum(self.compute(Datum::Integer { code: code.clone(), level: *level }));
+            if let Int::Leaf(integer) = leaf {
+                *leaf = Int::Datum(self.compute(Datum::Integer(integer.clone())));
             }
         }
         self.compute(Datum::Position { position, checked })
@@ -321,7 +321,7 @@ impl Pass<'_> {
                     });
                 }
             }
-            Callee::Next { iterator, pins } => self.escapes(*iterator, Flag::Id(*pins)),
+            Callee::Next { iterator, pins, .. } => self.escapes(*iterator, Flag::Id(*pins)),
             _ => {}
         }
         let pullback = *call.pullback.insert(self.datum_variable());

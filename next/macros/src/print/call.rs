@@ -79,10 +79,11 @@ impl Printer<'_> {
         let finish: Code = finish.into_iter().collect();
         let run = match &call.callee {
             Callee::Operator(tag) => {
-                quote!(__rt::call::operands(#mode, __rt::call::tag::#tag, #(__rt::witness::type_of(&#arguments)),*)
-                        .rule()
-                        .apply(#tape, (#(#arguments,)*), #shadows)
-                )
+                let mut rule = quote!(__rt::call::operands(#mode, __rt::call::tag::#tag, #(__rt::witness::type_of(&#arguments)),*).rule());
+                if let Some(flag) = call.has_floats.map(|id| self.flag_name(id)) {
+                    rule = quote!(__rt::call::has_floats(#flag, #rule));
+                }
+                quote!(#rule.apply(#tape, (#(#arguments,)*), #shadows))
             }
             Callee::Intrinsic(path) => {
                 let krate = self.krate;
@@ -93,9 +94,10 @@ impl Printer<'_> {
                     (self.flag(&function.var().map_or(Flag::Known(false), Flag::Live)), self.code(function));
                 quote!(__rt::call::call(#tape, #flag, #shadows, || (#function)(#(#arguments),*)))
             }
-            Callee::Next { iterator, pins } => {
+            Callee::Next { iterator, pins, is_direct } => {
                 let (pointer, iterator) = (self.pointer(*iterator), iterator.temporary());
-                let pins = self.define_flag(*pins, quote!(#pins_flag));
+                let mut pins = self.define_flag(*pins, quote!(#pins_flag));
+                pins.extend(is_direct.map(|id| self.define_flag(id, quote!(__rt::call::is_direct(#mode, &#iterator, #pointer)))));
                 return quote!({
                     let (#value, #shadow, #pins_flag, #pullback) = __rt::call::next(#tape, &mut #iterator, #pointer);
                     #pins #finish
@@ -220,16 +222,7 @@ impl Printer<'_> {
             accepts.extend(flag.map(|flag| self.define_flag(flag, quote!(__rt::flag::head(#list)))));
             list = quote!(__rt::flag::tail(#list));
         }
-        let last = call.stable.iter().rposition(|flag| *flag != Flag::Known(false)).map_or(0, |last| last + 1);
-        let stable: Vec<Code> = call.stable[..last].iter().map(|flag| self.flag(flag)).collect();
-        let stable = stable.into_iter().rfold(quote!(()), |rest, flag| quote!((#flag, #rest)));
-        let advice = match call.seed.map(Self::early_seed) {
-            // The two sweeps, run apart, must agree on the type of the pullback.
-            Some(seed) => {
-                quote!(__rt::call::Advice { seed: #seed, facts: (#stable, <__rt::flag::And<__Runs, __Pulls>>::default()) })
-            }
-            None => quote!(__rt::call::advice(#stable)),
-        };
+        let advice = self.advice(call);
         let is_closure = |code: &Code| code.clone().into_iter().any(|token| token.to_string() == "|");
         let seen = values.iter().map(|value| if is_closure(value) { quote!(&()) } else { quote!(&#value) });
         let (loosen, tie) = match (&call.witness, call.has_closures) {

@@ -2,7 +2,7 @@
 
 use super::{Printer, mode, numbered, tape};
 use crate::intrinsics::Scalar;
-use crate::ir::{Atom, Code, Datum, Int, Linear, Position, Var};
+use crate::ir::{Atom, Code, Datum, Flag, Int, Leaf, Linear, Position, Var};
 use crate::names;
 use proc_macro2::{Ident, Span};
 use quote::{ToTokens, format_ident};
@@ -30,16 +30,13 @@ impl Printer<'_> {
                 );
                 quote!(usize::#name(#left, #right))
             }
-            Int::Leaf { .. } => unreachable!("linearisation makes data of the leaves"),
+            Int::Leaf(_) => unreachable!("linearisation makes data of the leaves"),
         }
     }
 
     pub(super) fn computation(&mut self, out: Var, datum: &Datum) -> Code {
-        let stable = if let Datum::Spare { stable, .. } | Datum::Reread { stable, .. } = datum {
-            self.flag(stable)
-        } else {
-            Code::new()
-        };
+        self.literals.extend(matches!(datum, Datum::Literal(_)).then_some(out));
+        let flags = if let Datum::Spare { stable, idle, .. } = datum { vec![self.flag(stable), self.flag(idle)] } else { vec![] };
         let (name, mode, at) = (numbered('v', out.0), mode(), |var: &Var| self.datum(*var));
         let value = match datum {
             Datum::Num { value, is_exponent: false, .. } => {
@@ -51,16 +48,21 @@ impl Printer<'_> {
                 quote!(__rt::body::num(#mode, __rt::body::exponent(#value), __rt::flag::Inert))
             }
             Datum::Literal(value) => quote!(__rt::body::num(#mode, #value, __rt::flag::Inert)),
-            Datum::Integer { code, .. } => quote!(__rt::body::integer(&(#code))),
+            Datum::Integer(Leaf { code, .. }) => quote!(__rt::body::integer(&(#code))),
             Datum::View { code, .. } => quote!(__rt::memory::seen::<[_]>(#code)),
             Datum::Spare { num, .. } => {
                 let num = at(num);
-                quote!(__rt::body::spare(#mode, #stable, #num))
+                quote!(__rt::body::spare(#mode, #(#flags,)* #num))
             }
-            Datum::Reread { spare, view, position, .. } => {
+            Datum::Reread { spare, source: None } => {
+                let spare = at(spare);
+                quote!(__rt::body::recall(#spare))
+            }
+            Datum::Reread { spare, source: Some([view, position]) } => {
                 let (spare, view, position) = (at(spare), at(view), at(position));
-                quote!(__rt::body::reread(#mode, #stable, #spare, #view, #position))
+                quote!(__rt::body::reread(#spare, #view, #position))
             }
+            Datum::Lane { stream, offset } => Self::lane(*stream, *offset),
             Datum::Root(var) => self.pointer(*var),
             Datum::Follow { place, .. } => {
                 let place = at(place);
@@ -116,8 +118,15 @@ impl Printer<'_> {
                         None => quote!(__rt::body::UNREAD),
                     }
                 });
-                let shadows = (0..3).map(|index| self.moved(arguments.get(index).and_then(Atom::var)));
-                self.set(*out, quote!(__rt::body::tangent(#mode, #rule, [#(#values),*], (#(#shadows,)*))))
+                let inputs = [0, 1, 2].map(|index| arguments.get(index).and_then(Atom::var));
+                let (shadows, values) = (inputs.map(|input| self.moved(input)), quote!([#(#values),*]));
+                let idle = inputs.map(|input| input.map_or(Flag::Known(false), |var| self.tables[var].is_idle.clone()));
+                if inputs.iter().flatten().count() < 2 || idle.iter().all(|flag| *flag == Flag::Known(false)) {
+                    return self.set(*out, quote!(__rt::body::tangent(#mode, #rule, #values, (#(#shadows,)*))));
+                }
+                let idle = idle.map(|flag| self.flag(&flag));
+                let idle = quote!([#(__rt::flag::is_set(#idle)),*]);
+                self.set(*out, quote!(__rt::body::tangent_without(#mode, #rule, #values, (#(#shadows,)*), #idle)))
             }
             Linear::Move { to, from: None } => self.set(*to, quote!(__rt::shadow::zero())),
             Linear::Move { to, from } => self.set(*to, self.moved(*from)),
@@ -188,11 +197,14 @@ impl Printer<'_> {
         match linear {
             Linear::Scalar { out, scalar, arguments, at } => {
                 let (rule, taken, [seed, values]) = (rule(scalar), self.taken(*out), ["seed", "at"].map(names::local));
+                let literals = at.map(|datum| datum.is_some_and(|datum| self.literals.contains(&datum)));
+                let is_literal = |index: usize| literals[index];
                 let at = at.map(|datum| datum.map_or(quote!(__rt::body::unread_num()), |datum| self.datum(datum)));
                 let terms = arguments.iter().enumerate().filter_map(|(side, argument)| {
                     // Every other rule that reads a value has a guard of its own.
-                    let (pointer, is_guarded) = (self.pointer(argument.var()?), scalar.rule == "Mul");
-                    Some(quote!(__rt::body::term(#mode, (#rule, #side, #is_guarded), #seed, #values, #pointer);))
+                    let (pointer, is_guarded) = (self.pointer(argument.var()?), scalar.rule == "Mul" && !is_literal(1 - side));
+                    let term = quote!(__rt::body::term(#mode, (#rule, #side, #is_guarded), #seed, #values, #pointer););
+                    Some(if scalar.reads[side].is_empty() { term } else { self.unless_idle(argument.var()?, term) })
                 });
                 quote!({ let (#seed, #values) = (__rt::body::seed(#mode, #taken), [#(#at),*]); #(#terms)* })
             }

@@ -1,7 +1,7 @@
 //! Loops, in both directions.
 
 use super::{Printer, mode, numbered, slot, tape};
-use crate::ir::{Body, Code, Early, Label, Linear, Loop, Stmt, Var};
+use crate::ir::{Body, Code, Early, Flag, Linear, Loop, Proviso, Seed, Stmt, Unloop, Var};
 use crate::names;
 
 /// Whether a body has calls, whose frames can stay in registers, and no loop, whose frames cannot.
@@ -14,95 +14,141 @@ pub fn suits_scratch(body: &Body) -> bool {
     has_calls && !has_loops
 }
 
-/// The statements before and after code that leaves the tape as it found it where both sweeps run together.
-pub fn on_scratch() -> (Code, Code) {
+/// The statements before and after code that leaves the tape as it found it where it `is_joint`.
+pub fn on_scratch(is_joint: &Code) -> (Code, Code) {
     let (tape, [room, branch]) = (tape(), ["room", "branch"].map(names::local));
     let before = quote! {
         let mut #room = __rt::memory::Scratch::default();
         let mut #branch = #tape.branch(&mut #room);
-        let #tape = if __Runs::SET && __Pulls::SET { &mut *#branch } else { &mut *#tape };
+        let #tape = if #is_joint { &mut *#branch } else { &mut *#tape };
     };
-    (before, quote!(if __Runs::SET && __Pulls::SET { #tape.prune(&mut #room); }))
+    (before, quote!(if #is_joint { #tape.prune(&mut #room); }))
 }
 
 impl Printer<'_> {
-    /// The seed of the whole function, times `factor`.
-    pub(super) fn early_seed(factor: f64) -> Code {
-        let seed = names::local("known_seed");
-        quote!(__rt::body::scaled(#seed, #factor))
+    /// The value of a seed, and the flag that says whether both sweeps run together and it is right.
+    pub(super) fn early_seed(&mut self, seed: &Seed) -> (Code, Code) {
+        let (own, scale) = (names::local("known_seed"), seed.scale);
+        let floats = self.flag(&Flag::all(seed.floats.iter().copied().map(Flag::Id)));
+        let value = seed.factors.iter().fold(quote!(__rt::body::scaled(#own, #scale)), |seed, factor| {
+            let (value, divides) = (self.code(&factor.value), factor.divides);
+            let shadow = factor.value.var().map_or(quote!(__rt::memory::Ptr::<__rt::flag::Inert>::NULL), |var| self.pointer(var));
+            quote!(__rt::call::times(#floats, #seed, (&(#value), #shadow), #divides))
+        });
+        (value, quote!(__rt::flag::and(<__rt::flag::And<__Runs, __Pulls>>::default(), #floats)))
     }
 
-    fn reversed_at_once(&mut self, early: &Early) -> Code {
-        let seeded = early.seeds.iter().map(|(sum, factor)| {
-            let (seed, pointer) = (Self::early_seed(*factor), self.pointer(*sum));
-            let (mode, unread) = (mode(), quote!([__rt::body::unread_num(); 4]));
-            quote!(__rt::body::term(#mode, (__rt::scalar::rules::Add, 0, false), __rt::body::seed(#mode, #seed), #unread, #pointer);)
-        });
-        let cleared = early.seeds.iter().map(|(sum, _)| self.taken(*sum));
-        let (seeded, cleared) = (seeded.collect::<Code>(), quote!(#(#cleared;)*));
+    fn proviso(&mut self, proviso: &Proviso) -> Code {
+        let is_flat = |this: &Self, var: Var| {
+            let pointer = this.pointer(var);
+            quote!(__rt::body::is_flat(#pointer))
+        };
+        let is_set = |this: &mut Self, id| {
+            let flag = this.flag_name(id);
+            quote!(__rt::flag::is_set(#flag))
+        };
+        match *proviso {
+            Proviso::Set(id) => is_set(self, id),
+            Proviso::Flat(var) => is_flat(self, var),
+            Proviso::Shared { receiver, borrows, lends } => {
+                let (is_flat, borrows, lends) = (is_flat(self, receiver), is_set(self, borrows), is_set(self, lends));
+                quote!((#is_flat || (#borrows && !#lends)))
+            }
+        }
+    }
+
+    /// What comes before a loop that is reversed early, the reversal of an iteration, and what comes after the loop.
+    fn reversed_at_once(&mut self, early: &Early) -> [Code; 3] {
+        let (mut before, mut seeded, mut cleared) = (Code::new(), Code::new(), Code::new());
+        for (sum, seed) in &early.seeds {
+            let (name, (value, _)) = (numbered('e', sum.0), self.early_seed(seed));
+            let (mode, pointer, taken) = (mode(), self.pointer(*sum), self.taken(*sum));
+            before.extend(quote!(let #name = #value;));
+            seeded.extend(quote!(__rt::body::sow(#mode, #name, #pointer);));
+            cleared.extend(quote!(#taken;));
+        }
         self.is_reverse = true;
+        let [streams, start, end, after] = early.lanes.as_ref().map(|lanes| self.sliding(lanes)).unwrap_or_default();
         let reverse = self.body(&early.reverse);
         self.is_reverse = false;
-        quote!(#seeded #reverse #cleared)
+        [quote!(#before #streams), quote!(#start #seeded #reverse #cleared #end), after]
     }
 
     pub(super) fn repetition(&mut self, repeated: &Loop) -> Code {
         let Loop { label, header, body, total, column, early, .. } = repeated;
-        let (counter, [begun, items, frames]) =
-            (numbered('k', label.0), ['n', 'i', 'c'].map(|letter| numbered(letter, label.0)));
-        let (inner, tape, mode) = (self.inside(*label, total.is_some(), body), tape(), mode());
+        let (counter, [begun, items, frames]) = (numbered('k', label.0), ['n', 'i', 'c'].map(|letter| numbered(letter, label.0)));
+        let is_left_midway = total.is_some() && repeated.is_left_midway();
+        let (inner, tape, mode) = (self.inside(*label, is_left_midway, body), tape(), mode());
         let (iterator, head) = match header {
             Some((pattern, iterator)) => (quote!(let #items = #iterator;), quote!(for #pattern in #items)),
             None => (Code::new(), quote!(loop)),
         };
         let (start, count) = (quote!(#iterator let mut #begun = 0_usize;), quote!(let #counter = #begun; #begun += 1;));
         let Some(total) = total.map(slot) else { return quote!(#start #head { #count #inner };) };
+
         let (witness, frame) = (numbered('w', label.0), self.frame(*label));
         let empty = frame.iter().map(|_| quote!(__rt::memory::Slot::empty()));
-        let is_taped = if early.is_some() { quote!(!__Pulls::SET) } else { quote!(true) };
-        let (reserve, mut keep) = match column {
-            true => (
-                quote!(let #frames = __rt::body::column(#tape, #mode, #witness, #is_taped, &#items);),
-                quote!(__rt::body::put(#mode, #frames, #counter, (#(#frame,)*));),
-            ),
-            false => (Code::new(), self.push_frame(*label)),
-        };
+        let provisos: Vec<Code> = early.iter().flat_map(|early| &early.provisos).map(|it| self.proviso(it)).collect();
+        let is_early = if early.is_some() { quote!(__Runs::SET && __Pulls::SET #(&& #provisos)*) } else { quote!(false) };
         // The number of frames is saved as it grows, since the loop may be left at any point. No column's loop is.
-        let (counted, finished) = match column {
-            true => (Code::new(), quote!(#total = __rt::memory::Slot::new(__rt::body::filled(#frames, #begun));)),
-            false => (quote!(#total = __rt::memory::Slot::new(#begun);), Code::new()),
+        let counted = quote!(#total = __rt::memory::Slot::new(#begun););
+        let (reserve, begin, mut keep, finish) = match column {
+            true => (
+                quote!(let #frames = __rt::body::column(#tape, #mode, #witness, !(#is_early), &#items);),
+                None,
+                quote!(__rt::body::put(#mode, #frames, #counter, (#(#frame,)*));),
+                Some(quote!(#total = __rt::memory::Slot::new(__rt::body::filled(#frames, #begun));)),
+            ),
+            false => {
+                let push = self.push_frame(*label);
+                (counted.clone(), is_left_midway.then_some(&counted), quote!(#push #counted), None)
+            }
         };
-        let mut scratch = Default::default();
+        let (mut before, mut after, mut scratch) = (Code::new(), Code::new(), Default::default());
         if let Some(early) = early {
-            let reverse = self.reversed_at_once(early);
-            keep = quote!(if __Pulls::SET { #reverse } else { #keep });
-            scratch = if suits_scratch(body) { on_scratch() } else { scratch };
+            let reverse;
+            [before, reverse, after] = self.reversed_at_once(early);
+            let uncounted = is_left_midway.then(|| quote!(#total = __rt::memory::Slot::new(0);));
+            keep = quote!(if #is_early { #reverse #uncounted } else { #keep });
+            after = quote!(if #is_early { #after });
+            scratch = if suits_scratch(body) && !is_left_midway { on_scratch(&is_early) } else { scratch };
+            self.early.insert(*label, (is_early, is_left_midway));
         }
         let (branch, prune) = scratch;
         quote! {
-            #start #reserve #counted
+            #start #reserve #before
             #head {
                 let (#(mut #frame,)*) = __rt::body::fresh(#witness, (#(#empty,)*));
-                #count #counted #branch #inner #keep #prune
+                #count #begin #branch #inner #keep #prune
             };
-            #finished
+            #after #finish
         }
     }
 
-    pub(super) fn unloop(&mut self, label: Label, total: Var, (column, is_early): (bool, bool), body: &Body) -> Code {
-        let (counter, frames, total, tape) =
-            (numbered('k', label.0), numbered('c', label.0), self.datum(total), tape());
-        let (witness, frame, body) = (numbered('w', label.0), self.frame(label), self.body(body));
-        let reversed = match column {
-            true => quote! {
-                let #frames = #total;
-                for #counter in __rt::body::backwards(#frames.count) { let (#(#frame,)*) = #frames.get(#counter); #body }
-                #frames.free(#tape);
-            },
-            false => {
-                quote!(for #counter in __rt::body::backwards(#total) { let (#(#frame,)*) = __rt::body::pop(#tape, #witness); #body })
+    pub(super) fn unloop(&mut self, Unloop { label, total, column, lanes, body }: &Unloop) -> Code {
+        let (counter, frames, total, tape) = (numbered('k', label.0), numbered('c', label.0), self.datum(*total), tape());
+        let (witness, frame, early) = (numbered('w', label.0), self.frame(*label), self.early.get(label).cloned());
+        let iteration = |this: &mut Self| {
+            let source = if *column { quote!(#frames.get(#counter)) } else { quote!(__rt::body::pop(#tape, #witness)) };
+            let body = this.body(body);
+            quote!(let (#(#frame,)*) = #source; #body)
+        };
+        let count = if *column { quote!(#frames.count) } else { total.clone() };
+        let mut reversed = match (lanes, &early) {
+            (Some(lanes), _) => self.in_strips(*label, lanes, count, iteration),
+            // Only an iteration that was left midway is on the tape.
+            (None, Some((is_early, true))) => {
+                let iteration = iteration(self);
+                return quote!(for #counter in __rt::body::backwards(#count) { #iteration if #is_early { break; } });
+            }
+            (None, _) => {
+                let iteration = iteration(self);
+                quote!(for #counter in __rt::body::backwards(#count) { #iteration })
             }
         };
-        if is_early { quote!(if !__Runs::SET { #reversed }) } else { reversed }
+        if *column {
+            reversed = quote!(let #frames = #total; #reversed #frames.free(#tape););
+        }
+        early.map_or(reversed.clone(), |(is_early, _)| quote!(if !(#is_early) { #reversed }))
     }
 }

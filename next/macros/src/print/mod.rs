@@ -6,6 +6,7 @@
 //! | `__d7` | the shadow of the variable 7: its tangents going forward, and its adjoint going back |
 //! | `__p7` | the pointer to that shadow, if it has a home |
 //! | `__v7`, `__s7` | the datum 7, and its slot |
+//! | `__q7` | the stream that starts at the datum 7, or that gathers for the variable 7 |
 //! | `__f7` | a flag |
 //! | `__w7` | the witness of a frame's type |
 
@@ -14,8 +15,10 @@ macro_rules! quote {
     ($($tokens:tt)*) => { ::quote::quote_spanned!(crate::names::here()=> $($tokens)*) };
 }
 
+mod advice;
 mod call;
 mod function;
+mod lanes;
 mod linear;
 mod lookups;
 mod loops;
@@ -52,6 +55,9 @@ pub fn print(program: &Program, surroundings: &Surroundings) -> Code {
         flag_users: BTreeMap::new(),
         in_place: BTreeMap::new(),
         lookups: Lookups::default(),
+        sums: Vec::new(),
+ literals: BTreeSet::new(),
+        early: BTreeMap::new(),
     };
     // The first pass finds which functions use each flag, and so where it must be declared.
     printer.main(&program.main, surroundings);
@@ -69,6 +75,12 @@ struct Printer<'a> {
     /// The closures that wait to be printed inside their calls.
     in_place: BTreeMap<Var, Code>,
     lookups: Lookups,
+    /// The variables whose adjoints gather in the lanes of the present loop.
+    sums: Vec<Var>,
+ /// The data that are sure to be finite.
+ literals: BTreeSet<Var>,
+    /// The condition on which each loop is reversed early, and whether an iteration may go on the tape even so.
+    early: BTreeMap<Label, (Code, bool)>,
 }
 
 fn numbered(letter: char, number: usize) -> Ident {
@@ -131,6 +143,10 @@ impl Printer<'_> {
                 let list = (0..*index).fold(quote!(__Stable::default()), |list, _| quote!(__rt::flag::tail(#list)));
                 quote!(__rt::flag::or(__rt::flag::and(__Runs::default(), __Pulls::default()), __rt::flag::head(#list)))
             }
+            Flag::Idle(index) => {
+                let list = (0..*index).fold(quote!(__Stable::Idle), |list, _| quote!(<#list as __rt::flag::Flags>::Tail));
+                quote!(<#list as __rt::flag::Flags>::Head::default())
+            }
             Flag::Any(flags) => joined(&quote!(or), &flags.iter().map(|flag| self.flag(flag)).collect::<Vec<_>>()),
             Flag::All(flags) => joined(&quote!(and), &flags.iter().map(|flag| self.flag(flag)).collect::<Vec<_>>()),
         }
@@ -155,8 +171,23 @@ impl Printer<'_> {
         (self.tables[var].storage == Storage::Local).then(|| numbered('d', var.0))
     }
 
+    fn lane(stream: Var, offset: usize) -> Code {
+        let (stream, lane) = (lanes::stream(stream), names::local("lane"));
+        quote!(#stream.cell(#offset, #lane))
+    }
+
+    /// `code`, which only serves the derivative of `var`.
+    fn unless_idle(&mut self, var: Var, code: Code) -> Code {
+        if self.tables[var].is_idle == Flag::Known(false) {
+            return code;
+        }
+        let is_idle = self.flag(&self.tables[var].is_idle);
+        quote!(if !__rt::flag::is_set(#is_idle) { #code })
+    }
+
     fn pointer(&self, var: Var) -> Code {
         match self.local(var) {
+            Some(_) if self.sums.contains(&var) => Self::lane(var, 0),
             Some(cell) => quote!(__rt::memory::Ptr::to(&mut #cell)),
             None => numbered('p', var.0).into_token_stream(),
         }

@@ -148,9 +148,7 @@ impl Printer<'_> {
                 };
                 quote!(if #tag #test #value { #body })
             }
-            Stmt::Unloop { label, total, column, is_early, body } => {
-                self.unloop(*label, *total, (*column, *is_early), body)
-            }
+            Stmt::Unloop(unloop) => self.unloop(unloop),
             Stmt::Save(var) => {
                 let (slot, value) = (slot(*var), self.datum(*var));
                 if self.tables[*var].class == Class::Reference {

@@ -1,7 +1,7 @@
 //! The level of each datum: the innermost loop, or else the function, in whose iterations it may differ.
 
 use super::{Definitions, linears, root};
-use crate::ir::{Body, Datum, Function, Int, Label, Linear, Position, Stmt, Var};
+use crate::ir::{Body, Datum, Function, Int, Label, Leaf, Linear, Position, Stmt, Var};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub type Levels = BTreeMap<Var, Label>;
@@ -76,7 +76,7 @@ impl Search<'_> {
         let of_operands = datum.operands().iter().map(|operand| self.levels[operand]).max().unwrap_or(function);
         let own = match datum {
             Datum::Num { level, .. } => (*level)?,
-            Datum::Integer { level, .. } | Datum::View { level, .. } => *level,
+            Datum::Integer(Leaf { level, .. }) | Datum::View { level, .. } => *level,
             Datum::Position { position: Position::Code(_), .. } => return None,
             Datum::Position { position, .. } => {
                 let counter = |leaf: &mut Int| if let Int::Counter(label) = leaf { Some(*label) } else { None };

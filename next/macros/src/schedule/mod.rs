@@ -3,10 +3,15 @@
 //! Takes transposed IR. A datum is either computed again where it is needed, or saved in a slot. Each function and each
 //! iteration of a loop has one *frame* of slots, which is pushed when it ends.
 
+mod address;
 mod early;
 mod effects;
+mod idle;
+mod lanes;
 mod levels;
 mod saves;
+mod scratch;
+mod seeds;
 
 use crate::ir::{Body, Datum, Function, Label, Linear, Loop, Program, Stmt, Var};
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,11 +27,15 @@ pub struct Passes {
     pub columns: bool,
     /// Reverse the terms of a sum as they are computed.
     pub early: bool,
+    /// Save nothing for the sake of an argument that the caller has as a constant.
+    pub idle: bool,
+    /// Reverse a few iterations side by side. It needs the first three.
+    pub lanes: bool,
 }
 
 impl Passes {
-    pub const ALL: Passes = Passes { recompute: true, hoist: true, columns: true, early: true };
-    pub const NONE: Passes = Passes { recompute: false, hoist: false, columns: false, early: false };
+    pub const ALL: Passes = Passes { recompute: true, hoist: true, columns: true, early: true, idle: true, lanes: true };
+    pub const NONE: Passes = Passes { recompute: false, hoist: false, columns: false, early: false, idle: false, lanes: false };
 }
 
 type Definitions = BTreeMap<Var, Datum>;
@@ -44,21 +53,34 @@ pub fn schedule(program: &mut Program, passes: Passes) {
     let Program { tables, main } = program;
     let outermost = main.label;
     main.for_each(&mut |function: &mut Function| {
-        let mut definitions = Definitions::new();
-        function.body.walk(&mut |statement| {
-            if let Stmt::Compute { out, datum } = statement {
-                definitions.insert(*out, datum.clone());
-            }
-        });
-        let levels = levels::of(function, &definitions, passes.hoist);
-        saves::choose(function, tables, &definitions, &levels, passes.recompute);
+        let is_main = function.label == outermost;
+        if passes.idle && is_main {
+            idle::omit(function, tables, &definitions(function));
+        }
+        let mut definitions = definitions(function);
+        let mut levels = levels::of(function, &definitions, passes.hoist);
         if passes.columns {
             use_columns(function);
         }
-        if passes.early && function.label == outermost {
+        if passes.early && is_main {
             early::reverse(function, tables, &definitions);
         }
+        if passes.lanes {
+            lanes::choose(function, tables, &mut definitions, &mut levels);
+        }
+        saves::choose(function, tables, &definitions, &levels, passes.recompute);
+        early::attach(function);
     });
+}
+
+fn definitions(function: &Function) -> Definitions {
+    let mut definitions = Definitions::new();
+    function.body.walk(&mut |statement| {
+        if let Stmt::Compute { out, datum } = statement {
+            definitions.insert(*out, datum.clone());
+        }
+    });
+    definitions
 }
 
 fn use_columns(function: &mut Function) {
@@ -70,8 +92,8 @@ fn use_columns(function: &mut Function) {
         }
     });
     function.reverse.walk_mut(&mut |statement| {
-        if let Stmt::Unloop { label, column, .. } = statement {
-            *column = columns.contains(label);
+        if let Stmt::Unloop(unloop) = statement {
+            unloop.column = columns.contains(&unloop.label);
         }
     });
 }

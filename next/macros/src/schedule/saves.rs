@@ -2,7 +2,7 @@
 
 use super::Definitions;
 use super::levels::Levels;
-use crate::ir::{Body, Datum, Function, Label, Loop, Position, Stmt, Storage, Tables, Var};
+use crate::ir::{Body, Datum, Function, Label, Loop, Position, Stmt, Storage, Tables, Unloop, Var};
 use std::collections::BTreeSet;
 
 pub fn choose(
@@ -56,17 +56,17 @@ impl Pass<'_> {
         match datum {
             Datum::Root(_) => !self.is_remote(var),
             Datum::Follow { loads, .. } => !loads,
-            Datum::Through { .. } | Datum::Field { .. } | Datum::Literal(_) => true,
+            Datum::Through { .. } | Datum::Field { .. } | Datum::Literal(_) | Datum::Lane { .. } => true,
             Datum::Element { .. } => {
                 !self.is_remote(var) || (self.recompute && self.operands_cost(var, self.levels[&var]) <= 1)
             }
             Datum::Position { position: Position::Code(_), .. } => false,
             Datum::Position { .. } => self.recompute && self.operands_cost(var, self.levels[&var]) <= 1,
             // Of a single float, the view and the index cost more than it does.
-            Datum::Reread { view, position, .. } => {
-                self.recompute && self.cost(*view, self.levels[&var]) + self.cost(*position, self.levels[&var]) == 0
+            Datum::Reread { source, .. } => {
+                self.recompute && source.iter().flatten().all(|part| self.cost(*part, self.levels[&var]) == 0)
             }
-            Datum::Num { .. } | Datum::Integer { .. } | Datum::View { .. } | Datum::Spare { .. } | Datum::Key(_) => {
+            Datum::Num { .. } | Datum::Integer(_) | Datum::View { .. } | Datum::Spare { .. } | Datum::Key(_) => {
                 false
             }
         }
@@ -87,6 +87,9 @@ impl Pass<'_> {
         for mut statement in std::mem::take(&mut body.statements) {
             if let Stmt::Pull(linear) = &statement {
                 linear.needs().into_iter().for_each(|var| self.provide(var, &mut body.statements));
+            }
+            if let Stmt::Unloop(Unloop { lanes: Some(lanes), .. }) = &mut statement {
+                lanes.streams.iter().for_each(|stream| self.provide(stream.start, &mut lanes.opening.statements));
             }
             statement.bodies_mut().into_iter().for_each(|inner| self.supply(inner));
             body.statements.push(statement);

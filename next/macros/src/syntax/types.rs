@@ -93,13 +93,11 @@ impl Ty {
     }
 
     pub fn contents(&self) -> Contents {
-        let has_numbers = |ty: &Ty| ty.contents() != Contents::Unknown;
+        let has_numbers = |ty: &Ty| ty.contents() == Contents::Numbers;
         match self {
             Ty::Float | Ty::Plain => Contents::Numbers,
-            Ty::Ref(false, inner) if has_numbers(inner) => Contents::View,
-            Ty::Ref(_, inner) | Ty::Slice(inner) | Ty::Array(inner) | Ty::Vec(inner) if has_numbers(inner) => {
-                Contents::Numbers
-            }
+            Ty::Ref(false, _) => Contents::View,
+            Ty::Array(inner) | Ty::Vec(inner) if has_numbers(inner) => Contents::Numbers,
             Ty::Tuple(parts) if parts.iter().all(has_numbers) => Contents::Numbers,
             _ => Contents::Unknown,
         }

@@ -4,7 +4,7 @@
 //! that led to them. The forward sweep gets the marks that this reads: which arm ran, how many iterations, and how far
 //! a body got before it was left.
 
-use crate::ir::{Body, Class, Flag, Label, Linear, Loop, Program, Stmt, Tables, Test, Var};
+use crate::ir::{Body, Class, Flag, Label, Linear, Loop, Program, Stmt, Tables, Test, Unloop, Var};
 use proc_macro2::Span;
 
 pub fn transpose(program: &mut Program) {
@@ -58,6 +58,8 @@ impl Pass<'_> {
     fn statement(&mut self, statement: &mut Stmt, forward: &mut Vec<Stmt>) -> Vec<Stmt> {
         match statement {
             Stmt::Linear(Linear::GiveBack { .. } | Linear::Read { by_reference: Flag::Known(true), .. }) => vec![],
+            // A pointer has no adjoint.
+            Stmt::Linear(Linear::Move { to, .. }) if self.tables[*to].class == Class::Reference => vec![],
             Stmt::Linear(linear) => vec![Stmt::Pull(linear.clone())],
             Stmt::Block { body, .. } => self.body(body),
             Stmt::Branch { .. } | Stmt::Bind { .. } => {
@@ -78,13 +80,8 @@ impl Pass<'_> {
                 if reverse.is_empty() {
                     return vec![];
                 }
-                vec![Stmt::Unloop {
-                    label: *label,
-                    total: *total.insert(self.datum()),
-                    column: false,
-                    is_early: false,
-                    body: Body::of(reverse),
-                }]
+                let total = *total.insert(self.datum());
+                vec![Stmt::Unloop(Unloop { label: *label, total, column: false, lanes: None, body: Body::of(reverse) })]
             }
             _ => vec![],
         }

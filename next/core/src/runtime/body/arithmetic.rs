@@ -71,14 +71,27 @@ pub fn exponent(n: i32) -> f64 {
 #[inline]
 #[allow(clippy::type_complexity)]
 pub fn tangent<M: Mode, R: Rule, A: Scalar<M>, B: Scalar<M>, C: Scalar<M>>(
+    mode: Witness<M>,
+    rule: R,
+    values: [f64; 4],
+    shadows: (A, B, C),
+) -> Keep<Or<A::Live, Or<B::Live, C::Live>>, Real<M>> {
+    tangent_without(mode, rule, values, shadows, [false; 3])
+}
+
+/// The same, where the tangents of the `idle` arguments are known to be zero.
+#[inline]
+#[allow(clippy::type_complexity)]
+pub fn tangent_without<M: Mode, R: Rule, A: Scalar<M>, B: Scalar<M>, C: Scalar<M>>(
     _: Witness<M>,
     _: R,
     [a, b, c, result]: [f64; 4],
     shadows: (A, B, C),
+    idle: [bool; 3],
 ) -> Keep<Or<A::Live, Or<B::Live, C::Live>>, Real<M>> {
     let at = |value, real: Real<M>| Num { value, jet: real.jet };
     let arguments = [at(a, shadows.0.real()), at(b, shadows.1.real()), at(c, shadows.2.real())];
-    let varying = u8::from(A::Live::SET) | u8::from(B::Live::SET) << 1 | u8::from(C::Live::SET) << 2;
+    let varying = u8::from(A::Live::SET & !idle[0]) | u8::from(B::Live::SET & !idle[1]) << 1 | u8::from(C::Live::SET & !idle[2]) << 2;
     keep::<Or<A::Live, Or<B::Live, C::Live>>, _>(Real::from_jet(M::Jet::chain::<R>(arguments, varying, result)))
 }
 
@@ -86,6 +99,12 @@ pub fn tangent<M: Mode, R: Rule, A: Scalar<M>, B: Scalar<M>, C: Scalar<M>>(
 #[inline]
 pub fn seed<M: Mode>(_: Witness<M>, shadow: impl Scalar<M>) -> Num<M::Jet> {
     shadow.real().seed()
+}
+
+/// Reverse: adds a seed to the adjoint of a float.
+#[inline]
+pub fn sow<M: Mode, D: Scalar<M>>(_: Witness<M>, seed: Real<M>, variable: Ptr<D>) {
+    accumulate(variable, D::from_real(seed));
 }
 
 /// Reverse: adds one term of a rule to the adjoint of its argument `side`.

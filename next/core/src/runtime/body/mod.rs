@@ -2,18 +2,20 @@
 
 mod arithmetic;
 mod exits;
+mod lanes;
 mod phase;
 mod proofs;
 mod saving;
 mod variable;
 
 pub use arithmetic::{
-    Scalar, UNREAD, empty_product, empty_sum, exponent, float, num, seed, tangent, term, unread_num, widen,
+    Scalar, UNREAD, empty_product, empty_sum, exponent, float, num, seed, sow, tangent, tangent_without, term, unread_num, widen,
 };
 pub use exits::{Try, branch, from_residual};
+pub use lanes::{Stream, strips};
 pub use phase::{Given, Joint, absent, backwards, fresh, given, given_if, pop, pull, push, resume, supplied};
 pub use proofs::{decides, empty_vec, error, inspect, plain, plain_items, returns_loan, thaw};
-pub use saving::{column, filled, integer, known, put, reread, scaled, spare};
+pub use saving::{column, filled, integer, is_flat, known, put, recall, reread, scaled, spare};
 pub use variable::{
     AnyKind, Canonical, Kind, Uncanonical, array_of, as_it_is, assign, capture, collapse, component, declare, end,
     expand, float_kind, gather, give_back, home, keep_if, leave, live, locate, tuple_of,

@@ -1,11 +1,12 @@
 //! The ways in which a sweep saves less.
 
+use super::arithmetic::unread_num;
 use super::phase::Given;
-use crate::runtime::flag::{And, Flag};
+use crate::runtime::flag::{And, Flag, Or};
 use crate::runtime::memory::{Ptr, Seen, Tape};
 use crate::runtime::mode::Mode;
 use crate::runtime::scalar::{Jet, Num, Number};
-use crate::runtime::shadow::{Real, Shadow};
+use crate::runtime::shadow::{Real, Shadow, Visit};
 use crate::runtime::witness::Witness;
 
 /// An operand of an index.
@@ -38,22 +39,48 @@ pub fn integer(value: &impl Integer) -> usize {
 
 /// A float is read again if its slice is stable, and it has no tangents to go with it.
 type Rereads<M, Stable> = And<<<M as Mode>::Jet as Jet>::IsEmpty, Stable>;
-type Spare<M, Stable> = <Rereads<M, Stable> as Flag>::Unless<Num<<M as Mode>::Jet>>;
+
+/// What is saved of an operand: nothing if it is read again, or if the terms that read it are `Idle`.
+#[derive(Clone, Copy)]
+pub struct Spare<J: Jet, Rereads: Flag, Idle: Flag>(<Or<Idle, Rereads> as Flag>::Unless<Num<J>>);
 
 #[inline]
-pub fn spare<M: Mode, Stable: Flag>(_: Witness<M>, _: Stable, num: Num<M::Jet>) -> Spare<M, Stable> {
-    <Rereads<M, Stable>>::unless(num)
+pub fn spare<M: Mode, Stable: Flag, Idle: Flag>(
+    _: Witness<M>,
+    _: Stable,
+    _: Idle,
+    num: Num<M::Jet>,
+) -> Spare<M::Jet, Rereads<M, Stable>, Idle> {
+    Spare(<Or<Idle, Rereads<M, Stable>>>::unless(num))
 }
 
 #[inline]
-pub fn reread<M: Mode, Stable: Flag, T: Number>(
-    _: Witness<M>,
-    _: Stable,
-    spare: Spare<M, Stable>,
+pub fn recall<J: Jet, Rereads: Flag, Idle: Flag>(spare: Spare<J, Rereads, Idle>) -> Num<J> {
+    <Or<Idle, Rereads>>::otherwise(spare.0).unwrap_or_else(unread_num)
+}
+
+#[inline]
+pub fn reread<J: Jet, Rereads: Flag, Idle: Flag, T: Number>(
+    spare: Spare<J, Rereads, Idle>,
     view: Seen<[T]>,
     index: usize,
-) -> Num<M::Jet> {
-    <Rereads<M, Stable>>::otherwise(spare).unwrap_or_else(|| Num::constant(view.element(index).widen()))
+) -> Num<J> {
+    if Rereads::SET && !Idle::SET { Num::constant(view.element(index).widen()) } else { recall(spare) }
+}
+
+/// Whether a shadow has no pointer and no buffer.
+#[inline]
+pub fn is_flat<S: Shadow>(_: Ptr<S>) -> bool {
+    struct Flat(bool);
+    impl Visit for Flat {
+        #[inline]
+        fn link<P: Copy>(&mut self, _: &mut P, _: &mut P) {
+            self.0 = false;
+        }
+    }
+    let mut flat = Flat(!S::OWNS && (size_of::<S>() > 0 || !S::Live::SET));
+    { S::ZERO }.visit(&mut { S::ZERO }, &mut flat);
+    flat.0
 }
 
 /// The frames of a loop, in room that was taken for them all at once.

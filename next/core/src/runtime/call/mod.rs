@@ -14,6 +14,7 @@ mod lookup;
 mod operator;
 mod queue;
 mod recorded;
+mod seeds;
 mod site;
 pub mod watch;
 
@@ -35,6 +36,7 @@ pub use queue::Queue;
 #[allow(unused_imports)]
 pub(crate) use recorded::recorded;
 pub use recorded::{Held, HoldAll, Parcels, hold, record_rule, replay};
+pub use seeds::{has_floats, is_direct, times};
 pub use site::{Site, gate, site};
 
 /// The traits that method lookup falls back on. Generated code imports them all.

@@ -3,7 +3,7 @@
 use super::Lower;
 use super::place;
 use crate::intrinsics::{self, Macro};
-use crate::ir::{Atom, Callee, Class, Code, Expected, Origin, Place, Rhs, Step, Stmt};
+use crate::ir::{Atom, Call, Callee, Class, Code, Expected, Origin, Place, Rhs, Step, Stmt};
 use crate::names;
 use crate::syntax::forms::{self, bare};
 use crate::syntax::opaque;
@@ -303,9 +303,11 @@ impl Lower<'_> {
                 self.scalar(symbol, &operands, span, |a| between(a, op))
             }
             Some((_, operator, _)) => {
-                let operands =
+                let values =
                     self.operands(&operands, |this, operand, can_defer| this.operand(operand, NOTHING, can_defer));
-                Atom::Var(self.call(Callee::Operator(Ident::new(operator, span)), operands, Class::Unknown, span))
+                let origins = operands.iter().map(|operand| self.origin(operand)).collect();
+                let call = Call { origins, ..Call::new(Callee::Operator(Ident::new(operator, span)), values, span) };
+                Atom::Var(self.define(Rhs::Call(Box::new(call)), Class::Unknown, NOTHING, span))
             }
             None => {
                 // A comparison borrows its operands.
@@ -330,7 +332,7 @@ impl Lower<'_> {
             let operand = self.value(&cast.expr, NOTHING);
             return self.apply(
                 "as",
-                (vec![operand], vec![Origin::Unknown]),
+                (vec![operand], vec![Origin::default()]),
                 span,
                 |operand| quote!(#(#operand)* as #ty),
             );

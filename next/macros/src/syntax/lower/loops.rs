@@ -3,11 +3,10 @@
 use super::control::conjuncts;
 use super::sources::Source;
 use super::{Jump, Lower, Target};
-use crate::ir::{Atom, Body, Callee, Class, Code, Expected, Label, Loop, Rhs, Stmt, Var};
+use crate::ir::{Atom, Body, Callee, Class, Code, Expected, Loop, Rhs, Stmt, Var};
 use crate::names;
 use crate::syntax::forms::bare;
 use crate::syntax::fuse;
-use proc_macro2::Span;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Block, Expr, Pat};
@@ -18,7 +17,7 @@ impl Lower<'_> {
         &mut self,
         name: Option<&syn::Label>,
         (value, end): (Option<Var>, Target),
-        (label, header, is_bounded): (Label, Option<(Code, Code)>, bool),
+        mut repeated: Loop,
         lower: impl FnOnce(&mut Self, &Target),
     ) {
         let next = self.tables.label();
@@ -27,29 +26,33 @@ impl Lower<'_> {
             end: end.clone(),
             next_iteration: Some(next),
         });
-        self.origins.loops.push(label);
+        self.origins.loops.push(repeated.label);
         let iteration = self.body(|this| {
             lower(this, &end);
             Atom::unit()
         });
         self.origins.loops.pop();
         self.jumps.pop();
-        let body =
+        repeated.body =
             Body::of(vec![Stmt::Block { label: Some(next), out: None, expected: Expected::Nothing, body: iteration }]);
-        let tail = Some(if header.is_some() { Atom::unit() } else { Atom::Never });
-        let body = Body {
-            statements: vec![Stmt::Loop(Loop {
-                label,
-                header,
-                is_bounded,
-                body,
-                total: None,
-                column: false,
-                early: None,
-            })],
-            tail,
-        };
+        let tail = Some(if repeated.header.is_some() { Atom::unit() } else { Atom::Never });
+        let body = Body { statements: vec![Stmt::Loop(repeated)], tail };
         self.push(Stmt::Block { label: Some(end.label), out: value, expected: end.expected, body });
+    }
+
+    /// A `loop` with nothing in it yet.
+    fn new_loop(&mut self) -> Loop {
+        Loop {
+            label: self.tables.label(),
+            header: None,
+            is_bounded: false,
+            extents: None,
+            born: self.tables.variables.len(),
+            body: Body::default(),
+            total: None,
+            column: false,
+            early: None,
+        }
     }
 
     fn unit_target(&mut self) -> (Option<Var>, Target) {
@@ -65,9 +68,8 @@ impl Lower<'_> {
     pub(super) fn endless(&mut self, expr: &Expr, endless: &syn::ExprLoop, expected: &Expected) -> Atom {
         let first = self.scope.statements.len();
         let value = self.joined(expr, |this, value, out| {
-            let (end, label) =
-                (Target { label: this.tables.label(), out, expected: expected.clone() }, this.tables.label());
-            this.repeat(endless.label.as_ref(), (Some(value), end), (label, None, false), |this, _| {
+            let (end, new) = (Target { label: this.tables.label(), out, expected: expected.clone() }, this.new_loop());
+            this.repeat(endless.label.as_ref(), (Some(value), end), new, |this, _| {
                 this.iteration(&endless.body)
             });
         });
@@ -85,8 +87,8 @@ impl Lower<'_> {
     }
 
     pub(super) fn while_loop(&mut self, repeated: &syn::ExprWhile) -> Atom {
-        let (end, label) = (self.unit_target(), self.tables.label());
-        self.repeat(repeated.label.as_ref(), end, (label, None, false), |this, end| {
+        let (end, new) = (self.unit_target(), self.new_loop());
+        self.repeat(repeated.label.as_ref(), end, new, |this, end| {
             let next = this.jumps.last().and_then(|jump| jump.next_iteration).expect("this loop is the innermost");
             this.provided(&conjuncts(&repeated.cond), &mut |this| {
                 this.iteration(&repeated.body);
@@ -98,10 +100,10 @@ impl Lower<'_> {
     }
 
     pub(super) fn for_loop(&mut self, each: &syn::ExprForLoop) -> Atom {
-        let (end, label) = (self.unit_target(), self.tables.label());
+        let (end, new) = (self.unit_target(), self.new_loop());
         let sources: Vec<(&Pat, &Expr, Source)> = fuse::sources(each)
             .into_iter()
-            .map(|(pattern, source)| (pattern, source, self.source(source, label)))
+            .map(|(pattern, source)| (pattern, source, self.source(source, new.label)))
             .collect();
         // Where each item's shadow follows from the number of its iteration, the loop is the plain one.
         let is_counted = sources.iter().all(|(_, _, source)| source.iterator.var().is_none());
@@ -109,9 +111,11 @@ impl Lower<'_> {
         let header =
             pairs.reduce(|(p, a), (q, b)| (quote!((#p, #q)), quote!(::core::iter::zip(#a, #b)))).filter(|_| is_counted);
         let is_bounded = is_counted && sources.iter().any(|(_, _, source)| source.is_bounded);
-        self.repeat(each.label.as_ref(), end, (label, header, is_bounded), |this, end| {
+        let extents: Option<Vec<_>> = sources.iter().map(|(_, _, source)| source.extents.clone()).collect();
+        let new = Loop { header, is_bounded, extents: extents.map(|extents| extents.concat()), ..new };
+        self.repeat(each.label.as_ref(), end, new, |this, end| {
             for (pattern, expr, source) in &sources {
-                let mut item = (!is_counted).then(|| this.draw(pattern, &source.iterator, end, expr.span())).flatten();
+                let mut item = (!is_counted).then(|| this.draw(pattern, &source.iterator, end, expr)).flatten();
                 if let Some(place) = source.item.clone() {
                     let (out, rhs) = (
                         this.named(Code::new(), Class::Reference, expr.span()),
@@ -130,11 +134,12 @@ impl Lower<'_> {
     }
 
     /// `let Some(pattern) = iterator.next() else { break };`. It returns the variable of the item's shadow.
-    fn draw(&mut self, pattern: &Pat, iterator: &Atom, end: &Target, span: Span) -> Option<Var> {
+    fn draw(&mut self, pattern: &Pat, iterator: &Atom, end: &Target, source: &Expr) -> Option<Var> {
+ let (span, is_direct) = (source.span(), (!self.facts.scopes.may_lend(source)).then(|| self.tables.flag()));
         let code = self.tables.code(iterator);
         let next = match iterator.var() {
             Some(iterator) => {
-                let callee = Callee::Next { iterator, pins: self.tables.flag() };
+                let callee = Callee::Next { iterator, pins: self.tables.flag(), is_direct };
                 Atom::Var(self.call(callee, vec![], Class::Unknown, span))
             }
             None => self.constant(quote!(::core::iter::Iterator::next(&mut #code)), false, &Expected::Nothing, span),

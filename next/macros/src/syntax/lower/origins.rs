@@ -5,7 +5,7 @@
 use super::Lower;
 use super::sources::Source;
 use crate::intrinsics;
-use crate::ir::{Code, Flag, Int, Label, Origin, Position};
+use crate::ir::{Code, Flag, Int, Label, Leaf, Origin, Position, Source as Kind};
 use crate::syntax::forms::{self, bare};
 use crate::syntax::scopes::Id;
 use crate::syntax::types::{self, Ty};
@@ -18,9 +18,13 @@ pub struct Origins {
     /// The present function, and the loops in it that are around.
     pub loops: Vec<Label>,
     levels: HashMap<Id, Label>,
+    /// How many variables of the IR were made before each declaration.
+    births: HashMap<Id, usize>,
+    /// For a reference to a slice.
+    lengths: HashMap<Id, Int>,
     numbers: HashMap<Id, Int>,
     /// For a float, or a reference to one.
-    floats: HashMap<Id, Origin>,
+    floats: HashMap<Id, Kind>,
     stable: HashMap<Id, Flag>,
 }
 
@@ -33,7 +37,10 @@ impl Origins {
 impl Lower<'_> {
     pub(super) fn note_levels(&mut self, pattern: &Pat) {
         let level = self.origins.innermost();
-        self.origins.levels.extend(self.facts.scopes.bound_by(pattern).into_iter().map(|id| (id, level)));
+        for id in self.facts.scopes.bound_by(pattern) {
+            self.origins.levels.insert(id, level);
+            self.origins.births.insert(id, self.tables.variables.len());
+        }
     }
 
     /// The one variable that a pattern gives the whole value, or the target of a reference.
@@ -55,6 +62,7 @@ impl Lower<'_> {
         self.note_levels(pattern);
         let Some(init) = init else { return };
         self.note_stable(pattern, init);
+        self.origins.lengths.extend(self.sole_binding(pattern).zip(self.length(init)));
         // Only what fusion wrote is carried over: its formulas name no variable that could be hidden later.
         let copied = forms::parent(init).filter(|_| matches!(bare(init), Expr::Unary(_))).unwrap_or(init);
         if let (Some(id), Some((from, _))) = (self.sole_binding(pattern), self.facts.scopes.named(copied)) {
@@ -69,6 +77,7 @@ impl Lower<'_> {
         if let Some(id) = self.sole_binding(pattern) {
             self.origins.numbers.extend(source.number.clone().map(|number| (id, number)));
             self.origins.floats.insert(id, source.origin.clone());
+            self.origins.lengths.extend(source.width.clone().map(|width| (id, width)));
         }
     }
 
@@ -123,6 +132,7 @@ impl Lower<'_> {
             },
             // A `Deref` or an operator of the user's may have effects, so only known types are looked into.
             Expr::Cast(cast) => self.level(&cast.expr),
+            Expr::Field(field) => self.level(&field.base),
             Expr::Unary(unary) if self.facts.ty(expr) != Ty::Unknown => self.level(&unary.expr),
             Expr::Binary(binary) if self.facts.ty(expr) != Ty::Unknown => {
                 Some(self.level(&binary.left)?.max(self.level(&binary.right)?))
@@ -139,6 +149,34 @@ impl Lower<'_> {
         number.base10_parse().ok().map(Int::Literal)
     }
 
+    fn leaf(&self, expr: &Expr, level: Label) -> Int {
+        let (code, variables) = (self.facts.as_written(expr), self.facts.scopes.mentions(expr));
+        let identity = format!("{code}{:?}", variables.iter().map(|(id, _)| id.0).collect::<Vec<_>>());
+        Int::Leaf(Leaf { code, level, identity })
+    }
+
+    /// The length of a slice that cannot change. It serves to compare lengths, and is never evaluated.
+    pub(super) fn length(&self, slice: &Expr) -> Option<Int> {
+        self.facts.ty(slice).element()?;
+        match bare(slice) {
+            Expr::Reference(borrow) => self.length(&borrow.expr),
+            Expr::Index(access) => match self.position(&access.index, &Code::new()) {
+                Position::Range(start, end) => Some(end.or_else(|| self.length(&access.expr))?.with('-', start)),
+                _ => None,
+            },
+            _ => {
+                let known = self.own_variable(slice).and_then(|id| self.origins.lengths.get(&id).cloned());
+                known.or_else(|| Some(self.leaf(slice, self.level(slice)?)))
+            }
+        }
+    }
+
+    /// The formula of an integer that reads no variable which can change.
+    pub(super) fn steady_formula(&self, expr: &Expr) -> Option<Int> {
+        let is_steady = self.facts.scopes.mentions(expr).iter().all(|(id, _)| !self.facts.scopes[*id].is_mutable);
+        self.formula(expr).filter(|_| is_steady)
+    }
+
     fn formula(&self, expr: &Expr) -> Option<Int> {
         if let Some(known) = self.literal(expr).or_else(|| self.origins.numbers.get(&self.own_variable(expr)?).cloned())
         {
@@ -153,9 +191,9 @@ impl Lower<'_> {
             Expr::Path(_) => {
                 let is_constant = self.facts.scopes.named(expr).is_none();
                 let level = if is_constant { Some(self.origins.loops[0]) } else { self.level(expr) };
-                Some(Int::Leaf { code: self.facts.as_written(expr), level: level.unwrap_or(self.origins.innermost()) })
+                Some(self.leaf(expr, level.unwrap_or(self.origins.innermost())))
             }
-            _ => Some(Int::Leaf { code: self.facts.as_written(expr), level: self.level(expr)? }),
+            _ => Some(self.leaf(expr, self.level(expr)?)),
         }
     }
 
@@ -181,19 +219,33 @@ impl Lower<'_> {
     }
 
     pub(super) fn origin(&self, expr: &Expr) -> Origin {
+        Origin { source: self.source_of(expr), formula: self.earliest(expr) }
+    }
+
+    /// From where on a fixed expression can be evaluated. None of its names may be declared again after that.
+    fn earliest(&self, expr: &Expr) -> Option<(Code, usize)> {
+        let (scopes, _) = (self.facts.scopes, self.level(expr)?);
+        let births = scopes.mentions(expr).into_iter().map(|(id, _)| {
+            let is_hidden = self.origins.births.keys().any(|other| *other > id && scopes[*other].name == scopes[id].name);
+            (!is_hidden).then(|| self.origins.births.get(&id).copied().unwrap_or(0))
+        });
+        Some((self.facts.as_written(expr), births.collect::<Option<Vec<_>>>()?.into_iter().max().unwrap_or(0)))
+    }
+
+    fn source_of(&self, expr: &Expr) -> Kind {
         let variable = |expr: &Expr| self.origins.floats.get(&self.own_variable(expr)?).cloned();
         let found = match bare(expr) {
-            Expr::Lit(syn::ExprLit { lit: Lit::Int(number), .. }) => number.base10_parse().ok().map(Origin::Literal),
+            Expr::Lit(syn::ExprLit { lit: Lit::Int(number), .. }) => number.base10_parse().ok().map(Kind::Literal),
             // Only a literal that is exact in `f32` has one value for both types.
             Expr::Lit(syn::ExprLit { lit: Lit::Float(number), .. }) => number
                 .base10_parse::<f64>()
                 .ok()
                 .filter(|value| f64::from(*value as f32) == *value)
-                .map(Origin::Literal),
+                .map(Kind::Literal),
             Expr::Path(_) => variable(expr),
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => variable(&unary.expr),
-            Expr::Unary(unary) if matches!(bare(&unary.expr), Expr::Lit(_)) => match self.origin(&unary.expr) {
-                Origin::Literal(value) if matches!(unary.op, UnOp::Neg(_)) => Some(Origin::Literal(-value)),
+            Expr::Unary(unary) if matches!(bare(&unary.expr), Expr::Lit(_)) => match self.source_of(&unary.expr) {
+                Kind::Literal(value) if matches!(unary.op, UnOp::Neg(_)) => Some(Kind::Literal(-value)),
                 _ => None,
             },
             Expr::Index(access) if self.facts.ty(expr) == Ty::Float && self.own_variable(&access.expr).is_some() => {
@@ -201,7 +253,7 @@ impl Lower<'_> {
                     (self.facts.as_written(&access.expr), self.position(&access.index, &Code::new()));
                 match (self.stable(&access.expr), self.level(&access.expr), position) {
                     (Some(stable), Some(level), Position::Index(index)) => {
-                        Some(Origin::Element { view: quote!(&#base[..]), level, index, stable })
+                        Some(Kind::Element { view: quote!(&#base[..]), level, index, stable })
                     }
                     _ => None,
                 }
@@ -210,8 +262,8 @@ impl Lower<'_> {
         };
         let is_fixed_outside = |level: &Label| *level != self.origins.innermost();
         self.level(expr)
-            .filter(|level| is_fixed_outside(level) && !matches!(found, Some(Origin::Literal(_))))
-            .map(Origin::Fixed)
+            .filter(|level| is_fixed_outside(level) && !matches!(found, Some(Kind::Literal(_))))
+            .map(Kind::Fixed)
             .or(found)
             .unwrap_or_default()
     }

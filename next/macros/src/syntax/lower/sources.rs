@@ -2,7 +2,7 @@
 
 use super::Lower;
 use super::place::peel;
-use crate::ir::{Atom, Class, Code, Expected, Int, Label, Origin, Place, Position, Rhs, Step};
+use crate::ir::{Atom, Class, Code, Expected, Extent, Int, Label, Leaf, Place, Position, Rhs, Source as Origin, Step};
 use crate::syntax::forms::bare;
 use crate::syntax::types::Ty;
 use quote::quote;
@@ -12,6 +12,10 @@ use syn::{Expr, RangeLimits};
 pub struct Source {
     pub iterator: Atom,
     pub is_bounded: bool,
+    /// What the number of items depends on, if that is known. It is empty if they never end.
+    pub extents: Option<Vec<Extent>>,
+    /// The length of each item, if they are slices.
+    pub width: Option<Int>,
     /// The place that the item refers to, if it is active and known, and whether it is a `&mut`.
     pub item: Option<Place>,
     pub lends: bool,
@@ -23,7 +27,7 @@ pub struct Source {
 
 impl Source {
     fn of(iterator: Atom, is_bounded: bool) -> Source {
-        Source { iterator, is_bounded, item: None, lends: false, number: None, origin: Origin::Unknown }
+        Source { iterator, is_bounded, extents: None, width: None, item: None, lends: false, number: None, origin: Origin::Unknown }
     }
 }
 
@@ -54,7 +58,8 @@ impl Lower<'_> {
         let value = self.observe(end);
         let copy = self.constant(self.tables.code(&value), false, &Expected::Nothing, end.span());
         let code = self.tables.code(&copy);
-        (code.clone(), self.literal(end).unwrap_or(Int::Leaf { code, level: self.origins.innermost() }))
+        let leaf = Leaf { code: code.clone(), level: self.origins.innermost(), identity: code.to_string() };
+        (code, self.literal(end).unwrap_or(Int::Leaf(leaf)))
     }
 
     fn range(&mut self, range: &syn::ExprRange, label: Label, is_reversed: bool) -> Source {
@@ -71,7 +76,9 @@ impl Lower<'_> {
             _ => (quote!(#start #limits #end), first.with('+', counter)),
         };
         let iterator = self.constant(iterator, false, &Expected::Nothing, range.span());
-        Source { number: Some(number), ..Source::of(iterator, end.is_some()) }
+        let count = |end: &Expr| Some(self.steady_formula(end)?.with('-', self.steady_formula(range.start.as_deref()?)?));
+        let extents = range.end.iter().map(|end| count(end).map(Extent::Count)).collect();
+        Source { number: Some(number), extents, ..Source::of(iterator, end.is_some()) }
     }
 
     fn slice(&mut self, base: &Expr, method: &str, width: Option<&Expr>, label: Label) -> Option<Source> {
@@ -80,7 +87,10 @@ impl Lower<'_> {
         ty.element().filter(|_| matches!((stem, width), ("iter", None) | ("chunks_exact" | "windows", Some(_))))?;
         self.scope.has_temporaries = true;
         let (located, mutability) = (self.place(base, lends), lends.then(|| quote!(mut)));
-        let code = &located.code;
+        let (code, steady_width) = (&located.code, width.and_then(|width| self.steady_formula(width)));
+        let variable = located.shadow.as_ref().filter(|place| place.steps.is_empty()).map(|place| place.root);
+        let extent = self.length(base).map(Extent::Count).or(variable.map(Extent::Whole));
+        let extents = extent.filter(|_| width.is_none()).map(|extent| vec![extent]);
         let whole = located.then(
             quote!(#code[..]),
             peel(&ty).into_iter().chain([Step::Element(Position::Range(Int::Literal(0), None))]),
@@ -114,6 +124,6 @@ impl Lower<'_> {
         let iterator = self.constant(quote!(<[_]>::#name(#code, #width)), false, &Expected::Nothing, span);
         let steps = vec![Step::Follow { loads: true }, Step::Element(position)];
         let item = slice.map(|root| Place { root, steps, code: Code::new(), span });
-        Some(Source { item, lends, origin, ..Source::of(iterator, true) })
+        Some(Source { item, lends, origin, extents, width: steady_width, ..Source::of(iterator, true) })
     }
 }

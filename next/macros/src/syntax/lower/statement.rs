@@ -40,7 +40,10 @@ impl Lower<'_> {
                 syn::Stmt::Macro(call) if is_last && call.semi_token.is_none() => {
                     value = self.macro_value(&call.mac, expected);
                 }
-                syn::Stmt::Local(local) => self.local(statement, local),
+                syn::Stmt::Local(local) => {
+                    self.local(statement, local);
+                    self.note_bindings(forms::untyped(&local.pat).0, local.init.as_ref().map(|init| &*init.expr));
+                }
                 syn::Stmt::Expr(expr, _) if self.involves(expr) || diverges(expr) => {
                     let run = |this: &mut Self| match this.value(expr, &Expected::Nothing) {
                         Atom::Never => Atom::Never,
@@ -96,7 +99,6 @@ impl Lower<'_> {
     fn local(&mut self, statement: &syn::Stmt, local: &syn::Local) {
         let (pattern, ty) = forms::untyped(&local.pat);
         let active = self.active_bindings(pattern);
-        self.note_bindings(pattern, local.init.as_ref().map(|init| &*init.expr));
         let is_involved = local.init.as_ref().is_some_and(|init| self.involves(&init.expr));
         let Some(init) = local
             .init

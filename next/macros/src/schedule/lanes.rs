@@ -1,0 +1,132 @@
+//! Lanes: the reverse of a simple loop takes a few iterations at a time, in a form that LLVM vectorises.
+//!
+//! A reverse loop adds to memory where its forward loop only read, and LLVM cannot tell that the additions keep apart.
+//! So each cell that the loop steps through gets a stand-in in a local array, and so does each sum. The iterations
+//! still run last first. Only the moves between the arrays and memory are made earlier or later.
+
+use super::address::{Address, Polynomial, have_one_path};
+use super::effects::{Effects, Survey};
+use super::levels::Levels;
+use super::{Definitions, linears};
+use crate::ir::{Body, Class, Datum, Flag, Function, Label, Lanes, Linear, Loop, Position, Stmt, Storage, Stream, Tables, Var};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The most neighbours that share a stream.
+const WIDEST: isize = 4;
+/// The most linear statements of a loop that is given lanes, since each is compiled once for each lane.
+const LONGEST: usize = 80;
+
+/// Cells that differ by a number, with the pointer to each.
+struct Neighbours {
+    base: Var,
+    rest: Polynomial,
+    advances: bool,
+    is_written: bool,
+    places: Vec<(isize, Var)>,
+}
+
+/// The streams of a loop, the offset in its stream of each place, and the sums.
+type Plan = (Vec<(Stream, Vec<(Var, usize)>)>, Vec<Var>);
+
+/// Whether a datum follows from the counter of a loop and from what is fixed in it.
+fn is_formula(datum: Var, label: Label, definitions: &Definitions, levels: &Levels) -> bool {
+    match definitions.get(&datum) {
+        _ if levels[&datum] < label => true,
+        Some(step @ (Datum::Element { .. } | Datum::Position { position: Position::Index(_) | Position::Range(..), .. })) => {
+            step.operands().into_iter().all(|operand| is_formula(operand, label, definitions, levels))
+        }
+        _ => false,
+    }
+}
+
+fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
+    let (definitions, label) = (survey.definitions, repeated.label);
+    let (mut is_straight, mut own) = (repeated.column, Effects::default());
+    repeated.body.walk(&mut |statement| {
+        is_straight &= matches!(statement, Stmt::Block { .. }) || (statement.bodies().is_empty() && statement.exits().is_empty());
+        is_straight &= !matches!(statement, Stmt::Linear(Linear::Call { out, .. }) if !survey.is_arithmetic(*out));
+    });
+    repeated.body.statements.iter().for_each(|statement| own.extend(survey.effects_within(statement)));
+    let used: Vec<&Linear> = linears(&repeated.body).into_iter().filter(|linear| survey.is_used(linear)).collect();
+    (is_straight && !own.makes_closure && used.len() <= LONGEST).then_some(())?;
+
+    // A variable that is reached in any other way is `mixed`.
+    let (mut groups, mut mixed) = (Vec::<Neighbours>::new(), BTreeSet::new());
+    for linear in &used {
+        let is_direct = matches!(linear, Linear::Read { by_reference: Flag::Known(false), .. } | Linear::Write { .. });
+        mixed.extend(linear.variables().0);
+        let Some((place, root)) = linear.place().zip(survey.root(linear)) else { continue };
+        let Address { base, index: mut rest } = Address::of(place, definitions);
+        let (offset, stride) = (rest.take_constant(), rest.take_stride(label));
+        let is_steady = is_formula(place, label, definitions, levels) && levels[&base] < label && rest.is_fixed_in(label) && survey.is_older(root, repeated.total?);
+        if !(is_direct && is_steady && matches!(stride, 0 | 1)) {
+            mixed.insert(root);
+            continue;
+        }
+        let is_near = |group: &&mut Neighbours| {
+            let reach = if stride == 1 { WIDEST } else { 1 };
+            (group.advances, &group.rest) == (stride == 1, &rest)
+                && have_one_path(group.base, base, definitions)
+                && group.places.iter().all(|(other, _)| offset.wrapping_sub(*other).unsigned_abs() < reach as usize)
+        };
+        let is_written = matches!(linear, Linear::Write { .. });
+        match groups.iter_mut().find(is_near) {
+            Some(group) => (group.is_written |= is_written, group.places.push((offset, place))).1,
+            None => groups.push(Neighbours { base, rest, advances: stride == 1, is_written, places: vec![(offset, place)] }),
+        }
+    }
+
+    let root = |group: &Neighbours| super::root(definitions, group.base).map(|(var, _)| var);
+    let is_free = |group: &&Neighbours| {
+        let is_alone = groups.iter().filter(|other| root(other) == root(group)).count() == 1;
+        let is_one_cell = group.places.iter().all(|(offset, _)| *offset == group.places[0].0);
+        root(group).is_some_and(|var| match group.is_written {
+            true => group.advances && is_alone && is_one_cell && !mixed.contains(&var) && !own.assigned.contains(&var),
+            false => !own.disturbs(var) && !own.assigned.contains(&var),
+        })
+    };
+    let stream = |group: &Neighbours| {
+        let (first, start) = group.places.iter().copied().min().expect("a group has a place");
+        let places: Vec<(Var, usize)> = group.places.iter().map(|(at, place)| (*place, at.abs_diff(first))).collect();
+        let width = places.iter().map(|(_, offset)| offset + 1).max().unwrap_or(1);
+        (Stream { start, advances: group.advances, is_written: group.is_written, width }, places)
+    };
+    let streams: Vec<_> = groups.iter().filter(is_free).map(stream).collect();
+    let is_sum = |var: &Var| {
+        let variable = &survey.tables[*var];
+        let is_outside = repeated.total.is_some_and(|start| survey.is_older(*var, start));
+        is_outside && variable.class == Class::Float && variable.storage == Storage::Local && !own.assigned.contains(var)
+    };
+    let inputs: BTreeSet<Var> = used.iter().flat_map(|linear| linear.variables().0).collect();
+    streams.iter().any(|(stream, _)| stream.advances).then(|| (streams, inputs.into_iter().filter(is_sum).collect()))
+}
+
+pub fn choose(function: &mut Function, tables: &mut Tables, definitions: &mut Definitions, levels: &mut Levels) {
+    let (survey, mut plans) = (Survey::of(function, tables, definitions), BTreeMap::new());
+    function.body.walk(&mut |statement| {
+        if let Stmt::Loop(repeated) = statement {
+            plans.extend(plan(repeated, &survey, levels).map(|plan| (repeated.label, plan)));
+        }
+    });
+    let owner = function.label;
+    function.reverse.walk_mut(&mut |statement| {
+        let Stmt::Unloop(unloop) = statement else { return };
+        let Some((streams, sums)) = plans.remove(&unloop.label) else { return };
+        let mut stand_ins = BTreeMap::new();
+        for (Stream { start, .. }, places) in &streams {
+            for (place, offset) in places {
+                let lane = tables.variable(owner, Class::Unknown, tables[*place].span);
+                definitions.insert(lane, Datum::Lane { stream: *start, offset: *offset });
+                levels.insert(lane, unloop.label);
+                stand_ins.insert(*place, lane);
+            }
+        }
+        unloop.body.walk_mut(&mut |statement| {
+            if let Stmt::Pull(Linear::Read { place, .. } | Linear::Write { place, .. }) = statement {
+                *place = stand_ins.get(place).copied().unwrap_or(*place);
+            }
+        });
+        let streams = streams.into_iter().map(|(stream, _)| stream).collect();
+        unloop.lanes = Some(Lanes { opening: Body::default(), streams, sums });
+    });
+}
