@@ -2,6 +2,7 @@
 
 use crate::runtime::memory::Ptr;
 use crate::runtime::shadow::{Shadow, accumulate, add, take, withdraw};
+use core::sync::atomic::{Ordering, compiler_fence};
 
 const LANES: usize = 4;
 
@@ -16,6 +17,8 @@ pub fn strips(count: usize, mut reverse: impl FnMut(usize, usize)) {
     while first > 0 {
         first -= LANES;
         reverse(first, LANES);
+        // This emits nothing. It keeps LLVM from vectorising across strips, which would shuffle every lane.
+        compiler_fence(Ordering::Release);
     }
 }
 
