@@ -38,7 +38,7 @@ pub fn linearise<M: Mode, R: Rule, const N: usize, const K: usize, Read: Fn() ->
         (0..K).for_each(|k| at[read()[k]] = held[k]);
         core::array::from_fn(|side| {
             let mut slope = Real::ZERO;
-            term(mode, (rule, side, true), seed.seed(), at, Ptr::to(&mut slope));
+            term(mode, (rule, side, false), seed.seed(), at, Ptr::to(&mut slope));
             slope
         })
     };
@@ -137,10 +137,13 @@ body!(__std_powi [T] T, [T: Float] paired admitted tape [] (a: T => d_a: Real<M>
 
 body!(__std_sin_cos [T] T, [T: Float] paired admitted tape [] (a: T => d_a: Real<M>) (T, T), (Real<M>, Real<M>), [] {
     let (sin, cos) = (natively!(T, a.sin()), natively!(T, a.cos()));
-    let (d_sin, sin_back) = linearise((rules::Sin, || [A]), [(a.widen(), d_a)], sin.widen());
-    let (d_cos, cos_back) = linearise((rules::Cos, || [A]), [(a.widen(), d_a)], cos.widen());
+    let mode = witness::<M>();
+    let d_sin = tangent(mode, rules::Sin, [a.widen(), UNREAD, UNREAD, sin.widen()], (d_a, Inert, Inert));
+    let d_cos = tangent(mode, rules::Cos, [a.widen(), UNREAD, UNREAD, cos.widen()], (d_a, Inert, Inert));
+    // Each is the other's slope.
+    let slopes = (num(mode, cos.widen(), d_cos), -num(mode, sin.widen(), d_sin));
     let pullback = move |_: &mut Tape<M>, seeds: (Real<M>, Real<M>)| {
-        (Real::from_adjoint(sin_back(seeds.0)[0].seed() + cos_back(seeds.1)[0].seed()),)
+        (Real::from_adjoint(rules::times(seeds.0.seed(), slopes.0) + rules::times(seeds.1.seed(), slopes.1)),)
     };
     ((sin, cos), (d_sin, d_cos), pullback)
 });

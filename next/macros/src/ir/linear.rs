@@ -12,20 +12,23 @@ pub enum Datum {
         value: Atom,
         is_exponent: bool,
         level: Option<Label>,
+        /// Two with one identity are equal throughout a frame.
+        identity: Option<String>,
     },
     Literal(f64),
     Integer(Leaf),
     /// A slice of floats, to be read again.
-    View {
-        code: Code,
-        level: Label,
-    },
+    View(Leaf),
     /// `num`, unless the slice that it is from is `stable`, or the terms that read it are `idle`.
     Spare { num: Var, stable: Flag, idle: Flag, },
     /// What `Spare` was made from. Its `source` is a view and a position.
     Reread { spare: Var, source: Option<[Var; 2]>, },
-    /// The cell that a stream has for the present iteration, or for its neighbour at `offset`.
-    Lane { stream: Var, offset: usize, },
+    /// The cell that a stream has for the present iteration, or for its neighbour at `offset`. It stands for `place`.
+    Lane { stream: Var, offset: usize, place: Option<Var>, },
+    /// What is left of the position that a `Seek` found, beside its formula. That is nothing for a slice.
+    Residue(Var),
+    /// The two joined again.
+    Sought { residue: Var, formula: Var, },
     /// The pointer to a variable's shadow.
     Root(Var),
     Follow {
@@ -142,7 +145,7 @@ impl Datum {
     /// The data that it is computed from.
     pub fn operands(&self) -> Vec<Var> {
         match self {
-            Datum::Num { .. } | Datum::Literal(_) | Datum::Integer(_) | Datum::View { .. } | Datum::Root(_) | Datum::Lane { .. } => {
+            Datum::Num { .. } | Datum::Literal(_) | Datum::Integer(_) | Datum::View(_) | Datum::Root(_) => {
                 vec![]
             }
             Datum::Position { position, .. } => position
@@ -151,7 +154,9 @@ impl Datum {
                 .into_iter()
                 .filter_map(|leaf| if let Int::Datum(var) = leaf { Some(*var) } else { None })
                 .collect(),
-            Datum::Spare { num, .. } => vec![*num],
+            Datum::Spare { num: var, .. } | Datum::Residue(var) => vec![*var],
+ Datum::Lane { place, .. } => place.iter().copied().collect(),
+ Datum::Sought { residue, formula } => vec![*residue, *formula],
             Datum::Reread { spare, source } => [*spare].into_iter().chain(source.iter().flatten().copied()).collect(),
             Datum::Follow { place, .. } | Datum::Key(place) | Datum::Field { place, .. } => vec![*place],
             Datum::Through { place, key: other } | Datum::Element { place, position: other } => vec![*place, *other],

@@ -295,6 +295,8 @@ pub struct Tables {
     pub exports: std::collections::BTreeMap<Var, FlagId>,
     /// The frame that holds each saved datum.
     pub slots: std::collections::BTreeMap<Var, Label>,
+    /// For a saved datum that is equal to an earlier one, that one. The two have one slot.
+    pub twins: std::collections::BTreeMap<Var, Var>,
 }
 
 impl Tables {

@@ -32,6 +32,7 @@ impl PartialEq for Factor {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Proviso {
     Set(FlagId),
+    Unset(FlagId),
     /// The shadow has no pointer and no buffer, so passing it on gives no way to write the original.
     Flat(Var),
     /// The same, unless it is a receiver that is borrowed. Then the method must not take `&mut self`.
@@ -51,11 +52,13 @@ pub struct Early {
 /// The reversal of a few iterations side by side. Each has cells of its own, so that none waits for another's memory.
 #[derive(Clone)]
 pub struct Lanes {
-    /// Computes the streams' starts, with the loop's counter at zero.
+    /// Computes the streams' starts, in the first iteration.
     pub opening: Body,
     pub streams: Vec<Stream>,
     /// The variables from outside that the iterations only add to.
     pub sums: Vec<Var>,
+    /// The streams are used only if none of these is set. Each says that a user's `Index` or operator reaches one.
+    pub unless: Vec<FlagId>,
 }
 
 /// Cells that a loop steps through one by one, or one cell that it stays at.

@@ -94,6 +94,8 @@ pub enum Step {
         base: Code,
         index: Code,
         lends: bool,
+        /// The position, should it be a slice.
+        formula: Option<Position>,
     },
 }
 
@@ -121,7 +123,7 @@ pub enum Int {
     Binary(char, Box<Int>, Box<Int>),
 }
 
-/// A `usize` that is the same throughout an iteration of the loop `level`, or a call of that function.
+/// A `usize` or a slice that is the same throughout an iteration of the loop `level`, or a call of that function.
 #[derive(Clone)]
 pub struct Leaf {
     pub code: Code,
@@ -169,6 +171,8 @@ pub struct Origin {
     pub source: Source,
     /// Code that gives it, and the number of variables that were made before that code could first be run.
     pub formula: Option<(Code, usize)>,
+    /// Set if it cannot change. Two floats with one identity are equal throughout a frame.
+    pub identity: Option<String>,
 }
 
 #[derive(Clone, Default)]
@@ -178,10 +182,9 @@ pub enum Source {
     Literal(f64),
     /// It is the same throughout an iteration of this loop, or a call of this function.
     Fixed(Label),
-    /// An element of the slice `view`, which is fixed at `level` and can be read again if it is `stable`.
+    /// An element of the slice `view`, which can be read again if it is `stable`.
     Element {
-        view: Code,
-        level: Label,
+        view: Leaf,
         index: Int,
         stable: Flag,
     },

@@ -127,12 +127,16 @@ impl Pass<'_> {
                     let position = self.position(position, checked);
                     self.compute(Datum::Element { place: here, position })
                 }
-                Step::Seek { base, index: code, lends } => {
+                Step::Seek { base, index: code, lends, formula } => {
                     let (position, pullback, pins) = (self.datum_variable(), self.datum_variable(), self.tables.flag());
                     self.lends(&Place { steps: place.steps[..index].to_vec(), ..place.clone() }, Flag::Id(pins));
                     let base = if lends { quote::quote!(&mut #base) } else { quote::quote!(&#base) };
                     let (places, span) = ([outer, here], place.span);
                     self.linear(Linear::Seek { position, places, base, index: code, lends, pins, pullback, span });
+                    let position = formula.map_or(position, |formula| {
+                        let (residue, formula) = (self.compute(Datum::Residue(position)), self.position(formula, true));
+                        self.compute(Datum::Sought { residue, formula })
+                    });
                     self.compute(Datum::Element { place: here, position })
                 }
             };
@@ -205,12 +209,14 @@ impl Pass<'_> {
 
     /// The datum for a float that a term reads.
     fn operand(&mut self, value: Atom, is_exponent: bool, origin: Origin) -> Var {
-        let num = |level| Datum::Num { value, is_exponent, level };
+        let temporary = value.var().filter(|var| self.tables[*var].code.is_none() && !self.tables[*var].is_mutable);
+        let identity = origin.identity.or(temporary.map(|var| format!("%{}", var.0))).filter(|_| !is_exponent);
+        let num = |level| Datum::Num { value, is_exponent, level, identity };
         match origin.source {
             Source::Literal(literal) => self.compute(Datum::Literal(literal)),
             Source::Fixed(level) => self.compute(num(Some(level))),
-            Source::Element { view, level, index, stable } if !is_exponent => {
-                let (num, view) = (self.compute(num(None)), self.compute(Datum::View { code: view, level }));
+            Source::Element { view, index, stable } if !is_exponent => {
+                let (num, view) = (self.compute(num(None)), self.compute(Datum::View(view)));
                 self.tables[view].class = Class::Reference;
                 let (spare, position) = (
                     self.compute(Datum::Spare { num, stable, idle: Flag::Known(false) }),

@@ -23,7 +23,7 @@ struct Parts {
 
 impl Printer<'_> {
     pub(super) fn frame(&self, label: Label) -> Vec<proc_macro2::Ident> {
-        self.tables.slots.iter().filter(|(_, frame)| **frame == label).map(|(var, _)| slot(*var)).collect()
+        self.tables.slots.iter().filter(|(var, frame)| **frame == label && !self.tables.twins.contains_key(var)).map(|(var, _)| slot(*var)).collect()
     }
 
     fn parts(&mut self, function: &Function) -> Parts {

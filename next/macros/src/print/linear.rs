@@ -49,7 +49,7 @@ impl Printer<'_> {
             }
             Datum::Literal(value) => quote!(__rt::body::num(#mode, #value, __rt::flag::Inert)),
             Datum::Integer(Leaf { code, .. }) => quote!(__rt::body::integer(&(#code))),
-            Datum::View { code, .. } => quote!(__rt::memory::seen::<[_]>(#code)),
+            Datum::View(Leaf { code, .. }) => quote!(__rt::memory::seen::<[_]>(#code)),
             Datum::Spare { num, .. } => {
                 let num = at(num);
                 quote!(__rt::body::spare(#mode, #(#flags,)* #num))
@@ -62,7 +62,19 @@ impl Printer<'_> {
                 let (spare, view, position) = (at(spare), at(view), at(position));
                 quote!(__rt::body::reread(#spare, #view, #position))
             }
-            Datum::Lane { stream, offset } => Self::lane(*stream, *offset),
+            Datum::Lane { stream, offset, place: None } => Self::lane(*stream, *offset),
+            Datum::Lane { stream, offset, place: Some(place) } => {
+                let (is_on, cell, place) = (names::local("has_streams"), Self::lane(*stream, *offset), at(place));
+                quote!(if #is_on { #cell } else { #place })
+            }
+            Datum::Residue(position) => {
+                let position = at(position);
+                quote!(__rt::call::residue(#position))
+            }
+            Datum::Sought { residue, formula } => {
+                let (residue, formula) = (at(residue), at(formula));
+                quote!(__rt::call::sought(#residue, #formula))
+            }
             Datum::Root(var) => self.pointer(*var),
             Datum::Follow { place, .. } => {
                 let place = at(place);
@@ -92,7 +104,8 @@ impl Printer<'_> {
                     Position::FromEnd(count) => quote!(__rt::shadow::FromEnd(#count)),
                     Position::Middle(front, back) => quote!(__rt::shadow::Middle(#front, #back)),
                 };
-                if *checked { quote!(__rt::shadow::Checked(#position)) } else { position }
+                // The forward sweep would have panicked.
+ if *checked && !self.is_reverse { quote!(__rt::shadow::Checked(#position)) } else { position }
             }
             Datum::Element { place, position } => {
                 let (place, position) = (at(place), at(position));
@@ -197,13 +210,14 @@ impl Printer<'_> {
         match linear {
             Linear::Scalar { out, scalar, arguments, at } => {
                 let (rule, taken, [seed, values]) = (rule(scalar), self.taken(*out), ["seed", "at"].map(names::local));
-                let literals = at.map(|datum| datum.is_some_and(|datum| self.literals.contains(&datum)));
+                let name = if self.is_in_lanes { quote!(term_in_lanes) } else { quote!(term) };
+ let literals = at.map(|datum| datum.is_some_and(|datum| self.literals.contains(&datum)));
                 let is_literal = |index: usize| literals[index];
                 let at = at.map(|datum| datum.map_or(quote!(__rt::body::unread_num()), |datum| self.datum(datum)));
                 let terms = arguments.iter().enumerate().filter_map(|(side, argument)| {
                     // Every other rule that reads a value has a guard of its own.
                     let (pointer, is_guarded) = (self.pointer(argument.var()?), scalar.rule == "Mul" && !is_literal(1 - side));
-                    let term = quote!(__rt::body::term(#mode, (#rule, #side, #is_guarded), #seed, #values, #pointer););
+                    let term = quote!(__rt::body::#name(#mode, (#rule, #side, #is_guarded), #seed, #values, #pointer););
                     Some(if scalar.reads[side].is_empty() { term } else { self.unless_idle(argument.var()?, term) })
                 });
                 quote!({ let (#seed, #values) = (__rt::body::seed(#mode, #taken), [#(#at),*]); #(#terms)* })

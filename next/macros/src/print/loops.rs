@@ -49,6 +49,10 @@ impl Printer<'_> {
         };
         match *proviso {
             Proviso::Set(id) => is_set(self, id),
+            Proviso::Unset(id) => {
+let is_set = is_set(self, id);
+quote!(!#is_set)
+}
             Proviso::Flat(var) => is_flat(self, var),
             Proviso::Shared { receiver, borrows, lends } => {
                 let (is_flat, borrows, lends) = (is_flat(self, receiver), is_set(self, borrows), is_set(self, lends));
@@ -128,14 +132,15 @@ impl Printer<'_> {
     pub(super) fn unloop(&mut self, Unloop { label, total, column, lanes, body }: &Unloop) -> Code {
         let (counter, frames, total, tape) = (numbered('k', label.0), numbered('c', label.0), self.datum(*total), tape());
         let (witness, frame, early) = (numbered('w', label.0), self.frame(*label), self.early.get(label).cloned());
+        let source = if *column { quote!(#frames.get(#counter)) } else { quote!(__rt::body::pop(#tape, #witness)) };
+        let open = quote!(let (#(#frame,)*) = #source;);
         let iteration = |this: &mut Self| {
-            let source = if *column { quote!(#frames.get(#counter)) } else { quote!(__rt::body::pop(#tape, #witness)) };
             let body = this.body(body);
-            quote!(let (#(#frame,)*) = #source; #body)
+            quote!(#open #body)
         };
         let count = if *column { quote!(#frames.count) } else { total.clone() };
         let mut reversed = match (lanes, &early) {
-            (Some(lanes), _) => self.in_strips(*label, lanes, count, iteration),
+            (Some(lanes), _) => self.in_strips(*label, lanes, (count, &open), iteration),
             // Only an iteration that was left midway is on the tape.
             (None, Some((is_early, true))) => {
                 let iteration = iteration(self);

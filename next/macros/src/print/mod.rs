@@ -56,6 +56,7 @@ pub fn print(program: &Program, surroundings: &Surroundings) -> Code {
         in_place: BTreeMap::new(),
         lookups: Lookups::default(),
         sums: Vec::new(),
+is_in_lanes: false,
  literals: BTreeSet::new(),
         early: BTreeMap::new(),
     };
@@ -71,6 +72,7 @@ struct Printer<'a> {
     /// The blocks and loops around, and whether each has a frame to push when it is left.
     enclosing: Vec<(Label, bool)>,
     is_reverse: bool,
+is_in_lanes: bool,
     flag_users: BTreeMap<FlagId, BTreeSet<Label>>,
     /// The closures that wait to be printed inside their calls.
     in_place: BTreeMap<Var, Code>,
@@ -157,8 +159,12 @@ impl Printer<'_> {
         quote!(__rt::witness::same(&#name, &#value);)
     }
 
+    fn slot_of(&self, datum: Var) -> Ident {
+ slot(self.tables.twins.get(&datum).copied().unwrap_or(datum))
+ }
+
     fn datum(&self, var: Var) -> Code {
-        let (name, slot) = (numbered('v', var.0), slot(var));
+        let (name, slot) = (numbered('v', var.0), self.slot_of(var));
         if self.is_reverse && self.tables.slots.contains_key(&var) {
             quote!(__rt::memory::Slot::get(#slot))
         } else {

@@ -150,7 +150,7 @@ impl Printer<'_> {
             }
             Stmt::Unloop(unloop) => self.unloop(unloop),
             Stmt::Save(var) => {
-                let (slot, value) = (slot(*var), self.datum(*var));
+                let (slot, value) = (self.slot_of(*var), self.datum(*var));
                 if self.tables[*var].class == Class::Reference {
                     quote!(__rt::detach!(#slot, #value);)
                 } else {

@@ -73,6 +73,15 @@ impl Polynomial {
     }
 }
 
+/// What a position is in a slice.
+pub fn formula(position: Var, definitions: &Definitions) -> Option<&Position> {
+    match definitions.get(&position)? {
+        Datum::Position { position, .. } => Some(position),
+        Datum::Sought { formula: inner, .. } => formula(*inner, definitions),
+        _ => None,
+    }
+}
+
 /// The cell at `index` in the slice `base`.
 pub struct Address {
     pub base: Var,
@@ -82,8 +91,7 @@ pub struct Address {
 impl Address {
     pub fn of(place: Var, definitions: &Definitions) -> Address {
         if let Some(Datum::Element { place: outer, position }) = definitions.get(&place)
-            && let Some(Datum::Position { position: Position::Index(start) | Position::Range(start, _), .. }) =
-                definitions.get(position)
+            && let Some(Position::Index(start) | Position::Range(start, _)) = formula(*position, definitions)
         {
             let Address { base, index } = Address::of(*outer, definitions);
             return Address { base, index: index.plus(Polynomial::of(start, definitions).0) };

@@ -152,7 +152,7 @@ impl<'a> Survey<'a> {
             Linear::Read { out, .. } => {
                 Some((var, Some(self.receivers.get(out).copied().unwrap_or(Proviso::Flat(*out)))))
             }
-            Linear::Seek { lends: false, .. } => None,
+            Linear::Seek { lends, pins, .. } => lends.then_some((var, Some(Proviso::Unset(*pins)))),
             _ => Some((var, None)),
         }
     }

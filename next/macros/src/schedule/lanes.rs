@@ -8,7 +8,7 @@ use super::address::{Address, Polynomial, have_one_path};
 use super::effects::{Effects, Survey};
 use super::levels::Levels;
 use super::{Definitions, linears};
-use crate::ir::{Body, Class, Datum, Flag, Function, Label, Lanes, Linear, Loop, Position, Stmt, Storage, Stream, Tables, Var};
+use crate::ir::{Body, Class, Datum, Flag, FlagId, Function, Lanes, Linear, Loop, Proviso, Stmt, Storage, Stream, Tables, Var};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most neighbours that share a stream.
@@ -25,18 +25,11 @@ struct Neighbours {
     places: Vec<(isize, Var)>,
 }
 
-/// The streams of a loop, the offset in its stream of each place, and the sums.
-type Plan = (Vec<(Stream, Vec<(Var, usize)>)>, Vec<Var>);
-
-/// Whether a datum follows from the counter of a loop and from what is fixed in it.
-fn is_formula(datum: Var, label: Label, definitions: &Definitions, levels: &Levels) -> bool {
-    match definitions.get(&datum) {
-        _ if levels[&datum] < label => true,
-        Some(step @ (Datum::Element { .. } | Datum::Position { position: Position::Index(_) | Position::Range(..), .. })) => {
-            step.operands().into_iter().all(|operand| is_formula(operand, label, definitions, levels))
-        }
-        _ => false,
-    }
+struct Plan {
+    /// Each with the offset in it of each place.
+    streams: Vec<(Stream, Vec<(Var, usize)>)>,
+    sums: Vec<Var>,
+    unless: Vec<FlagId>,
 }
 
 fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
@@ -52,13 +45,21 @@ fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
 
     // A variable that is reached in any other way is `mixed`.
     let (mut groups, mut mixed) = (Vec::<Neighbours>::new(), BTreeSet::new());
+    let mut unless = Vec::new();
     for linear in &used {
-        let is_direct = matches!(linear, Linear::Read { by_reference: Flag::Known(false), .. } | Linear::Write { .. });
+        let is_written = matches!(linear, Linear::Write { .. } | Linear::Update { .. });
+        let is_direct = is_written || matches!(linear, Linear::Read { by_reference: Flag::Known(false), .. });
         mixed.extend(linear.variables().0);
+        if let Linear::Seek { pins, .. } | Linear::Update { pins, .. } = linear {
+            unless.push(*pins);
+        }
+        if let Linear::Seek { .. } = linear {
+            continue;
+        }
         let Some((place, root)) = linear.place().zip(survey.root(linear)) else { continue };
         let Address { base, index: mut rest } = Address::of(place, definitions);
         let (offset, stride) = (rest.take_constant(), rest.take_stride(label));
-        let is_steady = is_formula(place, label, definitions, levels) && levels[&base] < label && rest.is_fixed_in(label) && survey.is_older(root, repeated.total?);
+        let is_steady = levels[&base] < label && rest.is_fixed_in(label) && survey.is_older(root, repeated.total?);
         if !(is_direct && is_steady && matches!(stride, 0 | 1)) {
             mixed.insert(root);
             continue;
@@ -69,7 +70,6 @@ fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
                 && have_one_path(group.base, base, definitions)
                 && group.places.iter().all(|(other, _)| offset.wrapping_sub(*other).unsigned_abs() < reach as usize)
         };
-        let is_written = matches!(linear, Linear::Write { .. });
         match groups.iter_mut().find(is_near) {
             Some(group) => (group.is_written |= is_written, group.places.push((offset, place))).1,
             None => groups.push(Neighbours { base, rest, advances: stride == 1, is_written, places: vec![(offset, place)] }),
@@ -77,12 +77,16 @@ fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
     }
 
     let root = |group: &Neighbours| super::root(definitions, group.base).map(|(var, _)| var);
+    // What is read by value in each iteration is a copy, or a `&mut` whose own adjoint is nothing.
+    let is_changed = |var: Var| {
+        own.disturbed.iter().any(|(disturbed, proviso)| *disturbed == var && !matches!(proviso, Some(Proviso::Flat(_) | Proviso::Unset(_))))
+    };
     let is_free = |group: &&Neighbours| {
         let is_alone = groups.iter().filter(|other| root(other) == root(group)).count() == 1;
         let is_one_cell = group.places.iter().all(|(offset, _)| *offset == group.places[0].0);
         root(group).is_some_and(|var| match group.is_written {
             true => group.advances && is_alone && is_one_cell && !mixed.contains(&var) && !own.assigned.contains(&var),
-            false => !own.disturbs(var) && !own.assigned.contains(&var),
+            false => !is_changed(var) && !own.assigned.contains(&var),
         })
     };
     let stream = |group: &Neighbours| {
@@ -98,7 +102,7 @@ fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
         is_outside && variable.class == Class::Float && variable.storage == Storage::Local && !own.assigned.contains(var)
     };
     let inputs: BTreeSet<Var> = used.iter().flat_map(|linear| linear.variables().0).collect();
-    streams.iter().any(|(stream, _)| stream.advances).then(|| (streams, inputs.into_iter().filter(is_sum).collect()))
+    streams.iter().any(|(stream, _)| stream.advances).then(|| Plan { streams, sums: inputs.into_iter().filter(is_sum).collect(), unless })
 }
 
 pub fn choose(function: &mut Function, tables: &mut Tables, definitions: &mut Definitions, levels: &mut Levels) {
@@ -111,22 +115,22 @@ pub fn choose(function: &mut Function, tables: &mut Tables, definitions: &mut De
     let owner = function.label;
     function.reverse.walk_mut(&mut |statement| {
         let Stmt::Unloop(unloop) = statement else { return };
-        let Some((streams, sums)) = plans.remove(&unloop.label) else { return };
+        let Some(Plan { streams, sums, unless }) = plans.remove(&unloop.label) else { return };
         let mut stand_ins = BTreeMap::new();
         for (Stream { start, .. }, places) in &streams {
             for (place, offset) in places {
                 let lane = tables.variable(owner, Class::Unknown, tables[*place].span);
-                definitions.insert(lane, Datum::Lane { stream: *start, offset: *offset });
+                definitions.insert(lane, Datum::Lane { stream: *start, offset: *offset, place: (!unless.is_empty()).then_some(*place) });
                 levels.insert(lane, unloop.label);
                 stand_ins.insert(*place, lane);
             }
         }
         unloop.body.walk_mut(&mut |statement| {
-            if let Stmt::Pull(Linear::Read { place, .. } | Linear::Write { place, .. }) = statement {
+            if let Stmt::Pull(Linear::Read { place, .. } | Linear::Write { place, .. } | Linear::Update { place, .. }) = statement {
                 *place = stand_ins.get(place).copied().unwrap_or(*place);
             }
         });
         let streams = streams.into_iter().map(|(stream, _)| stream).collect();
-        unloop.lanes = Some(Lanes { opening: Body::default(), streams, sums });
+        unloop.lanes = Some(Lanes { opening: Body::default(), streams, sums, unless });
     });
 }

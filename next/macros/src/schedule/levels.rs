@@ -1,37 +1,54 @@
 //! The level of each datum: the innermost loop, or else the function, in whose iterations it may differ.
 
-use super::{Definitions, linears, root};
+use super::address::formula;
+use super::{Definitions, linears};
 use crate::ir::{Body, Datum, Function, Int, Label, Leaf, Linear, Position, Stmt, Var};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 pub type Levels = BTreeMap<Var, Label>;
 
-/// The variables whose pointers a loop may change: any of them, and those that are not behind an index.
-#[derive(Default)]
-struct Changes {
-    anywhere: BTreeSet<Var>,
-    before_an_index: BTreeSet<Var>,
+/// The way from a variable to a place.
+struct Path<'a> {
+    root: Var,
+    /// An index is a field without a name. They stop at a position that may be an index or a range.
+    fields: Vec<&'a str>,
+    is_whole: bool,
 }
 
-fn changes(body: &Body, definitions: &Definitions) -> Changes {
-    let mut changes = Changes::default();
-    let mut note = |(var, is_indexed): (Var, bool)| {
-        changes.anywhere.insert(var);
-        changes.before_an_index.extend((!is_indexed).then_some(var));
-    };
+fn path(definitions: &Definitions, place: Var) -> Option<Path<'_>> {
+    let datum = definitions.get(&place)?;
+    if let Datum::Root(root) = datum {
+        return Some(Path { root: *root, fields: vec![], is_whole: true });
+    }
+    let mut path = path(definitions, *datum.operands().first()?)?;
+    match datum {
+        Datum::Field { name, .. } if path.is_whole => path.fields.push(name),
+        Datum::Element { position, .. } if path.is_whole => match formula(*position, definitions) {
+            Some(Position::Index(_)) => path.fields.push(""),
+            // A part of a slice has the same elements.
+            Some(Position::Range(..)) => {}
+            _ => path.is_whole = false,
+        },
+        _ => {}
+    }
+    Some(path)
+}
+
+/// The places in which a body may change a pointer, each with whether that can only be in a part of it.
+type Changes<'a> = Vec<(Path<'a>, bool)>;
+
+fn changes<'a>(body: &Body, definitions: &'a Definitions) -> Changes<'a> {
+    let mut changes = Changes::new();
     for linear in linears(body) {
-        linear.variables().1.into_iter().for_each(|var| note((var, false)));
-        match linear {
-            Linear::Write { place, is_float: false, .. }
-            | Linear::Update { place, .. }
-            | Linear::GiveBack { to: place, .. } => {
-                root(definitions, *place).into_iter().for_each(&mut note);
-            }
-            Linear::Read { place, may_write: true, .. } => root(definitions, *place).into_iter().for_each(&mut note),
-            // `IndexMut` may do anything to its collection.
-            Linear::Seek { places, lends: true, .. } => root(definitions, places[0]).into_iter().for_each(&mut note),
-            _ => {}
-        }
+        changes.extend(linear.variables().1.map(|root| (Path { root, fields: vec![], is_whole: true }, false)));
+        let is_inside = match linear {
+            Linear::Write { is_float: false, .. } | Linear::Update { .. } | Linear::GiveBack { .. } => false,
+            Linear::Read { may_write: true, .. } => false,
+            // `IndexMut` may do anything to its collection, but cannot move it.
+            Linear::Seek { lends: true, .. } => true,
+            _ => continue,
+        };
+        changes.extend(linear.place().and_then(|place| path(definitions, place)).map(|path| (path, is_inside)));
     }
     changes
 }
@@ -39,7 +56,7 @@ fn changes(body: &Body, definitions: &Definitions) -> Changes {
 /// Without `hoist`, each datum has the level of the statement that computes it.
 pub fn of(function: &Function, definitions: &Definitions, hoist: bool) -> Levels {
     let mut search =
-        Search { definitions, hoist, loops: vec![(function.label, Changes::default())], levels: Levels::new() };
+        Search { definitions, hoist, loops: vec![(function.label, Changes::new())], levels: Levels::new() };
     search.body(&function.body);
     search.levels
 }
@@ -47,7 +64,7 @@ pub fn of(function: &Function, definitions: &Definitions, hoist: bool) -> Levels
 struct Search<'a> {
     definitions: &'a Definitions,
     hoist: bool,
-    loops: Vec<(Label, Changes)>,
+    loops: Vec<(Label, Changes<'a>)>,
     levels: Levels,
 }
 
@@ -76,17 +93,21 @@ impl Search<'_> {
         let of_operands = datum.operands().iter().map(|operand| self.levels[operand]).max().unwrap_or(function);
         let own = match datum {
             Datum::Num { level, .. } => (*level)?,
-            Datum::Integer(Leaf { level, .. }) | Datum::View { level, .. } => *level,
+            Datum::Integer(Leaf { level, .. }) | Datum::View(Leaf { level, .. }) => *level,
             Datum::Position { position: Position::Code(_), .. } => return None,
             Datum::Position { position, .. } => {
                 let counter = |leaf: &mut Int| if let Int::Counter(label) = leaf { Some(*label) } else { None };
                 position.clone().leaves_mut().into_iter().filter_map(counter).max().unwrap_or(function)
             }
             Datum::Follow { place, loads: true } | Datum::Key(place) => {
-                let (var, is_indexed) = root(self.definitions, *place)?;
-                let is_changed = |changes: &Changes| {
-                    if is_indexed { &changes.anywhere } else { &changes.before_an_index }.contains(&var)
+                let read = path(self.definitions, *place).filter(|path| path.is_whole)?;
+                let reaches = |(changed, is_inside): &(Path, bool)| {
+                    let differ = |(a, b): (&&str, &&str)| a != b && !a.is_empty() && !b.is_empty();
+                    let is_apart = changed.fields.iter().zip(&read.fields).any(differ);
+                    let is_deeper = changed.fields.len() + usize::from(*is_inside) > read.fields.len();
+                    changed.root == read.root && !is_apart && !is_deeper
                 };
+                let is_changed = |changes: &Changes| changes.iter().any(reaches);
                 self.loops.iter().rev().find(|(_, changes)| is_changed(changes)).map_or(function, |(label, _)| *label)
             }
             _ => function,

@@ -2,8 +2,8 @@
 
 use super::Definitions;
 use super::levels::Levels;
-use crate::ir::{Body, Datum, Function, Label, Loop, Position, Stmt, Storage, Tables, Unloop, Var};
-use std::collections::BTreeSet;
+use crate::ir::{Body, Class, Contents, Datum, Function, Label, Loop, Position, Stmt, Storage, Tables, Unloop, Var};
+use std::collections::{BTreeMap, BTreeSet};
 
 pub fn choose(
     function: &mut Function,
@@ -12,7 +12,9 @@ pub fn choose(
     levels: &Levels,
     recompute: bool,
 ) {
-    let mut pass = Pass { tables, owner: function.label, definitions, levels, recompute, saved: BTreeSet::new() };
+    let is_steady = |var: &Var| tables[*var].class == Class::Reference && !tables[*var].is_mutable && tables[*var].activity.declared.is_none();
+    let (steady, saved, identities) = (tables.vars().filter(is_steady).collect(), BTreeSet::new(), BTreeMap::new());
+    let mut pass = Pass { tables, owner: function.label, definitions, levels, recompute, saved, identities, steady };
     pass.supply(&mut function.reverse);
     pass.save(&mut function.body, function.label);
 }
@@ -24,6 +26,10 @@ struct Pass<'a> {
     levels: &'a Levels,
     recompute: bool,
     saved: BTreeSet<Var>,
+    /// The first datum that is saved in each frame with each identity.
+    identities: BTreeMap<(Label, String), Var>,
+    /// The variables that hold the same pointer from when they are made.
+    steady: BTreeSet<Var>,
 }
 
 impl Pass<'_> {
@@ -43,7 +49,7 @@ impl Pass<'_> {
     fn cost(&self, var: Var, level: Label) -> usize {
         match self.is_recomputed(var) {
             true => self.operands_cost(var, level),
-            false => usize::from(self.levels[&var] == level),
+            false => usize::from(self.levels[&var] == level && !matches!(self.definitions.get(&var), Some(Datum::Residue(_)))),
         }
     }
 
@@ -56,7 +62,7 @@ impl Pass<'_> {
         match datum {
             Datum::Root(_) => !self.is_remote(var),
             Datum::Follow { loads, .. } => !loads,
-            Datum::Through { .. } | Datum::Field { .. } | Datum::Literal(_) | Datum::Lane { .. } => true,
+            Datum::Through { .. } | Datum::Field { .. } | Datum::Literal(_) | Datum::Lane { .. } | Datum::Sought { .. } => true,
             Datum::Element { .. } => {
                 !self.is_remote(var) || (self.recompute && self.operands_cost(var, self.levels[&var]) <= 1)
             }
@@ -66,10 +72,31 @@ impl Pass<'_> {
             Datum::Reread { source, .. } => {
                 self.recompute && source.iter().flatten().all(|part| self.cost(*part, self.levels[&var]) == 0)
             }
-            Datum::Num { .. } | Datum::Integer(_) | Datum::View { .. } | Datum::Spare { .. } | Datum::Key(_) => {
+            Datum::Num { .. } | Datum::Integer(_) | Datum::View(_) | Datum::Spare { .. } | Datum::Key(_) | Datum::Residue(_) => {
                 false
             }
         }
+    }
+
+    /// A text that two data share only if they are equal, where they have one frame.
+    fn identity(&self, var: Var) -> Option<String> {
+        let steady_root = |place: &Var| match self.definitions.get(place)? {
+            Datum::Root(root) if self.steady.contains(root) => Some(root.0),
+            _ => None,
+        };
+        Some(match self.definitions.get(&var)? {
+            Datum::Num { identity, .. } => format!("value {}", identity.as_ref()?),
+            Datum::Integer(leaf) => format!("integer {}", leaf.identity),
+            Datum::View(leaf) => format!("view {}", leaf.identity),
+            Datum::Spare { num, stable, idle } => format!("{stable:?} {idle:?} {}", self.identity(*num)?),
+            Datum::Follow { place, .. } => format!("target of {}", steady_root(place)?),
+            // Only a shared reference is sure to lead to the same place at every depth.
+            Datum::Key(place) => {
+                let root = steady_root(place).filter(|root| self.tables[Var(*root)].contents == Contents::View)?;
+                format!("key of {root}")
+            }
+            _ => return None,
+        })
     }
 
     fn provide(&mut self, var: Var, statements: &mut Vec<Stmt>) {
@@ -118,6 +145,10 @@ impl Pass<'_> {
             body.statements.push(statement);
             for var in defined.into_iter().filter(|var| self.saved.contains(var)) {
                 self.tables.slots.insert(var, self.levels[&var]);
+                if let Some(identity) = self.identity(var).filter(|_| self.recompute) {
+                    let first = *self.identities.entry((self.levels[&var], identity)).or_insert(var);
+                    self.tables.twins.extend((first != var).then_some((var, first)));
+                }
                 body.statements.push(Stmt::Save(var));
             }
         }

@@ -3,7 +3,7 @@
 use crate::runtime::flag::{Flag, Inert, Or};
 use crate::runtime::memory::Ptr;
 use crate::runtime::mode::Mode;
-use crate::runtime::scalar::{Float, Jet, Num, Number, Rule, rules};
+use crate::runtime::scalar::{Float, Jet, Num, Number, Rule, Unguarded, rules};
 use crate::runtime::shadow::{Keep, Real, Shadow, accumulate, keep};
 use crate::runtime::witness::Witness;
 
@@ -110,17 +110,51 @@ pub fn sow<M: Mode, D: Scalar<M>>(_: Witness<M>, seed: Real<M>, variable: Ptr<D>
 /// Reverse: adds one term of a rule to the adjoint of its argument `side`.
 ///
 /// The result `may_be_discarded` unless it is known to reach the output. Then a zero seed must give zero.
+/// A guard changes only what would be NaN or overflow, so a term is tried without its guards first.
 #[inline]
 pub fn term<M: Mode, R: Rule, D: Scalar<M>>(
     _: Witness<M>,
-    (_, side, may_be_discarded): (R, usize, bool),
+    rule: (R, usize, bool),
     seed: Num<M::Jet>,
     at: [Num<M::Jet>; 4],
     argument: Ptr<D>,
 ) {
-    let term = R::term(side, seed, at);
-    let term = if may_be_discarded && seed.is_zero() { rules::discarded(term) } else { term };
+    #[cold]
+    #[inline]
+    fn rarely() {}
+
+    let term = if <M::Jet as Jet>::IsEmpty::SET && (R::HAS_GUARDS || rule.2) {
+        let bare = |num: Num<M::Jet>| Num { value: num.value, jet: Unguarded };
+        let term = R::term(rule.1, bare(seed), [bare(at[0]), bare(at[1]), bare(at[2]), bare(at[3])]).value;
+        if term.is_nan() || (R::MAY_OVERFLOW && term.is_infinite()) {
+            rarely();
+            guarded(rule, seed, at)
+        } else {
+            Num::constant(term)
+        }
+    } else {
+        guarded(rule, seed, at)
+    };
     accumulate(argument, D::from_real(Real::from_adjoint(term)));
+}
+
+/// The same without a branch, which would keep it from being vectorised.
+#[inline]
+pub fn term_in_lanes<M: Mode, R: Rule, D: Scalar<M>>(
+    _: Witness<M>,
+    rule: (R, usize, bool),
+    seed: Num<M::Jet>,
+    at: [Num<M::Jet>; 4],
+    argument: Ptr<D>,
+) {
+    accumulate(argument, D::from_real(Real::from_adjoint(guarded(rule, seed, at))));
+}
+
+// A call, even one that is rarely made, would keep a loop's floats out of registers.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn guarded<R: Rule, J: Jet>((_, side, may_be_discarded): (R, usize, bool), seed: Num<J>, at: [Num<J>; 4]) -> Num<J> {
+    let term = R::term(side, seed, at);
+    if may_be_discarded && seed.is_zero() { rules::discarded(term) } else { term }
 }
 
 /// The float behind a reference.

@@ -18,14 +18,26 @@ pub trait Integer {
     fn get(&self) -> usize;
 }
 
-impl Integer for usize {
-    #[inline]
-    fn get(&self) -> usize {
-        *self
-    }
+// No slice takes any but the first. They are for a collection's own `Index`, whose position is not computed again.
+macro_rules! integers {
+    ($($T:ty),*; $($Text:ty),*) => {
+        $(impl Integer for $T {
+            #[inline]
+            fn get(&self) -> usize {
+                *self as usize
+            }
+        })*
+        $(impl Integer for $Text {
+            fn get(&self) -> usize {
+                0
+            }
+        })*
+    };
 }
 
-impl<T: Integer> Integer for &T {
+integers!(usize, u8, u16, u32, u64, u128, isize, i8, i16, i32, i64, i128, bool, char; str, String);
+
+impl<T: Integer + ?Sized> Integer for &T {
     #[inline]
     fn get(&self) -> usize {
         T::get(self)

@@ -16,6 +16,7 @@ mod queue;
 mod recorded;
 mod seeds;
 mod site;
+mod sought;
 pub mod watch;
 
 pub use arguments::{AdmitAll, Skipped, Verbatim};
@@ -38,6 +39,7 @@ pub(crate) use recorded::recorded;
 pub use recorded::{Held, HoldAll, Parcels, hold, record_rule, replay};
 pub use seeds::{has_floats, is_direct, times};
 pub use site::{Site, gate, site};
+pub use sought::{residue, sought};
 
 /// The traits that method lookup falls back on. Generated code imports them all.
 pub mod fallbacks {

@@ -6,8 +6,19 @@ use crate::runtime::flag::{Flag, No, Yes};
 
 /// The derivative of one scalar operation, of up to three arguments.
 pub trait Rule: Copy + Default + 'static {
+    /// Whether its terms have guards against a zero seed.
+    const HAS_GUARDS: bool = true;
+    /// Whether an unguarded term can be wrong without being NaN.
+ const MAY_OVERFLOW: bool = false;
+
     /// The operation itself.
     fn value(a: f64, b: f64, c: f64) -> f64;
+
+    /// The same without its guards. It is right, to rounding, wherever it is finite.
+    #[inline]
+    fn unguarded(a: f64, b: f64, c: f64) -> f64 {
+        Self::value(a, b, c)
+    }
 
     /// `d` times the partial by the argument `side`, at `[a, b, c, result]`.
     /// `d` is a tangent in a forward sweep, and an adjoint in a reverse one.
@@ -28,6 +39,8 @@ pub trait Jet: Copy + 'static {
     const ZERO: Self;
     /// Whether there are no tangents.
     type IsEmpty: Flag;
+    /// Whether partials are computed with their guards.
+    const IS_GUARDED: bool = true;
 
     /// The jet of `result`. Bit `k` of `varying` says that argument `k` is no constant.
     fn chain<R: Rule>(arguments: [Num<Self>; 3], varying: u8, result: f64) -> Self;
@@ -56,7 +69,8 @@ impl<J: Jet> Num<J> {
 
     #[inline]
     pub fn apply<R: Rule>(arguments: [Self; 3], varying: u8) -> Self {
-        let value = R::value(arguments[0].value, arguments[1].value, arguments[2].value);
+        let (a, b, c) = (arguments[0].value, arguments[1].value, arguments[2].value);
+ let value = if J::IS_GUARDED { R::value(a, b, c) } else { R::unguarded(a, b, c) };
         Num { value, jet: J::chain::<R>(arguments, varying, value) }
     }
 
@@ -75,26 +89,44 @@ impl<J: Jet> core::ops::Add for Num<J> {
     }
 }
 
-impl Jet for () {
-    const ORDER: usize = 0;
-    const WIDTH: usize = 0;
-    const ZERO: () = ();
-    type IsEmpty = Yes;
+/// No tangents, and no guards either.
+#[derive(Clone, Copy)]
+pub struct Unguarded;
 
-    fn lane(&mut self, _: usize) -> &mut f64 {
-        unreachable!("there are no lanes")
-    }
+macro_rules! empty {
+    ($($Jet:ty = $zero:expr, $is_guarded:literal;)*) => {$(
+        impl Jet for $Jet {
+            const ORDER: usize = 0;
+            const WIDTH: usize = 0;
+            const ZERO: Self = $zero;
+            type IsEmpty = Yes;
+            const IS_GUARDED: bool = $is_guarded;
 
-    #[inline]
-    fn chain<R: Rule>(_: [Num<()>; 3], _: u8, _: f64) {}
+            fn lane(&mut self, _: usize) -> &mut f64 {
+                unreachable!("there are no lanes")
+            }
 
-    #[inline]
-    fn plus(self, (): ()) {}
+            #[inline]
+            fn chain<R: Rule>(_: [Num<Self>; 3], _: u8, _: f64) -> Self {
+                $zero
+            }
 
-    #[inline]
-    fn is_zero(self) -> bool {
-        true
-    }
+            #[inline]
+            fn plus(self, _: Self) -> Self {
+                $zero
+            }
+
+            #[inline]
+            fn is_zero(self) -> bool {
+                true
+            }
+        }
+    )*};
+}
+
+empty! {
+    () = (), true;
+    Unguarded = Unguarded, false;
 }
 
 /// `J`, and `N` more directions whose tangents each have a `J` of their own.

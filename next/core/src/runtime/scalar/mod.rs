@@ -5,4 +5,4 @@ mod jet;
 pub mod rules;
 
 pub use float::{Float, Number};
-pub use jet::{Jet, Lanes, Num, Rule};
+pub use jet::{Jet, Lanes, Num, Rule, Unguarded};

@@ -10,7 +10,7 @@ use core::ops;
 
 macro_rules! rules {
     ($d:ident, [$a:ident, $b:ident, $c:ident], $r:ident;
-     $($(#[$doc:meta])* $Rule:ident $(as $function:ident($($argument:ident),+))? = $value:expr => [$($term:expr),+]
+     $($(#[$doc:meta])* $Rule:ident $(as $function:ident($($argument:ident),+))? = $value:expr $(, unguarded $unguarded:expr)? => [$($term:expr),+]
        $(, discards |$side:ident| $discards:expr)?;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Default)]
@@ -18,12 +18,20 @@ macro_rules! rules {
 
         #[allow(unused_variables)] // Few rules have three arguments.
         impl Rule for $Rule {
+            const HAS_GUARDS: bool = !matches!(stringify!($Rule).as_bytes(), b"Add" | b"Sub" | b"Neg" | b"Mul" | b"Identity" | b"Flat");
+            const MAY_OVERFLOW: bool = matches!(stringify!($Rule).as_bytes(), b"Div");
+
             #[inline]
             fn value($a: f64, $b: f64, $c: f64) -> f64 {
                 $value
             }
 
-            #[inline]
+            $(#[inline]
+            fn unguarded($a: f64, $b: f64, $c: f64) -> f64 {
+                $unguarded
+            })?
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn term<J: Jet>(side: usize, $d: Num<J>, [$a, $b, $c, $r]: [Num<J>; 4]) -> Num<J> {
                 rules!(@pick side, 0, $($term,)+)
             }
@@ -51,14 +59,16 @@ rules! {
     Sub = a - b => [d, -d];
     Neg = -a => [-d];
     Mul = a * b => [d * b, d * a];
-    Div = a / b => [over(d, b), damped(d, -(r / b))];
+    Div = a / b => [over(d, b), damped(d, -ratio(r, b))];
+    /// A quotient. The reciprocal need not wait for the dividend, and LLVM shares it with the slope of a root.
+    Ratio as ratio(a, b) = a / b, unguarded a * b.recip() => [over(d, b), damped(d, -ratio(r, b))];
     Rem = a % b => [d, times(d, k(-((a.value - r.value) / b.value).round()))];
     /// A product that is zero for a zero seed, even if the partial is infinite or NaN.
-    Times as times(a, b) = if a == 0.0 { 0.0 } else { a * b } => [times(d, b), times(a, d) + traced(d)];
+    Times as times(a, b) = if a == 0.0 { 0.0 } else { a * b }, unguarded a * b => [times(d, b), times(a, d) + traced(d)];
     /// A quotient that is zero for a zero seed.
-    Over as over(a, b) = if a == 0.0 { 0.0 } else { a / b } => [over(d, b), times(-over(r, b), d) + traced(d)];
+    Over as over(a, b) = if a == 0.0 { 0.0 } else { a / b }, unguarded a / b => [over(d, b), times(-over(r, b), d) + traced(d)];
     /// Like `Times`, and also zero for an infinite seed where the partial is zero. NaN gets through.
-    Damped as damped(a, b) = if (a == 0.0) | ((b == 0.0) & !a.is_nan()) { 0.0 } else { a * b }
+    Damped as damped(a, b) = if (a == 0.0) | ((b == 0.0) & !a.is_nan()) { 0.0 } else { a * b }, unguarded a * b
         => [damped(d, b), damped(a, d) + traced(d)];
     /// A change of type, and anything else of slope one.
     Identity = a => [d];
@@ -69,7 +79,7 @@ rules! {
     Recip = a.recip() => [damped(d, -(r * r))];
     Powi as powi(a, b) = a.powi(b as i32) => [times(d, powi_slope(a, b))];
     Powf as powf(a, b) = a.powf(b) => [times(d, times(b, powf(a, b - k(1.0)))), times(d, times(r, ln(a)))];
-    Sqrt as sqrt(a) = a.sqrt() => [times(d, k(0.5) / r)];
+    Sqrt as sqrt(a) = a.sqrt() => [times(d, k(0.5) * (k(1.0) / r))];
     Cbrt = a.cbrt() => [over(d, k(3.0) * r * r)];
     Hypot as hypot(a, b) = a.hypot(b) => [times(d, over(a, r)), times(d, over(b, r))];
     Exp as exp(a) = a.exp() => [times(d, r)];
@@ -176,7 +186,7 @@ fn clamped<J: Jet>(side: usize, d: Num<J>, at: [Num<J>; 4]) -> Num<J> {
     )
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn powi_slope<J: Jet>(base: Num<J>, exponent: Num<J>) -> Num<J> {
     match exponent.value as i32 {
         0 => k(0.0),

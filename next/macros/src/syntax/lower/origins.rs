@@ -11,7 +11,7 @@ use crate::syntax::scopes::Id;
 use crate::syntax::types::{self, Ty};
 use quote::quote;
 use std::collections::HashMap;
-use syn::{Expr, Lit, Pat, RangeLimits, UnOp};
+use syn::{BinOp, Expr, Lit, Pat, RangeLimits, UnOp};
 
 #[derive(Default)]
 pub struct Origins {
@@ -133,6 +133,9 @@ impl Lower<'_> {
             // A `Deref` or an operator of the user's may have effects, so only known types are looked into.
             Expr::Cast(cast) => self.level(&cast.expr),
             Expr::Field(field) => self.level(&field.base),
+            Expr::Index(access) if self.facts.ty(&access.expr).element().is_some() => {
+                Some(self.level(&access.expr)?.max(self.level(&access.index)?))
+            }
             Expr::Unary(unary) if self.facts.ty(expr) != Ty::Unknown => self.level(&unary.expr),
             Expr::Binary(binary) if self.facts.ty(expr) != Ty::Unknown => {
                 Some(self.level(&binary.left)?.max(self.level(&binary.right)?))
@@ -150,9 +153,30 @@ impl Lower<'_> {
     }
 
     fn leaf(&self, expr: &Expr, level: Label) -> Int {
-        let (code, variables) = (self.facts.as_written(expr), self.facts.scopes.mentions(expr));
-        let identity = format!("{code}{:?}", variables.iter().map(|(id, _)| id.0).collect::<Vec<_>>());
-        Int::Leaf(Leaf { code, level, identity })
+        Int::Leaf(Leaf { code: self.facts.as_written(expr), level, identity: self.identity(expr) })
+    }
+
+    fn identity(&self, expr: &Expr) -> String {
+        let variables: Vec<usize> = self.facts.scopes.mentions(expr).iter().map(|(id, _)| id.0).collect();
+        format!("{}{variables:?}", self.facts.as_written(expr))
+    }
+
+    /// Whether an index is taken to be made of primitive integers, from those of its operands that are.
+    fn is_primitive(&self, index: &Expr) -> bool {
+        match bare(index) {
+            Expr::Binary(sum) if matches!(sum.op, BinOp::Add(_) | BinOp::Sub(_)) => {
+                self.is_primitive(&sum.left) || self.is_primitive(&sum.right)
+            }
+            Expr::Binary(product) => self.is_primitive(&product.left),
+            Expr::Range(range) => range.start.iter().chain(&range.end).all(|end| self.is_primitive(end)),
+            _ => *self.facts.ty(index).peeled() == Ty::Plain,
+        }
+    }
+
+    /// The position of an index into an unknown type, should that be a slice.
+    pub(super) fn slice_position(&self, index: &Expr) -> Option<Position> {
+        let position = self.is_primitive(index).then(|| self.position(index, &Code::new()));
+        position.filter(|position| !matches!(position, Position::Code(_)))
     }
 
     /// The length of a slice that cannot change. It serves to compare lengths, and is never evaluated.
@@ -219,7 +243,7 @@ impl Lower<'_> {
     }
 
     pub(super) fn origin(&self, expr: &Expr) -> Origin {
-        Origin { source: self.source_of(expr), formula: self.earliest(expr) }
+        Origin { source: self.source_of(expr), formula: self.earliest(expr), identity: self.level(expr).map(|_| self.identity(expr)) }
     }
 
     /// From where on a fixed expression can be evaluated. None of its names may be declared again after that.
@@ -253,7 +277,8 @@ impl Lower<'_> {
                     (self.facts.as_written(&access.expr), self.position(&access.index, &Code::new()));
                 match (self.stable(&access.expr), self.level(&access.expr), position) {
                     (Some(stable), Some(level), Position::Index(index)) => {
-                        Some(Kind::Element { view: quote!(&#base[..]), level, index, stable })
+                        let view = Leaf { code: quote!(&#base[..]), level, identity: self.identity(&access.expr) };
+Some(Kind::Element { view, index, stable })
                     }
                     _ => None,
                 }

@@ -82,7 +82,10 @@ impl Lower<'_> {
                 let (index, code) = (self.index(&access.index), &base.code);
                 let steps = match ty.element() {
                     Some(_) => [peel(&ty), vec![Step::Element(self.position(&access.index, &index))]].concat(),
-                    None => vec![Step::Seek { base: code.clone(), index: index.clone(), lends }],
+                    None => {
+let formula = self.slice_position(&access.index);
+vec![Step::Seek { base: code.clone(), index: index.clone(), lends, formula }]
+}
                 };
                 let mut brackets = proc_macro2::Group::new(proc_macro2::Delimiter::Bracket, index);
                 brackets.set_span(access.bracket_token.span.join());

@@ -117,7 +117,8 @@ impl Lower<'_> {
         };
         let origin = match self.stable(base).filter(|_| !lends && width.is_none()) {
             Some(stable) => {
-                Origin::Element { view: code.clone(), level: self.origins.innermost(), index: counter, stable }
+                let view = Leaf { code: code.clone(), level: self.origins.innermost(), identity: code.to_string() };
+Origin::Element { view, index: counter, stable }
             }
             None => Origin::Unknown,
         };
