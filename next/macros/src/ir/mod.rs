@@ -197,6 +197,8 @@ pub enum Stmt {
         operator: Ident,
         value: Atom,
     },
+    /// Has rustc settle a flag, as the type of `code`.
+    Settle { flag: FlagId, code: Code, },
     /// The build fails with this message if `var` is active.
     Refuse {
         var: Var,
@@ -252,6 +254,8 @@ pub struct Loop {
     pub header: Option<(Code, Code)>,
     /// Whether the iterator's `size_hint` is sure to bound the number of iterations.
     pub is_bounded: bool,
+    /// Whether it is exact too, and the body would mean the same inside a closure.
+    pub can_unroll: bool,
     /// The number of iterations is the least of these, if they are all known.
     pub extents: Option<Vec<Extent>>,
     /// How many variables were made before it.
@@ -262,6 +266,8 @@ pub struct Loop {
     /// Whether the room for all the frames is taken at once.
     pub column: bool,
     pub early: Option<Early>,
+    /// If set, only the iterations in which this datum is not zero go on the tape.
+    pub taped_if: Option<Var>,
 }
 
 /// Runs `body` once for each iteration of a loop that is on the tape, last first.
@@ -270,6 +276,8 @@ pub struct Unloop {
     pub label: Label,
     pub total: Var,
     pub column: bool,
+    /// Whether each frame has the number of its iteration.
+    pub is_sparse: bool,
     pub lanes: Option<Lanes>,
     pub body: Body,
 }

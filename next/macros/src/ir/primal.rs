@@ -138,6 +138,8 @@ pub enum Extent {
     Count(Int),
     /// The length of this variable.
     Whole(Var),
+    /// The length of an item of the loop `of`. If the flag is set, all its items are slices of one length.
+    Item { of: Label, is_even: FlagId },
 }
 
 impl Int {

@@ -151,7 +151,7 @@ Datum::Lane { stream, offset, .. } => ("lane", format!("{} + {offset}", self.var
     fn head(&self, statement: &Stmt) -> Option<String> {
         let column = |is_set: &bool| if *is_set { " column" } else { "" };
         Some(match statement {
-            Stmt::Opaque(_) | Stmt::Declare { .. } | Stmt::Let { rhs: Rhs::Opaque { .. }, .. } => return None,
+            Stmt::Opaque(_) | Stmt::Settle { .. } | Stmt::Declare { .. } | Stmt::Let { rhs: Rhs::Opaque { .. }, .. } => return None,
             Stmt::Let { out, rhs, .. } => format!("{} = {}", self.var(*out), self.rhs(rhs)),
             Stmt::Bind { .. } => "unless matched".into(),
             Stmt::Define { to, from } => format!("{} := {}", self.var(*to), self.vars([from.var()])),
@@ -174,13 +174,13 @@ Datum::Lane { stream, offset, .. } => ("lane", format!("{} + {offset}", self.var
             Stmt::Mark { tag, value } => format!("mark {} {value}", self.var(*tag)),
             Stmt::When { tag, test: Test::Is(value), .. } => format!("when {} == {value}", self.var(*tag)),
             Stmt::When { tag, test: Test::AtLeast(value), .. } => format!("when {} >= {value}", self.var(*tag)),
-            Stmt::Unloop(Unloop { label, column: is_column, lanes, .. }) => {
+            Stmt::Unloop(Unloop { label, column: is_column, is_sparse, lanes, .. }) => {
                 let streams = lanes.iter().flat_map(|lanes| &lanes.streams).map(|stream| {
                     let kind = if stream.is_written { "written" } else if stream.advances { "read" } else { "fixed" };
                     format!(" {kind}({})", stream.width)
                 });
                 let sums = lanes.iter().flat_map(|lanes| &lanes.sums).map(|sum| format!(" sum({})", self.var(*sum)));
-                format!("unloop '{}{}{}", label.0, column(is_column), streams.chain(sums).collect::<String>())
+                format!("unloop '{}{}{}", label.0, if *is_sparse { " sparse" } else { column(is_column) }, streams.chain(sums).collect::<String>())
             }
             Stmt::Save(var) => format!("save {} in '{}", self.var(*var), self.0.slots[var].0),
         })

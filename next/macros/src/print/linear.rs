@@ -210,7 +210,7 @@ impl Printer<'_> {
         match linear {
             Linear::Scalar { out, scalar, arguments, at } => {
                 let (rule, taken, [seed, values]) = (rule(scalar), self.taken(*out), ["seed", "at"].map(names::local));
-                let name = if self.is_in_lanes { quote!(term_in_lanes) } else { quote!(term) };
+                let name = if self.is_in_lanes { quote!(term_in_lanes) } else { quote!(lone_term) };
  let literals = at.map(|datum| datum.is_some_and(|datum| self.literals.contains(&datum)));
                 let is_literal = |index: usize| literals[index];
                 let at = at.map(|datum| datum.map_or(quote!(__rt::body::unread_num()), |datum| self.datum(datum)));

@@ -1,5 +1,6 @@
 //! Loops, in both directions.
 
+use super::lanes::Strips;
 use super::{Printer, mode, numbered, slot, tape};
 use crate::ir::{Body, Code, Early, Flag, Linear, Loop, Proviso, Seed, Stmt, Unloop, Var};
 use crate::names;
@@ -61,8 +62,8 @@ quote!(!#is_set)
         }
     }
 
-    /// What comes before a loop that is reversed early, the reversal of an iteration, and what comes after the loop.
-    fn reversed_at_once(&mut self, early: &Early) -> [Code; 3] {
+    /// The reversal of a loop's iterations as they end.
+    fn reversed_at_once(&mut self, early: &Early, is_wide: bool) -> Strips {
         let (mut before, mut seeded, mut cleared) = (Code::new(), Code::new(), Code::new());
         for (sum, seed) in &early.seeds {
             let (name, (value, _)) = (numbered('e', sum.0), self.early_seed(seed));
@@ -71,15 +72,19 @@ quote!(!#is_set)
             seeded.extend(quote!(__rt::body::sow(#mode, #name, #pointer);));
             cleared.extend(quote!(#taken;));
         }
+        let iteration = |this: &mut Self| [seeded, this.body(&early.reverse), cleared].into_iter().collect();
         self.is_reverse = true;
-        let [streams, start, end, after] = early.lanes.as_ref().map(|lanes| self.sliding(lanes)).unwrap_or_default();
-        let reverse = self.body(&early.reverse);
+        let mut strips = match &early.lanes {
+            Some(lanes) => self.strips(lanes, (true, is_wide), iteration),
+            None => Strips { iteration: iteration(self), ..Strips::default() },
+        };
         self.is_reverse = false;
-        [quote!(#before #streams), quote!(#start #seeded #reverse #cleared #end), after]
+        strips.declare.extend(before);
+        strips
     }
 
     pub(super) fn repetition(&mut self, repeated: &Loop) -> Code {
-        let Loop { label, header, body, total, column, early, .. } = repeated;
+        let Loop { label, header, body, total, column, early, taped_if, .. } = repeated;
         let (counter, [begun, items, frames]) = (numbered('k', label.0), ['n', 'i', 'c'].map(|letter| numbered(letter, label.0)));
         let is_left_midway = total.is_some() && repeated.is_left_midway();
         let (inner, tape, mode) = (self.inside(*label, is_left_midway, body), tape(), mode());
@@ -96,7 +101,7 @@ quote!(!#is_set)
         let is_early = if early.is_some() { quote!(__Runs::SET && __Pulls::SET #(&& #provisos)*) } else { quote!(false) };
         // The number of frames is saved as it grows, since the loop may be left at any point. No column's loop is.
         let counted = quote!(#total = __rt::memory::Slot::new(#begun););
-        let (reserve, begin, mut keep, finish) = match column {
+        let (reserve, begin, keep, finish) = match column {
             true => (
                 quote!(let #frames = __rt::body::column(#tape, #mode, #witness, !(#is_early), &#items);),
                 None,
@@ -105,42 +110,83 @@ quote!(!#is_set)
             ),
             false => {
                 let push = self.push_frame(*label);
-                (counted.clone(), is_left_midway.then_some(&counted), quote!(#push #counted), None)
+                let keep = taped_if.map(slot).map_or(quote!(#push #counted), |tag| {
+                    quote!(if __rt::memory::Slot::get(#tag) != 0 {
+                        #push
+                        __rt::body::push(#tape, __rt::witness::witness(), #counter);
+                        #total = __rt::memory::Slot::new(__rt::memory::Slot::get(#total) + 1);
+                    })
+                });
+                (counted.clone(), is_left_midway.then_some(&counted), keep, None)
             }
         };
-        let (mut before, mut after, mut scratch) = (Code::new(), Code::new(), Default::default());
-        if let Some(early) = early {
-            let reverse;
-            [before, reverse, after] = self.reversed_at_once(early);
-            let uncounted = is_left_midway.then(|| quote!(#total = __rt::memory::Slot::new(0);));
-            keep = quote!(if #is_early { #reverse #uncounted } else { #keep });
-            after = quote!(if #is_early { #after });
-            scratch = if suits_scratch(body) && !is_left_midway { on_scratch(&is_early) } else { scratch };
-            self.early.insert(*label, (is_early, is_left_midway));
-        }
-        let (branch, prune) = scratch;
-        quote! {
-            #start #reserve #before
-            #head {
-                let (#(mut #frame,)*) = __rt::body::fresh(#witness, (#(#empty,)*));
-                #count #begin #branch #inner #keep #prune
-            };
-            #after #finish
-        }
+        let (slots, fresh) = (quote!((#(#frame,)*)), quote!(__rt::body::fresh(#witness, (#(#empty,)*))));
+        let open = quote!(let (#(mut #frame,)*) = #fresh;);
+        let Some(early) = early else { return quote!(#start #reserve #head { #open #count #begin #inner #keep }; #finish) };
+
+        let pattern = header.as_ref().map(|(pattern, _)| pattern).filter(|_| repeated.can_unroll && early.lanes.is_some());
+        let Strips { declare, aim, fetch, iteration, flush, finish: drain } = self.reversed_at_once(early, pattern.is_some());
+        let [first, len, lane, strip] = ["first", "len", "lane", "strip"].map(names::local);
+        let repeated = match pattern {
+            Some(pattern) => quote! {
+                let mut #items = #items;
+                #begun = ::core::iter::Iterator::size_hint(&#items).0;
+                __rt::body::rising_strips(#begun, #is_early, #[inline(always)] |#first, #len| {
+                    let mut #strip = __rt::body::strip_of(#fresh);
+                    for #lane in 0..#len {
+                        let (#counter, #pattern) = (#first + #lane, __rt::memory::promised(&mut #items));
+                        #open #inner
+                        if #is_early { #strip[#lane] = #slots; } else { #keep }
+                    }
+                    if #is_early {
+                        let (#counter, #slots) = (#first, #strip[0]);
+                        #aim #fetch
+                        for #lane in __rt::body::backwards(#len) { let (#counter, #slots) = (#first + #lane, #strip[#lane]); #iteration }
+                        #flush
+                    }
+                });
+            },
+            None => {
+                let uncounted = is_left_midway.then(|| quote!(#total = __rt::memory::Slot::new(0);));
+                let single = early.lanes.is_some().then(|| quote!(let (#lane, #len) = (0, 1);));
+                let (branch, prune) = if suits_scratch(body) && !is_left_midway { on_scratch(&is_early) } else { Default::default() };
+                quote!(#head {
+                    #open #count #begin #branch #inner
+                    if #is_early { #single #aim #fetch #iteration #flush #uncounted } else { #keep }
+                    #prune
+                };)
+            }
+        };
+        self.early.insert(*label, (is_early.clone(), is_left_midway));
+        quote!(#start #reserve #declare #repeated if #is_early { #drain } #finish)
     }
 
-    pub(super) fn unloop(&mut self, Unloop { label, total, column, lanes, body }: &Unloop) -> Code {
+    pub(super) fn unloop(&mut self, Unloop { label, total, column, is_sparse, lanes, body }: &Unloop) -> Code {
         let (counter, frames, total, tape) = (numbered('k', label.0), numbered('c', label.0), self.datum(*total), tape());
         let (witness, frame, early) = (numbered('w', label.0), self.frame(*label), self.early.get(label).cloned());
         let source = if *column { quote!(#frames.get(#counter)) } else { quote!(__rt::body::pop(#tape, #witness)) };
-        let open = quote!(let (#(#frame,)*) = #source;);
+        let number = is_sparse.then(|| quote!(let #counter: usize = #tape.pop();));
+        let open = quote!(#number let (#(#frame,)*) = #source;);
         let iteration = |this: &mut Self| {
             let body = this.body(body);
             quote!(#open #body)
         };
         let count = if *column { quote!(#frames.count) } else { total.clone() };
         let mut reversed = match (lanes, &early) {
-            (Some(lanes), _) => self.in_strips(*label, lanes, (count, &open), iteration),
+            (Some(lanes), _) => {
+                let Strips { declare, aim, fetch, iteration, flush, finish } = self.strips(lanes, (false, true), iteration);
+                let [first, len, lane] = ["first", "len", "lane"].map(names::local);
+                quote!(if #count > 0 {
+                    let #counter = 0_usize;
+                    #open #declare #aim
+                    __rt::body::strips(#count, #[inline(always)] |#first, #len| {
+                        #fetch
+                        for #lane in __rt::body::backwards(#len) { let #counter = #first + #lane; #iteration }
+                        #flush
+                    });
+                    #finish
+                })
+            }
             // Only an iteration that was left midway is on the tape.
             (None, Some((is_early, true))) => {
                 let iteration = iteration(self);

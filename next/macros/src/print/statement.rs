@@ -148,6 +148,7 @@ impl Printer<'_> {
                 };
                 quote!(if #tag #test #value { #body })
             }
+            Stmt::Settle { flag, code } => self.define_flag(*flag, code.clone()),
             Stmt::Unloop(unloop) => self.unloop(unloop),
             Stmt::Save(var) => {
                 let (slot, value) = (self.slot_of(*var), self.datum(*var));

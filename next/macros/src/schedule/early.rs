@@ -8,7 +8,7 @@
 
 use super::Definitions;
 use super::effects::{Effects, Survey};
-use super::scratch::is_scratch;
+use super::scratch;
 use super::seeds::{After, Seeds};
 use crate::ir::{Body, Callee, Early, FlagId, Function, Label, Linear, Loop, Proviso, Rhs, Seed, Stmt, Tables, Var};
 use std::collections::{BTreeMap, BTreeSet};
@@ -134,8 +134,10 @@ impl Pass<'_> {
         let read = &older(&own.mentioned) - &sums;
         read.is_disjoint(&after.effects.assigned).then_some(())?;
         let is_spent = |var: &Var| own.disturbs(*var) && !after.effects.mentioned.contains(var);
-        let scratch = read.iter().copied().filter(|var| is_spent(var) && is_scratch(*var, repeated, survey)).collect();
+        let buffers = read.iter().copied().filter(is_spent);
+        let (scratch, conditions): (BTreeSet<Var>, Vec<_>) = buffers.filter_map(|var| Some((var, scratch::provisos(var, repeated, survey)?))).unzip();
         let mut provisos = &survey.leaves_alone(own, start, &scratch)? | &self.provisos;
+        provisos.extend(conditions.into_iter().flatten());
         provisos.extend(survey.leaves_alone(&after.effects, start, &BTreeSet::new())?);
 
         let adjoints = sums.iter().filter_map(|sum| Some((*sum, after.adjoints.get(sum)?.clone())));

@@ -12,6 +12,7 @@ mod levels;
 mod saves;
 mod scratch;
 mod seeds;
+mod sparse;
 
 use crate::ir::{Body, Datum, Function, Label, Linear, Loop, Program, Stmt, Var};
 use std::collections::{BTreeMap, BTreeSet};
@@ -29,13 +30,15 @@ pub struct Passes {
     pub early: bool,
     /// Save nothing for the sake of an argument that the caller has as a constant.
     pub idle: bool,
+    /// Leave an iteration that changes nothing off the tape.
+    pub sparse: bool,
     /// Reverse a few iterations side by side. It needs the first three.
     pub lanes: bool,
 }
 
 impl Passes {
-    pub const ALL: Passes = Passes { recompute: true, hoist: true, columns: true, early: true, idle: true, lanes: true };
-    pub const NONE: Passes = Passes { recompute: false, hoist: false, columns: false, early: false, idle: false, lanes: false };
+    pub const ALL: Passes = Passes { recompute: true, hoist: true, columns: true, early: true, idle: true, sparse: true, lanes: true };
+    pub const NONE: Passes = Passes { recompute: false, hoist: false, columns: false, early: false, idle: false, sparse: false, lanes: false };
 }
 
 type Definitions = BTreeMap<Var, Datum>;
@@ -64,6 +67,9 @@ pub fn schedule(program: &mut Program, passes: Passes) {
         }
         if passes.early && is_main {
             early::reverse(function, tables, &definitions);
+        }
+        if passes.sparse {
+            sparse::choose(function, &effects::Survey::of(function, tables, &definitions));
         }
         if passes.lanes {
             lanes::choose(function, tables, &mut definitions, &mut levels);

@@ -4,7 +4,7 @@
 
 use super::address::{Address, Polynomial, have_one_path};
 use super::effects::Survey;
-use crate::ir::{Body, Contents, Extent, Label, Linear, Loop, Stmt, Var};
+use crate::ir::{Body, Contents, Extent, Label, Linear, Loop, Proviso, Stmt, Var};
 
 /// A statement that reaches the buffer.
 struct Access<'a> {
@@ -34,12 +34,13 @@ fn accesses<'a>(body: &'a Body, buffer: Var, survey: &Survey, around: (&[&'a Loo
     }
 }
 
-pub fn is_scratch(buffer: Var, repeated: &Loop, survey: &Survey) -> bool {
+/// What must hold for a buffer to be scratch in a loop, if it can be.
+pub fn provisos(buffer: Var, repeated: &Loop, survey: &Survey) -> Option<Vec<Proviso>> {
     let (definitions, mut found) = (survey.definitions, Vec::new());
     accesses(&repeated.body, buffer, survey, (&[], true), &mut found);
     let Some(Access { linear: Linear::Write { place: cover, is_float: true, .. }, loops, is_sure: true }) = found.first()
     else {
-        return false;
+        return None;
     };
     let Address { base, index } = Address::of(*cover, definitions);
     let is_fixed = |extent: &Extent| match extent {
@@ -48,6 +49,7 @@ pub fn is_scratch(buffer: Var, repeated: &Loop, survey: &Survey) -> bool {
             count.is_fixed_in(repeated.label) && count.counters().is_empty()
         }
         Extent::Whole(var) => *var == buffer,
+        Extent::Item { of, .. } => *of <= repeated.label,
     };
     let covers_the_same = index.is_fixed_in(repeated.label)
         && super::root(definitions, base) == Some((buffer, false))
@@ -62,5 +64,7 @@ pub fn is_scratch(buffer: Var, repeated: &Loop, survey: &Survey) -> bool {
         let only_reads = !survey.effects(access.linear).disturbs(buffer);
         if is_same_cell { only_reads || writes_a_float } else { only_reads && !is_within }
     };
-    survey.tables[buffer].contents == Contents::Numbers && covers_the_same && found.iter().all(is_harmless)
+    let extents = loops.iter().flat_map(|inner| inner.extents.iter().flatten());
+    let provisos = extents.filter_map(|it| if let Extent::Item { is_even, .. } = it { Some(Proviso::Set(*is_even)) } else { None });
+    (survey.tables[buffer].contents == Contents::Numbers && covers_the_same && found.iter().all(is_harmless)).then(|| provisos.collect())
 }

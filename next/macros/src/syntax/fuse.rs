@@ -257,6 +257,10 @@ impl Fuser<'_> {
                 draft.before = quote!(let mut #result = #start;);
                 let result = &result;
                 Box::new(move |this, draft, item| {
+                    if let Some((method, operand, other)) = method_on_accumulator(function) {
+                        let binding = item.bound_to(operand);
+                        return Some(quote_spanned!(span=> { #binding #result = #result.#method(#other); }));
+                    }
                     let next = this.apply(draft, function, &[Item::One(quote!(#result)), item])?;
                     Some(quote_spanned!(span=> #result = #next;))
                 })
@@ -391,6 +395,20 @@ impl Fuser<'_> {
     }
 }
 
+/// The method, the second parameter and the argument of `|best, item| best.max(..)`, or of the same with `min`.
+fn method_on_accumulator(function: &Expr) -> Option<(&Ident, &Pat, &Expr)> {
+    let Expr::Closure(closure @ syn::ExprClosure { capture: None, .. }) = bare(function) else { return None };
+    let (Expr::MethodCall(call), [first, second]) = (bare(&closure.body), &closure.inputs.iter().collect::<Vec<_>>()[..]) else {
+        return None;
+    };
+    let (Pat::Ident(syn::PatIdent { ident, by_ref: None, subpat: None, .. }), Some(other)) = (first, call.args.first()) else {
+        return None;
+    };
+    let is_receiver = forms::as_path(&call.receiver).is_some_and(|path| path.path.is_ident(ident));
+    let is_apart = !uses(other.to_token_stream(), ident) && !forms::exits(other) && call.args.len() == 1;
+    ((call.method == "max" || call.method == "min") && is_receiver && is_apart).then_some((&call.method, *second, other))
+}
+
 /// Whether a chain yields one item for each of its sources', and runs no closure that is fused.
 fn is_lockstep(chain: &Expr) -> bool {
     match as_method(chain, &[STAGES, &["zip"]].concat()) {
@@ -411,8 +429,6 @@ fn has_effects(chain: &Expr) -> bool {
     }
 }
 
-/// Whether `block` ends in a value, and binds no name that `rest` uses.
-fn is_hygienic(block: &syn::Block, rest: &TokenStream) -> bool {
     fn uses(tokens: TokenStream, name: &Ident) -> bool {
         tokens.into_iter().any(|token| match token {
             proc_macro2::TokenTree::Group(group) => uses(group.stream(), name),
@@ -420,6 +436,9 @@ fn is_hygienic(block: &syn::Block, rest: &TokenStream) -> bool {
             other => *name == other.to_string(),
         })
     }
+
+/// Whether `block` ends in a value, and binds no name that `rest` uses.
+fn is_hygienic(block: &syn::Block, rest: &TokenStream) -> bool {
     let patterns = block.stmts.iter().filter_map(|s| if let Stmt::Local(local) = s { Some(&local.pat) } else { None });
     forms::tail(block).is_some() && !patterns.flat_map(forms::identifiers).any(|bound| uses(rest.clone(), &bound.ident))
 }

@@ -112,7 +112,7 @@ pub fn sow<M: Mode, D: Scalar<M>>(_: Witness<M>, seed: Real<M>, variable: Ptr<D>
 /// The result `may_be_discarded` unless it is known to reach the output. Then a zero seed must give zero.
 /// A guard changes only what would be NaN or overflow, so a term is tried without its guards first.
 #[inline]
-pub fn term<M: Mode, R: Rule, D: Scalar<M>>(
+pub fn lone_term<M: Mode, R: Rule, D: Scalar<M>>(
     _: Witness<M>,
     rule: (R, usize, bool),
     seed: Num<M::Jet>,
@@ -148,6 +148,18 @@ pub fn term_in_lanes<M: Mode, R: Rule, D: Scalar<M>>(
     argument: Ptr<D>,
 ) {
     accumulate(argument, D::from_real(Real::from_adjoint(guarded(rule, seed, at))));
+}
+
+/// The one of the two that suits a term which may be in lanes or not.
+#[inline]
+pub fn term<M: Mode, R: Rule, D: Scalar<M>>(
+    mode: Witness<M>,
+    rule: (R, usize, bool),
+    seed: Num<M::Jet>,
+    at: [Num<M::Jet>; 4],
+    argument: Ptr<D>,
+) {
+    if R::MAY_OVERFLOW { lone_term(mode, rule, seed, at, argument) } else { term_in_lanes(mode, rule, seed, at, argument) }
 }
 
 // A call, even one that is rarely made, would keep a loop's floats out of registers.

@@ -22,15 +22,36 @@ pub fn strips(count: usize, mut reverse: impl FnMut(usize, usize)) {
     }
 }
 
+/// The same from the first iteration on, for a loop that is reversed as it goes. If it is not, each strip has one.
+#[inline(always)]
+pub fn rising_strips(count: usize, is_reversed: bool, mut run: impl FnMut(usize, usize)) {
+    let mut first = 0;
+    while is_reversed && count - first >= LANES {
+        run(first, LANES);
+        first += LANES;
+        compiler_fence(Ordering::Release);
+    }
+    for index in first..count {
+        run(index, 1);
+    }
+}
+
+/// Room for the frames of a strip.
+#[inline]
+pub fn strip_of<T: Copy>(frame: T) -> [T; LANES] {
+    [frame; LANES]
+}
+
 /// The adjoints that the iterations of a strip have for `WIDTH` neighbours in a slice.
-pub struct Stream<S, const WIDTH: usize> {
+/// If it `RISES`, the strips come first to last, and `start` moves along with them.
+pub struct Stream<S, const WIDTH: usize, const RISES: bool> {
     start: Ptr<S>,
     cells: [[S; LANES]; WIDTH],
     /// Those of earlier strips. Each cell of memory is added to once, when all its neighbours have had their turn.
     waiting: [[S; LANES]; WIDTH],
 }
 
-impl<S: Shadow, const WIDTH: usize> Stream<S, WIDTH> {
+impl<S: Shadow, const WIDTH: usize, const RISES: bool> Stream<S, WIDTH, RISES> {
     #[inline]
     pub fn at(start: Ptr<S>) -> Self {
         Stream { start, cells: [[S::ZERO; LANES]; WIDTH], waiting: [[S::ZERO; LANES]; WIDTH] }
@@ -68,33 +89,47 @@ impl<S: Shadow, const WIDTH: usize> Stream<S, WIDTH> {
         self.cells = [[S::ZERO; LANES]; WIDTH];
     }
 
-    /// What the `index`th iteration from the start of the present strip has for a neighbour.
+    /// What an iteration has for a neighbour. Its `age` is how many have been reversed since.
     #[inline(always)]
-    fn term(&self, offset: usize, index: usize, len: usize) -> S {
-        if index < len { self.cells[offset][index] } else { self.waiting[offset][index - len] }
+    fn term(&self, offset: usize, age: usize, len: usize) -> S {
+        if age < len { self.cells[offset][if RISES { len - 1 - age } else { age }] } else { self.waiting[offset][age - len] }
+    }
+
+    /// How many iterations a cell waits after it has been this neighbour.
+    #[inline(always)]
+    fn delay(offset: usize) -> usize {
+        if RISES { offset } else { WIDTH - 1 - offset }
     }
 
     /// Ends a strip of a stream that is only read.
     #[inline(always)]
     pub fn flush(&mut self, first: usize, len: usize) {
-        self.each(first + WIDTH - 1, len, |this, lane, memory| {
-            let mut sum = S::ZERO;
-            (0..WIDTH).for_each(|offset| add(&mut sum, this.term(offset, lane + WIDTH - 1 - offset, len)));
+        self.each(first + Self::delay(0), len, |this, lane, memory| {
+            let (mut sum, age) = (S::ZERO, if RISES { len - 1 - lane } else { lane });
+            for offset in 0..WIDTH {
+                add(&mut sum, this.term(offset, age + Self::delay(offset), len));
+            }
             accumulate(memory, sum);
         });
-        for offset in 0..WIDTH - 1 {
-            for index in (0..LANES).rev() {
-                self.waiting[offset][index] = self.term(offset, index, len);
+        for offset in 0..WIDTH {
+            for age in (0..LANES).rev() {
+                self.waiting[offset][age] = self.term(offset, age, len);
             }
         }
         self.cells = [[S::ZERO; LANES]; WIDTH];
+        if RISES && WIDTH > 1 {
+            self.start = self.start.run(len + 1).at(len);
+        }
     }
 
     /// Follows the last [`flush`](Self::flush).
     #[inline(always)]
     pub fn drain(&mut self) {
         self.each(0, WIDTH - 1, |this, index, memory| {
-            (0..=index).for_each(|offset| accumulate(memory, this.waiting[offset][index - offset]));
+            let missing = if RISES { index + 1 } else { WIDTH - 1 - index };
+            for offset in (0..WIDTH).filter(|offset| Self::delay(*offset) >= missing) {
+                accumulate(memory, this.waiting[offset][Self::delay(offset) - missing]);
+            }
         });
     }
 
@@ -106,24 +141,8 @@ impl<S: Shadow, const WIDTH: usize> Stream<S, WIDTH> {
         accumulate(self.start, sum);
     }
 
-    /// Starts an iteration of a loop that is reversed early, and so goes through memory upwards.
     #[inline]
     pub fn move_to(&mut self, start: Ptr<S>) {
         self.start = start;
-    }
-
-    /// Ends such an iteration. The first neighbour is complete, and each of the others becomes the one before.
-    #[inline(always)]
-    pub fn slide(&mut self) {
-        accumulate(self.start, self.cells[0][0]);
-        for offset in 0..WIDTH {
-            self.cells[offset][0] = if offset + 1 < WIDTH { self.cells[offset + 1][0] } else { S::ZERO };
-        }
-    }
-
-    /// Follows the last [`slide`](Self::slide).
-    #[inline(always)]
-    pub fn settle(&mut self) {
-        self.each(1, WIDTH - 1, |this, offset, memory| accumulate(memory, this.cells[offset][0]));
     }
 }

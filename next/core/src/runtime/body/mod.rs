@@ -9,13 +9,13 @@ mod saving;
 mod variable;
 
 pub use arithmetic::{
-    Scalar, UNREAD, empty_product, empty_sum, exponent, float, num, seed, sow, tangent, tangent_without, term, term_in_lanes, unread_num, widen,
+    Scalar, UNREAD, empty_product, empty_sum, exponent, float, num, seed, sow, tangent, tangent_without, term, lone_term, term_in_lanes, unread_num, widen,
 };
 pub use exits::{Try, branch, from_residual};
-pub use lanes::{Stream, strips};
+pub use lanes::{Stream, rising_strips, strip_of, strips};
 pub use phase::{Given, Joint, absent, backwards, fresh, given, given_if, pop, pull, push, resume, supplied};
 pub use proofs::{decides, empty_vec, error, inspect, plain, plain_items, returns_loan, thaw};
-pub use saving::{column, filled, integer, is_flat, known, put, recall, reread, scaled, spare};
+pub use saving::{Uneven, column, filled, integer, is_flat, known, put, recall, reread, scaled, spare};
 pub use variable::{
     AnyKind, Canonical, Kind, Uncanonical, array_of, as_it_is, assign, capture, collapse, component, declare, end,
     expand, float_kind, gather, give_back, home, keep_if, leave, live, locate, tuple_of,

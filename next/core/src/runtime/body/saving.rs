@@ -2,7 +2,7 @@
 
 use super::arithmetic::unread_num;
 use super::phase::Given;
-use crate::runtime::flag::{And, Flag, Or};
+use crate::runtime::flag::{And, Flag, No, Or, Yes};
 use crate::runtime::memory::{Ptr, Seen, Tape};
 use crate::runtime::mode::Mode;
 use crate::runtime::scalar::{Jet, Num, Number};
@@ -79,6 +79,30 @@ pub fn reread<J: Jet, Rereads: Flag, Idle: Flag, T: Number>(
 ) -> Num<J> {
     if Rereads::SET && !Idle::SET { Num::constant(view.element(index).widen()) } else { recall(spare) }
 }
+
+// Method lookup prefers these to the trait below.
+macro_rules! even {
+    ($($Iterator:ident)*) => {$(
+        impl<T> Witness<core::slice::$Iterator<'_, T>> {
+            /// Whether an iterator's items are slices of one length.
+            #[inline]
+            pub fn is_even(self) -> Yes {
+                Yes
+            }
+        }
+    )*};
+}
+
+even!(ChunksExact Windows);
+
+pub trait Uneven {
+    #[inline]
+    fn is_even(&self) -> No {
+        No
+    }
+}
+
+impl<T> Uneven for Witness<T> {}
 
 /// Whether a shadow has no pointer and no buffer.
 #[inline]

@@ -46,5 +46,5 @@ pub mod fallbacks {
     pub use super::lookup::{ArrayStep as _, LastStep as _, NoTie as _, NotLent as _, Owner as _, TieInside as _};
     pub use super::operator::{AnnotatedOperator as _, PlainOperator as _};
     pub use super::site::ClosedGate as _;
-    pub use crate::runtime::body::AnyKind as _;
+    pub use crate::runtime::body::{AnyKind as _, Uneven as _};
 }

@@ -29,5 +29,5 @@ pub use pocket::Pocket;
 pub use pointer::Ptr;
 pub use proxy::Proxy;
 pub use seen::{Seen, seen};
-pub use slot::{Slot, relabel};
+pub use slot::{Slot, promised, relabel};
 pub use tape::{Kept, Scratch, Tape, release_memory};

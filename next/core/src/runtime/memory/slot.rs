@@ -40,3 +40,10 @@ impl<T: Copy> Slot<T> {
         unsafe { self.0.assume_init() }
     }
 }
+
+/// The next item of one of std's iterators, whose exact `size_hint` has promised it.
+#[inline]
+pub fn promised<I: Iterator>(items: &mut I) -> I::Item {
+    // SAFETY: generated code asks only ranges, a slice's iterators and `zip`s of these, and no more often than they said.
+    unsafe { items.next().unwrap_unchecked() }
+}

@@ -7,8 +7,11 @@ use crate::ir::{Atom, Body, Callee, Class, Code, Expected, Loop, Rhs, Stmt, Var}
 use crate::names;
 use crate::syntax::forms::bare;
 use crate::syntax::fuse;
+use crate::syntax::opaque::Facts;
+use crate::syntax::types::Ty;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
+use syn::visit::{self, Visit};
 use syn::{Block, Expr, Pat};
 
 impl Lower<'_> {
@@ -52,6 +55,8 @@ impl Lower<'_> {
             total: None,
             column: false,
             early: None,
+taped_if: None,
+can_unroll: false,
         }
     }
 
@@ -112,7 +117,8 @@ impl Lower<'_> {
             pairs.reduce(|(p, a), (q, b)| (quote!((#p, #q)), quote!(::core::iter::zip(#a, #b)))).filter(|_| is_counted);
         let is_bounded = is_counted && sources.iter().any(|(_, _, source)| source.is_bounded);
         let extents: Option<Vec<_>> = sources.iter().map(|(_, _, source)| source.extents.clone()).collect();
-        let new = Loop { header, is_bounded, extents: extents.map(|extents| extents.concat()), ..new };
+        let can_unroll = is_bounded && sources.iter().all(|(_, _, source)| source.is_exact) && self.suits_a_closure(&each.body);
+ let new = Loop { header, is_bounded, can_unroll, extents: extents.map(|extents| extents.concat()), ..new };
         self.repeat(each.label.as_ref(), end, new, |this, end| {
             for (pattern, expr, source) in &sources {
                 let mut item = (!is_counted).then(|| this.draw(pattern, &source.iterator, end, expr)).flatten();
@@ -131,6 +137,25 @@ impl Lower<'_> {
             this.iteration(&each.body);
         });
         Atom::unit()
+    }
+
+    /// Whether a loop's body is sure not to jump out, and neither to move nor to initialise a variable from outside.
+    fn suits_a_closure(&self, body: &Block) -> bool {
+        struct Search<'a>(Facts<'a>, bool);
+        impl Visit<'_> for Search<'_> {
+            fn visit_macro(&mut self, _: &syn::Macro) {
+                self.1 = false;
+            }
+
+            fn visit_expr_assign(&mut self, assign: &syn::ExprAssign) {
+                let is_initialised = self.0.scopes.root(&assign.left).is_some_and(|id| self.0.scopes[id].depth.is_some());
+                self.1 &= is_initialised && self.0.ty(&assign.left) == Ty::Float;
+                visit::visit_expr_assign(self, assign);
+            }
+        }
+        let mut search = Search(self.facts, true);
+        search.visit_block(body);
+        search.1
     }
 
     /// `let Some(pattern) = iterator.next() else { break };`. It returns the variable of the item's shadow.

@@ -5,6 +5,7 @@ mod call;
 mod closure;
 mod control;
 mod expression;
+mod extremes;
 mod loops;
 mod origins;
 mod pattern;

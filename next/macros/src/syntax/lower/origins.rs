@@ -5,7 +5,7 @@
 use super::Lower;
 use super::sources::Source;
 use crate::intrinsics;
-use crate::ir::{Code, Flag, Int, Label, Leaf, Origin, Position, Source as Kind};
+use crate::ir::{Code, Extent, Flag, Int, Label, Leaf, Origin, Position, Source as Kind};
 use crate::syntax::forms::{self, bare};
 use crate::syntax::scopes::Id;
 use crate::syntax::types::{self, Ty};
@@ -22,6 +22,8 @@ pub struct Origins {
     births: HashMap<Id, usize>,
     /// For a reference to a slice.
     lengths: HashMap<Id, Int>,
+    /// For an item that may be one.
+    items: HashMap<Id, Extent>,
     numbers: HashMap<Id, Int>,
     /// For a float, or a reference to one.
     floats: HashMap<Id, Kind>,
@@ -66,7 +68,8 @@ impl Lower<'_> {
         // Only what fusion wrote is carried over: its formulas name no variable that could be hidden later.
         let copied = forms::parent(init).filter(|_| matches!(bare(init), Expr::Unary(_))).unwrap_or(init);
         if let (Some(id), Some((from, _))) = (self.sole_binding(pattern), self.facts.scopes.named(copied)) {
-            let Origins { numbers, floats, .. } = &mut self.origins;
+            let Origins { numbers, floats, items, .. } = &mut self.origins;
+ items.extend(items.get(&from).cloned().filter(|_| forms::parent(init).is_none()).map(|extent| (id, extent)));
             numbers.extend(numbers.get(&from).cloned().map(|number| (id, number)));
             floats.extend(floats.get(&from).cloned().map(|origin| (id, origin)));
         }
@@ -77,6 +80,7 @@ impl Lower<'_> {
         if let Some(id) = self.sole_binding(pattern) {
             self.origins.numbers.extend(source.number.clone().map(|number| (id, number)));
             self.origins.floats.insert(id, source.origin.clone());
+            self.origins.items.extend(source.even.clone().map(|extent| (id, extent)));
             self.origins.lengths.extend(source.width.clone().map(|width| (id, width)));
         }
     }
@@ -193,6 +197,10 @@ impl Lower<'_> {
                 known.or_else(|| Some(self.leaf(slice, self.level(slice)?)))
             }
         }
+    }
+
+    pub(super) fn item_extent(&self, item: &Expr) -> Option<Extent> {
+        self.origins.items.get(&self.own_variable(item)?).cloned()
     }
 
     /// The formula of an integer that reads no variable which can change.

@@ -2,7 +2,7 @@
 
 use super::Lower;
 use super::place::peel;
-use crate::ir::{Atom, Class, Code, Expected, Extent, Int, Label, Leaf, Place, Position, Rhs, Source as Origin, Step};
+use crate::ir::{Atom, Class, Code, Expected, Extent, Int, Label, Leaf, Place, Position, Rhs, Source as Origin, Step, Stmt};
 use crate::syntax::forms::bare;
 use crate::syntax::types::Ty;
 use quote::quote;
@@ -12,6 +12,10 @@ use syn::{Expr, RangeLimits};
 pub struct Source {
     pub iterator: Atom,
     pub is_bounded: bool,
+    /// Whether it is one of std's, which tell the number of their items.
+    pub is_exact: bool,
+    /// For a constant of unknown type that may give slices of one length, whether it does.
+    pub even: Option<Extent>,
     /// What the number of items depends on, if that is known. It is empty if they never end.
     pub extents: Option<Vec<Extent>>,
     /// The length of each item, if they are slices.
@@ -27,7 +31,7 @@ pub struct Source {
 
 impl Source {
     fn of(iterator: Atom, is_bounded: bool) -> Source {
-        Source { iterator, is_bounded, extents: None, width: None, item: None, lends: false, number: None, origin: Origin::Unknown }
+        Source { iterator, is_bounded, is_exact: false, even: None, extents: None, width: None, item: None, lends: false, number: None, origin: Origin::Unknown }
     }
 }
 
@@ -50,7 +54,20 @@ impl Lower<'_> {
                 _ => None,
             },
         };
-        known.unwrap_or_else(|| Source::of(self.iterator(expr), false))
+        known.unwrap_or_else(|| self.unknown(expr, label))
+    }
+
+    fn unknown(&mut self, expr: &Expr, of: Label) -> Source {
+        let extents = self.item_extent(expr).map(|extent| vec![extent]);
+        let mut source = Source { extents, ..Source::of(self.iterator(expr), false) };
+        if let (Expr::MethodCall(call), Atom::Constant(iterator)) = (bare(expr), &source.iterator)
+            && (call.method == "chunks_exact" || call.method == "windows")
+        {
+            let is_even = self.tables.flag();
+            self.push(Stmt::Settle { flag: is_even, code: quote!(__rt::witness::type_of(&#iterator).is_even()) });
+            source.even = Some(Extent::Item { of, is_even });
+        }
+        source
     }
 
     /// Evaluates an integer once, before the loop.
@@ -78,7 +95,7 @@ impl Lower<'_> {
         let iterator = self.constant(iterator, false, &Expected::Nothing, range.span());
         let count = |end: &Expr| Some(self.steady_formula(end)?.with('-', self.steady_formula(range.start.as_deref()?)?));
         let extents = range.end.iter().map(|end| count(end).map(Extent::Count)).collect();
-        Source { number: Some(number), extents, ..Source::of(iterator, end.is_some()) }
+        Source { number: Some(number), extents, is_exact: true, ..Source::of(iterator, end.is_some()) }
     }
 
     fn slice(&mut self, base: &Expr, method: &str, width: Option<&Expr>, label: Label) -> Option<Source> {
@@ -125,6 +142,6 @@ Origin::Element { view, index: counter, stable }
         let iterator = self.constant(quote!(<[_]>::#name(#code, #width)), false, &Expected::Nothing, span);
         let steps = vec![Step::Follow { loads: true }, Step::Element(position)];
         let item = slice.map(|root| Place { root, steps, code: Code::new(), span });
-        Some(Source { item, lends, origin, extents, width: steady_width, ..Source::of(iterator, true) })
+        Some(Source { item, lends, origin, extents, is_exact: true, width: steady_width, ..Source::of(iterator, true) })
     }
 }

@@ -168,6 +168,9 @@ impl Lower<'_> {
     }
 
     pub(super) fn assign(&mut self, target: &Expr, value: &Expr) {
+        if self.running_extreme(target, value).is_some() {
+            return;
+        }
         if self.facts.ty(target).is_plain() {
             let value = self.plain(value, &Expected::Nothing);
             return self.store(target, value);
