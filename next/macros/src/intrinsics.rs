@@ -162,6 +162,11 @@ pub fn std_function(module: Option<&str>, name: &str) -> Option<String> {
     }
 }
 
+/// The macros that are taken to list the elements of an array, row by row.
+pub fn lists_elements(name: &str) -> bool {
+    cfg!(feature = "literals") && listed("array vector dvector matrix dmatrix point", name)
+}
+
 /// What a macro is taken to do with its arguments.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Macro {

@@ -8,6 +8,7 @@ mod errors;
 mod front;
 mod intrinsics;
 mod ir;
+mod library;
 mod linearise;
 mod names;
 mod print;
@@ -120,4 +121,10 @@ pub fn frule(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn differentiable(input: TokenStream) -> TokenStream {
     guarded(|| companion::closure::differentiable(input.into()))
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn library(input: TokenStream) -> TokenStream {
+    guarded(|| library::expand(input.into()))
 }

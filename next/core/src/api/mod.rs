@@ -20,4 +20,6 @@ pub use entries::{Closure, Companion, Explained, Name};
 pub use matrices::Wide;
 pub use repeat::Repeatable;
 pub use sweeps::Second;
+#[cfg(feature = "argmin")]
+pub use variant::invoke;
 pub use variant::{Caller, Variant};

@@ -5,6 +5,8 @@ use super::define::prelude::*;
 use super::faithful::Known;
 use crate::runtime::shadow::{Admit, Keep, keep};
 
+#[cfg(any(feature = "nalgebra", feature = "ndarray"))]
+pub use super::foreign::literal;
 pub use super::iter::stream;
 
 /// `vec![value; len]`

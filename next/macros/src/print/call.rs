@@ -55,7 +55,7 @@ impl Printer<'_> {
                 && (intrinsics::is_integer(&name) || matches!(name.as_str(), "f32" | "f64" | "str"))
         });
         let callee = match is_free && !is_primitive {
-            true => self.with_companion(path, false, |companion| quote!(#companion::__callee())),
+            true => self.with_companion(path, false, |it| quote!(__rt::known_function!(#path, #it::__callee()))),
             false => quote!(__rt::call::Missing::default()),
         };
         let set = self.set(out, quote!(__rt::body::keep_if(#flag, #shadow)));
@@ -117,7 +117,7 @@ impl Printer<'_> {
                 let (site, text) = (names::local("site"), last(path).ident.to_string());
                 let found = self.with_companion(path, true, |companion| {
                     quote!({
-                        let #value = #companion::__callee();
+                        let #value = __rt::known_function!(*#function, #companion::__callee());
                         #site.confirm(#value.body.is(::core::any::type_name_of_val(#function)), #text);
                         #value
                     })

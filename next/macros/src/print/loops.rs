@@ -131,7 +131,7 @@ quote!(!#is_set)
             Some(pattern) => quote! {
                 let mut #items = #items;
                 #begun = ::core::iter::Iterator::size_hint(&#items).0;
-                __rt::body::rising_strips(#begun, #is_early, #[inline(always)] |#first, #len| {
+                __rt::body::rising_strips(#begun, #is_early, #[cfg_attr(not(debug_assertions), inline(always))] |#first, #len| {
                     let mut #strip = __rt::body::strip_of(#fresh);
                     for #lane in 0..#len {
                         let (#counter, #pattern) = (#first + #lane, __rt::memory::promised(&mut #items));
@@ -179,7 +179,7 @@ quote!(!#is_set)
                 quote!(if #count > 0 {
                     let #counter = 0_usize;
                     #open #declare #aim
-                    __rt::body::strips(#count, #[inline(always)] |#first, #len| {
+                    __rt::body::strips(#count, #[cfg_attr(not(debug_assertions), inline(always))] |#first, #len| {
                         #fetch
                         for #lane in __rt::body::backwards(#len) { let #counter = #first + #lane; #iteration }
                         #flush

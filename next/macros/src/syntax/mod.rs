@@ -13,6 +13,7 @@
 
 mod forms;
 mod fuse;
+mod literals;
 mod lower;
 mod opaque;
 mod scopes;

@@ -7,7 +7,7 @@ use core::sync::atomic::{Ordering, compiler_fence};
 const LANES: usize = 4;
 
 /// Calls `reverse` with the first iteration and the length of each strip, last first. Each length is a constant.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn strips(count: usize, mut reverse: impl FnMut(usize, usize)) {
     let mut first = count;
     while !first.is_multiple_of(LANES) {
@@ -23,7 +23,7 @@ pub fn strips(count: usize, mut reverse: impl FnMut(usize, usize)) {
 }
 
 /// The same from the first iteration on, for a loop that is reversed as it goes. If it is not, each strip has one.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn rising_strips(count: usize, is_reversed: bool, mut run: impl FnMut(usize, usize)) {
     let mut first = 0;
     while is_reversed && count - first >= LANES {
@@ -34,6 +34,19 @@ pub fn rising_strips(count: usize, is_reversed: bool, mut run: impl FnMut(usize,
     for index in first..count {
         run(index, 1);
     }
+}
+
+/// `for index in 0..count`, written out. LLVM keeps an array in registers only if it sees constant indices early on.
+macro_rules! unrolled {
+    (for $index:ident in $count:expr => $body:expr) => {
+        unrolled!($index, $count, $body, 0 1 2 3)
+    };
+    ($index:ident, $count:expr, $body:expr, $($value:literal)*) => {{$(
+        let $index: usize = $value;
+        if $index < $count {
+            $body;
+        }
+    )*}};
 }
 
 /// Room for the frames of a strip.
@@ -52,9 +65,11 @@ pub struct Stream<S, const WIDTH: usize, const RISES: bool> {
 }
 
 impl<S: Shadow, const WIDTH: usize, const RISES: bool> Stream<S, WIDTH, RISES> {
+    const EMPTY: [[S; LANES]; WIDTH] = [[S::ZERO; LANES]; WIDTH];
+
     #[inline]
     pub fn at(start: Ptr<S>) -> Self {
-        Stream { start, cells: [[S::ZERO; LANES]; WIDTH], waiting: [[S::ZERO; LANES]; WIDTH] }
+        Stream { start, cells: Self::EMPTY, waiting: Self::EMPTY }
     }
 
     #[inline]
@@ -62,82 +77,84 @@ impl<S: Shadow, const WIDTH: usize, const RISES: bool> Stream<S, WIDTH, RISES> {
         Ptr::to(&mut self.cells[offset][lane])
     }
 
-    /// Runs `visit` on each lane of a strip and the memory that it stands for, unless that is a constant's.
-    #[inline(always)]
-    fn each(&mut self, first: usize, len: usize, visit: impl Fn(&mut Self, usize, Ptr<S>)) {
-        if !self.start.is_null() {
-            let memory = self.start.run(first + len).part(first, len).solid();
-            for lane in 0..len {
-                visit(self, lane, memory.at(lane));
-            }
-        }
+    /// The memory that a strip stands for, unless that is a constant's.
+    #[inline]
+    fn memory(&self, first: usize, len: usize) -> Option<Ptr<[S]>> {
+        (!self.start.is_null()).then(|| self.start.run(first + len).part(first, len).solid())
     }
 
     /// Starts a strip of a stream that is written, from the adjoints in memory.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn fetch(&mut self, first: usize, len: usize) {
-        self.each(first, len, |this, lane, memory| this.cells[0][lane] = take(&mut memory.get().unwrap_or(S::ZERO)));
+        let Some(memory) = self.memory(first, len) else { return };
+        unrolled!(for lane in len => self.cells[0][lane] = take(&mut memory.at(lane).get().unwrap_or(S::ZERO)));
     }
 
     /// The end of a strip that [`fetch`](Self::fetch) started.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn replace(&mut self, first: usize, len: usize) {
-        self.each(first, len, |this, lane, memory| {
-            withdraw(memory);
-            accumulate(memory, this.cells[0][lane]);
-        });
-        self.cells = [[S::ZERO; LANES]; WIDTH];
+        if let Some(memory) = self.memory(first, len) {
+            unrolled!(for lane in len => {
+                withdraw(memory.at(lane));
+                accumulate(memory.at(lane), self.cells[0][lane]);
+            });
+        }
+        self.cells = Self::EMPTY;
     }
 
     /// What an iteration has for a neighbour. Its `age` is how many have been reversed since.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn term(&self, offset: usize, age: usize, len: usize) -> S {
         if age < len { self.cells[offset][if RISES { len - 1 - age } else { age }] } else { self.waiting[offset][age - len] }
     }
 
     /// How many iterations a cell waits after it has been this neighbour.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn delay(offset: usize) -> usize {
         if RISES { offset } else { WIDTH - 1 - offset }
     }
 
+    /// All that the iterations have for the cell which is complete after the one of this `age`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn complete(&self, age: usize, len: usize) -> S {
+        let mut sum = S::ZERO;
+        unrolled!(for offset in WIDTH => add(&mut sum, self.term(offset, age + Self::delay(offset), len)));
+        sum
+    }
+
+    /// Moves on by `len` iterations.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn shift(&mut self, len: usize) {
+        let mut waiting = Self::EMPTY;
+        unrolled!(for offset in WIDTH => unrolled!(for age in Self::delay(offset) => waiting[offset][age] = self.term(offset, age, len)));
+        (self.cells, self.waiting) = (Self::EMPTY, waiting);
+    }
+
     /// Ends a strip of a stream that is only read.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn flush(&mut self, first: usize, len: usize) {
-        self.each(first + Self::delay(0), len, |this, lane, memory| {
-            let (mut sum, age) = (S::ZERO, if RISES { len - 1 - lane } else { lane });
-            for offset in 0..WIDTH {
-                add(&mut sum, this.term(offset, age + Self::delay(offset), len));
-            }
-            accumulate(memory, sum);
-        });
-        for offset in 0..WIDTH {
-            for age in (0..LANES).rev() {
-                self.waiting[offset][age] = self.term(offset, age, len);
-            }
+        if let Some(memory) = self.memory(first + Self::delay(0), len) {
+            unrolled!(for lane in len => accumulate(memory.at(lane), self.complete(if RISES { len - 1 - lane } else { lane }, len)));
         }
-        self.cells = [[S::ZERO; LANES]; WIDTH];
+        self.shift(len);
         if RISES && WIDTH > 1 {
             self.start = self.start.run(len + 1).at(len);
         }
     }
 
-    /// Follows the last [`flush`](Self::flush).
-    #[inline(always)]
+    /// Follows the last [`flush`](Self::flush), as would iterations that add nothing.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn drain(&mut self) {
-        self.each(0, WIDTH - 1, |this, index, memory| {
-            let missing = if RISES { index + 1 } else { WIDTH - 1 - index };
-            for offset in (0..WIDTH).filter(|offset| Self::delay(*offset) >= missing) {
-                accumulate(memory, this.waiting[offset][Self::delay(offset) - missing]);
-            }
-        });
+        let len = WIDTH - 1;
+        let Some(memory) = self.memory(0, len) else { return };
+        unrolled!(for lane in len => accumulate(memory.at(lane), self.complete(if RISES { len - 1 - lane } else { lane }, len)));
     }
 
     /// Ends a stream that stays at one cell.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn total(&mut self) {
         let mut sum = S::ZERO;
-        (0..LANES).for_each(|lane| add(&mut sum, self.cells[0][lane]));
+        unrolled!(for lane in LANES => add(&mut sum, self.cells[0][lane]));
         accumulate(self.start, sum);
     }
 

@@ -48,7 +48,7 @@ impl Lower<'_> {
         let by_value = |this: &mut Self| {
             this.operands(&arguments, |this, argument, can_defer| this.operand(argument, NOTHING, can_defer))
         };
-        for name in ["repeat", "vec_from", "push", "stream"] {
+        for name in ["repeat", "vec_from", "push", "stream", "literal"] {
             if forms::pseudo_call(expr, name).is_some() {
                 let (values, name) = (by_value(self), Ident::new(name, names::reported_at(span)));
                 return Atom::Var(self.call(Callee::Intrinsic(quote!(rules::intrinsics::#name)), values, class, span));
