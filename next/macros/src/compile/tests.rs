@@ -135,7 +135,7 @@ fn a_loop_saves_nothing_that_its_counter_or_its_function_can_give() {
         %22 = spare(%20)
         save %22 in '2
         save %26 in '0
-        unloop '2 column {
+        unloop '2 column read(1) sum(scale) {
     "#]]
     .assert_eq(&schedule(products(), Passes::ALL, &["save", "loop", "spare"]));
     expect![[r#"

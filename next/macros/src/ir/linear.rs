@@ -20,15 +20,29 @@ pub enum Datum {
     /// A slice of floats, to be read again.
     View(Leaf),
     /// `num`, unless the slice that it is from is `stable`, or the terms that read it are `idle`.
-    Spare { num: Var, stable: Flag, idle: Flag, },
+    Spare {
+        num: Var,
+        stable: Flag,
+        idle: Flag,
+    },
     /// What `Spare` was made from. Its `source` is a view and a position.
-    Reread { spare: Var, source: Option<[Var; 2]>, },
+    Reread {
+        spare: Var,
+        source: Option<[Var; 2]>,
+    },
     /// The cell that a stream has for the present iteration, or for its neighbour at `offset`. It stands for `place`.
-    Lane { stream: Var, offset: usize, place: Option<Var>, },
+    Lane {
+        stream: Var,
+        offset: usize,
+        place: Option<Var>,
+    },
     /// What is left of the position that a `Seek` found, beside its formula. That is nothing for a slice.
     Residue(Var),
     /// The two joined again.
-    Sought { residue: Var, formula: Var, },
+    Sought {
+        residue: Var,
+        formula: Var,
+    },
     /// The pointer to a variable's shadow.
     Root(Var),
     Follow {
@@ -155,8 +169,8 @@ impl Datum {
                 .filter_map(|leaf| if let Int::Datum(var) = leaf { Some(*var) } else { None })
                 .collect(),
             Datum::Spare { num: var, .. } | Datum::Residue(var) => vec![*var],
- Datum::Lane { place, .. } => place.iter().copied().collect(),
- Datum::Sought { residue, formula } => vec![*residue, *formula],
+            Datum::Lane { place, .. } => place.iter().copied().collect(),
+            Datum::Sought { residue, formula } => vec![*residue, *formula],
             Datum::Reread { spare, source } => [*spare].into_iter().chain(source.iter().flatten().copied()).collect(),
             Datum::Follow { place, .. } | Datum::Key(place) | Datum::Field { place, .. } => vec![*place],
             Datum::Through { place, key: other } | Datum::Element { place, position: other } => vec![*place, *other],

@@ -198,7 +198,10 @@ pub enum Stmt {
         value: Atom,
     },
     /// Has rustc settle a flag, as the type of `code`.
-    Settle { flag: FlagId, code: Code, },
+    Settle {
+        flag: FlagId,
+        code: Code,
+    },
     /// The build fails with this message if `var` is active.
     Refuse {
         var: Var,
@@ -319,7 +322,7 @@ impl Tables {
             is_pinned: false,
             activity: Activity::default(),
             storage: Storage::None,
- is_idle: Flag::Known(false),
+            is_idle: Flag::Known(false),
         });
         Var(self.variables.len() - 1)
     }

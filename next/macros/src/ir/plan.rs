@@ -36,7 +36,11 @@ pub enum Proviso {
     /// The shadow has no pointer and no buffer, so passing it on gives no way to write the original.
     Flat(Var),
     /// The same, unless it is a receiver that is borrowed. Then the method must not take `&mut self`.
-    Shared { receiver: Var, borrows: FlagId, lends: FlagId },
+    Shared {
+        receiver: Var,
+        borrows: FlagId,
+        lends: FlagId,
+    },
 }
 
 /// The reversal of each iteration as soon as it ends, where both sweeps run together.

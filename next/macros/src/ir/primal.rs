@@ -139,7 +139,10 @@ pub enum Extent {
     /// The length of this variable.
     Whole(Var),
     /// The length of an item of the loop `of`. If the flag is set, all its items are slices of one length.
-    Item { of: Label, is_even: FlagId },
+    Item {
+        of: Label,
+        is_even: FlagId,
+    },
 }
 
 impl Int {
@@ -324,8 +327,8 @@ impl Call {
             gate: None,
             stable: Vec::new(),
             origins: Vec::new(),
-seed: None,
-has_floats: None,
+            seed: None,
+            has_floats: None,
             pullback: None,
             span,
         }

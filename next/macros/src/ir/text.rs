@@ -112,8 +112,8 @@ impl Text<'_> {
             Datum::Spare { .. } => ("spare", String::new()),
             Datum::Reread { .. } => ("reread", String::new()),
             Datum::Residue(_) => ("residue", String::new()),
-Datum::Sought { .. } => ("sought", String::new()),
-Datum::Lane { stream, offset, .. } => ("lane", format!("{} + {offset}", self.var(*stream))),
+            Datum::Sought { .. } => ("sought", String::new()),
+            Datum::Lane { stream, offset, .. } => ("lane", format!("{} + {offset}", self.var(*stream))),
             Datum::Root(var) => ("root", self.var(*var)),
             Datum::Follow { .. } => ("follow", String::new()),
             Datum::Key(_) => ("key", String::new()),
@@ -151,7 +151,10 @@ Datum::Lane { stream, offset, .. } => ("lane", format!("{} + {offset}", self.var
     fn head(&self, statement: &Stmt) -> Option<String> {
         let column = |is_set: &bool| if *is_set { " column" } else { "" };
         Some(match statement {
-            Stmt::Opaque(_) | Stmt::Settle { .. } | Stmt::Declare { .. } | Stmt::Let { rhs: Rhs::Opaque { .. }, .. } => return None,
+            Stmt::Opaque(_)
+            | Stmt::Settle { .. }
+            | Stmt::Declare { .. }
+            | Stmt::Let { rhs: Rhs::Opaque { .. }, .. } => return None,
             Stmt::Let { out, rhs, .. } => format!("{} = {}", self.var(*out), self.rhs(rhs)),
             Stmt::Bind { .. } => "unless matched".into(),
             Stmt::Define { to, from } => format!("{} := {}", self.var(*to), self.vars([from.var()])),
@@ -176,11 +179,22 @@ Datum::Lane { stream, offset, .. } => ("lane", format!("{} + {offset}", self.var
             Stmt::When { tag, test: Test::AtLeast(value), .. } => format!("when {} >= {value}", self.var(*tag)),
             Stmt::Unloop(Unloop { label, column: is_column, is_sparse, lanes, .. }) => {
                 let streams = lanes.iter().flat_map(|lanes| &lanes.streams).map(|stream| {
-                    let kind = if stream.is_written { "written" } else if stream.advances { "read" } else { "fixed" };
+                    let kind = if stream.is_written {
+                        "written"
+                    } else if stream.advances {
+                        "read"
+                    } else {
+                        "fixed"
+                    };
                     format!(" {kind}({})", stream.width)
                 });
                 let sums = lanes.iter().flat_map(|lanes| &lanes.sums).map(|sum| format!(" sum({})", self.var(*sum)));
-                format!("unloop '{}{}{}", label.0, if *is_sparse { " sparse" } else { column(is_column) }, streams.chain(sums).collect::<String>())
+                format!(
+                    "unloop '{}{}{}",
+                    label.0,
+                    if *is_sparse { " sparse" } else { column(is_column) },
+                    streams.chain(sums).collect::<String>()
+                )
             }
             Stmt::Save(var) => format!("save {} in '{}", self.var(*var), self.0.slots[var].0),
         })

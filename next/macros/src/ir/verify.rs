@@ -80,7 +80,8 @@ impl Verifier<'_> {
                 Stmt::When { tag: datum, .. } | Stmt::Save(datum) => self.has(*datum, &scope)?,
                 Stmt::Unloop(Unloop { label: own, total, lanes, .. }) => {
                     self.has(*total, &scope)?;
-                    lanes.iter().try_for_each(|lanes| self.body(&lanes.opening, scope.clone()))?;
+                    let inside = Scope { labels: &scope.labels | &[*own].into(), ..scope.clone() };
+                    lanes.iter().try_for_each(|lanes| self.body(&lanes.opening, inside.clone()))?;
                     label = Some(*own);
                 }
                 _ => {}

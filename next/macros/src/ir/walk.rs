@@ -51,7 +51,9 @@ impl Loop {
         /// Whether the end of a body, if it is reached, may follow a linear statement. Those that a jump may follow go to `left`.
         fn ends_midway(body: &Body, mut is_midway: bool, left: &mut Vec<Label>) -> bool {
             for statement in &body.statements {
-                let mut inner = |is_midway| statement.bodies().into_iter().fold(false, |any, body| any | ends_midway(body, is_midway, left));
+                let mut inner = |is_midway| {
+                    statement.bodies().into_iter().fold(false, |any, body| any | ends_midway(body, is_midway, left))
+                };
                 is_midway |= match statement {
                     Stmt::Exit { label, .. } => {
                         left.extend(is_midway.then_some(*label));

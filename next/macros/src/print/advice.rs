@@ -10,7 +10,8 @@ fn list(flags: Vec<Code>) -> Code {
 impl Printer<'_> {
     pub(super) fn advice(&mut self, call: &Call) -> Code {
         let last = call.stable.iter().rposition(|flag| *flag != Flag::Known(false)).map_or(0, |last| last + 1);
-        let (mut facts, inputs) = (list(call.stable[..last].iter().map(|flag| self.flag(flag)).collect()), call.inputs());
+        let (mut facts, inputs) =
+            (list(call.stable[..last].iter().map(|flag| self.flag(flag)).collect()), call.inputs());
         if inputs.len() > 1 {
             let idle = inputs.into_iter().map(|input| {
                 let Some(var) = input else { return self.flag(&Flag::Known(true)) };

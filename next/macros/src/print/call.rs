@@ -97,7 +97,10 @@ impl Printer<'_> {
             Callee::Next { iterator, pins, is_direct } => {
                 let (pointer, iterator) = (self.pointer(*iterator), iterator.temporary());
                 let mut pins = self.define_flag(*pins, quote!(#pins_flag));
-                pins.extend(is_direct.map(|id| self.define_flag(id, quote!(__rt::call::is_direct(#mode, &#iterator, #pointer)))));
+                pins.extend(
+                    is_direct
+                        .map(|id| self.define_flag(id, quote!(__rt::call::is_direct(#mode, &#iterator, #pointer)))),
+                );
                 return quote!({
                     let (#value, #shadow, #pins_flag, #pullback) = __rt::call::next(#tape, &mut #iterator, #pointer);
                     #pins #finish

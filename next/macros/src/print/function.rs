@@ -23,7 +23,12 @@ struct Parts {
 
 impl Printer<'_> {
     pub(super) fn frame(&self, label: Label) -> Vec<proc_macro2::Ident> {
-        self.tables.slots.iter().filter(|(var, frame)| **frame == label && !self.tables.twins.contains_key(var)).map(|(var, _)| slot(*var)).collect()
+        self.tables
+            .slots
+            .iter()
+            .filter(|(var, frame)| **frame == label && !self.tables.twins.contains_key(var))
+            .map(|(var, _)| slot(*var))
+            .collect()
     }
 
     fn parts(&mut self, function: &Function) -> Parts {
@@ -131,7 +136,8 @@ impl Printer<'_> {
         let name = names::local("known_seed");
         let known_seed = self.tables.is_real(main.result).then(|| quote!(let #name = __rt::body::known(&#seed);));
         let is_small = known_seed.is_some() && super::loops::suits_scratch(&main.body);
-        let (branch, prune) = if is_small { super::loops::on_scratch(&quote!(__Runs::SET && __Pulls::SET)) } else { Default::default() };
+        let (branch, prune) =
+            if is_small { super::loops::on_scratch(&quote!(__Runs::SET && __Pulls::SET)) } else { Default::default() };
         let mut loans = Code::new();
         main.body.walk(&mut |statement| match statement {
             Stmt::Linear(Linear::Admit { to, from, span, .. }) if *returns_loan && *to == main.result => {

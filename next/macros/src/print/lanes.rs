@@ -12,7 +12,13 @@ pub fn stream(start: Var) -> Ident {
 /// Calls on each stream the method for its kind, of those for one that is written, one that is read and one that stays.
 fn each(streams: &[Stream], [written, read, fixed]: [&str; 3], strip: &Code) -> Code {
     let call = |it: &Stream| {
-        let method = if it.is_written { written } else if it.advances { read } else { fixed };
+        let method = if it.is_written {
+            written
+        } else if it.advances {
+            read
+        } else {
+            fixed
+        };
         let (name, strip) = (stream(it.start), (it.is_written || method == "flush").then_some(strip));
         (!method.is_empty()).then(|| Ident::new(method, Span::call_site())).map(|method| quote!(#name.#method(#strip);))
     };
@@ -33,14 +39,24 @@ pub struct Strips {
 
 impl Printer<'_> {
     /// `iteration` prints the reverse of one. Unless the strips can be `wide`, each has one iteration.
-    pub(super) fn strips(&mut self, lanes: &Lanes, (rises, wide): (bool, bool), iteration: impl FnOnce(&mut Self) -> Code) -> Strips {
-        let ([is_on, first, len], sums) = (["has_streams", "first", "len"].map(names::local), if wide { &lanes.sums[..] } else { &[] });
+    pub(super) fn strips(
+        &mut self,
+        lanes: &Lanes,
+        (rises, wide): (bool, bool),
+        iteration: impl FnOnce(&mut Self) -> Code,
+    ) -> Strips {
+        let ([is_on, first, len], sums) =
+            (["has_streams", "first", "len"].map(names::local), if wide { &lanes.sums[..] } else { &[] });
         let null = quote!(__rt::memory::Ptr::NULL);
         let starts = lanes.streams.iter().map(|it| (stream(it.start), it.width, null.clone()));
         let declare = starts.chain(sums.iter().map(|sum| (stream(*sum), 1, self.pointer(*sum))));
-        let declare = declare.map(|(name, width, start)| quote!(let mut #name = __rt::body::Stream::<_, #width, #rises>::at(#start);)).collect();
-        let (opening, unless) = (self.body(&lanes.opening), self.flag(&Flag::any(lanes.unless.iter().copied().map(Flag::Id))));
-        let (names, starts): (Vec<_>, Vec<_>) = lanes.streams.iter().map(|it| (stream(it.start), self.datum(it.start))).unzip();
+        let declare = declare
+            .map(|(name, width, start)| quote!(let mut #name = __rt::body::Stream::<_, #width, #rises>::at(#start);))
+            .collect();
+        let (opening, unless) =
+            (self.body(&lanes.opening), self.flag(&Flag::any(lanes.unless.iter().copied().map(Flag::Id))));
+        let (names, starts): (Vec<_>, Vec<_>) =
+            lanes.streams.iter().map(|it| (stream(it.start), self.datum(it.start))).unzip();
         let condition = quote!(let #is_on = !__rt::flag::is_set(#unless););
         let aim = quote!({ #opening #condition if #is_on { #(#names.move_to(#starts);)* } });
 
@@ -51,6 +67,13 @@ impl Printer<'_> {
         let [fetch, flush, finish] = [["fetch", "", ""], ["replace", "flush", ""], ["", "drain", "total"]]
             .map(|methods| each(&lanes.streams, methods, &strip));
         let sums = sums.iter().map(|sum| stream(*sum));
-        Strips { declare, aim, fetch, iteration: quote!(#condition #iteration), flush, finish: quote!(#finish #(#sums.total();)*) }
+        Strips {
+            declare,
+            aim,
+            fetch,
+            iteration: quote!(#condition #iteration),
+            flush,
+            finish: quote!(#finish #(#sums.total();)*),
+        }
     }
 }

@@ -36,7 +36,11 @@ impl Printer<'_> {
 
     pub(super) fn computation(&mut self, out: Var, datum: &Datum) -> Code {
         self.literals.extend(matches!(datum, Datum::Literal(_)).then_some(out));
-        let flags = if let Datum::Spare { stable, idle, .. } = datum { vec![self.flag(stable), self.flag(idle)] } else { vec![] };
+        let flags = if let Datum::Spare { stable, idle, .. } = datum {
+            vec![self.flag(stable), self.flag(idle)]
+        } else {
+            vec![]
+        };
         let (name, mode, at) = (numbered('v', out.0), mode(), |var: &Var| self.datum(*var));
         let value = match datum {
             Datum::Num { value, is_exponent: false, .. } => {
@@ -105,7 +109,7 @@ impl Printer<'_> {
                     Position::Middle(front, back) => quote!(__rt::shadow::Middle(#front, #back)),
                 };
                 // The forward sweep would have panicked.
- if *checked && !self.is_reverse { quote!(__rt::shadow::Checked(#position)) } else { position }
+                if *checked && !self.is_reverse { quote!(__rt::shadow::Checked(#position)) } else { position }
             }
             Datum::Element { place, position } => {
                 let (place, position) = (at(place), at(position));
@@ -211,12 +215,13 @@ impl Printer<'_> {
             Linear::Scalar { out, scalar, arguments, at } => {
                 let (rule, taken, [seed, values]) = (rule(scalar), self.taken(*out), ["seed", "at"].map(names::local));
                 let name = if self.is_in_lanes { quote!(term_in_lanes) } else { quote!(lone_term) };
- let literals = at.map(|datum| datum.is_some_and(|datum| self.literals.contains(&datum)));
+                let literals = at.map(|datum| datum.is_some_and(|datum| self.literals.contains(&datum)));
                 let is_literal = |index: usize| literals[index];
                 let at = at.map(|datum| datum.map_or(quote!(__rt::body::unread_num()), |datum| self.datum(datum)));
                 let terms = arguments.iter().enumerate().filter_map(|(side, argument)| {
                     // Every other rule that reads a value has a guard of its own.
-                    let (pointer, is_guarded) = (self.pointer(argument.var()?), scalar.rule == "Mul" && !is_literal(1 - side));
+                    let (pointer, is_guarded) =
+                        (self.pointer(argument.var()?), scalar.rule == "Mul" && !is_literal(1 - side));
                     let term = quote!(__rt::body::#name(#mode, (#rule, #side, #is_guarded), #seed, #values, #pointer););
                     Some(if scalar.reads[side].is_empty() { term } else { self.unless_idle(argument.var()?, term) })
                 });

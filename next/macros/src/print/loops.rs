@@ -33,7 +33,10 @@ impl Printer<'_> {
         let floats = self.flag(&Flag::all(seed.floats.iter().copied().map(Flag::Id)));
         let value = seed.factors.iter().fold(quote!(__rt::body::scaled(#own, #scale)), |seed, factor| {
             let (value, divides) = (self.code(&factor.value), factor.divides);
-            let shadow = factor.value.var().map_or(quote!(__rt::memory::Ptr::<__rt::flag::Inert>::NULL), |var| self.pointer(var));
+            let shadow = factor
+                .value
+                .var()
+                .map_or(quote!(__rt::memory::Ptr::<__rt::flag::Inert>::NULL), |var| self.pointer(var));
             quote!(__rt::call::times(#floats, #seed, (&(#value), #shadow), #divides))
         });
         (value, quote!(__rt::flag::and(<__rt::flag::And<__Runs, __Pulls>>::default(), #floats)))
@@ -51,9 +54,9 @@ impl Printer<'_> {
         match *proviso {
             Proviso::Set(id) => is_set(self, id),
             Proviso::Unset(id) => {
-let is_set = is_set(self, id);
-quote!(!#is_set)
-}
+                let is_set = is_set(self, id);
+                quote!(!#is_set)
+            }
             Proviso::Flat(var) => is_flat(self, var),
             Proviso::Shared { receiver, borrows, lends } => {
                 let (is_flat, borrows, lends) = (is_flat(self, receiver), is_set(self, borrows), is_set(self, lends));
@@ -85,7 +88,8 @@ quote!(!#is_set)
 
     pub(super) fn repetition(&mut self, repeated: &Loop) -> Code {
         let Loop { label, header, body, total, column, early, taped_if, .. } = repeated;
-        let (counter, [begun, items, frames]) = (numbered('k', label.0), ['n', 'i', 'c'].map(|letter| numbered(letter, label.0)));
+        let (counter, [begun, items, frames]) =
+            (numbered('k', label.0), ['n', 'i', 'c'].map(|letter| numbered(letter, label.0)));
         let is_left_midway = total.is_some() && repeated.is_left_midway();
         let (inner, tape, mode) = (self.inside(*label, is_left_midway, body), tape(), mode());
         let (iterator, head) = match header {
@@ -98,7 +102,8 @@ quote!(!#is_set)
         let (witness, frame) = (numbered('w', label.0), self.frame(*label));
         let empty = frame.iter().map(|_| quote!(__rt::memory::Slot::empty()));
         let provisos: Vec<Code> = early.iter().flat_map(|early| &early.provisos).map(|it| self.proviso(it)).collect();
-        let is_early = if early.is_some() { quote!(__Runs::SET && __Pulls::SET #(&& #provisos)*) } else { quote!(false) };
+        let is_early =
+            if early.is_some() { quote!(__Runs::SET && __Pulls::SET #(&& #provisos)*) } else { quote!(false) };
         // The number of frames is saved as it grows, since the loop may be left at any point. No column's loop is.
         let counted = quote!(#total = __rt::memory::Slot::new(#begun););
         let (reserve, begin, keep, finish) = match column {
@@ -122,10 +127,14 @@ quote!(!#is_set)
         };
         let (slots, fresh) = (quote!((#(#frame,)*)), quote!(__rt::body::fresh(#witness, (#(#empty,)*))));
         let open = quote!(let (#(mut #frame,)*) = #fresh;);
-        let Some(early) = early else { return quote!(#start #reserve #head { #open #count #begin #inner #keep }; #finish) };
+        let Some(early) = early else {
+            return quote!(#start #reserve #head { #open #count #begin #inner #keep }; #finish);
+        };
 
-        let pattern = header.as_ref().map(|(pattern, _)| pattern).filter(|_| repeated.can_unroll && early.lanes.is_some());
-        let Strips { declare, aim, fetch, iteration, flush, finish: drain } = self.reversed_at_once(early, pattern.is_some());
+        let pattern =
+            header.as_ref().map(|(pattern, _)| pattern).filter(|_| repeated.can_unroll && early.lanes.is_some());
+        let Strips { declare, aim, fetch, iteration, flush, finish: drain } =
+            self.reversed_at_once(early, pattern.is_some());
         let [first, len, lane, strip] = ["first", "len", "lane", "strip"].map(names::local);
         let repeated = match pattern {
             Some(pattern) => quote! {
@@ -149,7 +158,8 @@ quote!(!#is_set)
             None => {
                 let uncounted = is_left_midway.then(|| quote!(#total = __rt::memory::Slot::new(0);));
                 let single = early.lanes.is_some().then(|| quote!(let (#lane, #len) = (0, 1);));
-                let (branch, prune) = if suits_scratch(body) && !is_left_midway { on_scratch(&is_early) } else { Default::default() };
+                let (branch, prune) =
+                    if suits_scratch(body) && !is_left_midway { on_scratch(&is_early) } else { Default::default() };
                 quote!(#head {
                     #open #count #begin #branch #inner
                     if #is_early { #single #aim #fetch #iteration #flush #uncounted } else { #keep }
@@ -162,7 +172,8 @@ quote!(!#is_set)
     }
 
     pub(super) fn unloop(&mut self, Unloop { label, total, column, is_sparse, lanes, body }: &Unloop) -> Code {
-        let (counter, frames, total, tape) = (numbered('k', label.0), numbered('c', label.0), self.datum(*total), tape());
+        let (counter, frames, total, tape) =
+            (numbered('k', label.0), numbered('c', label.0), self.datum(*total), tape());
         let (witness, frame, early) = (numbered('w', label.0), self.frame(*label), self.early.get(label).cloned());
         let source = if *column { quote!(#frames.get(#counter)) } else { quote!(__rt::body::pop(#tape, #witness)) };
         let number = is_sparse.then(|| quote!(let #counter: usize = #tape.pop();));
@@ -174,7 +185,8 @@ quote!(!#is_set)
         let count = if *column { quote!(#frames.count) } else { total.clone() };
         let mut reversed = match (lanes, &early) {
             (Some(lanes), _) => {
-                let Strips { declare, aim, fetch, iteration, flush, finish } = self.strips(lanes, (false, true), iteration);
+                let Strips { declare, aim, fetch, iteration, flush, finish } =
+                    self.strips(lanes, (false, true), iteration);
                 let [first, len, lane] = ["first", "len", "lane"].map(names::local);
                 quote!(if #count > 0 {
                     let #counter = 0_usize;

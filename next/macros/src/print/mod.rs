@@ -56,8 +56,8 @@ pub fn print(program: &Program, surroundings: &Surroundings) -> Code {
         in_place: BTreeMap::new(),
         lookups: Lookups::default(),
         sums: Vec::new(),
-is_in_lanes: false,
- literals: BTreeSet::new(),
+        is_in_lanes: false,
+        literals: BTreeSet::new(),
         early: BTreeMap::new(),
     };
     // The first pass finds which functions use each flag, and so where it must be declared.
@@ -72,15 +72,15 @@ struct Printer<'a> {
     /// The blocks and loops around, and whether each has a frame to push when it is left.
     enclosing: Vec<(Label, bool)>,
     is_reverse: bool,
-is_in_lanes: bool,
+    is_in_lanes: bool,
     flag_users: BTreeMap<FlagId, BTreeSet<Label>>,
     /// The closures that wait to be printed inside their calls.
     in_place: BTreeMap<Var, Code>,
     lookups: Lookups,
     /// The variables whose adjoints gather in the lanes of the present loop.
     sums: Vec<Var>,
- /// The data that are sure to be finite.
- literals: BTreeSet<Var>,
+    /// The data that are sure to be finite.
+    literals: BTreeSet<Var>,
     /// The condition on which each loop is reversed early, and whether an iteration may go on the tape even so.
     early: BTreeMap<Label, (Code, bool)>,
 }
@@ -146,7 +146,8 @@ impl Printer<'_> {
                 quote!(__rt::flag::or(__rt::flag::and(__Runs::default(), __Pulls::default()), __rt::flag::head(#list)))
             }
             Flag::Idle(index) => {
-                let list = (0..*index).fold(quote!(__Stable::Idle), |list, _| quote!(<#list as __rt::flag::Flags>::Tail));
+                let list =
+                    (0..*index).fold(quote!(__Stable::Idle), |list, _| quote!(<#list as __rt::flag::Flags>::Tail));
                 quote!(<#list as __rt::flag::Flags>::Head::default())
             }
             Flag::Any(flags) => joined(&quote!(or), &flags.iter().map(|flag| self.flag(flag)).collect::<Vec<_>>()),
@@ -160,8 +161,8 @@ impl Printer<'_> {
     }
 
     fn slot_of(&self, datum: Var) -> Ident {
- slot(self.tables.twins.get(&datum).copied().unwrap_or(datum))
- }
+        slot(self.tables.twins.get(&datum).copied().unwrap_or(datum))
+    }
 
     fn datum(&self, var: Var) -> Code {
         let (name, slot) = (numbered('v', var.0), self.slot_of(var));

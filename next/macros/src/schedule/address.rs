@@ -61,7 +61,11 @@ impl Polynomial {
 
     /// The loops whose counters are in it.
     pub fn counters(&self) -> Vec<Label> {
-        self.0.keys().flatten().filter_map(|it| if let Symbol::Counter(label) = it { Some(*label) } else { None }).collect()
+        self.0
+            .keys()
+            .flatten()
+            .filter_map(|it| if let Symbol::Counter(label) = it { Some(*label) } else { None })
+            .collect()
     }
 
     /// Whether all of it but the counters of inner loops is the same in each iteration of a loop.

@@ -30,7 +30,9 @@ pub fn reverse(function: &mut Function, tables: &mut Tables, definitions: &Defin
 
 fn each_operator(function: &mut Function, mut change: impl FnMut(&mut Option<FlagId>)) {
     function.body.walk_mut(&mut |statement| match statement {
-        Stmt::Let { rhs: Rhs::Call(call), .. } if matches!(call.callee, Callee::Operator(_)) => change(&mut call.has_floats),
+        Stmt::Let { rhs: Rhs::Call(call), .. } if matches!(call.callee, Callee::Operator(_)) => {
+            change(&mut call.has_floats)
+        }
         _ => {}
     });
 }
@@ -125,7 +127,13 @@ impl Pass<'_> {
     }
 
     /// Reverses a loop early if it can be. It returns the sums, whose adjoints are the same before it as after it.
-    fn repetition(&mut self, repeated: &mut Loop, own: &Effects, after: &After, commits: bool) -> Option<BTreeSet<Var>> {
+    fn repetition(
+        &mut self,
+        repeated: &mut Loop,
+        own: &Effects,
+        after: &After,
+        commits: bool,
+    ) -> Option<BTreeSet<Var>> {
         let (start, survey) = (repeated.total?, &self.seeds.survey);
         let older = |vars: &BTreeSet<Var>| -> BTreeSet<Var> {
             vars.iter().copied().filter(|var| survey.is_older(*var, start)).collect()
@@ -135,7 +143,8 @@ impl Pass<'_> {
         read.is_disjoint(&after.effects.assigned).then_some(())?;
         let is_spent = |var: &Var| own.disturbs(*var) && !after.effects.mentioned.contains(var);
         let buffers = read.iter().copied().filter(is_spent);
-        let (scratch, conditions): (BTreeSet<Var>, Vec<_>) = buffers.filter_map(|var| Some((var, scratch::provisos(var, repeated, survey)?))).unzip();
+        let (scratch, conditions): (BTreeSet<Var>, Vec<_>) =
+            buffers.filter_map(|var| Some((var, scratch::provisos(var, repeated, survey)?))).unzip();
         let mut provisos = &survey.leaves_alone(own, start, &scratch)? | &self.provisos;
         provisos.extend(conditions.into_iter().flatten());
         provisos.extend(survey.leaves_alone(&after.effects, start, &BTreeSet::new())?);

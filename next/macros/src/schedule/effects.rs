@@ -2,9 +2,7 @@
 
 use super::{Definitions, linears, root};
 use crate::intrinsics;
-use crate::ir::{
-    Callee, Class, Contents, Flag, Function, Linear, Loop, Proviso, Rhs, Stmt, Storage, Tables, Var,
-};
+use crate::ir::{Callee, Class, Contents, Flag, Function, Linear, Loop, Proviso, Rhs, Stmt, Storage, Tables, Var};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Default)]
@@ -74,14 +72,17 @@ impl<'a> Survey<'a> {
     }
 
     fn note_callee(&mut self, out: Var, callee: &Callee) {
-        let is_scalar = matches!(callee, Callee::Method { name, .. } if intrinsics::scalar(&name.to_string()).is_some());
+        let is_scalar =
+            matches!(callee, Callee::Method { name, .. } if intrinsics::scalar(&name.to_string()).is_some());
         self.arithmetic.extend((is_scalar || matches!(callee, Callee::Operator(_))).then_some(out));
         match callee {
             Callee::Method { receiver, .. } => self.receivers.extend(receiver.shadow.iter().map(|(_, var)| {
                 (*var, Proviso::Shared { receiver: *var, borrows: receiver.borrows, lends: receiver.lends })
             })),
             Callee::Closure(function) => self.callees.extend(function.var().map(|var| (out, (var, None)))),
-            Callee::Next { iterator, is_direct, .. } => drop(self.callees.insert(out, (*iterator, is_direct.map(Proviso::Set)))),
+            Callee::Next { iterator, is_direct, .. } => {
+                drop(self.callees.insert(out, (*iterator, is_direct.map(Proviso::Set))))
+            }
             _ => {}
         }
     }
@@ -171,7 +172,11 @@ impl<'a> Survey<'a> {
         Effects {
             mentioned: self.mentions(linear).into_iter().chain(out).collect(),
             assigned: assigned.into_iter().collect(),
-            disturbed: moved.map(|var| (var, Some(Proviso::Flat(var)))).chain(written).chain(self.disturbance(linear)).collect(),
+            disturbed: moved
+                .map(|var| (var, Some(Proviso::Flat(var))))
+                .chain(written)
+                .chain(self.disturbance(linear))
+                .collect(),
             makes_closure: false,
         }
     }

@@ -12,7 +12,9 @@ use std::collections::{BTreeMap, BTreeSet};
 fn sources(function: &Function, survey: &Survey) -> BTreeMap<Var, BTreeSet<usize>> {
     let (linears, mut unknown) = (linears(&function.body), BTreeSet::new());
     function.body.walk(&mut |statement| match statement {
-        Stmt::Let { out, rhs: Rhs::Call(call), .. } if matches!(call.callee, Callee::Closure(_) | Callee::Next { .. }) => {
+        Stmt::Let { out, rhs: Rhs::Call(call), .. }
+            if matches!(call.callee, Callee::Closure(_) | Callee::Next { .. }) =>
+        {
             unknown.insert(*out);
         }
         Stmt::Let { out, rhs: Rhs::Closure { .. } | Rhs::Function(_) | Rhs::Construct(_) | Rhs::Tuple(_), .. } => {
@@ -80,7 +82,8 @@ fn spare(body: &mut Body, unread: &BTreeMap<Var, Flag>, tables: &mut Tables) {
                 let [num, spare] = [(); 2].map(|()| tables.variable(owner, Class::Unknown, span));
                 let whole = std::mem::replace(datum, Datum::Reread { spare, source: None });
                 let omitted = Datum::Spare { num, stable: Flag::Known(false), idle: flag.clone() };
-                body.statements.extend([(num, whole), (spare, omitted)].map(|(out, datum)| Stmt::Compute { out, datum }));
+                body.statements
+                    .extend([(num, whole), (spare, omitted)].map(|(out, datum)| Stmt::Compute { out, datum }));
             }
         }
         body.statements.push(statement);

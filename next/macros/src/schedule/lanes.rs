@@ -8,7 +8,9 @@ use super::address::{Address, Polynomial, have_one_path};
 use super::effects::{Effects, Survey};
 use super::levels::Levels;
 use super::{Definitions, linears};
-use crate::ir::{Body, Class, Datum, Flag, FlagId, Function, Lanes, Linear, Loop, Proviso, Stmt, Storage, Stream, Tables, Var};
+use crate::ir::{
+    Body, Class, Datum, Flag, FlagId, Function, Lanes, Linear, Loop, Proviso, Stmt, Storage, Stream, Tables, Var,
+};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most neighbours that share a stream.
@@ -36,7 +38,8 @@ fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
     let (definitions, label) = (survey.definitions, repeated.label);
     let (mut is_straight, mut own) = (repeated.column, Effects::default());
     repeated.body.walk(&mut |statement| {
-        is_straight &= matches!(statement, Stmt::Block { .. }) || (statement.bodies().is_empty() && statement.exits().is_empty());
+        is_straight &=
+            matches!(statement, Stmt::Block { .. }) || (statement.bodies().is_empty() && statement.exits().is_empty());
         is_straight &= !matches!(statement, Stmt::Linear(Linear::Call { out, .. }) if !survey.is_arithmetic(*out));
     });
     repeated.body.statements.iter().for_each(|statement| own.extend(survey.effects_within(statement)));
@@ -72,14 +75,18 @@ fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
         };
         match groups.iter_mut().find(is_near) {
             Some(group) => (group.is_written |= is_written, group.places.push((offset, place))).1,
-            None => groups.push(Neighbours { base, rest, advances: stride == 1, is_written, places: vec![(offset, place)] }),
+            None => {
+                groups.push(Neighbours { base, rest, advances: stride == 1, is_written, places: vec![(offset, place)] })
+            }
         }
     }
 
     let root = |group: &Neighbours| super::root(definitions, group.base).map(|(var, _)| var);
     // What is read by value in each iteration is a copy, or a `&mut` whose own adjoint is nothing.
     let is_changed = |var: Var| {
-        own.disturbed.iter().any(|(disturbed, proviso)| *disturbed == var && !matches!(proviso, Some(Proviso::Flat(_) | Proviso::Unset(_))))
+        own.disturbed.iter().any(|(disturbed, proviso)| {
+            *disturbed == var && !matches!(proviso, Some(Proviso::Flat(_) | Proviso::Unset(_)))
+        })
     };
     let is_free = |group: &&Neighbours| {
         let is_alone = groups.iter().filter(|other| root(other) == root(group)).count() == 1;
@@ -99,10 +106,17 @@ fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
     let is_sum = |var: &Var| {
         let variable = &survey.tables[*var];
         let is_outside = repeated.total.is_some_and(|start| survey.is_older(*var, start));
-        is_outside && variable.class == Class::Float && variable.storage == Storage::Local && !own.assigned.contains(var)
+        is_outside
+            && variable.class == Class::Float
+            && variable.storage == Storage::Local
+            && !own.assigned.contains(var)
     };
     let inputs: BTreeSet<Var> = used.iter().flat_map(|linear| linear.variables().0).collect();
-    streams.iter().any(|(stream, _)| stream.advances).then(|| Plan { streams, sums: inputs.into_iter().filter(is_sum).collect(), unless })
+    streams.iter().any(|(stream, _)| stream.advances).then(|| Plan {
+        streams,
+        sums: inputs.into_iter().filter(is_sum).collect(),
+        unless,
+    })
 }
 
 pub fn choose(function: &mut Function, tables: &mut Tables, definitions: &mut Definitions, levels: &mut Levels) {
@@ -120,13 +134,18 @@ pub fn choose(function: &mut Function, tables: &mut Tables, definitions: &mut De
         for (Stream { start, .. }, places) in &streams {
             for (place, offset) in places {
                 let lane = tables.variable(owner, Class::Unknown, tables[*place].span);
-                definitions.insert(lane, Datum::Lane { stream: *start, offset: *offset, place: (!unless.is_empty()).then_some(*place) });
+                definitions.insert(
+                    lane,
+                    Datum::Lane { stream: *start, offset: *offset, place: (!unless.is_empty()).then_some(*place) },
+                );
                 levels.insert(lane, unloop.label);
                 stand_ins.insert(*place, lane);
             }
         }
         unloop.body.walk_mut(&mut |statement| {
-            if let Stmt::Pull(Linear::Read { place, .. } | Linear::Write { place, .. } | Linear::Update { place, .. }) = statement {
+            if let Stmt::Pull(Linear::Read { place, .. } | Linear::Write { place, .. } | Linear::Update { place, .. }) =
+                statement
+            {
                 *place = stand_ins.get(place).copied().unwrap_or(*place);
             }
         });

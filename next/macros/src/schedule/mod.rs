@@ -37,8 +37,17 @@ pub struct Passes {
 }
 
 impl Passes {
-    pub const ALL: Passes = Passes { recompute: true, hoist: true, columns: true, early: true, idle: true, sparse: true, lanes: true };
-    pub const NONE: Passes = Passes { recompute: false, hoist: false, columns: false, early: false, idle: false, sparse: false, lanes: false };
+    pub const ALL: Passes =
+        Passes { recompute: true, hoist: true, columns: true, early: true, idle: true, sparse: true, lanes: true };
+    pub const NONE: Passes = Passes {
+        recompute: false,
+        hoist: false,
+        columns: false,
+        early: false,
+        idle: false,
+        sparse: false,
+        lanes: false,
+    };
 }
 
 type Definitions = BTreeMap<Var, Datum>;

@@ -12,7 +12,9 @@ pub fn choose(
     levels: &Levels,
     recompute: bool,
 ) {
-    let is_steady = |var: &Var| tables[*var].class == Class::Reference && !tables[*var].is_mutable && tables[*var].activity.declared.is_none();
+    let is_steady = |var: &Var| {
+        tables[*var].class == Class::Reference && !tables[*var].is_mutable && tables[*var].activity.declared.is_none()
+    };
     let (steady, saved, identities) = (tables.vars().filter(is_steady).collect(), BTreeSet::new(), BTreeMap::new());
     let mut pass = Pass { tables, owner: function.label, definitions, levels, recompute, saved, identities, steady };
     pass.supply(&mut function.reverse);
@@ -49,7 +51,9 @@ impl Pass<'_> {
     fn cost(&self, var: Var, level: Label) -> usize {
         match self.is_recomputed(var) {
             true => self.operands_cost(var, level),
-            false => usize::from(self.levels[&var] == level && !matches!(self.definitions.get(&var), Some(Datum::Residue(_)))),
+            false => usize::from(
+                self.levels[&var] == level && !matches!(self.definitions.get(&var), Some(Datum::Residue(_))),
+            ),
         }
     }
 
@@ -62,7 +66,11 @@ impl Pass<'_> {
         match datum {
             Datum::Root(_) => !self.is_remote(var),
             Datum::Follow { loads, .. } => !loads,
-            Datum::Through { .. } | Datum::Field { .. } | Datum::Literal(_) | Datum::Lane { .. } | Datum::Sought { .. } => true,
+            Datum::Through { .. }
+            | Datum::Field { .. }
+            | Datum::Literal(_)
+            | Datum::Lane { .. }
+            | Datum::Sought { .. } => true,
             Datum::Element { .. } => {
                 !self.is_remote(var) || (self.recompute && self.operands_cost(var, self.levels[&var]) <= 1)
             }
@@ -72,9 +80,12 @@ impl Pass<'_> {
             Datum::Reread { source, .. } => {
                 self.recompute && source.iter().flatten().all(|part| self.cost(*part, self.levels[&var]) == 0)
             }
-            Datum::Num { .. } | Datum::Integer(_) | Datum::View(_) | Datum::Spare { .. } | Datum::Key(_) | Datum::Residue(_) => {
-                false
-            }
+            Datum::Num { .. }
+            | Datum::Integer(_)
+            | Datum::View(_)
+            | Datum::Spare { .. }
+            | Datum::Key(_)
+            | Datum::Residue(_) => false,
         }
     }
 

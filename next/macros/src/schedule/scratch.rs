@@ -14,7 +14,13 @@ struct Access<'a> {
     is_sure: bool,
 }
 
-fn accesses<'a>(body: &'a Body, buffer: Var, survey: &Survey, around: (&[&'a Loop], bool), found: &mut Vec<Access<'a>>) {
+fn accesses<'a>(
+    body: &'a Body,
+    buffer: Var,
+    survey: &Survey,
+    around: (&[&'a Loop], bool),
+    found: &mut Vec<Access<'a>>,
+) {
     let (loops, mut is_sure) = around;
     for statement in &body.statements {
         match statement {
@@ -38,7 +44,8 @@ fn accesses<'a>(body: &'a Body, buffer: Var, survey: &Survey, around: (&[&'a Loo
 pub fn provisos(buffer: Var, repeated: &Loop, survey: &Survey) -> Option<Vec<Proviso>> {
     let (definitions, mut found) = (survey.definitions, Vec::new());
     accesses(&repeated.body, buffer, survey, (&[], true), &mut found);
-    let Some(Access { linear: Linear::Write { place: cover, is_float: true, .. }, loops, is_sure: true }) = found.first()
+    let Some(Access { linear: Linear::Write { place: cover, is_float: true, .. }, loops, is_sure: true }) =
+        found.first()
     else {
         return None;
     };
@@ -65,6 +72,8 @@ pub fn provisos(buffer: Var, repeated: &Loop, survey: &Survey) -> Option<Vec<Pro
         if is_same_cell { only_reads || writes_a_float } else { only_reads && !is_within }
     };
     let extents = loops.iter().flat_map(|inner| inner.extents.iter().flatten());
-    let provisos = extents.filter_map(|it| if let Extent::Item { is_even, .. } = it { Some(Proviso::Set(*is_even)) } else { None });
-    (survey.tables[buffer].contents == Contents::Numbers && covers_the_same && found.iter().all(is_harmless)).then(|| provisos.collect())
+    let provisos = extents
+        .filter_map(|it| if let Extent::Item { is_even, .. } = it { Some(Proviso::Set(*is_even)) } else { None });
+    (survey.tables[buffer].contents == Contents::Numbers && covers_the_same && found.iter().all(is_harmless))
+        .then(|| provisos.collect())
 }

@@ -65,7 +65,10 @@ impl<'a> Seeds<'a> {
                 _ => return,
             };
             let origins = origins.iter().cloned().chain(std::iter::repeat_with(Origin::default));
-            operations.insert(*out, Operation { rule, operands: arguments.iter().cloned().zip(origins).collect(), has_floats });
+            operations.insert(
+                *out,
+                Operation { rule, operands: arguments.iter().cloned().zip(origins).collect(), has_floats },
+            );
         });
         Seeds { survey, operations, temporaries }
     }
@@ -124,7 +127,9 @@ impl<'a> Seeds<'a> {
             (Linear::Read { out, place, .. }, Some(seed)) if is_float(out) && self.is_peeled(*place) => {
                 survey.mentions(linear).into_iter().for_each(|var| after.add(var, seed.clone()));
             }
-            (Linear::Scalar { out, .. } | Linear::Call { out, .. }, Some(seed)) if self.operations.contains_key(out) => {
+            (Linear::Scalar { out, .. } | Linear::Call { out, .. }, Some(seed))
+                if self.operations.contains_key(out) =>
+            {
                 for (side, (operand, _)) in self.operations[out].operands.iter().enumerate() {
                     let term = seed.clone().and_then(|seed| self.term(*out, side, seed));
                     operand.var().into_iter().for_each(|var| after.add(var, term.clone()));

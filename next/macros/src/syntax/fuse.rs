@@ -399,15 +399,22 @@ impl Fuser<'_> {
 /// The method, the second parameter and the argument of `|best, item| best.max(..)`, or of the same with `min`.
 fn method_on_accumulator(function: &Expr) -> Option<(&Ident, &Pat, &Expr)> {
     let Expr::Closure(closure @ syn::ExprClosure { capture: None, .. }) = bare(function) else { return None };
-    let (Expr::MethodCall(call), [first, second]) = (bare(&closure.body), &closure.inputs.iter().collect::<Vec<_>>()[..]) else {
+    let (Expr::MethodCall(call), [first, second]) =
+        (bare(&closure.body), &closure.inputs.iter().collect::<Vec<_>>()[..])
+    else {
         return None;
     };
-    let (Pat::Ident(syn::PatIdent { ident, by_ref: None, subpat: None, .. }), Some(other)) = (first, call.args.first()) else {
+    let (Pat::Ident(syn::PatIdent { ident, by_ref: None, subpat: None, .. }), Some(other)) = (first, call.args.first())
+    else {
         return None;
     };
     let is_receiver = forms::as_path(&call.receiver).is_some_and(|path| path.path.is_ident(ident));
     let is_apart = !uses(other.to_token_stream(), ident) && !forms::exits(other) && call.args.len() == 1;
-    ((call.method == "max" || call.method == "min") && is_receiver && is_apart).then_some((&call.method, *second, other))
+    ((call.method == "max" || call.method == "min") && is_receiver && is_apart).then_some((
+        &call.method,
+        *second,
+        other,
+    ))
 }
 
 /// Whether a chain yields one item for each of its sources', and runs no closure that is fused.
@@ -430,13 +437,13 @@ fn has_effects(chain: &Expr) -> bool {
     }
 }
 
-    fn uses(tokens: TokenStream, name: &Ident) -> bool {
-        tokens.into_iter().any(|token| match token {
-            proc_macro2::TokenTree::Group(group) => uses(group.stream(), name),
-            proc_macro2::TokenTree::Literal(text) => text.to_string().contains(&format!("{{{name}")),
-            other => *name == other.to_string(),
-        })
-    }
+fn uses(tokens: TokenStream, name: &Ident) -> bool {
+    tokens.into_iter().any(|token| match token {
+        proc_macro2::TokenTree::Group(group) => uses(group.stream(), name),
+        proc_macro2::TokenTree::Literal(text) => text.to_string().contains(&format!("{{{name}")),
+        other => *name == other.to_string(),
+    })
+}
 
 /// Whether `block` ends in a value, and binds no name that `rest` uses.
 fn is_hygienic(block: &syn::Block, rest: &TokenStream) -> bool {

@@ -81,7 +81,14 @@ impl Pass<'_> {
                     return vec![];
                 }
                 let total = *total.insert(self.datum());
-                vec![Stmt::Unloop(Unloop { label: *label, total, column: false, is_sparse: false, lanes: None, body: Body::of(reverse) })]
+                vec![Stmt::Unloop(Unloop {
+                    label: *label,
+                    total,
+                    column: false,
+                    is_sparse: false,
+                    lanes: None,
+                    body: Body::of(reverse),
+                })]
             }
             _ => vec![],
         }

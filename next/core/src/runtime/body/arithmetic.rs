@@ -91,7 +91,9 @@ pub fn tangent_without<M: Mode, R: Rule, A: Scalar<M>, B: Scalar<M>, C: Scalar<M
 ) -> Keep<Or<A::Live, Or<B::Live, C::Live>>, Real<M>> {
     let at = |value, real: Real<M>| Num { value, jet: real.jet };
     let arguments = [at(a, shadows.0.real()), at(b, shadows.1.real()), at(c, shadows.2.real())];
-    let varying = u8::from(A::Live::SET & !idle[0]) | u8::from(B::Live::SET & !idle[1]) << 1 | u8::from(C::Live::SET & !idle[2]) << 2;
+    let varying = u8::from(A::Live::SET & !idle[0])
+        | u8::from(B::Live::SET & !idle[1]) << 1
+        | u8::from(C::Live::SET & !idle[2]) << 2;
     keep::<Or<A::Live, Or<B::Live, C::Live>>, _>(Real::from_jet(M::Jet::chain::<R>(arguments, varying, result)))
 }
 
@@ -159,7 +161,11 @@ pub fn term<M: Mode, R: Rule, D: Scalar<M>>(
     at: [Num<M::Jet>; 4],
     argument: Ptr<D>,
 ) {
-    if R::MAY_OVERFLOW { lone_term(mode, rule, seed, at, argument) } else { term_in_lanes(mode, rule, seed, at, argument) }
+    if R::MAY_OVERFLOW {
+        lone_term(mode, rule, seed, at, argument)
+    } else {
+        term_in_lanes(mode, rule, seed, at, argument)
+    }
 }
 
 // A call, even one that is rarely made, would keep a loop's floats out of registers.

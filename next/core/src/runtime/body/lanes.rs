@@ -105,7 +105,11 @@ impl<S: Shadow, const WIDTH: usize, const RISES: bool> Stream<S, WIDTH, RISES> {
     /// What an iteration has for a neighbour. Its `age` is how many have been reversed since.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn term(&self, offset: usize, age: usize, len: usize) -> S {
-        if age < len { self.cells[offset][if RISES { len - 1 - age } else { age }] } else { self.waiting[offset][age - len] }
+        if age < len {
+            self.cells[offset][if RISES { len - 1 - age } else { age }]
+        } else {
+            self.waiting[offset][age - len]
+        }
     }
 
     /// How many iterations a cell waits after it has been this neighbour.

@@ -61,12 +61,21 @@ impl<M: Mode, T: Number, D: Operand<M>> Factor<M, T, D> for Yes {
 
 /// The seed of the other operand of a product or a quotient.
 #[inline]
-pub fn times<M: Mode, F: Factor<M, T, D>, T: ?Sized, D>(_: F, seed: Real<M>, factor: (&T, Ptr<D>), divides: bool) -> Real<M> {
+pub fn times<M: Mode, F: Factor<M, T, D>, T: ?Sized, D>(
+    _: F,
+    seed: Real<M>,
+    factor: (&T, Ptr<D>),
+    divides: bool,
+) -> Real<M> {
     F::times(seed, factor, divides)
 }
 
 /// Whether an iterator's shadow keeps no state, and records nothing.
 #[inline]
-pub fn is_direct<M: Mode, I: Iterator, D: Iterate<M, I>>(_: Witness<M>, _: &I, _: Ptr<D>) -> <D::Finder as Locate<I::Item>>::Direct {
+pub fn is_direct<M: Mode, I: Iterator, D: Iterate<M, I>>(
+    _: Witness<M>,
+    _: &I,
+    _: Ptr<D>,
+) -> <D::Finder as Locate<I::Item>>::Direct {
     Default::default()
 }

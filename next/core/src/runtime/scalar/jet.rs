@@ -9,7 +9,7 @@ pub trait Rule: Copy + Default + 'static {
     /// Whether its terms have guards against a zero seed.
     const HAS_GUARDS: bool = true;
     /// Whether an unguarded term can be wrong without being NaN.
- const MAY_OVERFLOW: bool = false;
+    const MAY_OVERFLOW: bool = false;
 
     /// The operation itself.
     fn value(a: f64, b: f64, c: f64) -> f64;
@@ -70,7 +70,7 @@ impl<J: Jet> Num<J> {
     #[inline]
     pub fn apply<R: Rule>(arguments: [Self; 3], varying: u8) -> Self {
         let (a, b, c) = (arguments[0].value, arguments[1].value, arguments[2].value);
- let value = if J::IS_GUARDED { R::value(a, b, c) } else { R::unguarded(a, b, c) };
+        let value = if J::IS_GUARDED { R::value(a, b, c) } else { R::unguarded(a, b, c) };
         Num { value, jet: J::chain::<R>(arguments, varying, value) }
     }
 

@@ -44,7 +44,8 @@ impl Lower<'_> {
             this.push(Stmt::Assign { place, class: Class::Float, value, moves: true });
             Atom::unit()
         });
-        let arms = vec![Arm { pattern: quote!(true), body: Body::default() }, Arm { pattern: quote!(false), body: change }];
+        let arms =
+            vec![Arm { pattern: quote!(true), body: Body::default() }, Arm { pattern: quote!(false), body: change }];
         self.push(Stmt::Branch { out: None, expected: Expected::Nothing, scrutinee, arms });
         Some(())
     }

@@ -55,8 +55,8 @@ impl Lower<'_> {
             total: None,
             column: false,
             early: None,
-taped_if: None,
-can_unroll: false,
+            taped_if: None,
+            can_unroll: false,
         }
     }
 
@@ -74,9 +74,7 @@ can_unroll: false,
         let first = self.scope.statements.len();
         let value = self.joined(expr, |this, value, out| {
             let (end, new) = (Target { label: this.tables.label(), out, expected: expected.clone() }, this.new_loop());
-            this.repeat(endless.label.as_ref(), (Some(value), end), new, |this, _| {
-                this.iteration(&endless.body)
-            });
+            this.repeat(endless.label.as_ref(), (Some(value), end), new, |this, _| this.iteration(&endless.body));
         });
         let Stmt::Block { label: Some(label), body, .. } = &self.scope.statements[first] else { return value };
         let mut has_value = None;
@@ -117,8 +115,9 @@ can_unroll: false,
             pairs.reduce(|(p, a), (q, b)| (quote!((#p, #q)), quote!(::core::iter::zip(#a, #b)))).filter(|_| is_counted);
         let is_bounded = is_counted && sources.iter().any(|(_, _, source)| source.is_bounded);
         let extents: Option<Vec<_>> = sources.iter().map(|(_, _, source)| source.extents.clone()).collect();
-        let can_unroll = is_bounded && sources.iter().all(|(_, _, source)| source.is_exact) && self.suits_a_closure(&each.body);
- let new = Loop { header, is_bounded, can_unroll, extents: extents.map(|extents| extents.concat()), ..new };
+        let can_unroll =
+            is_bounded && sources.iter().all(|(_, _, source)| source.is_exact) && self.suits_a_closure(&each.body);
+        let new = Loop { header, is_bounded, can_unroll, extents: extents.map(|extents| extents.concat()), ..new };
         self.repeat(each.label.as_ref(), end, new, |this, end| {
             for (pattern, expr, source) in &sources {
                 let mut item = (!is_counted).then(|| this.draw(pattern, &source.iterator, end, expr)).flatten();
@@ -148,7 +147,8 @@ can_unroll: false,
             }
 
             fn visit_expr_assign(&mut self, assign: &syn::ExprAssign) {
-                let is_initialised = self.0.scopes.root(&assign.left).is_some_and(|id| self.0.scopes[id].depth.is_some());
+                let is_initialised =
+                    self.0.scopes.root(&assign.left).is_some_and(|id| self.0.scopes[id].depth.is_some());
                 self.1 &= is_initialised && self.0.ty(&assign.left) == Ty::Float;
                 visit::visit_expr_assign(self, assign);
             }
@@ -160,7 +160,7 @@ can_unroll: false,
 
     /// `let Some(pattern) = iterator.next() else { break };`. It returns the variable of the item's shadow.
     fn draw(&mut self, pattern: &Pat, iterator: &Atom, end: &Target, source: &Expr) -> Option<Var> {
- let (span, is_direct) = (source.span(), (!self.facts.scopes.may_lend(source)).then(|| self.tables.flag()));
+        let (span, is_direct) = (source.span(), (!self.facts.scopes.may_lend(source)).then(|| self.tables.flag()));
         let code = self.tables.code(iterator);
         let next = match iterator.var() {
             Some(iterator) => {

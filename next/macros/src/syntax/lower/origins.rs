@@ -69,7 +69,8 @@ impl Lower<'_> {
         let copied = forms::parent(init).filter(|_| matches!(bare(init), Expr::Unary(_))).unwrap_or(init);
         if let (Some(id), Some((from, _))) = (self.sole_binding(pattern), self.facts.scopes.named(copied)) {
             let Origins { numbers, floats, items, .. } = &mut self.origins;
- items.extend(items.get(&from).cloned().filter(|_| forms::parent(init).is_none()).map(|extent| (id, extent)));
+            items
+                .extend(items.get(&from).cloned().filter(|_| forms::parent(init).is_none()).map(|extent| (id, extent)));
             numbers.extend(numbers.get(&from).cloned().map(|number| (id, number)));
             floats.extend(floats.get(&from).cloned().map(|origin| (id, origin)));
         }
@@ -251,14 +252,19 @@ impl Lower<'_> {
     }
 
     pub(super) fn origin(&self, expr: &Expr) -> Origin {
-        Origin { source: self.source_of(expr), formula: self.earliest(expr), identity: self.level(expr).map(|_| self.identity(expr)) }
+        Origin {
+            source: self.source_of(expr),
+            formula: self.earliest(expr),
+            identity: self.level(expr).map(|_| self.identity(expr)),
+        }
     }
 
     /// From where on a fixed expression can be evaluated. None of its names may be declared again after that.
     fn earliest(&self, expr: &Expr) -> Option<(Code, usize)> {
         let (scopes, _) = (self.facts.scopes, self.level(expr)?);
         let births = scopes.mentions(expr).into_iter().map(|(id, _)| {
-            let is_hidden = self.origins.births.keys().any(|other| *other > id && scopes[*other].name == scopes[id].name);
+            let is_hidden =
+                self.origins.births.keys().any(|other| *other > id && scopes[*other].name == scopes[id].name);
             (!is_hidden).then(|| self.origins.births.get(&id).copied().unwrap_or(0))
         });
         Some((self.facts.as_written(expr), births.collect::<Option<Vec<_>>>()?.into_iter().max().unwrap_or(0)))
@@ -269,11 +275,9 @@ impl Lower<'_> {
         let found = match bare(expr) {
             Expr::Lit(syn::ExprLit { lit: Lit::Int(number), .. }) => number.base10_parse().ok().map(Kind::Literal),
             // Only a literal that is exact in `f32` has one value for both types.
-            Expr::Lit(syn::ExprLit { lit: Lit::Float(number), .. }) => number
-                .base10_parse::<f64>()
-                .ok()
-                .filter(|value| f64::from(*value as f32) == *value)
-                .map(Kind::Literal),
+            Expr::Lit(syn::ExprLit { lit: Lit::Float(number), .. }) => {
+                number.base10_parse::<f64>().ok().filter(|value| f64::from(*value as f32) == *value).map(Kind::Literal)
+            }
             Expr::Path(_) => variable(expr),
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => variable(&unary.expr),
             Expr::Unary(unary) if matches!(bare(&unary.expr), Expr::Lit(_)) => match self.source_of(&unary.expr) {
@@ -286,7 +290,7 @@ impl Lower<'_> {
                 match (self.stable(&access.expr), self.level(&access.expr), position) {
                     (Some(stable), Some(level), Position::Index(index)) => {
                         let view = Leaf { code: quote!(&#base[..]), level, identity: self.identity(&access.expr) };
-Some(Kind::Element { view, index, stable })
+                        Some(Kind::Element { view, index, stable })
                     }
                     _ => None,
                 }

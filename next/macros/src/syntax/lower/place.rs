@@ -83,9 +83,9 @@ impl Lower<'_> {
                 let steps = match ty.element() {
                     Some(_) => [peel(&ty), vec![Step::Element(self.position(&access.index, &index))]].concat(),
                     None => {
-let formula = self.slice_position(&access.index);
-vec![Step::Seek { base: code.clone(), index: index.clone(), lends, formula }]
-}
+                        let formula = self.slice_position(&access.index);
+                        vec![Step::Seek { base: code.clone(), index: index.clone(), lends, formula }]
+                    }
                 };
                 let mut brackets = proc_macro2::Group::new(proc_macro2::Delimiter::Bracket, index);
                 brackets.set_span(access.bracket_token.span.join());

@@ -2,7 +2,9 @@
 
 use super::Lower;
 use super::place::peel;
-use crate::ir::{Atom, Class, Code, Expected, Extent, Int, Label, Leaf, Place, Position, Rhs, Source as Origin, Step, Stmt};
+use crate::ir::{
+    Atom, Class, Code, Expected, Extent, Int, Label, Leaf, Place, Position, Rhs, Source as Origin, Step, Stmt,
+};
 use crate::syntax::forms::bare;
 use crate::syntax::types::Ty;
 use quote::quote;
@@ -31,7 +33,18 @@ pub struct Source {
 
 impl Source {
     fn of(iterator: Atom, is_bounded: bool) -> Source {
-        Source { iterator, is_bounded, is_exact: false, even: None, extents: None, width: None, item: None, lends: false, number: None, origin: Origin::Unknown }
+        Source {
+            iterator,
+            is_bounded,
+            is_exact: false,
+            even: None,
+            extents: None,
+            width: None,
+            item: None,
+            lends: false,
+            number: None,
+            origin: Origin::Unknown,
+        }
     }
 }
 
@@ -93,7 +106,8 @@ impl Lower<'_> {
             _ => (quote!(#start #limits #end), first.with('+', counter)),
         };
         let iterator = self.constant(iterator, false, &Expected::Nothing, range.span());
-        let count = |end: &Expr| Some(self.steady_formula(end)?.with('-', self.steady_formula(range.start.as_deref()?)?));
+        let count =
+            |end: &Expr| Some(self.steady_formula(end)?.with('-', self.steady_formula(range.start.as_deref()?)?));
         let extents = range.end.iter().map(|end| count(end).map(Extent::Count)).collect();
         Source { number: Some(number), extents, is_exact: true, ..Source::of(iterator, end.is_some()) }
     }
@@ -135,7 +149,7 @@ impl Lower<'_> {
         let origin = match self.stable(base).filter(|_| !lends && width.is_none()) {
             Some(stable) => {
                 let view = Leaf { code: code.clone(), level: self.origins.innermost(), identity: code.to_string() };
-Origin::Element { view, index: counter, stable }
+                Origin::Element { view, index: counter, stable }
             }
             None => Origin::Unknown,
         };
