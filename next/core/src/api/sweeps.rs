@@ -135,7 +135,8 @@ pub(super) fn joint<M: Mode, L: Arguments, R>(
     let advice = Advice { seed, facts: (L::Stable::default(), Yes) };
     let (value, adjoints) = invoke_both(function, tape, list.pass(), alias(shadows), advice);
     accumulate(shadows, adjoints);
-    value
+    // The value outlasts the calls that follow. LLVM would otherwise keep it in memory throughout the loop that sums it.
+    core::hint::black_box(value)
 }
 
 #[inline]

@@ -202,12 +202,12 @@ fn nothing_is_reversed_before_its_seed_is_known_or_while_its_inputs_may_change()
         parse_quote!({
             let mut sum = 0.0;
             for v in x.iter() {
-                sum += v * bump(cell);
+                sum += v * bump(level);
             }
             sum
         }),
     ];
-    let function = |body| parse_quote!(fn f(x: &mut [f64], mut a: f64, cell: &RefCell<f64>) -> f64 #body);
+    let function = |body| parse_quote!(fn f(x: &mut [f64], mut a: f64, level: &mut f64) -> f64 #body);
     for body in bodies {
         assert_eq!(early(function(body.clone())), "", "{}", quote::quote!(#body));
     }

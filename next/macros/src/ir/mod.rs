@@ -269,6 +269,7 @@ pub struct Loop {
     /// Whether the room for all the frames is taken at once.
     pub column: bool,
     pub early: Option<Early>,
+    pub has_lanes: bool,
     /// If set, only the iterations in which this datum is not zero go on the tape.
     pub taped_if: Option<Var>,
 }

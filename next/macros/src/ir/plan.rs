@@ -61,7 +61,7 @@ pub struct Lanes {
     pub streams: Vec<Stream>,
     /// The variables from outside that the iterations only add to.
     pub sums: Vec<Var>,
-    /// The streams are used only if none of these is set. Each says that a user's `Index` or operator reaches one.
+    /// The streams are used only if none of these is set. Each says that a pullback holds a pointer into one.
     pub unless: Vec<FlagId>,
 }
 

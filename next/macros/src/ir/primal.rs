@@ -266,6 +266,8 @@ pub struct Call {
     pub seed: Option<Seed>,
     /// Set by scheduling, if a seed depends on whether this operator's operands are floats.
     pub has_floats: Option<FlagId>,
+    /// Set by linearisation, if an operand is a reference that is read here when they are. It is the opposite flag.
+    pub lacks_floats: Option<FlagId>,
     /// Set by linearisation.
     pub pullback: Option<Var>,
     pub span: Span,
@@ -329,6 +331,7 @@ impl Call {
             origins: Vec::new(),
             seed: None,
             has_floats: None,
+lacks_floats: None,
             pullback: None,
             span,
         }

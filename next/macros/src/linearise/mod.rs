@@ -5,7 +5,7 @@
 //! decides each variable's [`Storage`].
 
 use crate::ir::{
-    Atom, Body, Call, Callee, Class, Datum, Flag, Function, Int, Label, Linear, Origin, Place, Position, Program, Rhs,
+    Atom, Body, Call, Callee, Class, Contents, Datum, Flag, Function, Int, Label, Linear, Origin, Place, Position, Program, Rhs,
     Source, Step, Stmt, Storage, Tables, Var,
 };
 use proc_macro2::Span;
@@ -312,6 +312,21 @@ impl Pass<'_> {
         }
     }
 
+    /// An operator on floats is given the shadow behind a shared reference, so that its pullback holds no pointer.
+    fn read_operands(&mut self, call: &mut Call) {
+        for argument in &mut call.arguments {
+            let Some((var, &place)) = argument.var().and_then(|var| Some((var, self.aliases.get(&var)?))) else { continue };
+            if self.tables[var].contents == Contents::View {
+                let out = self.tables.variable(self.owner, Class::Unknown, self.tables[var].span);
+                (self.tables[out].code, self.tables[out].contents) = (Some(self.tables.code(argument)), Contents::View);
+                let by_reference = Flag::Id(*call.lacks_floats.get_or_insert_with(|| self.tables.flag()));
+                self.has_shadow(out);
+                self.linear(Linear::Read { out, place, by_reference, may_write: false });
+                *argument = Atom::Var(out);
+            }
+        }
+    }
+
     fn call(&mut self, out: Var, call: &mut Call) -> Linear {
         match &call.callee {
             Callee::Method { receiver, .. } => {
@@ -327,6 +342,7 @@ impl Pass<'_> {
                     });
                 }
             }
+            Callee::Operator(_) => self.read_operands(call),
             Callee::Next { iterator, pins, .. } => self.escapes(*iterator, Flag::Id(*pins)),
             _ => {}
         }

@@ -83,6 +83,10 @@ impl Printer<'_> {
                 if let Some(flag) = call.has_floats.map(|id| self.flag_name(id)) {
                     rule = quote!(__rt::call::has_floats(#flag, #rule));
                 }
+                if let Some(flag) = call.lacks_floats.map(|id| self.flag_name(id)) {
+                    rule = quote!(__rt::call::lacks_floats(#flag, #rule));
+                }
+                let rule = self.in_its_lanes(rule);
                 quote!(#rule.apply(#tape, (#(#arguments,)*), #shadows))
             }
             Callee::Intrinsic(path) => {

@@ -38,6 +38,11 @@ pub struct Strips {
 }
 
 impl Printer<'_> {
+    /// The rule of an operator, which in lanes must not branch.
+    pub(super) fn in_its_lanes(&self, rule: Code) -> Code {
+        if self.is_in_lanes { quote!(__rt::call::OperatorRule::in_lanes(#rule)) } else { rule }
+    }
+
     /// `iteration` prints the reverse of one. Unless the strips can be `wide`, each has one iteration.
     pub(super) fn strips(
         &mut self,

@@ -53,7 +53,7 @@ impl Printer<'_> {
             }
             Datum::Literal(value) => quote!(__rt::body::num(#mode, #value, __rt::flag::Inert)),
             Datum::Integer(Leaf { code, .. }) => quote!(__rt::body::integer(&(#code))),
-            Datum::View(Leaf { code, .. }) => quote!(__rt::memory::seen::<[_]>(#code)),
+            Datum::View(Leaf { code, .. }) => quote!(__rt::memory::seen_from(#code)),
             Datum::Spare { num, .. } => {
                 let num = at(num);
                 quote!(__rt::body::spare(#mode, #(#flags,)* #num))
@@ -165,12 +165,11 @@ impl Printer<'_> {
             Linear::Update { place, code, operator, value, pins, .. } => {
                 let (place, shadow, value) = (self.datum(*place), self.moved(value.var()), self.code(value));
                 let (target, pins) = (names::local("target"), self.define_flag(*pins, quote!(#pins_flag)));
+                let types = quote!(__rt::witness::type_of(&#target), __rt::witness::type_of(&#value));
+                let rule = self.in_its_lanes(quote!(__rt::call::operands(#mode, __rt::call::tag::#operator, #types).rule()));
                 quote!({
                     let #target = &mut #code;
-                    let (#pins_flag, #back) =
-                        __rt::call::operands(#mode, __rt::call::tag::#operator, __rt::witness::type_of(&#target), __rt::witness::type_of(&#value))
-                            .rule()
-                            .assign(#tape, (#target, #value), (#place, #shadow));
+                    let (#pins_flag, #back) = #rule.assign(#tape, (#target, #value), (#place, #shadow));
                     #pins #keep
                 })
             }

@@ -2,14 +2,17 @@
 
 use super::lanes::Strips;
 use super::{Printer, mode, numbered, slot, tape};
-use crate::ir::{Body, Code, Early, Flag, Linear, Loop, Proviso, Seed, Stmt, Unloop, Var};
+use crate::ir::{Body, Code, Early, Flag, Linear, Loop, Proviso, Rhs, Seed, Stmt, Unloop, Var};
 use crate::names;
 
 /// Whether a body has calls, whose frames can stay in registers, and no loop, whose frames cannot.
 pub fn suits_scratch(body: &Body) -> bool {
     let (mut has_calls, mut has_loops) = (false, false);
     body.walk(&mut |statement| {
-        has_calls |= matches!(statement, Stmt::Linear(Linear::Call { .. } | Linear::Update { .. }));
+        has_calls |= match statement {
+            Stmt::Let { rhs: Rhs::Call(call), .. } => call.seed.is_none() && call.has_floats.is_none(),
+            other => matches!(other, Stmt::Linear(Linear::Update { .. })),
+        };
         has_loops |= matches!(statement, Stmt::Loop(_));
     });
     has_calls && !has_loops
@@ -91,7 +94,9 @@ impl Printer<'_> {
         let (counter, [begun, items, frames]) =
             (numbered('k', label.0), ['n', 'i', 'c'].map(|letter| numbered(letter, label.0)));
         let is_left_midway = total.is_some() && repeated.is_left_midway();
+        self.is_in_lanes = repeated.has_lanes;
         let (inner, tape, mode) = (self.inside(*label, is_left_midway, body), tape(), mode());
+ self.is_in_lanes = false;
         let (iterator, head) = match header {
             Some((pattern, iterator)) => (quote!(let #items = #iterator;), quote!(for #pattern in #items)),
             None => (Code::new(), quote!(loop)),

@@ -81,7 +81,7 @@ impl<'a> Survey<'a> {
             })),
             Callee::Closure(function) => self.callees.extend(function.var().map(|var| (out, (var, None)))),
             Callee::Next { iterator, is_direct, .. } => {
-                drop(self.callees.insert(out, (*iterator, is_direct.map(Proviso::Set))))
+                self.callees.insert(out, (*iterator, is_direct.map(Proviso::Set)));
             }
             _ => {}
         }
@@ -109,7 +109,7 @@ impl<'a> Survey<'a> {
         older.map(|(_, proviso)| *proviso).collect::<Option<_>>().filter(|_| !effects.makes_closure)
     }
 
-    fn is_view(&self, var: Var) -> bool {
+    pub fn is_view(&self, var: Var) -> bool {
         self.tables[var].contents == Contents::View || self.views.contains(&var)
     }
 
@@ -173,7 +173,7 @@ impl<'a> Survey<'a> {
             mentioned: self.mentions(linear).into_iter().chain(out).collect(),
             assigned: assigned.into_iter().collect(),
             disturbed: moved
-                .map(|var| (var, Some(Proviso::Flat(var))))
+                .map(|var| (var, (self.tables[var].class != Class::Reference).then_some(Proviso::Flat(var))))
                 .chain(written)
                 .chain(self.disturbance(linear))
                 .collect(),

@@ -51,7 +51,13 @@ fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
     let mut unless = Vec::new();
     for linear in &used {
         let is_written = matches!(linear, Linear::Write { .. } | Linear::Update { .. });
-        let is_direct = is_written || matches!(linear, Linear::Read { by_reference: Flag::Known(false), .. });
+        let is_direct = match linear {
+            Linear::Read { out, by_reference: Flag::Id(flag), .. } if survey.is_view(*out) => {
+                unless.push(*flag);
+                true
+            }
+            _ => is_written || matches!(linear, Linear::Read { by_reference: Flag::Known(false), .. }),
+        };
         mixed.extend(linear.variables().0);
         if let Linear::Seek { pins, .. } | Linear::Update { pins, .. } = linear {
             unless.push(*pins);
@@ -121,9 +127,10 @@ fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
 
 pub fn choose(function: &mut Function, tables: &mut Tables, definitions: &mut Definitions, levels: &mut Levels) {
     let (survey, mut plans) = (Survey::of(function, tables, definitions), BTreeMap::new());
-    function.body.walk(&mut |statement| {
+    function.body.walk_mut(&mut |statement| {
         if let Stmt::Loop(repeated) = statement {
             plans.extend(plan(repeated, &survey, levels).map(|plan| (repeated.label, plan)));
+            repeated.has_lanes = plans.contains_key(&repeated.label);
         }
     });
     let owner = function.label;

@@ -1,7 +1,8 @@
 //! Stand-ins for the cells that a reverse loop steps through, which let it run a few iterations side by side.
 
-use crate::runtime::memory::Ptr;
-use crate::runtime::shadow::{Shadow, accumulate, add, take, withdraw};
+use crate::runtime::memory::{Ptr, as_one_vector};
+use crate::runtime::mode::Reverse;
+use crate::runtime::shadow::{Real, Shadow, accumulate, add, take};
 use core::sync::atomic::{Ordering, compiler_fence};
 
 const LANES: usize = 4;
@@ -77,28 +78,29 @@ impl<S: Shadow, const WIDTH: usize, const RISES: bool> Stream<S, WIDTH, RISES> {
         Ptr::to(&mut self.cells[offset][lane])
     }
 
-    /// The memory that a strip stands for, unless that is a constant's.
-    #[inline]
-    fn memory(&self, first: usize, len: usize) -> Option<Ptr<[S]>> {
-        (!self.start.is_null()).then(|| self.start.run(first + len).part(first, len).solid())
+    /// Lends the memory that a strip stands for, unless that is a constant's.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn with_memory(&self, first: usize, len: usize, visit: impl FnOnce(&mut [S])) {
+        self.start.lend_run(first, len, visit);
     }
 
     /// Starts a strip of a stream that is written, from the adjoints in memory.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn fetch(&mut self, first: usize, len: usize) {
-        let Some(memory) = self.memory(first, len) else { return };
-        unrolled!(for lane in len => self.cells[0][lane] = take(&mut memory.at(lane).get().unwrap_or(S::ZERO)));
+        let mut cells = [S::ZERO; LANES];
+        self.with_memory(first, len, |memory| unrolled!(for lane in len => cells[lane] = take(&mut { memory[lane] })));
+        self.cells[0] = cells;
     }
 
     /// The end of a strip that [`fetch`](Self::fetch) started.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn replace(&mut self, first: usize, len: usize) {
-        if let Some(memory) = self.memory(first, len) {
+        self.with_memory(first, len, |memory| {
             unrolled!(for lane in len => {
-                withdraw(memory.at(lane));
-                accumulate(memory.at(lane), self.cells[0][lane]);
+                take(&mut memory[lane]);
+                add(&mut memory[lane], self.cells[0][lane]);
             });
-        }
+        });
         self.cells = Self::EMPTY;
     }
 
@@ -106,10 +108,16 @@ impl<S: Shadow, const WIDTH: usize, const RISES: bool> Stream<S, WIDTH, RISES> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn term(&self, offset: usize, age: usize, len: usize) -> S {
         if age < len {
-            self.cells[offset][if RISES { len - 1 - age } else { age }]
+            self.cells[offset][Self::lane(age, len)]
         } else {
-            self.waiting[offset][age - len]
+            self.waiting[offset][Self::lane(age - len, LANES)]
         }
+    }
+
+    /// The lane of the iteration of some age in a strip, and the other way round.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn lane(age: usize, len: usize) -> usize {
+        if RISES { len - 1 - age } else { age }
     }
 
     /// How many iterations a cell waits after it has been this neighbour.
@@ -118,28 +126,34 @@ impl<S: Shadow, const WIDTH: usize, const RISES: bool> Stream<S, WIDTH, RISES> {
         if RISES { offset } else { WIDTH - 1 - offset }
     }
 
-    /// All that the iterations have for the cell which is complete after the one of this `age`.
+    /// Adds to memory all that the iterations have for the `len` cells which a strip has completed.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn complete(&self, age: usize, len: usize) -> S {
-        let mut sum = S::ZERO;
-        unrolled!(for offset in WIDTH => add(&mut sum, self.term(offset, age + Self::delay(offset), len)));
-        sum
+    fn complete(&self, first: usize, len: usize) {
+        let mut sums = [S::ZERO; LANES];
+        unrolled!(for lane in len => unrolled!(for offset in WIDTH => {
+            add(&mut sums[lane], self.term(offset, Self::lane(lane, len) + Self::delay(offset), len));
+        }));
+        if WIDTH > 1 && len == LANES {
+            sums = as_one_vector::<S, Real<Reverse>>(sums);
+        }
+        self.with_memory(first, len, |memory| unrolled!(for lane in len => add(&mut memory[lane], sums[lane])));
     }
 
     /// Moves on by `len` iterations.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn shift(&mut self, len: usize) {
         let mut waiting = Self::EMPTY;
-        unrolled!(for offset in WIDTH => unrolled!(for age in Self::delay(offset) => waiting[offset][age] = self.term(offset, age, len)));
+        unrolled!(for offset in WIDTH * usize::from(WIDTH > 1) => unrolled!(for age in LANES => waiting[offset][Self::lane(age, LANES)] = self.term(offset, age, len)));
         (self.cells, self.waiting) = (Self::EMPTY, waiting);
     }
 
     /// Ends a strip of a stream that is only read.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn flush(&mut self, first: usize, len: usize) {
-        if let Some(memory) = self.memory(first + Self::delay(0), len) {
-            unrolled!(for lane in len => accumulate(memory.at(lane), self.complete(if RISES { len - 1 - lane } else { lane }, len)));
+        if WIDTH > 1 && len == LANES {
+            unrolled!(for offset in WIDTH => self.cells[offset] = as_one_vector::<S, Real<Reverse>>(self.cells[offset]));
         }
+        self.complete(first + Self::delay(0), len);
         self.shift(len);
         if RISES && WIDTH > 1 {
             self.start = self.start.run(len + 1).at(len);
@@ -149,9 +163,7 @@ impl<S: Shadow, const WIDTH: usize, const RISES: bool> Stream<S, WIDTH, RISES> {
     /// Follows the last [`flush`](Self::flush), as would iterations that add nothing.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn drain(&mut self) {
-        let len = WIDTH - 1;
-        let Some(memory) = self.memory(0, len) else { return };
-        unrolled!(for lane in len => accumulate(memory.at(lane), self.complete(if RISES { len - 1 - lane } else { lane }, len)));
+        self.complete(0, WIDTH - 1);
     }
 
     /// Ends a stream that stays at one cell.

@@ -74,7 +74,7 @@ pub fn recall<J: Jet, Rereads: Flag, Idle: Flag>(spare: Spare<J, Rereads, Idle>)
 #[inline]
 pub fn reread<J: Jet, Rereads: Flag, Idle: Flag, T: Number>(
     spare: Spare<J, Rereads, Idle>,
-    view: Seen<[T]>,
+    view: Seen<T>,
     index: usize,
 ) -> Num<J> {
     if Rereads::SET && !Idle::SET { Num::constant(view.element(index).widen()) } else { recall(spare) }

@@ -14,7 +14,7 @@ mod lookup;
 mod operator;
 mod queue;
 mod recorded;
-mod seeds;
+mod scheduling;
 mod site;
 mod sought;
 pub mod watch;
@@ -37,7 +37,7 @@ pub use queue::Queue;
 #[allow(unused_imports)]
 pub(crate) use recorded::recorded;
 pub use recorded::{Held, HoldAll, Parcels, hold, record_rule, replay};
-pub use seeds::{has_floats, is_direct, times};
+pub use scheduling::{OperatorRule, has_floats, is_direct, lacks_floats, times};
 pub use site::{Site, gate, site};
 pub use sought::{residue, sought};
 

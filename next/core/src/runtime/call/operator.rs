@@ -1,6 +1,6 @@
 //! Operators whose operands the macro does not know to be floats, and the other traits of std.
 
-use crate::runtime::body::{Scalar, UNREAD, num, seed, tangent, term, unread_num};
+use crate::runtime::body::{Scalar, UNREAD, lone_term, num, seed, tangent, term_in_lanes, unread_num};
 use crate::runtime::flag::{And, Flag, Inert, No, Or, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
@@ -34,6 +34,8 @@ pub trait Operator<A, B> {
 /// An operator on floats.
 pub trait Arithmetic {
     type Rule: Rule;
+    /// Whether its reverse runs in lanes.
+    const IS_IN_LANES: bool = false;
     /// Whether the terms read the first operand, the second and the result, given which operands are active.
     type ReadsA<A: Flag, B: Flag>: Flag;
     type ReadsB<A: Flag, B: Flag>: Flag;
@@ -216,9 +218,20 @@ pub trait PlainOperator<Op> {
 
 impl<M, Op, A, B> PlainOperator<Op> for Operands<M, Op, A, B> {}
 
-pub struct Floats<Op>(Witness<Op>);
+pub struct Floats<Op>(pub(super) Witness<Op>);
 
 type Either<A, B> = Or<<A as Shadow>::Live, Or<<B as Shadow>::Live, No>>;
+
+#[inline]
+fn term<M: Mode, Op: Arithmetic, D: Scalar<M>>(
+    mode: Witness<M>,
+    rule: (Op::Rule, usize, bool),
+    seed: Num<M::Jet>,
+    at: [Num<M::Jet>; 4],
+    argument: Ptr<D>,
+) {
+    if Op::IS_IN_LANES { term_in_lanes(mode, rule, seed, at, argument) } else { lone_term(mode, rule, seed, at, argument) }
+}
 
 /// The shadow of the result of an operation on floats, and a pullback that holds only the values that it reads.
 #[inline]
@@ -243,8 +256,8 @@ fn linearise<M: Mode, Op: Arithmetic, A: Scalar<M>, B: Scalar<M>>(
         .map(|value| value.unwrap_or_else(unread_num));
         let (mut d_a, mut d_b) = (A::ZERO, B::ZERO);
         // A term that reads nothing cannot make a NaN of a zero seed.
-        term(mode, (rule, 0, <Op::ReadsB<Yes, No>>::SET), seed(mode, d_result), at, Ptr::to(&mut d_a));
-        term(mode, (rule, 1, <Op::ReadsA<No, Yes>>::SET), seed(mode, d_result), at, Ptr::to(&mut d_b));
+        term::<_, Op, _>(mode, (rule, 0, <Op::ReadsB<Yes, No>>::SET), seed(mode, d_result), at, Ptr::to(&mut d_a));
+        term::<_, Op, _>(mode, (rule, 1, <Op::ReadsA<No, Yes>>::SET), seed(mode, d_result), at, Ptr::to(&mut d_b));
         (d_a, d_b)
     };
     (d_result, pullback)

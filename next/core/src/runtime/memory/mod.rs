@@ -23,11 +23,13 @@ mod proxy;
 mod seen;
 mod slot;
 mod tape;
+mod vector;
 
 pub use mailbox::{Letter, Parcel, answer, post};
 pub use pocket::Pocket;
 pub use pointer::Ptr;
 pub use proxy::Proxy;
-pub use seen::{Seen, seen};
+pub use seen::{Seen, seen, seen_from};
 pub use slot::{Slot, promised, relabel};
 pub use tape::{Kept, Scratch, Tape, release_memory};
+pub use vector::as_one_vector;

@@ -96,6 +96,15 @@ impl<S> Ptr<S> {
         Ptr(self.0.cast())
     }
 
+    /// Lends the `len` shadows that start `offset` after this one, as [`update`](Self::update) does.
+    #[inline(always)]
+    pub fn lend_run(self, offset: usize, len: usize, visit: impl FnOnce(&mut [S])) {
+        if !self.is_null() {
+            // SAFETY: the same part of the value was reached, and the shadow is as long.
+            visit(unsafe { core::slice::from_raw_parts_mut(self.0.add(offset), len) });
+        }
+    }
+
     /// The `len` shadows that start here.
     #[inline]
     pub fn run(self, len: usize) -> Ptr<[S]> {

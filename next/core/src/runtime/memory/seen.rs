@@ -25,12 +25,17 @@ impl<T: ?Sized> Seen<T> {
     }
 }
 
-impl<T> Seen<[T]> {
-    /// An element that was read before, with its bounds check.
+/// A slice without its length, which is enough to read an element again.
+#[inline]
+pub fn seen_from<T>(values: &[T]) -> Seen<T> {
+    Seen(values.as_ptr())
+}
+
+impl<T> Seen<T> {
+    /// An element after this one, which was read before with its bounds check.
     #[inline]
     pub fn element(&self, index: usize) -> &T {
-        debug_assert!(index < self.0.len());
         // SAFETY: as in `get`, and the index was in bounds then.
-        unsafe { &*self.0.cast::<T>().add(index) }
+        unsafe { &*self.0.add(index) }
     }
 }

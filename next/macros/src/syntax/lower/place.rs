@@ -1,7 +1,7 @@
 //! Places: variables, and the fields, elements and targets in them.
 
 use super::Lower;
-use crate::ir::{Atom, Class, Code, Expected, Int, Place, Position, Rhs, Step, Stmt};
+use crate::ir::{Atom, Class, Code, Contents, Expected, Int, Place, Position, Rhs, Step, Stmt};
 use crate::syntax::forms::{self, bare};
 use crate::syntax::types::Ty;
 use proc_macro2::Span;
@@ -149,6 +149,9 @@ impl Lower<'_> {
             return Atom::Var(place.root);
         }
         let out = self.temporary(class, place.span);
+        if place.steps.is_empty() && self.tables[place.root].contents == Contents::View {
+            self.tables[out].contents = Contents::View;
+        }
         if can_defer && !is_indexed {
             self.tables[out].code = Some(place.code.clone());
         }

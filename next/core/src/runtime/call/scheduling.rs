@@ -1,9 +1,9 @@
-//! What rustc can tell of whether a seed is known early.
+//! What scheduling asks rustc about operators and iterators.
 
 use super::iterate::Iterate;
 use super::locate::Locate;
-use super::operator::{Annotated, Floats, Operand, Plain};
-use crate::runtime::body::{num, term, unread_num};
+use super::operator::{Annotated, Arithmetic, Floats, Operand, Operator, Plain};
+use crate::runtime::body::{lone_term, num, unread_num};
 use crate::runtime::flag::{Flag, No, Yes};
 use crate::runtime::memory::Ptr;
 use crate::runtime::mode::Mode;
@@ -14,22 +14,64 @@ use crate::runtime::witness::{Witness, witness};
 /// The rule that was found for an operator.
 pub trait OperatorRule {
     type HasFloats: Flag;
+    type InLanes;
+
+    fn in_lanes(self) -> Self::InLanes;
 }
 
 impl<Op> OperatorRule for Floats<Op> {
     type HasFloats = Yes;
+    type InLanes = Floats<InLanes<Op>>;
+
+    #[inline]
+    fn in_lanes(self) -> Self::InLanes {
+        Floats(witness())
+    }
 }
 
-impl<Op> OperatorRule for Annotated<Op> {
-    type HasFloats = No;
+macro_rules! others {
+    ($($Rule:ident)*) => {$(
+        impl<Op> OperatorRule for $Rule<Op> {
+            type HasFloats = No;
+            type InLanes = Self;
+
+            #[inline]
+            fn in_lanes(self) -> Self {
+                self
+            }
+        }
+    )*};
 }
 
-impl<Op> OperatorRule for Plain<Op> {
-    type HasFloats = No;
+others!(Annotated Plain);
+
+pub struct InLanes<Op>(Op);
+
+impl<Op: Arithmetic> Arithmetic for InLanes<Op> {
+    type Rule = Op::Rule;
+    const IS_IN_LANES: bool = true;
+    type ReadsA<A: Flag, B: Flag> = Op::ReadsA<A, B>;
+    type ReadsB<A: Flag, B: Flag> = Op::ReadsB<A, B>;
+    type ReadsResult<A: Flag, B: Flag> = Op::ReadsResult<A, B>;
+}
+
+impl<Op: Operator<A, B>, A, B> Operator<A, B> for InLanes<Op> {
+    type Output = Op::Output;
+
+    #[inline]
+    #[track_caller]
+    fn apply(a: A, b: B) -> Op::Output {
+        Op::apply(a, b)
+    }
 }
 
 #[inline]
 pub fn has_floats<R: OperatorRule>(_: R::HasFloats, rule: R) -> R {
+    rule
+}
+
+#[inline]
+pub fn lacks_floats<R: OperatorRule>(_: <R::HasFloats as Flag>::Opposite, rule: R) -> R {
     rule
 }
 
@@ -51,9 +93,9 @@ impl<M: Mode, T: Number, D: Operand<M>> Factor<M, T, D> for Yes {
         let (mode, mut at, mut product) = (witness::<M>(), [unread_num(); 4], Real::ZERO);
         at[1] = num(mode, value.widen(), alias(shadow).read().0);
         if divides {
-            term(mode, (rules::Div, 0, false), seed.seed(), at, Ptr::to(&mut product));
+            lone_term(mode, (rules::Div, 0, false), seed.seed(), at, Ptr::to(&mut product));
         } else {
-            term(mode, (rules::Mul, 0, true), seed.seed(), at, Ptr::to(&mut product));
+            lone_term(mode, (rules::Mul, 0, true), seed.seed(), at, Ptr::to(&mut product));
         }
         product
     }
