@@ -1,7 +1,7 @@
 //! The methods of floats, for a receiver that the macro could not see to be one.
 
 use super::define::prelude::*;
-use crate::runtime::body::{UNREAD, num, tangent, term, unread_num};
+use crate::runtime::body::{Guard, UNREAD, num, tangent, terms, unread_num};
 use crate::runtime::scalar::{Float, Rule, rules};
 use crate::runtime::shadow::Real;
 use crate::runtime::witness::witness;
@@ -36,11 +36,8 @@ pub fn linearise<M: Mode, R: Rule, const N: usize, const K: usize, Read: Fn() ->
     let pullback = move |seed: Real<M>| {
         let mut at = [unread_num(); 4];
         (0..K).for_each(|k| at[read()[k]] = held[k]);
-        core::array::from_fn(|side| {
-            let mut slope = Real::ZERO;
-            term(mode, (rule, side, false), seed.seed(), at, Ptr::to(&mut slope));
-            slope
-        })
+        let slopes = terms((rule, Guard { products: false, in_lanes: true }), seed, at, [true, N > 1, N > 2]);
+        core::array::from_fn(|side| slopes[side])
     };
     (shadow, pullback)
 }

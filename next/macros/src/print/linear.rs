@@ -208,23 +208,35 @@ impl Printer<'_> {
         quote!({ let #seeds: (#(#holes,)*) = __rt::body::pull(#pullback, #seed, #tape); #(#added)* })
     }
 
+    /// Whether the term of an argument is of any use. One that reads nothing costs nothing.
+    fn is_wanted(&mut self, var: Var, scalar: &Scalar) -> Code {
+        let (variable, mut tests) = (&self.tables[var], Vec::new());
+        tests.extend((!variable.activity.is_certain).then(|| (quote!(), self.flag(&Flag::Live(var)))));
+        tests.extend((variable.is_idle != Flag::Known(false)).then(|| (quote!(!), self.flag(&variable.is_idle))));
+        let tests = tests.iter().filter(|_| scalar.reads.iter().any(|reads| !reads.is_empty()));
+        let tests = tests.map(|(not, flag)| quote!(&& #not __rt::flag::is_set(#flag)));
+        quote!(true #(#tests)*)
+    }
+
     pub(super) fn backward(&mut self, linear: &Linear) -> Code {
         let (mode, inert) = (mode(), quote!(__rt::flag::Inert));
         match linear {
             Linear::Scalar { out, scalar, arguments, at } => {
-                let (rule, taken, [seed, values]) = (rule(scalar), self.taken(*out), ["seed", "at"].map(names::local));
-                let name = if self.is_in_lanes { quote!(term_in_lanes) } else { quote!(lone_term) };
-                let literals = at.map(|datum| datum.is_some_and(|datum| self.literals.contains(&datum)));
-                let is_literal = |index: usize| literals[index];
+                let (rule, taken, in_lanes) = (rule(scalar), self.taken(*out), self.is_in_lanes);
+                let inputs = [0, 1, 2].map(|side| arguments.get(side).and_then(Atom::var));
+                // Every other rule that reads a value has a guard of its own.
+                let products = scalar.rule == "Mul" && !at.iter().flatten().any(|datum| self.literals.contains(datum));
                 let at = at.map(|datum| datum.map_or(quote!(__rt::body::unread_num()), |datum| self.datum(datum)));
-                let terms = arguments.iter().enumerate().filter_map(|(side, argument)| {
-                    // Every other rule that reads a value has a guard of its own.
-                    let (pointer, is_guarded) =
-                        (self.pointer(argument.var()?), scalar.rule == "Mul" && !is_literal(1 - side));
-                    let term = quote!(__rt::body::#name(#mode, (#rule, #side, #is_guarded), #seed, #values, #pointer););
-                    Some(if scalar.reads[side].is_empty() { term } else { self.unless_idle(argument.var()?, term) })
+                let wanted = inputs.map(|input| input.map_or(quote!(false), |var| self.is_wanted(var, scalar)));
+                let (guard, terms) = (quote!(__rt::body::Guard { products: #products, in_lanes: #in_lanes }), names::local("terms"));
+                let sown = inputs.iter().enumerate().filter_map(|(side, input)| {
+                    let pointer = self.pointer((*input)?);
+                    Some(quote!(__rt::body::sow(#mode, #terms[#side], #pointer);))
                 });
-                quote!({ let (#seed, #values) = (__rt::body::seed(#mode, #taken), [#(#at),*]); #(#terms)* })
+                quote!({
+                    let #terms = __rt::body::terms((#rule, #guard), __rt::body::seed(#mode, #taken), [#(#at),*], [#(#wanted),*]);
+                    #(#sown)*
+                })
             }
             Linear::Move { to, from } => self.added(*from, self.taken(*to)),
             Linear::Admit { to, from, pullback, .. } => self.pull(*pullback, self.taken(*to), &[from.var()]),

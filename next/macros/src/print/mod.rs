@@ -183,15 +183,6 @@ impl Printer<'_> {
         quote!(#stream.cell(#offset, #lane))
     }
 
-    /// `code`, which only serves the derivative of `var`.
-    fn unless_idle(&mut self, var: Var, code: Code) -> Code {
-        if self.tables[var].is_idle == Flag::Known(false) {
-            return code;
-        }
-        let is_idle = self.flag(&self.tables[var].is_idle);
-        quote!(if !__rt::flag::is_set(#is_idle) { #code })
-    }
-
     fn pointer(&self, var: Var) -> Code {
         match self.local(var) {
             Some(_) if self.sums.contains(&var) => Self::lane(var, 0),

@@ -99,8 +99,8 @@ pub fn tangent_without<M: Mode, R: Rule, A: Scalar<M>, B: Scalar<M>, C: Scalar<M
 
 /// Reverse: the adjoint that a shadow holds.
 #[inline]
-pub fn seed<M: Mode>(_: Witness<M>, shadow: impl Scalar<M>) -> Num<M::Jet> {
-    shadow.real().seed()
+pub fn seed<M: Mode>(_: Witness<M>, shadow: impl Scalar<M>) -> Real<M> {
+    shadow.real()
 }
 
 /// Reverse: adds a seed to the adjoint of a float.
@@ -109,70 +109,52 @@ pub fn sow<M: Mode, D: Scalar<M>>(_: Witness<M>, seed: Real<M>, variable: Ptr<D>
     accumulate(variable, D::from_real(seed));
 }
 
-/// Reverse: adds one term of a rule to the adjoint of its argument `side`.
+/// How the terms of an operation come to be zero where its seed is.
+#[derive(Clone, Copy)]
+pub struct Guard {
+    /// Whether a product needs that too: its result may be discarded, and a factor may be infinite.
+    pub products: bool,
+    /// Whether it must not branch, which would keep it from being vectorised.
+    pub in_lanes: bool,
+}
+
+/// Reverse: the terms of a rule for the arguments that are `wanted`, and zero for the others.
 ///
-/// The result `may_be_discarded` unless it is known to reach the output. Then a zero seed must give zero.
-/// A guard changes only what would be NaN or overflow, so a term is tried without its guards first.
-#[inline]
-pub fn lone_term<M: Mode, R: Rule, D: Scalar<M>>(
-    _: Witness<M>,
-    rule: (R, usize, bool),
-    seed: Num<M::Jet>,
-    at: [Num<M::Jet>; 4],
-    argument: Ptr<D>,
-) {
+/// A guard changes only what would be NaN or overflow, so the terms are tried without their guards first.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn terms<M: Mode, R: Rule>((_, guard): (R, Guard), seed: Real<M>, at: [Num<M::Jet>; 4], wanted: [bool; 3]) -> [Real<M>; 3] {
     #[cold]
     #[inline]
     fn rarely() {}
 
-    let term = if <M::Jet as Jet>::IsEmpty::SET && (R::HAS_GUARDS || rule.2) {
+    let seed = seed.seed();
+    if <M::Jet as Jet>::IsEmpty::SET && (R::HAS_GUARDS || guard.products) && !guard.in_lanes {
         let bare = |num: Num<M::Jet>| Num { value: num.value, jet: Unguarded };
-        let term = R::term(rule.1, bare(seed), [bare(at[0]), bare(at[1]), bare(at[2]), bare(at[3])]).value;
-        if term.is_nan() || (R::MAY_OVERFLOW && term.is_infinite()) {
-            rarely();
-            guarded(rule, seed, at)
-        } else {
-            Num::constant(term)
+        let [a, b, c] = each::<R, _>(false, bare(seed), [bare(at[0]), bare(at[1]), bare(at[2]), bare(at[3])], wanted);
+        let [a, b, c] = [a.value, b.value, c.value];
+        if !(a.is_nan() | b.is_nan() | c.is_nan() | (R::MAY_OVERFLOW & b.is_infinite())) {
+            let real = |term| Real::from_adjoint(Num::constant(term));
+            return [real(a), real(b), real(c)];
         }
-    } else {
-        guarded(rule, seed, at)
-    };
-    accumulate(argument, D::from_real(Real::from_adjoint(term)));
-}
-
-/// The same without a branch, which would keep it from being vectorised.
-#[inline]
-pub fn term_in_lanes<M: Mode, R: Rule, D: Scalar<M>>(
-    _: Witness<M>,
-    rule: (R, usize, bool),
-    seed: Num<M::Jet>,
-    at: [Num<M::Jet>; 4],
-    argument: Ptr<D>,
-) {
-    accumulate(argument, D::from_real(Real::from_adjoint(guarded(rule, seed, at))));
-}
-
-/// The one of the two that suits a term which may be in lanes or not.
-#[inline]
-pub fn term<M: Mode, R: Rule, D: Scalar<M>>(
-    mode: Witness<M>,
-    rule: (R, usize, bool),
-    seed: Num<M::Jet>,
-    at: [Num<M::Jet>; 4],
-    argument: Ptr<D>,
-) {
-    if R::MAY_OVERFLOW {
-        lone_term(mode, rule, seed, at, argument)
-    } else {
-        term_in_lanes(mode, rule, seed, at, argument)
+        rarely();
     }
+    let [a, b, c] = each::<R, _>(guard.products, seed, at, wanted);
+    [Real::from_adjoint(a), Real::from_adjoint(b), Real::from_adjoint(c)]
 }
 
 // A call, even one that is rarely made, would keep a loop's floats out of registers.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn guarded<R: Rule, J: Jet>((_, side, may_be_discarded): (R, usize, bool), seed: Num<J>, at: [Num<J>; 4]) -> Num<J> {
-    let term = R::term(side, seed, at);
-    if may_be_discarded && seed.is_zero() { rules::discarded(term) } else { term }
+fn each<R: Rule, J: Jet>(may_be_discarded: bool, seed: Num<J>, at: [Num<J>; 4], wanted: [bool; 3]) -> [Num<J>; 3] {
+    macro_rules! term {
+        ($side:literal) => {
+            match wanted[$side] {
+                true if may_be_discarded && seed.is_zero() => rules::discarded(R::term($side, seed, at)),
+                true => R::term($side, seed, at),
+                false => Num::ZERO,
+            }
+        };
+    }
+    [term!(0), term!(1), term!(2)]
 }
 
 /// The float behind a reference.

@@ -1,6 +1,6 @@
 //! Operators whose operands the macro does not know to be floats, and the other traits of std.
 
-use crate::runtime::body::{Scalar, UNREAD, lone_term, num, seed, tangent, term_in_lanes, unread_num};
+use crate::runtime::body::{Guard, Scalar, UNREAD, num, tangent, terms, unread_num};
 use crate::runtime::flag::{And, Flag, Inert, No, Or, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
@@ -222,17 +222,6 @@ pub struct Floats<Op>(pub(super) Witness<Op>);
 
 type Either<A, B> = Or<<A as Shadow>::Live, Or<<B as Shadow>::Live, No>>;
 
-#[inline]
-fn term<M: Mode, Op: Arithmetic, D: Scalar<M>>(
-    mode: Witness<M>,
-    rule: (Op::Rule, usize, bool),
-    seed: Num<M::Jet>,
-    at: [Num<M::Jet>; 4],
-    argument: Ptr<D>,
-) {
-    if Op::IS_IN_LANES { term_in_lanes(mode, rule, seed, at, argument) } else { lone_term(mode, rule, seed, at, argument) }
-}
-
 /// The shadow of the result of an operation on floats, and a pullback that holds only the values that it reads.
 #[inline]
 #[allow(clippy::type_complexity)]
@@ -254,11 +243,10 @@ fn linearise<M: Mode, Op: Arithmetic, A: Scalar<M>, B: Scalar<M>>(
             <Op::ReadsResult<A::Live, B::Live>>::unwrap(result),
         ]
         .map(|value| value.unwrap_or_else(unread_num));
-        let (mut d_a, mut d_b) = (A::ZERO, B::ZERO);
         // A term that reads nothing cannot make a NaN of a zero seed.
-        term::<_, Op, _>(mode, (rule, 0, <Op::ReadsB<Yes, No>>::SET), seed(mode, d_result), at, Ptr::to(&mut d_a));
-        term::<_, Op, _>(mode, (rule, 1, <Op::ReadsA<No, Yes>>::SET), seed(mode, d_result), at, Ptr::to(&mut d_b));
-        (d_a, d_b)
+        let guard = Guard { products: <Op::ReadsA<No, Yes>>::SET, in_lanes: Op::IS_IN_LANES };
+        let [d_a, d_b, _] = terms((rule, guard), d_result, at, [A::Live::SET, B::Live::SET, false]);
+        (A::from_real(d_a), B::from_real(d_b))
     };
     (d_result, pullback)
 }

@@ -3,12 +3,12 @@
 use super::iterate::Iterate;
 use super::locate::Locate;
 use super::operator::{Annotated, Arithmetic, Floats, Operand, Operator, Plain};
-use crate::runtime::body::{lone_term, num, unread_num};
+use crate::runtime::body::{Guard, num, terms, unread_num};
 use crate::runtime::flag::{Flag, No, Yes};
 use crate::runtime::memory::Ptr;
 use crate::runtime::mode::Mode;
 use crate::runtime::scalar::{Number, rules};
-use crate::runtime::shadow::{Real, Shadow, alias};
+use crate::runtime::shadow::{Real, alias};
 use crate::runtime::witness::{Witness, witness};
 
 /// The rule that was found for an operator.
@@ -90,14 +90,9 @@ impl<M: Mode, T: ?Sized, D> Factor<M, T, D> for No {
 impl<M: Mode, T: Number, D: Operand<M>> Factor<M, T, D> for Yes {
     #[inline]
     fn times(seed: Real<M>, (value, shadow): (&T, Ptr<D>), divides: bool) -> Real<M> {
-        let (mode, mut at, mut product) = (witness::<M>(), [unread_num(); 4], Real::ZERO);
-        at[1] = num(mode, value.widen(), alias(shadow).read().0);
-        if divides {
-            lone_term(mode, (rules::Div, 0, false), seed.seed(), at, Ptr::to(&mut product));
-        } else {
-            lone_term(mode, (rules::Mul, 0, true), seed.seed(), at, Ptr::to(&mut product));
-        }
-        product
+        let (mut at, guard, first) = ([unread_num(); 4], Guard { products: true, in_lanes: false }, [true, false, false]);
+        at[1] = num(witness::<M>(), value.widen(), alias(shadow).read().0);
+        if divides { terms((rules::Div, guard), seed, at, first)[0] } else { terms((rules::Mul, guard), seed, at, first)[0] }
     }
 }
 

@@ -8,7 +8,7 @@ use crate::runtime::flag::{Flag, No, Yes};
 pub trait Rule: Copy + Default + 'static {
     /// Whether its terms have guards against a zero seed.
     const HAS_GUARDS: bool = true;
-    /// Whether an unguarded term can be wrong without being NaN.
+    /// Whether the unguarded term of its second argument can be wrong without being NaN.
     const MAY_OVERFLOW: bool = false;
 
     /// The operation itself.
