@@ -331,7 +331,7 @@ impl Call {
             origins: Vec::new(),
             seed: None,
             has_floats: None,
-lacks_floats: None,
+            lacks_floats: None,
             pullback: None,
             span,
         }

@@ -5,8 +5,8 @@
 //! decides each variable's [`Storage`].
 
 use crate::ir::{
-    Atom, Body, Call, Callee, Class, Contents, Datum, Flag, Function, Int, Label, Linear, Origin, Place, Position, Program, Rhs,
-    Source, Step, Stmt, Storage, Tables, Var,
+    Atom, Body, Call, Callee, Class, Contents, Datum, Flag, Function, Int, Label, Linear, Origin, Place, Position,
+    Program, Rhs, Source, Step, Stmt, Storage, Tables, Var,
 };
 use proc_macro2::Span;
 use std::collections::BTreeMap;
@@ -315,7 +315,9 @@ impl Pass<'_> {
     /// An operator on floats is given the shadow behind a shared reference, so that its pullback holds no pointer.
     fn read_operands(&mut self, call: &mut Call) {
         for argument in &mut call.arguments {
-            let Some((var, &place)) = argument.var().and_then(|var| Some((var, self.aliases.get(&var)?))) else { continue };
+            let Some((var, &place)) = argument.var().and_then(|var| Some((var, self.aliases.get(&var)?))) else {
+                continue;
+            };
             if self.tables[var].contents == Contents::View {
                 let out = self.tables.variable(self.owner, Class::Unknown, self.tables[var].span);
                 (self.tables[out].code, self.tables[out].contents) = (Some(self.tables.code(argument)), Contents::View);

@@ -1,9 +1,10 @@
 //! The streams of a reverse loop.
 
 use super::{Printer, numbered};
-use crate::ir::{Code, Flag, Lanes, Stream, Var};
+use crate::ir::{Code, Flag, Label, Lanes, Stream, Var};
 use crate::names;
 use proc_macro2::{Ident, Span};
+use quote::ToTokens;
 
 pub fn stream(start: Var) -> Ident {
     numbered('q', start.0)
@@ -19,7 +20,7 @@ fn each(streams: &[Stream], [written, read, fixed]: [&str; 3], strip: &Code) -> 
         } else {
             fixed
         };
-        let (name, strip) = (stream(it.start), (it.is_written || method == "flush").then_some(strip));
+        let (name, strip) = (stream(it.start), (it.advances).then_some(strip));
         (!method.is_empty()).then(|| Ident::new(method, Span::call_site())).map(|method| quote!(#name.#method(#strip);))
     };
     streams.iter().filter_map(call).collect()
@@ -29,7 +30,7 @@ fn each(streams: &[Stream], [written, read, fixed]: [&str; 3], strip: &Code) -> 
 #[derive(Default)]
 pub struct Strips {
     pub declare: Code,
-    /// Points the streams to the present iteration, whose frame must be open.
+    /// Points the streams to their starts. Some frame must be open.
     pub aim: Code,
     pub fetch: Code,
     pub iteration: Code,
@@ -46,7 +47,7 @@ impl Printer<'_> {
     /// `iteration` prints the reverse of one. Unless the strips can be `wide`, each has one iteration.
     pub(super) fn strips(
         &mut self,
-        lanes: &Lanes,
+        (lanes, label): (&Lanes, Label),
         (rises, wide): (bool, bool),
         iteration: impl FnOnce(&mut Self) -> Code,
     ) -> Strips {
@@ -63,14 +64,17 @@ impl Printer<'_> {
         let (names, starts): (Vec<_>, Vec<_>) =
             lanes.streams.iter().map(|it| (stream(it.start), self.datum(it.start))).unzip();
         let condition = quote!(let #is_on = !__rt::flag::is_set(#unless););
-        let aim = quote!({ #opening #condition if #is_on { #(#names.move_to(#starts);)* } });
+        let counter = numbered('k', label.0);
+        let aim = quote!({ let #counter = 0_usize; #opening #condition if #is_on { #(#names.move_to(#starts);)* } });
 
         (self.sums, self.is_in_lanes) = (sums.to_vec(), wide);
         let iteration = iteration(self);
         (self.sums, self.is_in_lanes) = (Vec::new(), false);
-        let strip = if rises { quote!(0, #len) } else { quote!(#first, #len) };
-        let [fetch, flush, finish] = [["fetch", "", ""], ["replace", "flush", ""], ["", "drain", "total"]]
-            .map(|methods| each(&lanes.streams, methods, &strip));
+        let (strip, count) =
+            (quote!(#first, #len), if rises { numbered('n', label.0).into_token_stream() } else { quote!(0) });
+        let [fetch, flush] =
+            [["fetch", "", ""], ["replace", "flush", ""]].map(|methods| each(&lanes.streams, methods, &strip));
+        let finish = each(&lanes.streams, ["", "drain", "total"], &count);
         let sums = sums.iter().map(|sum| stream(*sum));
         Strips {
             declare,

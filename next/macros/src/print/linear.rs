@@ -166,7 +166,8 @@ impl Printer<'_> {
                 let (place, shadow, value) = (self.datum(*place), self.moved(value.var()), self.code(value));
                 let (target, pins) = (names::local("target"), self.define_flag(*pins, quote!(#pins_flag)));
                 let types = quote!(__rt::witness::type_of(&#target), __rt::witness::type_of(&#value));
-                let rule = self.in_its_lanes(quote!(__rt::call::operands(#mode, __rt::call::tag::#operator, #types).rule()));
+                let rule =
+                    self.in_its_lanes(quote!(__rt::call::operands(#mode, __rt::call::tag::#operator, #types).rule()));
                 quote!({
                     let #target = &mut #code;
                     let (#pins_flag, #back) = #rule.assign(#tape, (#target, #value), (#place, #shadow));
@@ -228,7 +229,8 @@ impl Printer<'_> {
                 let products = scalar.rule == "Mul" && !at.iter().flatten().any(|datum| self.literals.contains(datum));
                 let at = at.map(|datum| datum.map_or(quote!(__rt::body::unread_num()), |datum| self.datum(datum)));
                 let wanted = inputs.map(|input| input.map_or(quote!(false), |var| self.is_wanted(var, scalar)));
-                let (guard, terms) = (quote!(__rt::body::Guard { products: #products, in_lanes: #in_lanes }), names::local("terms"));
+                let (guard, terms) =
+                    (quote!(__rt::body::Guard { products: #products, in_lanes: #in_lanes }), names::local("terms"));
                 let sown = inputs.iter().enumerate().filter_map(|(side, input)| {
                     let pointer = self.pointer((*input)?);
                     Some(quote!(__rt::body::sow(#mode, #terms[#side], #pointer);))

@@ -2,7 +2,7 @@
 
 use super::lanes::Strips;
 use super::{Printer, mode, numbered, slot, tape};
-use crate::ir::{Body, Code, Early, Flag, Linear, Loop, Proviso, Rhs, Seed, Stmt, Unloop, Var};
+use crate::ir::{Body, Code, Early, Flag, Label, Linear, Loop, Proviso, Rhs, Seed, Stmt, Unloop, Var};
 use crate::names;
 
 /// Whether a body has calls, whose frames can stay in registers, and no loop, whose frames cannot.
@@ -69,7 +69,7 @@ impl Printer<'_> {
     }
 
     /// The reversal of a loop's iterations as they end.
-    fn reversed_at_once(&mut self, early: &Early, is_wide: bool) -> Strips {
+    fn reversed_at_once(&mut self, (early, label): (&Early, Label), is_wide: bool) -> Strips {
         let (mut before, mut seeded, mut cleared) = (Code::new(), Code::new(), Code::new());
         for (sum, seed) in &early.seeds {
             let (name, (value, _)) = (numbered('e', sum.0), self.early_seed(seed));
@@ -81,7 +81,7 @@ impl Printer<'_> {
         let iteration = |this: &mut Self| [seeded, this.body(&early.reverse), cleared].into_iter().collect();
         self.is_reverse = true;
         let mut strips = match &early.lanes {
-            Some(lanes) => self.strips(lanes, (true, is_wide), iteration),
+            Some(lanes) => self.strips((lanes, label), (true, is_wide), iteration),
             None => Strips { iteration: iteration(self), ..Strips::default() },
         };
         self.is_reverse = false;
@@ -96,7 +96,7 @@ impl Printer<'_> {
         let is_left_midway = total.is_some() && repeated.is_left_midway();
         self.is_in_lanes = repeated.has_lanes;
         let (inner, tape, mode) = (self.inside(*label, is_left_midway, body), tape(), mode());
- self.is_in_lanes = false;
+        self.is_in_lanes = false;
         let (iterator, head) = match header {
             Some((pattern, iterator)) => (quote!(let #items = #iterator;), quote!(for #pattern in #items)),
             None => (Code::new(), quote!(loop)),
@@ -139,7 +139,7 @@ impl Printer<'_> {
         let pattern =
             header.as_ref().map(|(pattern, _)| pattern).filter(|_| repeated.can_unroll && early.lanes.is_some());
         let Strips { declare, aim, fetch, iteration, flush, finish: drain } =
-            self.reversed_at_once(early, pattern.is_some());
+            self.reversed_at_once((early, *label), pattern.is_some());
         let [first, len, lane, strip] = ["first", "len", "lane", "strip"].map(names::local);
         let repeated = match pattern {
             Some(pattern) => quote! {
@@ -153,7 +153,7 @@ impl Printer<'_> {
                         if #is_early { #strip[#lane] = #slots; } else { #keep }
                     }
                     if #is_early {
-                        let (#counter, #slots) = (#first, #strip[0]);
+                        let #slots = #strip[0];
                         #aim #fetch
                         for #lane in __rt::body::backwards(#len) { let (#counter, #slots) = (#first + #lane, #strip[#lane]); #iteration }
                         #flush
@@ -162,7 +162,7 @@ impl Printer<'_> {
             },
             None => {
                 let uncounted = is_left_midway.then(|| quote!(#total = __rt::memory::Slot::new(0);));
-                let single = early.lanes.is_some().then(|| quote!(let (#lane, #len) = (0, 1);));
+                let single = early.lanes.is_some().then(|| quote!(let (#first, #lane, #len) = (#counter, 0, 1);));
                 let (branch, prune) =
                     if suits_scratch(body) && !is_left_midway { on_scratch(&is_early) } else { Default::default() };
                 quote!(#head {
@@ -191,7 +191,7 @@ impl Printer<'_> {
         let mut reversed = match (lanes, &early) {
             (Some(lanes), _) => {
                 let Strips { declare, aim, fetch, iteration, flush, finish } =
-                    self.strips(lanes, (false, true), iteration);
+                    self.strips((lanes, *label), (false, true), iteration);
                 let [first, len, lane] = ["first", "len", "lane"].map(names::local);
                 quote!(if #count > 0 {
                     let #counter = 0_usize;

@@ -9,7 +9,8 @@ use super::effects::{Effects, Survey};
 use super::levels::Levels;
 use super::{Definitions, linears};
 use crate::ir::{
-    Body, Class, Datum, Flag, FlagId, Function, Lanes, Linear, Loop, Proviso, Stmt, Storage, Stream, Tables, Var,
+    Body, Class, Datum, Flag, FlagId, Function, Label, Lanes, Linear, Loop, Position, Proviso, Stmt, Storage, Stream,
+    Tables, Var,
 };
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -32,6 +33,19 @@ struct Plan {
     streams: Vec<(Stream, Vec<(Var, usize)>)>,
     sums: Vec<Var>,
     unless: Vec<FlagId>,
+}
+
+/// Whether a pointer follows from the counter of a loop and from what is fixed in it.
+fn is_formula(datum: Var, label: Label, definitions: &Definitions, levels: &Levels) -> bool {
+    match definitions.get(&datum) {
+        _ if levels[&datum] < label => true,
+        Some(Datum::Residue(_)) => true,
+        Some(Datum::Position { position: Position::Code(_), .. }) => false,
+        Some(step @ (Datum::Element { .. } | Datum::Position { .. } | Datum::Sought { .. })) => {
+            step.operands().into_iter().all(|operand| is_formula(operand, label, definitions, levels))
+        }
+        _ => false,
+    }
 }
 
 fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
@@ -68,7 +82,10 @@ fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
         let Some((place, root)) = linear.place().zip(survey.root(linear)) else { continue };
         let Address { base, index: mut rest } = Address::of(place, definitions);
         let (offset, stride) = (rest.take_constant(), rest.take_stride(label));
-        let is_steady = levels[&base] < label && rest.is_fixed_in(label) && survey.is_older(root, repeated.total?);
+        let is_steady = is_formula(place, label, definitions, levels)
+            && levels[&base] < label
+            && rest.is_fixed_in(label)
+            && survey.is_older(root, repeated.total?);
         if !(is_direct && is_steady && matches!(stride, 0 | 1)) {
             mixed.insert(root);
             continue;

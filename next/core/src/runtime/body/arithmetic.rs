@@ -122,7 +122,12 @@ pub struct Guard {
 ///
 /// A guard changes only what would be NaN or overflow, so the terms are tried without their guards first.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn terms<M: Mode, R: Rule>((_, guard): (R, Guard), seed: Real<M>, at: [Num<M::Jet>; 4], wanted: [bool; 3]) -> [Real<M>; 3] {
+pub fn terms<M: Mode, R: Rule>(
+    (_, guard): (R, Guard),
+    seed: Real<M>,
+    at: [Num<M::Jet>; 4],
+    wanted: [bool; 3],
+) -> [Real<M>; 3] {
     #[cold]
     #[inline]
     fn rarely() {}
@@ -132,7 +137,12 @@ pub fn terms<M: Mode, R: Rule>((_, guard): (R, Guard), seed: Real<M>, at: [Num<M
         let bare = |num: Num<M::Jet>| Num { value: num.value, jet: Unguarded };
         let [a, b, c] = each::<R, _>(false, bare(seed), [bare(at[0]), bare(at[1]), bare(at[2]), bare(at[3])], wanted);
         let [a, b, c] = [a.value, b.value, c.value];
-        if !(a.is_nan() | b.is_nan() | c.is_nan() | (R::MAY_OVERFLOW & b.is_infinite())) {
+        // The products of one sum have one seed, which LLVM then tests once.
+        let is_doubtful = match R::HAS_GUARDS {
+            true => a.is_nan() | b.is_nan() | c.is_nan() | (R::MAY_OVERFLOW & b.is_infinite()),
+            false => seed.is_zero(),
+        };
+        if !is_doubtful {
             let real = |term| Real::from_adjoint(Num::constant(term));
             return [real(a), real(b), real(c)];
         }

@@ -57,7 +57,7 @@ pub fn strip_of<T: Copy>(frame: T) -> [T; LANES] {
 }
 
 /// The adjoints that the iterations of a strip have for `WIDTH` neighbours in a slice.
-/// If it `RISES`, the strips come first to last, and `start` moves along with them.
+/// If it `RISES`, the strips come first to last.
 pub struct Stream<S, const WIDTH: usize, const RISES: bool> {
     start: Ptr<S>,
     cells: [[S; LANES]; WIDTH],
@@ -155,15 +155,12 @@ impl<S: Shadow, const WIDTH: usize, const RISES: bool> Stream<S, WIDTH, RISES> {
         }
         self.complete(first + Self::delay(0), len);
         self.shift(len);
-        if RISES && WIDTH > 1 {
-            self.start = self.start.run(len + 1).at(len);
-        }
     }
 
     /// Follows the last [`flush`](Self::flush), as would iterations that add nothing.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn drain(&mut self) {
-        self.complete(0, WIDTH - 1);
+    pub fn drain(&mut self, count: usize) {
+        self.complete(if RISES { count } else { 0 }, WIDTH - 1);
     }
 
     /// Ends a stream that stays at one cell.

@@ -9,8 +9,8 @@ mod saving;
 mod variable;
 
 pub use arithmetic::{
-    Guard, Scalar, UNREAD, empty_product, empty_sum, exponent, float, num, seed, sow, tangent, tangent_without,
-    terms, unread_num, widen,
+    Guard, Scalar, UNREAD, empty_product, empty_sum, exponent, float, num, seed, sow, tangent, tangent_without, terms,
+    unread_num, widen,
 };
 pub use exits::{Try, branch, from_residual};
 pub use lanes::{Stream, rising_strips, strip_of, strips};

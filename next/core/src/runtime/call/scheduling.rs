@@ -90,9 +90,14 @@ impl<M: Mode, T: ?Sized, D> Factor<M, T, D> for No {
 impl<M: Mode, T: Number, D: Operand<M>> Factor<M, T, D> for Yes {
     #[inline]
     fn times(seed: Real<M>, (value, shadow): (&T, Ptr<D>), divides: bool) -> Real<M> {
-        let (mut at, guard, first) = ([unread_num(); 4], Guard { products: true, in_lanes: false }, [true, false, false]);
+        let (mut at, guard, first) =
+            ([unread_num(); 4], Guard { products: true, in_lanes: false }, [true, false, false]);
         at[1] = num(witness::<M>(), value.widen(), alias(shadow).read().0);
-        if divides { terms((rules::Div, guard), seed, at, first)[0] } else { terms((rules::Mul, guard), seed, at, first)[0] }
+        if divides {
+            terms((rules::Div, guard), seed, at, first)[0]
+        } else {
+            terms((rules::Mul, guard), seed, at, first)[0]
+        }
     }
 }
 

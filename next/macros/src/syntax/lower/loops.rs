@@ -55,7 +55,7 @@ impl Lower<'_> {
             total: None,
             column: false,
             early: None,
-has_lanes: false,
+            has_lanes: false,
             taped_if: None,
             can_unroll: false,
         }
