@@ -181,6 +181,8 @@ pub fn known_macro(name: &str) -> Option<Macro> {
     let reads = "print println eprint eprintln format format_args matches log trace debug info warn error";
     match name {
         "write" | "writeln" => Some(Macro::Writes),
+        // ndarray's slicing. The proof is that it makes something without floats.
+        "s" if cfg!(feature = "literals") => Some(Macro::Reads),
         "panic" | "unreachable" | "todo" | "unimplemented" => Some(Macro::Panics),
         _ => (listed(reads, name) || name.trim_start_matches("debug_").starts_with("assert")).then_some(Macro::Reads),
     }

@@ -96,6 +96,7 @@ fn method(outer: &Generics, owner: &Type, mut method: TraitItemFn) -> Result<Tok
     let call = quote!(<#owner>::#name(#(#values),*));
     let mut active = arguments.iter().zip((0..).map(syn::Index::from)).filter(|(it, _)| it.shadow.is_some());
 
+    let mut extra = TokenStream::new();
     let (result, bounds, body) = if let Some(kind) = find(&method.attrs, "recorded") {
         let held = values.iter().map(|value| format_ident!("d_{}", value));
         let rule = quote!(|tape, (#(#held,)*)| #block);
@@ -125,14 +126,16 @@ fn method(outer: &Generics, owner: &Type, mut method: TraitItemFn) -> Result<Tok
         let (operands, operand_types): (Vec<_>, Vec<_>) = operands.unzip();
         let each = arguments.iter().filter(|argument| argument.shadow.is_some()).map(|argument| &argument.ty);
         let mut bounds = quote!(#(#each: Shadowed,)* #shadows: Operands<M, (#(#operand_types,)*)>,);
-        let (runner, result) = if lends {
-            bounds.extend(quote!(#shadows: Updated<M, (#(#operand_types,)*)>,));
-            (quote!(update), quote!(Inert))
+        let operands = quote!((#(#operands,)*));
+        let (result, body) = if lends {
+            let this = &types[0];
+            extra = quote!(Updated: Outcome<M, #owner>,);
+            bounds.extend(quote!(#this: Shadowed<Shadow<M> = Ptr<Updated>>,));
+            (quote!(Inert), quote!(update(tape, #block, #operands, shadows, shadows.0, |#operands| { #call; this })))
         } else {
             bounds.extend(quote!(#output: Shadowed<Shadow<M>: Outcome<M, #output>>,));
-            (quote!(compute), quote!(Of<#output, M>))
+            (quote!(Of<#output, M>), quote!(compute(tape, #block, #operands, shadows, |#operands| #call)))
         };
-        let body = quote!(#runner(tape, #block, (#(#operands,)*), shadows, |(#(#operands,)*)| #call));
         (result, bounds, body)
     };
 
@@ -153,8 +156,8 @@ fn method(outer: &Generics, owner: &Type, mut method: TraitItemFn) -> Result<Tok
             impl #generics Body<#owner> #clause {
                 #[inline]
                 #[track_caller]
-                #[allow(unused_braces, unused_variables, clippy::type_complexity, clippy::multiple_bound_locations)]
-                pub fn run<'a, #(#own,)* M: Mode, Stable, Seeded>(
+                #[allow(unused_braces, unused_variables, clippy::all)]
+                pub fn run<'a, #(#own,)* M: Mode, #extra Stable, Seeded>(
                     &self,
                     tape: &mut Tape<M>,
                     (#(#values,)*): (#(#types,)*),

@@ -22,6 +22,14 @@ pub fn rewrite(call: &syn::Macro) -> Option<TokenStream> {
     let [list, literal] = ["__elements", "__literal"].map(|name| Ident::new(name, span));
     let mut elements = Vec::new();
     let values = replace(call, &mut elements, &|index| quote_spanned!(span=> #list[#index]))?;
+    // The two calls that a rewrite makes stay as they are.
+    let is_ours = |element: &Expr| match element {
+        Expr::Index(index) => forms::as_path(&index.expr).is_some_and(|path| path.path.is_ident(&list)),
+        other => matches!(other, Expr::Tuple(_)),
+    };
+    if elements.iter().all(is_ours) {
+        return None;
+    }
     let tags = replace(call, &mut Vec::new(), &|index| quote_spanned!(span=> (#index,)))?;
     Some(quote_spanned!(span=> {
         let #list = [#(#elements),*];

@@ -1,0 +1,156 @@
+//! The variant of a call whose value a library computes, and whose derivative a formula gives.
+
+use super::operand::{Gathered, Operands, Outcome, Room};
+use crate::rules::cells::{fence, unfence};
+use crate::rules::define::prelude::*;
+use crate::rules::foreign::formulas::{Block, Formula};
+use crate::runtime::scalar::{Jet, Num, rules};
+use crate::runtime::shadow::Real;
+use core::mem::needs_drop;
+
+/// A pullback that has all that it needs on the tape.
+pub type Back<M, Seed, Shadows> = fn(&mut Tape<M>, Seed) -> Shadows;
+
+/// For a `call` that returns the formula's result.
+#[inline]
+#[track_caller]
+pub fn compute<M: Mode, F: Formula, A, D: Operands<M, A>, R, S: Outcome<M, R>>(
+    tape: &mut Tape<M>,
+    formula: F,
+    arguments: A,
+    shadows: D,
+    call: impl FnOnce(A) -> R,
+) -> (R, S, Back<M, S, D>) {
+    let operands = shadows.gather(&arguments, formula.reads());
+    let value = call(arguments);
+    fence(tape, S::OWNS);
+    let mut shadow = S::zero_of(tape, &value);
+    push::<M, F, A, D, R, S>(tape, formula, operands, &value, Ptr::to(&mut shadow));
+    release(tape, shadows);
+    (value, shadow, |tape, mut seed| {
+        let seeds = pull::<M, F, A, D, R, S>(tape, Ptr::to(&mut seed));
+        unfence(tape, S::OWNS);
+        seeds
+    })
+}
+
+/// For a `call` that writes the formula's result over its first argument, whose shadow is at `place`, and returns that.
+#[inline]
+#[track_caller]
+pub fn update<'a, M: Mode, F: Formula, A, D: Operands<M, A>, X: ?Sized + 'a, S: Outcome<M, X>>(
+    tape: &mut Tape<M>,
+    formula: F,
+    arguments: A,
+    shadows: D,
+    place: Ptr<S>,
+    call: impl FnOnce(A) -> &'a mut X,
+) -> ((), Inert, Back<M, Inert, D>) {
+    let operands = shadows.gather(&arguments, formula.reads());
+    let old_shape = D::blocks(&operands).as_ref()[0].shape;
+    let value = &*call(arguments);
+    fence(tape, S::OWNS);
+    // `*=` replaces a matrix by one of another shape.
+    if S::grid(S::ZERO.way(value), Ptr::NULL).shape != old_shape {
+        let renewed = S::zero_of(tape, value);
+        store(tape, place, renewed);
+    }
+    push::<M, F, A, D, X, S>(tape, formula, operands, value, place);
+    release(tape, shadows);
+    if M::REVERSE {
+        tape.push(place);
+    }
+    ((), Inert, |tape, _| {
+        let place = tape.pop();
+        let seeds = pull::<M, F, A, D, X, S>(tape, place);
+        unfence(tape, S::OWNS);
+        seeds
+    })
+}
+
+/// Writes the jets of the result, and saves what [`pull`] needs.
+#[inline]
+#[track_caller]
+fn push<M: Mode, F: Formula, A, D: Operands<M, A>, R: ?Sized, S: Outcome<M, R>>(
+    tape: &mut Tape<M>,
+    formula: F,
+    operands: D::Gathered,
+    value: &R,
+    place: Ptr<S>,
+) {
+    const { assert!(M::Jet::ORDER <= 1, "the rules for other crates' types have derivatives up to the second") };
+    let way = place.get().unwrap_or(S::ZERO).way(value);
+    let (grid, is_read, has_jets) = (S::grid(way, place), formula.reads().result(), M::Jet::WIDTH > 0);
+    let mut room = S::Room::zeros(grid.shape, is_read || has_jets);
+    if !grid.shape.contains(&0) {
+        let floats = room.floats_mut();
+        if is_read {
+            S::values(value).enumerate().for_each(|(index, value)| floats[index].value = value);
+        }
+        if has_jets {
+            let blocks = D::blocks(&operands);
+            formula.push(blocks.as_ref(), grid.shape, floats);
+            keep_still(blocks.as_ref(), floats);
+            grid.each(|index, cell| store(tape, cell, Real::<M>::from_jet(floats[index].jet)));
+        } else if grid.is_null() {
+            // It panics, since a constant has no room for a derivative.
+            store(tape, Ptr::NULL, Real::<M>::ZERO);
+        }
+    }
+    if M::REVERSE {
+        save(tape, (formula, operands, Gathered { room, way }));
+    }
+}
+
+/// A lane in which no operand moves stays zero, even where a partial is infinite or NaN.
+#[inline]
+fn keep_still<J: Jet>(operands: &[Block<J>], result: &mut [Num<J>]) {
+    for lane in 0..J::WIDTH {
+        if operands.iter().flat_map(|block| block.floats).all(|float| *{ float.jet }.lane(lane) == 0.0) {
+            result.iter_mut().for_each(|float| *float.jet.lane(lane) = -0.0);
+        }
+    }
+}
+
+/// Takes the adjoints out of the result's cells, and hands them to the operands.
+#[inline]
+fn pull<M: Mode, F: Formula, A, D: Operands<M, A>, R: ?Sized, S: Outcome<M, R>>(
+    tape: &mut Tape<M>,
+    place: Ptr<S>,
+) -> D {
+    let (formula, operands, result): (F, D::Gathered, Gathered<S::Room, S::Way>) = restore(tape);
+    let grid = S::grid(result.way, place);
+    if grid.shape.contains(&0) {
+        return D::ZERO;
+    }
+    let mut room = S::Room::zeros(grid.shape, true);
+    let seeds = room.floats_mut();
+    grid.each(|index, cell| seeds[index] = withdraw(cell).seed());
+    let is_discarded = seeds.iter().all(|seed| seed.is_zero());
+    let (blocks, result) = (D::blocks(&operands), Block::new(result.room.floats(), grid.shape));
+    D::scatter(&operands, |side, slopes| {
+        formula.pull(side, blocks.as_ref(), result, seeds, slopes);
+        if is_discarded {
+            slopes.iter_mut().for_each(|slope| *slope = rules::discarded(*slope));
+        }
+    })
+}
+
+#[inline]
+fn save<M, T>(tape: &mut Tape<M>, value: T) {
+    if needs_drop::<T>() {
+        let kept = tape.keep(value);
+        tape.push(kept);
+    } else {
+        tape.reserve(1).start().set(value);
+    }
+}
+
+#[inline]
+fn restore<M, T: Clone>(tape: &mut Tape<M>) -> T {
+    if needs_drop::<T>() {
+        let kept = tape.pop();
+        tape.take(kept)
+    } else {
+        tape.vacate::<T>(1).start().update(|value| value.clone()).expect("the tape is not null")
+    }
+}

@@ -1,0 +1,67 @@
+//! Types that are a rectangle of floats: vectors, matrices, arrays, quaternions and complex numbers.
+//!
+//! A shadow mirrors its value's memory, cell for float. It knows no shape and no strides, since the value has them. So
+//! the shadow of any view, element or iterator is found from its address.
+#![allow(unused_macros, reason = "each library uses a part")]
+
+#[macro_use]
+pub mod borrow;
+pub mod apply;
+#[macro_use]
+pub mod closures;
+mod fields;
+pub mod grid;
+pub mod literal;
+pub mod operand;
+#[macro_use]
+pub mod operators;
+pub mod shadow;
+#[macro_use]
+pub mod tangent;
+
+use crate::runtime::scalar::Float;
+
+/// The numbers of rows and of columns. Floats are counted column by column, so a row-major array is seen transposed.
+pub type Shape = [usize; 2];
+
+pub trait Dense {
+    type Float: Float;
+    /// Whether it is a view of floats that something else owns.
+    const BORROWS: bool = false;
+
+    fn shape(&self) -> Shape;
+    fn floats(&self) -> impl Iterator<Item = Self::Float>;
+
+    /// The steps in memory to the next row and to the next column.
+    #[inline]
+    fn strides(&self) -> [isize; 2] {
+        [1, self.shape()[0] as isize]
+    }
+
+    /// That of the first float.
+    #[inline]
+    fn address(&self) -> usize {
+        core::ptr::from_ref(self).addr()
+    }
+}
+
+/// What `library!` names, and what most libraries' modules use.
+pub mod prelude {
+    pub use super::apply::{compute, update};
+    pub use super::borrow::{Anchor, Lender, borrow};
+    pub use super::closures::Results;
+    pub use super::grid::Grid;
+    pub use super::operand::{Operand, Operands, Outcome, Unseen};
+    pub use super::operators::{Algebra, Compound, Scalar, Term};
+    pub use super::shadow::{Fixed, Heap, Memory, Mirrored};
+    pub use super::tangent::{Element, Exposed};
+    pub use super::{Dense, Shape};
+    pub use crate::rules::define::prelude::*;
+    pub use crate::rules::foreign::formulas::prelude::*;
+    pub use crate::runtime::call::{Construct, Finding, Locate, Variant, tag};
+    pub use crate::runtime::scalar::{Float, Number, rules};
+    pub use crate::runtime::shadow::Real;
+    pub use crate::tangent::walk::{Packing, Side, Walker};
+    pub use crate::tangent::{AddScaled, Differentiable};
+    pub use cotangent_macros::library;
+}

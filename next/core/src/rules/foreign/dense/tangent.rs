@@ -1,0 +1,159 @@
+//! The walk that pairs a value, its tangent and its shadow, which may each have other strides.
+
+use super::Dense;
+use super::grid::{Grid, span};
+use super::shadow::Memory;
+use crate::runtime::memory::Ptr;
+use crate::runtime::mode::Mode;
+use crate::runtime::scalar::Float;
+use crate::runtime::shadow::Real;
+use crate::tangent::Differentiable;
+use crate::tangent::walk::{Fit, Run, Side, Walker, items_behind};
+use core::fmt::Debug;
+
+/// `f32` or `f64`.
+pub trait Element: Float + Differentiable<Tangent = Self> + Debug + PartialEq {}
+
+impl<T: Float + Differentiable<Tangent = T> + Debug + PartialEq> Element for T {}
+
+/// How a walk gets at the floats of a value.
+pub trait Exposed: Dense {
+    /// Whether they can be overwritten.
+    const IS_WRITABLE: bool = true;
+
+    /// The floats, if they lie in the order in which they are counted.
+    #[inline]
+    fn slice(&self) -> Option<&[Self::Float]> {
+        None
+    }
+
+    #[inline]
+    fn slice_mut(&mut self) -> Option<&mut [Self::Float]> {
+        None
+    }
+
+    /// Overwrites floats that are no slice.
+    fn assign(&mut self, _floats: &[Self::Float]) {
+        unreachable!("the floats are a slice, or cannot be written")
+    }
+}
+
+/// Shows `visit` the floats of a side as a slice, which is a copy if they are not one.
+#[inline]
+fn with_slice<X: Exposed + ?Sized>(side: Side<X>, visit: impl FnOnce(Side<[X::Float]>)) {
+    let Some(value) = side.get().filter(|value| value.slice().is_none()) else {
+        return visit(side.map(X::slice, X::slice_mut));
+    };
+    let (len, zero) = (value.shape().iter().product(), X::Float::narrow(0.0));
+    let (mut small, mut large) = ([zero; 16], Vec::new());
+    let copy = small.get_mut(..len).unwrap_or_else(|| {
+        large.resize(len, zero);
+        &mut large
+    });
+    copy.iter_mut().zip(value.floats()).for_each(|(copy, float)| *copy = float);
+    match side {
+        Side::Write(value) if X::IS_WRITABLE => {
+            visit(Side::Write(copy));
+            value.assign(copy);
+        }
+        _ => visit(Side::Read(copy)),
+    }
+}
+
+fn pointer<T>(side: Side<[T]>) -> Ptr<[T]> {
+    match side {
+        Side::Absent => Ptr::EMPTY,
+        Side::Read(floats) => Ptr::to_shared(floats),
+        Side::Write(floats) => Ptr::to(floats),
+    }
+}
+
+/// Whether two floats of a view are one in memory, and so could not each have a tangent.
+fn overlaps(value: &(impl Dense + ?Sized)) -> bool {
+    let ([rows, columns], [down, across]) = (value.shape(), value.strides().map(isize::unsigned_abs));
+    let (mut divisor, mut rest) = (down, across);
+    while rest > 0 {
+        (divisor, rest) = (rest, divisor % rest);
+    }
+    let is_repeated = (rows > 1 && down == 0) || (columns > 1 && across == 0);
+    rows * columns > 1 && (is_repeated || (divisor > 0 && across / divisor < rows && down / divisor < columns))
+}
+
+#[inline]
+pub fn walk<X, W: Walker>(
+    value: Side<X>,
+    mut tangent: Side<X::Tangent>,
+    place: Ptr<impl Memory<W::Mode>>,
+    walker: &mut W,
+) where
+    X: Exposed<Float: Element> + Differentiable<Tangent: Exposed<Float = X::Float>> + ?Sized,
+{
+    const {
+        assert!(
+            X::IS_WRITABLE || !W::CHANGES_VALUES,
+            "a view or a factorisation cannot be moved along a tangent; use the owned array in its place"
+        );
+    }
+    let Some(array) = value.get() else { return };
+    let shape = array.shape();
+    if let Some(other) = tangent.get().map(Dense::shape).filter(|other| *other != shape) {
+        if let (Fit::Exactly, Side::Write(tangent)) = (W::FIT, &mut tangent) {
+            **tangent = array.zero_tangent();
+        } else {
+            let axis = usize::from(shape[0] == other[0]);
+            walker.differ(shape[axis], other[axis]);
+            tangent = Side::Absent;
+        }
+    }
+
+    let is_packed = array.slice().is_some() && tangent.get().is_none_or(|tangent| tangent.slice().is_some());
+    let mut grid = Grid::of(array, place);
+    if grid.is_null() && is_packed {
+        let (values, tangents) = (value.map(X::slice, X::slice_mut), tangent.map(Exposed::slice, Exposed::slice_mut));
+        let made = items_behind(values, tangents, Ptr::EMPTY.start().run(shape[0] * shape[1]), walker);
+        return made.into_iter().for_each(|cells| Memory::provide::<X>(place, cells.cast(), 0));
+    }
+    let (first, len) = span(array);
+    if let Some(cells) = grid.is_null().then(|| walker.room::<Real<W::Mode>>(len)).flatten() {
+        assert!(!overlaps(array), "cotangent: the elements of an active view overlap; pass an owned copy of it");
+        Memory::provide::<X>(place, cells, first);
+        grid = Grid::of(array, place);
+    }
+    let value = if W::READS_VALUES { value } else { Side::Absent };
+    with_slice(value, |values| with_slice(tangent, |tangents| show(pointer(values), pointer(tangents), grid, walker)));
+}
+
+#[inline]
+fn show<F: Float, M: Mode>(values: Ptr<[F]>, tangents: Ptr<[F]>, grid: Grid<M>, walker: &mut impl Walker<Mode = M>) {
+    match grid.run() {
+        Some(cells) if cells.len() == 0 => {}
+        Some(cells) => walker.floats(Run { len: cells.len(), values, tangents, cells }),
+        None => grid.each(|index, cell| {
+            let (values, tangents) = (values.part(index, 1), tangents.part(index, 1));
+            walker.floats(Run { len: 1, values, tangents, cells: cell.run(1) });
+        }),
+    }
+}
+
+/// Implements `Differentiable` for types that are [`Exposed`], with the tangent and its zero. One that is `packed` is
+/// laid out as its floats, and as its tangent is.
+macro_rules! differentiable {
+    ($([$($generics:tt)*] $X:ty $(where [$($bounds:tt)*])? => $Tangent:ty, |$this:ident| $zero:expr
+       $(, packed $Float:ty: $is_packed:expr)?;)*) => {$(
+        impl<$($generics)*> Differentiable for $X $(where $($bounds)*)? {
+            type Tangent = $Tangent;
+            $(const AD_PACKING: Packing = if $is_packed { <$Float>::AD_PACKING } else { Packing::Loose };
+            const AD_IS_TANGENT: bool = true;)?
+
+            #[inline]
+            fn zero_tangent(&$this) -> $Tangent {
+                $zero
+            }
+
+            #[inline]
+            fn ad_walk<W: Walker>(value: Side<Self>, tangent: Side<$Tangent>, shadow: At<Self, W::Mode>, walker: &mut W) {
+                $crate::rules::foreign::dense::tangent::walk(value, tangent, shadow, walker);
+            }
+        }
+    )*};
+}

@@ -1,0 +1,178 @@
+//! Operations that make one float of many, and are given by their partials. Normalising is here for its length.
+
+use super::{Block, Formula, Reads, Shape, add_jet, k, scaled};
+use crate::runtime::scalar::rules::{damped, over, sqrt};
+use crate::runtime::scalar::{Jet, Num};
+
+pub trait Gradient: Clone {
+    const READS: Reads = Reads::All;
+
+    /// Shows `visit` the partial by each float of the operand `side`. Those that it leaves out are zero.
+    fn partials<J: Jet>(&self, side: usize, operands: &[Block<J>], result: Num<J>, visit: impl FnMut(usize, Num<J>));
+}
+
+impl<G: Gradient> Formula for G {
+    #[inline]
+    fn reads(&self) -> Reads {
+        G::READS
+    }
+
+    #[inline]
+    fn push<J: Jet>(&self, operands: &[Block<J>], _: Shape, result: &mut [Num<J>]) {
+        let value = k(result[0].value);
+        for (side, block) in operands.iter().enumerate() {
+            if !block.floats.iter().all(|float| float.jet.is_zero()) {
+                self.partials(side, operands, value, |index, partial| {
+                    add_jet(&mut result[0], scaled(block.floats[index], partial.value));
+                });
+            }
+        }
+    }
+
+    #[inline]
+    fn pull<J: Jet>(
+        &self,
+        side: usize,
+        operands: &[Block<J>],
+        result: Block<J>,
+        seeds: &[Num<J>],
+        slopes: &mut [Num<J>],
+    ) {
+        self.partials(side, operands, result.get(0), |index, partial| slopes[index] = damped(seeds[0], partial));
+    }
+}
+
+#[inline]
+fn total<J: Jet>(terms: impl Iterator<Item = Num<J>>) -> Num<J> {
+    terms.fold(Num::ZERO, |sum, term| sum + term)
+}
+
+#[inline]
+fn dot<J: Jet>(a: &[Num<J>], b: &[Num<J>]) -> Num<J> {
+    total(a.iter().zip(b).map(|(&a, &b)| a * b))
+}
+
+/// The floats of the operand `side`, less those of the other one if there are two.
+#[inline]
+fn offsets<J: Jet>(side: usize, operands: &[Block<J>]) -> impl Iterator<Item = (usize, Num<J>)> {
+    let other = operands.get(1 - side).copied();
+    let floats = operands[side].floats.iter().enumerate();
+    floats.map(move |(index, &float)| (index, other.map_or(float, |other| float - other.floats[index])))
+}
+
+/// Declares formulas by their partials, as an iterator of indices and floats.
+macro_rules! gradients {
+    ($side:ident, $operands:ident, $result:ident; $($(#[$doc:meta])* $Name:ident reads $reads:ident $partials:block)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        pub struct $Name;
+
+        #[allow(unused_variables)]
+        impl Gradient for $Name {
+            const READS: Reads = Reads::$reads;
+
+            #[inline]
+            fn partials<J: Jet>(&self, $side: usize, $operands: &[Block<J>], $result: Num<J>, mut visit: impl FnMut(usize, Num<J>)) {
+                $partials.for_each(|(index, partial)| visit(index, partial));
+            }
+        }
+    )*};
+}
+
+gradients! {
+    side, operands, result;
+    Dot reads Others {
+        operands[1 - side].floats.iter().copied().enumerate()
+    }
+    /// That of the operand, or of the difference of two.
+    SquaredLength reads All {
+        offsets(side, operands).map(|(index, offset)| (index, offset + offset))
+    }
+    /// The same for the length, whose slope at the origin is zero.
+    Length reads All {
+        offsets(side, operands).map(|(index, offset)| (index, if result.value == 0.0 { k(0.0) } else { offset / result }))
+    }
+    /// The least or the greatest float. Ties share equally, and a NaN that was passed over has no part.
+    Extreme reads All {
+        let floats = operands[0].floats.iter();
+        let share = 1.0 / floats.clone().filter(|float| float.value == result.value).count() as f64;
+        let counted = floats.enumerate().filter(|(_, float)| !float.value.is_nan() || result.value.is_nan());
+        counted.map(move |(index, float)| (index, k(if float.value == result.value { share } else { 0.0 })))
+    }
+    /// The angle between two vectors. It has slope zero where they are parallel, or one is zero.
+    Angle reads All {
+        let (own, other) = (operands[side].floats, operands[1 - side].floats);
+        let square = dot(own, own);
+        let along = over(dot(own, other), square);
+        let normal = own.iter().zip(other).map(move |(&own, &other)| other - along * own);
+        let divisor = sqrt(total(normal.clone().map(|float| float * float))) * sqrt(square);
+        normal.map(move |float| if divisor.value == 0.0 { k(0.0) } else { -float / divisor }).enumerate()
+    }
+}
+
+/// The variance of the first operand, or its root. The second is what is taken off the number of floats.
+#[derive(Clone, Copy)]
+pub struct Variance {
+    pub is_root: bool,
+}
+
+impl Gradient for Variance {
+    fn partials<J: Jet>(
+        &self,
+        side: usize,
+        operands: &[Block<J>],
+        result: Num<J>,
+        mut visit: impl FnMut(usize, Num<J>),
+    ) {
+        let (floats, count) = (operands[0].floats, k(operands[0].count() as f64));
+        let (freedom, mean) = (count - operands[1].get(0), total(floats.iter().copied()) / count);
+        if side == 1 {
+            visit(0, result / freedom * k(if self.is_root { 0.5 } else { 1.0 }));
+        } else if !self.is_root || result.value != 0.0 {
+            let divisor = freedom * if self.is_root { result } else { k(0.5) };
+            floats.iter().enumerate().for_each(|(index, &float)| visit(index, (float - mean) / divisor));
+        }
+    }
+}
+
+/// The first operand over its length. A result of zeros is a library's fallback, and a constant.
+#[derive(Clone, Copy)]
+pub struct Normalised;
+
+#[inline]
+fn is_fallback<J: Jet>(result: &[Num<J>]) -> bool {
+    result.iter().all(|float| float.value == 0.0)
+}
+
+impl Formula for Normalised {
+    #[inline]
+    fn reads(&self) -> Reads {
+        Reads::All
+    }
+
+    #[inline]
+    fn push<J: Jet>(&self, operands: &[Block<J>], _: Shape, result: &mut [Num<J>]) {
+        let floats = operands[0].floats;
+        if !is_fallback(result) {
+            let length = sqrt(dot(floats, floats));
+            result.iter_mut().zip(floats).for_each(|(unit, &float)| add_jet(unit, float / length));
+        }
+    }
+
+    #[inline]
+    fn pull<J: Jet>(
+        &self,
+        side: usize,
+        operands: &[Block<J>],
+        result: Block<J>,
+        seeds: &[Num<J>],
+        slopes: &mut [Num<J>],
+    ) {
+        if side == 0 && !is_fallback(result.floats) {
+            let (length, along) = (sqrt(dot(operands[0].floats, operands[0].floats)), dot(result.floats, seeds));
+            for ((slope, &seed), &unit) in slopes.iter_mut().zip(seeds).zip(result.floats) {
+                *slope = over(seed - unit * along, length);
+            }
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! The methods of matrices that compute.
+
+use super::prelude::*;
+use nalgebra::allocator::SameShapeAllocator;
+use nalgebra::{MatrixSum, OVector, RowOVector, Vector2, Vector3, Vector4};
+
+/// Methods that combine a matrix with another of the same shape.
+macro_rules! pairwise {
+    ($($name:ident $formula:block)*) => {
+        library! {
+            impl<T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>> Matrix<T, R, C, S> {
+                $(fn $name<P: Dim, Q: Dim, B: Storage<T, P, Q>>(&self, other: &Matrix<T, P, Q, B>) -> MatrixSum<T, R, C, P, Q>
+                where
+                    DefaultAllocator: SameShapeAllocator<R, C, P, Q>,
+                    ShapeConstraint: SameNumberOfRows<R, P> + SameNumberOfColumns<C, Q>,
+                $formula)*
+            }
+        }
+    };
+}
+
+pairwise! {
+    component_mul { bilinear(rules::Mul) }
+    component_div { curved(rules::Div) }
+    cross { Cross }
+}
+
+library! {
+    impl<T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>> Matrix<T, R, C, S> {
+        fn sum(&self) -> T { sum(|_| Some(0)) }
+        fn mean(&self) -> T { sum(|_| Some(0)).mean() }
+        fn min(&self) -> T { Extreme }
+        fn max(&self) -> T { Extreme }
+        fn norm(&self) -> T { Length }
+        fn magnitude(&self) -> T { Length }
+        fn norm_squared(&self) -> T { SquaredLength }
+        fn magnitude_squared(&self) -> T { SquaredLength }
+
+        fn row_sum(&self) -> RowOVector<T, C> where DefaultAllocator: Allocator<U1, C> { sum(|at| Some(at.column)) }
+        fn row_mean(&self) -> RowOVector<T, C> where DefaultAllocator: Allocator<U1, C> { sum(|at| Some(at.column)).mean() }
+        fn column_sum(&self) -> OVector<T, R> where DefaultAllocator: Allocator<R> { sum(|at| Some(at.row)) }
+        fn column_mean(&self) -> OVector<T, R> where DefaultAllocator: Allocator<R> { sum(|at| Some(at.row)).mean() }
+        fn transpose(&self) -> OMatrix<T, C, R> where DefaultAllocator: Allocator<C, R> { transposed() }
+
+        fn dot<P: Dim, Q: Dim, B: RawStorage<T, P, Q>>(&self, other: &Matrix<T, P, Q, B>) -> T
+        where ShapeConstraint: DimEq<R, P> + DimEq<C, Q> { Dot }
+
+        fn angle<P: Dim, Q: Dim, B: Storage<T, P, Q>>(&self, other: &Matrix<T, P, Q, B>) -> T
+        where ShapeConstraint: DimEq<R, P> + DimEq<C, Q> { Angle }
+
+        fn metric_distance<P: Dim, Q: Dim, B: Storage<T, P, Q>>(&self, other: &Matrix<T, P, Q, B>) -> T
+        where ShapeConstraint: SameNumberOfRows<R, P> + SameNumberOfColumns<C, Q> { Length }
+
+        fn perp<P: Dim, Q: Dim, B: RawStorage<T, P, Q>>(&self, other: &Matrix<T, P, Q, B>) -> T
+        where
+            ShapeConstraint: SameNumberOfRows<R, U2> + SameNumberOfColumns<C, U1>,
+            ShapeConstraint: SameNumberOfRows<P, U2> + SameNumberOfColumns<Q, U1>,
+        { Wedge }
+
+        fn tr_mul<P: Dim, Q: Dim, B: Storage<T, P, Q>>(&self, other: &Matrix<T, P, Q, B>) -> OMatrix<T, C, Q>
+        where
+            DefaultAllocator: Allocator<C, Q>, ShapeConstraint: SameNumberOfRows<R, P>,
+        { Product { is_transposed: true, ..PRODUCT } }
+    }
+
+    impl<T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>> Matrix<T, R, C, S> where DefaultAllocator: Allocator<R, C> {
+        fn clone_owned(&self) -> OMatrix<T, R, C> { joined() }
+        fn into_owned(self) -> OMatrix<T, R, C> { joined() }
+        fn abs(&self) -> OMatrix<T, R, C> { curved(rules::Abs) }
+        fn scale(&self, factor: T) -> OMatrix<T, R, C> { bilinear(rules::Mul) }
+        fn unscale(&self, divisor: T) -> OMatrix<T, R, C> { curved(rules::Div) }
+        fn add_scalar(&self, term: T) -> OMatrix<T, R, C> { linear(rules::Add) }
+        fn normalize(&self) -> OMatrix<T, R, C> { Normalised }
+        fn try_normalize(&self, least: T) -> Option<OMatrix<T, R, C>> { Normalised }
+        fn lower_triangle(&self) -> OMatrix<T, R, C> { Select(|at| (at.row >= at.column).then_some(at.index())) }
+        fn upper_triangle(&self) -> OMatrix<T, R, C> { Select(|at| (at.row <= at.column).then_some(at.index())) }
+    }
+
+    impl<T: Entry, R: Dim, C: Dim, S: StorageMut<T, R, C>> Matrix<T, R, C, S> {
+        fn fill(&mut self, value: T) { copy(1) }
+        fn scale_mut(&mut self, factor: T) { bilinear(rules::Mul) }
+
+        fn copy_from<P: Dim, Q: Dim, B: RawStorage<T, P, Q>>(&mut self, other: &Matrix<T, P, Q, B>)
+        where ShapeConstraint: SameNumberOfRows<R, P> + SameNumberOfColumns<C, Q> { copy(1) }
+    }
+
+    impl<T: Entry, D: Dim, S: Storage<T, D, D>> Matrix<T, D, D, S> {
+        fn trace(&self) -> T { sum(|at| at.diagonal().map(|_| 0)) }
+        fn diagonal(&self) -> OVector<T, D> where DefaultAllocator: Allocator<D> {
+            Select(|at| Some(at.row * (at.shape[0] + 1)))
+        }
+    }
+
+    impl<T: Entry, D: Dim, S: Storage<T, D>> Vector<T, D, S> {
+        fn lerp<B: Storage<T, D>>(&self, other: &Vector<T, D, B>, share: T) -> OVector<T, D>
+        where DefaultAllocator: Allocator<D> { curved(Lerp) }
+
+        // Where `b` is zero, the old contents are ignored, and may be NaN.
+        fn axpy<N: Dim, B: Storage<T, N>>(&mut self, a: T, x: &Vector<T, N, B>, b: T)
+        where
+            S: StorageMut<T, D>, ShapeConstraint: DimEq<D, N>,
+        { (bilinear(rules::Mul).of([1, 2]), bilinear(rules::Times).of([3, 0])) }
+    }
+
+    impl<T: Entry, S: Storage<T, U2>> Vector<T, U2, S> {
+        fn xy(&self) -> Vector2<T> { joined() }
+        fn to_homogeneous(&self) -> Vector3<T> { joined() }
+    }
+
+    impl<T: Entry, S: Storage<T, U3>> Vector<T, U3, S> {
+        fn xy(&self) -> Vector2<T> { joined() }
+        fn to_homogeneous(&self) -> Vector4<T> { joined() }
+        fn cross_matrix(&self) -> SMatrix<T, 3, 3> { CrossMatrix }
+    }
+
+    impl<T: Entry, S: Storage<T, Const<4>>> Vector<T, Const<4>, S> {
+        fn xy(&self) -> Vector2<T> { joined() }
+        fn xyz(&self) -> Vector3<T> { joined() }
+    }
+}
+
+closed! {
+    CrossMatrix[[x, y, z]; 3] => [Num::ZERO, z, -y, -z, Num::ZERO, x, y, -x, Num::ZERO];
+}
