@@ -7,6 +7,7 @@ mod define;
 
 mod arrays;
 mod cells;
+pub mod checkpoint;
 mod clone;
 #[macro_use]
 mod convert;
@@ -30,6 +31,7 @@ pub mod foreign;
 
 /// The traits that hold descriptors. Generated code imports them all.
 pub mod traits {
+    pub use super::checkpoint::{Local as _, Uncopied as _};
     pub use super::clone::{Clones as _, Owns as _};
     pub use super::collections::Entries as _;
     pub use super::convert::Conversions as _;

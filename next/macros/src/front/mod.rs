@@ -28,7 +28,11 @@ pub fn autodiff(arguments: TokenStream, tokens: TokenStream) -> TokenStream {
              `#[derive(Differentiable)]`",
         ));
     }
-    [expand(item, &options, &mut errors), errors.into_tokens()].into_iter().collect()
+    let mut expansion = expand(item, &options, &mut errors);
+    if crate::signature::rewrite::mentions(&tokens, "checkpoint") {
+        expansion = crate::syntax::remove_marks(expansion, &mut errors);
+    }
+    [expansion, errors.into_tokens()].into_iter().collect()
 }
 
 /// Puts parentheses around each `$fragment` of a `macro_rules!`, whose grouping rustc forgets when a macro returns it.

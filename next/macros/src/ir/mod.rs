@@ -8,6 +8,7 @@
 mod linear;
 mod plan;
 mod primal;
+mod replay;
 mod text;
 mod verify;
 mod walk;
@@ -17,6 +18,7 @@ pub use plan::{Early, Factor, Lanes, Proviso, Seed, Stream};
 pub use primal::{
     Arm, Atom, Call, Callee, Code, Expected, Extent, Int, Leaf, Origin, Place, Position, Receiver, Rhs, Source, Step,
 };
+pub use replay::{Keeping, Replayed};
 pub use verify::{Stage, verify};
 
 use proc_macro2::{Ident, Span};
@@ -295,6 +297,8 @@ pub struct Function {
     pub result: Var,
     pub body: Body,
     pub reverse: Body,
+    /// Set if it is an iteration of a checkpointed loop, which captures copies.
+    pub replays: Option<Vec<Replayed>>,
 }
 
 /// A function, and the tables that it and its closures share.

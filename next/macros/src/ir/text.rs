@@ -210,7 +210,7 @@ impl Text<'_> {
     }
 
     fn function(&self, function: &Function) -> String {
-        let Function { label, parameters, result, body, reverse } = function;
+        let Function { label, parameters, result, body, reverse, .. } = function;
         let (parameters, result) = (self.vars(parameters.iter().copied()), self.var(*result));
         let reverse =
             if reverse.statements.is_empty() { String::new() } else { format!(" reverse {}", self.body(reverse)) };

@@ -5,20 +5,20 @@ use crate::ir::{Class, Code, Datum, Flag, Function, Label, Linear, Loop, Rhs, St
 use crate::names;
 
 /// The pieces that a function and a closure share.
-struct Parts {
+pub(super) struct Parts {
     /// Declares the flags and the witnesses of the frames.
-    prologue: Code,
-    cells: Vec<proc_macro2::Ident>,
-    zeros: Vec<Code>,
-    frame: Vec<proc_macro2::Ident>,
-    reserve: Code,
-    locate: Code,
+    pub prologue: Code,
+    pub cells: Vec<proc_macro2::Ident>,
+    pub zeros: Vec<Code>,
+    pub frame: Vec<proc_macro2::Ident>,
+    pub reserve: Code,
+    pub locate: Code,
     /// Ties the exported flags to their variables.
-    exports: Code,
-    forward: Code,
-    reverse: Code,
-    leave: Code,
-    release: Code,
+    pub exports: Code,
+    pub forward: Code,
+    pub reverse: Code,
+    pub leave: Code,
+    pub release: Code,
 }
 
 impl Printer<'_> {
@@ -31,7 +31,7 @@ impl Printer<'_> {
             .collect()
     }
 
-    fn parts(&mut self, function: &Function) -> Parts {
+    pub(super) fn parts(&mut self, function: &Function) -> Parts {
         let outer = (self.function, std::mem::take(&mut self.enclosing));
         self.function = function.label;
         let (tables, tape, mode) = (self.tables, tape(), mode());
@@ -152,7 +152,7 @@ impl Printer<'_> {
         let empty = frame.iter().map(|_| quote!(__rt::memory::Slot::empty()));
         quote! {
             use #krate::{constant as __constant, rules::traits::*, runtime::call::fallbacks::*};
-            use #krate::runtime as __rt;
+            use #krate::{rules::checkpoint as __checkpoint, runtime as __rt};
             #lookups
             #known_seed
             #branch

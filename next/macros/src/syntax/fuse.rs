@@ -7,9 +7,9 @@
 //!
 //! Each rewrite is marked, and is put back wherever it turns out to touch no active value.
 
-use super::Source;
 use super::forms::{self, bare};
 use super::types::{Ty, first_argument};
+use super::{Source, checkpoint};
 use crate::{intrinsics, names};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -181,6 +181,9 @@ impl Fuser<'_> {
     }
 
     fn rewrite(&mut self, expr: &Expr, expected: Option<&Type>, arity: Option<usize>) -> Option<TokenStream> {
+        if let Some(rewritten) = self.checkpointed(expr) {
+            return Some(rewritten);
+        }
         match expr {
             Expr::ForLoop(each) if forms::pseudo_call(&each.expr, "sources").is_none() => {
                 as_method(&each.expr, &[STAGES, &["zip"]].concat())?;
@@ -232,6 +235,20 @@ impl Fuser<'_> {
             }
             _ => None,
         }
+    }
+
+    /// A chain is fused first, and the attribute goes to the loop over its sources.
+    fn checkpointed(&mut self, expr: &Expr) -> Option<TokenStream> {
+        let mut repeated = matches!(expr, Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_)).then(|| expr.clone())?;
+        let mark = checkpoint::unmark(&mut repeated)?;
+        if let Some(fused) = self.rewrite(&repeated, None, None) {
+            let mut block: syn::Block = syn::parse2(fused).ok()?;
+            let last = block.stmts.pop();
+            let before = &block.stmts;
+            return Some(quote!({ #(#before)* #mark #last }));
+        }
+        let locals: Vec<Ident> = self.locals.iter().map(|(name, _)| name.clone()).collect();
+        checkpoint::rewrite(&repeated, &mark, &locals, &mut || self.name("kept"))
     }
 
     fn consumer(&mut self, call: &ExprMethodCall, expected: Option<&Type>) -> Option<TokenStream> {

@@ -6,11 +6,13 @@
 //! | Step | Job |
 //! |---|---|
 //! | `fuse` | Writes common iterator chains as loops, and remembers the originals |
+//! | `checkpoint` | Writes one iteration of a marked loop apart, for the runtime to repeat |
 //! | `scopes` | Finds the declaration of each variable, and what syntax shows of its type |
 //! | `taint` | Finds the variables that may be active, and from which statement on |
 //! | `opaque` | Proves that code which stays as written does not touch a derivative |
 //! | `lower` | Builds the IR |
 
+mod checkpoint;
 mod forms;
 mod fuse;
 mod literals;
@@ -20,6 +22,7 @@ mod scopes;
 mod taint;
 mod types;
 
+pub use checkpoint::remove_marks;
 pub use lower::argument;
 pub use types::{first_argument, holds_no_float, is_float, is_read_only};
 

@@ -12,7 +12,7 @@ pub use arithmetic::{
     Guard, Scalar, UNREAD, empty_product, empty_sum, exponent, float, num, seed, sow, tangent, tangent_without, terms,
     unread_num, widen,
 };
-pub use exits::{Try, branch, from_residual};
+pub use exits::{FromResidual, Try, branch, from_residual};
 pub use lanes::{Stream, rising_strips, strip_of, strips};
 pub use phase::{Given, Joint, absent, backwards, fresh, given, given_if, pop, pull, push, resume, supplied};
 pub use proofs::{decides, empty_vec, error, inspect, plain, plain_items, returns_loan, thaw};

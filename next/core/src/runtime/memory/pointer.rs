@@ -43,6 +43,13 @@ impl<S: ?Sized> Ptr<S> {
         self.0
     }
 
+    /// Shows the shadow to `read`.
+    #[inline]
+    pub fn inspect<R>(self, read: impl FnOnce(&S) -> R) -> Option<R> {
+        // SAFETY: as in `update`.
+        unsafe { self.0.as_ref() }.map(read)
+    }
+
     /// Lends the shadow to `change`, which must not reach it by another pointer.
     #[inline]
     pub fn update<R>(self, change: impl FnOnce(&mut S) -> R) -> Option<R> {

@@ -43,6 +43,9 @@ impl Lower<'_> {
     }
 
     pub(super) fn function_call(&mut self, expr: &Expr, call: &ExprCall, expected: &Expected) -> Atom {
+        if let Some(count) = self.checkpoint(expr) {
+            return count;
+        }
         let (arguments, span, class) =
             (call.args.iter().collect::<Vec<_>>(), call.func.span(), self.facts.ty(expr).class());
         let by_value = |this: &mut Self| {

@@ -10,6 +10,7 @@ mod loops;
 mod origins;
 mod pattern;
 mod place;
+mod replay;
 mod sources;
 mod statement;
 
@@ -134,7 +135,7 @@ impl Lower<'_> {
             this.yielded(Some(result), value)
         });
         self.origins.loops = outer_loops;
-        Function { label: self.function.label, parameters: vars, result, body, reverse: Body::default() }
+        Function { label: self.function.label, parameters: vars, result, body, reverse: Body::default(), replays: None }
     }
 
     fn push(&mut self, statement: Stmt) {

@@ -100,18 +100,15 @@ impl Lower<'_> {
                     .then(|| self.stable(&call.receiver))?
                     .filter(|_| call.method != "to_vec")
             }
-            Expr::Path(_) => {
-                let id = self.own_variable(expr)?;
-                let binding = &self.facts.scopes[id];
-                let is_shared = matches!(binding.ty, Ty::Ref(false, _)) && !binding.is_mutable;
-                binding
-                    .parameter
-                    .filter(|_| is_shared)
-                    .map(Flag::Stable)
-                    .or_else(|| self.origins.stable.get(&id).cloned())
-            }
+            Expr::Path(_) => self.stable_variable(self.own_variable(expr)?),
             other => self.stable(forms::parent(other)?),
         }
+    }
+
+    pub(super) fn stable_variable(&self, id: Id) -> Option<Flag> {
+        let binding = &self.facts.scopes[id];
+        let is_shared = matches!(binding.ty, Ty::Ref(false, _)) && !binding.is_mutable;
+        binding.parameter.filter(|_| is_shared).map(Flag::Stable).or_else(|| self.origins.stable.get(&id).cloned())
     }
 
     /// The same for an argument or a receiver, which the callee may be given a reference to.

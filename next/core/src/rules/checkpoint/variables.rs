@@ -1,0 +1,325 @@
+//! The variables of a checkpointed loop, each with a copy that its iterations are run again on.
+
+use crate::runtime::flag::{Flag, Inert, Yes};
+use crate::runtime::memory::{Ptr, Seen, Tape, seen};
+use crate::runtime::mode::Mode;
+use crate::runtime::shadow::{Binding, Real, Shadow, load};
+use crate::runtime::witness::Witness;
+use crate::tangent::Target;
+use crate::tangent::transfer::{Build, each_run, each_value};
+use crate::tangent::walk::Side;
+use core::any::Any;
+use core::borrow::{Borrow, BorrowMut};
+use core::panic::RefUnwindSafe;
+use std::rc::Rc;
+
+pub type Cells<M> = Vec<Ptr<[Real<M>]>>;
+
+/// Adds a float to a hash of those before it.
+#[inline]
+pub fn mix(hash: u64, float: f64) -> u64 {
+    hash.rotate_left(23).wrapping_add(float.to_bits())
+}
+
+/// The shadow of a reference to a `T`.
+#[diagnostic::on_unimplemented(
+    message = "a checkpointed loop cannot use an active `{T}`",
+    note = "a closure or an iterator cannot be run again; make it inside the loop"
+)]
+pub trait Reference<M: Mode, T: ?Sized>: Shadow {
+    /// The pointer to the shadow of the `T`.
+    type Pointer;
+
+    fn pointer(self) -> Self::Pointer;
+
+    /// Lists the cells of the floats. With a tape, it first makes those that are missing.
+    fn list(&mut self, _value: &T, _tape: Option<&mut Tape<M>>, _cells: &mut Cells<M>) {}
+
+    /// Gives the target's shadow the shape that the value has now. It records steps.
+    fn renew(self, _value: &T, _tape: &mut Tape<M>) {}
+
+    fn hash(_value: &T, hash: u64) -> u64 {
+        hash
+    }
+}
+
+impl<M: Mode, T: ?Sized> Reference<M, T> for Inert {
+    type Pointer = Ptr<Inert>;
+
+    fn pointer(self) -> Ptr<Inert> {
+        Ptr::NULL
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<M: Mode, T: Target<Borrowed<M> = Self> + ?Sized, S: ?Sized> Reference<M, T> for Ptr<S>
+where
+    Self: Shadow,
+{
+    type Pointer = Self;
+
+    fn pointer(self) -> Self {
+        self
+    }
+
+    fn list(&mut self, value: &T, tape: Option<&mut Tape<M>>, cells: &mut Cells<M>) {
+        let (value, mut walker) = (Side::Read(value), each_run(|run| cells.push(run)));
+        match tape {
+            Some(tape) => T::walk_borrowed(value, Side::Absent, Ptr::to(self), &mut Build::new(tape, walker)),
+            None => T::walk_borrowed(value, Side::Absent, Ptr::to(self), &mut walker),
+        }
+    }
+
+    fn renew(mut self, value: &T, tape: &mut Tape<M>) {
+        T::renew(tape, value, Ptr::to(&mut self));
+    }
+
+    fn hash(value: &T, mut hash: u64) -> u64 {
+        T::ad_walk(Side::Read(value), Side::Absent, Ptr::NULL, &mut each_value(|float, _| hash = mix(hash, float)));
+        hash
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a checkpointed loop keeps copies of its variables, and `{Self}` cannot be copied",
+    note = "derive `Clone` for it. If it is a `&mut`, write its type on the `let` that declares it"
+)]
+pub trait Copyable: ToOwned<Owned: BorrowMut<Self> + Clone + 'static> {
+    fn restore(&mut self, copy: &Self);
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Clone + 'static> Copyable for T {
+    fn restore(&mut self, copy: &T) {
+        self.clone_from(copy);
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Clone + 'static> Copyable for [T] {
+    fn restore(&mut self, copy: &[T]) {
+        self.clone_from_slice(copy);
+    }
+}
+
+/// What the schedule does with each variable.
+pub trait Variable<M: Mode> {
+    /// Whether the loop may change it.
+    fn is_carried(&self) -> bool;
+
+    /// Makes the copy from the variable. It `lasts` if it must outlive the variable's scope.
+    fn copy(&mut self, lasts: bool);
+
+    /// Gives the copy a shadow of zeros, and lists its cells.
+    fn shade(&mut self, tape: &mut Tape<M>, cells: &mut Cells<M>);
+
+    /// Lists the cells of the variable itself.
+    fn list(&mut self, cells: &mut Cells<M>);
+
+    /// The rest is only for one that is carried.
+    fn as_carried(&mut self) -> Option<&mut dyn Carried<M>> {
+        None
+    }
+}
+
+pub trait Carried<M: Mode> {
+    fn snapshot(&self) -> Rc<dyn Any>;
+    fn resume(&mut self, snapshot: &dyn Any);
+    fn hash(&self, hash: u64) -> u64;
+    /// Lists the cells that the copy has now.
+    fn list_copy(&mut self, cells: &mut Cells<M>);
+    /// Gives the variable the copy's value, and lists its new cells. It records steps.
+    fn write_back(&mut self, tape: &mut Tape<M>, cells: &mut Cells<M>);
+}
+
+/// A variable that owns its value, or a `&mut`.
+pub struct Owner<T: Copyable + ?Sized, D> {
+    original: (Ptr<T>, D),
+    value: Option<T::Owned>,
+    pub shadow: D,
+    is_carried: bool,
+}
+
+pub fn carried<T: Copyable + ?Sized, D: Shadow>(value: &mut T, shadow: D) -> Owner<T, D> {
+    Owner { original: (Ptr::to(value), shadow), value: None, shadow: D::ZERO, is_carried: true }
+}
+
+const PRESENT: &str = "an iteration that ends puts its variables back";
+
+impl<T: Copyable + ?Sized, D> Owner<T, D> {
+    pub fn take(&mut self) -> T::Owned {
+        self.value.take().expect(PRESENT)
+    }
+
+    pub fn put(&mut self, value: T::Owned) {
+        self.value = Some(value);
+    }
+
+    pub fn pointer<M: Mode>(&self, _: Witness<M>) -> D::Pointer
+    where
+        D: Reference<M, T>,
+    {
+        self.shadow.pointer()
+    }
+
+    pub fn lend(&mut self) -> &mut T {
+        self.value.as_mut().expect(PRESENT).borrow_mut()
+    }
+
+    fn parts(&mut self) -> (&T, &mut D) {
+        (self.value.as_ref().expect(PRESENT).borrow(), &mut self.shadow)
+    }
+}
+
+impl<M: Mode, T: Copyable + ?Sized, D: Reference<M, T>> Variable<M> for Owner<T, D> {
+    fn is_carried(&self) -> bool {
+        self.is_carried
+    }
+
+    fn copy(&mut self, _: bool) {
+        self.value = self.original.0.inspect(T::to_owned);
+    }
+
+    fn shade(&mut self, tape: &mut Tape<M>, cells: &mut Cells<M>) {
+        let (value, shadow) = self.parts();
+        *shadow = D::ZERO;
+        shadow.list(value, Some(tape), cells);
+    }
+
+    fn list(&mut self, cells: &mut Cells<M>) {
+        let (value, mut shadow) = self.original;
+        value.inspect(|value| shadow.list(value, None, cells));
+    }
+
+    fn as_carried(&mut self) -> Option<&mut dyn Carried<M>> {
+        if self.is_carried { Some(self) } else { None }
+    }
+}
+
+impl<M: Mode, T: Copyable + ?Sized, D: Reference<M, T>> Carried<M> for Owner<T, D> {
+    fn snapshot(&self) -> Rc<dyn Any> {
+        Rc::new(self.value.clone())
+    }
+
+    fn resume(&mut self, snapshot: &dyn Any) {
+        self.value.clone_from(snapshot.downcast_ref().expect("a snapshot has its variable's type"));
+    }
+
+    fn hash(&self, hash: u64) -> u64 {
+        self.value.as_ref().map_or(hash, |value| D::hash(value.borrow(), hash))
+    }
+
+    fn list_copy(&mut self, cells: &mut Cells<M>) {
+        let (value, shadow) = self.parts();
+        shadow.list(value, None, cells);
+    }
+
+    fn write_back(&mut self, tape: &mut Tape<M>, cells: &mut Cells<M>) {
+        let (original, mut shadow) = self.original;
+        original.update(|original| {
+            original.restore(self.parts().0);
+            shadow.renew(original, tape);
+            shadow.list(original, Some(tape), cells);
+        });
+    }
+}
+
+/// A shared reference. Its target is copied, as an `O`, only if it may be gone before the reverse sweep.
+pub struct Viewer<T: ?Sized, O, D> {
+    original: (Seen<T>, D),
+    is_stable: bool,
+    copier: Option<fn(&T) -> O>,
+    value: Option<O>,
+    shadow: D,
+}
+
+impl<T: ?Sized, O: Borrow<T>, D: Shadow> Viewer<T, O, D> {
+    fn new<Stable: Flag>(value: &T, shadow: D, copier: Option<fn(&T) -> O>) -> Self {
+        Viewer { original: (seen(value), shadow), is_stable: Stable::SET, copier, value: None, shadow: D::ZERO }
+    }
+
+    pub fn pointer<M>(&mut self, _: Witness<M>) -> Ptr<D> {
+        Ptr::to(&mut self.shadow)
+    }
+
+    pub fn put(&self, _: &T) {}
+
+    pub fn take(&self) -> &T {
+        self.value.as_ref().map_or_else(|| self.original.0.get(), O::borrow)
+    }
+}
+
+impl<M: Mode, T: ?Sized, O: Borrow<T>, D: Reference<M, T>> Variable<M> for Viewer<T, O, D> {
+    fn is_carried(&self) -> bool {
+        false
+    }
+
+    fn copy(&mut self, lasts: bool) {
+        if lasts && !self.is_stable {
+            let copier = self.copier.unwrap_or_else(|| {
+                let name = core::any::type_name::<T>();
+                panic!("cotangent: a checkpointed loop reads a `{name}` that may be gone before it runs again; derive `Clone` for it")
+            });
+            self.value = Some(copier(self.original.0.get()));
+        }
+    }
+
+    fn shade(&mut self, tape: &mut Tape<M>, cells: &mut Cells<M>) {
+        let mut shadow = D::ZERO;
+        shadow.list(self.take(), Some(tape), cells);
+        self.shadow = shadow;
+    }
+
+    fn list(&mut self, cells: &mut Cells<M>) {
+        self.original.1.list(self.original.0.get(), None, cells);
+    }
+}
+
+// Method lookup chooses how a variable that the loop only reads is kept: by the first of these three that fits.
+impl<T: ToOwned<Owned: 'static> + ?Sized> Witness<&T> {
+    pub fn fixed<Stable: Flag, D: Shadow>(self, _: Stable, value: &&T, place: Ptr<D>) -> Viewer<T, T::Owned, D> {
+        Viewer::new::<Stable>(value, load(place), Some(T::to_owned))
+    }
+}
+
+pub trait Uncopied<T: ?Sized>: Sized {
+    fn fixed<Stable: Flag, D: Shadow>(self, _: Stable, value: &&T, place: Ptr<D>) -> Viewer<T, Box<T>, D> {
+        Viewer::new::<Stable>(value, load(place), None)
+    }
+}
+
+impl<T: ?Sized> Uncopied<T> for Witness<&T> {}
+
+pub trait Local<T> {
+    /// What the loop did to a cell in the copy would be lost, so the type must have none.
+    fn fixed<Stable, S>(&self, _: Stable, value: &T, place: Ptr<S>) -> Owner<T, <Yes as Binding<S>>::Shadow>
+    where
+        T: Copyable + RefUnwindSafe,
+        Yes: Binding<S>,
+    {
+        Owner {
+            original: (Ptr::to_shared(value), Yes::bind(place)),
+            value: None,
+            shadow: Shadow::ZERO,
+            is_carried: false,
+        }
+    }
+}
+
+impl<T> Local<T> for Witness<T> {}
+
+/// A list of variables, as nested pairs.
+pub trait Variables<M: Mode> {
+    fn each(&mut self, visit: &mut dyn FnMut(&mut dyn Variable<M>));
+}
+
+impl<M: Mode> Variables<M> for () {
+    fn each(&mut self, _: &mut dyn FnMut(&mut dyn Variable<M>)) {}
+}
+
+impl<M: Mode, First: Variable<M>, Rest: Variables<M>> Variables<M> for (First, Rest) {
+    fn each(&mut self, visit: &mut dyn FnMut(&mut dyn Variable<M>)) {
+        visit(&mut self.0);
+        self.1.each(visit);
+    }
+}

@@ -1,0 +1,206 @@
+//! Writes a loop that has `#[checkpoint]` as one iteration of it, and then the loop for the iterations that are left.
+//!
+//! ```text
+//! #[checkpoint(n)] for p in items { body }
+//! { let done = __checkpoint(n, { for p in items.skip(__index).take(1) { body } }); for p in items.skip(done) { body } }
+//! ```
+
+use super::forms::{self, bare};
+use super::fuse;
+use crate::errors::Errors;
+use crate::names;
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::visit::Visit;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Attribute, Expr, parse_quote};
+
+fn is_mark(attribute: &Attribute) -> bool {
+    attribute.path().is_ident("checkpoint")
+}
+
+/// Takes the attribute off a loop.
+pub fn unmark(expr: &mut Expr) -> Option<Attribute> {
+    let (Expr::ForLoop(syn::ExprForLoop { attrs, .. })
+    | Expr::While(syn::ExprWhile { attrs, .. })
+    | Expr::Loop(syn::ExprLoop { attrs, .. })) = expr
+    else {
+        return None;
+    };
+    attrs.iter().position(is_mark).map(|index| attrs.remove(index))
+}
+
+/// The number of snapshots, if the attribute gives one.
+fn budget(mark: &Attribute) -> syn::Result<Option<Expr>> {
+    if matches!(mark.meta, syn::Meta::Path(_)) {
+        return Ok(None);
+    }
+    match mark.parse_args()? {
+        Expr::Assign(option) if forms::as_path(&option.left).is_some_and(|name| name.path.is_ident("snapshots")) => {
+            Ok(Some(*option.right))
+        }
+        Expr::Assign(option) => {
+            Err(syn::Error::new_spanned(option.left, "the only option of `#[checkpoint]` is `snapshots = n`"))
+        }
+        budget => Ok(Some(budget)),
+    }
+}
+
+/// The tokens of items without the attribute, which rustc does not know. It reports those that are misplaced.
+pub fn remove_marks(items: TokenStream, errors: &mut Errors) -> TokenStream {
+    struct Remove<'a>(&'a mut Errors, usize);
+    impl VisitMut for Remove<'_> {
+        fn visit_expr_mut(&mut self, expr: &mut Expr) {
+            let (mark, is_closure) = (unmark(expr), usize::from(matches!(expr, Expr::Closure(_))));
+            self.1 += is_closure;
+            visit_mut::visit_expr_mut(self, expr);
+            self.1 -= is_closure;
+            match mark.map(|mark| (budget(&mark), mark)) {
+                Some((Err(error), _)) => self.0.push(error),
+                Some((_, mark)) if self.1 > 0 => self.0.at(mark.path(), IN_A_CLOSURE),
+                // A variable that only the budget names is used.
+                Some((Ok(Some(budget)), _)) => *expr = parse_quote!({ let _ = || { let _: usize = #budget; }; #expr }),
+                _ => {}
+            }
+        }
+
+        fn visit_attributes_mut(&mut self, attributes: &mut Vec<Attribute>) {
+            for mark in attributes.extract_if(.., |attribute| is_mark(attribute)) {
+                self.0.at(mark.meta, "`#[checkpoint]` goes on a `for`, `while` or `loop`; move it to the loop");
+            }
+        }
+    }
+    let Ok(mut file) = syn::parse2::<syn::File>(items.clone()) else { return items };
+    Remove(errors, 0).visit_file_mut(&mut file);
+    file.into_token_stream()
+}
+
+pub const IN_A_CLOSURE: &str = "a loop in a closure cannot be checkpointed; move it to an #[autodiff] function";
+
+/// Makes each way out of a loop's body a `return`, and drops the value that it would have given.
+struct Stop {
+    own: Option<Ident>,
+    loops: usize,
+    labels: Vec<Ident>,
+}
+
+fn stop() -> Expr {
+    parse_quote!(return __checkpoint::Ended(false))
+}
+
+impl VisitMut for Stop {
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let is_outer = |label: &syn::Lifetime| !self.labels.contains(&label.ident);
+        let (label, is_loop) = match &*expr {
+            Expr::Closure(_) | Expr::Async(_) | Expr::Const(_) => return,
+            Expr::Return(_) => return *expr = stop(),
+            Expr::Break(exit) if exit.label.as_ref().map_or(self.loops == 0, is_outer) => return *expr = stop(),
+            Expr::Continue(syn::ExprContinue { label: Some(label), .. })
+                if is_outer(label) && Some(&label.ident) != self.own.as_ref() =>
+            {
+                return *expr = stop();
+            }
+            Expr::Block(block) => (block.label.as_ref(), false),
+            Expr::Loop(syn::ExprLoop { label, .. })
+            | Expr::While(syn::ExprWhile { label, .. })
+            | Expr::ForLoop(syn::ExprForLoop { label, .. }) => (label.as_ref(), true),
+            _ => (None, false),
+        };
+        let outer = (self.loops, self.labels.len());
+        self.loops += usize::from(is_loop);
+        self.labels.extend(label.map(|label| label.name.ident.clone()));
+        visit_mut::visit_expr_mut(self, expr);
+        self.loops = outer.0;
+        self.labels.truncate(outer.1);
+    }
+}
+
+/// The `locals` from outside a loop that its macros name in a format string, where name resolution does not look.
+fn formatted(repeated: &Expr, locals: &[Ident]) -> Vec<Ident> {
+    #[derive(Default)]
+    struct Search(String, Vec<Ident>);
+    impl Visit<'_> for Search {
+        fn visit_macro(&mut self, call: &syn::Macro) {
+            self.0.extend(
+                call.tokens
+                    .clone()
+                    .into_iter()
+                    .filter(|it| matches!(it, TokenTree::Literal(_)))
+                    .map(|it| it.to_string()),
+            );
+        }
+
+        fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
+            self.1.push(pattern.ident.clone());
+        }
+    }
+    let mut search = Search::default();
+    search.visit_expr(repeated);
+    let is_named =
+        |name: &&Ident| [format!("{{{name}}}"), format!("{{{name}:")].iter().any(|text| search.0.contains(text));
+    locals.iter().filter(is_named).filter(|name| !search.1.contains(name)).cloned().collect()
+}
+
+/// A source that can be evaluated again. The ends of a range are evaluated once, by the statements that go to `before`.
+fn repeatable(source: &Expr, before: &mut TokenStream, name: &mut dyn FnMut() -> Ident) -> TokenStream {
+    match bare(source) {
+        Expr::Range(range) => {
+            let mut range = range.clone();
+            for end in range.start.iter_mut().chain(&mut range.end).filter(|end| !matches!(bare(end), Expr::Lit(_))) {
+                let copy = name();
+                before.extend(quote!(let #copy = #end;));
+                **end = parse_quote!(#copy);
+            }
+            quote!((#range))
+        }
+        Expr::MethodCall(_) if forms::is_chain(source) => quote!((#source)),
+        _ => quote_spanned!(names::reported_at(source.span())=> (#source).into_iter()),
+    }
+}
+
+pub fn rewrite(
+    repeated: &Expr,
+    mark: &Attribute,
+    locals: &[Ident],
+    name: &mut dyn FnMut() -> Ident,
+) -> Option<TokenStream> {
+    let span = names::reported_at(mark.span());
+    let ([index, sources], call, done, ran) =
+        (["index", "sources"].map(names::local), Ident::new("__checkpoint", span), name(), name());
+    let budget =
+        budget(mark).ok()?.map_or(quote!(0_usize), |budget| quote_spanned!(span=> __checkpoint::budget(#budget)));
+    let (Expr::ForLoop(syn::ExprForLoop { label, body, .. })
+    | Expr::While(syn::ExprWhile { label, body, .. })
+    | Expr::Loop(syn::ExprLoop { label, body, .. })) = repeated
+    else {
+        return None;
+    };
+    let (mut stopping, mut replayed, stop) =
+        (Stop { own: label.as_ref().map(|it| it.name.ident.clone()), loops: 0, labels: vec![] }, body.clone(), stop());
+    stopping.visit_block_mut(&mut replayed);
+    let mut before = TokenStream::new();
+    let (once, rest) = match repeated {
+        Expr::ForLoop(each) => {
+            let parts = fuse::sources(each)
+                .into_iter()
+                .map(|(pattern, source)| (pattern, repeatable(source, &mut before, name)));
+            let (patterns, items): (Vec<_>, Vec<_>) = parts.unzip();
+            let head = quote!(#label for (#(#patterns,)*) in #sources);
+            (
+                quote!(let mut #ran = false; #head(#(#items.skip(#index).take(1)),*) { #ran = true; #replayed } if !#ran { #stop }),
+                quote!(#head(#(#items.skip(#done)),*) #body),
+            )
+        }
+        Expr::While(syn::ExprWhile { cond, .. }) => {
+            let mut condition = cond.clone();
+            stopping.visit_expr_mut(&mut condition);
+            (quote!(#label for _ in 0..1 { if #condition #replayed else { #stop } }), quote!(#repeated))
+        }
+        _ => (quote!(#label for _ in 0..1 #replayed), quote!(#repeated)),
+    };
+    let formatted = formatted(repeated, locals);
+    Some(quote!({ #before let #done = #call(#budget, { #(let _ = &#formatted;)* #once; }); #rest }))
+}
