@@ -1,12 +1,14 @@
 //! The names that the code of the derives, the companions and the rules uses.
 
 pub use crate::api::closure::{Lifts, Names, closure, lift};
+pub use crate::api::nested::{InnerForward, InnerReverse, holding, nested_closure};
 pub use crate::api::roles::{Fixed, Lent, Shared, Value};
 pub use crate::api::rules::closures::{ForwardFn, ReverseFn};
 pub use crate::api::rules::{self, closures::Ticket};
-pub use crate::api::signature::{AllConst, Elided, Exact, ReturnsBorrow, Takes, TakesClosure};
+pub use crate::api::signature::{AllConst, Elided, Exact, ReturnsBorrow, Spelt, Takes, TakesClosure};
 pub use crate::api::{Caller, Closure, Companion, Explained, Name, Repeatable, Second, Variant, Wide};
 pub use crate::numerics::differences::check;
+pub use crate::rules::references::Refers;
 pub use crate::runtime::call::{Collection, Held, Parcels};
 pub use crate::runtime::flag::{Flag, Inert, No, Or, Yes};
 pub use crate::runtime::memory::{Ptr, Tape};
@@ -16,6 +18,7 @@ pub use crate::runtime::shadow::{
     AlwaysVarying, Field, Pointee, Real, Shadow, ShadowOf, Shadowed, Varying, Visit, ZeroOf, fingerprints,
 };
 pub use crate::runtime::witness::{Witness, witness};
+pub use crate::solvers::quad::integrate;
 pub use crate::tangent::derived::*;
 pub use crate::tangent::floats::{AlwaysFloat, FloatIn};
 pub use crate::tangent::transfer::each_value;
@@ -26,5 +29,5 @@ pub use crate::{
     __second_order as second_order,
 };
 pub use core::marker::PhantomData;
-pub use cotangent_macros::differentiable;
+pub use cotangent_macros::{__nested_differentiable, differentiable};
 pub use std::vec::Vec;

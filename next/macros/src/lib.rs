@@ -128,3 +128,9 @@ pub fn differentiable(input: TokenStream) -> TokenStream {
 pub fn library(input: TokenStream) -> TokenStream {
     guarded(|| library::expand(input.into()))
 }
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn __nested_differentiable(input: TokenStream) -> TokenStream {
+    guarded(|| companion::closure::nested(input.into()))
+}

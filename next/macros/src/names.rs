@@ -45,6 +45,12 @@ pub fn std_descriptor(name: &Ident) -> Ident {
 /// What `self` is called in a variant, which takes it as an ordinary argument.
 pub const SELF: &str = "__self";
 
+/// The attribute on a parameter that stands for a capture of a `differentiable!`.
+pub const CAPTURED: &str = "__captured";
+
+/// The macro that stands for a `differentiable!` inside a variant.
+pub const NESTED: &str = "__nested_differentiable";
+
 /// The type of zero size that holds the variant of the free function `name`.
 pub fn marker(name: &Ident) -> Ident {
     format_ident!("__cotangent_{}", name)

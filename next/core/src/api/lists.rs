@@ -11,6 +11,16 @@ pub trait Nest {
     fn from_list(list: Self::List) -> Self;
 }
 
+/// A list, and the tuple that it is made from.
+pub trait Flatten {
+    type Flat;
+
+    fn flatten(self) -> Self::Flat;
+    fn unflatten(tuple: Self::Flat) -> Self;
+}
+
+pub type Flat<L> = <L as Flatten>::Flat;
+
 /// A list, as users see it: `()` for none, the item itself for one, and else a tuple.
 pub trait Bundle {
     type Bundle;
@@ -44,6 +54,18 @@ macro_rules! tuple {
             #[inline]
             fn from_list(list!($($T)*): Self::List) -> Self {
                 ($($T,)*)
+            }
+        }
+
+        impl<$($T),*> Flatten for list!($($T)*) {
+            type Flat = ($($T,)*);
+
+            fn flatten(self) -> Self::Flat {
+                Nest::from_list(self)
+            }
+
+            fn unflatten(tuple: Self::Flat) -> Self {
+                tuple.into_list()
             }
         }
 

@@ -8,6 +8,7 @@ pub mod closure;
 mod entries;
 mod lists;
 mod matrices;
+pub mod nested;
 mod repeat;
 pub mod roles;
 pub mod rules;

@@ -20,6 +20,18 @@ macro_rules! tuple {
 
 for_tuples!(tuple);
 
+/// A `fn(&()) -> *const T`, in which elision gives the lifetimes that `T` hides.
+pub trait Spells<'a> {
+    type Type: ?Sized;
+}
+
+impl<'a, T: ?Sized, F: FnOnce(&'a ()) -> *const T> Spells<'a> for F {
+    type Type = T;
+}
+
+/// That `T`, with the lifetime `'a` for each of them.
+pub type Spelt<'a, F> = <F as Spells<'a>>::Type;
+
 /// A reference whose lifetime the function leaves out.
 pub struct Elided;
 /// Any other parameter.

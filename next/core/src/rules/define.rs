@@ -231,7 +231,7 @@ macro_rules! observers {
 /// Declares such methods in a trait, where they give way to annotated ones.
 macro_rules! yielding_observers {
     ($($name:ident)*) => {$(
-        fn $name(&self) -> Yielding<Observer> {
+        fn $name(&self) -> Yielding<crate::runtime::call::Decider> {
             unreached()
         }
     )*};

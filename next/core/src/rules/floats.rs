@@ -47,6 +47,18 @@ pub const B: usize = 1;
 const C: usize = 2;
 const R: usize = 3;
 
+/// Declares the rules that may stand for a trait's method.
+macro_rules! presumed {
+    ($($name:ident)*) => {$(
+        impl<T> $name<T> {
+            #[inline]
+            pub fn __is_presumed(&self) -> Yes {
+                Yes
+            }
+        }
+    )*};
+}
+
 /// Each row is a descriptor, its method, the rule and the operands that the rule's terms read.
 macro_rules! floats {
     ($($name:ident $method:ident($($argument:ident $shadow:ident),*) $Rule:ident [$($read:ident)*];)*
@@ -61,6 +73,7 @@ macro_rules! floats {
         floats!(@descriptors $($name)* $($other)*);
     };
     (@descriptors $($name:ident)*) => {
+        presumed!($($name)*);
         $(descriptor!($name [] f32, [] $name<f32>, ByValue [] Tied);)*
         $(descriptor!($name [] f64, [] $name<f64>, ByValue [] Tied);)*
 
@@ -159,6 +172,7 @@ macro_rules! casts {
 }
 
 casts!(__std_to_f32 f32 __std_to_f64 f64);
+presumed!(__std_to_f32 __std_to_f64);
 
 macro_rules! tests {
     ($($name:ident)*) => {

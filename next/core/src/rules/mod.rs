@@ -21,6 +21,7 @@ mod iter;
 mod operators;
 mod options;
 mod pointers;
+pub mod references;
 mod slices;
 mod sorts;
 mod vecs;
@@ -41,4 +42,5 @@ pub mod traits {
     pub use super::operators::{
         Equalities as _, Lengths as _, Operators as _, Orders as _, PartialOrders as _, Sizes as _, Texts as _,
     };
+    pub use super::references::References as _;
 }

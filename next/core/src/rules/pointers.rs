@@ -8,10 +8,11 @@ use crate::runtime::body::capture;
 use crate::runtime::shadow::{Boxed, Keep, Pointee, keep};
 use std::{rc::Rc, sync::Arc};
 
-// A constructor also runs on constants of any type, so it takes its shadow as it is.
+// A constructor also runs on constants of any type, so it takes its shadow as it is. A closure in its call has
+// another type than that in the plain call, which is `T`.
 rules! {
     inherent [T] Box<T> where [], Tied, verbatim, tape;
-    paired ByValue __std_new[D](value: T => shadow: D) -> Box<T> => Boxed<D> where [D: Shadow] {
+    paired ByValue __std_new[V, D](value: V => shadow: D) -> Box<V> => Boxed<D> where [D: Shadow] {
         fence(tape, true);
         let buffer = Buf::zeros(tape, 1);
         let cell = buffer.items().start();
@@ -30,7 +31,7 @@ macro_rules! counted {
 
         rules! {
             inherent [T] $Pointer<T> where [], Tied, verbatim, tape;
-            paired ByValue __std_new[D](value: T => shadow: D) -> $Pointer<T> => Keep<D::Live, Ptr<D>>
+            paired ByValue __std_new[V, D](value: V => shadow: D) -> $Pointer<V> => Keep<D::Live, Ptr<D>>
             where [D: Shadow] {
                 let (cell, back) = capture(tape, shadow);
                 ($Pointer::new(value), keep::<D::Live, _>(cell), move |tape: &mut Tape<M>, _| back(tape, Inert))

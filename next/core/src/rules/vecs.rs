@@ -330,6 +330,19 @@ rules! {
 }
 
 rules! {
+    inherent [T] [T] where [T: Shadowed], Tied, admitted, tape;
+    recorded ByRef [No Yes] __std_clone_into[](values: &'a [T] => from: Run<T, M>, target: &mut Vec<T> => vec: Lent<T, M>)
+        -> () => Inert where [T: Clone] {
+        values.clone_into(target);
+        assert_copies(values, &*target);
+        shorten(tape, vec.shadow, 0);
+        let cells = lengthen(tape, vec.shadow, 0, values.len());
+        copy_recorded(tape, values, from.shadow, cells);
+        ((), nothing())
+    }
+}
+
+rules! {
     inherent [T] Box<[T]> where [T: Shadowed], Tied, admitted, tape;
     linked ByValue __std_into_vec[](values: Box<[T]> => buffer: Buffer<T, M>) -> Vec<T> => Buffer<T, M> {
         (values.into_vec(), buffer)

@@ -81,7 +81,7 @@ impl Flows {
         &self.chains
     }
 
-    /// Whether a flag says that a method takes `&mut self`.
+    /// Whether a flag says that a method takes `&mut self`, where its name does not suggest so.
     pub fn is_lending(&self, flag: FlagId) -> bool {
         self.lending.contains(&flag)
     }
@@ -223,7 +223,7 @@ impl Flows {
             Callee::Method { receiver, name, .. } => {
                 let name = name.to_string();
                 self.chains.extend((intrinsics::adapts(&name) || intrinsics::starts_a_chain(&name)).then_some(out));
-                self.lending.insert(receiver.lends);
+                self.lending.extend((!name.ends_with("_mut")).then_some(receiver.lends));
                 self.flag_positions.insert(receiver.lends, self.position);
                 if let Some((place, var)) = &receiver.shadow {
                     self.reads(place, *var, tables);
@@ -266,6 +266,10 @@ impl Flows {
             self.edge(Value(*capture), Value(out), None, tables[*capture].class == Class::Float);
         }
         for parameter in function.parameters.iter().flatten() {
+            if tables[*parameter].activity.is_certain {
+                self.edge(Sink(out), Value(out), None, true);
+                continue;
+            }
             self.edge(Sink(out), Value(*parameter), None, true);
             self.edge(Value(*parameter), Value(out), None, true);
         }

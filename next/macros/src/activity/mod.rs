@@ -34,6 +34,12 @@ pub fn analyse(program: &mut Program) {
     gate_calls(main, &mut settled, tables);
 }
 
+/// The variables that `source` may flow into.
+pub fn dependents(program: &Program, source: Var) -> BTreeSet<Var> {
+    let reached = Flows::of(&program.main, &program.tables).reachable(Node::Value(source), &BTreeSet::new());
+    reached.into_iter().filter_map(|node| if let Node::Value(var) = node { Some(var) } else { None }).collect()
+}
+
 /// Whether anything active flows into `var`.
 ///
 /// A variable that `var` itself flows into cannot be asked, as its type waits for `var`'s. It is looked through.
@@ -103,6 +109,9 @@ impl Settled<'_> {
                 match parts[..] {
                     // Most methods take no `&mut self`, and then the rest of the term does not matter.
                     [Flag::Id(first), ..] if self.flows.is_lending(first) => {}
+                    _ if parts.iter().any(|it| matches!(it, Flag::Id(id) if self.flows.flag_position(*id) > at)) => {
+                        late.push(var);
+                    }
                     [.., Flag::Live(from)] if self.flows.position(from) > at => late.push(var),
                     [.., Flag::Live(from)] if seen.insert(from) => open.push(from),
                     _ => {}

@@ -4,10 +4,10 @@ use super::{label, roles};
 use crate::errors::Errors;
 use crate::names::local;
 use crate::print::Surroundings;
-use crate::signature::rewrite::{NameLifetimes, mentions};
+use crate::signature::rewrite::{NameLifetimes, mentions, replace_word};
 use crate::signature::{Options, Parameter, Signature};
 use crate::{compile, syntax};
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
@@ -104,7 +104,7 @@ fn lifted(closure: &ExprClosure, options: &Options, errors: &mut Errors) -> Toke
         parameters: Vec::new(),
         output: parse_quote!(impl Fn()),
         returns_callable: true,
-        body: parse_quote!({ #closure }),
+        body: desugared(parse_quote!({ #closure }), krate),
         floats: Vec::new(),
         has_captures: true,
         generics: Vec::new(),
@@ -128,4 +128,118 @@ fn lifted(closure: &ExprClosure, options: &Options, errors: &mut Errors) -> Toke
         let (#input, _): (_, #krate::runtime::body::Given<__Pulls, ()>) = { #body };
         #krate::runtime::body::supplied::<__Runs, _>(#input).0
     })
+}
+
+fn desugared(mut body: syn::Block, krate: &syn::Path) -> syn::Block {
+    crate::front::desugar::desugar(&mut body, krate);
+    body
+}
+
+/// Whether the tokens of a nested `differentiable!` are those of a `move` closure.
+pub fn is_move(tokens: &TokenStream) -> bool {
+    let Some(TokenTree::Group(call)) = tokens.clone().into_iter().last() else { return false };
+    call.stream().into_iter().next().is_some_and(|first| first.to_string() == "move")
+}
+
+/// A `differentiable!` in a variant, which gets two more modes. This takes the runtime's path, the variant's mode and
+/// the call. If there are active captures, a tuple of them and their names follow.
+pub fn nested(input: TokenStream) -> TokenStream {
+    let parse = |input: ParseStream| {
+        let (krate, _) = (input.parse::<syn::Path>()?, input.parse::<Token![,]>()?);
+        let (mode, _, call) = (input.parse::<Type>()?, input.parse::<Token![,]>()?, input.parse::<syn::Macro>()?);
+        let mut names = Vec::new();
+        while input.parse::<Option<Token![,]>>()?.is_some() {
+            names.push(input.parse::<Ident>()?);
+        }
+        Ok((krate, mode, call, names))
+    };
+    let (krate, mode, call, names) = match parse.parse2(input) {
+        Ok(parsed) => parsed,
+        Err(error) => return error.into_compile_error(),
+    };
+    let closure = call.parse_body_with(|input: ParseStream| Ok((input.parse()?, input.parse::<TokenStream>()?).0));
+    let (held, captures) = names.split_first().map_or((quote!(()), &[][..]), |(held, names)| (quote!(#held), names));
+    let options = Options { krate: krate.clone(), ..Options::default() };
+    let sweeps = closure.ok().and_then(|closure| {
+        let sweep = |is_reverse| inner_sweep(&closure, captures, &options, (&mode, is_reverse));
+        sweep(false).zip(sweep(true))
+    });
+    // The call itself reports what is wrong with it.
+    let Some((forward, reverse)) = sweeps else { return quote!(#call) };
+    quote!(#krate::__private::nested_closure(#krate::__private::witness::<#mode>(), #call, #held, #forward, #reverse))
+}
+
+/// A closure that runs the sweeps of the user's in a mode inside `outer`. It is passed the shadows of the captures.
+fn inner_sweep(
+    closure: &ExprClosure,
+    captures: &[Ident],
+    options: &Options,
+    (outer, is_reverse): (&Type, bool),
+) -> Option<TokenStream> {
+    let (krate, inputs, errors) = (&options.krate, &closure.inputs, &mut Errors::default());
+    let head = syn::parse2(quote!(fn closure(#inputs))).ok()?;
+    let signature = Signature::new(&head, &syn::Visibility::Inherited, (&Generics::default(), None), options, errors);
+    let own = signature.parameters.iter().zip(inputs).map(|(parameter, input)| syntax::Parameter {
+        pattern: parameter.pattern.clone(),
+        ty: written_type(input).map_or(parameter.ty.clone(), Type::clone),
+        is_const: parameter.is_const(),
+        is_callable: false,
+    });
+    let mark = Ident::new(crate::names::CAPTURED, proc_macro2::Span::call_site());
+    let captured = captures.iter().map(|name| syntax::Parameter {
+        pattern: Pat::Ident(syn::PatIdent {
+            attrs: vec![parse_quote!(#[#mark])],
+            by_ref: None,
+            mutability: None,
+            ident: name.clone(),
+            subpat: None,
+        }),
+        ty: parse_quote!(_),
+        is_const: false,
+        is_callable: false,
+    });
+    let (parameters, body): (Vec<_>, _) = (own.chain(captured).collect(), &closure.body);
+    let output = if let syn::ReturnType::Type(_, ty) = &closure.output { (**ty).clone() } else { parse_quote!(_) };
+    let surroundings = Surroundings {
+        krate: krate.clone(),
+        output: Some(quote!(#output)),
+        output_shadow: quote!(_),
+        takes_as_is: vec![false; parameters.len()],
+        returns_loan: false,
+    };
+    let body = desugared(parse_quote!({ #body }), krate);
+    let (floats, generics) = Default::default();
+    let source =
+        syntax::Source { parameters, output, returns_callable: false, body, floats, has_captures: true, generics };
+    let body = compile::body(source, &surroundings, errors).unwrap_or_else(|| std::mem::take(errors).into_tokens());
+
+    let [tape, input, seed, values, shadows, held, result, pulled] =
+        ["tape", "input", "seed", "values", "given", "held", "outcome", "pulled"].map(local);
+    let (rt, private) = (quote!(#krate::runtime), quote!(#krate::__private));
+    let positions: Vec<_> = (0..inputs.len()).map(syn::Index::from).collect();
+    let own_shadows = signature.parameters.iter().zip(inputs).map(|(parameter, input)| {
+        let ty = written_type(input).unwrap_or(&parameter.ty);
+        if parameter.is_const() { quote!(#private::Inert) } else { quote!(#private::ShadowOf<#ty, __M>) }
+    });
+    let units = captures.iter().map(|_| quote!(()));
+    let of_captures = (0..captures.len()).map(syn::Index::from).map(|index| match closure.capture {
+        Some(_) => quote!(#held.#index),
+        None => quote!(#rt::shadow::alias(#held.#index)),
+    });
+    let (name, pulls) =
+        if is_reverse { (quote!(InnerReverse), quote!(Yes)) } else { (quote!(InnerForward), quote!(No)) };
+    let capture = closure.capture;
+    let sweep = quote!(#capture |#tape, #values, #shadows: (#(#own_shadows,)*), #held, #seed| {
+        type __Stable = ();
+        type __Runs = #private::Yes;
+        type __Pulls = #private::#pulls;
+        use #private::{Flag as _, Mode as _};
+        let #held = (#(#shadows.#positions,)* #(#of_captures,)*);
+        let #input = #rt::body::given(((#(#values.#positions,)* #(#units,)*), #held));
+        let (#result, #pulled): (_, #rt::body::Given<__Pulls, _>) = { #body };
+        let #pulled = #pulled.peek().map(|#pulled| #rt::witness::like(#rt::witness::type_of(&#held), *#pulled));
+        (#rt::body::supplied::<__Runs, _>(#result), #pulled.map(|#pulled| (#(#pulled.#positions,)*)))
+    });
+    // An alias could not name the type parameter in `outer`.
+    Some(replace_word(sweep, "__M", &|_| quote!(#private::#name::<#outer>)))
 }

@@ -1,6 +1,7 @@
 //! The type that has a function's name: an alias of the runtime's `Companion`, which holds the entry points.
 
 pub mod closure;
+pub mod report;
 
 use crate::names;
 use crate::signature::rewrite::mentions;
@@ -20,6 +21,16 @@ pub struct Marker<'a> {
     pub callee: TokenStream,
     /// The body of `Variant::try_visit`, if the function may lack a mode.
     pub try_visit: Option<TokenStream>,
+    /// The text of `EXPLAIN`, if it was asked for.
+    pub report: Option<String>,
+}
+
+/// Whether this is the name of an entry point that the runtime has a descriptor for.
+pub fn is_entry(name: &str) -> bool {
+    "grad value_and_grad forward reverse grad_into vjp hvp value_grad_and_hvp forward_batch jacobian jacobian_reverse \
+     hessian"
+        .split(' ')
+        .any(|entry| entry == name)
 }
 
 pub fn emit(signature: &Signature, options: &Options, marker: &Marker<'_>) -> TokenStream {
@@ -35,14 +46,19 @@ pub fn emit(signature: &Signature, options: &Options, marker: &Marker<'_>) -> To
     let curved = if options.order > 1 { quote!(Yes) } else { quote!(No) };
     let (doc, clause) = (format!("The derivatives of `{}`.", signature.name()), &generics.where_clause);
     let (forwarder, report) =
-        (forwarder(signature, options), options.explain.then(|| report(signature, &private, marker)));
+        (forwarder(signature, options), marker.report.as_ref().map(|text| explained(text, &private, marker)));
+    // A caller cannot tell `module::grad` from `function::grad`, so both have a descriptor beside them.
+    let namesake = is_entry(&name.to_string()).then(|| {
+        let (descriptor, declared, quiet) = (names::descriptor(name), marker.generics, names::quiet());
+        quote!(#[doc(hidden)] #quiet #visibility fn #descriptor #declared() -> #callee { ::core::default::Default::default() })
+    });
     quote! {
         #[doc = #doc]
         #[allow(non_camel_case_types, type_alias_bounds, dead_code, private_interfaces, private_bounds, unreachable_pub)]
         #[allow(elided_lifetimes_in_paths, unused_lifetimes, mismatched_lifetime_syntaxes, unknown_lints, clippy::all, clippy::pedantic)]
         #visibility type #name #generics #clause = #private::Companion<#callee, #pointer, #roles, #arity, (#private::#curved, #hashes, (#(#private::#lifetimes,)*))>;
 
-        #variant #forwarder #report
+        #variant #forwarder #report #namesake
     }
 }
 
@@ -193,11 +209,6 @@ fn forwarder(signature: &Signature, options: &Options) -> Option<TokenStream> {
     )
 }
 
-/// The text of `EXPLAIN`.
-fn report(signature: &Signature, private: &TokenStream, marker: &Marker<'_>) -> TokenStream {
-    let lines =
-        signature.parameters.iter().map(|parameter| format!("  {}: {:?}\n", label(parameter), parameter.activity));
-    let (text, Marker { ty, generics, .. }) =
-        (format!("fn {}\n{}", signature.name(), lines.collect::<String>()), marker);
+fn explained(text: &str, private: &TokenStream, Marker { ty, generics, .. }: &Marker<'_>) -> TokenStream {
     quote!(impl #generics #private::Explained for #ty { const EXPLAIN: &'static ::core::primitive::str = #text; })
 }

@@ -32,13 +32,26 @@ fn emit(item: &Item) -> TokenStream {
         quote!(#shadow #impls)
     });
     let (krate, std_impls) = (&item.krate, tangent::std_impls(item));
+    let hidden = hidden(item);
     quote! {
         #declaration
+        #hidden
         const _: () = {
             use #krate::__private as __ad;
             #std_impls #value #of_tangent
         };
     }
+}
+
+/// Every type that is `Clone` has a variant under these names.
+fn hidden(item: &Item) -> TokenStream {
+    let (name, generics) = (&item.name, &item.parameters.value);
+    if generics.type_params().next().is_some() || generics.const_params().next().is_some() {
+        return TokenStream::new();
+    }
+    let lifetimes = generics.lifetimes().map(|parameter| &parameter.lifetime);
+    let methods = ["clone", "to_owned"].map(|method| proc_macro2::Ident::new(method, name.span()));
+    crate::front::hidden::of_type(&syn::parse_quote!(#name<#(#lifetimes),*>), &methods)
 }
 
 #[cfg(test)]

@@ -178,7 +178,19 @@ fn fingerprint(item: &Item, cells: &[Cell<'_>]) -> TokenStream {
         let ty = item.type_of(Subject::Value, field.derivative.as_ref()?);
         Some(quote!(if let #path { #member: #this, .. } = self { <#ty as __ad::Shadowed>::fingerprint(#this) } else { 0 }))
     });
+    let variant = (item.is_enum && !item.variants.is_empty()).then(|| {
+        let paths = item.variants.iter().map(|variant| variant.path(&item.name));
+        let hashes = item.variants.iter().flat_map(|variant| &variant.name).map(|name| hash(&label(name)));
+        quote! {
+            #[inline]
+            fn variant(&self) -> ::core::option::Option<::core::primitive::u64> {
+                ::core::option::Option::Some(match self { #(#paths { .. } => #hashes,)* })
+            }
+        }
+    });
     quote! {
+        #variant
+
         const HAS_OWN_CLONE: ::core::primitive::bool = true;
 
         #[inline]

@@ -9,6 +9,7 @@ use crate::signature::{Options, Signature};
 use crate::{companion, names};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
+use syn::visit_mut::VisitMut;
 use syn::{GenericParam, Generics, ItemFn};
 
 /// The generics of a function's marker: the types and constants that it declares, without their bounds.
@@ -45,6 +46,35 @@ pub fn remaining_generics(signature: &Signature) -> Generics {
     own
 }
 
+/// The body. Under the option `name`, only the function of that name has a companion, so a recursive call goes to it.
+fn calling_by_name(function: &ItemFn, options: &Options) -> syn::Block {
+    struct Rename<'a> {
+        from: &'a syn::Ident,
+        to: &'a syn::Ident,
+        is_hidden: bool,
+    }
+    impl VisitMut for Rename<'_> {
+        fn visit_item_mut(&mut self, item: &mut syn::Item) {
+            self.is_hidden |= crate::signature::rewrite::mentions(item, &self.from.to_string());
+        }
+
+        fn visit_pat_ident_mut(&mut self, pattern: &mut syn::PatIdent) {
+            self.is_hidden |= pattern.ident == *self.from || pattern.ident == *self.to;
+        }
+
+        fn visit_expr_path_mut(&mut self, expr: &mut syn::ExprPath) {
+            if expr.path.segments.len() == 1 && expr.path.segments[0].ident == *self.from {
+                let name = &mut expr.path.segments[0].ident;
+                *name = syn::Ident::new(&self.to.to_string(), name.span());
+            }
+        }
+    }
+    let Some(to) = &options.name else { return (*function.block).clone() };
+    let (mut renamed, mut rename) = (function.clone(), Rename { from: &function.sig.ident, to, is_hidden: false });
+    rename.visit_item_fn_mut(&mut renamed);
+    if rename.is_hidden { (*function.block).clone() } else { *renamed.block }
+}
+
 pub fn emit(function: &ItemFn, options: &Options, errors: &mut Errors) -> TokenStream {
     let signature = Signature::new(&function.sig, &function.vis, (&Generics::default(), None), options, errors);
     let (outer, own) = (marker_generics(&signature), remaining_generics(&signature));
@@ -52,7 +82,8 @@ pub fn emit(function: &ItemFn, options: &Options, errors: &mut Errors) -> TokenS
     let (name, krate, arguments) = (names::marker(signature.name()), &options.krate, names_of(&outer, false));
     let declaration = marker(&name, &function.vis, &outer);
     let (own_name, key) = (signature.name(), Some(dispatch::key(&outer)));
-    let plain = Plain { path: quote!(#own_name::<#(#arguments),*>), block: &function.block, owner: None, key };
+    let block = &calling_by_name(function, options);
+    let plain = Plain { path: quote!(#own_name::<#(#arguments),*>), block, owner: None, key };
     let (run, lift, quiet) = (ruled::items(&variant, &plain, errors), lift(&variant), quiet());
     let (try_visit, order) = (ruled::try_visit(&variant, &outer), rule::announce_order(own_name, options));
     let (anchor, text) = (
@@ -60,8 +91,9 @@ pub fn emit(function: &ItemFn, options: &Options, errors: &mut Errors) -> TokenS
         options.name.as_ref().unwrap_or(signature.name()).to_string(),
     );
     let ty = quote!(#name<#(#arguments),*>);
-    let holder =
-        companion::Marker { callee: variant.callee(&ty, None), ty, generics: &outer, remaining: &own, try_visit };
+    let report = options.explain.then(|| companion::report::text(&signature, || variant.source(block)));
+    let callee = variant.callee(&ty, None);
+    let holder = companion::Marker { callee, ty, generics: &outer, remaining: &own, try_visit, report };
     let companion = companion::emit(&signature, options, &holder);
     quote! {
         #declaration

@@ -29,12 +29,8 @@ pub fn std_method(path: &syn::Path) -> Option<(String, &'static str)> {
     })
 }
 
-pub fn emit(
-    block: &ItemImpl,
-    method: &ImplItemFn,
-    (options, rules): (&Options, &[MethodRule]),
-    errors: &mut Errors,
-) -> TokenStream {
+/// The method and the generics of its `impl`, as they can be written outside it.
+pub fn without_self(block: &ItemImpl, method: &ImplItemFn) -> (ImplItemFn, syn::Generics) {
     let (owner, of_trait) = (&*block.self_ty, block.trait_.as_ref().map(|(_, path, _)| path));
     let associated =
         |item: &ImplItem| if let ImplItem::Type(ty) = item { Some((ty.ident.clone(), ty.ty.clone())) } else { None };
@@ -51,7 +47,17 @@ pub fn emit(
     replace.visit_generics_mut(&mut method.sig.generics);
     replace.visit_return_type_mut(&mut method.sig.output);
     method.sig.inputs.iter_mut().for_each(|input| replace.visit_fn_arg_mut(input));
+    (method, outer)
+}
 
+pub fn emit(
+    block: &ItemImpl,
+    method: &ImplItemFn,
+    (options, rules): (&Options, &[MethodRule]),
+    errors: &mut Errors,
+) -> TokenStream {
+    let (owner, of_trait) = (&*block.self_ty, block.trait_.as_ref().map(|(_, path, _)| path));
+    let (method, outer) = without_self(block, method);
     let signature = Signature::new(&method.sig, &method.vis, (&outer, Some(owner)), options, errors);
     let variant = Variant { signature: &signature, options, outer: &outer, own: &signature.generics };
     let (name, arguments) = (format_ident!("__Variant"), names_of(&outer, true));
@@ -115,7 +121,8 @@ fn std_variant(variant: &Variant, body: &TokenStream, owner: &Type, path: &syn::
     let mut generics = joined(variant.outer, &own);
     // A method names its own lifetimes for what its `impl` elides.
     let types = parameters.iter().map(|parameter| &parameter.ty);
-    let header = quote!(#(#types)* #output #owner);
+    let items = (kind == "Gather").then_some(path);
+    let header = quote!(#(#types)* #output #owner #items);
     let is_used = |parameter: &syn::GenericParam| !matches!(parameter, syn::GenericParam::Lifetime(own) if !mentions(&header, &own.lifetime.ident.to_string()));
     generics.params = generics.params.into_iter().filter(is_used).collect();
     let (predicates, captured) =

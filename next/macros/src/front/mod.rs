@@ -1,8 +1,12 @@
 //! The items that `#[autodiff]` goes on. Each is emitted as it was written, even after a mistake, with its variants beside it.
 
+mod cfg;
+pub mod desugar;
 pub mod function;
+pub mod hidden;
 mod methods;
 mod ruled;
+mod trait_impls;
 mod traits;
 pub mod variant;
 
@@ -20,7 +24,11 @@ pub fn autodiff(arguments: TokenStream, tokens: TokenStream) -> TokenStream {
     let Ok(mut item) = syn::parse2::<Item>(tokens.clone()) else { return tokens };
     Parenthesise.visit_item_mut(&mut item);
     let mut errors = Errors::default();
-    let options = Options::default().refined(arguments, &mut errors);
+    let options = Options::default().refined(arguments.clone(), &mut errors);
+    let krate = &options.krate;
+    if let Some(both) = cfg::split(&item, &quote!(#[#krate::autodiff(#arguments)])) {
+        return both;
+    }
     if !matches!(item, Item::Fn(_) | Item::Impl(_) | Item::Trait(_) | Item::Mod(ItemMod { content: Some(_), .. })) {
         errors.push(syn::Error::new(
             proc_macro2::Span::call_site(),
@@ -153,6 +161,7 @@ fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -
         (path.and_then(|path| path.segments.last()).map(|last| &last.ident), path.and_then(methods::std_method));
     let own_trait = trait_name.filter(|name| std_method.is_none() && !is_inert_trait(&name.to_string()));
     let (mut members, mut beside) = (Vec::new(), TokenStream::new());
+    let (mut header, mut own_methods) = (Vec::new(), Vec::new());
     let (rules, methods) = take_rules(&mut block, &named, options, errors);
     for (_, item) in block.items.iter_mut().enumerate().filter(|(position, _)| methods.contains(position)) {
         let ImplItem::Fn(method) = item else { continue };
@@ -161,26 +170,35 @@ fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -
             errors.at(&method.sig.ident, "a trait's method cannot have a rule; let it call a function that has one");
         }
         if own_trait.is_some() {
-            members.push(conditional(&method.attrs, traits::implement(&named, method, &options, errors)));
-            beside.extend(conditional(&method.attrs, traits::refuse_hidden(&named, method)));
+            let member = trait_impls::implement(&named, method, (&options, &mut header), errors);
+            members.push(conditional(&method.attrs, member));
+            own_methods.push(method.clone());
         } else if path.is_none() || std_method.as_ref().is_some_and(|(name, _)| method.sig.ident == name) {
             beside.extend(conditional(&method.attrs, methods::emit(&named, method, (&options, &rules), errors)));
+            beside.extend(conditional(&method.attrs, hidden::of_std_trait(&named, method, &options)));
         }
     }
     if let Some(name) = own_trait {
-        members.push(traits::annotation(name, true));
+        members.push(traits::annotation(name, true, None));
         block.items.extend(members.into_iter().map(ImplItem::Verbatim));
         (block.generics, block.self_ty, block.trait_) =
             (named.generics.clone(), named.self_ty.clone(), named.trait_.clone());
-        traits::bound_parameters(&mut block.generics, options);
+        trait_impls::bound_parameters(&mut block.generics, options);
+        block.generics.make_where_clause().predicates.extend(header);
+        for method in &own_methods {
+            beside.extend(conditional(&method.attrs, hidden::of_own_trait(&block, method, options)));
+        }
     }
     let beside = conditional(&block.attrs, beside);
     quote!(#block #beside)
 }
 
 fn declaration_of_trait(mut declaration: ItemTrait, options: &Options, errors: &mut Errors) -> TokenStream {
-    let (header, mut members, mut beside) =
-        (declaration.clone(), vec![traits::annotation(&declaration.ident, false)], TokenStream::new());
+    let (header, mut members, mut beside) = (
+        declaration.clone(),
+        vec![traits::annotation(&declaration.ident, false, traits::sized(options))],
+        TokenStream::new(),
+    );
     let (member, paths) = traits::paths(&header, options);
     members.push(member);
     beside.extend(paths);

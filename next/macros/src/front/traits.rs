@@ -8,9 +8,9 @@ use crate::signature::{Options, Receiver, Signature};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::visit_mut::VisitMut;
-use syn::{Generics, ImplItemFn, ItemImpl, ItemTrait, TraitItemFn, Type, parse_quote};
+use syn::{ItemTrait, TraitItemFn, Type, parse_quote};
 
-fn sweep_name(method: &Ident) -> Ident {
+pub fn sweep_name(method: &Ident) -> Ident {
     format_ident!("__sweep_{}", method)
 }
 
@@ -19,9 +19,14 @@ fn witness_name(name: &Ident) -> Ident {
     format_ident!("__is_annotated_{}", name)
 }
 
-pub fn annotation(name: &Ident, is_annotated: bool) -> TokenStream {
+/// The bound that keeps a trait with hidden generic methods dyn-compatible, and shuts out slices.
+pub fn sized(options: &Options) -> Option<TokenStream> {
+    (!options.slices).then(|| quote!(Self: ::core::marker::Sized))
+}
+
+pub fn annotation(name: &Ident, is_annotated: bool, sized: Option<TokenStream>) -> TokenStream {
     let witness = witness_name(name);
-    quote!(#[doc(hidden)] #[inline] #[allow(non_snake_case)] fn #witness() -> bool where Self: ::core::marker::Sized { #is_annotated })
+    quote!(#[doc(hidden)] #[inline] #[allow(non_snake_case)] fn #witness() -> bool where #sized { #is_annotated })
 }
 
 fn paths_name(trait_name: &Ident) -> Ident {
@@ -32,10 +37,11 @@ fn paths_name(trait_name: &Ident) -> Ident {
 pub fn paths(declaration: &ItemTrait, options: &Options) -> (TokenStream, TokenStream) {
     let (krate, name, arguments) =
         (&options.krate, paths_name(&declaration.ident), names_of(&declaration.generics, true));
+    let sized = sized(options);
     let member = quote! {
         #[doc(hidden)]
         #[inline]
-        fn __owner() -> #krate::runtime::witness::Witness<#name<#(#arguments,)* Self>> where Self: ::core::marker::Sized {
+        fn __owner() -> #krate::runtime::witness::Witness<#name<#(#arguments,)* Self>> where #sized {
             #krate::runtime::witness::witness()
         }
     };
@@ -54,13 +60,18 @@ pub fn declare(
     // `Self` is a type parameter like any other.
     let mut with_self = declaration.generics.clone();
     let supertraits = &declaration.supertraits;
-    let mut parameter: syn::TypeParam = parse_quote!(__Self: #supertraits);
+    let by_value = method.sig.receiver().is_some_and(|this| crate::signature::is_reference(&this.ty).is_none());
+    let is_sized = !options.slices || by_value || mentions(&method.sig.generics.where_clause, "Sized");
+    let sized = is_sized.then(|| quote!(Self: ::core::marker::Sized));
+    let relaxed = (!is_sized).then(|| quote!(?::core::marker::Sized+));
+    let mut parameter: syn::TypeParam = parse_quote!(__Self: #relaxed #supertraits);
     parameter.ident = Ident::new("Self", trait_name.span());
     with_self.params.push(parameter.into());
-    let signature = Signature::new(&method.sig, &declaration.vis, (&with_self, Some(&this)), options, errors);
+    let mut signature = Signature::new(&method.sig, &declaration.vis, (&with_self, Some(&this)), options, errors);
+    signature.is_of_trait = true;
     let inside = Variant { signature: &signature, options, outer: &with_self, own: &signature.generics };
     let (sweep, witness, text) = (sweep_name(name), witness_name(trait_name), format!("{trait_name}::{name}"));
-    let head = inside.sweep_head(&sweep, quote!(Self: ::core::marker::Sized));
+    let head = inside.sweep_head(&sweep, quote!(#sized));
     let missing = quote!(#krate::runtime::call::plain_impl::<Self>(#text));
     let body = match &method.default {
         // An `impl` that is not annotated may have overridden the method.
@@ -80,7 +91,7 @@ pub fn declare(
     let members = quote! {
         #[doc(hidden)]
         #quiet
-        fn #descriptor(#receiver) -> #callee where Self: ::core::marker::Sized {
+        fn #descriptor(#receiver) -> #callee where #sized {
             ::core::default::Default::default()
         }
 
@@ -90,7 +101,7 @@ pub fn declare(
 
     let (implementor, path): (Type, syn::Path) = (parse_quote!(__Self), parse_quote!(#trait_name<#(#own_arguments),*>));
     let mut replace = ReplaceSelf { ty: &implementor, types: &[], of_trait: None };
-    let mut outer = joined(&declaration.generics, &parse_quote!(<__Self: #path>));
+    let mut outer = joined(&declaration.generics, &parse_quote!(<__Self: #relaxed #path>));
     replace.visit_generics_mut(&mut outer);
     let mut beside = signature.clone();
     beside.parameters.iter_mut().for_each(|parameter| {
@@ -117,60 +128,4 @@ pub fn declare(
         }
     };
     (members, quote!(#marker #quiet impl #generics #marker_name<#(#own_arguments,)* __Self> #clause { #run }))
-}
-
-/// What a method adds to an `impl` of its trait.
-pub fn implement(block: &ItemImpl, method: &ImplItemFn, options: &Options, errors: &mut Errors) -> TokenStream {
-    let mut signature =
-        Signature::new(&method.sig, &method.vis, (&block.generics, Some(&block.self_ty)), options, errors);
-    // A method cannot ask more of the `impl`'s parameters than its trait does.
-    let is_outer = |bound: &TokenStream| {
-        block.generics.type_params().any(|parameter| mentions(bound, &parameter.ident.to_string()))
-    };
-    signature.bounds.retain(|bound| !is_outer(bound));
-    let variant = Variant { signature: &signature, options, outer: &block.generics, own: &signature.generics };
-    let head = variant.sweep_head(&sweep_name(&method.sig.ident), quote!());
-    let body = variant.sweep_body(&method.block, errors);
-    quote!(#[inline] #head #body)
-}
-
-/// Fails the build if the type has a plain inherent method that hides this one. A call would run that one, and find the
-/// variant of this. The module has no trait in scope, so each name in it is the type's own or else the fallback.
-pub fn refuse_hidden(block: &ItemImpl, method: &ImplItemFn) -> TokenStream {
-    let (owner, name) = (&block.self_ty, &method.sig.ident);
-    let is_users = |path: &syn::Path| {
-        path.segments
-            .last()
-            .is_some_and(|last| names::is_capitalised(&last.ident) && last.ident != "Vec" && last.ident != "Option")
-    };
-    if !block.generics.params.is_empty() || !matches!(&**owner, Type::Path(ty) if is_users(&ty.path)) {
-        return TokenStream::new();
-    }
-    let (descriptor, quiet) = (names::descriptor(name), quiet());
-    let message = format!(
-        "a method `{name}` of the type itself hides this one, and has no derivative; add `#[autodiff]` to it, or rename it"
-    );
-    quote::quote_spanned! {names::reported_at(name.span())=>
-        #quiet
-        const _: () = {
-            #[no_implicit_prelude]
-            mod hidden {
-                pub(super) trait Subject<const IS_PLAIN: bool> { type Owner: ?::core::marker::Sized; }
-                impl Subject<false> for () { type Owner = (); }
-                trait Fallback { const #name: u8 = 0; const #descriptor: u8 = 0; }
-                impl<T: ?::core::marker::Sized> Fallback for T {}
-                const IS_PLAIN: bool = ::core::mem::size_of_val(&<<() as Subject<true>>::Owner>::#descriptor) == 1;
-                const _: () = ::core::assert!(::core::mem::size_of_val(&<<() as Subject<IS_PLAIN>>::Owner>::#name) == 1, #message);
-            }
-            impl hidden::Subject<true> for () { type Owner = #owner; }
-        };
-    }
-}
-
-/// The bounds that an annotated `impl` needs of its type parameters, in every mode.
-pub fn bound_parameters(generics: &mut Generics, options: &Options) {
-    let krate = &options.krate;
-    for (name, bound) in crate::signature::bounds_in_every_mode(generics, options) {
-        generics.make_where_clause().predicates.push(parse_quote!(#name: #krate::__private::#bound));
-    }
 }

@@ -5,8 +5,8 @@
 use crate::errors::Errors;
 use crate::names::{self, names_of, quiet};
 use crate::print::Surroundings;
-use crate::signature::rewrite::RenameSelf;
-use crate::signature::{Options, Receiver, Signature, is_reference};
+use crate::signature::rewrite::{RenameSelf, mentions};
+use crate::signature::{Options, Receiver, Signature, Spelt, is_reference};
 use crate::{compile, syntax};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
@@ -62,6 +62,8 @@ fn type_returned_closure(body: &mut Block, output: &Type) {
     else {
         return;
     };
+    // What outlives the function borrows none of its variables, and must not borrow their shadows either.
+    closure.capture = Some(Default::default());
     let signature = output.bounds.iter().find_map(|bound| match bound {
         TypeParamBound::Trait(bound) => match &bound.path.segments.last()?.arguments {
             syn::PathArguments::Parenthesized(signature) => Some(signature),
@@ -87,16 +89,6 @@ pub struct Variant<'a> {
 }
 
 impl Variant<'_> {
-    pub fn arguments(&self) -> TokenStream {
-        let types = self.signature.parameters.iter().map(|parameter| &parameter.ty);
-        quote!((#(#types,)*))
-    }
-
-    pub fn shadows(&self) -> TokenStream {
-        let types = self.signature.parameters.iter().map(|parameter| &parameter.shadow);
-        quote!((#(#types,)*))
-    }
-
     /// The item's generics with `more`, its `where` clause, and the `use<..>` that leaves out the tape's lifetime.
     fn generics(&self, more: Generics) -> (Generics, TokenStream, TokenStream) {
         let generics = joined(self.own, &more);
@@ -107,7 +99,7 @@ impl Variant<'_> {
         (generics, clause, quote!(use<#(#captured),*>))
     }
 
-    fn output(&self, captures: &TokenStream) -> Type {
+    fn output(mut output: Type, captures: &TokenStream) -> Type {
         struct Capture<'a>(&'a TokenStream);
         impl VisitMut for Capture<'_> {
             fn visit_type_impl_trait_mut(&mut self, ty: &mut syn::TypeImplTrait) {
@@ -116,7 +108,6 @@ impl Variant<'_> {
                 ty.bounds.push(TypeParamBound::Verbatim(self.0.clone()));
             }
         }
-        let mut output = self.signature.output.clone();
         Capture(captures).visit_type_mut(&mut output);
         if matches!(output, Type::Never(_)) { parse_quote!(()) } else { output }
     }
@@ -143,32 +134,41 @@ impl Variant<'_> {
         quote!(#call::Callee<#body, #receiver, #call::Declared<#takes>, #lends, #call::#style>)
     }
 
-    /// The signature of the function that holds the sweeps.
-    pub fn sweep_head(&self, name: &Ident, more_bounds: TokenStream) -> TokenStream {
+    /// The generics of `sweep`, its `where` clause, and the types of its input, its seed and its result.
+    pub fn sweep_parts(&self) -> (Generics, TokenStream, [TokenStream; 3]) {
         let krate = &self.options.krate;
         let rt = quote!(#krate::runtime);
-        let (generics, clause, captures) = self.generics(parse_quote! {
+        let Spelt { generics, arguments, shadows, output, output_shadow: shadow } = self.signature.spelt(krate);
+        let flags = parse_quote! {
             <__M: #rt::mode::Mode, __Stable: #rt::flag::Flags, __Runs: #rt::flag::Flag, __Pulls: #rt::flag::Flag>
-        });
-        let (arguments, shadows, output, shadow) =
-            (self.arguments(), self.shadows(), self.output(&captures), &self.signature.output_shadow);
+        };
+        let (generics, clause, captures) = self.generics(joined(&generics, &flags));
+        let (output, given) = (Self::output(output, &captures), quote!(#rt::body::Given));
+        let types = [
+            quote!(#given<__Runs, (#arguments, #shadows)>),
+            quote!(#given<__Pulls, #shadow>),
+            quote!((#given<__Runs, (#output, #shadow)>, #given<__Pulls, #shadows>)),
+        ];
+        (generics, clause, types)
+    }
+
+    /// The signature of the function that holds the sweeps.
+    pub fn sweep_head(&self, name: &Ident, more_bounds: TokenStream) -> TokenStream {
+        let (krate, (generics, clause, [given, seeded, result])) = (&self.options.krate, self.sweep_parts());
         let ([tape, input, seed], quiet) = (["tape", "input", "seed"].map(names::local), quiet());
         quote! {
             #[doc(hidden)]
             #quiet
-            fn #name #generics(
-                #tape: &mut #rt::memory::Tape<__M>,
-                #input: #rt::body::Given<__Runs, (#arguments, #shadows)>,
-                #seed: #rt::body::Given<__Pulls, #shadow>,
-            ) -> (#rt::body::Given<__Runs, (#output, #shadow)>, #rt::body::Given<__Pulls, #shadows>)
+            fn #name #generics(#tape: &mut #krate::runtime::memory::Tape<__M>, #input: #given, #seed: #seeded) -> #result
             #clause #more_bounds
         }
     }
 
-    /// The block of `sweep`.
-    pub fn sweep_body(&self, body: &Block, errors: &mut Errors) -> TokenStream {
+    /// What the compiler is given.
+    pub fn source(&self, body: &Block) -> syntax::Source {
         let (signature, mut body) = (self.signature, body.clone());
         RenameSelf.visit_block_mut(&mut body);
+        super::desugar::desugar(&mut body, &self.options.krate);
         type_returned_closure(&mut body, &signature.output);
         if signature.returns_iterator {
             let stream = names::local("stream");
@@ -180,7 +180,7 @@ impl Variant<'_> {
             is_const: parameter.is_const(),
             is_callable: parameter.is_callable,
         };
-        let source = syntax::Source {
+        syntax::Source {
             has_captures: false,
             parameters: signature.parameters.iter().map(parameter).collect(),
             output: signature.output.clone(),
@@ -188,17 +188,32 @@ impl Variant<'_> {
             body,
             floats: signature.floats.clone(),
             generics: joined(self.outer, self.own).type_params().map(|parameter| parameter.ident.clone()).collect(),
-        };
+        }
+    }
+
+    /// The block of `sweep`.
+    pub fn sweep_body(&self, body: &Block, errors: &mut Errors) -> TokenStream {
+        let (signature, mut source) = (self.signature, self.source(body));
+        let output = Self::output(signature.spelt(&self.options.krate).output, &quote!());
+        if signature.elided.is_none() && mentions(&source.output, "static") {
+            source.output = output.clone();
+        }
         let surroundings = Surroundings {
             krate: self.options.krate.clone(),
-            output: (!signature.is_opaque_result()).then(|| self.output(&quote!()).into_token_stream()),
+            output: (!signature.is_opaque_result()).then(|| output.into_token_stream()),
             output_shadow: signature.output_shadow.clone(),
             takes_as_is: signature.parameters.iter().map(|parameter| parameter.takes_as_is).collect(),
             returns_loan: is_reference(&signature.output).is_some_and(|reference| reference.mutability.is_some()),
         };
         // After a mistake the variant still exists, so that its callers add no errors.
         let body = compile::body(source, &surroundings, errors).unwrap_or_else(|| quote!(::core::unreachable!()));
-        quote!({ #body })
+        let mode = self.options.only.as_ref().map(|only| {
+            let (name, is_reverse) = (signature.name(), only == "reverse");
+            let other = if is_reverse { "forward" } else { "reverse" };
+            let message = format!("`{name}` has no {other} mode; remove the option `{only}` from its attribute");
+            quote::quote_spanned!(names::reported_at(only.span())=> const { ::core::assert!(__M::REVERSE == #is_reverse, #message) };)
+        });
+        quote!({ #mode #body })
     }
 
     /// `run`, which calls the function at `sweep`.
@@ -215,10 +230,10 @@ impl Variant<'_> {
     ) -> TokenStream {
         let krate = &self.options.krate;
         let rt = quote!(#krate::runtime);
-        let (generics, clause, captures) =
-            self.generics(parse_quote!(<__M: #rt::mode::Mode, __Stable: #rt::flag::Flags, __Seeded: #rt::flag::Flag>));
-        let (arguments, shadows, output, shadow) =
-            (self.arguments(), self.shadows(), self.output(&captures), &self.signature.output_shadow);
+        let Spelt { generics, arguments, shadows, output, output_shadow: shadow } = self.signature.spelt(krate);
+        let flags = parse_quote!(<__M: #rt::mode::Mode, __Stable: #rt::flag::Flags, __Seeded: #rt::flag::Flag>);
+        let (generics, clause, captures) = self.generics(joined(&generics, &flags));
+        let output = Self::output(output, &captures);
         let (own, quiet) = (names_of(self.own, false), quiet());
         let [tape, values, inputs, advice, seed, joint, result] =
             ["tape", "arguments", "shadows", "advice", "seed", "joint", "result"].map(names::local);

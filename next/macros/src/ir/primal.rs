@@ -254,6 +254,8 @@ pub struct Call {
     /// The arguments of the plain call. They differ only in their closures, and then so may the type of the result.
     pub plain: Vec<Code>,
     pub has_closures: bool,
+    /// Whether it may be a trait's method that is taken for a float's by its name, which its value must bear out.
+    pub is_presumed: bool,
     /// The witness of the plain call's type, if anything else has to be equated with it.
     pub witness: Option<Ident>,
     /// Set by the activity analysis, if rustc knows by this point whether any argument is active.
@@ -325,6 +327,7 @@ impl Call {
             observed: None,
             plain,
             has_closures: false,
+            is_presumed: false,
             witness: None,
             gate: None,
             stable: Vec::new(),

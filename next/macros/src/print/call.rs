@@ -144,6 +144,13 @@ impl Printer<'_> {
                 let found = described(quote!(#descriptor(__rt::witness::conjure_place(__rt::witness::witness()))));
                 (name.clone(), Code::new(), plain, found)
             }
+            // The owner is a companion or a module, which have nothing in common but this kind of path.
+            Callee::Associated { owner: Some(none), path } if none.is_empty() => {
+                let (mut descriptor, name) = (path.clone(), &last(path).ident);
+                descriptor.path.segments.pop();
+                descriptor.path.segments.push(names::descriptor(name).into());
+                (name.clone(), Code::new(), plain, described(quote!(#descriptor())))
+            }
             Callee::Associated { owner: ty, path } => {
                 let (name, first) = (&last(path).ident, arguments.first());
                 let descriptors = self.lookups.method(name);
@@ -170,8 +177,24 @@ impl Printer<'_> {
         let (callee, how, code) = (names::local("callee"), names::local("how"), &receiver.code);
         let in_place = (!receiver.may_move).then(|| quote!(.in_place()));
         let moving = receiver.may_move.then(|| quote!(0 => #how.moving().pass(#code),));
-        let lending = receiver.may_lend.then(|| quote!(1 => #how.lending().pass(&mut #code),));
+        let lending = receiver.may_lend.then(|| quote!(1 => #how.lending().pass(#code.__lend()),));
         quote!({ let #how = &#callee.receiver #in_place; match #how.way() { #moving #lending _ => #how.sharing().pass(&#code) } })
+    }
+
+    /// What runs the plain call before a rule that was chosen by its name alone, and what compares their values.
+    fn bearing_out(name: &Ident, plain: &Code) -> (Code, Code) {
+        let ([callee, flag, expected, value], name) =
+            (["callee", "is_presumed", "expected", "value"].map(names::local), name.to_string());
+        let expect = quote! {
+            let #flag = #callee.body.__is_presumed();
+            let #expected = if __rt::flag::is_set(#flag) {
+                __rt::call::only_if(#flag);
+                ::core::option::Option::Some(#plain)
+            } else {
+                ::core::option::Option::None
+            };
+        };
+        (expect, quote!(let #value = #flag.__borne_out(#expected, #value, #name);))
     }
 
     fn site(&mut self, call: &Call, arguments: &[Code], shadows: Code, finish: Code) -> Code {
@@ -180,6 +203,7 @@ impl Printer<'_> {
             ["site", "callee", "from", "to", "admitted", "this", "value", "shadow", "pullback", "frozen"]
                 .map(names::local);
         let (name, before, mut plain, found) = self.lookup(call, &call.plain);
+        let (expect, compare) = if call.is_presumed { Self::bearing_out(&name, &plain) } else { Default::default() };
         if let Some(witness) = &call.witness {
             plain = quote!(__rt::witness::like(*#witness, #plain));
         }
@@ -249,11 +273,11 @@ impl Printer<'_> {
                 #facts #gate #loosen #accepts #refusal
                 let #from = #shadows;
                 #site.enter(&#callee, &#from);
-                #receive
+                #expect #receive
                 let (#to, #admitted) = #site.admit(#tape, &#callee, #from, (#(__rt::memory::seen(#seen),)*));
                 match #callee.body.run(#tape, (#(#values,)*), #to, #advice) {
                     (#value, #shadow, #pullback) => {
-                        #tie
+                        #tie #compare
                         let (#shadow, #pullback) = #site.finish(#admitted, #shadow, #pullback);
                         #finish
                     }

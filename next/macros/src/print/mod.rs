@@ -147,8 +147,10 @@ impl Printer<'_> {
                 quote!(__rt::flag::or(__rt::flag::and(__Runs::default(), __Pulls::default()), __rt::flag::head(#list)))
             }
             Flag::Idle(index) => {
-                let list =
-                    (0..*index).fold(quote!(__Stable::Idle), |list, _| quote!(<#list as __rt::flag::Flags>::Tail));
+                let list = (0..*index).fold(
+                    quote!(<__Stable as __rt::flag::Flags>::Idle),
+                    |list, _| quote!(<#list as __rt::flag::Flags>::Tail),
+                );
                 quote!(<#list as __rt::flag::Flags>::Head::default())
             }
             Flag::Any(flags) => joined(&quote!(or), &flags.iter().map(|flag| self.flag(flag)).collect::<Vec<_>>()),

@@ -1,7 +1,9 @@
 //! Primal statements and control flow.
 
 use super::{Printer, lifetime, mode, numbered, slot, tape, unreached};
-use crate::ir::{Atom, Body, Class, Code, Expected, Label, Linear, Rhs, Stmt, Test, Var};
+use crate::ir::{
+    Atom, Body, Callee, Class, Code, Expected, Flag, Function, Label, Linear, Place, Rhs, Stmt, Test, Var,
+};
 use crate::names;
 use proc_macro2::Span;
 
@@ -187,6 +189,28 @@ impl Printer<'_> {
         self.flag(self.tables[var].activity.declared.as_ref().expect("a closure or a function is declared"))
     }
 
+    /// Whether a function in the closure `outermost` lends one of the captures to a method or to a pattern.
+    fn changes_captures(&self, function: &Function, outermost: Label) -> Flag {
+        let (is_capture, mut flags) = (|place: &Place| self.tables[place.root].owner < outermost, Vec::new());
+        function.body.walk(&mut |statement| {
+            let Stmt::Let { rhs, .. } = statement else { return };
+            flags.extend(match rhs {
+                Rhs::Borrow { place, is_mutable } if is_capture(place) => Some(Flag::Known(*is_mutable)),
+                Rhs::Closure { function, .. } => Some(self.changes_captures(function, outermost)),
+                Rhs::Call(call) => match &call.callee {
+                    Callee::Method { receiver, .. } if receiver.may_lend => receiver
+                        .shadow
+                        .as_ref()
+                        .filter(|(place, _)| is_capture(place))
+                        .map(|_| Flag::Id(receiver.lends)),
+                    _ => None,
+                },
+                _ => None,
+            });
+        });
+        Flag::any(flags)
+    }
+
     /// A closure, and the statement that sets its shadow.
     fn closure(&mut self, out: Var, rhs: &Rhs, start: &Code) -> (Code, Code) {
         let Rhs::Closure { head, is_borrowed, function, writes_captures } = rhs else {
@@ -202,16 +226,21 @@ impl Printer<'_> {
             quote!(__rt::shadow::Lifted)
         };
         // A closure that names no flag captures nothing, and can become a function pointer.
-        let is_active = if self.tables[out].activity.is_certain { flag.clone() } else { quote!(*#name) };
+        let is_certain =
+            function.parameters.iter().flatten().chain([&out]).any(|it| self.tables[*it].activity.is_certain);
+        let is_active = if is_certain { quote!(__rt::flag::Yes) } else { quote!(*#name) };
         let (body, set) = (
             self.closure_body(function, is_active, *writes_captures),
             self.set(out, quote!(__rt::body::keep_if(*#name, #shadow))),
         );
         // Copies of a `move` closure would each change their own value, and share one shadow.
-        let has_state = *writes_captures && head.clone().into_iter().any(|token| token.to_string() == "move");
-        let state = has_state.then(|| names::local(&format!("changing_active_state{}", out.0)));
+        let is_move = head.clone().into_iter().any(|token| token.to_string() == "move");
+        let changes =
+            if *writes_captures { Flag::Known(true) } else { self.changes_captures(function, function.label) };
+        let state = (is_move && changes != Flag::Known(false)).then(|| self.flag(&changes));
+        let held = names::local(&format!("changing_active_state{}", out.0));
         let (make, hold) =
-            state.map(|state| (quote!(let #state = __rt::call::Unshared;), quote!(let _ = &#state;))).unzip();
+            state.map(|flag| (quote!(let #held = __rt::call::unshared(#flag);), quote!(let _ = &#held;))).unzip();
         (quote!(#head { #start #hold #body }), quote!(let #name = __rt::witness::lasting(#flag); #make #set))
     }
 

@@ -208,7 +208,7 @@ fn sweeps(rule: &Rule, arguments: &[Argument<'_>], owner: Owner<'_>) -> TokenStr
         let (#(#curvatures,)* #tangent, #(#moved,)*) = #back((#(::core::clone::Clone::clone(&#directions),)*));
     };
     quote! {
-        const { ::core::assert!(<__M::Jet as __ad::Jet>::WIDTH <= 1, "an rrule has no derivative of this order") };
+        const { ::core::assert!(<__M::Jet as __ad::Jet>::WIDTH <= 1 && <__M::Jet as __ad::Jet>::ORDER <= 1, "an rrule has no derivative of this order") };
         #before
         let (#value, _) = #function(#(#passed),*);
         // Any seed gives the tangent, but a pullback may take a short cut at zero.

@@ -1,9 +1,11 @@
 //! What a function declares: its options, the activity of each argument, and the types of its variant.
 
+mod lifetimes;
 mod options;
 pub mod rewrite;
 mod shadows;
 
+pub use lifetimes::Spelt;
 pub use options::{Activity, Options, unknown};
 
 use crate::errors::Errors;
@@ -55,6 +57,12 @@ pub struct Signature {
     pub floats: Vec<Ident>,
     pub returns_callable: bool,
     pub returns_iterator: bool,
+    /// Whether it is declared twice, in a trait and in an `impl`, with types that may be written differently.
+    pub is_of_trait: bool,
+    /// The lifetime that the result has where it leaves one out, if the parameters show it.
+    pub elided: Option<syn::Lifetime>,
+    /// The type parameters in scope.
+    pub in_scope: Vec<Ident>,
 }
 
 pub fn is_reference(ty: &Type) -> Option<&syn::TypeReference> {
@@ -150,8 +158,9 @@ impl Signature {
             inputs.push((name, pattern, ty));
         }
         let mut output = if let ReturnType::Type(_, ty) = &original.output { (**ty).clone() } else { parse_quote!(()) };
-        let elided = of_self.or(lifetimes.seen.last().cloned()).unwrap_or(parse_quote!('static));
-        NameLifetimes { output: Some(elided), ..Default::default() }.visit_type_mut(&mut output);
+        let elided = of_self.or(lifetimes.seen.last().cloned());
+        let named = elided.clone().unwrap_or(parse_quote!('static));
+        NameLifetimes { output: Some(named), ..Default::default() }.visit_type_mut(&mut output);
 
         let mut generics = original.generics.clone();
         for lifetime in lifetimes.new {
@@ -222,6 +231,9 @@ impl Signature {
             generics,
             bounds: shadows.bounds,
             floats: floats.collect(),
+            is_of_trait: false,
+            elided,
+            in_scope: in_scope.iter().map(|generic| generic.name.clone()).collect(),
         }
     }
 
@@ -239,6 +251,7 @@ impl Signature {
 pub fn bounds_in_every_mode(generics: &Generics, options: &Options) -> Vec<(Ident, TokenStream)> {
     let bound = |generic: Generic| match generic.role {
         Role::Float => Some((generic.name, quote!(AlwaysFloat))),
+        Role::Data if generic.may_be_unsized() => Some((generic.name, quote!(Pointee))),
         Role::Data => Some((generic.name, quote!(AlwaysVarying))),
         _ => None,
     };

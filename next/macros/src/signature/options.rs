@@ -35,6 +35,8 @@ pub struct Options {
     pub partials: Option<proc_macro2::Group>,
     pub name: Option<Ident>,
     pub explain: bool,
+    /// Whether a trait may be implemented for slices, at the price of `dyn`.
+    pub slices: bool,
     /// Up to this order, rules are differentiated and `check!` compares.
     pub order: u32,
 }
@@ -51,6 +53,7 @@ impl Default for Options {
             partials: None,
             name: None,
             explain: false,
+            slices: false,
             order: 1,
         }
     }
@@ -78,6 +81,7 @@ impl Options {
             krate: self.krate.clone(),
             opaque: self.opaque,
             order: self.order,
+            slices: self.slices,
             only: self.only.clone(),
             ..Options::default()
         };
@@ -127,8 +131,9 @@ impl Options {
             ("opaque", None) => self.opaque = true,
             ("explain", None) => self.explain = true,
             ("partials", None) => self.partials = Some(input.parse()?),
-            // Every function has every order, and may recurse.
-            ("recursive" | "slices", None) => {}
+            ("slices", None) => self.slices = true,
+            // Every function may recurse.
+            ("recursive", None) => {}
             ("order", Some(syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(order), .. }))) => {
                 self.order = order.base10_parse()?
             }

@@ -129,7 +129,7 @@ impl VisitMut for ReplaceSelf<'_> {
     }
 }
 
-fn replace_word(tokens: TokenStream, word: &str, by: &dyn Fn(&Ident) -> TokenStream) -> TokenStream {
+pub fn replace_word(tokens: TokenStream, word: &str, by: &dyn Fn(&Ident) -> TokenStream) -> TokenStream {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
     let starts_a_path = |index: usize| {
         word == "self" && matches!(tokens.get(index + 1), Some(TokenTree::Punct(next)) if next.as_char() == ':')

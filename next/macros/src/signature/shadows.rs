@@ -5,7 +5,7 @@ use crate::intrinsics;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{GenericArgument, Generics, PathArguments, Type, TypeParamBound, WherePredicate};
+use syn::{GenericArgument, Generics, PathArguments, TraitBoundModifier, Type, TypeParamBound, WherePredicate};
 
 /// What a type parameter or an `impl Trait` is taken for, from the names of its bounds. A wrong guess fails to compile.
 #[derive(Clone)]
@@ -28,7 +28,8 @@ fn role<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> Role {
         "Iterator" | "ExactSizeIterator" | "DoubleEndedIterator" => Some(Role::Items(false)),
         "IntoIterator" => Some(Role::Items(true)),
         "Rng" | "RngCore" => Some(Role::Const),
-        name => intrinsics::suggests_float(name).then_some(Role::Float),
+        name if intrinsics::suggests_float(name) => Some(Role::Float),
+        name => ["Real", "Scalar", "Number", "Numeric"].iter().any(|end| name.ends_with(end)).then_some(Role::Float),
     };
     bounds.into_iter().filter_map(last_segment).find_map(known).unwrap_or(Role::Data)
 }
@@ -53,6 +54,10 @@ pub struct Generic {
 }
 
 impl Generic {
+    pub fn may_be_unsized(&self) -> bool {
+        self.bounds.iter().any(|it| matches!(it, TypeParamBound::Trait(it) if it.modifier != TraitBoundModifier::None))
+    }
+
     pub fn all_of(generics: &Generics, is_const: impl Fn(&Ident) -> bool) -> Vec<Generic> {
         let one = |parameter: &syn::TypeParam| {
             let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
@@ -213,6 +218,10 @@ impl Shadows<'_> {
         let (mut search, krate) = (Search(self.generics, Vec::new()), self.krate);
         syn::visit::Visit::visit_type(&mut search, ty);
         for (ty, is_float) in search.1 {
+            if self.generic(&ty).is_some_and(Generic::may_be_unsized) {
+                self.bounds.push(quote!(#ty: #krate::runtime::shadow::Pointed<__M>));
+                continue;
+            }
             let bound = if is_float { quote!(FloatIn) } else { quote!(Varying) };
             self.bounds.push(quote!(#ty: #krate::__private::#bound<__M>));
         }
@@ -242,6 +251,13 @@ impl Shadows<'_> {
                 if let (Some(target), "Into") = (first, text.as_str()) {
                     let (from, to) = (self.of(&own), self.of(target));
                     self.bounds.push(quote!(#target: #call::Construct<#own, #call::tag::From, __M, Output = #target, Shadows = (#from,), Shadow = #to>));
+                }
+                if let (Some(target), "AsRef" | "AsMut" | "Borrow") = (first, text.as_str())
+                    && !crate::syntax::holds_no_float(target)
+                {
+                    self.require(target);
+                    let this = quote!(<#own as #krate::__private::Pointee>::Borrowed<__M>);
+                    self.bounds.push(quote!(#own: #krate::__private::Refers<#target, #this, __M>));
                 }
                 let operator = text.trim_end_matches("Assign");
                 if !["Add", "Sub", "Mul", "Div", "Rem", "Neg"].contains(&operator) {

@@ -57,6 +57,17 @@ pub fn constant_call(expr: &Expr) -> Option<(&ExprPath, &Expr)> {
     (is_ours && call.args.len() == 1).then(|| (path, &call.args[0]))
 }
 
+/// Whether this stands for a `differentiable!`.
+pub fn is_nested(call: &syn::Macro) -> bool {
+    last_name(&call.path) == names::NESTED
+}
+
+/// Whether a path to a constructor may be a variant's under another name. Only a module can rename one.
+pub fn may_be_renamed(path: &syn::Path) -> bool {
+    !qualifier(path).is_some_and(names::is_capitalised)
+        && !["Some", "Ok", "Err", "Self"].iter().any(|name| last_name(path) == name)
+}
+
 /// The payload, if this is taken for `Result::Err`.
 pub fn error_payload(expr: &Expr) -> Option<&Expr> {
     let Expr::Call(call) = bare(expr) else { return None };

@@ -252,6 +252,11 @@ impl Fuser<'_> {
     }
 
     fn consumer(&mut self, call: &ExprMethodCall, expected: Option<&Type>) -> Option<TokenStream> {
+        // Std's consumers may draw less from the first side of a `zip` than its `next` does.
+        let is_risky = &mut |inner: &Expr| as_method(inner, &["zip"]).is_some_and(|zip| acts(&zip.receiver));
+        if stages(&call.receiver).any(is_risky) {
+            return None;
+        }
         let written = call.turbofish.clone().map(syn::PathArguments::AngleBracketed);
         let ty = written.as_ref().and_then(first_argument).or(expected);
         let known = ty.map(|ty| Ty::written(ty, self.floats)).unwrap_or_default();
@@ -437,10 +442,36 @@ fn method_on_accumulator(function: &Expr) -> Option<(&Ident, &Pat, &Expr)> {
 /// Whether a chain yields one item for each of its sources', and runs no closure that is fused.
 fn is_lockstep(chain: &Expr) -> bool {
     match as_method(chain, &[STAGES, &["zip"]].concat()) {
-        Some(call) if call.method == "zip" => is_lockstep(&call.receiver) && call.args.iter().all(is_lockstep),
+        Some(call) if call.method == "zip" => {
+            is_lockstep(&call.receiver) && !acts(&call.receiver) && call.args.iter().all(is_lockstep)
+        }
         Some(call) => (call.method == "enumerate" || call.method == "copied") && is_lockstep(&call.receiver),
         None => true,
     }
+}
+
+/// A chain, and each that it is made from, down to the source.
+fn stages(chain: &Expr) -> impl Iterator<Item = &Expr> {
+    std::iter::successors(Some(chain), |stage| match bare(stage) {
+        Expr::MethodCall(call) => Some(&*call.receiver),
+        _ => None,
+    })
+}
+
+/// Whether drawing from a chain runs a closure that may have an effect.
+fn acts(chain: &Expr) -> bool {
+    let mut may_act = |inner: &Expr| match inner {
+        Expr::MethodCall(call) => intrinsics::scalar(&call.method.to_string()).is_none(),
+        _ => matches!(inner, Expr::Call(_) | Expr::Macro(_)) || forms::assignment(inner).is_some(),
+    };
+    stages(chain).any(|stage| {
+        let Expr::MethodCall(call) = bare(stage) else { return false };
+        call.args.iter().any(|argument| match (bare(argument), call.method.to_string().as_str()) {
+            (Expr::Closure(closure), _) => forms::contains(&closure.body, &mut may_act),
+            (other, "zip" | "chain") => acts(other),
+            (_, name) => intrinsics::closure_arity(name).is_some() || name == "inspect",
+        })
+    })
 }
 
 /// Whether making a chain may run code other than std's.

@@ -23,6 +23,8 @@ mod taint;
 mod types;
 
 pub use checkpoint::remove_marks;
+pub use forms::last_name;
+pub use fuse::macro_arguments;
 pub use lower::argument;
 pub use types::{first_argument, holds_no_float, is_float, is_read_only};
 

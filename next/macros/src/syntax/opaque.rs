@@ -15,6 +15,7 @@ use crate::errors::Errors;
 use crate::intrinsics::{self, Macro};
 use crate::ir::Code;
 use crate::names;
+use proc_macro2::{Ident, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
@@ -121,6 +122,27 @@ fn stem(place: &Expr) -> &Expr {
     path.into_iter().rev().take_while(|step| !matches!(step, Expr::Index(_))).last().unwrap_or(place)
 }
 
+/// Each use of `variable` in a macro's tokens, with the fields that follow it.
+fn fields_in(tokens: Code, variable: &Ident, places: &mut Vec<Code>) {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    for (index, token) in tokens.iter().enumerate() {
+        let (mut place, mut rest) = (quote!(#variable), &tokens[index + 1..]);
+        match token {
+            TokenTree::Group(group) => fields_in(group.stream(), variable, places),
+            TokenTree::Ident(name) if name == variable => {
+                while let [TokenTree::Punct(dot), TokenTree::Ident(field), after @ ..] = rest
+                    && dot.as_char() == '.'
+                    && !after.first().is_some_and(|next| next.to_string().starts_with(['(', ':']))
+                {
+                    (place, rest) = (quote!(#place.#field), after);
+                }
+                places.push(place);
+            }
+            _ => {}
+        }
+    }
+}
+
 impl Search<'_> {
     fn outer_root(&self, place: &Expr) -> Option<Id> {
         self.facts.scopes.root(place).filter(|id| !self.inner.contains(id))
@@ -140,7 +162,7 @@ impl Search<'_> {
                 Expr::Reference(borrow) => (&*borrow.expr, Some(borrow.mutability.is_some())),
                 other => (other, None),
             };
-            let (Some(_), ty) = (self.outer_root(place), scopes.ty(place)) else { continue };
+            let (Some(root), ty) = (self.outer_root(place), scopes.ty(place)) else { continue };
             let is_active = self.facts.reaches(place);
             if ty.is_plain() || (self.may_leak && !is_active) {
                 continue;
@@ -150,7 +172,7 @@ impl Search<'_> {
                 None if is_receiver || (index == 0 && ty == Ty::Closure) => scopes.is_writable(place),
                 None => scopes.may_lend(place) && scopes.is_writable(place),
             };
-            if may_write {
+            if may_write && (is_active || !scopes[root].is_sealed()) {
                 let name = method.as_deref().unwrap_or_default();
                 let is_std = is_receiver
                     && (ty.element().is_some() && intrinsics::shares_a_slice(name)
@@ -211,6 +233,7 @@ impl Visit<'_> for Search<'_> {
         }
         let kind = intrinsics::known_macro(&name);
         if kind.is_none() && !self.may_leak {
+            let name = if forms::is_nested(call) { "differentiable" } else { &name };
             let message = format!(
                 "an active value is used inside the macro `{name}!`, whose expansion cannot be seen; write the \
                  expansion out, call a function, or wrap the whole call in `constant(..)`"
@@ -231,7 +254,13 @@ impl Visit<'_> for Search<'_> {
                 continue;
             }
             if (binding.is_mutable || binding.may_lend) && returns {
-                self.proofs.frozen.push(quote!(#variable));
+                let mut places = Vec::new();
+                // A variable that the macro declares may have the same name, and other fields.
+                let declares = |inner: &Expr| matches!(inner, Expr::Closure(_) | Expr::Block(_) | Expr::Match(_));
+                if !arguments.is_empty() && !arguments.iter().any(|it| forms::contains(it, &mut { declares })) {
+                    fields_in(call.tokens.clone(), variable, &mut places);
+                }
+                self.proofs.frozen.extend(if places.is_empty() { vec![quote!(#variable)] } else { places });
             }
             if !is_active && binding.ty == Ty::Unknown && binding.parameter.is_none() {
                 self.proofs.inspected.push(quote!(#variable));

@@ -31,6 +31,17 @@ pub struct Binding {
     pub depth: Option<usize>,
     /// How many closures are around it.
     pub closures: usize,
+    /// How many of its uses are not operands of a call that is a condition.
+    open_uses: isize,
+    /// Whether it is a variable around a `differentiable!`, of which only the shadow is passed in.
+    pub is_captured: bool,
+}
+
+impl Binding {
+    /// Whether all that can ever be had from it is a `bool`, whatever is put in it.
+    pub fn is_sealed(&self) -> bool {
+        self.open_uses == 0 && self.depth.is_some() && !self.may_lend
+    }
 }
 
 #[derive(Default)]
@@ -250,15 +261,18 @@ impl Resolver {
         let id = Id(earlier.unwrap_or(bindings.len()));
         if earlier.is_none() {
             let is_ref_mut = pattern.by_ref.is_some() && pattern.mutability.is_some();
+            let is_captured = pattern.attrs.iter().any(|attribute| attribute.path().is_ident(names::CAPTURED));
             bindings.push(Binding {
                 name: pattern.ident.clone(),
                 is_mutable: pattern.mutability.is_some() && !is_ref_mut,
-                may_lend: ty.may_lend() && (origin.may_lend || is_ref_mut),
+                may_lend: ty.may_lend() && (origin.may_lend || is_ref_mut) && !is_captured,
                 ty,
                 parameter: None,
                 is_receiver: false,
                 depth: origin.is_let.then_some(self.depth),
                 closures: self.closures,
+                open_uses: 0,
+                is_captured,
             });
             self.visible.push(id);
         }
@@ -268,6 +282,23 @@ impl Resolver {
     fn match_on(&mut self, pattern: &Pat, scrutinee: &Expr, is_refutable: bool, is_let: bool) {
         let origin = Origin { may_lend: self.scopes.may_lend(scrutinee), is_refutable, is_let };
         self.declare(pattern, &self.scopes.ty(scrutinee), origin);
+    }
+
+    /// Discounts the uses of variables that a condition lends to a call, whose result it then only tests.
+    fn seal(&mut self, condition: &Expr) {
+        match bare(condition) {
+            Expr::Binary(both) if matches!(both.op, syn::BinOp::And(_) | syn::BinOp::Or(_)) => {
+                self.seal(&both.left);
+                self.seal(&both.right);
+            }
+            Expr::Unary(not) if matches!(not.op, syn::UnOp::Not(_)) => self.seal(&not.expr),
+            call => {
+                for operand in forms::operands(call).into_iter().flatten() {
+                    let lent = if let Expr::Reference(borrow) = bare(operand) { &borrow.expr } else { operand };
+                    self.scopes.named(lent).into_iter().for_each(|(id, _)| self.scopes.bindings[id.0].open_uses -= 1);
+                }
+            }
+        }
     }
 
     fn scoped(&mut self, inside: impl FnOnce(&mut Self)) {
@@ -329,6 +360,7 @@ impl Visit<'_> for Resolver {
     fn visit_macro(&mut self, call: &syn::Macro) {
         let mut found = Vec::new();
         self.names_in(quote::ToTokens::to_token_stream(call), &mut found);
+        found.iter().for_each(|id| self.scopes.bindings[id.0].open_uses += 1);
         self.scopes.in_macros.insert(call, (found, self.point));
     }
 
@@ -337,6 +369,7 @@ impl Visit<'_> for Resolver {
             Expr::Path(path) => {
                 if let Some(id) = path.path.get_ident().filter(|_| path.qself.is_none()).and_then(|n| self.find(n)) {
                     self.scopes.uses.insert(expr, (id, self.point));
+                    self.scopes.bindings[id.0].open_uses += 1;
                     self.scopes.types.insert(expr, self.scopes[id].ty.clone());
                     return;
                 }
@@ -348,11 +381,15 @@ impl Visit<'_> for Resolver {
             Expr::If(branch) => {
                 self.scoped(|this| {
                     this.visit_expr(&branch.cond);
+                    this.seal(&branch.cond);
                     this.visit_block(&branch.then_branch);
                 });
                 branch.else_branch.iter().for_each(|(_, other)| self.visit_expr(other));
             }
-            Expr::While(_) => self.scoped(|this| visit::visit_expr(this, expr)),
+            Expr::While(repeated) => {
+                self.scoped(|this| visit::visit_expr(this, expr));
+                self.seal(&repeated.cond);
+            }
             Expr::Match(branch) => {
                 self.visit_expr(&branch.expr);
                 for arm in &branch.arms {

@@ -40,7 +40,7 @@ impl Taint {
             | Expr::Repeat(syn::ExprRepeat { expr, .. }) => reaches(expr),
             Expr::Binary(binary) => reaches(&binary.left) || reaches(&binary.right),
             Expr::Range(_) if matches!(scopes.ty(expr), Ty::Iterator(_)) => false,
-            Expr::Macro(_) => false,
+            Expr::Macro(call) => forms::is_nested(&call.mac) && self.touches(scopes, expr),
             Expr::Closure(closure) => {
                 let mut parameters = closure.inputs.iter().flat_map(|input| scopes.bound_by(input));
                 parameters.any(|id| self.since(id).is_some()) || self.touches(scopes, expr)
@@ -97,6 +97,9 @@ impl Spread<'_> {
     /// An active value may be written to, or through, a variable here.
     fn write(&mut self, id: Id) {
         let binding = &self.scopes[id];
+        if binding.is_sealed() && self.taint.since(id).is_none() {
+            return;
+        }
         // What a variable borrows must have its shadow before the borrow is made.
         let block = binding.depth.filter(|_| !binding.may_lend).and_then(|depth| self.statements.get(depth - 1));
         self.mark(id, block.copied().unwrap_or(0));

@@ -3,8 +3,8 @@
 //! A map moves its values about, so their shadows are in a buffer of slots, which a directory of cloned keys leads to.
 //! A key keeps its slot even while it is absent, so the clones of a map can share one directory.
 //!
-//! The directory relies on what its keys borrow to last as long as any clone of the map is used, and on their
-//! destructors, which run when the sweep ends, not to read it.
+//! What the keys borrow lasts as long as any clone of the map is used, but may be gone when the sweep ends. So a key
+//! whose destructor could read it is never dropped.
 
 use crate::__peeled;
 use crate::rules::cells::lengthen;
@@ -12,7 +12,9 @@ use crate::rules::define::prelude::*;
 use crate::rules::vecs::append_constants;
 use crate::runtime::call::{Collection, Locate};
 use crate::runtime::shadow::{Visit, owner_of};
-use core::hash::Hash;
+use core::any::type_name;
+use core::borrow::Borrow;
+use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
 use core::mem::offset_of;
 use std::collections::{BTreeMap, HashMap};
@@ -43,9 +45,48 @@ impl<S: Shadow> Collection for Table<S> {}
 
 __peeled!([S] Table<S>);
 
+/// A key in a directory. It is empty only while it is dropped.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cloned<K>(Option<K>);
+
+impl<K: Clone> Cloned<K> {
+    fn of(key: &K) -> Self {
+        Cloned(Some(key.clone()))
+    }
+}
+
+impl<K> Borrow<K> for Cloned<K> {
+    fn borrow(&self) -> &K {
+        self.0.as_ref().expect("a key is there until it is dropped")
+    }
+}
+
+impl<K: Hash> Hash for Cloned<K> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        Borrow::<K>::borrow(self).hash(hasher);
+    }
+}
+
+impl<K> Drop for Cloned<K> {
+    fn drop(&mut self) {
+        if core::mem::needs_drop::<K>() && may_read_a_borrow(type_name::<K>()) {
+            core::mem::forget(self.0.take());
+        }
+    }
+}
+
+/// Whether the destructor of the type with this name may follow a reference. None of std's keys does so by itself.
+fn may_read_a_borrow(name: &str) -> bool {
+    let shows_lifetimes = type_name::<core::fmt::Arguments<'static>>().contains('\'');
+    let is_foreign =
+        |path: &str| path.split_once("::").is_some_and(|(root, _)| !["core", "alloc", "std"].contains(&root));
+    let mut paths = name.split(|c: char| !c.is_alphanumeric() && c != '_' && c != ':');
+    name.contains("dyn ") || paths.any(is_foreign) && (!shows_lifetimes || name.contains(['\'', '&']))
+}
+
 /// How a kind of map looks a `K` up.
 pub trait Lookup<K>: Copy + 'static {
-    type Directory: FromIterator<(K, usize)>;
+    type Directory: FromIterator<(Cloned<K>, usize)>;
 
     /// The slot of `key`, which is given the next one if it is new.
     fn slot(directory: &mut Self::Directory, key: &K) -> usize;
@@ -57,11 +98,11 @@ macro_rules! kinds {
         pub struct $Kind;
 
         impl<K: Clone + $($bounds)*> Lookup<K> for $Kind {
-            type Directory = $Map<K, usize>;
+            type Directory = $Map<Cloned<K>, usize>;
 
             fn slot(directory: &mut Self::Directory, key: &K) -> usize {
                 let next = directory.len();
-                directory.get(key).copied().unwrap_or_else(|| *directory.entry(key.clone()).or_insert(next))
+                directory.get(key).copied().unwrap_or_else(|| *directory.entry(Cloned::of(key)).or_insert(next))
             }
         }
 
@@ -110,7 +151,7 @@ impl<S: Shadow, Kind> Keyed<S, Kind> {
         Kind: Lookup<K>,
     {
         if S::Live::SET && table.get().is_some_and(|table| table.directory.is_null()) {
-            let kept = tape.keep(keys.cloned().zip(0..).collect::<Kind::Directory>());
+            let kept = tape.keep(keys.map(Cloned::of).zip(0..).collect::<Kind::Directory>());
             let directory = tape.find(kept).field(0);
             table.update(|table| table.directory = directory);
         }

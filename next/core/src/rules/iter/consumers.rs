@@ -1,6 +1,6 @@
 //! The methods of `Iterator` that draw from it.
 
-use super::gather::Gathers;
+use super::gather::{Extending, Gathers};
 use super::pairs::{Driven, Pair, Passed, Source, on_tape, pair_up, pairs, settle, with_tape};
 use super::sieve::judge;
 use crate::rules::cells::{fence, unfence};
@@ -330,7 +330,7 @@ consumers! {
     recorded ByValue __ad_partition[C, S, F, D, DF](iterator: I => held: D, f: F => _: DF) -> (C, C) => (S, S)
     where [
         F: FnMut(&I::Item) -> bool, S: Shadow, DF: Shadow,
-    D: Source<M, I, Live: Gathers<M, C, I::Item, tag::FromIterator, Shadow = S>>
+    D: Source<M, I, Live: Gathers<M, C, I::Item, Extending, Shadow = S>>
     ] {
         let mut f = f;
         let passes = |(item, held): &Pair<_, Passed<M, I, D>>| judge::<M, _, _, _>(&mut (item, *held), |item| f(item));

@@ -28,6 +28,41 @@ macro_rules! plainly {
 
 plainly!(Sum sum Product product FromIterator collect);
 
+/// Stands for `Default` and `Extend`, by which a `Vec` also copies from references.
+pub struct Extending;
+
+impl<C: Default + Extend<T>, T> Plainly<C, T> for Extending {
+    fn make(items: impl Iterator<Item = T>) -> C {
+        let mut collection = C::default();
+        collection.extend(items);
+        collection
+    }
+}
+
+/// Declares collections that are extended as they are collected.
+macro_rules! extended_alike {
+    ($($Collection:ident<$($T:ident),*>)*) => {$(
+        impl<M: Mode, X: Shadowed, $($T),*> Gather<X, Extending, M> for std::collections::$Collection<$($T),*>
+        where
+            Self: Gather<X, tag::FromIterator, M>,
+        {
+            type Shadow = <Self as Gather<X, tag::FromIterator, M>>::Shadow;
+
+            fn run<I: Iterator<Item = X>>(
+                tape: &mut Tape<M>,
+                items: (I,),
+                shadows: (Stream<Of<X, M>>,),
+            ) -> (Self, Made<Self, X, M>, impl Pullback<M, Made<Self, X, M>, (Stream<Of<X, M>>,)> + use<M, X, $($T,)* I>) {
+                <Self as Gather<X, tag::FromIterator, M>>::run(tape, items, shadows)
+            }
+        }
+    )*};
+}
+
+type Made<C, X, M> = <C as Gather<X, tag::FromIterator, M>>::Shadow;
+
+extended_alike!(VecDeque<T> HashMap<K, V, H> BTreeMap<K, V>);
+
 /// Whether the items are active. Only then must what they are gathered into have a rule.
 pub trait Gathers<M, C, T, Tag> {
     type Shadow: Shadow;
@@ -94,6 +129,18 @@ type Live<T, M> = <Of<T, M> as Shadow>::Live;
 gather! {
     [T] tag::FromIterator: T => Vec<T>, Buffer<T, M> where [T: Shadowed] |tape, pairs| { buffer(tape, pairs) }
     [T] tag::FromIterator: T => Box<[T]>, Buffer<T, M> where [T: Shadowed] |tape, pairs| { buffer(tape, pairs) }
+    [T, X] Extending: X => Vec<T>, Buffer<T, M> where [T: Shadowed, X: Shadowed, Vec<T>: Extend<X>] |tape, pairs| {
+        let (mut values, mut buffer) = (Vec::new(), Buf::ZERO);
+        let items = pairs.map(|(item, held)| {
+            with_tape::<M, _>(|tape| {
+                let held = owned(tape, held);
+                append(tape, Ptr::to(&mut buffer), held);
+            });
+            item
+        });
+        on_tape(tape, || values.extend(items));
+        (values, Held::bare(buffer))
+    }
 
     [T, X] tag::Sum: X => T, Real<M> where [T: Float + Sum<X>, X: Number + Shadowed] |tape, pairs| {
         // The total's cell is made first, so that it is still there when the terms' steps read it.

@@ -1,9 +1,10 @@
-//! What rustc checks of the compiler's guesses, and of code that stays as written. None of it does anything.
+//! What rustc checks of the compiler's guesses, and of code that stays as written. Only the last of it runs.
 
 use crate::runtime::flag::{Flag, No, Yes};
 use crate::runtime::memory::Ptr;
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{Shadow, Shadowed};
+use crate::runtime::witness::Witness;
 use core::cmp::Ordering;
 use core::ops::{Range, RangeFrom, RangeInclusive, RangeTo};
 use core::panic::RefUnwindSafe;
@@ -25,7 +26,7 @@ macro_rules! plain {
 }
 
 plain!(
-    (), bool, char, str, String, Ordering, core::fmt::Arguments<'_>, core::convert::Infallible,
+    (), bool, char, str, String, Ordering, core::fmt::Arguments<'_>, core::convert::Infallible, core::num::FpCategory,
     i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize;
     [T: Plain + ?Sized] &T, [T: Plain + ?Sized] &mut T, [T: Plain + ?Sized] Box<T>, [T: Plain] [T], [T: Plain] Vec<T>,
     [T: Plain, const N: usize] [T; N], [T: Plain] Option<T>, [T: Plain] Result<T, core::fmt::Error>,
@@ -86,3 +87,26 @@ pub fn returns_loan<M: Mode, S: Shadow>(_: Ptr<S>) {
         );
     }
 }
+
+// A shadow's fields are found by the name that is written for their variant, which `use .. as` can give to another.
+// Method lookup prefers this to the trait below, where its bound holds.
+impl<T: Shadowed> Witness<T> {
+    #[inline]
+    #[track_caller]
+    pub fn is_named(self, value: &T, name: u64) -> bool {
+        assert!(
+            value.variant().is_none_or(|variant| variant == name),
+            "cotangent: this variant of an active enum is imported under the name of another; write its own name"
+        );
+        true
+    }
+}
+
+pub trait AnyName<T> {
+    #[inline]
+    fn is_named(&self, _: &T, _: u64) -> bool {
+        true
+    }
+}
+
+impl<T> AnyName<T> for Witness<T> {}

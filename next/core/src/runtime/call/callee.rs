@@ -119,9 +119,12 @@ styles! {
     Absent: No, Yes, Absent, ();
     /// None is needed: the function writes nothing, and its result holds no float.
     Observes: No, No, Observes, ();
+    /// The same for a trait's method, which a plain inherent one may hide. The result's type must bear it out.
+    Decides: No, No, Decides, ();
 }
 
 pub type Missing = Callee<NoBody, NoReceiver, (), (), Absent>;
+pub type Decider = Callee<NoBody, NoReceiver, (), (), Decides>;
 pub type Observer = Callee<NoBody, NoReceiver, (), (), Observes>;
 
 #[derive(Default)]
@@ -159,7 +162,7 @@ pub fn confirm(is_right: bool, name: &str) {
 
 #[cold]
 #[track_caller]
-pub fn plain_impl<T>(method: &str) -> ! {
+pub fn plain_impl<T: ?Sized>(method: &str) -> ! {
     panic!(
         "cotangent: `{method}` is called with an active value on `{}`, whose `impl` has no derivative; add \
          `#[autodiff]` to that `impl`",
@@ -198,7 +201,19 @@ pub trait Receive: Default {
     type Pins: Flag;
     /// The same, where method lookup had to dereference the receiver.
     type Deeper: Receive;
+    /// The method that was `Found` on a `&mut`, unless it would borrow that mutably. Rustc tries its target first.
+    type OnLent<Found, Otherwise>;
 }
+
+/// `&mut place`, or `&mut *place` if that is a `&mut`, so that what is borrowed from it can outlive the variable.
+pub trait Lend {
+    #[inline]
+    fn __lend(&mut self) -> &mut Self {
+        self
+    }
+}
+
+impl<T: ?Sized> Lend for T {}
 
 /// The type of a call that does not return. Borrow checking skips what follows one, so generated code can spell out
 /// all three ways to pass a receiver, and have only the right one checked.
@@ -211,7 +226,7 @@ impl Never {
 }
 
 macro_rules! receivers {
-    ($($(#[$doc:meta])* $Name:ident: $Borrows:ty, $Lends:ty, $Pins:ty, $Deeper:ty, $way:literal $open:ident [$($closed:ident)*];)*) => {$(
+    ($($(#[$doc:meta])* $Name:ident: $Borrows:ty, $Lends:ty, $Pins:ty, $Deeper:ty, $OnLent:ident, $way:literal $open:ident [$($closed:ident)*];)*) => {$(
         $(#[$doc])*
         pub struct $Name<T: ?Sized>(PhantomData<T>);
 
@@ -227,6 +242,7 @@ macro_rules! receivers {
             type Lends = $Lends;
             type Pins = $Pins;
             type Deeper = $Deeper;
+            type OnLent<Found, Otherwise> = $OnLent;
         }
 
         impl<T: ?Sized> $Name<T> {
@@ -250,15 +266,15 @@ macro_rules! receivers {
 
 receivers! {
     /// `self`
-    ByValue: No, No, No, ByCopy<T>, 0 moving [lending sharing];
+    ByValue: No, No, No, ByCopy<T>, Found, 0 moving [lending sharing];
     /// `self`, copied from behind a pointer.
-    ByCopy: Yes, No, No, Self, 2 sharing [moving lending];
+    ByCopy: Yes, No, No, Self, Found, 2 sharing [moving lending];
     /// `&mut self`
-    ByMut: Yes, Yes, Yes, Self, 1 lending [moving sharing];
+    ByMut: Yes, Yes, Yes, Self, Otherwise, 1 lending [moving sharing];
     /// `&self`
-    ByRef: Yes, No, Yes, Self, 2 sharing [moving lending];
+    ByRef: Yes, No, Yes, Self, Found, 2 sharing [moving lending];
     /// Whatever the plain method does.
-    Ignored: Yes, No, No, Self, 2 sharing [moving lending];
+    Ignored: Yes, No, No, Self, Found, 2 sharing [moving lending];
 }
 
 pub type NoReceiver = Ignored<()>;

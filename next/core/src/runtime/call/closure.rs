@@ -83,7 +83,32 @@ pub fn call<M: Mode, Lifted: Flag + Accepts<D::Live>, D: HoldAll, R, S: ZeroOf<R
 ///     first() + copy()
 /// }
 /// ```
+///
+/// ```compile_fail,E0382
+/// #[derive(Clone, Copy, cotangent::Differentiable)]
+/// struct Decay(f64);
+///
+/// #[cotangent::autodiff]
+/// impl Decay {
+///     fn step(&mut self) -> f64 {
+///         self.0 *= 0.5;
+///         self.0
+///     }
+/// }
+///
+/// #[cotangent::autodiff]
+/// fn f(mut decay: Decay) -> f64 {
+///     let mut first = move || decay.step();
+///     let mut copy = first;
+///     first() + copy()
+/// }
+/// ```
 pub struct Unshared;
+
+#[inline]
+pub fn unshared<F: Flag>(_changes: F) -> F::Hold<Unshared> {
+    F::hold(Some(Unshared))
+}
 
 /// A call, as the closure sees it.
 pub struct Incoming<'a>(Option<&'a mut dyn Letter>);

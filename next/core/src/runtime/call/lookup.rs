@@ -56,13 +56,21 @@ impl<T: ?Sized> LastStep for Level<T> {}
 // The fallback for every type would match a `&mut` by value, before any descriptor. So a receiver that is a `&mut` is
 // asked with a fallback of its own. `apart` gives the type for that question, and the one for the usual question.
 impl<T: ?Sized> Witness<&mut T> {
-    pub fn apart(self) -> (Self, Witness<&'static mut End>) {
+    pub fn apart(self) -> (Self, Witness<Unasked>) {
+        unreached()
+    }
+}
+
+/// The subject of the question that was not meant. It has no answer, whatever is implemented for all types.
+pub struct Unasked;
+
+impl Witness<Unasked> {
+    pub fn verdict<K>(self, _: K) -> NotFound {
         unreached()
     }
 }
 
 impl Witness<&'static mut End> {
-    /// The question that was not meant has no answer, whatever is implemented for all types.
     pub fn verdict<K>(self, _: K) -> NotFound {
         unreached()
     }
@@ -109,7 +117,10 @@ impl<B, R, W, L, S> Callee<B, R, W, L, S> {
         unreached()
     }
 
-    pub fn either<K>(self, _: K) -> Self {
+    pub fn either<K>(self, _: K) -> R::OnLent<Self, K>
+    where
+        R: Receive,
+    {
         unreached()
     }
 
@@ -246,3 +257,24 @@ pub trait NoTie {
 }
 
 impl<Owner: ?Sized, Result> NoTie for Tie<Owner, Result> {}
+
+/// Two function items. Method lookup prefers the inherent method, where they are one.
+pub struct Items<A, B>(A, B);
+
+pub fn items<A, B>(first: A, second: B) -> Items<A, B> {
+    Items(first, second)
+}
+
+impl<A> Items<A, A> {
+    pub fn are_one(self) -> Yes {
+        Yes
+    }
+}
+
+pub trait TwoItems {
+    fn are_one(&self) -> No {
+        No
+    }
+}
+
+impl<A, B> TwoItems for Items<A, B> {}

@@ -12,6 +12,7 @@ mod iterate;
 mod locate;
 mod lookup;
 mod operator;
+mod presumed;
 mod queue;
 mod recorded;
 mod scheduling;
@@ -21,18 +22,19 @@ pub mod watch;
 
 pub use arguments::{AdmitAll, Skipped, Verbatim};
 pub use callee::{
-    Absent, Advice, ByCopy, ByMut, ByRef, ByValue, Callee, Declared, Missing, NoBody, NoCompanion, NoReceiver,
+    Absent, Advice, ByCopy, ByMut, ByRef, ByValue, Callee, Decider, Declared, Missing, NoBody, NoCompanion, NoReceiver,
     Observer, Observes, Tied, Untied, advice, confirm, is_beside, loosen, plain_impl,
 };
-pub use closure::{Incoming, Unshared, ask, call, lifted, relay};
+pub use closure::{Incoming, ask, call, lifted, relay, unshared};
 pub use construct::{Construct, Gather};
 pub use index::{Collection, seek};
 pub use iterate::{Annotation, Cursor, IntoIterate, Iterate, Pull, draw, iterate, next};
 pub use locate::{
     Addressed, Answered, Choice, Finding, Locate, Located, Offer, Stream, attend, collect_answer, latest,
 };
-pub use lookup::{AtLevel, End, Levels, NotFound, levels, tie};
+pub use lookup::{AtLevel, End, Levels, NotFound, TwoItems, items, levels, tie};
 pub use operator::{Variant, operands, tag};
+pub use presumed::only_if;
 pub use queue::Queue;
 #[allow(unused_imports)]
 pub(crate) use recorded::recorded;
@@ -43,8 +45,10 @@ pub use sought::{residue, sought};
 
 /// The traits that method lookup falls back on. Generated code imports them all.
 pub mod fallbacks {
+    pub use super::callee::Lend as _;
     pub use super::lookup::{ArrayStep as _, LastStep as _, NoTie as _, NotLent as _, Owner as _, TieInside as _};
     pub use super::operator::{AnnotatedOperator as _, PlainOperator as _};
+    pub use super::presumed::NotPresumed as _;
     pub use super::site::ClosedGate as _;
-    pub use crate::runtime::body::{AnyKind as _, Uneven as _};
+    pub use crate::runtime::body::{AnyKind as _, AnyName as _, Uneven as _};
 }

@@ -1,7 +1,8 @@
 //! A call site. It holds both the plain call and the variant's, and its type says which one runs.
 
 use super::arguments::AdmitAll;
-use super::callee::{Absent, Callee, Missing, Never, Observes, Style, Tied, Untied, confirm};
+use super::callee::{Absent, Callee, Decides, Missing, Never, Observes, Style, Tied, Untied, confirm};
+use crate::runtime::body::Plain;
 use crate::runtime::flag::{And, Flag, Flags, No, Yes};
 use crate::runtime::memory::Tape;
 use crate::runtime::shadow::{Keep, Pullback, Shadow, keep, restore};
@@ -34,8 +35,15 @@ macro_rules! tied {
 
 tied!(Tied, Absent, Observes);
 
-impl<Plain, Out> Outcome<Plain, Out> for Untied {
-    fn outcome(_: Plain) -> Out {
+impl<T: Plain> Outcome<T, T> for Decides {
+    #[inline]
+    fn outcome(plain: T) -> T {
+        plain
+    }
+}
+
+impl<T, Out> Outcome<T, Out> for Untied {
+    fn outcome(_: T) -> Out {
         unreached()
     }
 }

@@ -1,11 +1,13 @@
 //! The shadow that each type has when it is active.
 
+use super::assume::{IfFloat, IfPointed, Pointing, unmet};
 use super::compound::{Boxed, Fallible, Lifted, Lost, Maybe, for_tuples};
-use super::parts::{Buf, Live, Real, Shadow};
-use crate::runtime::flag::Inert;
+use super::parts::{Buf, Live, Real, Referent, Shadow};
+use crate::runtime::flag::{Flag, Inert, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
 use crate::runtime::scalar::Float;
+use crate::runtime::witness::witness;
 use std::{rc::Rc, sync::Arc};
 
 #[diagnostic::on_unimplemented(
@@ -23,6 +25,16 @@ pub trait Shadowed {
     #[inline]
     fn fingerprint(&self) -> u64 {
         0
+    }
+
+    /// The number of the name of an enum's variant.
+    #[inline]
+    fn variant(&self) -> Option<u64> {
+        None
+    }
+
+    fn if_float<M: Mode, C: IfFloat<Self, M>>(_: C) -> C::Output {
+        unmet()
     }
 }
 
@@ -84,6 +96,24 @@ pub trait Pointee {
     fn box_fingerprint(&self) -> u64 {
         0
     }
+
+    #[inline]
+    fn target_variant(&self) -> Option<u64> {
+        None
+    }
+
+    fn if_pointed<M: Mode, C: IfPointed<Self, M>>(_: C) -> C::Output {
+        unmet()
+    }
+}
+
+/// What a variant asks of a type parameter that may be unsized: that the shadow of a reference to it is a live pointer.
+pub trait Pointed<M: Mode>: Pointee<Borrowed<M> = Ptr<Self::Target>> {
+    type Target: Referent<Live = Yes> + ?Sized;
+}
+
+impl<M: Mode, S: Referent<Live = Yes> + ?Sized, T: Pointee<Borrowed<M> = Ptr<S>> + ?Sized> Pointed<M> for T {
+    type Target = S;
 }
 
 /// A shadow that can stand for a constant `T`.
@@ -123,6 +153,11 @@ macro_rules! floats {
             fn fingerprint(&self) -> u64 {
                 self.to_bits().into()
             }
+
+            #[inline]
+            fn if_float<M: Mode, C: IfFloat<Self, M>>(continuation: C) -> C::Output {
+                continuation.then()
+            }
         }
     )*};
 }
@@ -144,6 +179,16 @@ impl<T: Shadowed> Pointee for T {
     fn box_fingerprint(&self) -> u64 {
         self.fingerprint()
     }
+
+    #[inline]
+    fn target_variant(&self) -> Option<u64> {
+        self.variant()
+    }
+
+    #[inline]
+    fn if_pointed<M: Mode, C: IfPointed<Self, M>>(continuation: C) -> C::Output {
+        <T::Shadow<M> as Shadow>::Live::if_set::<T::Shadow<M>, _>(Pointing::<C, Self, M>(continuation, witness()))
+    }
 }
 
 impl<T: Shadowed> Pointee for [T] {
@@ -154,6 +199,11 @@ impl<T: Shadowed> Pointee for [T] {
     #[inline]
     fn box_fingerprint(&self) -> u64 {
         fingerprints(self.iter().map(T::fingerprint))
+    }
+
+    #[inline]
+    fn if_pointed<M: Mode, C: IfPointed<Self, M>>(continuation: C) -> C::Output {
+        <T::Shadow<M> as Shadow>::Live::if_set::<T::Shadow<M>, _>(Pointing::<C, Self, M>(continuation, witness()))
     }
 }
 
@@ -167,6 +217,11 @@ macro_rules! pointers {
     ($($Pointer:ty),*) => {$(
         impl<T: Pointee + ?Sized> Shadowed for $Pointer {
             type Shadow<M: Mode> = T::Borrowed<M>;
+
+            #[inline]
+            fn variant(&self) -> Option<u64> {
+                T::target_variant(self)
+            }
         }
     )*};
 }

@@ -6,15 +6,17 @@
 //! the point that the sweep has reached.
 
 mod admit;
+mod assume;
 mod canonical;
 mod compound;
 mod parts;
 mod place;
 
 pub use admit::{Admit, AsIs, Follow, admit};
-pub use canonical::fingerprints;
+pub use assume::{IfFloat, IfLive, IfPointed, unmet};
 pub(crate) use canonical::owner_of;
 pub use canonical::{AlwaysFloat, AlwaysVarying, FloatIn, Pointee, ShadowOf, Shadowed, Shapeless, Varying, ZeroOf};
+pub use canonical::{Pointed, fingerprints};
 pub use compound::{Boxed, Fallible, Lifted, Lost, Maybe};
 pub(crate) use parts::Erased;
 pub use parts::{

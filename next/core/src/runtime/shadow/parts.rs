@@ -124,38 +124,62 @@ impl<M: Mode> Shadow for Real<M> {
     }
 }
 
-impl<S: Shadow> Shadow for Ptr<S> {
+/// What a pointer's shadow may point to: a shadow, or a slice of them. The items are those of the pointer's [`Shadow`].
+pub trait Referent: 'static {
+    type Live: Flag;
+    const NOWHERE: Ptr<Self>;
+
+    fn visit_pointer(this: &mut Ptr<Self>, other: &mut Ptr<Self>, visitor: &mut impl Visit);
+    fn offer_pointer(this: Ptr<Self>, slot: &mut dyn Any) -> bool;
+}
+
+impl<S: Shadow> Referent for S {
+    type Live = <S as Shadow>::Live;
+    const NOWHERE: Ptr<S> = Ptr::NULL;
+
+    #[inline]
+    fn visit_pointer(this: &mut Ptr<S>, other: &mut Ptr<S>, visitor: &mut impl Visit) {
+        visitor.pointer(this, other);
+    }
+
+    #[inline]
+    fn offer_pointer(this: Ptr<S>, slot: &mut dyn Any) -> bool {
+        S::coerce(this, slot)
+    }
+}
+
+impl<S: Shadow> Referent for [S] {
+    type Live = <S as Shadow>::Live;
+    const NOWHERE: Ptr<[S]> = Ptr::EMPTY;
+
+    #[inline]
+    fn visit_pointer(this: &mut Ptr<[S]>, other: &mut Ptr<[S]>, visitor: &mut impl Visit) {
+        visitor.slice(this, other);
+    }
+
+    #[inline]
+    fn offer_pointer(this: Ptr<[S]>, slot: &mut dyn Any) -> bool {
+        slot.downcast_mut().map(|slot| *slot = this).is_some()
+    }
+}
+
+impl<S: Referent + ?Sized> Shadow for Ptr<S> {
     type Live = S::Live;
-    const ZERO: Self = Ptr::NULL;
+    const ZERO: Self = S::NOWHERE;
 
     #[inline]
     fn visit(&mut self, other: &mut Self, visitor: &mut impl Visit) {
-        visitor.pointer(self, other);
+        S::visit_pointer(self, other, visitor);
     }
 
     #[inline]
     fn coerce(this: Ptr<Self>, slot: &mut dyn Any) -> bool {
-        slot.downcast_mut().map(|slot| *slot = this).is_some() || S::coerce(this.get().unwrap_or(Ptr::NULL), slot)
+        slot.downcast_mut().map(|slot| *slot = this).is_some() || this.get().unwrap_or(Self::ZERO).offer(slot)
     }
 
     #[inline]
     fn offer(self, slot: &mut dyn Any) -> bool {
-        S::coerce(self, slot)
-    }
-}
-
-impl<S: Shadow> Shadow for Ptr<[S]> {
-    type Live = S::Live;
-    const ZERO: Self = Ptr::EMPTY;
-
-    #[inline]
-    fn visit(&mut self, other: &mut Self, visitor: &mut impl Visit) {
-        visitor.slice(self, other);
-    }
-
-    #[inline]
-    fn coerce(this: Ptr<Self>, slot: &mut dyn Any) -> bool {
-        slot.downcast_mut().map(|slot| *slot = this).is_some() || this.get().unwrap_or(Ptr::EMPTY).offer(slot)
+        S::offer_pointer(self, slot)
     }
 }
 

@@ -3,6 +3,8 @@
 mod kronrod;
 mod options;
 
+#[doc(hidden)]
+pub use kronrod::integrate;
 pub use options::QuadOptions;
 
 use crate::closures::{CapturesGradient, ForwardFn, Layout, ReverseFn};

@@ -37,6 +37,14 @@ fn wraps_a_reference(argument: &Expr) -> bool {
     constructor(call).is_some() && call.args.iter().all(|inner| borrows(inner) || wraps_a_reference(inner))
 }
 
+/// The type of the array that an expected `Vec` is made from.
+fn as_array(expected: &Expected, len: usize) -> Option<Expected> {
+    let Expected::Type(written) = expected else { return None };
+    let last = syn::parse2::<syn::Path>(written.clone()).ok()?.segments.pop()?.into_value();
+    let element = crate::syntax::first_argument(&last.arguments).filter(|_| last.ident == "Vec")?;
+    Some(Expected::Type(quote!([#element; #len])))
+}
+
 impl Lower<'_> {
     pub(super) fn call(&mut self, callee: Callee, arguments: Vec<Atom>, class: Class, span: Span) -> Var {
         self.define(Rhs::Call(Box::new(Call::new(callee, arguments, span))), class, NOTHING, span)
@@ -48,8 +56,10 @@ impl Lower<'_> {
         }
         let (arguments, span, class) =
             (call.args.iter().collect::<Vec<_>>(), call.func.span(), self.facts.ty(expr).class());
+        let elements = forms::pseudo_call(expr, "vec_from").and_then(|array| forms::parts(array[0]));
+        let of_array = elements.and_then(|elements| as_array(expected, elements.len())).unwrap_or_default();
         let by_value = |this: &mut Self| {
-            this.operands(&arguments, |this, argument, can_defer| this.operand(argument, NOTHING, can_defer))
+            this.operands(&arguments, |this, argument, can_defer| this.operand(argument, &of_array, can_defer))
         };
         for name in ["repeat", "vec_from", "push", "stream", "literal"] {
             if forms::pseudo_call(expr, name).is_some() {
@@ -107,6 +117,9 @@ impl Lower<'_> {
                 owner.segments.pop_punct();
                 Callee::Associated { owner: Some(quote!(#owner::#getter)), path: path.clone() }
             }
+            _ if super::nested::may_be_entry(&path.path, call) => {
+                Callee::Associated { owner: Some(Code::new()), path: path.clone() }
+            }
             _ => Callee::Function(path.clone()),
         };
         self.dispatch(expr, callee, &arguments, None, span)
@@ -125,6 +138,7 @@ impl Lower<'_> {
         // Only a constructor can be a pattern.
         let name = self.tables.code(&value);
         self.hint(quote!(if let #path(..) = #name {}));
+        self.check_name(&value, &path.path);
         value
     }
 
@@ -178,7 +192,8 @@ impl Lower<'_> {
         let is_variable =
             |path: &syn::ExprPath| path.path.get_ident().is_some_and(|it| !crate::names::is_capitalised(it));
         let is_outside = root.is_none() && matches!(forms::root(&call.receiver), Expr::Path(path) if is_variable(path));
-        let is_captured = is_outside || root.is_some_and(|id| scopes[id].closures < self.closures);
+        let is_captured =
+            is_outside || root.is_some_and(|id| scopes[id].is_captured || scopes[id].closures < self.closures);
         let is_behind = std::iter::successors(Some(&*call.receiver), |place| forms::parent(place))
             .any(|step| matches!(bare(step), Expr::Index(_) | Expr::Unary(_)));
         let shadow = located.shadow.map(|place| (place, self.temporary(Class::Unknown, span)));
@@ -198,6 +213,18 @@ impl Lower<'_> {
         self.dispatch(expr, callee, &operands[1..], Some(call), span)
     }
 
+    /// Whether a call has the name and the arity of one of `Float`'s methods, where it may be another trait's.
+    fn may_be_presumed(&self, call: &Expr, arity: usize) -> bool {
+        let name = match call {
+            Expr::MethodCall(call) => Some(&call.method),
+            Expr::Call(call) => forms::as_path(&call.func).map(|function| forms::last_name(&function.path)),
+            _ => None,
+        };
+        let name = name.map(Ident::to_string).unwrap_or_default();
+        let is_scalar = name == "sin_cos" || intrinsics::scalar(&name).is_some_and(|it| it.reads.len() == arity);
+        name == "to_f32" || name == "to_f64" || (is_scalar && !self.source.floats.is_empty())
+    }
+
     fn witness(&mut self, span: Span) -> Ident {
         let name = self.temporary(Class::Unknown, span).temporary();
         self.push(Stmt::Opaque(quote!(let #name = __rt::witness::lasting(__rt::witness::witness());)));
@@ -206,8 +233,11 @@ impl Lower<'_> {
 
     /// A closure stays in the call, where rustc deduces its signature. So the plain call and the variant each have one.
     /// The plain one, which is returned too, tells the other the types of its parameters.
-    fn closure_argument(&mut self, argument: &Expr, is_predicate: bool) -> (Atom, Code) {
+    fn closure_argument(&mut self, argument: &Expr, is_predicate: bool, is_to_function: bool) -> (Atom, Code) {
         let (closure, borrow) = as_closure(argument).expect("the caller checked");
+        if is_to_function && borrow.is_none() && self.is_formula(closure) {
+            return (self.formula_closure(closure), self.facts.as_written(argument));
+        }
         let witnesses: Vec<Ident> = closure.inputs.iter().map(|input| self.witness(input.span())).collect();
         let names: Vec<Ident> = (0..witnesses.len()).map(super::argument).collect();
         let ties = quote!(if false { __rt::witness::unreached(); #(__rt::witness::like(*#witnesses, #names);)* });
@@ -243,8 +273,14 @@ impl Lower<'_> {
         let mut plain: Vec<Code> = values.iter().map(|value| self.tables.code(value)).collect();
         let has_closures = arguments.iter().any(|argument| as_closure(argument).is_some());
         let is_predicate = method.is_some_and(|call| intrinsics::takes_a_predicate(&call.method.to_string()));
+        let is_to_function = match &callee {
+            Callee::Function(path) => {
+                intrinsics::std_function(None, &forms::last_name(&path.path).to_string()).is_none()
+            }
+            _ => false,
+        };
         for (index, argument) in arguments.iter().enumerate().filter(|(_, argument)| as_closure(argument).is_some()) {
-            (values[index], plain[index]) = self.closure_argument(argument, is_predicate);
+            (values[index], plain[index]) = self.closure_argument(argument, is_predicate, is_to_function);
         }
         let wrappers: Vec<usize> = (0..arguments.len()).filter(|index| wraps_a_reference(arguments[*index])).collect();
         let witness = (has_closures || !wrappers.is_empty()).then(|| self.witness(span));
@@ -271,6 +307,7 @@ impl Lower<'_> {
             );
         }
         let mut call = Call { plain, witness, has_closures, ..Call::new(callee, values, span) };
+        call.is_presumed = !has_closures && self.may_be_presumed(expr, call.inputs().len());
         call.accepts = call.inputs().iter().map(|input| input.map(|_| self.tables.flag())).collect();
         let operands = method.map(|call| &*call.receiver).into_iter().chain(arguments.iter().copied());
         call.stable = operands.map(|operand| self.stable_argument(operand)).collect();

@@ -1,6 +1,7 @@
 //! Closures that are values. Each stays a closure, whose body is a function of its own.
 
 use super::{Lower, Target, argument};
+use crate::intrinsics;
 use crate::ir::{Atom, Class, Code, Expected, Rhs, Stmt, Storage};
 use crate::syntax::forms;
 use quote::quote;
@@ -22,6 +23,31 @@ impl Lower<'_> {
     /// A closure, or a `&` or `&mut` to one if `borrow` says which.
     pub(super) fn closure(&mut self, closure: &ExprClosure, borrow: Option<bool>, expected: &Expected) -> Atom {
         self.lift(closure, borrow, expected, |this, expected| this.value(&closure.body, expected))
+    }
+
+    /// Whether a closure captures nothing, and calls only the methods of floats.
+    pub(super) fn is_formula(&self, closure: &ExprClosure) -> bool {
+        let (scopes, mut calls) = (self.facts.scopes, |inner: &syn::Expr| match inner {
+            syn::Expr::MethodCall(call) => intrinsics::scalar(&call.method.to_string()).is_none(),
+            syn::Expr::Call(call) => forms::as_path(&call.func)
+                .and_then(|function| forms::qualifier(&function.path))
+                .is_none_or(|owner| owner != "f64" && owner != "f32"),
+            other => matches!(other, syn::Expr::Macro(_) | syn::Expr::Index(_) | syn::Expr::Field(_)),
+        });
+        scopes.mentions(&closure.body).iter().all(|(id, _)| scopes[*id].closures > self.closures)
+            && closure.inputs.iter().all(|input| !self.active_bindings(input).is_empty())
+            && !closure.inputs.is_empty()
+            && !forms::contains(&closure.body, &mut calls)
+    }
+
+    /// Such a closure may have to become a function pointer, so it names nothing around it, not even a flag. It is
+    /// differentiated whether it is given active values or not.
+    pub(super) fn formula_closure(&mut self, closure: &ExprClosure) -> Atom {
+        let value = self.closure(closure, None, &Expected::InPlace(Code::new()));
+        if let Some(Stmt::Let { rhs: Rhs::Closure { function, .. }, .. }) = self.scope.statements.last() {
+            function.parameters.iter().flatten().for_each(|var| self.tables[*var].activity.is_certain = true);
+        }
+        value
     }
 
     /// A closure whose result is taken to decide or to order.

@@ -85,6 +85,7 @@ impl Lower<'_> {
         };
         self.scoped(&Expected::Nothing, |this| {
             let source = this.scrutinee(&test.expr, &[&test.pat]);
+            this.check_names(&test.pat, &source);
             let mut arms = this.arms(&test.pat, Code::new(), &source, &mut inner);
             arms.push(Arm { pattern: quote!(_), body: Body::default() });
             this.push(Stmt::Branch { out: None, expected: Expected::Nothing, scrutinee: source.code, arms });
@@ -125,6 +126,7 @@ impl Lower<'_> {
         } else {
             self.scrutinee(&branch.expr, &patterns)
         };
+        patterns.iter().for_each(|pattern| self.check_names(pattern, &source));
         self.joined(expr, |this, value, out| {
             let mut arms = Vec::new();
             for arm in &branch.arms {

@@ -26,6 +26,18 @@ fn leaves_temporaries(expr: &Expr) -> bool {
     })
 }
 
+/// The type that is written for a part of an array or a tuple, if the part may have to be coerced to it.
+fn coercing_part(expected: &Expected, position: usize) -> Option<syn::Type> {
+    let Expected::Type(written) = expected else { return None };
+    let part = match syn::parse2(written.clone()).ok()? {
+        syn::Type::Array(array) => *array.elem,
+        syn::Type::Tuple(tuple) => tuple.elems.into_iter().nth(position)?,
+        _ => return None,
+    };
+    let mentions = |word| crate::signature::rewrite::mentions(&part, word);
+    (mentions("dyn") || mentions("fn") || matches!(part, syn::Type::Reference(_))).then_some(part)
+}
+
 fn between(operands: &[Code], op: &BinOp) -> Code {
     let (left, right) = (&operands[0], &operands[1]);
     quote!(#left #op #right)
@@ -240,6 +252,9 @@ impl Lower<'_> {
     }
 
     pub(super) fn macro_value(&mut self, call: &syn::Macro, expected: &Expected) -> Atom {
+        if forms::is_nested(call) {
+            return self.nested_closure(call);
+        }
         let is_active = self.facts.scopes.named_in(call).into_iter().any(|named| self.facts.taint.holds(named));
         let code = self.facts.macro_proofs(call).around(call.to_token_stream(), self.errors);
         if intrinsics::known_macro(&forms::last_name(&call.path).to_string()) == Some(Macro::Panics) {
@@ -342,7 +357,12 @@ impl Lower<'_> {
             let operand = self.tables.code(&operand);
             return self.constant(quote!(#operand as #ty), false, NOTHING, span);
         }
-        let value = self.value(&cast.expr, &Expected::Type(ty.to_token_stream()));
+        self.coerced(&cast.expr, ty, class, span)
+    }
+
+    /// `expr as ty`, where that is no cast of a number.
+    fn coerced(&mut self, expr: &Expr, ty: &syn::Type, class: Class, span: Span) -> Atom {
+        let value = self.value(expr, &Expected::Type(ty.to_token_stream()));
         let (out, initial, code) = (self.temporary(class, span), value.var(), self.tables.code(&value));
         let name = out.temporary();
         self.yielded(Some(out), value);
@@ -356,7 +376,14 @@ impl Lower<'_> {
             Expr::Range(range) => range.start.iter().chain(&range.end).map(|end| &**end).collect(),
             _ => forms::parts(expr).unwrap_or_default(),
         };
-        let values = self.operands(&parts, |this, part, can_defer| this.operand(part, NOTHING, can_defer));
+        let mut position = 0;
+        let values = self.operands(&parts, |this, part, can_defer| {
+            position += 1;
+            match coercing_part(expected, position - 1) {
+                Some(ty) => this.coerced(part, &ty, Class::Unknown, part.span()),
+                None => this.operand(part, NOTHING, can_defer),
+            }
+        });
         let codes: Vec<Code> = values.iter().map(|value| self.tables.code(value)).collect();
         let (steps, code): (Vec<Vec<Step>>, Code) = match expr {
             Expr::Tuple(_) => ((0..parts.len()).map(|n| vec![place::field("", n)]).collect(), quote!((#(#codes,)*))),
@@ -384,14 +411,26 @@ impl Lower<'_> {
             return self.constant(code, false, expected, expr.span());
         }
         let base = parts.get(steps.len()).copied();
-        self.construct(
+        let value = self.construct(
             rhs,
             steps,
             values.into_iter().zip(parts.iter().map(|part| part.span())).collect(),
             base,
             expected,
             expr.span(),
-        )
+        );
+        if let Expr::Struct(literal) = expr {
+            self.check_name(&value, &literal.path);
+        }
+        value
+    }
+
+    /// Checks that what the constructor at `path` has made is of the variant of that name.
+    pub(super) fn check_name(&mut self, value: &Atom, path: &syn::Path) {
+        if forms::may_be_renamed(path) {
+            let test = super::pattern::is_named(&self.tables.code(value), path);
+            self.push(Stmt::Opaque(quote!(#test;)));
+        }
     }
 
     /// A value with these `fields`. One more than there are `paths` is the `base` of a struct update.

@@ -136,6 +136,11 @@ impl Lower<'_> {
             }
             this.iteration(&each.body);
         });
+        // The plain loop consumes its iterators, and so ends their borrows.
+        for (_, _, source) in sources.iter().filter(|_| !is_counted) {
+            let iterator = self.tables.code(&source.iterator);
+            self.push(Stmt::Opaque(quote!({ #iterator };)));
+        }
         Atom::unit()
     }
 

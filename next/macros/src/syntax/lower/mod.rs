@@ -7,6 +7,7 @@ mod control;
 mod expression;
 mod extremes;
 mod loops;
+mod nested;
 mod origins;
 mod pattern;
 mod place;

@@ -8,10 +8,10 @@ use crate::syntax::forms::{self, bare};
 use crate::syntax::scopes::Id;
 use crate::syntax::types::Ty;
 use proc_macro2::Span;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, Pat};
+use syn::{Expr, Pat, parse_quote};
 
 /// What a pattern is matched against. The parts of a tuple are kept apart, so that a constant one stays constant.
 pub struct Scrutinee {
@@ -51,7 +51,76 @@ fn alternatives(pattern: &Pat) -> Vec<Pat> {
     }
 }
 
+/// The test that `value` is of the variant that `path` names, if it is an enum. It panics in place of failing.
+pub fn is_named(value: &Code, path: &syn::Path) -> Code {
+    let name = names::hash(forms::last_name(path).to_string().trim_start_matches("r#"));
+    quote_spanned!(names::reported_at(path.span())=> __rt::witness::type_of(&#value).is_named(&#value, #name))
+}
+
+/// For each constructor in a pattern that may be renamed, the pattern with only that part bound, and its path.
+fn renamable(pattern: &Pat) -> Vec<(Pat, syn::Path)> {
+    /// Binds the constructor that this many others precede.
+    struct Bind(isize, Option<syn::Path>);
+    impl VisitMut for Bind {
+        fn visit_field_pat_mut(&mut self, field: &mut syn::FieldPat) {
+            field.colon_token = Some(Default::default());
+            self.visit_pat_mut(&mut field.pat);
+        }
+
+        fn visit_pat_mut(&mut self, pattern: &mut Pat) {
+            let binds = forms::identifiers(pattern).iter().any(|name| !names::is_capitalised(&name.ident));
+            visit_mut::visit_pat_mut(self, pattern);
+            match pattern {
+                Pat::Ident(name) if binds => {
+                    *pattern = name.subpat.take().map_or(parse_quote!(_), |(_, inner)| *inner);
+                }
+                Pat::Struct(syn::PatStruct { path, .. }) | Pat::TupleStruct(syn::PatTupleStruct { path, .. })
+                    if binds && forms::may_be_renamed(path) =>
+                {
+                    self.0 -= 1;
+                    if self.0 == -1 {
+                        let (whole, path) = (names::local("whole"), path.clone());
+                        (*pattern, self.1) = (Pat::Verbatim(quote!(#whole @ #pattern)), Some(path));
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+    let nth = |pattern: &Pat, earlier| {
+        let (mut pattern, mut bind) = (pattern.clone(), Bind(earlier, None));
+        bind.visit_pat_mut(&mut pattern);
+        bind.1.map(|path| (pattern, path))
+    };
+    alternatives(pattern).iter().flat_map(|case| (0..).map_while(|n| nth(case, n)).collect::<Vec<_>>()).collect()
+}
+
 impl Lower<'_> {
+    /// Checks the names in a refutable pattern before it is matched.
+    pub(super) fn check_names(&mut self, pattern: &Pat, source: &Scrutinee) {
+        if !self.active_bindings(pattern).is_empty() {
+            self.check_part(pattern, &source.shadow);
+        }
+    }
+
+    fn check_part(&mut self, pattern: &Pat, shape: &Shape) {
+        match (shape, pattern) {
+            (Shape::Parts(parts), Pat::Tuple(tuple)) => {
+                tuple.elems.iter().zip(parts).for_each(|(pattern, part)| self.check_part(pattern, part));
+            }
+            (Shape::Parts(_), Pat::Or(or)) => or.cases.iter().for_each(|case| self.check_part(case, shape)),
+            (Shape::Whole(Some(Place { code, .. }), _), _) => {
+                for (bound, path) in renamable(pattern) {
+                    // No arm is entered, so nothing moves.
+                    let test = is_named(&names::local("whole").into_token_stream(), &path);
+                    let guard = quote!(!#test && __rt::witness::unreached());
+                    self.push(Stmt::Opaque(quote!(match #code { #bound if #guard => {} _ => {} };)));
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// The variables of a pattern that are tainted from their declaration on.
     pub(super) fn active_bindings(&self, pattern: &Pat) -> Vec<Id> {
         let mut bound = self.facts.scopes.bound_by(pattern);
@@ -123,6 +192,9 @@ impl Lower<'_> {
         match (forms::untyped(pattern).0, var, self.active_bindings(pattern).first()) {
             // The argument is a variable too, and keeps its value to the end of the body.
             (Pat::Wild(_), ..) => {}
+            (_, Some(var), Some(id)) if self.facts.scopes[*id].is_captured => {
+                self.initialise(*id, Atom::Var(var), Code::new(), false);
+            }
             (Pat::Ident(syn::PatIdent { by_ref: None, subpat: None, ident, .. }), Some(var), Some(id)) => {
                 self.initialise(*id, Atom::Var(var), quote!(let mut #ident = #name;), false);
             }
@@ -143,7 +215,10 @@ impl Lower<'_> {
     ) {
         let code = source.code.clone();
         match otherwise(self) {
-            Some(otherwise) => self.push(Stmt::Bind { pattern: quote!(#pattern #annotation), source: code, otherwise }),
+            Some(otherwise) => {
+                self.check_names(pattern, &source);
+                self.push(Stmt::Bind { pattern: quote!(#pattern #annotation), source: code, otherwise });
+            }
             None => self.push(Stmt::Opaque(quote!(let #pattern #annotation = #code;))),
         }
         if alternatives(pattern).len() > 1 && !self.active_bindings(pattern).is_empty() {

@@ -1,0 +1,127 @@
+//! Fails the build where a plain inherent method hides a trait's. A call would run the one, and find the variant of the
+//! other.
+
+use crate::names::{self, names_of, quiet};
+use crate::signature::rewrite::mentions;
+use crate::signature::{Options, is_reference};
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::visit_mut::VisitMut;
+use syn::{ImplItemFn, ItemImpl, Type};
+
+fn message(name: &Ident) -> String {
+    format!(
+        "a method `{name}` of the type itself hides the trait's, and has no derivative; add `#[autodiff]` to it, or \
+         rename it"
+    )
+}
+
+/// The type, or what it points to, if the user may have given that methods.
+fn users<'a>(ty: &'a Type, block: &ItemImpl) -> Option<&'a Type> {
+    let ty = is_reference(ty).map_or(ty, |reference| &reference.elem);
+    let Type::Path(syn::TypePath { qself: None, path }) = ty else { return None };
+    let (first, last) = (&path.segments.first()?.ident, &path.segments.last()?.ident);
+    let is_parameter = block.generics.type_params().any(|parameter| parameter.ident == *first);
+    let is_std = crate::intrinsics::is_std_type(&last.to_string());
+    (names::is_capitalised(last) && !is_parameter && !is_std && last != "Self").then_some(ty)
+}
+
+fn is_generic(ty: &Type, block: &ItemImpl) -> bool {
+    names_of(&block.generics, false).iter().any(|parameter| mentions(ty, &parameter.to_string()))
+}
+
+pub fn of_own_trait(block: &ItemImpl, method: &ImplItemFn, options: &Options) -> TokenStream {
+    match users(&block.self_ty, block) {
+        Some(owner) if !is_generic(owner, block) => of_type(owner, std::slice::from_ref(&method.sig.ident)),
+        Some(owner) if *owner == *block.self_ty => by_identity(block, method, options, false),
+        _ => TokenStream::new(),
+    }
+}
+
+pub fn of_std_trait(block: &ItemImpl, method: &ImplItemFn, options: &Options) -> TokenStream {
+    let (Some((_, path, _)), name) = (&block.trait_, &method.sig.ident) else { return TokenStream::new() };
+    let named = |text: &str| Ident::new(text, name.span());
+    let source = path.segments.last().and_then(|last| crate::syntax::first_argument(&last.arguments));
+    let (names, of_source) = match name.to_string().as_str() {
+        // The derive looks at `clone`, and no call finds a variant under the others' names.
+        "clone" | "index" | "index_mut" | "sum" | "product" => return TokenStream::new(),
+        "next" => (["next", "sum", "product"].map(named).to_vec(), None),
+        "from" | "try_from" => (vec![name.clone()], Some(named(&name.to_string().replace("from", "into")))),
+        _ => (vec![name.clone()], None),
+    };
+    let source = source.and_then(|ty| users(ty, block)).filter(|ty| !is_generic(ty, block));
+    let mut checks = source.zip(of_source).map(|(ty, name)| of_type(ty, &[name])).unwrap_or_default();
+    match users(&block.self_ty, block) {
+        Some(owner) if !is_generic(owner, block) => checks.extend(of_type(owner, &names)),
+        Some(owner) if *owner == *block.self_ty => checks.extend(by_identity(block, method, options, true)),
+        _ => {}
+    }
+    checks
+}
+
+/// The module has no trait in scope, so each name in it is the type's own or else the fallback.
+pub fn of_type(owner: &Type, names: &[Ident]) -> TokenStream {
+    struct Static;
+    impl VisitMut for Static {
+        fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+            *lifetime = syn::parse_quote!('static);
+        }
+    }
+    let (mut owner, quiet) = (owner.clone(), quiet());
+    Static.visit_type_mut(&mut owner);
+    let descriptors: Vec<Ident> = names.iter().map(names::descriptor).collect();
+    let checks = names.iter().zip(&descriptors).map(|(name, descriptor)| {
+        let message = message(name);
+        quote_spanned! {names::reported_at(name.span())=>
+            const _: () = {
+                const IS_PLAIN: bool = ::core::mem::size_of_val(&<<() as Subject<true>>::Owner>::#descriptor) == 1;
+                ::core::assert!(::core::mem::size_of_val(&<<() as Subject<IS_PLAIN>>::Owner>::#name) == 1, #message);
+            };
+        }
+    });
+    quote! {
+        #quiet
+        const _: () = {
+            #[no_implicit_prelude]
+            mod __hidden {
+                pub(super) trait Subject<const IS_PLAIN: bool> { type Owner: ?::core::marker::Sized; }
+                impl Subject<false> for () { type Owner = (); }
+                trait Fallback { #(const #names: u8 = 0; const #descriptors: u8 = 0;)* }
+                impl<T: ?::core::marker::Sized> Fallback for T {}
+                #(#checks)*
+            }
+            impl __hidden::Subject<true> for () { type Owner = #owner; }
+        };
+    }
+}
+
+/// Only the user's scope has the bounds of a generic type. There the two functions are compared by their types.
+fn by_identity(block: &ItemImpl, method: &ImplItemFn, options: &Options, is_std: bool) -> TokenStream {
+    let Some((_, path, _)) = block.trait_.as_ref().filter(|_| !mentions(&method.sig.inputs, "impl")) else {
+        return TokenStream::new();
+    };
+    let (method, outer) = super::methods::without_self(block, method);
+    let (owner, name, krate, quiet) = (&block.self_ty, &method.sig.ident, &options.krate, quiet());
+    let (generics, own) = (super::variant::joined(&outer, &method.sig.generics), names_of(&method.sig.generics, false));
+    let (mut import, descriptor, message) = (path.clone(), names::descriptor(name), message(name));
+    import.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
+    let fallback = is_std.then(|| quote!(trait __Fallback { fn #descriptor() {} } impl<T> __Fallback for T {}));
+    let (holder, clause) = (if is_std { quote!(__Fallback) } else { quote!(#path) }, &generics.where_clause);
+    let check = quote_spanned! {names::reported_at(name.span())=>
+        __unhidden(#krate::runtime::call::items(<#owner>::#name::<#(#own),*>, <#owner as #path>::#name::<#(#own),*>).are_one(),
+            #krate::runtime::call::items(<#owner>::#descriptor, <#owner as #holder>::#descriptor).are_one())
+    };
+    quote! {
+        #quiet
+        const _: () = {
+            use {#import as _, #krate::runtime::{call::TwoItems as _, flag as __flag}};
+            #fallback
+            #[diagnostic::on_unimplemented(message = #message, label = "this is never called by its name")]
+            trait Unhidden<Descriptor> {}
+            impl<Descriptor> Unhidden<Descriptor> for __flag::Yes {}
+            impl Unhidden<__flag::No> for __flag::No {}
+            fn __unhidden<D>(_: impl Unhidden<D>, _: D) {}
+            fn __check #generics(_: &#owner) #clause { #check }
+        };
+    }
+}

@@ -1,0 +1,127 @@
+//! An `impl` of one of the user's traits.
+//!
+//! A method cannot ask more of the `impl`'s parameters than its trait does, and no bound on the `impl` can speak of every
+//! mode. So the sweeps of a generic `impl` are in a continuation that has the bounds, which each parameter's type calls.
+
+use super::methods::without_self;
+use super::traits::sweep_name;
+use super::variant::{Variant, joined, marker};
+use crate::errors::Errors;
+use crate::names::{self, names_of, quiet};
+use crate::signature::rewrite::mentions;
+use crate::signature::{Options, Signature};
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Generics, ImplItemFn, ItemImpl, WherePredicate, parse_quote};
+
+/// A bound that is only known once the types are.
+struct Assumption {
+    /// The continuation's trait, the bound on its method, and the function that calls that.
+    continuation: TokenStream,
+    bound: TokenStream,
+    caller: TokenStream,
+}
+
+/// What stands in for `bound`, if that is on the bare `parameter`.
+fn assumption(bound: &TokenStream, parameter: &Ident, krate: &syn::Path) -> Option<Assumption> {
+    let (shadow, text) = (quote!(#krate::runtime::shadow), bound.to_string());
+    let (private, is) = (quote!(#krate::__private), |candidate: TokenStream| candidate.to_string() == text);
+    let (continuation, bound, caller) = if is(quote!(#parameter: #private::Varying<__M>)) {
+        let own = quote!(#shadow::ShadowOf<#parameter, __M>);
+        let caller = quote!(<<#own as #shadow::Shadow>::Live as #private::Flag>::if_set::<#own, _>);
+        (quote!(#shadow::IfLive<#own>), quote!(#own: #shadow::Live), caller)
+    } else if is(quote!(#parameter: #private::FloatIn<__M>)) {
+        let caller = quote!(<#parameter as #shadow::Shadowed>::if_float::<__M, _>);
+        (quote!(#shadow::IfFloat<#parameter, __M>), quote!(#parameter: #shadow::FloatIn<__M>), caller)
+    } else if is(quote!(#parameter: #shadow::Pointed<__M>)) {
+        let caller = quote!(<#parameter as #shadow::Pointee>::if_pointed::<__M, _>);
+        (quote!(#shadow::IfPointed<#parameter, __M>), bound.clone(), caller)
+    } else {
+        return None;
+    };
+    Some(Assumption { continuation, bound, caller })
+}
+
+/// What a method adds to an `impl` of its trait. The bounds that it needs on the `impl` go to `header`.
+pub fn implement(
+    block: &ItemImpl,
+    method: &ImplItemFn,
+    (options, header): (&Options, &mut Vec<WherePredicate>),
+    errors: &mut Errors,
+) -> TokenStream {
+    let (krate, parameters) = (&options.krate, || block.generics.type_params().map(|parameter| &parameter.ident));
+    let is_assuming = parameters().next().is_some() && !mentions(&method.sig.output, "impl");
+    let (method, mut outer) =
+        if is_assuming { without_self(block, method) } else { (method.clone(), block.generics.clone()) };
+    let mut signature = Signature::new(&method.sig, &method.vis, (&outer, Some(&block.self_ty)), options, errors);
+    signature.is_of_trait = true;
+    let mut assumptions: Vec<Assumption> = Vec::new();
+    signature.bounds.retain(|bound| {
+        let assumed = parameters().find_map(|parameter| assumption(bound, parameter, krate));
+        let is_outer = parameters().any(|parameter| mentions(bound, &parameter.to_string()));
+        // The trait has the bounds on associated types too. Rustc cannot compare the two without this one.
+        let is_kept = assumed.is_none() && (!is_outer || mentions(bound, "Varying"));
+        if let (true, Ok(WherePredicate::Type(syn::PredicateType { bounded_ty, .. }))) =
+            (is_kept && is_outer, syn::parse2(bound.clone()))
+        {
+            header.push(parse_quote!(#bounded_ty: #krate::__private::Shadowed));
+        }
+        let is_new = |new: &Assumption| assumptions.iter().all(|old| old.bound.to_string() != new.bound.to_string());
+        assumptions.extend(assumed.filter(is_new));
+        is_kept
+    });
+    bound_parameters(&mut outer, options);
+    let variant = Variant { signature: &signature, options, outer: &outer, own: &signature.generics };
+    let head = variant.sweep_head(&sweep_name(&method.sig.ident), quote!());
+    let body = variant.sweep_body(&method.block, errors);
+    if !is_assuming || assumptions.is_empty() {
+        return quote!(#[inline] #head #body);
+    }
+    let (body, mut import) = (assuming(&variant, &assumptions, body), block.trait_.as_ref().map(|it| it.1.clone()));
+    import.iter_mut().flat_map(|path| &mut path.segments).for_each(|it| it.arguments = syn::PathArguments::None);
+    quote!(#[inline] #head { use #import as _; #body })
+}
+
+/// Runs `body` where all the assumptions hold.
+fn assuming(variant: &Variant, assumptions: &[Assumption], body: TokenStream) -> TokenStream {
+    let (own, clause, [input_type, seed_type, output]) = variant.sweep_parts();
+    let (mut generics, krate) = (joined(variant.outer, &own), &variant.options.krate);
+    let predicates = generics.where_clause.take().map(|clause| clause.predicates).into_iter().flatten();
+    let (clause, name) = (quote!(#clause #(#predicates,)*), format_ident!("__Generics"));
+    let (declaration, arguments) = (marker(&name, &syn::Visibility::Inherited, &generics), names_of(&generics, true));
+    let [tape, input, seed] = ["tape", "input", "seed"].map(names::local);
+    let given = quote!((&mut #krate::runtime::memory::Tape<__M>, #input_type, #seed_type));
+    let call = |index: usize| {
+        let (caller, generics) = (&assumptions[index].caller, quote!(#name<#(#arguments),*>));
+        quote!(#caller(__Step::<#index, _, #generics>((#tape, #input, #seed), ::core::marker::PhantomData)))
+    };
+    let (quiet, first) = (quiet(), call(0));
+    let steps = assumptions.iter().enumerate().map(|(index, Assumption { continuation, bound, .. })| {
+        let earlier = assumptions[..index].iter().map(|earlier| &earlier.bound);
+        let rest = if index + 1 < assumptions.len() { call(index + 1) } else { body.clone() };
+        quote! {
+            #quiet
+            impl #generics #continuation for __Step<#index, #given, #name<#(#arguments),*>> #clause #(#earlier,)* {
+                type Output = #output;
+
+                #[inline]
+                fn then(self) -> Self::Output where #bound {
+                    let (#tape, #input, #seed) = self.0;
+                    #rest
+                }
+            }
+        }
+    });
+    quote! {
+        struct __Step<const INDEX: usize, Given, Generics>(Given, ::core::marker::PhantomData<Generics>);
+        #declaration #(#steps)* #first
+    }
+}
+
+/// The bounds that an annotated `impl` needs of its type parameters, in every mode.
+pub fn bound_parameters(generics: &mut Generics, options: &Options) {
+    let krate = &options.krate;
+    for (name, bound) in crate::signature::bounds_in_every_mode(generics, options) {
+        generics.make_where_clause().predicates.push(parse_quote!(#name: #krate::__private::#bound));
+    }
+}

@@ -1,0 +1,15 @@
+//! The entry points, the derives, the rules and the options.
+
+#[macro_use]
+#[path = "../support/mod.rs"]
+mod support;
+
+mod check;
+pub mod derive;
+mod differentiable;
+mod entry_points;
+mod explain;
+mod jacobians;
+mod nested;
+mod rules;
+mod second_order;

@@ -1,0 +1,120 @@
+//! Effects run once, in their original order.
+
+use cotangent::prelude::*;
+use std::cell::{Cell, RefCell};
+
+fn draw(counter: &Cell<f64>) -> f64 {
+    counter.set(counter.get() + 1.0);
+    counter.get()
+}
+
+#[test]
+fn a_call_on_constants_is_not_repeated() {
+    #[autodiff(counter = Const)]
+    fn f(x: &[f64], counter: &Cell<f64>) -> f64 {
+        let mut product = 1.0;
+        for i in 0..x.len() {
+            product *= x[i] * draw(counter);
+        }
+        product
+    }
+    let counter = Cell::new(0.0);
+    assert_eq!(f::grad(&[3.0, 5.0], &counter), [10.0, 6.0]);
+    assert_eq!(counter.replace(0.0), 2.0);
+    assert_eq!(f::forward(Duplicated(&[3.0, 5.0], &[1.0, 0.0]), Const(&counter)), (30.0, 10.0));
+    assert_eq!(counter.get(), 2.0);
+}
+
+#[test]
+fn effects_keep_their_order_across_calls() {
+    #[autodiff(log = Const)]
+    fn square(x: f64, id: usize, log: &RefCell<Vec<usize>>) -> f64 {
+        log.borrow_mut().push(id);
+        x * x
+    }
+    #[autodiff(log = Const)]
+    fn f(x: f64, log: &RefCell<Vec<usize>>) -> f64 {
+        square(square(x, 1, log), 2, log) + square(x, 3, log)
+    }
+    let log = RefCell::new(Vec::new());
+    assert_eq!(f::grad(2.0, &log), 36.0);
+    assert_eq!(log.take(), [1, 2, 3]);
+}
+
+#[test]
+fn constant_runs_its_argument_once_and_cuts_its_derivative() {
+    #[autodiff(counter = Const)]
+    fn f(x: f64, counter: &Cell<f64>) -> f64 {
+        x * constant(x * draw(counter))
+    }
+    let counter = Cell::new(0.0);
+    assert_eq!(f::value_and_grad(3.0, &counter), (9.0, 3.0));
+    assert_eq!(counter.get(), 1.0);
+}
+
+/// Its value tells how many draws came before it.
+#[autodiff(counter = Const)]
+fn scaled(x: f64, counter: &Cell<f64>) -> f64 {
+    x * draw(counter)
+}
+
+fn draws(counter: &Cell<f64>) -> impl Iterator<Item = f64> {
+    (0..9).map(|_| draw(counter))
+}
+
+fn endless_draws(counter: &Cell<f64>) -> impl Iterator<Item = f64> {
+    std::iter::repeat_with(|| draw(counter))
+}
+
+/// Compares each chain with std's own, by a result that depends on the number and order of the draws.
+macro_rules! as_in_std {
+    (|$x:ident, $y:ident, $c:ident| $($name:ident: $chain:expr;)*) => {$(
+        #[test]
+        #[allow(clippy::all)]
+        fn $name() {
+            #[autodiff]
+            fn f($x: &[f64]) -> f64 {
+                let ($y, counter) = (&$x[1..3], Cell::new(0.0));
+                let $c = &counter;
+                let total: f64 = $chain;
+                total * draw($c) + $y[0]
+            }
+            assert_derivatives!(f, [0.3, 1.7, -0.4, 2.2, 0.9], [0.3, 1.7, -0.4]);
+        }
+    )*};
+}
+
+as_in_std! { |x, y, c|
+    zip_of_slices: x.iter().map(|v| scaled(*v, c)).zip(y).map(|(a, b)| a * b).sum();
+    zip_of_a_plain_range: {
+        let (noise, mut sum) = ((0..9).map(|_| draw(c)), 0.0);
+        for (a, b) in noise.zip(y) {
+            sum += a * b;
+        }
+        sum
+    };
+    zip_of_known_lengths_folded: std::iter::repeat_with(|| draw(c)).zip(y).map(|(a, b)| a * b).sum();
+    zip_of_known_lengths_stepped: {
+        let mut sum = 0.0;
+        for (a, b) in x.iter().rev().map(|v| scaled(*v, c)).zip(y) {
+            sum += a * b;
+        }
+        sum
+    };
+    zip_of_known_lengths_collected: x.iter().map(|v| scaled(*v, c)).zip(1..=2).map(|(a, _)| a).collect::<Vec<_>>()[1];
+    zip_of_known_lengths_filtered:
+        x.iter().map(|v| scaled(*v, c)).zip(1..=2).filter(|_| true).map(|(a, _)| a).collect::<Vec<_>>()[1];
+    zip_of_an_unknown_length: x.iter().filter(|_| true).map(|v| scaled(*v, c)).zip(y).fold(0.0, |s, (a, b)| s + a * b);
+    zip_of_an_unseen_type: draws(c).zip(y).map(|(a, b)| a * b).sum::<f64>()
+        + endless_draws(c).zip(y).map(|(a, b)| a * b).sum::<f64>()
+        + endless_draws(c).zip(y).take(5).map(|(a, b)| a * b).sum::<f64>();
+    take_then_rev: x.iter().map(|v| scaled(*v, c)).take(3).rev().fold(0.0, |s, a| 2.0 * s + a);
+    take_none_then_rev: x.iter().map(|v| scaled(*v, c)).take(0).rev().sum::<f64>() + x[0];
+    zip_then_rev: x.iter().map(|v| scaled(*v, c)).zip(y).rev().fold(0.0, |s, (a, b)| 2.0 * s + a * b);
+    zip_of_known_lengths_then_rev:
+        x.iter().rev().map(|v| scaled(*v, c)).zip(y).rev().fold(0.0, |s, (a, b)| 2.0 * s + a * b);
+    zip_of_two_closures_then_rev:
+        y.iter().map(|v| scaled(*v, c)).zip(x.iter().map(|v| scaled(*v, c))).rev().fold(0.0, |s, (a, b)| s * a + b);
+    moved_items_then_rev: x.to_vec().into_iter().map(|v| (v, 1)).collect::<Vec<_>>()
+        .into_iter().map(|(v, _)| scaled(v, c)).rev().fold(0.0, |s, a| 2.0 * s + a);
+}

@@ -1,0 +1,32 @@
+//! A long function is emitted in another form, which keeps its debug information small.
+
+use cotangent::{check, prelude::*};
+
+#[autodiff]
+fn bend(a: f64, b: f64) -> f64 {
+    a * b.cos()
+}
+
+macro_rules! long_function {
+    ($($i:literal)*) => {
+        #[autodiff]
+        fn long(x: &[f64], trace: &mut [f64]) -> f64 {
+            let v = bend(x[0], x[1]);
+            $(let v: f64 = v + 0.01 * (v * x[$i]).sin() / (1.0 + v * v);)*
+            trace[0] *= v;
+            if v > 0.0 { bend(v, x[2]) } else { v * v }
+        }
+    };
+}
+
+long_function! {
+    0 1 2 3 0 1 2 3 0 1 2 3 0 1 2 3 0 1 2 3 0 1 2 3 0 1 2 3 0 1 2 3
+    0 1 2 3 0 1 2 3 0 1 2 3 0 1 2 3 0 1 2 3 0 1 2 3 0 1 2 3 0 1 2 3
+    0 1 2 3 0 1 2 3 0 1 2 3 0 1 2 3 0 1 2 3 0 1 2 3 0 1 2 3 0 1 2 3
+}
+
+#[test]
+fn both_modes_agree_with_differences() {
+    check!(long(&[0.7, 0.2, -0.4, 1.1], &mut [1.5])).unwrap();
+    check!(long(&[-0.7, 0.2, -0.4, 1.1], &mut [1.5])).unwrap();
+}

@@ -1,0 +1,201 @@
+//! Closures that are moved, returned, and change their captures.
+
+use crate::fixtures::POINTS;
+use cotangent::prelude::*;
+
+#[test]
+fn returned_closure_keeps_its_state() {
+    #[autodiff]
+    fn smoother(alpha: f64) -> impl FnMut(f64) -> f64 {
+        let mut level = 0.0;
+        move |v| {
+            level += alpha * (v - level);
+            level
+        }
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut smooth = smoother(0.3 * x[1]);
+        smooth(x[0]);
+        smooth(x[2])
+    }
+    assert_derivatives!(f, POINTS[0], POINTS[1]);
+}
+
+#[test]
+fn composition() {
+    #[autodiff]
+    fn compose(first: impl Fn(f64) -> f64, second: impl Fn(f64) -> f64) -> impl Fn(f64) -> f64 {
+        move |v| second(first(v))
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let k = x[0];
+        let s = compose(move |v| v * k, f64::tanh);
+        s(x[1])
+    }
+    assert_derivatives!(f, POINTS[0], POINTS[1]);
+}
+
+#[test]
+fn returned_closure_is_lent() {
+    #[autodiff]
+    fn counter(alpha: f64) -> impl FnMut(f64) -> f64 {
+        let mut level = alpha;
+        move |v| {
+            level *= v;
+            level
+        }
+    }
+    #[autodiff]
+    fn run(mut g: impl FnMut(f64) -> f64, a: f64) -> f64 {
+        g(a);
+        g(a * a)
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut c = counter(x[1]);
+        c(x[0]);
+        let a = run(&mut c, x[3]);
+        let v: f64 = x.iter().copied().map(&mut c).sum();
+        c(x[2]) * a + v + run(c, x[4])
+    }
+    assert_derivatives!(f, POINTS[0], POINTS[1]);
+}
+
+#[test]
+fn moved_parameter_changes_its_captures() {
+    #[autodiff]
+    fn run(g: impl FnMut(f64) -> f64, a: f64) -> f64 {
+        let mut h = g;
+        h(a);
+        h(a * a)
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut l = x[3];
+        run(
+            |v| {
+                l *= v;
+                l
+            },
+            x[1],
+        ) + l
+    }
+    assert_derivatives!(f, POINTS[0], POINTS[1]);
+}
+
+#[test]
+fn reassigned_closure() {
+    #[autodiff]
+    fn mk(a: f64) -> impl Fn(f64) -> f64 {
+        move |v| v * a
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut g = mk(x[0]);
+        let mut s = 0.0;
+        for i in 1..4 {
+            s += g(x[i]);
+            g = mk(s);
+        }
+        s
+    }
+    assert_derivatives!(f, POINTS[0], POINTS[1]);
+}
+
+#[test]
+fn chosen_dyn_closure() {
+    #[autodiff]
+    fn run(g: &dyn Fn(f64) -> f64, h: &dyn Fn(f64) -> f64, a: f64) -> f64 {
+        let mut k = g;
+        let s = k(a);
+        k = h;
+        s * k(a) * (if a > 1.0 { g } else { h })(a)
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        run(&|v| v * x[0], &|v| v + x[2], x[1])
+    }
+    assert_derivatives!(f, POINTS[0], POINTS[1]);
+}
+
+#[test]
+fn parameter_is_passed_on() {
+    #[autodiff]
+    fn inner(mut g: impl FnMut(f64) -> f64, a: f64) -> f64 {
+        g(a);
+        g(a * a)
+    }
+    #[autodiff]
+    fn run(g: impl FnMut(f64) -> f64, a: f64) -> f64 {
+        inner(g, a)
+    }
+    #[autodiff]
+    fn each(g: impl FnMut(f64), a: &[f64]) {
+        a.iter().copied().for_each(g)
+    }
+    #[autodiff]
+    fn once(g: impl FnOnce(f64) -> f64, a: f64) -> f64 {
+        g(a)
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut l = x[3];
+        let a = run(
+            |v| {
+                l *= v;
+                l
+            },
+            x[1],
+        );
+        each(|v| l = l.sin() + v, x);
+        a + once(
+            |v| {
+                l *= v;
+                l
+            },
+            x[2],
+        ) + l
+    }
+    assert_derivatives!(f, POINTS[0], POINTS[1]);
+}
+
+#[test]
+fn closure_of_a_reference_needs_no_types() {
+    #[derive(Differentiable)]
+    struct Decay {
+        rate: f64,
+    }
+    #[autodiff]
+    impl Decay {
+        fn rhs(&self, y: &[f64; 1]) -> f64 {
+            -self.rate * y[0]
+        }
+    }
+    #[autodiff]
+    fn euler(rhs: impl Fn(&[f64; 1]) -> f64, y: f64) -> f64 {
+        y + 0.1 * rhs(&[y])
+    }
+    #[autodiff]
+    fn advance(model: &Decay) -> f64 {
+        euler(|y| model.rhs(y), 2.0) * euler(|y| y[0] * model.rate, model.rate)
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        advance(&Decay { rate: x[0] * x[1] })
+    }
+    assert_derivatives!(f, POINTS[0], POINTS[1]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_returned_closure_is_known_however_it_is_spaced() {
+    #[autodiff]
+    fn leaky(rate:f64)->impl FnMut(f64)->f64 { let mut total=0.0; move |x| { total=rate*total+x; total } }
+
+    #[autodiff]
+    fn f(x:&[f64])->f64 { let mut add=leaky(x[0]); add(x[1])*add(x[2]) }
+
+    assert_derivatives!(f, [0.7, 1.3, 0.4]);
+}

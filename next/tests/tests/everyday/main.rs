@@ -1,0 +1,18 @@
+//! Rust as people write it, without regard to clippy's taste. Both modes agree with finite differences.
+#![allow(clippy::all)]
+
+#[macro_use]
+#[path = "../support/mod.rs"]
+mod support;
+
+mod accessors;
+mod aliasing;
+mod closures;
+mod collections;
+mod element_wise;
+mod fixtures;
+mod generic_impls;
+mod iterators;
+mod rebinding;
+mod syntax;
+mod traits;
