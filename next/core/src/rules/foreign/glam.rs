@@ -247,7 +247,11 @@ closed! {
         [x * share, y * share, z * share]
     };
     Rotated[[a, b, c, w, x, y, z]; 7] => rotated([a, b, c, w], [x, y, z], NonUnit::Scales);
-    Turn[rotation; 4] => logarithm(rotation);
+    Turn[[x, y, z, w]; 4] => {
+        // glam takes a full turn for none.
+        let is_full = w.value < 0.0 && inner([x, y, z], [x, y, z]).value < 1e-16;
+        logarithm(if is_full { [-x, -y, -z, -w] } else { [x, y, z, w] })
+    };
     QuaternionAboutX[[angle]; 1] => quaternion_about_axis(axis(0), angle);
     QuaternionAboutY[[angle]; 1] => quaternion_about_axis(axis(1), angle);
     QuaternionAboutZ[[angle]; 1] => quaternion_about_axis(axis(2), angle);

@@ -30,6 +30,10 @@ impl<J: Jet> Z<J> {
         Z(k(value), k(0.0))
     }
 
+    fn is_origin(self) -> bool {
+        self.0.value == 0.0 && self.1.value == 0.0
+    }
+
     fn scaled(self, factor: f64) -> Self {
         Z(self.0 * k(factor), self.1 * k(factor))
     }
@@ -78,6 +82,22 @@ impl<J: Jet> Z<J> {
             .rev()
             .fold(Self::real(1.0), |power, bit| if bits >> bit & 1 == 1 { power * power * base } else { power * power })
     }
+}
+
+/// `b · a^(b - 1)`, where `r` is `a^b`.
+fn power_slope<J: Jet>(a: Z<J>, b: Z<J>, r: Z<J>) -> Z<J> {
+    let exponent = b.0.value;
+    match a.is_origin() {
+        true if b.is_origin() || exponent > 2.0 => Z::real(0.0),
+        true if b.1.value == 0.0 && (exponent == 1.0 || exponent == 2.0) => b * a.power(exponent as i64 - 1),
+        // The slope is zero, and has no slope itself.
+        true if exponent > 1.0 => Z(times(a.0, k(f64::NAN)), times(a.1, k(f64::NAN))),
+        _ => b * r * a.recip(),
+    }
+}
+
+fn exponent_slope<J: Jet>(a: Z<J>, b: Z<J>, r: Z<J>) -> Z<J> {
+    if a.is_origin() && b.0.value > 0.0 { Z::real(0.0) } else { r * Z(ln(hypot(a.0, a.1)), atan2(a.1, a.0)) }
 }
 
 /// Declares holomorphic functions by their slope in each operand. A slope in terms of the result `r` follows the branch
@@ -144,7 +164,7 @@ holomorphic! {
     Sqrt => [r.scaled(2.0).recip()];
     Cbrt => [(r * r).scaled(3.0).recip()];
     WholePower(i64) => [if self.0 == 0 { Z::real(0.0) } else { a.power(self.0 - 1).scaled(self.0 as f64) }];
-    Power => [b * r * a.recip(), r * Z(ln(hypot(a.0, a.1)), atan2(a.1, a.0))];
+    Power => [power_slope(a, b, r), exponent_slope(a, b, r)];
     Sin => [a.cos()];
     Cos => [a.sin().scaled(-1.0)];
     Tan => [a.times_i().sech_squared()];

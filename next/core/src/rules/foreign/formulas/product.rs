@@ -117,7 +117,7 @@ fn by_kernel<J: Jet>(kernel: Kernel, sizes: [usize; 3], a: Factor<J>, b: Factor<
     };
     let moves = |floats: &Vec<f64>| floats.iter().any(|float| *float != 0.0);
     // The values of a factor whose partner is a constant are not read, and are zeros.
-    if moves(&values.0) && moves(&values.1) {
+    if (moves(&values.0) && moves(&values.1)) || values.0.iter().chain(&values.1).any(|float| float.is_nan()) {
         add(0, &values.0, &values.1);
     }
     for plane in 1..=J::WIDTH {

@@ -15,6 +15,10 @@ pub trait Entry: Float + num_traits::Float {}
 impl<T: Float + num_traits::Float> Entry for T {}
 
 /// A number of dimensions that has derivatives.
+#[diagnostic::on_unimplemented(
+    message = "an active array must have a fixed number of dimensions, and at most two",
+    note = "keep it Const, or use a `Vec` of arrays"
+)]
 pub trait Axes: Dimension + 'static {}
 
 impl Axes for Ix0 {}
