@@ -324,6 +324,16 @@ fn a_tie_for_a_running_maximum_gives_half_to_each_side() {
 }
 
 #[test]
+fn a_pattern_has_every_candidate_for_a_running_maximum() {
+    let most = differentiable!(|x: &[f64]| x.iter().copied().fold(f64::NEG_INFINITY, f64::max).powi(2));
+    let (x, mut slopes) = ([1.0, 3.0, 2.0], [0.0; 3]);
+    assert!(most.forward(Duplicated(&x[..], &[0.0, 0.0, f64::NAN][..])).1.is_nan());
+    most.reverse(Duplicated(&x[..], &mut slopes[..]), f64::NAN);
+    assert!(slopes.iter().all(|slope| slope.is_nan()));
+    assert_eq!(most.hessian_pattern(&x).entries().count(), 9);
+}
+
+#[test]
 fn a_divisor_whose_reciprocal_overflows_keeps_its_slope() {
     let quotient = differentiable!(|a: f64, b: f64| a / b);
     let (a, b) = (f64::from_bits(1), f64::MIN_POSITIVE / 1024.0);

@@ -61,6 +61,7 @@ scalars! {
     "abs" => Abs ["a"],
     "copysign" => Copysign ["ab", ""],
     "max" | "min" => Max ["abr", "abr"],
+    "passed over" => Passed ["", ""],
     "clamp" => Clamp ["abcr", "abcr", "abcr"],
 }
 

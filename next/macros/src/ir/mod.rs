@@ -14,7 +14,7 @@ mod verify;
 mod walk;
 
 pub use linear::{Datum, Linear, Test};
-pub use plan::{Early, Factor, Lanes, Proviso, Seed, Stream};
+pub use plan::{Early, Factor, Lanes, Proviso, Seed, Sparse, Stream};
 pub use primal::{
     Arm, Atom, Call, Callee, Code, Expected, Extent, Int, Leaf, Origin, Place, Position, Receiver, Rhs, Source, Step,
 };
@@ -272,8 +272,7 @@ pub struct Loop {
     pub column: bool,
     pub early: Option<Early>,
     pub has_lanes: bool,
-    /// If set, only the iterations in which this datum is not zero go on the tape.
-    pub taped_if: Option<Var>,
+    pub sparse: Option<Sparse>,
 }
 
 /// Runs `body` once for each iteration of a loop that is on the tape, last first.
@@ -282,8 +281,7 @@ pub struct Unloop {
     pub label: Label,
     pub total: Var,
     pub column: bool,
-    /// Whether each frame has the number of its iteration.
-    pub is_sparse: bool,
+    pub sparse: Option<Sparse>,
     pub lanes: Option<Lanes>,
     pub body: Body,
 }

@@ -75,3 +75,12 @@ pub struct Stream {
     /// How many neighbours an iteration reaches.
     pub width: usize,
 }
+
+/// The iterations in which the datum `tag` has the value `idle` are left off the tape.
+#[derive(Clone, Copy)]
+pub struct Sparse {
+    pub tag: Var,
+    pub idle: u32,
+    /// They are reversed even so, from no data, while the adjoint of this variable is NaN.
+    pub unless_nan: Option<Var>,
+}

@@ -177,7 +177,7 @@ impl Text<'_> {
             Stmt::Mark { tag, value } => format!("mark {} {value}", self.var(*tag)),
             Stmt::When { tag, test: Test::Is(value), .. } => format!("when {} == {value}", self.var(*tag)),
             Stmt::When { tag, test: Test::AtLeast(value), .. } => format!("when {} >= {value}", self.var(*tag)),
-            Stmt::Unloop(Unloop { label, column: is_column, is_sparse, lanes, .. }) => {
+            Stmt::Unloop(Unloop { label, column: is_column, sparse, lanes, .. }) => {
                 let streams = lanes.iter().flat_map(|lanes| &lanes.streams).map(|stream| {
                     let kind = if stream.is_written {
                         "written"
@@ -192,7 +192,7 @@ impl Text<'_> {
                 format!(
                     "unloop '{}{}{}",
                     label.0,
-                    if *is_sparse { " sparse" } else { column(is_column) },
+                    if sparse.is_some() { " sparse" } else { column(is_column) },
                     streams.chain(sums).collect::<String>()
                 )
             }

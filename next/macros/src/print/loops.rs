@@ -2,7 +2,7 @@
 
 use super::lanes::Strips;
 use super::{Printer, mode, numbered, slot, tape};
-use crate::ir::{Body, Code, Early, Flag, Label, Linear, Loop, Proviso, Rhs, Seed, Stmt, Unloop, Var};
+use crate::ir::{Body, Code, Early, Flag, Label, Linear, Loop, Proviso, Rhs, Seed, Sparse, Stmt, Unloop, Var};
 use crate::names;
 
 /// Whether a body has calls, whose frames can stay in registers, and no loop, whose frames cannot.
@@ -90,7 +90,7 @@ impl Printer<'_> {
     }
 
     pub(super) fn repetition(&mut self, repeated: &Loop) -> Code {
-        let Loop { label, header, body, total, column, early, taped_if, .. } = repeated;
+        let Loop { label, header, body, total, column, early, sparse, .. } = repeated;
         let (counter, [begun, items, frames]) =
             (numbered('k', label.0), ['n', 'i', 'c'].map(|letter| numbered(letter, label.0)));
         let is_left_midway = total.is_some() && repeated.is_left_midway();
@@ -120,14 +120,18 @@ impl Printer<'_> {
             ),
             false => {
                 let push = self.push_frame(*label);
-                let keep = taped_if.map(slot).map_or(quote!(#push #counted), |tag| {
-                    quote!(if __rt::memory::Slot::get(#tag) != 0 {
-                        #push
-                        __rt::body::push(#tape, __rt::witness::witness(), #counter);
-                        #total = __rt::memory::Slot::new(__rt::memory::Slot::get(#total) + 1);
-                    })
-                });
-                (counted.clone(), is_left_midway.then_some(&counted), keep, None)
+                match sparse {
+                    None => (counted.clone(), is_left_midway.then_some(&counted), quote!(#push #counted), None),
+                    Some(Sparse { tag, idle, .. }) => {
+                        let (tag, idle) = (slot(*tag), *idle as u16);
+                        (
+                            quote!(let mut #frames = __rt::body::Sparse::default();),
+                            None,
+                            quote!(if __rt::memory::Slot::get(#tag) != #idle { #push #frames.note(#tape, #counter); }),
+                            Some(quote!(#total = __rt::memory::Slot::new(#frames.of(#begun));)),
+                        )
+                    }
+                }
             }
         };
         let (slots, fresh) = (quote!((#(#frame,)*)), quote!(__rt::body::fresh(#witness, (#(#empty,)*))));
@@ -176,13 +180,27 @@ impl Printer<'_> {
         quote!(#start #reserve #declare #repeated if #is_early { #drain } #finish)
     }
 
-    pub(super) fn unloop(&mut self, Unloop { label, total, column, is_sparse, lanes, body }: &Unloop) -> Code {
+    pub(super) fn unloop(&mut self, Unloop { label, total, column, sparse, lanes, body }: &Unloop) -> Code {
         let (counter, frames, total, tape) =
             (numbered('k', label.0), numbered('c', label.0), self.datum(*total), tape());
         let (witness, frame, early) = (numbered('w', label.0), self.frame(*label), self.early.get(label).cloned());
         let source = if *column { quote!(#frames.get(#counter)) } else { quote!(__rt::body::pop(#tape, #witness)) };
-        let number = is_sparse.then(|| quote!(let #counter: usize = #tape.pop();));
-        let open = quote!(#number let (#(#frame,)*) = #source;);
+        if let Some(Sparse { tag, idle, unless_nan }) = sparse {
+            let (is_taped, tag, idle, mode) = (names::local("is_taped"), slot(*tag), *idle as u16, mode());
+            let all = unless_nan
+                .map(|var| self.pointer(var))
+                .map_or(quote!(false), |pointer| quote!(__rt::body::has_nan(#mode, #pointer)));
+            let (empty, body) = (frame.iter().map(|_| quote!(__rt::memory::Slot::empty())), self.body(body));
+            return quote! {
+                let mut #frames = #total;
+                while let ::core::option::Option::Some((#counter, #is_taped)) = #frames.previous(#tape, #all) {
+                    let (#(mut #frame,)*) = if #is_taped { #source } else { (#(#empty,)*) };
+                    if !#is_taped { #tag = __rt::memory::Slot::new(#idle); }
+                    #body
+                }
+            };
+        }
+        let open = quote!(let (#(#frame,)*) = #source;);
         let iteration = |this: &mut Self| {
             let body = this.body(body);
             quote!(#open #body)

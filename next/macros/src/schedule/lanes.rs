@@ -6,11 +6,10 @@
 
 use super::address::{Address, Polynomial, have_one_path};
 use super::effects::{Effects, Survey};
-use super::levels::Levels;
+use super::levels::{Levels, is_formula};
 use super::{Definitions, linears};
 use crate::ir::{
-    Body, Class, Datum, Flag, FlagId, Function, Label, Lanes, Linear, Loop, Position, Proviso, Stmt, Storage, Stream,
-    Tables, Var,
+    Body, Class, Datum, Flag, FlagId, Function, Lanes, Linear, Loop, Proviso, Stmt, Storage, Stream, Tables, Var,
 };
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -33,19 +32,6 @@ struct Plan {
     streams: Vec<(Stream, Vec<(Var, usize)>)>,
     sums: Vec<Var>,
     unless: Vec<FlagId>,
-}
-
-/// Whether a pointer follows from the counter of a loop and from what is fixed in it.
-fn is_formula(datum: Var, label: Label, definitions: &Definitions, levels: &Levels) -> bool {
-    match definitions.get(&datum) {
-        _ if levels[&datum] < label => true,
-        Some(Datum::Residue(_)) => true,
-        Some(Datum::Position { position: Position::Code(_), .. }) => false,
-        Some(step @ (Datum::Element { .. } | Datum::Position { .. } | Datum::Sought { .. })) => {
-            step.operands().into_iter().all(|operand| is_formula(operand, label, definitions, levels))
-        }
-        _ => false,
-    }
 }
 
 fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {

@@ -115,3 +115,16 @@ impl Search<'_> {
         Some(own.max(of_operands))
     }
 }
+
+/// Whether a pointer follows from the counter of a loop and from what is fixed in it.
+pub fn is_formula(datum: Var, label: Label, definitions: &Definitions, levels: &Levels) -> bool {
+    match definitions.get(&datum) {
+        _ if levels[&datum] < label => true,
+        Some(Datum::Residue(_)) => true,
+        Some(Datum::Position { position: Position::Code(_), .. }) => false,
+        Some(step @ (Datum::Element { .. } | Datum::Position { .. } | Datum::Sought { .. })) => {
+            step.operands().into_iter().all(|operand| is_formula(operand, label, definitions, levels))
+        }
+        _ => false,
+    }
+}

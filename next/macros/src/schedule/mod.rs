@@ -78,7 +78,7 @@ pub fn schedule(program: &mut Program, passes: Passes) {
             early::reverse(function, tables, &definitions);
         }
         if passes.sparse {
-            sparse::choose(function, &effects::Survey::of(function, tables, &definitions));
+            sparse::choose(function, &effects::Survey::of(function, tables, &definitions), &levels);
         }
         if passes.lanes {
             lanes::choose(function, tables, &mut definitions, &mut levels);

@@ -1,7 +1,9 @@
 //! Loops that do all their work in one branch. An iteration that passes it by is left off the tape.
 
 use super::effects::Survey;
-use crate::ir::{Body, Function, Linear, Loop, Stmt, Var};
+use super::levels::{Levels, is_formula};
+use super::linears;
+use crate::ir::{Body, Function, Linear, Loop, Sparse, Stmt, Var};
 use std::collections::BTreeMap;
 
 /// The statements that each iteration runs.
@@ -14,9 +16,20 @@ fn unconditional<'a>(body: &'a Body, found: &mut Vec<&'a Stmt>) {
     }
 }
 
-/// The datum that is zero in an iteration with nothing to reverse.
-fn tag(repeated: &Loop, survey: &Survey) -> Option<Var> {
-    let (start, mut statements, mut tags) = (repeated.total?, Vec::new(), Vec::new());
+/// The running maximum that an arm leaves as it is, if it does nothing else.
+fn passes_over(arm: &Body) -> Option<Var> {
+    match linears(arm)[..] {
+        [Linear::Scalar { scalar, arguments, .. }, Linear::Move { to, .. } | Linear::Admit { to, .. }]
+            if scalar.rule == "Passed" =>
+        {
+            arguments[0].var().filter(|best| best == to)
+        }
+        _ => None,
+    }
+}
+
+fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Sparse> {
+    let (start, mut statements, mut plans, mut needs_no_data) = (repeated.total?, Vec::new(), Vec::new(), true);
     unconditional(&repeated.body, &mut statements);
     for (index, statement) in statements.iter().enumerate() {
         statement.exits().is_empty().then_some(())?;
@@ -24,32 +37,35 @@ fn tag(repeated: &Loop, survey: &Survey) -> Option<Var> {
             // Its result has a seed only if the branch gives it one.
             Stmt::Linear(linear @ (Linear::Scalar { .. } | Linear::Move { .. } | Linear::Read { .. })) => {
                 linear.variables().1.filter(|out| !survey.is_older(*out, start))?;
+                needs_no_data &=
+                    linear.needs().iter().all(|datum| is_formula(*datum, repeated.label, survey.definitions, levels));
             }
             Stmt::Linear(_) | Stmt::Loop(_) | Stmt::Bind { .. } => return None,
             Stmt::Branch { arms, .. } if index > 0 => {
                 let Stmt::Mark { tag, .. } = statements[index - 1] else { continue };
-                arms.iter().find(|arm| !matches!(arm.body.statements.first(), Some(Stmt::Mark { .. })))?;
-                tags.push(*tag);
+                let is_empty = arms.iter().any(|arm| !matches!(arm.body.statements.first(), Some(Stmt::Mark { .. })));
+                let unless_nan = if is_empty { None } else { Some(passes_over(&arms.first()?.body)?) };
+                plans.push(Sparse { tag: *tag, idle: u32::from(!is_empty), unless_nan });
             }
             _ => {}
         }
     }
-    tags.pop().filter(|_| tags.is_empty())
+    plans.pop().filter(|plan| plans.is_empty() && (needs_no_data || plan.unless_nan.is_none()))
 }
 
-pub fn choose(function: &mut Function, survey: &Survey) {
-    let mut tags = BTreeMap::new();
+pub fn choose(function: &mut Function, survey: &Survey, levels: &Levels) {
+    let mut plans = BTreeMap::new();
     function.body.walk_mut(&mut |statement| {
         if let Stmt::Loop(repeated @ Loop { early: None, .. }) = statement {
-            repeated.taped_if = tag(repeated, survey);
-            repeated.column &= repeated.taped_if.is_none();
-            tags.extend(repeated.taped_if.map(|tag| (repeated.label, tag)));
+            repeated.sparse = plan(repeated, survey, levels);
+            repeated.column &= repeated.sparse.is_none();
+            plans.insert(repeated.label, repeated.sparse);
         }
     });
     function.reverse.walk_mut(&mut |statement| {
         if let Stmt::Unloop(unloop) = statement {
-            unloop.is_sparse = tags.contains_key(&unloop.label);
-            unloop.column &= !unloop.is_sparse;
+            unloop.sparse = plans.get(&unloop.label).copied().flatten();
+            unloop.column &= unloop.sparse.is_none();
         }
     });
 }

@@ -85,7 +85,7 @@ impl Pass<'_> {
                     label: *label,
                     total,
                     column: false,
-                    is_sparse: false,
+                    sparse: None,
                     lanes: None,
                     body: Body::of(reverse),
                 })]

@@ -16,7 +16,9 @@ pub use exits::{FromResidual, Try, branch, from_residual};
 pub use lanes::{Stream, rising_strips, strip_of, strips};
 pub use phase::{Given, Joint, absent, backwards, fresh, given, given_if, pop, pull, push, resume, supplied};
 pub use proofs::{AnyName, Plain, decides, empty_vec, error, inspect, plain, plain_items, returns_loan, thaw};
-pub use saving::{Uneven, column, filled, integer, is_flat, known, put, recall, reread, scaled, spare};
+pub use saving::{
+    Sparse, Uneven, column, filled, has_nan, integer, is_flat, known, put, recall, reread, scaled, spare,
+};
 pub use variable::{
     AnyKind, Canonical, Kind, Uncanonical, array_of, as_it_is, assign, capture, collapse, component, declare, end,
     expand, float_kind, gather, give_back, home, keep_if, leave, live, locate, tuple_of,

@@ -1,11 +1,11 @@
 //! The ways in which a sweep saves less.
 
-use super::arithmetic::unread_num;
+use super::arithmetic::{Scalar, unread_num};
 use super::phase::Given;
 use crate::runtime::flag::{And, Flag, No, Or, Yes};
 use crate::runtime::memory::{Ptr, Seen, Tape};
 use crate::runtime::mode::Mode;
-use crate::runtime::scalar::{Jet, Num, Number};
+use crate::runtime::scalar::{Jet, Num, Number, rules};
 use crate::runtime::shadow::{Real, Shadow, Visit};
 use crate::runtime::witness::Witness;
 
@@ -162,6 +162,45 @@ impl<T: Copy> Column<T> {
     pub fn free<M>(self, tape: &mut Tape<M>) {
         tape.vacate::<T>(self.frames.len());
     }
+}
+
+/// The iterations of a loop that has only some of them on the tape.
+#[derive(Clone, Copy, Default)]
+pub struct Sparse {
+    /// One more than the number of the last that is on the tape. Each frame is followed by what this was before it.
+    last: usize,
+    count: usize,
+}
+
+impl Sparse {
+    #[inline]
+    pub fn note<M: Mode>(&mut self, tape: &mut Tape<M>, index: usize) {
+        if M::REVERSE {
+            tape.push(core::mem::replace(&mut self.last, index + 1));
+        }
+    }
+
+    #[inline]
+    pub fn of(self, count: usize) -> Self {
+        Sparse { count, ..self }
+    }
+
+    /// The next iteration to reverse, and whether it is on the tape. The others count only if `all` do.
+    #[inline]
+    pub fn previous<M>(&mut self, tape: &mut Tape<M>, all: bool) -> Option<(usize, bool)> {
+        self.count = if all { self.count } else { self.last }.checked_sub(1)?;
+        let is_taped = self.count + 1 == self.last;
+        if is_taped {
+            self.last = tape.pop();
+        }
+        Some((self.count, is_taped))
+    }
+}
+
+/// Whether the adjoint of a float, or a tangent of that, is NaN.
+#[inline]
+pub fn has_nan<M: Mode, D: Scalar<M>>(_: Witness<M>, variable: Ptr<D>) -> bool {
+    variable.get().is_some_and(|shadow| !rules::damped(shadow.real().seed(), Num::ZERO).is_zero())
 }
 
 /// The seed of a function that returns a float, if it is known before its forward sweep.

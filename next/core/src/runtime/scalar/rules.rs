@@ -109,6 +109,8 @@ rules! {
     Copysign = a.copysign(b) => [damped(d, k(sign(a.value) * b.value.signum()))];
     Max = a.max(b) => [damped(d, k(share(a.value, b.value, r.value))), damped(d, k(share(b.value, a.value, r.value)))],
         discards |side| [a, b][side.min(1)].is_nan() && !r.is_nan();
+    /// A maximum or a minimum that `a` is known to win.
+    Passed = a => [d, damped(d, k(0.0))];
     Clamp = a.clamp(b, c) => [clamped(0, d, [a, b, c, r]), clamped(1, d, [a, b, c, r]), clamped(2, d, [a, b, c, r])];
 }
 

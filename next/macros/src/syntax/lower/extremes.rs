@@ -1,10 +1,10 @@
 //! A running maximum or minimum, which most iterations leave as it is.
 //!
-//! `best = best.max(v)` becomes `if !(v < best) { best = best.max(v) }`. The value is the same, and an iteration that
-//! changes nothing then has no derivative to take.
+//! `best = best.max(v)` becomes a branch on `v < best`. There the derivative is known without any value: nothing goes
+//! to or from `v` but a NaN, by which solvers find sparsity.
 
 use super::Lower;
-use crate::ir::{Arm, Atom, Body, Class, Expected, Origin, Stmt};
+use crate::ir::{Arm, Atom, Class, Expected, Origin, Stmt};
 use crate::syntax::forms::{self, bare};
 use crate::syntax::types::Ty;
 use quote::quote;
@@ -31,6 +31,13 @@ impl Lower<'_> {
         let (candidate, place) = (self.number(other, false), self.place(target, true).shadow?);
         let (new, best) = (self.tables.code(&candidate), &place.code);
         let scrutinee = if name == "max" { quote!(#new < #best) } else { quote!(#new > #best) };
+        let stay = self.body(|this| {
+            let arguments = vec![this.read(place.clone(), Class::Float, true), candidate.clone()];
+            let value =
+                this.apply("passed over", (arguments, vec![Origin::default(); 2]), span, |codes| codes[0].clone());
+            this.push(Stmt::Assign { place: place.clone(), class: Class::Float, value, moves: true });
+            Atom::unit()
+        });
         let change = self.body(|this| {
             let mut arguments = vec![candidate; 2];
             arguments[side] = this.read(place.clone(), Class::Float, true);
@@ -44,8 +51,7 @@ impl Lower<'_> {
             this.push(Stmt::Assign { place, class: Class::Float, value, moves: true });
             Atom::unit()
         });
-        let arms =
-            vec![Arm { pattern: quote!(true), body: Body::default() }, Arm { pattern: quote!(false), body: change }];
+        let arms = vec![Arm { pattern: quote!(true), body: stay }, Arm { pattern: quote!(false), body: change }];
         self.push(Stmt::Branch { out: None, expected: Expected::Nothing, scrutinee, arms });
         Some(())
     }

@@ -56,7 +56,7 @@ impl Lower<'_> {
             column: false,
             early: None,
             has_lanes: false,
-            taped_if: None,
+            sparse: None,
             can_unroll: false,
         }
     }
