@@ -20,8 +20,11 @@ pub mod intrinsics;
 mod iter;
 mod operators;
 mod options;
+#[cfg(feature = "rayon")]
+pub mod parallel;
 mod pointers;
 pub mod references;
+mod shade;
 mod slices;
 mod sorts;
 mod vecs;

@@ -6,19 +6,19 @@
 //! saved for it. Code that touches no active value is never taken apart: it stays [`Code`].
 
 mod linear;
+mod outlined;
 mod plan;
 mod primal;
-mod replay;
 mod text;
 mod verify;
 mod walk;
 
 pub use linear::{Datum, Linear, Test};
+pub use outlined::{Keeping, Outlined, Replayed};
 pub use plan::{Early, Factor, Lanes, Proviso, Seed, Sparse, Stream};
 pub use primal::{
     Arm, Atom, Call, Callee, Code, Expected, Extent, Int, Leaf, Origin, Place, Position, Receiver, Rhs, Source, Step,
 };
-pub use replay::{Keeping, Replayed};
 pub use verify::{Stage, verify};
 
 use proc_macro2::{Ident, Span};
@@ -295,8 +295,7 @@ pub struct Function {
     pub result: Var,
     pub body: Body,
     pub reverse: Body,
-    /// Set if it is an iteration of a checkpointed loop, which captures copies.
-    pub replays: Option<Vec<Replayed>>,
+    pub outlined: Option<Outlined>,
 }
 
 /// A function, and the tables that it and its closures share.

@@ -152,7 +152,7 @@ impl Printer<'_> {
         let empty = frame.iter().map(|_| quote!(__rt::memory::Slot::empty()));
         quote! {
             use #krate::{constant as __constant, rules::traits::*, runtime::call::fallbacks::*};
-            use #krate::{rules::checkpoint as __checkpoint, runtime as __rt};
+            use #krate::{rules as __rules, runtime as __rt};
             #lookups
             #known_seed
             #branch

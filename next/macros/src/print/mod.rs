@@ -22,7 +22,7 @@ mod lanes;
 mod linear;
 mod lookups;
 mod loops;
-mod replay;
+mod outlined;
 mod statement;
 
 use crate::ir::{Atom, Class, Code, Flag, FlagId, Label, Program, Storage, Tables, Var};

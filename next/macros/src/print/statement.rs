@@ -216,8 +216,8 @@ impl Printer<'_> {
         let Rhs::Closure { head, is_borrowed, function, writes_captures } = rhs else {
             unreachable!("it is a closure")
         };
-        if let Some(variables) = &function.replays {
-            return (self.replay(function, variables), self.set(out, quote!(__rt::flag::Inert)));
+        if let Some(outlined) = &function.outlined {
+            return (self.outlined(function, outlined), self.set(out, quote!(__rt::flag::Inert)));
         }
         let (flag, name) = (self.declared_flag(out), names::local(&format!("lifted{}", out.0)));
         let shadow = if *is_borrowed {

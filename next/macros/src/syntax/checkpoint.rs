@@ -86,7 +86,7 @@ struct Stop {
 }
 
 fn stop() -> Expr {
-    parse_quote!(return __checkpoint::Ended(false))
+    parse_quote!(return __rules::checkpoint::Ended(false))
 }
 
 impl VisitMut for Stop {
@@ -170,8 +170,9 @@ pub fn rewrite(
     let span = names::reported_at(mark.span());
     let ([index, sources], call, done, ran) =
         (["index", "sources"].map(names::local), Ident::new("__checkpoint", span), name(), name());
-    let budget =
-        budget(mark).ok()?.map_or(quote!(0_usize), |budget| quote_spanned!(span=> __checkpoint::budget(#budget)));
+    let budget = budget(mark)
+        .ok()?
+        .map_or(quote!(0_usize), |budget| quote_spanned!(span=> __rules::checkpoint::budget(#budget)));
     let (Expr::ForLoop(syn::ExprForLoop { label, body, .. })
     | Expr::While(syn::ExprWhile { label, body, .. })
     | Expr::Loop(syn::ExprLoop { label, body, .. })) = repeated

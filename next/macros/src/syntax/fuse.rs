@@ -9,7 +9,7 @@
 
 use super::forms::{self, bare};
 use super::types::{Ty, first_argument};
-use super::{Source, checkpoint};
+use super::{Source, checkpoint, parallel};
 use crate::{intrinsics, names};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -199,8 +199,13 @@ impl Fuser<'_> {
                     Some(quote!(#bindings #body))
                 })
             }
-            Expr::MethodCall(_) => {
-                self.consumer(as_method(expr, &["sum", "product", "fold", "for_each", "collect"])?, expected)
+            Expr::MethodCall(call) => {
+                let written = call.turbofish.clone().map(syn::PathArguments::AngleBracketed);
+                let ty = written.as_ref().and_then(first_argument).or(expected);
+                if let Some(sum) = parallel::rewrite(call, ty, &mut || self.name("shared")) {
+                    return Some(sum);
+                }
+                self.consumer(as_method(expr, &["sum", "product", "fold", "for_each", "collect"])?, ty)
             }
             Expr::Macro(call) if call.mac.path.is_ident("vec") => {
                 let (tokens, span) = (&call.mac.tokens, names::reported_at(call.span()));
@@ -251,14 +256,12 @@ impl Fuser<'_> {
         checkpoint::rewrite(&repeated, &mark, &locals, &mut || self.name("kept"))
     }
 
-    fn consumer(&mut self, call: &ExprMethodCall, expected: Option<&Type>) -> Option<TokenStream> {
+    fn consumer(&mut self, call: &ExprMethodCall, ty: Option<&Type>) -> Option<TokenStream> {
         // Std's consumers may draw less from the first side of a `zip` than its `next` does.
         let is_risky = &mut |inner: &Expr| as_method(inner, &["zip"]).is_some_and(|zip| acts(&zip.receiver));
         if stages(&call.receiver).any(is_risky) {
             return None;
         }
-        let written = call.turbofish.clone().map(syn::PathArguments::AngleBracketed);
-        let ty = written.as_ref().and_then(first_argument).or(expected);
         let known = ty.map(|ty| Ty::written(ty, self.floats)).unwrap_or_default();
         let (result, label, span) = (self.name("result"), self.label(), names::reported_at(call.method.span()));
         let (mut draft, arguments) = (Draft::default(), call.args.iter().collect::<Vec<_>>());

@@ -6,7 +6,7 @@
 //! | Step | Job |
 //! |---|---|
 //! | `fuse` | Writes common iterator chains as loops, and remembers the originals |
-//! | `checkpoint` | Writes one iteration of a marked loop apart, for the runtime to repeat |
+//! | `checkpoint`, `parallel` | Write some iterations of a loop apart, for the runtime to call |
 //! | `scopes` | Finds the declaration of each variable, and what syntax shows of its type |
 //! | `taint` | Finds the variables that may be active, and from which statement on |
 //! | `opaque` | Proves that code which stays as written does not touch a derivative |
@@ -18,6 +18,7 @@ mod fuse;
 mod literals;
 mod lower;
 mod opaque;
+mod parallel;
 mod scopes;
 mod taint;
 mod types;

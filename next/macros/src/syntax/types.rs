@@ -209,6 +209,8 @@ pub fn infer(expr: &Expr, context: &impl Context) -> Ty {
         Expr::Call(call) => {
             if let Some((_, inner)) = forms::constant_call(expr) {
                 ty(inner)
+            } else if forms::pseudo_call(expr, "parallel").is_some() {
+                Ty::Float
             } else if let Some(parts) = forms::pseudo_call(expr, "repeat") {
                 Ty::Vec(boxed(parts.first().copied()))
             } else if let Some(parts) = forms::pseudo_call(expr, "vec_from") {

@@ -6,10 +6,12 @@
 mod schedule;
 mod variables;
 
+pub use super::shade::mix;
 pub use schedule::budget;
-pub use variables::{Local, Uncopied, carried, mix};
+pub use variables::{Local, Uncopied, carried};
 
 use super::cells::{fence, unfence};
+use super::shade::{Cells, each_cell};
 use crate::runtime::body::FromResidual;
 use crate::runtime::flag::{Flag, Inert};
 use crate::runtime::memory::Tape;
@@ -20,7 +22,7 @@ use crate::runtime::witness::Witness;
 use core::any::Any;
 use schedule::Schedule;
 use std::rc::Rc;
-use variables::{Carried, Cells, Variables};
+use variables::{Carried, Variables};
 
 /// Whether an iteration reached its end.
 pub struct Ended(pub bool);
@@ -48,13 +50,12 @@ pub fn replay<M, L, F: Fn(&mut Tape<M>, usize, &mut L) -> Result<(), u64>>(
 type Snapshot = Vec<Rc<dyn Any>>;
 
 fn adjoints<M: Mode>(cells: &Cells<M>) -> Vec<Real<M>> {
-    cells.iter().flat_map(|run| (0..run.len()).map(|index| withdraw(run.at(index)))).collect()
+    each_cell(cells).map(withdraw).collect()
 }
 
 fn give<M: Mode>(cells: &Cells<M>, adjoints: &[Real<M>]) {
     assert_repeats(cells.iter().map(|run| run.len()).sum::<usize>() == adjoints.len());
-    let places = cells.iter().flat_map(|run| (0..run.len()).map(|index| run.at(index)));
-    places.zip(adjoints).for_each(|(place, adjoint)| accumulate(place, *adjoint));
+    each_cell(cells).zip(adjoints).for_each(|(place, adjoint)| accumulate(place, *adjoint));
 }
 
 fn assert_repeats(is_same: bool) {

@@ -1,84 +1,15 @@
 //! The variables of a checkpointed loop, each with a copy that its iterations are run again on.
 
-use crate::runtime::flag::{Flag, Inert, Yes};
+use crate::rules::shade::{Cells, Reference};
+use crate::runtime::flag::{Flag, Yes};
 use crate::runtime::memory::{Ptr, Seen, Tape, seen};
 use crate::runtime::mode::Mode;
-use crate::runtime::shadow::{Binding, Real, Shadow, load};
+use crate::runtime::shadow::{Binding, Shadow, load};
 use crate::runtime::witness::Witness;
-use crate::tangent::Target;
-use crate::tangent::transfer::{Build, each_run, each_value};
-use crate::tangent::walk::Side;
 use core::any::Any;
 use core::borrow::{Borrow, BorrowMut};
 use core::panic::RefUnwindSafe;
 use std::rc::Rc;
-
-pub type Cells<M> = Vec<Ptr<[Real<M>]>>;
-
-/// Adds a float to a hash of those before it.
-#[inline]
-pub fn mix(hash: u64, float: f64) -> u64 {
-    hash.rotate_left(23).wrapping_add(float.to_bits())
-}
-
-/// The shadow of a reference to a `T`.
-#[diagnostic::on_unimplemented(
-    message = "a checkpointed loop cannot use an active `{T}`",
-    note = "a closure or an iterator cannot be run again; make it inside the loop"
-)]
-pub trait Reference<M: Mode, T: ?Sized>: Shadow {
-    /// The pointer to the shadow of the `T`.
-    type Pointer;
-
-    fn pointer(self) -> Self::Pointer;
-
-    /// Lists the cells of the floats. With a tape, it first makes those that are missing.
-    fn list(&mut self, _value: &T, _tape: Option<&mut Tape<M>>, _cells: &mut Cells<M>) {}
-
-    /// Gives the target's shadow the shape that the value has now. It records steps.
-    fn renew(self, _value: &T, _tape: &mut Tape<M>) {}
-
-    fn hash(_value: &T, hash: u64) -> u64 {
-        hash
-    }
-}
-
-impl<M: Mode, T: ?Sized> Reference<M, T> for Inert {
-    type Pointer = Ptr<Inert>;
-
-    fn pointer(self) -> Ptr<Inert> {
-        Ptr::NULL
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<M: Mode, T: Target<Borrowed<M> = Self> + ?Sized, S: ?Sized> Reference<M, T> for Ptr<S>
-where
-    Self: Shadow,
-{
-    type Pointer = Self;
-
-    fn pointer(self) -> Self {
-        self
-    }
-
-    fn list(&mut self, value: &T, tape: Option<&mut Tape<M>>, cells: &mut Cells<M>) {
-        let (value, mut walker) = (Side::Read(value), each_run(|run| cells.push(run)));
-        match tape {
-            Some(tape) => T::walk_borrowed(value, Side::Absent, Ptr::to(self), &mut Build::new(tape, walker)),
-            None => T::walk_borrowed(value, Side::Absent, Ptr::to(self), &mut walker),
-        }
-    }
-
-    fn renew(mut self, value: &T, tape: &mut Tape<M>) {
-        T::renew(tape, value, Ptr::to(&mut self));
-    }
-
-    fn hash(value: &T, mut hash: u64) -> u64 {
-        T::ad_walk(Side::Read(value), Side::Absent, Ptr::NULL, &mut each_value(|float, _| hash = mix(hash, float)));
-        hash
-    }
-}
 
 #[diagnostic::on_unimplemented(
     message = "a checkpointed loop keeps copies of its variables, and `{Self}` cannot be copied",

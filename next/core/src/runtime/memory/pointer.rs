@@ -16,7 +16,7 @@ impl<S: ?Sized> Clone for Ptr<S> {
 impl<S: ?Sized> Copy for Ptr<S> {}
 
 // SAFETY: closures and iterators hold pointers, and must meet the bounds that the plain ones meet. They follow them
-// only to answer a letter, which never leaves the thread of its sweep.
+// only to answer a letter, which never leaves the thread of its sweep. A parallel sum's threads only read what they share.
 unsafe impl<S: ?Sized> Send for Ptr<S> {}
 // SAFETY: as for `Send`.
 unsafe impl<S: ?Sized> Sync for Ptr<S> {}

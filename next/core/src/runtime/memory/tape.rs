@@ -192,6 +192,11 @@ impl<M> Tape<M> {
         unsafe { self.vacate::<u8>(size_of::<T>()).raw().cast::<T>().read_unaligned() }
     }
 
+    /// Whether what it holds is within its first two blocks.
+    pub fn is_short(&mut self) -> bool {
+        self.store().left.len() <= 2
+    }
+
     /// Pushes a step for [`unwind`](Self::unwind) to run.
     #[inline]
     pub fn push_step<F: FnOnce(&mut Self) + Copy>(&mut self, step: F) {

@@ -39,6 +39,8 @@ pub trait Jet: Copy + 'static {
     const ZERO: Self;
     /// Whether there are no tangents.
     type IsEmpty: Flag;
+    /// Whether it is nothing but numbers, which any thread may compute with.
+    const IS_NUMBERS: bool = false;
     /// Whether partials are computed with their guards.
     const IS_GUARDED: bool = true;
 
@@ -100,6 +102,7 @@ macro_rules! empty {
             const WIDTH: usize = 0;
             const ZERO: Self = $zero;
             type IsEmpty = Yes;
+            const IS_NUMBERS: bool = true;
             const IS_GUARDED: bool = $is_guarded;
 
             fn lane(&mut self, _: usize) -> &mut f64 {
@@ -142,6 +145,7 @@ impl<const N: usize, J: Jet> Jet for Lanes<N, J> {
     type IsEmpty = No;
     const ORDER: usize = J::ORDER + 1;
     const WIDTH: usize = N;
+    const IS_NUMBERS: bool = J::IS_NUMBERS;
 
     #[inline]
     fn lane(&mut self, index: usize) -> &mut f64 {

@@ -51,8 +51,8 @@ impl Lower<'_> {
     }
 
     pub(super) fn function_call(&mut self, expr: &Expr, call: &ExprCall, expected: &Expected) -> Atom {
-        if let Some(count) = self.checkpoint(expr) {
-            return count;
+        if let Some(value) = self.outlined(expr) {
+            return value;
         }
         let (arguments, span, class) =
             (call.args.iter().collect::<Vec<_>>(), call.func.span(), self.facts.ty(expr).class());

@@ -9,9 +9,9 @@ mod extremes;
 mod loops;
 mod nested;
 mod origins;
+mod outlined;
 mod pattern;
 mod place;
-mod replay;
 mod sources;
 mod statement;
 
@@ -136,7 +136,14 @@ impl Lower<'_> {
             this.yielded(Some(result), value)
         });
         self.origins.loops = outer_loops;
-        Function { label: self.function.label, parameters: vars, result, body, reverse: Body::default(), replays: None }
+        Function {
+            label: self.function.label,
+            parameters: vars,
+            result,
+            body,
+            reverse: Body::default(),
+            outlined: None,
+        }
     }
 
     fn push(&mut self, statement: Stmt) {

@@ -9,9 +9,9 @@ macro_rules! checked {
         mod checked {
             $(#[test]
             fn $name() {
-                cotangent::check!(super::$name(crate::POINT)).unwrap();
-                let (_, pullback) = super::$name::vjp(crate::POINT);
-                for (apart, together) in pullback(1.0).into_iter().zip(super::$name::grad(crate::POINT)) {
+                cotangent::check!(super::$name(super::POINT)).unwrap();
+                let (_, pullback) = super::$name::vjp(super::POINT);
+                for (apart, together) in pullback(1.0).into_iter().zip(super::$name::grad(super::POINT)) {
                     assert!((apart - together).abs() <= 1e-12 * apart.abs(), "{apart} and {together}");
                 }
             })*

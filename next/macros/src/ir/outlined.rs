@@ -1,8 +1,16 @@
-//! The variables that an iteration of a checkpointed loop is run again on.
+//! Iterations of a loop that are a function of their own, which the runtime calls with other shadows.
 
 use super::{Code, Flag, Var};
 use crate::names;
 use proc_macro2::Ident;
+
+#[derive(Clone)]
+pub enum Outlined {
+    /// One iteration of a checkpointed loop, on copies of these variables.
+    Replay(Vec<Replayed>),
+    /// A block of a parallel sum, which reads these variables.
+    Parallel(Vec<Replayed>),
+}
 
 #[derive(Clone)]
 pub struct Replayed {
