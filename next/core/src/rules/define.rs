@@ -36,6 +36,10 @@ macro_rules! found {
 found!(Tied Untied Observes);
 
 impl<K> Yielding<K> {
+    pub fn still_to_ask<T>(&self, _owner: T) -> T {
+        unreached()
+    }
+
     pub fn unless<Own: Prefer<K>>(self, _: Own) -> Own::Callee {
         unreached()
     }

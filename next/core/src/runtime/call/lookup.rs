@@ -149,6 +149,10 @@ pub fn levels<A: ?Sized, B: ?Sized, C: ?Sized, D: ?Sized>(
 }
 
 impl End {
+    pub fn still_to_ask<T>(&self, _owner: T) -> T {
+        unreached()
+    }
+
     /// No inherent method of std has the name, so the first search stands.
     pub fn unless<K>(self, _: K) -> K {
         unreached()
@@ -156,6 +160,11 @@ impl End {
 }
 
 impl<B, R, W, L, S> Callee<B, R, W, L, S> {
+    /// The owner is not searched as well. That would fail while its `Deref` depends on arguments not yet inferred.
+    pub fn still_to_ask<T>(&self, _owner: T) -> Witness<End> {
+        unreached()
+    }
+
     pub fn unless<K>(self, _: K) -> Self {
         unreached()
     }
@@ -207,9 +216,9 @@ macro_rules! __find_function {
     ($owner:expr, $own:ident, $std:ident) => {{
         use __fallbacks::OnAny;
         let (owner, end) = ($owner, $crate::runtime::witness::witness::<$crate::runtime::call::End>());
-        let own =
-            (*$crate::runtime::witness::conjure_place(owner)).$own().or($crate::runtime::call::Missing::default());
-        $crate::runtime::call::levels((owner, end, end, end)).$std().unless(own)
+        let inherent = $crate::runtime::call::levels((owner, end, end, end)).$std();
+        let own = (*$crate::runtime::witness::conjure_place(inherent.still_to_ask(owner))).$own();
+        inherent.unless(own.or($crate::runtime::call::Missing::default()))
     }};
 }
 
