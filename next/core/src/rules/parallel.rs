@@ -140,7 +140,8 @@ pub fn run<M: Mode, L: Variables<M>, T: Float, F: Fn(&mut Tape<M>, Range<usize>,
     // Each thread fills in its own part.
     let mut all: Vec<Part<M>> = vec![(-0.0, Num::ZERO, Vec::new()); parts];
     let places = Ptr::to(&mut all[..]);
-    let fill = |index: usize| _ = places.at(index).update(|place| *place = part(&sum, &cells, start(index)..start(index + 1)));
+    let fill =
+        |index: usize| _ = places.at(index).update(|place| *place = part(&sum, &cells, start(index)..start(index + 1)));
     match <M::Jet as Jet>::IS_NUMBERS {
         true => (0..parts).into_par_iter().with_max_len(1).for_each(fill),
         false => (0..parts).for_each(fill),
