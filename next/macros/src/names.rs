@@ -27,6 +27,11 @@ pub fn local(name: &str) -> Ident {
     Ident::new(&format!("__{name}"), here())
 }
 
+/// Whether [`local`] made a name.
+pub fn is_local(name: &Ident) -> bool {
+    name.to_string().starts_with("__")
+}
+
 /// A span for generated code that is reported at the user's tokens.
 pub fn reported_at(span: Span) -> Span {
     Span::mixed_site().located_at(span)

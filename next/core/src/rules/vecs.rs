@@ -303,7 +303,7 @@ rules! {
     inherent [T] Vec<T> where [T: Shadowed], Tied, verbatim, tape;
     recorded ByMut [Yes] __std_extend[V, P, D, By](values: &'a mut Vec<T> => vec: P, more: V => held: D) -> () => Inert
     where [
-        V: IntoIterator, Vec<T>: Extend<V::Item>, P: Shadow, D: IntoIterate<M, V, By, Shadow: Source<M, D::Iterator>>
+        V: IntoIterator, Vec<T>: Extend<V::Item>, P: Shadow, D: IntoIterate<M, V, By, Shadow: Source<M, V::IntoIter>>
     ] {
         let (vec, old, more) = (lent::<_, Buffer<T, M>>(vec), values.len(), start(tape, more, held));
         let filled = extend(tape, (values, vec), more);

@@ -172,7 +172,7 @@ impl Shadows<'_> {
             self.bounds.push(if is_into {
                 let by = format_ident!("__By{}", generic.name);
                 self.parameters.push(by.clone());
-                let iterator = quote!(<#name as #call::IntoIterate<__M, #ty, #by>>::Iterator);
+                let iterator = quote!(<#ty as ::core::iter::IntoIterator>::IntoIter);
                 quote!(#name: #live + #call::IntoIterate<__M, #ty, #by, Shadow: #live + #call::Iterate<__M, #iterator, Item = #item>>)
             } else {
                 quote!(#name: #live + #call::Iterate<__M, #ty, Item = #item>)

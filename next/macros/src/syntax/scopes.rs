@@ -132,7 +132,10 @@ impl Scopes {
     pub fn is_function(&self, expr: &Expr) -> bool {
         self.named(expr).is_none()
             && !(self.has_captures && forms::as_path(expr).is_some_and(|p| p.path.get_ident().is_some()))
-            && forms::as_path(expr).is_some_and(|p| !names::is_capitalised(forms::last_name(&p.path)))
+            && forms::as_path(expr).is_some_and(|p| {
+                let name = forms::last_name(&p.path);
+                !names::is_capitalised(name) && !names::is_local(name)
+            })
     }
 
     /// Whether the value of an expression may hold a `&mut` to a variable, or a closure.

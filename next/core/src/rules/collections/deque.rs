@@ -47,14 +47,13 @@ macro_rules! either_way {
         }
 
         impl<'a, M: Mode, T, S: Shadow> IntoIterate<M, &'a $($mut)? VecDeque<T>, Deques> for Ptr<Ring<S>> {
-            type Iterator = vec_deque::$Iter<'a, T>;
             type Shadow = Finding<Halves<S>>;
 
             fn iterate(
                 self,
                 _: &mut Tape<M>,
                 values: &'a $($mut)? VecDeque<T>,
-            ) -> (Self::Iterator, Self::Shadow, impl Pullback<M, Self::Shadow, (Self,)> + use<'a, M, T, S>) {
+            ) -> (vec_deque::$Iter<'a, T>, Self::Shadow, impl Pullback<M, Self::Shadow, (Self,)> + use<'a, M, T, S>) {
                 let finder = Deque(self).finder(values);
                 (values.$iter(), finder, no_seeds)
             }
@@ -224,7 +223,7 @@ rules! {
         -> () => Inert
     where [
         V: IntoIterator, VecDeque<T>: Extend<V::Item>, P: Shadow,
-        D: IntoIterate<M, V, By, Shadow: Source<M, D::Iterator>>
+        D: IntoIterate<M, V, By, Shadow: Source<M, V::IntoIter>>
     ] {
         let (deque, old, more) = (Deque(lent::<_, Ring<Of<T, M>>>(ring)), values.len(), start(tape, more, held));
         deque.compact(tape);
@@ -241,14 +240,13 @@ fn unring<M: Mode, S: Shadow>(tape: &mut Tape<M>, Ring { mut buffer, head }: Rin
 }
 
 impl<M: Mode, T, S: ZeroOf<T>> IntoIterate<M, VecDeque<T>, Deques> for Ring<S> {
-    type Iterator = vec_deque::IntoIter<T>;
     type Shadow = Queue<S>;
 
     fn iterate(
         self,
         tape: &mut Tape<M>,
         values: VecDeque<T>,
-    ) -> (Self::Iterator, Queue<S>, impl Pullback<M, Queue<S>, (Self,)> + use<M, T, S>) {
+    ) -> (vec_deque::IntoIter<T>, Queue<S>, impl Pullback<M, Queue<S>, (Self,)> + use<M, T, S>) {
         recorded!(tape, (self,), |tape, _| (values.into_iter(), Held::bare(Queue::new(unring(tape, self)))))
     }
 }

@@ -205,14 +205,13 @@ macro_rules! maps {
 
         impl<M: Mode, K: Clone + $($Key)*, V, S: ZeroOf<V> $(, $H)?> IntoIterate<M, $Map<K, V $(, $H)?>, Maps>
             for Table<S> {
-            type Iterator = $module::IntoIter<K, V>;
             type Shadow = Queue<(Inert, S)>;
 
             fn iterate(
                 self,
                 tape: &mut Tape<M>,
                 map: $Map<K, V $(, $H)?>,
-            ) -> (Self::Iterator, Self::Shadow, impl Pullback<M, Self::Shadow, (Self,)> + use<M, K, V, S $(, $H)?>) {
+            ) -> ($module::IntoIter<K, V>, Self::Shadow, impl Pullback<M, Self::Shadow, (Self,)> + use<M, K, V, S $(, $H)?>) {
                 recorded!(tape, (self,), |tape, _| {
                     let queue = line_up(tape, (self, $Kind), map.keys(), core::mem::offset_of!((Inert, S), 1));
                     (map.into_iter(), queue)
@@ -294,14 +293,13 @@ macro_rules! maps {
         impl<'a, M: Mode, K: Clone + $($Key)*, V, S: Shadow $(, $H)?>
             IntoIterate<M, &'a $($mut)? $Map<K, V $(, $H)?>, Maps> for Ptr<Table<S>>
         {
-            type Iterator = $module::$Iter<'a, K, V>;
             type Shadow = Finding<Keyed<S, $Kind>>;
 
             fn iterate(
                 self,
                 tape: &mut Tape<M>,
                 map: &'a $($mut)? $Map<K, V $(, $H)?>,
-            ) -> (Self::Iterator, Self::Shadow,
+            ) -> ($module::$Iter<'a, K, V>, Self::Shadow,
                 impl Pullback<M, Self::Shadow, (Self,)> + use<'a, M, K, V, S $(, $H)?>) {
                 let finder = Keyed::open(tape, self, map.keys());
                 (map.$iter(), Finding(finder), no_seeds)

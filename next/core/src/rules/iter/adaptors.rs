@@ -44,11 +44,10 @@ pub fn open_reply<M: Mode, B: Shadowed>(item: B) -> B {
     }
 }
 
-type Inner<M, U, D, By> = Driven<M, <D as IntoIterate<M, U, By>>::Iterator, <D as IntoIterate<M, U, By>>::Shadow>;
-type ItemOf<M, U, D, By> =
-    <<D as IntoIterate<M, U, By>>::Shadow as Iterate<M, <D as IntoIterate<M, U, By>>::Iterator>>::Item;
+type Inner<M, U, D, By> = Driven<M, <U as IntoIterator>::IntoIter, <D as IntoIterate<M, U, By>>::Shadow>;
+type ItemOf<M, U, D, By> = <<D as IntoIterate<M, U, By>>::Shadow as Iterate<M, <U as IntoIterator>::IntoIter>>::Item;
 type FinderOf<M, U, D, By> =
-    <<D as IntoIterate<M, U, By>>::Shadow as Iterate<M, <D as IntoIterate<M, U, By>>::Iterator>>::Finder;
+    <<D as IntoIterate<M, U, By>>::Shadow as Iterate<M, <U as IntoIterator>::IntoIter>>::Finder;
 
 /// Starts on one of the collections that are flattened.
 fn descend<M: Mode, U: IntoIterator, D: IntoIterate<M, U, By>, By>((value, held): Pair<U, D>) -> Inner<M, U, D, By> {
@@ -231,13 +230,13 @@ adaptors! {
         (numbered, found::<(usize, I::Item), _>((Inert, held.shadow.finder())))
     }
     recorded ByValue __ad_zip[V, D, DV, By](iterator: I => held: D, other: V => d_other: DV)
-        -> Zipped!(I, D, DV::Iterator, DV::Shadow; I V D DV By)
+        -> Zipped!(I, D, V::IntoIter, DV::Shadow; I V D DV By)
         => Found<(D::Finder, FinderOf<M, V, DV, By>), (I::Item, V::Item)>
     where [V: IntoIterator, D: Iterate<M, I>, DV: IntoIterate<M, V, By>] {
         zip!((iterator, held), start(tape, other, d_other))
     }
     recorded ByValue __ad_chain[V, D, DV, By, S](iterator: I => held: D, other: V => d_other: DV)
-        -> Answering<Chain<Pairs!(I, D, S; I V D DV By S), Pairs!(DV::Iterator, DV::Shadow, S; I V D DV By S)>,
+        -> Answering<Chain<Pairs!(I, D, S; I V D DV By S), Pairs!(V::IntoIter, DV::Shadow, S; I V D DV By S)>,
             I::Item, S>
         => Stream<S>
     where [

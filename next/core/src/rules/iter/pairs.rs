@@ -245,7 +245,7 @@ pub fn start<M: Mode, V: IntoIterator, D: IntoIterate<M, V, By>, By>(
     tape: &mut Tape<M>,
     value: V,
     Held { shadow, cell }: Held<D>,
-) -> Pair<D::Iterator, D::Shadow> {
+) -> Pair<V::IntoIter, D::Shadow> {
     let (iterator, shadow, back) = shadow.iterate(tape, value);
     (iterator, hold(tape, shadow, move |tape, seed| accumulate(cell, back(tape, seed).0)))
 }

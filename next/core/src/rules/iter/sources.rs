@@ -14,25 +14,24 @@ use core::iter::{self, Map};
 
 rules! {
     extension IntoIterators [V] V where [V: IntoIterator], Untied, verbatim, tape;
-    paired ByValue __ad_into_iter[D, By](value: V => shadow: D) -> D::Iterator => D::Shadow
+    paired ByValue __ad_into_iter[D, By](value: V => shadow: D) -> V::IntoIter => D::Shadow
     where [D: IntoIterate<M, V, By>] {
         shadow.iterate(tape, value)
     }
 }
 
-type Live<M, V, D, By> =
-    <<D as IntoIterate<M, V, By>>::Shadow as Source<M, <D as IntoIterate<M, V, By>>::Iterator>>::Live;
+type Live<M, V, D, By> = <<D as IntoIterate<M, V, By>>::Shadow as Source<M, <V as IntoIterator>::IntoIter>>::Live;
 
 rules! {
     extension FromIterators [C] C where [], Tied, verbatim, tape;
     recorded ByRef __ad_from_iter[V, D, By, S](value: V => held: D) -> C => S
     where [
         V: IntoIterator, S: Shadow,
-    D: IntoIterate<M, V, By, Shadow: Source<M, D::Iterator,
+    D: IntoIterate<M, V, By, Shadow: Source<M, V::IntoIter,
             Live: Gathers<M, C, V::Item, tag::FromIterator, Shadow = S>>>
     ] {
         let (iterator, held) = start(tape, value, held);
-        <Live<M, V, D, By>>::gather(tape, pairs::<M, _, _, Passed<M, D::Iterator, D::Shadow>>(iterator, held))
+        <Live<M, V, D, By>>::gather(tape, pairs::<M, _, _, Passed<M, V::IntoIter, D::Shadow>>(iterator, held))
     }
 }
 
@@ -92,13 +91,12 @@ functions! {
     }
 }
 
-type Finder<M, V, D, By> =
-    <<D as IntoIterate<M, V, By>>::Shadow as Iterate<M, <D as IntoIterate<M, V, By>>::Iterator>>::Finder;
+type Finder<M, V, D, By> = <<D as IntoIterate<M, V, By>>::Shadow as Iterate<M, <V as IntoIterator>::IntoIter>>::Finder;
 
 functions! {
     Untied, verbatim, tape;
     recorded "core::iter::adapters::zip::zip" zip[A, B, DA, DB, ByA, ByB](a: A => d_a: DA, b: B => d_b: DB)
-        -> Zipped!(DA::Iterator, DA::Shadow, DB::Iterator, DB::Shadow; A B DA DB ByA ByB)
+        -> Zipped!(A::IntoIter, DA::Shadow, B::IntoIter, DB::Shadow; A B DA DB ByA ByB)
         => Found<(Finder<M, A, DA, ByA>, Finder<M, B, DB, ByB>), (A::Item, B::Item)>
     where [A: IntoIterator, B: IntoIterator, DA: IntoIterate<M, A, ByA>, DB: IntoIterate<M, B, ByB>] {
         zip!(start(tape, a, d_a), start(tape, b, d_b))

@@ -70,14 +70,13 @@ pub trait Iterate<M: Mode, I: Iterator + ?Sized>: Cursor {
     note = "add `#[autodiff]` to its `impl` of `IntoIterator`"
 )]
 pub trait IntoIterate<M: Mode, V: IntoIterator, By = ()>: Shadow {
-    type Iterator: Iterator<Item = V::Item>;
-    type Shadow: Iterate<M, Self::Iterator>;
+    type Shadow: Iterate<M, V::IntoIter>;
 
     fn iterate(
         self,
         tape: &mut Tape<M>,
         value: V,
-    ) -> (Self::Iterator, Self::Shadow, impl Pullback<M, Self::Shadow, (Self,)> + use<Self, M, V, By>);
+    ) -> (V::IntoIter, Self::Shadow, impl Pullback<M, Self::Shadow, (Self,)> + use<Self, M, V, By>);
 }
 
 #[inline]
@@ -86,7 +85,7 @@ pub fn iterate<M: Mode, V: IntoIterator, D: IntoIterate<M, V, By>, By>(
     tape: &mut Tape<M>,
     (value,): (V,),
     (shadow,): (D,),
-) -> (D::Iterator, D::Shadow, impl Pullback<M, D::Shadow, (D,)> + use<M, V, D, By>) {
+) -> (V::IntoIter, D::Shadow, impl Pullback<M, D::Shadow, (D,)> + use<M, V, D, By>) {
     shadow.iterate(tape, value)
 }
 
@@ -124,7 +123,6 @@ pub fn draw<M: Mode, I: Iterator, D: Iterate<M, I>>(
 }
 
 impl<M: Mode, V: Iterator, D: Iterate<M, V> + Cursor + Live> IntoIterate<M, V> for D {
-    type Iterator = V;
     type Shadow = D;
 
     #[inline]
@@ -134,7 +132,6 @@ impl<M: Mode, V: Iterator, D: Iterate<M, V> + Cursor + Live> IntoIterate<M, V> f
 }
 
 impl<M: Mode, V: IntoIterator> IntoIterate<M, V> for Inert {
-    type Iterator = V::IntoIter;
     type Shadow = Inert;
 
     #[inline]
@@ -307,11 +304,10 @@ where
 /// Stands for an annotated `impl` of `IntoIterator`.
 pub struct Annotation;
 
-impl<M: Mode, V: IntoIterator, D: Shadow, S: Iterate<M, V::Output>, Unit: Shadow> IntoIterate<M, V, Annotation> for D
+impl<M: Mode, V: IntoIterator, D: Shadow, S: Iterate<M, V::IntoIter>, Unit: Shadow> IntoIterate<M, V, Annotation> for D
 where
-    V: Variant<(), tag::IntoIterator, M, Output: Iterator<Item = V::Item>, Shadows = (D, Unit), Shadow = S>,
+    V: Variant<(), tag::IntoIterator, M, Output = V::IntoIter, Shadows = (D, Unit), Shadow = S>,
 {
-    type Iterator = V::Output;
     type Shadow = S;
 
     #[inline]
@@ -319,7 +315,7 @@ where
         self,
         tape: &mut Tape<M>,
         value: V,
-    ) -> (V::Output, S, impl Pullback<M, S, (D,)> + use<M, V, D, S, Unit>) {
+    ) -> (V::IntoIter, S, impl Pullback<M, S, (D,)> + use<M, V, D, S, Unit>) {
         let (iterator, shadow, back) = V::run(tape, (value, ()), (self, Unit::ZERO));
         (iterator, shadow, move |tape: &mut Tape<M>, seed| (back(tape, seed).0,))
     }

@@ -14,7 +14,6 @@ use crate::runtime::shadow::{
 macro_rules! slices {
     ($([$($N:ident)?] $Value:ty, $Shadow:ty, |$value:ident, $this:ident| $values:expr, $items:expr;)*) => {$(
         impl<'a, M: Mode, T, S: Shadow $(, const $N: usize)?> IntoIterate<M, $Value> for $Shadow {
-            type Iterator = <$Value as IntoIterator>::IntoIter;
             type Shadow = Located<S>;
 
             #[inline]
@@ -22,7 +21,7 @@ macro_rules! slices {
                 self,
                 _: &mut Tape<M>,
                 $value: $Value,
-            ) -> (Self::Iterator, Located<S>, impl Pullback<M, Located<S>, (Self,)> + use<'a, M, T, S $(, $N)?>) {
+            ) -> (<$Value as IntoIterator>::IntoIter, Located<S>, impl Pullback<M, Located<S>, (Self,)> + use<'a, M, T, S $(, $N)?>) {
                 let $this = self;
                 let located = Located::new($values, $items);
                 ($value.into_iter(), located, |_: &mut Tape<M>, _| (Self::ZERO,))
@@ -148,7 +147,6 @@ impl<M: Mode, I: Iterator, S: ZeroOf<I::Item>> Iterate<M, I> for Queue<S> {
 macro_rules! buffers {
     ($($Value:ty),*) => {$(
         impl<M: Mode, T, S: ZeroOf<T>> IntoIterate<M, $Value> for Buf<S> {
-            type Iterator = std::vec::IntoIter<T>;
             type Shadow = Queue<S>;
 
             #[inline]
@@ -156,7 +154,7 @@ macro_rules! buffers {
                 self,
                 _: &mut Tape<M>,
                 value: $Value,
-            ) -> (Self::Iterator, Queue<S>, impl Pullback<M, Queue<S>, (Self,)> + use<M, T, S>) {
+            ) -> (<$Value as IntoIterator>::IntoIter, Queue<S>, impl Pullback<M, Queue<S>, (Self,)> + use<M, T, S>) {
                 (IntoIterator::into_iter(value), Queue::new(self), |_: &mut Tape<M>, _| (Buf::ZERO,))
             }
         }
@@ -169,7 +167,6 @@ buffers!(Vec<T>, Box<[T]>);
 macro_rules! inline_items {
     ($([$($E:ident)? $(; $N:ident)?] $Value:ty, $Shadow:ty, $len:expr;)*) => {$(
         impl<M: Mode, T, S: ZeroOf<T> $(, $E)? $(, const $N: usize)?> IntoIterate<M, $Value> for $Shadow {
-            type Iterator = <$Value as IntoIterator>::IntoIter;
             type Shadow = Queue<S>;
 
             #[inline]
@@ -177,7 +174,7 @@ macro_rules! inline_items {
                 self,
                 tape: &mut Tape<M>,
                 value: $Value,
-            ) -> (Self::Iterator, Queue<S>, impl Pullback<M, Queue<S>, (Self,)> + use<M, T, S $(, $E)? $(, $N)?>) {
+            ) -> (<$Value as IntoIterator>::IntoIter, Queue<S>, impl Pullback<M, Queue<S>, (Self,)> + use<M, T, S $(, $E)? $(, $N)?>) {
                 recorded!(tape, (self,), |tape, (items,)| {
                     let buffer = Buf::zeros(tape, $len);
                     items.write(tape, buffer.items().start().array::<{ $len }>().field(0));

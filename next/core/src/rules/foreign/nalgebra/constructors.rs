@@ -29,7 +29,7 @@ macro_rules! sized {
                 #[recorded(verbatim)]
                 fn from_iterator<V: IntoIterator<Item = T>, D, By>($($size: usize,)* #[shadow(D)] items: V) -> Self
                 where
-                    D: IntoIterate<M, V, By, Shadow: Source<M, D::Iterator>>,
+                    D: IntoIterate<M, V, By, Shadow: Source<M, V::IntoIter>>,
                 {
                     let (items, held) = start(tape, items, d_items);
                     Results::build(tape, |tape, results| {
