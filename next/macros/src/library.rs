@@ -96,7 +96,7 @@ fn method(outer: &Generics, owner: &Type, mut method: TraitItemFn) -> Result<Tok
     let call = quote!(<#owner>::#name(#(#values),*));
     let mut active = arguments.iter().zip((0..).map(syn::Index::from)).filter(|(it, _)| it.shadow.is_some());
 
-    let mut extra = TokenStream::new();
+    let (mut extra, mut updated, mut is_inlined) = (TokenStream::new(), None, false);
     let (result, bounds, body) = if let Some(kind) = find(&method.attrs, "recorded") {
         let held = values.iter().map(|value| format_ident!("d_{}", value));
         let rule = quote!(|tape, (#(#held,)*)| #block);
@@ -127,9 +127,10 @@ fn method(outer: &Generics, owner: &Type, mut method: TraitItemFn) -> Result<Tok
         let each = arguments.iter().filter(|argument| argument.shadow.is_some()).map(|argument| &argument.ty);
         let mut bounds = quote!(#(#each: Shadowed,)* #shadows: Operands<M, (#(#operand_types,)*)>,);
         let operands = quote!((#(#operands,)*));
+        is_inlined = true;
         let (result, body) = if lends {
             let this = &types[0];
-            extra = quote!(Updated: Outcome<M, #owner>,);
+            (extra, updated) = (quote!(Updated: Outcome<M, #owner>,), Some(quote!(Updated,)));
             bounds.extend(quote!(#this: Shadowed<Shadow<M> = Ptr<Updated>>,));
             (quote!(Inert), quote!(update(tape, #block, #operands, shadows, shadows.0, |#operands| { #call; this })))
         } else {
@@ -142,6 +143,15 @@ fn method(outer: &Generics, owner: &Type, mut method: TraitItemFn) -> Result<Tok
     let (descriptor, (generics, _, clause)) = (names::std_descriptor(name), outer.split_for_impl());
     let (parameters, own) = (outer.params.iter(), method.sig.generics.params.iter());
     let own_bounds = method.sig.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let (inline, pullback) = if is_inlined {
+        let captured = [outer, &method.sig.generics].map(|generics| names::names_of(generics, true)).concat();
+        (
+            quote!(cfg_attr(not(debug_assertions), inline(always))),
+            quote!(impl Pullback<M, #result, #shadows> + use<'a, #(#captured,)* M, #updated Stable, Seeded>),
+        )
+    } else {
+        (quote!(inline), quote!(fn(&mut Tape<M>, #result) -> #shadows))
+    };
     let writes = if lends { quote!((Yes, ())) } else { quote!(()) };
     Ok(quote! {
         const _: () = {
@@ -154,7 +164,7 @@ fn method(outer: &Generics, owner: &Type, mut method: TraitItemFn) -> Result<Tok
             }
 
             impl #generics Body<#owner> #clause {
-                #[inline]
+                #[#inline]
                 #[track_caller]
                 #[allow(unused_braces, unused_variables, clippy::all)]
                 pub fn run<'a, #(#own,)* M: Mode, #extra Stable, Seeded>(
@@ -163,7 +173,7 @@ fn method(outer: &Generics, owner: &Type, mut method: TraitItemFn) -> Result<Tok
                     (#(#values,)*): (#(#types,)*),
                     shadows: #shadows,
                     _: Advice<M, Stable, Seeded>,
-                ) -> (#output, #result, fn(&mut Tape<M>, #result) -> #shadows)
+                ) -> (#output, #result, #pullback)
                 where
                     #(#own_bounds,)* #bounds
                 {

@@ -99,7 +99,7 @@ macro_rules! vector {
         library! {
             impl $X {
                 fn new($($field: $T),*) -> Self { joined() }
-                fn splat(value: $T) -> Self { copy(0) }
+                fn splat(value: $T) -> Self { copy::<0>() }
                 fn distance(self, other: Self) -> $T { Length }
                 fn distance_squared(self, other: Self) -> $T { SquaredLength }
                 fn normalize_or_zero(self) -> Self { Normalised }
@@ -246,7 +246,8 @@ closed! {
         let share = inner([a, b, c], [x, y, z]) / inner([x, y, z], [x, y, z]);
         [x * share, y * share, z * share]
     };
-    Rotated[[a, b, c, w, x, y, z]; 7] => rotated([a, b, c, w], [x, y, z], NonUnit::Scales);
+    Rotated[[a, b, c, w, x, y, z]; 7] => rotated([a, b, c, w], [x, y, z], NonUnit::Scales),
+        back [p, q, r] => rotated_back([a, b, c, w], [x, y, z], [p, q, r], NonUnit::Scales);
     Turn[[x, y, z, w]; 4] => {
         // glam takes a full turn for none.
         let is_full = w.value < 0.0 && inner([x, y, z], [x, y, z]).value < 1e-16;

@@ -1,4 +1,6 @@
 //! The variant of a call whose value a library computes, and whose derivative a formula gives.
+//!
+//! In a release build it is all inlined, so that the loops over a small value's floats unroll and its copies stay in registers.
 
 use super::operand::{Gathered, Operands, Outcome, Room};
 use crate::rules::cells::{fence, unfence};
@@ -8,43 +10,54 @@ use crate::runtime::scalar::{Jet, Num, rules};
 use crate::runtime::shadow::Real;
 use core::mem::needs_drop;
 
-/// A pullback that has all that it needs on the tape.
-pub type Back<M, Seed, Shadows> = fn(&mut Tape<M>, Seed) -> Shadows;
-
 /// For a `call` that returns the formula's result.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 #[track_caller]
-pub fn compute<M: Mode, F: Formula, A, D: Operands<M, A>, R, S: Outcome<M, R>>(
+pub fn compute<M: Mode, F: Formula, A, D: Operands<M, A>, R, S: Outcome<M, R>, C: FnOnce(A) -> R>(
     tape: &mut Tape<M>,
     formula: F,
     arguments: A,
     shadows: D,
-    call: impl FnOnce(A) -> R,
-) -> (R, S, Back<M, S, D>) {
+    call: C,
+) -> (R, S, impl Pullback<M, S, D> + use<M, F, A, D, R, S, C>) {
     let operands = shadows.gather(&arguments, formula.reads());
     let value = call(arguments);
     fence(tape, S::OWNS);
     let mut shadow = S::zero_of(tape, &value);
     push::<M, F, A, D, R, S>(tape, formula, operands, &value, Ptr::to(&mut shadow));
     release(tape, shadows);
-    (value, shadow, |tape, mut seed| {
-        let seeds = pull::<M, F, A, D, R, S>(tape, Ptr::to(&mut seed));
-        unfence(tape, S::OWNS);
-        seeds
-    })
+    (
+        value,
+        shadow,
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        |tape: &mut Tape<M>, mut seed| {
+            let seeds = pull::<M, F, A, D, R, S>(tape, Ptr::to(&mut seed));
+            unfence(tape, S::OWNS);
+            seeds
+        },
+    )
 }
 
 /// For a `call` that writes the formula's result over its first argument, whose shadow is at `place`, and returns that.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 #[track_caller]
-pub fn update<'a, M: Mode, F: Formula, A, D: Operands<M, A>, X: ?Sized + 'a, S: Outcome<M, X>>(
+pub fn update<
+    'a,
+    M: Mode,
+    F: Formula,
+    A,
+    D: Operands<M, A>,
+    X: ?Sized + 'a,
+    S: Outcome<M, X>,
+    C: FnOnce(A) -> &'a mut X,
+>(
     tape: &mut Tape<M>,
     formula: F,
     arguments: A,
     shadows: D,
     place: Ptr<S>,
-    call: impl FnOnce(A) -> &'a mut X,
-) -> ((), Inert, Back<M, Inert, D>) {
+    call: C,
+) -> ((), Inert, impl Pullback<M, Inert, D> + use<'a, M, F, A, D, X, S, C>) {
     let operands = shadows.gather(&arguments, formula.reads());
     let old_shape = D::blocks(&operands).as_ref()[0].shape;
     let value = &*call(arguments);
@@ -59,16 +72,21 @@ pub fn update<'a, M: Mode, F: Formula, A, D: Operands<M, A>, X: ?Sized + 'a, S: 
     if M::REVERSE {
         tape.push(place);
     }
-    ((), Inert, |tape, _| {
-        let place = tape.pop();
-        let seeds = pull::<M, F, A, D, X, S>(tape, place);
-        unfence(tape, S::OWNS);
-        seeds
-    })
+    (
+        (),
+        Inert,
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        |tape: &mut Tape<M>, _| {
+            let place = tape.pop();
+            let seeds = pull::<M, F, A, D, X, S>(tape, place);
+            unfence(tape, S::OWNS);
+            seeds
+        },
+    )
 }
 
 /// Writes the jets of the result, and saves what [`pull`] needs.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 #[track_caller]
 fn push<M: Mode, F: Formula, A, D: Operands<M, A>, R: ?Sized, S: Outcome<M, R>>(
     tape: &mut Tape<M>,
@@ -102,7 +120,7 @@ fn push<M: Mode, F: Formula, A, D: Operands<M, A>, R: ?Sized, S: Outcome<M, R>>(
 }
 
 /// A lane in which no operand moves stays zero, even where a partial is infinite or NaN.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn keep_still<J: Jet>(operands: &[Block<J>], result: &mut [Num<J>]) {
     for lane in 0..J::WIDTH {
         if operands.iter().flat_map(|block| block.floats).all(|float| *{ float.jet }.lane(lane) == 0.0) {
@@ -112,7 +130,7 @@ fn keep_still<J: Jet>(operands: &[Block<J>], result: &mut [Num<J>]) {
 }
 
 /// Takes the adjoints out of the result's cells, and hands them to the operands.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn pull<M: Mode, F: Formula, A, D: Operands<M, A>, R: ?Sized, S: Outcome<M, R>>(
     tape: &mut Tape<M>,
     place: Ptr<S>,
@@ -127,15 +145,19 @@ fn pull<M: Mode, F: Formula, A, D: Operands<M, A>, R: ?Sized, S: Outcome<M, R>>(
     grid.each(|index, cell| seeds[index] = withdraw(cell).seed());
     let is_discarded = seeds.iter().all(|seed| seed.is_zero());
     let (blocks, result) = (D::blocks(&operands), Block::new(result.room.floats(), grid.shape));
-    D::scatter(&operands, |side, slopes| {
-        formula.pull(side, blocks.as_ref(), result, seeds, slopes);
-        if is_discarded {
-            slopes.iter_mut().for_each(|slope| *slope = rules::discarded(*slope));
-        }
-    })
+    D::scatter(
+        &operands,
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        |side, slopes| {
+            formula.pull(side, blocks.as_ref(), result, seeds, slopes);
+            if is_discarded {
+                slopes.iter_mut().for_each(|slope| *slope = rules::discarded(*slope));
+            }
+        },
+    )
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn save<M, T>(tape: &mut Tape<M>, value: T) {
     if needs_drop::<T>() {
         let kept = tape.keep(value);
@@ -145,7 +167,7 @@ fn save<M, T>(tape: &mut Tape<M>, value: T) {
     }
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn restore<M, T: Clone>(tape: &mut Tape<M>) -> T {
     if needs_drop::<T>() {
         let kept = tape.pop();
@@ -153,4 +175,20 @@ fn restore<M, T: Clone>(tape: &mut Tape<M>) -> T {
     } else {
         tape.vacate::<T>(1).start().update(|value| value.clone()).expect("the tape is not null")
     }
+}
+
+/// A pullback whose type names nothing but its shadows.
+pub type Back<M, Seed, Shadows> = fn(&mut Tape<M>, Seed) -> Shadows;
+
+/// Gives a variant such a pullback.
+#[inline]
+pub fn indirectly<M: Mode, R, S, D, P: Pullback<M, S, D>>(
+    tape: &mut Tape<M>,
+    variant: impl FnOnce(&mut Tape<M>) -> (R, S, P),
+) -> (R, S, Back<M, S, D>) {
+    let (value, shadow, pullback) = variant(tape);
+    if M::REVERSE {
+        tape.push(pullback);
+    }
+    (value, shadow, |tape, seed| tape.pop::<P>()(tape, seed))
 }

@@ -63,7 +63,7 @@ impl<M: Mode> Grid<M> {
     }
 
     /// The cells as one run, if they lie in the order in which they are counted.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn run(self) -> Option<Ptr<[Real<M>]>> {
         let [rows, columns] = self.shape;
         let is_packed = (rows < 2 || self.strides[0] == 1) && (columns < 2 || self.strides[1] == rows as isize);
@@ -72,11 +72,14 @@ impl<M: Mode> Grid<M> {
     }
 
     /// Shows `visit` the index and the cell of each float.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn each(self, mut visit: impl FnMut(usize, Ptr<Real<M>>)) {
         let [rows, columns] = self.shape;
         if let Some(run) = self.run() {
-            return (0..rows * columns).for_each(|index| visit(index, run.at(index)));
+            for index in 0..rows * columns {
+                visit(index, run.at(index));
+            }
+            return;
         }
         for column in 0..columns {
             (0..rows).for_each(|row| visit(row + column * rows, self.cells.at(self.position(row, column))));

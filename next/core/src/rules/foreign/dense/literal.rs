@@ -1,7 +1,7 @@
 //! Macros such as `matrix!`, which the compiler hands over as their value, their elements and a proof.
 
 use super::Dense;
-use super::apply::compute;
+use super::apply::{compute, indirectly};
 use super::operand::Outcome;
 use crate::rules::define::prelude::*;
 use crate::rules::foreign::formulas::linear::{At, Select};
@@ -61,7 +61,7 @@ where
              expansion out, or rename it"
         );
         let formula = Select(|at: At| Some(if Proof::BY_ROWS { at.index() } else { at.by_rows() }));
-        compute(tape, formula, (elements,), (self,), |_| array)
+        indirectly(tape, |tape| compute(tape, formula, (elements,), (self,), |_| array))
     }
 }
 

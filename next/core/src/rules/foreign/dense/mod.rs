@@ -47,7 +47,7 @@ pub trait Dense {
 
 /// What `library!` names, and what most libraries' modules use.
 pub mod prelude {
-    pub use super::apply::{compute, update};
+    pub use super::apply::{compute, indirectly, update};
     pub use super::borrow::{Anchor, Lender, borrow};
     pub use super::closures::Results;
     pub use super::grid::Grid;

@@ -17,34 +17,34 @@ pub trait Room<J>: Clone {
 }
 
 impl<J: Jet, const R: usize, const C: usize> Room<J> for [[Num<J>; R]; C] {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn zeros(_: Shape, _: bool) -> Self {
         [[Num::ZERO; R]; C]
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn floats(&self) -> &[Num<J>] {
         self.as_flattened()
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn floats_mut(&mut self) -> &mut [Num<J>] {
         self.as_flattened_mut()
     }
 }
 
 impl<J: Jet> Room<J> for Vec<Num<J>> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn zeros([rows, columns]: Shape, is_used: bool) -> Self {
         vec![Num::ZERO; if is_used { rows * columns } else { 0 }]
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn floats(&self) -> &[Num<J>] {
         self
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn floats_mut(&mut self) -> &mut [Num<J>] {
         self
     }
@@ -80,15 +80,15 @@ macro_rules! inline {
             type Room = [[Num<M::Jet>; $R]; $C];
             type Way = ();
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn way(self, _: &$X) {}
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn values($value: &$X) -> impl Iterator<Item = f64> {
                 $floats.map(|float| float.widen())
             }
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn grid((): (), place: Ptr<Self>) -> Grid<M> {
                 Grid::packed(if size_of::<Self::Room>() == 0 { Ptr::EMPTY } else { place.field(0).run($R * $C) }, [$R, $C])
             }
@@ -110,17 +110,17 @@ macro_rules! indirect {
             type Room = Vec<Num<M::Jet>>;
             type Way = Grid<M>;
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn way($this, $value: &$X) -> Grid<M> {
                 $grid
             }
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn values($value: &$X) -> impl Iterator<Item = f64> {
                 $floats.map(|float| float.widen())
             }
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn grid(way: Grid<M>, _: Ptr<Self>) -> Grid<M> {
                 way
             }
@@ -140,17 +140,17 @@ macro_rules! references {
             type Room = S::Room;
             type Way = (Self, S::Way);
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn way(self, value: &$Reference) -> Self::Way {
                 (self, self.get().unwrap_or(S::ZERO).way(value))
             }
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn values(value: &$Reference) -> impl Iterator<Item = f64> {
                 S::values(value)
             }
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn grid((place, way): Self::Way, _: Ptr<Self>) -> Grid<M> {
                 S::grid(way, place)
             }
@@ -164,17 +164,17 @@ impl<M: Mode, X, S: Operand<M, X>> Operand<M, Option<X>> for Maybe<S> {
     type Room = S::Room;
     type Way = Option<S::Way>;
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn way(self, value: &Option<X>) -> Self::Way {
         value.as_ref().map(|value| self.0.way(value))
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn values(value: &Option<X>) -> impl Iterator<Item = f64> {
         value.iter().flat_map(S::values)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn grid(way: Self::Way, place: Ptr<Self>) -> Grid<M> {
         way.map_or(Grid::packed(Ptr::EMPTY, [0, 0]), |way| S::grid(way, place.field(0)))
     }
@@ -188,7 +188,7 @@ pub struct Gathered<Room, Way> {
 }
 
 /// The values of `value` if they are `read`, and the jets of the cells at `place`.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn gather<M: Mode, X: ?Sized, S: Operand<M, X>>(value: &X, place: Ptr<S>, read: bool) -> Gathered<S::Room, S::Way> {
     let way = place.get().unwrap_or(S::ZERO).way(value);
     let (grid, has_jets) = (S::grid(way, place), M::Jet::WIDTH > 0);
@@ -213,12 +213,12 @@ pub trait Operands<M: Mode, A>: Shadow {
     fn scatter(gathered: &Self::Gathered, pull: impl FnMut(usize, &mut [Num<M::Jet>])) -> Self;
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn is_active<M: Mode, X, S: Operand<M, X>>(mut shadow: S, value: &X) -> bool {
     !S::grid(shadow.way(value), Ptr::to(&mut shadow)).is_null()
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn scatter<M: Mode, X, S: Operand<M, X>>(way: S::Way, pull: impl FnOnce(&mut [Num<M::Jet>])) -> S {
     let mut seed = S::ZERO;
     let grid = S::grid(way, Ptr::to(&mut seed));
@@ -237,21 +237,21 @@ macro_rules! tuple {
         impl<M: Mode, $($T, $S: Operand<M, $T>),*> Operands<M, ($($T,)*)> for ($($S,)*) {
             type Gathered = ($(Gathered<$S::Room, $S::Way>,)*);
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn gather(self, arguments: &($($T,)*), reads: Reads) -> Self::Gathered {
                 let active = [$(usize::from(is_active(self.$index, &arguments.$index))),*];
                 let is_read = |side: usize| reads.operand(active.iter().sum::<usize>() > active[side]);
                 ($(gather(&arguments.$index, Ptr::to_shared(&self.$index), is_read($index)),)*)
             }
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn blocks(gathered: &Self::Gathered) -> impl AsRef<[Block<'_, M::Jet>]> {
                 [$(Block::new(gathered.$index.room.floats(), $S::grid(gathered.$index.way, Ptr::NULL).shape)),*]
             }
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn scatter(gathered: &Self::Gathered, mut pull: impl FnMut(usize, &mut [Num<M::Jet>])) -> Self {
-                ($(scatter::<M, $T, $S>(gathered.$index.way, |slopes| pull($index, slopes)),)*)
+                ($(scatter::<M, $T, $S>(gathered.$index.way, #[cfg_attr(not(debug_assertions), inline(always))] |slopes| pull($index, slopes)),)*)
             }
         }
     };

@@ -1,7 +1,7 @@
 //! Operators and conversions. A library decides which exist, and the kinds of the operands which formula is theirs.
 
 use super::Dense;
-use super::apply::{Back, compute, update};
+use super::apply::{compute, update};
 use super::operand::{Operand, Outcome, Unseen};
 use crate::rules::define::prelude::*;
 use crate::rules::foreign::formulas::Formula;
@@ -79,7 +79,7 @@ macro_rules! algebra {
     };
     ($($Left:ty, $Op:ident $Right:ty => $formula:expr;)*) => {$(
         impl Algebra<tag::$Op, $Right> for $Left {
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn formula() -> impl Formula {
                 $formula
             }
@@ -106,7 +106,7 @@ macro_rules! conversions {
                 source: ($Source,),
                 shadows: Self::Shadows,
             ) -> (Self, Self::Shadow, fn(&mut Tape<M>, Self::Shadow) -> Self::Shadows) {
-                compute(tape, joined(), source, shadows, |(source,)| Self::from(source))
+                indirectly(tape, |tape| compute(tape, joined(), source, shadows, |(source,)| Self::from(source)))
             }
         }
     )*};
@@ -114,14 +114,13 @@ macro_rules! conversions {
 
 macro_rules! binary {
     ($($Op:ident $op:ident $Assign:ident $assign:ident;)*) => {$(
-        binary!(@value $Op $op [A: Compound, B: Term] A);
-        binary!(@value $Op $op [B: Compound] f32);
-        binary!(@value $Op $op [B: Compound] f64);
-        binary!(@value $Op $op ['a, B: Compound] &'a f32);
-        binary!(@value $Op $op ['a, B: Compound] &'a f64);
+        binary!(@value $Op $op [A: Compound, B: Term] [A,] A);
+        binary!(@value $Op $op [B: Compound] [] f32);
+        binary!(@value $Op $op [B: Compound] [] f64);
+        binary!(@value $Op $op ['a, B: Compound] ['a,] &'a f32);
+        binary!(@value $Op $op ['a, B: Compound] ['a,] &'a f64);
 
-        #[allow(refining_impl_trait)]
-        impl<M: Mode, A: Compound + Dense + ops::$Assign<B>, B: Term> Variant<B, tag::$Assign, M> for &mut A
+        impl<'a, M: Mode, A: Compound + Dense + ops::$Assign<B>, B: Term> Variant<B, tag::$Assign, M> for &'a mut A
         where
             A::Kind: Algebra<tag::$Op, B::Kind>,
             Of<A, M>: Outcome<M, A>,
@@ -131,9 +130,9 @@ macro_rules! binary {
             type Shadows = (At<A, M>, Of<B, M>);
             type Shadow = Inert;
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
-            fn run(tape: &mut Tape<M>, terms: (Self, B), shadows: Self::Shadows) -> ((), Inert, Back<M, Inert, Self::Shadows>) {
+            fn run(tape: &mut Tape<M>, terms: (Self, B), shadows: Self::Shadows) -> ((), Inert, impl Pullback<M, Inert, Self::Shadows> + use<'a, M, A, B>) {
                 update(tape, A::Kind::formula(), terms, shadows, shadows.0, |(a, b)| {
                     a.$assign(b);
                     a
@@ -141,8 +140,7 @@ macro_rules! binary {
             }
         }
     )*};
-    (@value $Op:ident $op:ident [$($generics:tt)*] $A:ty) => {
-        #[allow(refining_impl_trait)]
+    (@value $Op:ident $op:ident [$($generics:tt)*] [$($captured:tt)*] $A:ty) => {
         impl<$($generics)*, M: Mode, R> Variant<B, tag::$Op, M> for $A
         where
             Self: ops::$Op<B, Output = R>,
@@ -155,9 +153,9 @@ macro_rules! binary {
             type Shadows = (Of<Self, M>, Of<B, M>);
             type Shadow = Of<R, M>;
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
-            fn run(tape: &mut Tape<M>, terms: (Self, B), shadows: Self::Shadows) -> (R, Of<R, M>, Back<M, Of<R, M>, Self::Shadows>) {
+            fn run(tape: &mut Tape<M>, terms: (Self, B), shadows: Self::Shadows) -> (R, Of<R, M>, impl Pullback<M, Of<R, M>, Self::Shadows> + use<$($captured)* M, B, R>) {
                 compute(tape, <Self as Term>::Kind::formula(), terms, shadows, |(a, b)| ops::$Op::$op(a, b))
             }
         }
@@ -171,7 +169,6 @@ binary! {
     Div div DivAssign div_assign;
 }
 
-#[allow(refining_impl_trait)]
 impl<M: Mode, A: Compound + ops::Neg<Output = R>, R> Variant<(), tag::Neg, M> for A
 where
     Of<A, M>: Operand<M, A>,
@@ -181,12 +178,12 @@ where
     type Shadows = (Of<A, M>, Inert);
     type Shadow = Of<R, M>;
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn run(
         tape: &mut Tape<M>,
         (a, ()): (A, ()),
         shadows: Self::Shadows,
-    ) -> (R, Of<R, M>, Back<M, Of<R, M>, Self::Shadows>) {
+    ) -> (R, Of<R, M>, impl Pullback<M, Of<R, M>, Self::Shadows> + use<M, A, R>) {
         compute(tape, linear(rules::Neg), (a, Unseen(())), shadows, |(a, _)| -a)
     }
 }

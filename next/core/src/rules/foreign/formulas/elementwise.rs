@@ -4,47 +4,53 @@ use super::{Block, Formula, Reads, Shape, add, add_jet, k, seeded};
 use crate::runtime::scalar::{Jet, Num, Rule, rules};
 use core::marker::PhantomData;
 
+/// An argument of a rule that is no operand, but the constant.
+const NONE: usize = usize::MAX;
+
+/// `A`, `B` and `C` say which operand each argument of the rule is, and `READS` indexes `ALL_READS`. They are in the type so
+/// that the reverse sweep knows them too when it is compiled.
 #[derive(Clone, Copy)]
-pub struct Elementwise<R> {
+pub struct Elementwise<R, const READS: usize, const A: usize = 0, const B: usize = 1, const C: usize = 2> {
     rule: PhantomData<R>,
-    reads: Reads,
-    /// Which operand each argument of the rule is. One that is not there is `constant`.
-    sides: [usize; 3],
     constant: f64,
 }
 
+const ALL_READS: [Reads; 3] = [Reads::Nothing, Reads::Others, Reads::All];
+
 macro_rules! constructors {
-    ($($name:ident $reads:ident),*) => {$(
-        #[inline]
-        pub fn $name<R: Rule>(_: R) -> Elementwise<R> {
-            Elementwise { rule: PhantomData, reads: Reads::$reads, sides: [0, 1, 2], constant: 0.0 }
+    ($($name:ident $reads:literal),*) => {$(
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        pub fn $name<R: Rule>(_: R) -> Elementwise<R, $reads> {
+            Elementwise { rule: PhantomData, constant: 0.0 }
         }
     )*};
 }
 
-constructors!(linear Nothing, bilinear Others, curved All);
+constructors!(linear 0, bilinear 1, curved 2);
 
-/// The result is the operand `side`.
-#[inline]
-pub fn copy(side: usize) -> Elementwise<rules::Identity> {
-    linear(rules::Identity).of([side])
+/// The result is the operand `SIDE`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn copy<const SIDE: usize>() -> Elementwise<rules::Identity, 0, SIDE, NONE, NONE> {
+    linear(rules::Identity).of()
 }
 
-impl<R: Rule> Elementwise<R> {
+impl<R: Rule, const READS: usize> Elementwise<R, READS> {
     /// Takes these operands, in place of the first ones.
-    #[inline]
-    pub fn of<const N: usize>(self, sides: [usize; N]) -> Self {
-        Self { sides: core::array::from_fn(|index| sides.get(index).copied().unwrap_or(usize::MAX)), ..self }
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn of<const A: usize, const B: usize>(self) -> Elementwise<R, READS, A, B, NONE> {
+        Elementwise { rule: PhantomData, constant: self.constant }
     }
 
     /// Takes the first operand and a constant.
-    #[inline]
-    pub fn with(self, constant: impl Into<f64>) -> Self {
-        Self { constant: constant.into(), ..self.of([0]) }
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn with(self, constant: impl Into<f64>) -> Elementwise<R, READS, 0, NONE, NONE> {
+        Self { constant: constant.into(), ..self }.of()
     }
+}
 
+impl<R: Rule, const READS: usize, const A: usize, const B: usize, const C: usize> Elementwise<R, READS, A, B, C> {
     /// Shows `visit` the index of each element of the result, and the indices and the floats of its arguments.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn each<J: Jet>(
         &self,
         operands: &[Block<J>],
@@ -52,8 +58,10 @@ impl<R: Rule> Elementwise<R> {
         mut visit: impl FnMut(usize, [usize; 3], [Num<J>; 3]),
     ) {
         let constant = [k(self.constant)];
-        let blocks = self.sides.map(|side| operands.get(side).copied().unwrap_or(Block::new(&constant, [1, 1])));
-        let steps = blocks.map(|Block { shape, .. }| [usize::from(shape[0] > 1), usize::from(shape[1] > 1) * shape[0]]);
+        let block = |side: usize| operands.get(side).copied().unwrap_or(Block::new(&constant, [1, 1]));
+        let blocks = [block(A), block(B), block(C)];
+        let steps = |Block { shape, .. }: Block<J>| [usize::from(shape[0] > 1), usize::from(shape[1] > 1) * shape[0]];
+        let steps = [steps(blocks[0]), steps(blocks[1]), steps(blocks[2])];
         for column in 0..columns {
             for row in 0..rows {
                 let index = |argument: usize| row * steps[argument][0] + column * steps[argument][1];
@@ -64,13 +72,15 @@ impl<R: Rule> Elementwise<R> {
     }
 }
 
-impl<R: Rule> Formula for Elementwise<R> {
-    #[inline]
+impl<R: Rule, const READS: usize, const A: usize, const B: usize, const C: usize> Formula
+    for Elementwise<R, READS, A, B, C>
+{
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn reads(&self) -> Reads {
-        self.reads
+        ALL_READS[READS]
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn push<J: Jet>(&self, operands: &[Block<J>], shape: Shape, result: &mut [Num<J>]) {
         self.each(operands, shape, |index, _, arguments| {
             // A constant has a shadow of zeros here, which must not meet an infinite partial.
@@ -80,7 +90,7 @@ impl<R: Rule> Formula for Elementwise<R> {
         });
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn pull<J: Jet>(
         &self,
         side: usize,
@@ -89,30 +99,34 @@ impl<R: Rule> Formula for Elementwise<R> {
         seeds: &[Num<J>],
         slopes: &mut [Num<J>],
     ) {
-        let mut pull = |argument: usize| {
-            self.each(operands, result.shape, |index, indices, [a, b, c]| {
-                let term = R::term(argument, seeds[index], [a, b, c, result.get(index)]);
-                add(&mut slopes[indices[argument]], seeded(seeds[index], term));
-            });
-        };
-        self.sides.iter().position(|taken| *taken == side).into_iter().for_each(&mut pull);
+        let Some(argument) = [A, B, C].iter().position(|taken| *taken == side) else { return };
+        self.each(
+            operands,
+            result.shape,
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |index, indices, [a, b, c]| {
+                let (seed, at) = (seeds[index], [a, b, c, result.get(index)]);
+                let term = R::term(argument, seed, at);
+                add(&mut slopes[indices[argument]], if READS == 0 { term } else { seeded(seed, term) });
+            },
+        );
     }
 }
 
-/// The sum of two, neither of which reads the result.
-impl<R: Rule, S: Rule> Formula for (Elementwise<R>, Elementwise<S>) {
-    #[inline]
+/// The sum of two formulas that are linear in each operand.
+impl<F: Formula, G: Formula> Formula for (F, G) {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn reads(&self) -> Reads {
         Reads::Others
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn push<J: Jet>(&self, operands: &[Block<J>], shape: Shape, result: &mut [Num<J>]) {
         self.0.push(operands, shape, result);
         self.1.push(operands, shape, result);
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn pull<J: Jet>(
         &self,
         side: usize,
@@ -131,12 +145,12 @@ impl<R: Rule, S: Rule> Formula for (Elementwise<R>, Elementwise<S>) {
 pub struct Lerp;
 
 impl Rule for Lerp {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn value(a: f64, b: f64, c: f64) -> f64 {
         a * (1.0 - c) + b * c
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn term<J: Jet>(side: usize, d: Num<J>, [a, b, c, _]: [Num<J>; 4]) -> Num<J> {
         rules::times(d, [k(1.0) - c, c, b - a][side])
     }

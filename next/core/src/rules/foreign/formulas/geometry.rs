@@ -7,31 +7,40 @@ use crate::runtime::scalar::{Jet, Num};
 type Floats<J, const N: usize> = [Num<J>; N];
 
 closed! {
-    Cross[[a, b, c, x, y, z]; 6] => cross([a, b, c], [x, y, z]);
+    Cross[[a, b, c, x, y, z]; 6] => cross([a, b, c], [x, y, z]), back [p, q, r] => {
+        let ([a, b, c], [x, y, z]) = (cross([x, y, z], [p, q, r]), cross([p, q, r], [a, b, c]));
+        [a, b, c, x, y, z]
+    };
     /// The cross product in the plane.
     Wedge[[a, b, x, y]; 4] => [a * y - b * x];
     PlanarRotation[[angle]; 1] => [cos(angle), sin(angle), -sin(angle), cos(angle)];
     Conjugate[[x, y, z, w]; 4] => [-x, -y, -z, w];
-    Hamilton[[a, b, c, d, x, y, z, w]; 8] => {
-        let [i, j, k] = cross([a, b, c], [x, y, z]);
-        [d * x + w * a + i, d * y + w * b + j, d * z + w * c + k, d * w - inner([a, b, c], [x, y, z])]
+    Hamilton[[a, b, c, d, x, y, z, w]; 8] => hamilton([a, b, c, d], [x, y, z, w]), back [p, q, r, s] => {
+        let ([a, b, c, d], [x, y, z, w]) = (hamilton([p, q, r, s], [-x, -y, -z, w]), hamilton([-a, -b, -c, d], [p, q, r, s]));
+        [a, b, c, d, x, y, z, w]
     };
     QuaternionAboutAxis[[x, y, z, angle]; 4] => quaternion_about_axis([x, y, z], angle);
     MatrixAboutAxis[[x, y, z, angle]; 4] => about_axis([x, y, z], angle);
     QuaternionOfTurn[turn; 3] => exponential(turn);
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn inner<J: Jet>([a, b, c]: Floats<J, 3>, [x, y, z]: Floats<J, 3>) -> Num<J> {
     a * x + b * y + c * z
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn cross<J: Jet>([a, b, c]: Floats<J, 3>, [x, y, z]: Floats<J, 3>) -> Floats<J, 3> {
     [b * z - c * y, c * x - a * z, a * y - b * x]
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn hamilton<J: Jet>([a, b, c, d]: Floats<J, 4>, [x, y, z, w]: Floats<J, 4>) -> Floats<J, 4> {
+    let [i, j, k] = cross([a, b, c], [x, y, z]);
+    [d * x + w * a + i, d * y + w * b + j, d * z + w * c + k, d * w - inner([a, b, c], [x, y, z])]
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn atan2<J: Jet>(y: Num<J>, x: Num<J>) -> Num<J> {
     Num::apply::<rules::Atan2>([y, x, Num::ZERO], 0b11)
 }
@@ -45,28 +54,47 @@ pub enum NonUnit {
     Assumed,
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn rotated<J: Jet>([x, y, z, w]: Floats<J, 4>, vector: Floats<J, 3>, non_unit: NonUnit) -> Floats<J, 3> {
     let axis = [x, y, z];
     let (square, along, across) = (inner(axis, axis), inner(axis, vector), cross(axis, vector));
     let kept = if non_unit == NonUnit::Scales { w * w - square } else { k(1.0) - square - square };
-    core::array::from_fn(|index| kept * vector[index] + k(2.0) * (axis[index] * along + w * across[index]))
+    let float = |index: usize| kept * vector[index] + k(2.0) * (axis[index] * along + w * across[index]);
+    [float(0), float(1), float(2)]
 }
 
-#[inline]
+/// The pullback of [`rotated`].
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn rotated_back<J: Jet>(
+    [x, y, z, w]: Floats<J, 4>,
+    vector: Floats<J, 3>,
+    seed: Floats<J, 3>,
+    non_unit: NonUnit,
+) -> Floats<J, 7> {
+    let (axis, kept, across) = ([x, y, z], inner(seed, vector), cross(vector, seed));
+    let (shrunk, grown) = if non_unit == NonUnit::Scales { (kept, w * kept) } else { (kept + kept, Num::ZERO) };
+    let (along, towards) = (inner(axis, vector), inner(axis, seed));
+    let slope = |index: usize| {
+        k(2.0) * (along * seed[index] + towards * vector[index] + w * across[index] - shrunk * axis[index])
+    };
+    let [a, b, c] = rotated([-x, -y, -z, w], seed, non_unit);
+    [slope(0), slope(1), slope(2), k(2.0) * (inner(axis, across) + grown), a, b, c]
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn rotation_matrix<J: Jet>(rotation: Floats<J, 4>, non_unit: NonUnit) -> Floats<J, 9> {
     let columns = [0, 1, 2].map(|axis| rotated(rotation, [0, 1, 2].map(|row| k(f64::from(row == axis))), non_unit));
     core::array::from_fn(|index| columns[index / 3][index % 3])
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn quaternion_about_axis<J: Jet>([x, y, z]: Floats<J, 3>, angle: Num<J>) -> Floats<J, 4> {
     let sine = sin(angle * k(0.5));
     [x * sine, y * sine, z * sine, cos(angle * k(0.5))]
 }
 
 /// Rodrigues' formula.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn about_axis<J: Jet>(axis: Floats<J, 3>, angle: Num<J>) -> Floats<J, 9> {
     let ([x, y, z], cosine) = (axis.map(|float| float * sin(angle)), cos(angle));
     let turn = [cosine, z, -y, -z, cosine, x, y, -x, cosine];
@@ -76,13 +104,13 @@ pub fn about_axis<J: Jet>(axis: Floats<J, 3>, angle: Num<J>) -> Floats<J, 9> {
 /// The squared angle below which a series takes the place of a quotient.
 const SMALL: f64 = 1e-3;
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn series<J: Jet>(t: Num<J>, divisors: [f64; 6]) -> Num<J> {
     divisors.iter().rev().fold(k(0.0), |sum, divisor| sum * t + k(1.0 / divisor))
 }
 
 /// The rotation about a vector by its length. It is smooth at zero, where fits like to start.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn exponential<J: Jet>(turn: Floats<J, 3>) -> Floats<J, 4> {
     let t = inner(turn, turn) * k(0.25);
     let (sinc, cosine) = if t.value < SMALL {
@@ -98,7 +126,7 @@ pub fn exponential<J: Jet>(turn: Floats<J, 3>) -> Floats<J, 4> {
 }
 
 /// The inverse of [`exponential`].
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn logarithm<J: Jet>([x, y, z, w]: Floats<J, 4>) -> Floats<J, 3> {
     let square = inner([x, y, z], [x, y, z]);
     let ratio = if w.value > 0.0 && square.value < SMALL * w.value * w.value {

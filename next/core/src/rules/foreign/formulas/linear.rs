@@ -12,25 +12,25 @@ pub struct At {
 }
 
 impl At {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn index(self) -> usize {
         self.row + self.column * self.shape[0]
     }
 
     /// The index if floats were counted row by row.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn by_rows(self) -> usize {
         self.column + self.row * self.shape[1]
     }
 
     /// The index along the diagonal, if it lies there.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn diagonal(self) -> Option<usize> {
         (self.row == self.column).then_some(self.row)
     }
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn each(shape: Shape, mut visit: impl FnMut(At)) {
     (0..shape[1]).for_each(|column| (0..shape[0]).for_each(|row| visit(At { row, column, shape })));
 }
@@ -40,20 +40,20 @@ fn each(shape: Shape, mut visit: impl FnMut(At)) {
 pub struct Select<F: Fn(At) -> Option<usize>>(pub F);
 
 /// The floats of the operands, in order and as far as they go.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn joined() -> impl Formula {
     Select(|at| Some(at.index()))
 }
 
 /// The same, but filled in row by row.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn transposed() -> impl Formula {
     Select(|at| Some(at.by_rows()))
 }
 
 impl<F: Fn(At) -> Option<usize>> Select<F> {
     /// Shows `visit` the index of each float of the result that comes from the operand `side`, and its index there.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn pairs<J: Jet>(&self, side: usize, operands: &[Block<J>], shape: Shape, mut visit: impl FnMut(usize, usize)) {
         let (start, count) = (operands[..side].iter().map(|block| block.count()).sum(), operands[side].count());
         each(shape, |at| {
@@ -65,19 +65,19 @@ impl<F: Fn(At) -> Option<usize>> Select<F> {
 }
 
 impl<F: Fn(At) -> Option<usize> + Clone> Formula for Select<F> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn reads(&self) -> Reads {
         Reads::Nothing
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn push<J: Jet>(&self, operands: &[Block<J>], shape: Shape, result: &mut [Num<J>]) {
         for (side, block) in operands.iter().enumerate().filter(|(_, block)| block.count() > 0) {
             self.pairs(side, operands, shape, |to, from| add_jet(&mut result[to], block.floats[from]));
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn pull<J: Jet>(
         &self,
         side: usize,
@@ -97,19 +97,19 @@ pub struct Sum<F> {
     is_mean: bool,
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn sum<F: Fn(At) -> Option<usize>>(target: F) -> Sum<F> {
     Sum { target, is_mean: false }
 }
 
 impl<F: Fn(At) -> Option<usize>> Sum<F> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn mean(self) -> Self {
         Sum { is_mean: true, ..self }
     }
 
     /// Shows `visit` the index of each term, that of its sum, and its weight.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn terms<J: Jet>(&self, operand: Block<J>, sums: usize, mut visit: impl FnMut(usize, usize, Num<J>)) {
         let weight = k(if self.is_mean { sums as f64 / operand.count() as f64 } else { 1.0 });
         each(operand.shape, |at| (self.target)(at).into_iter().for_each(|sum| visit(at.index(), sum, weight)));
@@ -117,18 +117,18 @@ impl<F: Fn(At) -> Option<usize>> Sum<F> {
 }
 
 impl<F: Fn(At) -> Option<usize> + Clone> Formula for Sum<F> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn reads(&self) -> Reads {
         Reads::Nothing
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn push<J: Jet>(&self, operands: &[Block<J>], _: Shape, result: &mut [Num<J>]) {
         let terms = operands[0];
         self.terms(terms, result.len(), |term, sum, weight| add_jet(&mut result[sum], terms.floats[term] * weight));
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn pull<J: Jet>(&self, _: usize, operands: &[Block<J>], _: Block<J>, seeds: &[Num<J>], slopes: &mut [Num<J>]) {
         self.terms(operands[0], seeds.len(), |term, sum, weight| slopes[term] = seeds[sum] * weight);
     }

@@ -24,18 +24,18 @@ pub struct Block<'a, J> {
 }
 
 impl<'a, J: Jet> Block<'a, J> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(floats: &'a [Num<J>], shape: Shape) -> Self {
         Block { floats, shape }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn count(self) -> usize {
         self.shape[0] * self.shape[1]
     }
 
     /// Zero if the float is not there.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get(self, index: usize) -> Num<J> {
         self.floats.get(index).copied().unwrap_or(Num::ZERO)
     }
@@ -52,12 +52,12 @@ pub enum Reads {
 }
 
 impl Reads {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn operand(self, another_is_active: bool) -> bool {
         self == Self::All || (self == Self::Others && another_is_active)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn result(self) -> bool {
         matches!(self, Self::Result | Self::All)
     }
@@ -81,29 +81,46 @@ pub trait Formula: Clone {
     );
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn k<J: Jet>(value: f64) -> Num<J> {
     Num::constant(value)
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn add<J: Jet>(sum: &mut Num<J>, term: Num<J>) {
     *sum = *sum + term;
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn add_jet<J: Jet>(sum: &mut Num<J>, term: Num<J>) {
     sum.jet = sum.jet.plus(term.jet);
 }
 
+/// The value as plane zero, and then each lane of the jet.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn part<J: Jet>(float: &mut Num<J>, plane: usize) -> &mut f64 {
+    if plane == 0 { &mut float.value } else { float.jet.lane(plane - 1) }
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn are_finite<J: Jet>(floats: &[Num<J>]) -> bool {
+    let mut all = true;
+    for float in floats {
+        for plane in 0..=J::WIDTH {
+            all &= part(&mut { *float }, plane).is_finite();
+        }
+    }
+    all
+}
+
 /// The jet of `float` times a partial. A zero on either side gives zero, but NaN gets through.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn scaled<J: Jet>(float: Num<J>, partial: f64) -> Num<J> {
     Num::apply::<rules::Damped>([float, k(partial), Num::ZERO], 1)
 }
 
 /// A term of a pullback, which is nothing if its seed is.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn seeded<J: Jet>(seed: Num<J>, term: Num<J>) -> Num<J> {
     if seed.is_zero() { rules::discarded(term) } else { term }
 }

@@ -1,6 +1,6 @@
 //! Products of matrices.
 
-use super::{Block, Formula, Reads, Shape, add, scaled, seeded};
+use super::{Block, Formula, Reads, Shape, add, are_finite, part, scaled, seeded};
 use crate::runtime::scalar::{Jet, Num};
 
 /// A library's product of two matrices of plain floats, all three column by column. It takes `[rows, inner, columns]`.
@@ -20,30 +20,30 @@ pub struct Factor<'a, J> {
 }
 
 impl<'a, J: Jet> Block<'a, J> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn factor(self) -> Factor<'a, J> {
         Factor { floats: self.floats, shape: self.shape, strides: [1, self.shape[0]], is_seed: false }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn seed(self) -> Factor<'a, J> {
         Factor { is_seed: true, ..self.factor() }
     }
 }
 
 impl<J: Jet> Factor<'_, J> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn transposed(self) -> Self {
         self.transposed_if(true)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn transposed_if(self, is_transposed: bool) -> Self {
         let flip = |[a, b]: [usize; 2]| if is_transposed { [b, a] } else { [a, b] };
         Factor { shape: flip(self.shape), strides: flip(self.strides), ..self }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn at(self, row: usize, column: usize) -> Num<J> {
         self.floats[row * self.strides[0] + column * self.strides[1]]
     }
@@ -51,20 +51,15 @@ impl<J: Jet> Factor<'_, J> {
     fn plane(self, plane: usize) -> Vec<f64> {
         let mut floats = Vec::with_capacity(self.floats.len());
         for column in 0..self.shape[1] {
-            floats.extend((0..self.shape[0]).map(|row| *part(&mut self.at(row, column), plane)));
+            let line = self.floats[column * self.strides[1]..].iter().step_by(self.strides[0]).take(self.shape[0]);
+            floats.extend(line.map(|float| *part(&mut { *float }, plane)));
         }
         floats
     }
 }
 
-/// The value as plane zero, and then each lane of the jet.
-#[inline]
-pub fn part<J: Jet>(float: &mut Num<J>, plane: usize) -> &mut f64 {
-    if plane == 0 { &mut float.value } else { float.jet.lane(plane - 1) }
-}
-
 /// Overwrites `out` with the product of `a` and `b`.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn multiply<J: Jet>(kernel: Option<Kernel>, a: Factor<J>, b: Factor<J>, out: &mut [Num<J>]) {
     let sizes = [a.shape[0], a.shape[1], b.shape[1]];
     out.fill(Num::ZERO);
@@ -75,8 +70,7 @@ pub fn multiply<J: Jet>(kernel: Option<Kernel>, a: Factor<J>, b: Factor<J>, out:
         Some(kernel) if sizes.iter().all(|size| *size >= LARGE) => by_kernel(kernel, sizes, a, b, out),
         _ => by_loops(a, b, out, |a, b| a * b),
     }
-    let is_finite = |mut float: Num<J>| (0..=J::WIDTH).all(|plane| part(&mut float, plane).is_finite());
-    if !out.iter().fold(true, |all, &float| all & is_finite(float)) {
+    if !are_finite(out) {
         carefully(a, b, out);
     }
 }
@@ -93,7 +87,7 @@ fn carefully<J: Jet>(a: Factor<J>, b: Factor<J>, out: &mut [Num<J>]) {
 }
 
 /// The inner loop runs along whichever direction of `a` lies together in memory.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn by_loops<J: Jet>(a: Factor<J>, b: Factor<J>, out: &mut [Num<J>], times: impl Fn(Num<J>, Num<J>) -> Num<J>) {
     let [rows, inner] = a.shape;
     for (column, sums) in out.chunks_exact_mut(rows).enumerate() {
@@ -126,33 +120,28 @@ fn by_kernel<J: Jet>(kernel: Kernel, sizes: [usize; 3], a: Factor<J>, b: Factor<
     }
 }
 
-/// The product of two operands.
+/// The product of two operands. `LEFT` says which is the left factor, and `TRANSPOSED` whether that is transposed.
 #[derive(Clone, Copy)]
-pub struct Product {
-    pub kernel: Option<Kernel>,
-    /// Which operand is the left factor, and whether it is transposed.
-    pub left: usize,
-    pub is_transposed: bool,
-}
+pub struct Product<const LEFT: usize = 0, const TRANSPOSED: bool = false>(pub Option<Kernel>);
 
 impl Product {
     /// The first times the second, by loops.
-    pub const SMALL: Self = Product { kernel: None, left: 0, is_transposed: false };
+    pub const SMALL: Self = Product(None);
 }
 
-impl Formula for Product {
-    #[inline]
+impl<const LEFT: usize, const TRANSPOSED: bool> Formula for Product<LEFT, TRANSPOSED> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn reads(&self) -> Reads {
         Reads::Others
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn push<J: Jet>(&self, operands: &[Block<J>], _: Shape, result: &mut [Num<J>]) {
-        let left = operands[self.left].factor().transposed_if(self.is_transposed);
-        multiply(self.kernel, left, operands[1 - self.left].factor(), result);
+        let left = operands[LEFT].factor().transposed_if(TRANSPOSED);
+        multiply(self.0, left, operands[1 - LEFT].factor(), result);
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn pull<J: Jet>(
         &self,
         side: usize,
@@ -162,10 +151,10 @@ impl Formula for Product {
         slopes: &mut [Num<J>],
     ) {
         let (seed, other) = (Block::new(seeds, result.shape).seed(), operands[1 - side].factor());
-        match (side == self.left, self.is_transposed) {
-            (true, false) => multiply(self.kernel, seed, other.transposed(), slopes),
-            (true, true) => multiply(self.kernel, other, seed.transposed(), slopes),
-            (false, _) => multiply(self.kernel, other.transposed_if(!self.is_transposed), seed, slopes),
+        match (side == LEFT, TRANSPOSED) {
+            (true, false) => multiply(self.0, seed, other.transposed(), slopes),
+            (true, true) => multiply(self.0, other, seed.transposed(), slopes),
+            (false, _) => multiply(self.0, other.transposed_if(!TRANSPOSED), seed, slopes),
         }
     }
 }

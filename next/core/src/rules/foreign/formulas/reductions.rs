@@ -12,12 +12,12 @@ pub trait Gradient: Clone {
 }
 
 impl<G: Gradient> Formula for G {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn reads(&self) -> Reads {
         G::READS
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn push<J: Jet>(&self, operands: &[Block<J>], _: Shape, result: &mut [Num<J>]) {
         let value = k(result[0].value);
         for (side, block) in operands.iter().enumerate() {
@@ -29,7 +29,7 @@ impl<G: Gradient> Formula for G {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn pull<J: Jet>(
         &self,
         side: usize,
@@ -42,18 +42,18 @@ impl<G: Gradient> Formula for G {
     }
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn total<J: Jet>(terms: impl Iterator<Item = Num<J>>) -> Num<J> {
     terms.fold(Num::ZERO, |sum, term| sum + term)
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn dot<J: Jet>(a: &[Num<J>], b: &[Num<J>]) -> Num<J> {
     total(a.iter().zip(b).map(|(&a, &b)| a * b))
 }
 
 /// The floats of the operand `side`, less those of the other one if there are two.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn offsets<J: Jet>(side: usize, operands: &[Block<J>]) -> impl Iterator<Item = (usize, Num<J>)> {
     let other = operands.get(1 - side).copied();
     let floats = operands[side].floats.iter().enumerate();
@@ -71,7 +71,7 @@ macro_rules! gradients {
         impl Gradient for $Name {
             const READS: Reads = Reads::$reads;
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn partials<J: Jet>(&self, $side: usize, $operands: &[Block<J>], $result: Num<J>, mut visit: impl FnMut(usize, Num<J>)) {
                 $partials.for_each(|(index, partial)| visit(index, partial));
             }
@@ -139,18 +139,18 @@ impl Gradient for Variance {
 #[derive(Clone, Copy)]
 pub struct Normalised;
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn is_fallback<J: Jet>(result: &[Num<J>]) -> bool {
     result.iter().all(|float| float.value == 0.0)
 }
 
 impl Formula for Normalised {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn reads(&self) -> Reads {
         Reads::All
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn push<J: Jet>(&self, operands: &[Block<J>], _: Shape, result: &mut [Num<J>]) {
         let floats = operands[0].floats;
         if !is_fallback(result) {
@@ -159,7 +159,7 @@ impl Formula for Normalised {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn pull<J: Jet>(
         &self,
         side: usize,

@@ -230,7 +230,8 @@ library! {
 }
 
 closed! {
-    Rotated[[a, b, c, w, x, y, z]; 7] => rotated([a, b, c, w], [x, y, z], NonUnit::Assumed);
+    Rotated[[a, b, c, w, x, y, z]; 7] => rotated([a, b, c, w], [x, y, z], NonUnit::Assumed),
+        back [p, q, r] => rotated_back([a, b, c, w], [x, y, z], [p, q, r], NonUnit::Assumed);
     RotatedBack[[a, b, c, w, x, y, z]; 7] => rotated([-a, -b, -c, w], [x, y, z], NonUnit::Assumed);
     ShortestTurn[rotation; 4] => logarithm(if rotation[3].value < 0.0 { rotation.map(|float| -float) } else { rotation });
     ShortestAngle[[x, y, z, w]; 4] => [k(2.0) * atan2(hypot(hypot(x, y), z), abs(w))];

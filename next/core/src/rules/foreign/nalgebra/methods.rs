@@ -60,7 +60,7 @@ library! {
         fn tr_mul<P: Dim, Q: Dim, B: Storage<T, P, Q>>(&self, other: &Matrix<T, P, Q, B>) -> OMatrix<T, C, Q>
         where
             DefaultAllocator: Allocator<C, Q>, ShapeConstraint: SameNumberOfRows<R, P>,
-        { Product { is_transposed: true, ..PRODUCT } }
+        { Product::<0, true>(KERNEL) }
     }
 
     impl<T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>> Matrix<T, R, C, S> where DefaultAllocator: Allocator<R, C> {
@@ -77,11 +77,11 @@ library! {
     }
 
     impl<T: Entry, R: Dim, C: Dim, S: StorageMut<T, R, C>> Matrix<T, R, C, S> {
-        fn fill(&mut self, value: T) { copy(1) }
+        fn fill(&mut self, value: T) { copy::<1>() }
         fn scale_mut(&mut self, factor: T) { bilinear(rules::Mul) }
 
         fn copy_from<P: Dim, Q: Dim, B: RawStorage<T, P, Q>>(&mut self, other: &Matrix<T, P, Q, B>)
-        where ShapeConstraint: SameNumberOfRows<R, P> + SameNumberOfColumns<C, Q> { copy(1) }
+        where ShapeConstraint: SameNumberOfRows<R, P> + SameNumberOfColumns<C, Q> { copy::<1>() }
     }
 
     impl<T: Entry, D: Dim, S: Storage<T, D, D>> Matrix<T, D, D, S> {
@@ -99,7 +99,7 @@ library! {
         fn axpy<N: Dim, B: Storage<T, N>>(&mut self, a: T, x: &Vector<T, N, B>, b: T)
         where
             S: StorageMut<T, D>, ShapeConstraint: DimEq<D, N>,
-        { (bilinear(rules::Mul).of([1, 2]), bilinear(rules::Times).of([3, 0])) }
+        { (bilinear(rules::Mul).of::<1, 2>(), bilinear(rules::Times).of::<3, 0>()) }
     }
 
     impl<T: Entry, S: Storage<T, U2>> Vector<T, U2, S> {

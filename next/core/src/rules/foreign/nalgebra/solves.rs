@@ -1,10 +1,10 @@
 //! The formulas of linear systems. They reuse the factors that the value was computed with.
 
 use super::prelude::*;
-use crate::rules::foreign::formulas::product::{Factor, part};
+use crate::rules::foreign::formulas::product::Factor;
 use crate::rules::foreign::formulas::reductions::Gradient;
 use crate::rules::foreign::formulas::square::Work;
-use crate::rules::foreign::formulas::{Block, Reads, add_jet, k};
+use crate::rules::foreign::formulas::{Block, Reads, add_jet, k, part};
 use crate::runtime::scalar::{Jet, Num};
 use nalgebra::{DMatrix, DVector, PermutationSequence};
 

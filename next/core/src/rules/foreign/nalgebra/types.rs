@@ -21,9 +21,10 @@ impl<T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C> + Ownership<T>> Dense for 
 
     #[inline]
     fn floats(&self) -> impl Iterator<Item = T> {
-        // One of the two is empty. A slice is much the faster.
-        let slice = self.data.floats();
-        slice.unwrap_or_default().iter().chain(self.iter().take(if slice.is_some() { 0 } else { usize::MAX })).copied()
+        // A slice is much the faster, where there is one.
+        let (slice, mut strided) = (self.data.floats(), self.iter());
+        (0..self.len())
+            .map(move |index| *slice.map_or_else(|| strided.next(), |slice| slice.get(index)).expect("it is there"))
     }
 
     #[inline]
@@ -167,7 +168,7 @@ pub const KERNEL: Option<Kernel> = Some(|[rows, inner, columns], a, b| {
     (DMatrixView::from_slice(a, rows, inner) * DMatrixView::from_slice(b, inner, columns)).data.into()
 });
 
-pub const PRODUCT: Product = Product { kernel: KERNEL, ..Product::SMALL };
+pub const PRODUCT: Product = Product(KERNEL);
 
 /// The kind of a matrix, a vector or a point.
 pub struct Linear;

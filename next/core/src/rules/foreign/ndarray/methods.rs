@@ -15,34 +15,38 @@ fn along(axis: Axis, axes: usize) -> Sum<impl Fn(At) -> Option<usize> + Clone> {
 /// The product of the transposes, in the other order, has the same floats.
 const KERNEL: Option<Kernel> = Some(|[rows, inner, columns], a, b| {
     let view = |shape: (usize, usize), floats| ArrayView2::from_shape(shape, floats).expect("it has as many floats");
-    view((columns, inner), b).dot(&view((inner, rows), a)).iter().copied().collect()
+    let product = view((columns, inner), b).dot(&view((inner, rows), a));
+    if product.is_standard_layout() { product.into_raw_vec_and_offset().0 } else { product.iter().copied().collect() }
 });
 
-/// An operand of `dot`.
+/// The second operand of `dot`. A formula sees a matrix transposed, and a vector as a column.
 pub trait Factor {
-    const AXES: usize;
+    type Product: Formula;
+    const PRODUCT: Self::Product;
 }
 
-impl<T, D: Axes> Factor for ArrayRef<T, D> {
-    const AXES: usize = D::NDIM.unwrap();
+macro_rules! factors {
+    ($($D:ident $Product:ty),*) => {$(
+        impl<T> Factor for ArrayRef<T, $D> {
+            type Product = $Product;
+            const PRODUCT: $Product = Product(KERNEL);
+        }
+
+        impl<S: Data> Factor for ArrayBase<S, $D> {
+            type Product = $Product;
+            const PRODUCT: $Product = Product(KERNEL);
+        }
+    )*};
 }
 
-impl<S: Data, D: Axes> Factor for ArrayBase<S, D> {
-    const AXES: usize = D::NDIM.unwrap();
-}
-
-/// A formula sees a matrix transposed, and a vector as a column.
-fn product<B: Factor + ?Sized>() -> Product {
-    let left = usize::from(B::AXES == 2);
-    Product { kernel: KERNEL, left, is_transposed: B::AXES == 1 }
-}
+factors!(Ix1 Product<0, true>, Ix2 Product<1, false>);
 
 macro_rules! dots {
     ($($D:ident)*) => {
         library! {
             $(impl<T: Entry> ArrayRef<T, $D> {
                 fn dot<B: Factor + ?Sized, R>(&self, other: &B) -> R where Self: Multiplies<B, Output = R> {
-                    product::<B>()
+                    B::PRODUCT
                 }
             })*
         }
@@ -53,7 +57,7 @@ dots!(Ix1 Ix2);
 
 library! {
     impl<T: Float, D: Axes> Array<T, D> {
-        fn from_elem<S: ShapeBuilder<Dim = D>>(#[constant] shape: S, value: T) -> Self { copy(1) }
+        fn from_elem<S: ShapeBuilder<Dim = D>>(#[constant] shape: S, value: T) -> Self { copy::<1>() }
     }
 
     impl<T: Float> Array1<T> {
@@ -71,12 +75,12 @@ library! {
 
     impl<T: Float, D: Axes> ArrayRef<T, D> {
         fn to_owned(&self) -> Array<T, D> { joined() }
-        fn fill(&mut self, value: T) { copy(1) }
-        fn assign<E: Axes>(&mut self, other: &ArrayRef<T, E>) { copy(1) }
+        fn fill(&mut self, value: T) { copy::<1>() }
+        fn assign<E: Axes>(&mut self, other: &ArrayRef<T, E>) { copy::<1>() }
     }
 
     impl<T: Entry, D: Axes> ArrayRef<T, D> {
-        fn scaled_add<E: Axes>(&mut self, factor: T, other: &ArrayRef<T, E>) { (copy(0), bilinear(rules::Mul).of([1, 2])) }
+        fn scaled_add<E: Axes>(&mut self, factor: T, other: &ArrayRef<T, E>) { (copy::<0>(), bilinear(rules::Mul).of::<1, 2>()) }
         fn sum(&self) -> T { sum(|_| Some(0)) }
         fn sum_axis(&self, #[constant] axis: Axis) -> Array<T, D::Smaller> where D: RemoveAxis { along(axis, this.ndim()) }
         fn abs(&self) -> Array<T, D> { curved(rules::Abs) }
