@@ -1,6 +1,6 @@
 //! The names that generated code gives to things, and the lints that it allows.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use std::cell::Cell;
 use syn::{GenericParam, Generics};
@@ -35,6 +35,20 @@ pub fn is_local(name: &Ident) -> bool {
 /// A span for generated code that is reported at the user's tokens.
 pub fn reported_at(span: Span) -> Span {
     Span::mixed_site().located_at(span)
+}
+
+/// `tokens`, which name nothing local outside them, with rustc's errors in them reported at `span`.
+pub fn moved_to(span: Span, tokens: impl ToTokens) -> TokenStream {
+    let moved = |mut token: TokenTree| {
+        match &mut token {
+            TokenTree::Group(group) => *group = Group::new(group.delimiter(), moved_to(span, group.stream())),
+            TokenTree::Ident(name) if name == "$crate" => return token,
+            _ => {}
+        }
+        token.set_span(span);
+        token
+    };
+    tokens.into_token_stream().into_iter().map(moved).collect()
 }
 
 /// The method that publishes the variant of the method `name`.

@@ -11,5 +11,5 @@ pub mod scalar;
 pub mod shadow;
 pub mod witness;
 
-pub use crate::{__detach as detach, __find_function as find_function, __find_method as find_method};
+pub use crate::{__find_function as find_function, __find_method as find_method};
 pub use crate::{__known_function as known_function, constant};

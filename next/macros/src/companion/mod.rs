@@ -165,17 +165,22 @@ fn variant(signature: &Signature, private: &TokenStream, marker: &Marker<'_>) ->
     let try_visit = marker.try_visit.as_ref().map(|body| {
         quote!(fn try_visit<__C: #private::Caller<__M>>(&self, #caller: __C) -> ::core::option::Option<__C::Output> { #body })
     });
+    let visit = quote! {
+        #[inline]
+        fn visit<__C: #private::Caller<__M>>(&self, #caller: __C) -> __C::Output {
+            #private::Caller::call(#caller, <Self as ::core::default::Default>::default(), |body, tape, values, shadows, advice| {
+                Self::run(body, tape, values, shadows, advice)
+            })
+        }
+    };
+    let visit = names::moved_to(signature.suspect(), visit);
     quote! {
         #[doc(hidden)]
         #[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
         impl<#(#lifetimes,)* #(#declared,)* __M: #private::Mode> #private::Variant<__M> for #ty where #(#predicates,)* #(#bounds,)* {
             const NAMES: &'static [&'static ::core::primitive::str] = &[#(#labels),*];
 
-            #[inline]
-            fn visit<__C: #private::Caller<__M>>(&self, #caller: __C) -> __C::Output {
-                #private::Caller::call(#caller, <Self as ::core::default::Default>::default(), Self::run)
-            }
-
+            #visit
             #try_visit
         }
     }

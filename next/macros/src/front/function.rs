@@ -91,7 +91,7 @@ pub fn emit(function: &ItemFn, options: &Options, errors: &mut Errors) -> TokenS
         options.name.as_ref().unwrap_or(signature.name()).to_string(),
     );
     let ty = quote!(#name<#(#arguments),*>);
-    let report = options.explain.then(|| companion::report::text(&signature, || variant.source(block)));
+    let report = options.explain.as_ref().map(|_| companion::report::text(&signature, || variant.source(block)));
     let callee = variant.callee(&ty, None);
     let holder = companion::Marker { callee, ty, generics: &outer, remaining: &own, try_visit, report };
     let companion = companion::emit(&signature, options, &holder);
@@ -141,6 +141,12 @@ fn lift(variant: &Variant) -> TokenStream {
         ((0..types.len()).map(crate::syntax::argument).collect::<Vec<_>>(), names_of(variant.outer, false));
     let (name, marker) = (signature.name(), names::marker(signature.name()));
     let text = name.to_string();
+    let relay = quote! {
+        |#(#arguments),*| #rt::call::relay((#(#arguments,)*), |tape: &mut #rt::memory::Tape<__M>, arguments, shadows| {
+            <#marker<#(#outer),*> as ::core::default::Default>::default().run(tape, arguments, shadows, #rt::call::advice(()))
+        })
+    };
+    let relay = names::moved_to(signature.suspect(), relay);
     quote! {
         #[inline]
         pub fn lift<__M: #rt::mode::Mode, __F>(self, mode: #rt::witness::Witness<__M>, _: __F) -> (for<#(#lifetimes),*> fn(#(#types),*) #output, #rt::shadow::Lifted)
@@ -148,12 +154,7 @@ fn lift(variant: &Variant) -> TokenStream {
             #(#predicates,)* #(#bounds,)*
         {
             #rt::call::confirm(self.is(::core::any::type_name::<__F>()), #text);
-            (
-                |#(#arguments),*| #rt::call::relay((#(#arguments,)*), |tape: &mut #rt::memory::Tape<__M>, arguments, shadows| {
-                    <#marker<#(#outer),*> as ::core::default::Default>::default().run(tape, arguments, shadows, #rt::call::advice(()))
-                }),
-                #rt::shadow::Lifted,
-            )
+            (#relay, #rt::shadow::Lifted)
         }
     }
 }

@@ -108,8 +108,8 @@ fn by_identity(block: &ItemImpl, method: &ImplItemFn, options: &Options, is_std:
     let fallback = is_std.then(|| quote!(trait __Fallback { fn #descriptor() {} } impl<T> __Fallback for T {}));
     let (holder, clause) = (if is_std { quote!(__Fallback) } else { quote!(#path) }, &generics.where_clause);
     let check = quote_spanned! {names::reported_at(name.span())=>
-        __unhidden(#krate::runtime::call::items(<#owner>::#name::<#(#own),*>, <#owner as #path>::#name::<#(#own),*>).are_one(),
-            #krate::runtime::call::items(<#owner>::#descriptor, <#owner as #holder>::#descriptor).are_one())
+        __unhidden((#krate::runtime::call::items(<#owner>::#name::<#(#own),*>, <#owner as #path>::#name::<#(#own),*>).are_one(),
+            #krate::runtime::call::items(<#owner>::#descriptor, <#owner as #holder>::#descriptor).are_one()))
     };
     quote! {
         #quiet
@@ -117,10 +117,10 @@ fn by_identity(block: &ItemImpl, method: &ImplItemFn, options: &Options, is_std:
             use {#import as _, #krate::runtime::{call::TwoItems as _, flag as __flag}};
             #fallback
             #[diagnostic::on_unimplemented(message = #message, label = "this is never called by its name")]
-            trait Unhidden<Descriptor> {}
-            impl<Descriptor> Unhidden<Descriptor> for __flag::Yes {}
-            impl Unhidden<__flag::No> for __flag::No {}
-            fn __unhidden<D>(_: impl Unhidden<D>, _: D) {}
+            trait Unhidden {}
+            impl<Descriptor> Unhidden for (__flag::Yes, Descriptor) {}
+            impl Unhidden for (__flag::No, __flag::No) {}
+            fn __unhidden(_: impl Unhidden) {}
             fn __check #generics(_: &#owner) #clause { #check }
         };
     }

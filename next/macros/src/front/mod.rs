@@ -4,6 +4,7 @@ mod cfg;
 pub mod desugar;
 pub mod function;
 pub mod hidden;
+mod indexing;
 mod methods;
 mod ruled;
 mod trait_impls;
@@ -13,7 +14,7 @@ pub mod variant;
 use crate::errors::Errors;
 use crate::rule::MethodRule;
 use crate::signature::Options;
-use crate::signature::rewrite::NameLifetimes;
+use crate::signature::rewrite::{NameLifetimes, mentions};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit_mut::VisitMut;
@@ -81,7 +82,17 @@ fn conditional(attributes: &[Attribute], generated: TokenStream) -> TokenStream 
 }
 
 fn expand(item: Item, options: &Options, errors: &mut Errors) -> TokenStream {
+    if !matches!(item, Item::Fn(_)) {
+        options.refuse_those_of_a_companion(errors);
+    }
     match item {
+        Item::Fn(function) if function.sig.receiver().is_some() || mentions(&function.sig, "Self") => {
+            errors.at(
+                &function.sig.ident,
+                "a method is differentiated with its `impl` block; put #[autodiff] on the block",
+            );
+            function.into_token_stream()
+        }
         Item::Fn(function) => {
             let generated = conditional(&function.attrs, function::emit(&function, options, errors));
             // Its derivatives may be all that is used of it.
@@ -166,6 +177,7 @@ fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -
     for (_, item) in block.items.iter_mut().enumerate().filter(|(position, _)| methods.contains(position)) {
         let ImplItem::Fn(method) = item else { continue };
         let options = options.for_inner(&mut method.attrs, errors);
+        options.refuse_those_of_a_companion(errors);
         if own_trait.is_some() && (options.opaque || options.partials.is_some()) {
             errors.at(&method.sig.ident, "a trait's method cannot have a rule; let it call a function that has one");
         }
@@ -176,10 +188,16 @@ fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -
         } else if path.is_none() || std_method.as_ref().is_some_and(|(name, _)| method.sig.ident == name) {
             beside.extend(conditional(&method.attrs, methods::emit(&named, method, (&options, &rules), errors)));
             beside.extend(conditional(&method.attrs, hidden::of_std_trait(&named, method, &options)));
+            if path.is_some() {
+                indexing::refuse_effects(method, errors);
+            }
         }
     }
     if let Some(name) = own_trait {
         members.push(traits::annotation(name, true, None));
+        if let syn::Type::Slice(slice) = &*named.self_ty {
+            members.push(traits::slices_member(slice.bracket_token.span.join()));
+        }
         block.items.extend(members.into_iter().map(ImplItem::Verbatim));
         (block.generics, block.self_ty, block.trait_) =
             (named.generics.clone(), named.self_ty.clone(), named.trait_.clone());
@@ -201,10 +219,12 @@ fn declaration_of_trait(mut declaration: ItemTrait, options: &Options, errors: &
     );
     let (member, paths) = traits::paths(&header, options);
     members.push(member);
+    members.extend(options.slices.then(|| traits::slices_member(header.ident.span())));
     beside.extend(paths);
     for item in &mut declaration.items {
         let TraitItem::Fn(method) = item else { continue };
         let options = options.for_inner(&mut method.attrs, errors);
+        options.refuse_those_of_a_companion(errors);
         let (inside, outside) = traits::declare(&header, method, &options, errors);
         members.push(conditional(&method.attrs, inside));
         beside.extend(conditional(&method.attrs, outside));

@@ -29,6 +29,11 @@ pub fn annotation(name: &Ident, is_annotated: bool, sized: Option<TokenStream>) 
     quote!(#[doc(hidden)] #[inline] #[allow(non_snake_case)] fn #witness() -> bool where #sized { #is_annotated })
 }
 
+/// A member of a trait with the option `slices`, and of its impls for slices. If the trait lacks it, rustc shows its name.
+pub fn slices_member(span: proc_macro2::Span) -> TokenStream {
+    quote::quote_spanned!(names::reported_at(span)=> #[doc(hidden)] fn this_trait_needs_the_option_slices() {})
+}
+
 fn paths_name(trait_name: &Ident) -> Ident {
     format_ident!("__cotangent_{}", trait_name)
 }

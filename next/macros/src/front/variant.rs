@@ -9,7 +9,7 @@ use crate::signature::rewrite::{RenameSelf, mentions};
 use crate::signature::{Options, Receiver, Signature, Spelt, is_reference};
 use crate::{compile, syntax};
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::visit_mut::VisitMut;
 use syn::{Block, GenericParam, Generics, Type, TypeParamBound, parse_quote};
 
@@ -143,11 +143,12 @@ impl Variant<'_> {
             <__M: #rt::mode::Mode, __Stable: #rt::flag::Flags, __Runs: #rt::flag::Flag, __Pulls: #rt::flag::Flag>
         };
         let (generics, clause, captures) = self.generics(joined(&generics, &flags));
-        let (output, given) = (Self::output(output, &captures), quote!(#rt::body::Given));
+        let (output, span) = (Self::output(output, &captures), self.signature.suspect());
+        let given = names::moved_to(span, quote!(#rt::body::Given));
         let types = [
-            quote!(#given<__Runs, (#arguments, #shadows)>),
-            quote!(#given<__Pulls, #shadow>),
-            quote!((#given<__Runs, (#output, #shadow)>, #given<__Pulls, #shadows>)),
+            quote_spanned!(span=> #given<__Runs, (#arguments, #shadows)>),
+            quote_spanned!(span=> #given<__Pulls, #shadow>),
+            quote_spanned!(span=> (#given<__Runs, (#output, #shadow)>, #given<__Pulls, #shadows>)),
         ];
         (generics, clause, types)
     }
@@ -211,7 +212,7 @@ impl Variant<'_> {
             let (name, is_reverse) = (signature.name(), only == "reverse");
             let other = if is_reverse { "forward" } else { "reverse" };
             let message = format!("`{name}` has no {other} mode; remove the option `{only}` from its attribute");
-            quote::quote_spanned!(names::reported_at(only.span())=> const { ::core::assert!(__M::REVERSE == #is_reverse, #message) };)
+            quote_spanned!(names::reported_at(only.span())=> const { ::core::assert!(__M::REVERSE == #is_reverse, #message) };)
         });
         quote!({ #mode #body })
     }
@@ -248,13 +249,16 @@ impl Variant<'_> {
             true => (quote!(__Seeded), quote!(#rt::body::given_if(::core::option::Option::Some(#advice.seed)))),
             false => (no.clone(), quote!(#rt::body::absent())),
         };
+        let [first, second] = [quote!(#yes, #pulls), quote!(#no, #yes)].map(|phases| {
+            names::moved_to(self.signature.suspect(), quote!(#sweep::<#(#own,)* __M, __Stable, #phases>))
+        });
         let body = around(quote! {
-            let (#result, #joint) = #sweep::<#(#own,)* __M, __Stable, #yes, #pulls>(#tape, #rt::body::given((#values, #inputs)), #given_seed);
+            let (#result, #joint) = #first(#tape, #rt::body::given((#values, #inputs)), #given_seed);
             let (#result, #joint) = (#rt::body::supplied(#result), #rt::body::Joint::new(#joint));
             (#result.0, #result.1, move |#tape: &mut #rt::memory::Tape<__M>, #seed| match #joint.get() {
                 ::core::option::Option::Some(#result) => #result,
                 ::core::option::Option::None => #rt::body::supplied(
-                    #sweep::<#(#own,)* __M, __Stable, #no, #yes>(#tape, #rt::body::absent(), #rt::body::given(#seed)).1,
+                    #second(#tape, #rt::body::absent(), #rt::body::given(#seed)).1,
                 ),
             })
         });

@@ -8,6 +8,9 @@ use proc_macro2::Ident;
 use quote::format_ident;
 use syn::{GenericArgument, PathArguments};
 
+/// The methods of std's blanket impls, which a wrapper does not pass on to what it wraps.
+const OF_EVERY_TYPE: &[&str] = &["into", "try_into", "borrow", "borrow_mut", "type_id", "deref", "deref_mut"];
+
 fn last(path: &syn::ExprPath) -> &syn::PathSegment {
     path.path.segments.last().expect("a path has a segment")
 }
@@ -209,6 +212,20 @@ impl Printer<'_> {
         }
         let refusal = match &call.observed {
             Some((borrows, inspected)) => {
+                if let Callee::Method { receiver, name, turbofish } = &call.callee
+                    && borrows.first().is_some_and(|place| place.to_string() == receiver.code.to_string())
+                    && !call.has_closures
+                    && !OF_EVERY_TYPE.iter().any(|it| name == it)
+                {
+                    let (receiver, arguments) = (&receiver.code, &call.plain);
+                    plain = quote!(if true { #plain } else {
+                        __rt::witness::unreached();
+                        let mut #frozen = __rt::body::frozen(&mut #receiver);
+                        let #value = #frozen.#name #turbofish(#(#arguments),*);
+                        __rt::body::frozen_if(#site.refuses(), #frozen);
+                        #value
+                    });
+                }
                 plain = quote!({
                     #(__rt::body::inspect(#site.refuses(), &#inspected);)*
                     let #frozen = if __rt::flag::is_set(#site.refuses()) {

@@ -231,7 +231,6 @@ impl Printer<'_> {
 
     /// Puts `__pullback` in its slot.
     fn keep_pullback(&self, pullback: Var) -> Code {
-        let (slot, value) = (slot(pullback), names::local("pullback"));
-        quote!(__rt::detach!(#slot, #value);)
+        statement::detached(slot(pullback), names::local("pullback"))
     }
 }

@@ -27,6 +27,18 @@ fn binding(out: Option<Var>, expected: &Expected, code: Code) -> Code {
     }
 }
 
+/// Puts a value in its slot. The two have one type, but the slot must not keep the value's lifetimes alive, so they
+/// are equated in code that is not borrow-checked.
+pub(super) fn detached(slot: impl quote::ToTokens, value: impl quote::ToTokens) -> Code {
+    quote! {
+        #slot = __rt::memory::Slot::detached(#value);
+        if false {
+            __rt::witness::unreached();
+            #slot = __rt::memory::Slot::new(#value);
+        }
+    }
+}
+
 impl Printer<'_> {
     pub(super) fn body(&mut self, body: &Body) -> Code {
         let mut printed: Vec<(Code, Option<(Code, Var)>)> = Vec::new();
@@ -155,7 +167,7 @@ impl Printer<'_> {
             Stmt::Save(var) => {
                 let (slot, value) = (self.slot_of(*var), self.datum(*var));
                 if self.tables[*var].class == Class::Reference {
-                    quote!(__rt::detach!(#slot, #value);)
+                    detached(slot, value)
                 } else {
                     quote!(#slot = __rt::memory::Slot::new(#value);)
                 }

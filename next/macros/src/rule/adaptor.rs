@@ -164,7 +164,8 @@ fn reverse(rule: &Rule, arguments: &[Argument<'_>], function: &TokenStream) -> T
             }
         }
         before.extend(quote!(let #old = #port;));
-        close.extend(quote_spanned!(rule.span()=> #old.add(#what, #derivative.as_ref());));
+        let returned = crate::names::moved_to(rule.span(), derivative);
+        close.extend(quote_spanned!(rule.span()=> #old.add(#what, #returned.as_ref());));
     }
     let gradients = bundle(gradients);
     quote_spanned! {rule.span()=>

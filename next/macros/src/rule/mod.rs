@@ -29,6 +29,7 @@ use head::Head;
 use model::Owner;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::{Attribute, Block, Error, GenericParam, Generics, ImplItemFn, ItemFn, Result, Type, parse_quote};
 
 /// Reads and checks a rule, and gives its function the lints and the bounds that it needs.
@@ -96,7 +97,14 @@ fn attach(mode: Mode, arguments: TokenStream, function: &mut ItemFn, errors: &mu
     let (with, without) = (second::body(&rule, &function.block, None), second::not_asked_for(&rule));
     let impls = adaptor::impls(&rule, &site, &quote!({ #companion! { #with #without } }));
     let agreement = agreement(&rule, &quote!(#named::Parameters), generics);
+    // rustc words a clash of two names better than one of two impls.
+    let path = target.segments.iter().map(|segment| segment.ident.unraw().to_string()).collect::<Vec<_>>().join("_");
+    let only =
+        format_ident!("{path}_can_have_only_one_{mode}", span = names::reported_at(rule.head.target_name().span()));
     Ok(quote! {
+        #quiet
+        mod #only {}
+
         #quiet
         const _: () = {
             use #krate::__private as __ad;

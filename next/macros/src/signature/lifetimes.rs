@@ -48,9 +48,16 @@ impl VisitMut for Spell<'_> {
             Type::Path(path) if self.is_users && self.may_hide(path) => {
                 let (krate, lifetime) = (self.krate, self.lifetime);
                 let span = syn::spanned::Spanned::span(path);
+                let krate = crate::names::moved_to(span, krate);
                 *ty = syn::parse_quote_spanned!(span=> #krate::__private::Spelt<#lifetime, fn(&()) -> *const #path>);
             }
-            Type::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == "ShadowOf") => {
+            Type::Path(path)
+                if path
+                    .path
+                    .segments
+                    .last()
+                    .is_some_and(|last| last.ident == "ShadowOf" || last.ident == "ShadowOfRef") =>
+            {
                 let outer = std::mem::replace(&mut self.is_users, true);
                 visit_mut::visit_type_mut(self, ty);
                 self.is_users = outer;
@@ -86,7 +93,8 @@ impl Signature {
         if mentions(&output, "__hidden") {
             arguments = spell(arguments, &hidden, true).into_token_stream();
         }
-        let shadows = spell(quote!((#(#shadows,)*)), &hidden, false).into_token_stream();
+        let shadows =
+            spell(quote::quote_spanned!(self.suspect()=> (#(#shadows,)*)), &hidden, false).into_token_stream();
         let output_shadow = spell(self.output_shadow.clone(), &hidden, false).into_token_stream();
         // The bound makes it early in both declarations of a trait's method, whether they use it or not.
         let is_used = self.is_of_trait || mentions(&quote!(#shadows #output #output_shadow), "__hidden");

@@ -107,6 +107,18 @@ fn activity(name: Option<&Ident>, ty: &Type, is_plain: bool, options: &Options, 
 }
 
 impl Signature {
+    /// Where to report that a type has no derivative: at the only one that may have none, or else at the name.
+    pub fn suspect(&self) -> proc_macro2::Span {
+        let types = self.parameters.iter().filter(|it| !it.is_const()).map(|it| &it.ty).chain([&self.output]);
+        let mut unknown = types
+            .map(|ty| is_reference(ty).map_or(ty, |reference| &reference.elem))
+            .filter(|ty| !syntax::is_float(ty, &self.floats) && !syntax::holds_no_float(ty));
+        match (unknown.next(), unknown.next()) {
+            (Some(ty), None) => syn::spanned::Spanned::span(ty),
+            _ => self.name().span(),
+        }
+    }
+
     /// `outer` has the generics of the `impl` or the trait around, and `owner` is the type of `self`.
     pub fn new(
         original: &syn::Signature,

@@ -34,7 +34,7 @@ pub struct Options {
     pub only: Option<Ident>,
     pub partials: Option<proc_macro2::Group>,
     pub name: Option<Ident>,
-    pub explain: bool,
+    pub explain: Option<Ident>,
     /// Whether a trait may be implemented for slices, at the price of `dyn`.
     pub slices: bool,
     /// Up to this order, rules are differentiated and `check!` compares.
@@ -52,7 +52,7 @@ impl Default for Options {
             only: None,
             partials: None,
             name: None,
-            explain: false,
+            explain: None,
             slices: false,
             order: 1,
         }
@@ -110,6 +110,17 @@ impl Options {
         options
     }
 
+    /// Only a free function has a companion.
+    pub fn refuse_those_of_a_companion(&self, errors: &mut Errors) {
+        if let Some(key) = &self.explain {
+            errors
+                .at(key, "`explain` reports on one free function; move the code in question to one, and explain that");
+        }
+        if let Some(name) = &self.name {
+            errors.at(name, "only a free function has a companion to name; remove this");
+        }
+    }
+
     pub fn activity(&self, name: &Ident) -> Option<Activity> {
         self.activities.iter().chain(&self.inherited).find(|(named, _)| named == name).map(|(_, activity)| *activity)
     }
@@ -129,7 +140,7 @@ impl Options {
         match (key.to_string().as_str(), &value) {
             ("forward" | "reverse", None) => self.only = self.only.take().filter(|other| *other != key).xor(Some(key)),
             ("opaque", None) => self.opaque = true,
-            ("explain", None) => self.explain = true,
+            ("explain", None) => self.explain = Some(key),
             ("partials", None) => self.partials = Some(input.parse()?),
             ("slices", None) => self.slices = true,
             // Every function may recurse.

@@ -104,10 +104,16 @@ impl Shadows<'_> {
     }
 
     pub fn of(&mut self, ty: &Type) -> TokenStream {
-        let krate = self.krate;
         self.special(ty).unwrap_or_else(|| {
             self.require(ty);
-            quote_spanned!(ty.span()=> #krate::runtime::shadow::ShadowOf<#ty, __M>)
+            // Without the reference, an error does not show the name that was made up for its lifetime.
+            let (alias, ty) = match super::is_reference(ty).filter(|_| !mentions(ty, "dyn")) {
+                Some(reference) => (quote!(ShadowOfRef), &*reference.elem),
+                None => (quote!(ShadowOf), ty),
+            };
+            let krate = self.krate;
+            let alias = crate::names::moved_to(ty.span(), quote!(#krate::runtime::shadow::#alias));
+            quote_spanned!(ty.span()=> #alias<#ty, __M>)
         })
     }
 

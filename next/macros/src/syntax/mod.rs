@@ -21,9 +21,11 @@ mod opaque;
 mod parallel;
 mod scopes;
 mod taint;
+mod timing;
 mod types;
 
 pub use checkpoint::remove_marks;
+pub use forms::assignment;
 pub use forms::last_name;
 pub use fuse::macro_arguments;
 pub use lower::argument;
@@ -62,5 +64,6 @@ pub fn lower(mut source: Source, errors: &mut Errors) -> Program {
     let taint = taint::analyse(&source, &scopes);
     let facts = opaque::Facts { scopes: &scopes, taint: &taint, originals: &originals };
     opaque::refuse_bit_casts(&source.body, facts, errors);
+    timing::refuse_spare_draws(&source.body, facts, errors);
     lower::function(&source, facts, errors)
 }

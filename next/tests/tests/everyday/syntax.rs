@@ -19,7 +19,7 @@ fn conditions_in_a_body() {
         let point = V {
             #[cfg(any())]
             x: y,
-            #[cfg(all())]
+            #[cfg(test)]
             x: y * x[2],
             y,
         };

@@ -100,7 +100,7 @@ macro_rules! variant {
         impl<X, P, K> $Name<X, P, K> {
             #[track_caller]
             #[allow(clippy::type_complexity)]
-            pub fn run<'a, M: Mode, A: Nest, L: Arguments, R: Differentiable, T, $($G,)* Stable, Seeded>(
+            pub fn run<'a, M: Mode, A: Nest, L, R, T, $($G,)* Stable, Seeded>(
                 &self,
                 tape: &mut Tape<M>,
                 values: T,
@@ -108,6 +108,8 @@ macro_rules! variant {
                 _: Advice<M, Stable, Seeded>,
             ) -> ($Output, ShadowOf<$Output, M>, fn(&mut Tape<M>, ShadowOf<$Output, M>) -> Shadows<'a, X, M, $Shadows>)
             where
+                L: Arguments,
+                R: Differentiable,
                 X: Subject<'a, Values<$Values>: Flatten<Flat = T>, Shadows<M, $Shadows>: Flatten>,
                 P: Signature<A, Result = R>,
                 K: Roles<A::List, List = L>,

@@ -14,8 +14,10 @@ pub type InnerReverse<M> = Reverse<Outer<M>>;
 #[derive(Clone, Copy)]
 pub struct Outer<M: Mode> {
     pub jet: M::Jet,
-    node: Option<<M::Reverses as Flag>::If<(Ptr<Graph<M>>, usize)>>,
+    node: Option<Position<M>>,
 }
+
+type Position<M> = <<M as Mode>::Reverses as Flag>::If<(Ptr<Graph<M>>, usize)>;
 
 /// A derivative has a reverse sweep of its own, so the outer one cannot be compiled. Each operation is noted instead.
 pub struct Graph<M: Mode> {

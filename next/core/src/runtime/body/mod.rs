@@ -15,7 +15,9 @@ pub use arithmetic::{
 pub use exits::{FromResidual, Try, branch, from_residual};
 pub use lanes::{Stream, rising_strips, strip_of, strips};
 pub use phase::{Given, Joint, absent, backwards, fresh, given, given_if, pop, pull, push, resume, supplied};
-pub use proofs::{AnyName, Plain, decides, empty_vec, error, inspect, plain, plain_items, returns_loan, thaw};
+pub use proofs::{
+    AnyName, Plain, decides, empty_vec, error, frozen, frozen_if, inspect, plain, plain_items, returns_loan, thaw,
+};
 pub use saving::{
     Sparse, Uneven, column, filled, has_nan, integer, is_flat, known, put, recall, reread, scaled, spare,
 };

@@ -97,17 +97,3 @@ pub fn pull<M, Seed, Seeds>(pullback: impl Pullback<M, Seed, Seeds>, seed: Seed,
 pub fn backwards(count: usize) -> core::iter::Rev<core::ops::Range<usize>> {
     (0..count).rev()
 }
-
-/// Puts a pullback in its slot. The two have one type, but the slot must not keep the pullback's lifetimes alive, so
-/// they are equated in code that is not borrow-checked.
-#[macro_export]
-#[doc(hidden)]
-macro_rules! __detach {
-    ($slot:ident, $pullback:ident) => {
-        $slot = $crate::runtime::memory::Slot::detached($pullback);
-        if false {
-            $crate::runtime::witness::unreached();
-            $slot = $crate::runtime::memory::Slot::new($pullback);
-        }
-    };
-}

@@ -6,7 +6,8 @@ use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{Shadow, Shadowed};
 use crate::runtime::witness::Witness;
 use core::cmp::Ordering;
-use core::ops::{Range, RangeFrom, RangeInclusive, RangeTo};
+use core::marker::PhantomData;
+use core::ops::{Deref, DerefMut, Range, RangeFrom, RangeInclusive, RangeTo};
 use core::panic::RefUnwindSafe;
 
 /// A type that holds no float.
@@ -60,6 +61,41 @@ impl<T: RefUnwindSafe + ?Sized> Inspected<T> for Yes {}
 
 #[inline]
 pub fn inspect<F: Inspected<T>, T: ?Sized>(_: F, _: &T) {}
+
+/// The receiver of a method that is not differentiated, in code that never runs. It only words the error that the
+/// borrow checker would give.
+pub struct Frozen<'a, T: ?Sized, F>(&'a mut T, PhantomData<F>);
+
+#[diagnostic::on_unimplemented(
+    message = "a method that has no derivative takes `&mut` of this `{T}`, which holds or is given an active value",
+    label = "the change would not be differentiated",
+    note = "add `#[autodiff]` to the method's `impl`, or make the method take `&self`"
+)]
+pub trait MayChange<T: ?Sized> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized> MayChange<T> for No {}
+
+impl<T: ?Sized, F> Deref for Frozen<'_, T, F> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.0
+    }
+}
+
+impl<T: ?Sized, F: MayChange<T>> DerefMut for Frozen<'_, T, F> {
+    fn deref_mut(&mut self) -> &mut T {
+        self.0
+    }
+}
+
+pub fn frozen<T: ?Sized, F>(place: &mut T) -> Frozen<'_, T, F> {
+    Frozen(place, PhantomData)
+}
+
+/// Says what the flag is. Were it known at the method call, rustc would not ask for `DerefMut` at all.
+pub fn frozen_if<T: ?Sized, F>(_: F, _: Frozen<'_, T, F>) {}
 
 /// Ends the borrows that kept variables from being written.
 #[inline]

@@ -79,6 +79,9 @@ pub trait AlwaysFloat: Shadowed + Float {}
 
 impl<T: Shadowed + Float> AlwaysFloat for T {}
 
+/// The shadow of a reference to a `T`.
+pub type ShadowOfRef<T, M> = <T as Pointee>::Borrowed<M>;
+
 /// A type that may be unsized, and what the shadows of pointers to it are.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no derivative",

@@ -15,7 +15,9 @@ mod place;
 pub use admit::{Admit, AsIs, Follow, admit};
 pub use assume::{IfFloat, IfLive, IfPointed, unmet};
 pub(crate) use canonical::owner_of;
-pub use canonical::{AlwaysFloat, AlwaysVarying, FloatIn, Pointee, ShadowOf, Shadowed, Shapeless, Varying, ZeroOf};
+pub use canonical::{
+    AlwaysFloat, AlwaysVarying, FloatIn, Pointee, ShadowOf, ShadowOfRef, Shadowed, Shapeless, Varying, ZeroOf,
+};
 pub use canonical::{Pointed, fingerprints};
 pub use compound::{Boxed, Fallible, Lifted, Lost, Maybe};
 pub(crate) use parts::Erased;

@@ -259,6 +259,10 @@ impl<S: Shadow> Shadow for Buf<S> {
 
 /// The reverse of a step: from the seed of its result to those of its arguments.
 /// It holds no borrow that it reads, so it can be stored with any lifetimes.
+#[diagnostic::on_unimplemented(
+    message = "this function has no derivative, because a type in its signature has none",
+    label = "see the error about that type"
+)]
 pub trait Pullback<M, Seed, Arguments>: FnOnce(&mut Tape<M>, Seed) -> Arguments + Copy {}
 
 impl<M, Seed, Arguments, F: FnOnce(&mut Tape<M>, Seed) -> Arguments + Copy> Pullback<M, Seed, Arguments> for F {}
