@@ -99,3 +99,23 @@ pub fn names_of(generics: &Generics, with_lifetimes: bool) -> Vec<TokenStream> {
     };
     generics.params.iter().filter_map(name).collect()
 }
+
+/// Whether a name occurs in some syntax.
+pub fn mentions<Name: ?Sized>(syntax: &impl ToTokens, name: &Name) -> bool
+where
+    Ident: PartialEq<Name>,
+{
+    syntax.to_token_stream().into_iter().any(|token| match token {
+        TokenTree::Group(group) => mentions(&group.stream(), name),
+        TokenTree::Ident(word) => word == *name,
+        _ => false,
+    })
+}
+
+/// Whether this is the name of an entry point that the runtime has a descriptor for.
+pub fn is_entry(name: &str) -> bool {
+    "grad value_and_grad forward reverse grad_into vjp hvp value_grad_and_hvp forward_batch jacobian jacobian_reverse \
+     hessian"
+        .split(' ')
+        .any(|entry| entry == name)
+}

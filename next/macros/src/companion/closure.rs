@@ -3,11 +3,12 @@
 use super::{label, roles};
 use crate::errors::Errors;
 use crate::names::local;
+use crate::names::mentions;
 use crate::print::Surroundings;
-use crate::signature::rewrite::{NameLifetimes, mentions, replace_word};
+use crate::signature::rewrite::{NameLifetimes, replace_word};
 use crate::signature::{Options, Parameter, Signature};
 use crate::{compile, syntax};
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
@@ -131,14 +132,8 @@ fn lifted(closure: &ExprClosure, options: &Options, errors: &mut Errors) -> Toke
 }
 
 fn desugared(mut body: syn::Block, krate: &syn::Path) -> syn::Block {
-    crate::front::desugar::desugar(&mut body, krate);
+    syntax::desugar(&mut body, krate);
     body
-}
-
-/// Whether the tokens of a nested `differentiable!` are those of a `move` closure.
-pub fn is_move(tokens: &TokenStream) -> bool {
-    let Some(TokenTree::Group(call)) = tokens.clone().into_iter().last() else { return false };
-    call.stream().into_iter().next().is_some_and(|first| first.to_string() == "move")
 }
 
 /// A `differentiable!` in a variant, which gets two more modes. This takes the runtime's path, the variant's mode and

@@ -4,7 +4,7 @@ pub mod closure;
 pub mod report;
 
 use crate::names;
-use crate::signature::rewrite::mentions;
+use crate::names::mentions;
 use crate::signature::{Options, Parameter, Signature, is_reference};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -25,14 +25,6 @@ pub struct Marker<'a> {
     pub report: Option<String>,
 }
 
-/// Whether this is the name of an entry point that the runtime has a descriptor for.
-pub fn is_entry(name: &str) -> bool {
-    "grad value_and_grad forward reverse grad_into vjp hvp value_grad_and_hvp forward_batch jacobian jacobian_reverse \
-     hessian"
-        .split(' ')
-        .any(|entry| entry == name)
-}
-
 pub fn emit(signature: &Signature, options: &Options, marker: &Marker<'_>) -> TokenStream {
     let (krate, visibility, callee) = (&options.krate, &signature.visibility, &marker.callee);
     let (private, name) = (quote!(#krate::__private), options.name.as_ref().unwrap_or(signature.name()));
@@ -48,7 +40,7 @@ pub fn emit(signature: &Signature, options: &Options, marker: &Marker<'_>) -> To
     let (forwarder, report) =
         (forwarder(signature, options), marker.report.as_ref().map(|text| explained(text, &private, marker)));
     // A caller cannot tell `module::grad` from `function::grad`, so both have a descriptor beside them.
-    let namesake = is_entry(&name.to_string()).then(|| {
+    let namesake = names::is_entry(&name.to_string()).then(|| {
         let (descriptor, declared, quiet) = (names::descriptor(name), marker.generics, names::quiet());
         quote!(#[doc(hidden)] #quiet #visibility fn #descriptor #declared() -> #callee { ::core::default::Default::default() })
     });

@@ -1,6 +1,7 @@
 //! The parameters and bounds of the tangent type and of the impls.
 
-use super::types::{expand_self, is_own, mentions, type_arguments, written_bounds};
+use super::types::{expand_self, is_own, type_arguments, written_bounds};
+use crate::names::mentions;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};
@@ -63,8 +64,10 @@ fn narrowed(
     fields: &[&Type],
     required: Vec<WherePredicate>,
 ) -> syn::Result<(Generics, Generics)> {
-    let (kept, mut dropped): (Vec<_>, Vec<_>) =
-        generics.type_params().map(|param| &param.ident).partition(|param| fields.iter().any(|ty| mentions(ty, param)));
+    let (kept, mut dropped): (Vec<_>, Vec<_>) = generics
+        .type_params()
+        .map(|param| &param.ident)
+        .partition(|param| fields.iter().any(|ty| mentions(ty, *param)));
     dropped.extend(generics.lifetimes().map(|param| &param.lifetime.ident));
 
     let mut whole = generics.clone();
@@ -78,7 +81,7 @@ fn narrowed(
 fn without(name: &Ident, generics: &Generics, dropped: &[&Ident]) -> syn::Result<Generics> {
     let survives = |node: &dyn ToTokens| {
         let node = expand_self(&node, name, generics);
-        !dropped.iter().any(|param| mentions(&node, param))
+        !dropped.iter().any(|param| mentions(&node, *param))
     };
     let mut result = Generics::default();
     let mut predicates: Vec<WherePredicate> = Vec::new();

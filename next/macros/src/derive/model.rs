@@ -308,8 +308,8 @@ impl Parser<'_> {
             return Err(Error::new_spanned(written, message));
         }
         let ty = types::detach(written, &generated(ident), generics)?;
-        let generic = generics.type_params().any(|param| types::mentions(&ty, &param.ident))
-            || generics.const_params().any(|param| types::mentions(&ty, &param.ident));
+        let generic = generics.type_params().any(|param| crate::names::mentions(&ty, &param.ident))
+            || generics.const_params().any(|param| crate::names::mentions(&ty, &param.ident));
         // An associated type can name neither a type that is more private than its own, nor itself.
         let is_nameable = matches!(vis, Visibility::Inherited) || matches!(field.vis, Visibility::Public(_));
         let is_parameter = generic && types::cannot_recur(&ty, generics, is_nameable);

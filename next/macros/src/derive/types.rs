@@ -223,12 +223,3 @@ fn replace(tokens: TokenStream, with: &dyn Fn(&Ident, bool) -> Option<TokenStrea
     }
     output
 }
-
-/// Whether `name` occurs anywhere in `node`.
-pub fn mentions(node: &impl ToTokens, name: &Ident) -> bool {
-    node.to_token_stream().into_iter().any(|token| match token {
-        TokenTree::Ident(ident) => ident == *name,
-        TokenTree::Group(group) => mentions(&group.stream(), name),
-        _ => false,
-    })
-}

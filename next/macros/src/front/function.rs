@@ -55,7 +55,7 @@ fn calling_by_name(function: &ItemFn, options: &Options) -> syn::Block {
     }
     impl VisitMut for Rename<'_> {
         fn visit_item_mut(&mut self, item: &mut syn::Item) {
-            self.is_hidden |= crate::signature::rewrite::mentions(item, &self.from.to_string());
+            self.is_hidden |= crate::names::mentions(item, &self.from.to_string());
         }
 
         fn visit_pat_ident_mut(&mut self, pattern: &mut syn::PatIdent) {
@@ -126,7 +126,7 @@ fn lift(variant: &Variant) -> TokenStream {
     let (rt, output) = (quote!(#krate::runtime), &signature.original.output);
     let original = &signature.original;
     // A function pointer cannot name an `impl Trait`, so such a function stays plain.
-    if crate::signature::rewrite::mentions(original, "impl") || variant.own.type_params().next().is_some() {
+    if crate::names::mentions(original, "impl") || variant.own.type_params().next().is_some() {
         return quote!(pub fn lift<M, F>(self, _: M, function: F) -> (F, #rt::flag::Inert) { (function, #rt::flag::Inert) });
     }
     let types = original

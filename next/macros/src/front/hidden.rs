@@ -1,8 +1,8 @@
 //! Fails the build where a plain inherent method hides a trait's. A call would run the one, and find the variant of the
 //! other.
 
+use crate::names::mentions;
 use crate::names::{self, names_of, quiet};
-use crate::signature::rewrite::mentions;
 use crate::signature::{Options, is_reference};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};

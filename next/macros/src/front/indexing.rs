@@ -2,7 +2,7 @@
 //! for the shadow, and once for the value.
 
 use crate::errors::Errors;
-use crate::signature::rewrite::mentions;
+use crate::names::mentions;
 use syn::{Expr, ImplItemFn, Stmt};
 
 /// The methods of std that do something again when they are called again.

@@ -3,9 +3,10 @@
 use super::ruled::{self, Plain};
 use super::variant::{Variant, joined, marker};
 use crate::errors::Errors;
+use crate::names::mentions;
 use crate::names::{self, names_of, quiet};
 use crate::rule::MethodRule;
-use crate::signature::rewrite::{ReplaceSelf, mentions};
+use crate::signature::rewrite::ReplaceSelf;
 use crate::signature::{Options, Receiver, Signature};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};

@@ -1,7 +1,6 @@
 //! The items that `#[autodiff]` goes on. Each is emitted as it was written, even after a mistake, with its variants beside it.
 
 mod cfg;
-pub mod desugar;
 pub mod function;
 pub mod hidden;
 mod indexing;
@@ -12,9 +11,10 @@ mod traits;
 pub mod variant;
 
 use crate::errors::Errors;
+use crate::names::mentions;
 use crate::rule::MethodRule;
 use crate::signature::Options;
-use crate::signature::rewrite::{NameLifetimes, mentions};
+use crate::signature::rewrite::NameLifetimes;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit_mut::VisitMut;
@@ -38,7 +38,7 @@ pub fn autodiff(arguments: TokenStream, tokens: TokenStream) -> TokenStream {
         ));
     }
     let mut expansion = expand(item, &options, &mut errors);
-    if crate::signature::rewrite::mentions(&tokens, "checkpoint") {
+    if crate::names::mentions(&tokens, "checkpoint") {
         expansion = crate::syntax::remove_marks(expansion, &mut errors);
     }
     [expansion, errors.into_tokens()].into_iter().collect()

@@ -3,9 +3,10 @@
 //! `sweep` holds both sweeps. `run` calls it for the forward one, and returns a closure that calls it for the reverse.
 
 use crate::errors::Errors;
+use crate::names::mentions;
 use crate::names::{self, names_of, quiet};
 use crate::print::Surroundings;
-use crate::signature::rewrite::{RenameSelf, mentions};
+use crate::signature::rewrite::RenameSelf;
 use crate::signature::{Options, Receiver, Signature, Spelt, is_reference};
 use crate::{compile, syntax};
 use proc_macro2::{Ident, TokenStream};
@@ -169,7 +170,7 @@ impl Variant<'_> {
     pub fn source(&self, body: &Block) -> syntax::Source {
         let (signature, mut body) = (self.signature, body.clone());
         RenameSelf.visit_block_mut(&mut body);
-        super::desugar::desugar(&mut body, &self.options.krate);
+        syntax::desugar(&mut body, &self.options.krate);
         type_returned_closure(&mut body, &signature.output);
         if signature.returns_iterator {
             let stream = names::local("stream");

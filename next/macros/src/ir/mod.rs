@@ -161,6 +161,7 @@ pub struct Body {
 }
 
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "a body holds few statements, and a box would hide a loop from patterns")]
 pub enum Stmt {
     /// A statement that neither writes an active value nor lets one out. Lowering has put the proofs of that in it.
     Opaque(Code),

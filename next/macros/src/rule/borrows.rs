@@ -1,7 +1,8 @@
 //! A pullback runs when the rule's arguments may be gone, so it must borrow nothing.
 
 use super::model::{Owner, Rule, declared, is_named, referent};
-use crate::signature::rewrite::{ReplaceSelf, mentions};
+use crate::names::mentions;
+use crate::signature::rewrite::ReplaceSelf;
 use proc_macro2::Ident;
 use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};

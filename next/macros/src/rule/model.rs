@@ -2,7 +2,8 @@
 
 use super::head::{Head, Mode, type_of};
 use crate::errors::Errors;
-use crate::signature::rewrite::{ReplaceSelf, mentions};
+use crate::names::mentions;
+use crate::signature::rewrite::ReplaceSelf;
 use crate::signature::{Activity, Parameter, Signature, is_reference};
 use proc_macro2::{Ident, Span};
 use quote::quote;

@@ -3,7 +3,7 @@
 //! Elision in the type `fn(&()) -> Window` fills them in, and does no harm where there are none.
 
 use super::Signature;
-use super::rewrite::mentions;
+use crate::names::mentions;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};

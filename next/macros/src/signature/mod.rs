@@ -255,7 +255,7 @@ impl Signature {
 
     /// Whether the result is an `impl Trait`, or holds one.
     pub fn is_opaque_result(&self) -> bool {
-        rewrite::mentions(&self.output, "impl")
+        crate::names::mentions(&self.output, "impl")
     }
 }
 

@@ -163,12 +163,3 @@ impl VisitMut for RenameSelf {
         call.tokens = replace_word(std::mem::take(&mut call.tokens), "self", &rename);
     }
 }
-
-/// Whether a name occurs in some syntax.
-pub fn mentions(syntax: &impl ToTokens, name: &str) -> bool {
-    syntax.to_token_stream().into_iter().any(|token| match token {
-        TokenTree::Group(group) => mentions(&group.stream(), name),
-        TokenTree::Ident(word) => word == name,
-        _ => false,
-    })
-}

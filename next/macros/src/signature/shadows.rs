@@ -1,7 +1,7 @@
 //! The types of a signature's shadows, and the bounds that those need.
 
-use super::rewrite::mentions;
 use crate::intrinsics;
+use crate::names::mentions;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;

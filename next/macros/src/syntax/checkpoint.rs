@@ -6,7 +6,6 @@
 //! ```
 
 use super::forms::{self, bare};
-use super::fuse;
 use crate::errors::Errors;
 use crate::names;
 use proc_macro2::{Ident, TokenStream, TokenTree};
@@ -185,7 +184,7 @@ pub fn rewrite(
     let mut before = TokenStream::new();
     let (once, rest) = match repeated {
         Expr::ForLoop(each) => {
-            let parts = fuse::sources(each)
+            let parts = forms::sources(each)
                 .into_iter()
                 .map(|(pattern, source)| (pattern, repeatable(source, &mut before, name)));
             let (patterns, items): (Vec<_>, Vec<_>) = parts.unzip();

@@ -234,3 +234,11 @@ pub fn identifiers(pattern: &Pat) -> Vec<&syn::PatIdent> {
     search.visit_pat(pattern);
     search.0
 }
+
+/// The iterators that a `for` loop draws from in step, each with its pattern.
+pub fn sources(each: &syn::ExprForLoop) -> Vec<(&Pat, &Expr)> {
+    match (pseudo_call(&each.expr, "sources"), &*each.pat) {
+        (Some(sources), Pat::Tuple(patterns)) => patterns.elems.iter().zip(sources).collect(),
+        _ => vec![(&*each.pat, &*each.expr)],
+    }
+}

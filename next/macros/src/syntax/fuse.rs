@@ -60,14 +60,6 @@ impl VisitMut for Restore<'_> {
     }
 }
 
-/// The iterators that a `for` loop draws from in step, each with its pattern.
-pub fn sources(each: &syn::ExprForLoop) -> Vec<(&Pat, &Expr)> {
-    match (forms::pseudo_call(&each.expr, "sources"), &*each.pat) {
-        (Some(sources), Pat::Tuple(patterns)) => patterns.elems.iter().zip(sources).collect(),
-        _ => vec![(&*each.pat, &*each.expr)],
-    }
-}
-
 /// Writes what a loop does with an item.
 type Consume<'a, Fuser> = dyn FnMut(&mut Fuser, &mut Draft, Item) -> Option<TokenStream> + 'a;
 

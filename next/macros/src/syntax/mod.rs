@@ -5,6 +5,7 @@
 //!
 //! | Step | Job |
 //! |---|---|
+//! | `desugar` | Rewrites the macros whose arguments the compiler has to see |
 //! | `fuse` | Writes common iterator chains as loops, and remembers the originals |
 //! | `checkpoint`, `parallel` | Write some iterations of a loop apart, for the runtime to call |
 //! | `scopes` | Finds the declaration of each variable, and what syntax shows of its type |
@@ -13,6 +14,7 @@
 //! | `lower` | Builds the IR |
 
 mod checkpoint;
+mod desugar;
 mod forms;
 mod fuse;
 mod literals;
@@ -25,9 +27,8 @@ mod timing;
 mod types;
 
 pub use checkpoint::remove_marks;
+pub use desugar::desugar;
 pub use forms::assignment;
-pub use forms::last_name;
-pub use fuse::macro_arguments;
 pub use lower::argument;
 pub use types::{first_argument, holds_no_float, is_float, is_read_only};
 

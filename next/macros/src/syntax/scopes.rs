@@ -405,7 +405,7 @@ impl Visit<'_> for Resolver {
             Expr::ForLoop(each) => {
                 self.visit_expr(&each.expr);
                 self.scoped(|this| {
-                    for (pattern, source) in super::fuse::sources(each) {
+                    for (pattern, source) in super::forms::sources(each) {
                         let is_range = matches!(bare(source), Expr::Range(_));
                         let item = if is_range { Ty::Plain } else { this.scopes.ty(source).item() };
                         let origin =

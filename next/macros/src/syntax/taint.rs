@@ -6,7 +6,6 @@
 
 use super::Source;
 use super::forms::{self, bare};
-use super::fuse;
 use super::scopes::{Id, Point, Scopes};
 use super::types::{Context, Ty};
 use syn::visit::{self, Visit};
@@ -197,7 +196,7 @@ impl Visit<'_> for Spread<'_> {
                 branch.arms.iter().for_each(|arm| self.bind(&arm.pat, &branch.expr, reaches(self, &branch.expr)));
             }
             Expr::ForLoop(each) => {
-                for (pattern, source) in fuse::sources(each) {
+                for (pattern, source) in forms::sources(each) {
                     self.bind(pattern, source, self.taint.reaches_items(self.scopes, source));
                 }
             }

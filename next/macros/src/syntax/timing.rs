@@ -63,7 +63,7 @@ pub fn refuse_spare_draws(body: &syn::Block, facts: Facts, errors: &mut Errors) 
 
         // A loop draws by `next`, which is the same with the specialisations and without.
         fn visit_expr_for_loop(&mut self, each: &syn::ExprForLoop) {
-            for (_, source) in super::fuse::sources(each) {
+            for (_, source) in super::forms::sources(each) {
                 match bare(source) {
                     Expr::MethodCall(call) => visit::visit_expr_method_call(self, call),
                     other => self.visit_expr(other),

@@ -1,14 +1,10 @@
 //! The conversion of all the shadows of a call to those that its callee takes.
 
-use super::callee::{ByCopy, ByMut, ByRef, ByValue, Ignored};
+use super::callee::{ByCopy, ByMut, ByRef, ByValue, Ignored, Skipped};
 use crate::runtime::flag::{And, Flag, Flags, Inert, No, Or, Yes};
 use crate::runtime::memory::{Ptr, Seen, Tape};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{Admit, Live, Pullback, Shadow, ZeroOf, accumulate, admit, for_tuples, load};
-
-/// The shadows of a callee that has no variant.
-#[derive(Clone, Copy)]
-pub struct Skipped;
 
 /// The shadows `Self`, of the `Values`, can become `To`. `Receiver` says how the first is passed.
 pub trait AdmitAll<M, Receiver, To, Values>: Shadow {

@@ -1,6 +1,5 @@
 //! What a function or a method publishes about itself: a value of zero size, whose type rustc carries to the caller.
 
-use super::arguments::Skipped;
 use crate::runtime::flag::{Flag, Flags, Inert, No, Yes};
 use crate::runtime::memory::Tape;
 use crate::runtime::mode::Mode;
@@ -329,3 +328,7 @@ macro_rules! in_place {
 }
 
 in_place!(ByCopy, ByMut, ByRef, Ignored);
+
+/// The shadows of a callee that has no variant.
+#[derive(Clone, Copy)]
+pub struct Skipped;

@@ -20,10 +20,10 @@ mod site;
 mod sought;
 pub mod watch;
 
-pub use arguments::{AdmitAll, Skipped, Verbatim};
+pub use arguments::{AdmitAll, Verbatim};
 pub use callee::{
     Absent, Advice, ByCopy, ByMut, ByRef, ByValue, Callee, Decider, Declared, Missing, NoBody, NoCompanion, NoReceiver,
-    Observer, Observes, Tied, Untied, advice, confirm, is_beside, loosen, plain_impl,
+    Observer, Observes, Skipped, Tied, Untied, advice, confirm, is_beside, loosen, plain_impl,
 };
 pub use closure::{Incoming, ask, call, lifted, relay, unshared};
 pub use construct::{Construct, Gather};

@@ -34,7 +34,7 @@ fn coercing_part(expected: &Expected, position: usize) -> Option<syn::Type> {
         syn::Type::Tuple(tuple) => tuple.elems.into_iter().nth(position)?,
         _ => return None,
     };
-    let mentions = |word| crate::signature::rewrite::mentions(&part, word);
+    let mentions = |word| crate::names::mentions(&part, word);
     (mentions("dyn") || mentions("fn") || matches!(part, syn::Type::Reference(_))).then_some(part)
 }
 

@@ -5,8 +5,8 @@ use super::sources::Source;
 use super::{Jump, Lower, Target};
 use crate::ir::{Atom, Body, Callee, Class, Code, Expected, Loop, Rhs, Stmt, Var};
 use crate::names;
+use crate::syntax::forms;
 use crate::syntax::forms::bare;
-use crate::syntax::fuse;
 use crate::syntax::opaque::Facts;
 use crate::syntax::types::Ty;
 use quote::{quote, quote_spanned};
@@ -105,7 +105,7 @@ impl Lower<'_> {
 
     pub(super) fn for_loop(&mut self, each: &syn::ExprForLoop) -> Atom {
         let (end, new) = (self.unit_target(), self.new_loop());
-        let sources: Vec<(&Pat, &Expr, Source)> = fuse::sources(each)
+        let sources: Vec<(&Pat, &Expr, Source)> = forms::sources(each)
             .into_iter()
             .map(|(pattern, source)| (pattern, source, self.source(source, new.label)))
             .collect();

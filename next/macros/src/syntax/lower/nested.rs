@@ -16,7 +16,7 @@ pub fn may_be_entry(path: &syn::Path, call: &ExprCall) -> bool {
     };
     let name = forms::last_name(path).to_string();
     forms::qualifier(path).is_some()
-        && crate::companion::is_entry(&name)
+        && crate::names::is_entry(&name)
         && (!name.starts_with("forward") && name != "reverse" || call.args.iter().any(is_wrapped))
 }
 
@@ -31,7 +31,7 @@ impl Lower<'_> {
         if captures.is_empty() {
             return self.constant(call.to_token_stream(), false, nothing, span);
         }
-        let is_move = crate::companion::closure::is_move(&call.tokens);
+        let is_move = is_move(&call.tokens);
         let mut fields = Vec::new();
         for (_, var) in &captures {
             let place = self.whole(&Atom::Var(*var), span).expect("it is a variable");
@@ -56,4 +56,10 @@ impl Lower<'_> {
             span,
         ))
     }
+}
+
+/// Whether the tokens of a nested `differentiable!` are those of a `move` closure.
+fn is_move(tokens: &proc_macro2::TokenStream) -> bool {
+    let Some(proc_macro2::TokenTree::Group(call)) = tokens.clone().into_iter().last() else { return false };
+    call.stream().into_iter().next().is_some_and(|first| first.to_string() == "move")
 }

@@ -1,7 +1,7 @@
 //! Arrays that are made an element at a time, by a closure or from an iterator, and sums of small values.
 
 use super::Dense;
-use super::grid::span;
+use super::shadow::span;
 use super::shadow::{Fixed, Memory};
 use crate::rules::cells::append;
 use crate::rules::define::prelude::*;

@@ -1,20 +1,9 @@
 //! The cells of a value's floats, by row and column.
 
-use super::shadow::Memory;
+use super::shadow::{Memory, span};
 use super::{Dense, Shape};
 use crate::rules::define::prelude::*;
 use crate::runtime::shadow::Real;
-
-/// The position of the first float in the stretch of memory that a value covers, and the length of that stretch.
-#[inline]
-pub fn span(value: &(impl Dense + ?Sized)) -> (usize, usize) {
-    let (shape, strides) = (value.shape(), value.strides());
-    if shape.contains(&0) {
-        return (0, 0);
-    }
-    let [down, across] = [0, 1].map(|axis| (shape[axis] - 1) as isize * strides[axis]);
-    ((down.min(0) + across.min(0)).unsigned_abs(), down.unsigned_abs() + across.unsigned_abs() + 1)
-}
 
 #[derive(Clone, Copy)]
 pub struct Grid<M: Mode> {

@@ -19,10 +19,8 @@ pub mod shadow;
 #[macro_use]
 pub mod tangent;
 
+pub use super::formulas::Shape;
 use crate::runtime::scalar::Float;
-
-/// The numbers of rows and of columns. Floats are counted column by column, so a row-major array is seen transposed.
-pub type Shape = [usize; 2];
 
 pub trait Dense {
     type Float: Float;

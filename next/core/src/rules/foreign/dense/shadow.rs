@@ -1,7 +1,6 @@
 //! The two shadows: one for floats that a value holds inline, and one for floats behind a pointer.
 
 use super::Dense;
-use super::grid::span;
 use crate::rules::define::prelude::*;
 use crate::runtime::call::Collection;
 use crate::runtime::shadow::{Real, Shapeless, Visit};
@@ -133,3 +132,14 @@ macro_rules! transparent {
 }
 
 transparent!([M: Mode, const R: usize, const C: usize] Fixed<M, R, C>, [M: Mode] Heap<M>);
+
+/// The position of the first float in the stretch of memory that a value covers, and the length of that stretch.
+#[inline]
+pub fn span(value: &(impl Dense + ?Sized)) -> (usize, usize) {
+    let (shape, strides) = (value.shape(), value.strides());
+    if shape.contains(&0) {
+        return (0, 0);
+    }
+    let [down, across] = [0, 1].map(|axis| (shape[axis] - 1) as isize * strides[axis]);
+    ((down.min(0) + across.min(0)).unsigned_abs(), down.unsigned_abs() + across.unsigned_abs() + 1)
+}

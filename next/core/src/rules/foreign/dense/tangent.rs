@@ -1,8 +1,9 @@
 //! The walk that pairs a value, its tangent and its shadow, which may each have other strides.
 
 use super::Dense;
-use super::grid::{Grid, span};
+use super::grid::Grid;
 use super::shadow::Memory;
+use super::shadow::span;
 use crate::runtime::memory::Ptr;
 use crate::runtime::mode::Mode;
 use crate::runtime::scalar::Float;

@@ -74,7 +74,7 @@ macro_rules! closed {
         pub struct $Name;
 
         const _: () = {
-            use $crate::rules::foreign::dense::Shape;
+            use $crate::rules::foreign::formulas::Shape;
             use $crate::rules::foreign::formulas::{Block, Formula, Reads, closed};
             use $crate::runtime::scalar::{Jet, Num};
 

@@ -12,7 +12,6 @@ pub mod product;
 pub mod reductions;
 pub mod square;
 
-use super::dense::Shape;
 use crate::runtime::scalar::{Jet, Num, rules};
 
 /// The floats of an operand or a result, column by column.
@@ -135,3 +134,6 @@ pub mod prelude {
     pub use super::reductions::{Angle, Dot, Extreme, Length, Normalised, SquaredLength, Variance};
     pub use super::square::{Inverse, Part, SmallDeterminant};
 }
+
+/// The numbers of rows and of columns. Floats are counted column by column, so a row-major array is seen transposed.
+pub type Shape = [usize; 2];

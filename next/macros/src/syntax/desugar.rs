@@ -1,6 +1,7 @@
 //! Rewrites the macros whose arguments the compiler has to see, or which have to know that they are in a variant.
 
-use crate::syntax::{last_name, macro_arguments};
+use super::forms::last_name;
+use super::fuse::macro_arguments;
 use crate::{intrinsics, names};
 use quote::quote;
 use syn::visit::Visit;
