@@ -360,6 +360,18 @@ impl Visit<'_> for Resolver {
         self.match_on(&local.pat, &init.expr, init.diverge.is_some(), true);
     }
 
+    /// A macro of the user's may bind a name again, after which it has another value.
+    fn visit_stmt_macro(&mut self, call: &syn::StmtMacro) {
+        let name = forms::last_name(&call.mac.path);
+        let is_own = self.macros.iter().any(|(own, _)| own == name);
+        if is_own || crate::intrinsics::known_macro(&name.to_string()).is_none() {
+            let mut named = Vec::new();
+            self.names_in(call.mac.tokens.clone(), &mut named);
+            named.into_iter().for_each(|id| self.scopes.bindings[id.0].is_mutable = true);
+        }
+        self.visit_macro(&call.mac);
+    }
+
     fn visit_macro(&mut self, call: &syn::Macro) {
         let mut found = Vec::new();
         self.names_in(quote::ToTokens::to_token_stream(call), &mut found);

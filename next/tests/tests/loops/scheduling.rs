@@ -339,3 +339,26 @@ fn a_divisor_whose_reciprocal_overflows_keeps_its_slope() {
     let (a, b) = (f64::from_bits(1), f64::MIN_POSITIVE / 1024.0);
     assert_eq!(quotient.grad(a, b).1, -(a / b) / b);
 }
+
+#[test]
+fn a_name_that_a_macro_binds_again_has_its_new_value() {
+    macro_rules! rebind {
+        ($name:ident = $value:expr) => {
+            let $name = $value;
+        };
+    }
+    #[autodiff(weights = Const)]
+    fn f(x: &[f64], weights: &[f64]) -> f64 {
+        let step = x.len() as f64;
+        let mut total = step * x[0] + weights[0] * x[1];
+        rebind!(step = step / 2.0);
+        rebind!(weights = &weights[1..]);
+        for i in 0..2 {
+            total += weights[i] * x[i];
+            rebind!(i = i + 1);
+            total += step * weights[i] * x[i];
+        }
+        total
+    }
+    assert_eq!(f::grad(&[1.0, 2.0, 3.0], &[1.0, 2.0, 4.0, 8.0]), [5.0, 11.0, 12.0]);
+}
