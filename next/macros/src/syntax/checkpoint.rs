@@ -80,8 +80,7 @@ pub const IN_A_CLOSURE: &str = "a loop in a closure cannot be checkpointed; move
 /// Makes each way out of a loop's body a `return`, and drops the value that it would have given.
 struct Stop {
     own: Option<Ident>,
-    loops: usize,
-    labels: Vec<Ident>,
+    nesting: forms::Nesting,
 }
 
 fn stop() -> Expr {
@@ -92,28 +91,21 @@ impl VisitMut for Stop {
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        let is_outer = |label: &syn::Lifetime| !self.labels.contains(&label.ident);
-        let (label, is_loop) = match &*expr {
-            Expr::Closure(_) | Expr::Async(_) | Expr::Const(_) => return,
-            Expr::Return(_) => return *expr = stop(),
-            Expr::Break(exit) if exit.label.as_ref().map_or(self.loops == 0, is_outer) => return *expr = stop(),
+        match &*expr {
+            Expr::Closure(_) | Expr::Async(_) | Expr::Const(_) => {}
+            Expr::Return(_) => *expr = stop(),
+            Expr::Break(exit) if self.nesting.is_left_by(exit.label.as_ref()) => *expr = stop(),
             Expr::Continue(syn::ExprContinue { label: Some(label), .. })
-                if is_outer(label) && Some(&label.ident) != self.own.as_ref() =>
+                if self.nesting.is_left_by(Some(label)) && Some(&label.ident) != self.own.as_ref() =>
             {
-                return *expr = stop();
+                *expr = stop();
             }
-            Expr::Block(block) => (block.label.as_ref(), false),
-            Expr::Loop(syn::ExprLoop { label, .. })
-            | Expr::While(syn::ExprWhile { label, .. })
-            | Expr::ForLoop(syn::ExprForLoop { label, .. }) => (label.as_ref(), true),
-            _ => (None, false),
-        };
-        let outer = (self.loops, self.labels.len());
-        self.loops += usize::from(is_loop);
-        self.labels.extend(label.map(|label| label.name.ident.clone()));
-        visit_mut::visit_expr_mut(self, expr);
-        self.loops = outer.0;
-        self.labels.truncate(outer.1);
+            _ => {
+                let outer = self.nesting.enter(expr);
+                visit_mut::visit_expr_mut(self, expr);
+                self.nesting.leave(outer);
+            }
+        }
     }
 }
 
@@ -178,8 +170,11 @@ pub fn rewrite(
     else {
         return None;
     };
-    let (mut stopping, mut replayed, stop) =
-        (Stop { own: label.as_ref().map(|it| it.name.ident.clone()), loops: 0, labels: vec![] }, body.clone(), stop());
+    let (mut stopping, mut replayed, stop) = (
+        Stop { own: label.as_ref().map(|it| it.name.ident.clone()), nesting: Default::default() },
+        body.clone(),
+        stop(),
+    );
     stopping.visit_block_mut(&mut replayed);
     let mut before = TokenStream::new();
     let (once, rest) = match repeated {

@@ -174,35 +174,60 @@ pub fn contains(expr: &Expr, test: &mut dyn FnMut(&Expr) -> bool) -> bool {
     search.1
 }
 
+/// The loops and labelled blocks that a visitor is inside.
+#[derive(Default)]
+pub struct Nesting {
+    loops: usize,
+    labels: Vec<Ident>,
+}
+
+impl Nesting {
+    /// Goes inside `expr`, and gives what [`Self::leave`] needs.
+    pub fn enter(&mut self, expr: &Expr) -> (usize, usize) {
+        let (label, is_loop) = match expr {
+            Expr::Block(block) => (block.label.as_ref(), false),
+            Expr::Loop(syn::ExprLoop { label, .. })
+            | Expr::While(syn::ExprWhile { label, .. })
+            | Expr::ForLoop(syn::ExprForLoop { label, .. }) => (label.as_ref(), true),
+            _ => (None, false),
+        };
+        let outer = (self.loops, self.labels.len());
+        self.loops += usize::from(is_loop);
+        self.labels.extend(label.map(|label| label.name.ident.clone()));
+        outer
+    }
+
+    pub fn leave(&mut self, (loops, labels): (usize, usize)) {
+        self.loops = loops;
+        self.labels.truncate(labels);
+    }
+
+    /// Whether a `break` or a `continue` with this label goes out of them all.
+    pub fn is_left_by(&self, label: Option<&syn::Lifetime>) -> bool {
+        label.map_or(self.loops == 0, |label| !self.labels.contains(&label.ident))
+    }
+}
+
 /// Whether control may leave the expression by `return`, `?`, `break` or `continue`.
 pub fn exits(expr: &Expr) -> bool {
     #[derive(Default)]
     struct Search {
-        loops: usize,
-        labels: Vec<Ident>,
+        nesting: Nesting,
         found: bool,
     }
     impl Visit<'_> for Search {
         fn visit_expr(&mut self, expr: &Expr) {
-            let (label, is_loop) = match expr {
+            match expr {
                 Expr::Closure(_) | Expr::Async(_) | Expr::Const(_) => return,
                 Expr::Return(_) | Expr::Try(_) => return self.found = true,
                 Expr::Break(syn::ExprBreak { label, .. }) | Expr::Continue(syn::ExprContinue { label, .. }) => {
-                    self.found |= label.as_ref().map_or(self.loops == 0, |label| !self.labels.contains(&label.ident));
-                    (None, false)
+                    self.found |= self.nesting.is_left_by(label.as_ref());
                 }
-                Expr::Block(block) => (block.label.as_ref(), false),
-                Expr::Loop(syn::ExprLoop { label, .. })
-                | Expr::While(syn::ExprWhile { label, .. })
-                | Expr::ForLoop(syn::ExprForLoop { label, .. }) => (label.as_ref(), true),
-                _ => (None, false),
-            };
-            let outer = (self.loops, self.labels.len());
-            self.loops += usize::from(is_loop);
-            self.labels.extend(label.map(|label| label.name.ident.clone()));
+                _ => {}
+            }
+            let outer = self.nesting.enter(expr);
             visit::visit_expr(self, expr);
-            self.loops = outer.0;
-            self.labels.truncate(outer.1);
+            self.nesting.leave(outer);
         }
 
         fn visit_item(&mut self, _: &syn::Item) {}
