@@ -63,10 +63,3 @@ pub struct Duplicated<T, D>(pub T, pub D);
 pub const fn constant<T>(value: T) -> T {
     value
 }
-
-/// The companion by which generated code tells this `constant` from a user's own.
-#[doc(hidden)]
-#[allow(non_camel_case_types)]
-pub struct constant {}
-
-impl crate::__private::CutsDerivative for constant {}

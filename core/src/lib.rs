@@ -1,53 +1,35 @@
 //! Source-to-source automatic differentiation on stable Rust.
-//!
-//! [`macro@autodiff`] leaves a function as it is and adds a *companion* of the same name, which
-//! holds the function's derivatives:
-//!
-//! ```
-//! use cotangent::prelude::*;
-//!
-//! #[autodiff]
-//! fn norm(x: &[f64]) -> f64 {
-//!     x.iter().map(|v| v * v).sum::<f64>().sqrt()
-//! }
-//!
-//! assert_eq!(norm(&[0.0, 4.0]), 4.0);
-//! assert_eq!(norm::grad(&[0.0, 4.0]), [0.0, 1.0]);
-//! ```
-//!
-//! Inside such a function, `#[checkpoint]` or `#[checkpoint(snapshots = 100)]` on a loop bounds the memory of
-//! its reverse sweep. With the feature `rayon`, `par_iter().map(..).sum()` is differentiated in parallel.
-//!
-//! Without the default feature `std`, the crate is `no_std` and needs `alloc`. The feature `libm` then supplies
-//! the elementary functions.
-#![cfg_attr(not(feature = "std"), no_std)]
 #![deny(unsafe_code)]
 
-#[macro_use]
-extern crate alloc;
 extern crate self as cotangent;
 
 #[doc(hidden)]
-#[allow(missing_docs)]
-#[path = "private/mod.rs"]
+#[path = "private.rs"]
 pub mod __private;
 mod activity;
-mod check;
-pub mod closures;
-mod differentiable;
-mod matrix;
-pub mod quad;
-pub mod roots;
-#[cfg(any(feature = "argmin", feature = "diffsol", feature = "levenberg-marquardt", feature = "nuts-rs"))]
+#[allow(missing_docs)]
+mod api;
+#[allow(missing_docs)]
+mod numerics;
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod rules;
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod runtime;
 pub mod solvers;
-pub mod sparse;
+#[allow(missing_docs)]
 mod tangent;
 
-pub use __private::release_memory;
 pub use activity::{Active, Const, Duplicated, constant};
-pub use check::CheckError;
+pub use api::rules::closures;
 pub use cotangent_macros::{Differentiable, Keywords, autodiff, frule, rrule};
-pub use matrix::Matrix;
+pub use numerics::differences::CheckError;
+pub use numerics::matrix::Matrix;
+pub use numerics::sparse;
+pub use runtime::memory::release_memory;
+#[doc(inline)]
+pub use solvers::{quad, roots};
 pub use tangent::{AddScaled, Differentiable, NoTangent, Tangent};
 
 /// The attributes, traits and wrappers that most programs need.
@@ -63,8 +45,6 @@ pub use tangent::{AddScaled, Differentiable, NoTangent, Tangent};
 /// assert_eq!(square::forward(Duplicated(3.0, 1.0)), (9.0, 6.0));
 /// ```
 pub mod prelude {
-    pub use crate::differentiable;
-    pub use crate::{
-        Active, AddScaled, Const, Differentiable, Duplicated, Keywords, Tangent, autodiff, constant, frule, rrule,
-    };
+    pub use crate::{Active, AddScaled, Const, Differentiable, Duplicated, Keywords, Tangent, autodiff, constant};
+    pub use crate::{differentiable, frule, rrule};
 }

@@ -1,38 +1,72 @@
-//! The compiler behind `cotangent`. Use it through that crate.
-//!
-//! `front` reads an item and writes its companions. For each function it runs the pipeline:
-//! `lower` builds the `ir`, `analysis` fills side tables, and `emit` writes the variants.
+//! The compiler behind cotangent's attributes. The book's internals have a map of it.
 
-mod analysis;
+mod activity;
+mod companion;
+mod compile;
 mod derive;
-mod emit;
-mod foreign;
+mod errors;
 mod front;
+mod intrinsics;
 mod ir;
-mod lower;
+mod library;
+mod linearise;
 mod names;
-mod scalar_rules;
+mod print;
+mod rule;
+mod schedule;
 mod signature;
-mod source;
+mod syntax;
+mod transpose;
 
+use errors::guarded;
 use proc_macro::TokenStream;
 
-/// Adds derivatives to a function, an `impl` block, a trait or an inline module, and leaves it as it is.
+/// Implements `Differentiable`, and declares the type's tangent. Fields are differentiable unless marked.
 ///
-/// An argument is Const if its type plainly holds no float, or if it is declared so:
+/// ```
+/// # use cotangent::prelude::*;
+/// #[derive(Differentiable)]
+/// struct Model {
+///     weights: Vec<f64>,
+///     #[activity(Const)]
+///     tolerance: f64,
+/// }
+/// ```
+#[proc_macro_derive(Differentiable, attributes(activity, cotangent))]
+pub fn derive_differentiable(item: TokenStream) -> TokenStream {
+    guarded(|| derive::expand(item.into(), derive::Defaults::Differentiable))
+}
+
+/// Like `#[derive(Differentiable)]`, for a struct of options: fields are Const unless marked.
+///
+/// ```
+/// # use cotangent::prelude::*;
+/// #[derive(Keywords)]
+/// struct Options {
+///     rtol: f64,
+///     #[activity(Active)]
+///     sharpness: f64,
+/// }
+/// ```
+#[proc_macro_derive(Keywords, attributes(activity, cotangent))]
+pub fn derive_keywords(item: TokenStream) -> TokenStream {
+    guarded(|| derive::expand(item.into(), derive::Defaults::Keywords))
+}
+
+/// Generates the derivatives of a function, or of all those in an `impl` block, a trait or a module.
 ///
 /// ```
 /// # use cotangent::prelude::*;
 /// #[autodiff(data = Const)]
-/// fn loss(weights: &[f64], data: &[f64]) -> f64 {
-///     weights.iter().zip(data).map(|(w, d)| (w - d).powi(2)).sum()
+/// fn loss(w: f64, data: &[f64]) -> f64 {
+///     data.iter().map(|y| (w - y).powi(2)).sum()
 /// }
 ///
-/// assert_eq!(loss::grad(&[3.0], &[1.0]), [4.0]);
+/// assert_eq!(loss::grad(1.0, &[0.0, 4.0]), -4.0);
 /// ```
 #[proc_macro_attribute]
-pub fn autodiff(options: TokenStream, item: TokenStream) -> TokenStream {
-    front::autodiff(options.into(), item.into()).into()
+pub fn autodiff(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    guarded(|| front::autodiff(arguments.into(), item.into()))
 }
 
 /// Replaces the reverse mode of a function that carries `#[autodiff]`, anywhere in the same crate.
@@ -56,8 +90,8 @@ pub fn autodiff(options: TokenStream, item: TokenStream) -> TokenStream {
 /// assert_eq!(energy::grad(&[1.0, 3.0]), [2.0, 6.0]);
 /// ```
 #[proc_macro_attribute]
-pub fn rrule(options: TokenStream, item: TokenStream) -> TokenStream {
-    front::rule::expand(front::rule::Mode::Reverse, options.into(), item.into()).into()
+pub fn rrule(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    guarded(|| rule::expand(rule::Mode::Reverse, arguments.into(), item.into()))
 }
 
 /// Replaces the forward mode of a function that carries `#[autodiff]`, anywhere in the same crate.
@@ -79,51 +113,24 @@ pub fn rrule(options: TokenStream, item: TokenStream) -> TokenStream {
 /// assert_eq!(cube::forward(Duplicated(2.0, 1.0)), (8.0, 12.0));
 /// ```
 #[proc_macro_attribute]
-pub fn frule(options: TokenStream, item: TokenStream) -> TokenStream {
-    front::rule::expand(front::rule::Mode::Forward, options.into(), item.into()).into()
-}
-
-/// What `cotangent::differentiable!` expands to.
-#[doc(hidden)]
-#[proc_macro_attribute]
-pub fn primitives(options: TokenStream, item: TokenStream) -> TokenStream {
-    front::primitives::expand(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+pub fn frule(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    guarded(|| rule::expand(rule::Mode::Forward, arguments.into(), item.into()))
 }
 
 #[doc(hidden)]
 #[proc_macro]
 pub fn differentiable(input: TokenStream) -> TokenStream {
-    front::differentiable::differentiable(input.into()).into()
+    guarded(|| companion::closure::differentiable(input.into()))
 }
 
-/// Implements `Differentiable`, and declares the type's tangent. Fields are differentiable unless marked.
-///
-/// ```
-/// # use cotangent::prelude::*;
-/// #[derive(Differentiable)]
-/// struct Model {
-///     weights: Vec<f64>,
-///     #[activity(Const)]
-///     tolerance: f64,
-/// }
-/// ```
-#[proc_macro_derive(Differentiable, attributes(activity, cotangent))]
-pub fn derive_differentiable(item: TokenStream) -> TokenStream {
-    derive::expand(item.into(), derive::Defaults::Differentiable).into()
+#[doc(hidden)]
+#[proc_macro]
+pub fn library(input: TokenStream) -> TokenStream {
+    guarded(|| library::expand(input.into()))
 }
 
-/// Like `#[derive(Differentiable)]`, for a struct of options: fields are Const unless marked.
-///
-/// ```
-/// # use cotangent::prelude::*;
-/// #[derive(Keywords)]
-/// struct Options {
-///     rtol: f64,
-///     #[activity(Active)]
-///     sharpness: f64,
-/// }
-/// ```
-#[proc_macro_derive(Keywords, attributes(activity, cotangent))]
-pub fn derive_keywords(item: TokenStream) -> TokenStream {
-    derive::expand(item.into(), derive::Defaults::Keywords).into()
+#[doc(hidden)]
+#[proc_macro]
+pub fn __nested_differentiable(input: TokenStream) -> TokenStream {
+    guarded(|| companion::closure::nested(input.into()))
 }

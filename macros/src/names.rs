@@ -1,136 +1,121 @@
-//! The names that generated code uses.
+//! The names that generated code gives to things, and the lints that it allows.
 
-use proc_macro2::{Ident, Span, TokenTree};
-use quote::{ToTokens, format_ident};
-use syn::ext::IdentExt;
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use std::cell::Cell;
+use syn::{GenericParam, Generics};
 
-/// A span that points at the user's tokens, and resolves like the macro's own.
-pub fn at(span: Span) -> Span {
+thread_local! {
+    static LOCATION: Cell<Option<Span>> = const { Cell::new(None) };
+}
+
+/// Runs `generate` with rustc's errors in its tokens reported at `span`.
+pub fn located<R>(span: Span, generate: impl FnOnce() -> R) -> R {
+    let outer = LOCATION.replace(Some(span));
+    let result = generate();
+    LOCATION.set(outer);
+    result
+}
+
+/// The span of a generated token.
+pub fn here() -> Span {
+    LOCATION.get().map_or(Span::mixed_site(), reported_at)
+}
+
+/// A local variable that the user's code cannot name.
+pub fn local(name: &str) -> Ident {
+    Ident::new(&format!("__{name}"), here())
+}
+
+/// Whether [`local`] made a name.
+pub fn is_local(name: &Ident) -> bool {
+    name.to_string().starts_with("__")
+}
+
+/// A span for generated code that is reported at the user's tokens.
+pub fn reported_at(span: Span) -> Span {
     Span::mixed_site().located_at(span)
 }
 
-/// A local that the user's code cannot see.
-pub fn local(name: &str) -> Ident {
-    Ident::new(name, Span::mixed_site())
-}
-
-/// A local that belongs to a variable, such as its shadow `d_x`.
-pub fn derived(prefix: &str, of: &Ident) -> Ident {
-    Ident::new(&format!("{prefix}_{of}"), of.span())
-}
-
-/// The prefixes of derived and fixed locals. A user's variable that has one is renamed.
-pub const RESERVED_PREFIXES: [&str; 6] = ["d_", "ad_", "kind_", "active_", "kept_", "use_"];
-
-/// The const parameter of a forward variant: how many tangents it carries.
-pub fn width() -> Ident {
-    Ident::new("__N", Span::call_site())
-}
-
-/// What a pullback of second order takes last.
-pub fn guard() -> Ident {
-    local("ad_guard")
-}
-
-/// Stands for a companion's `forward` with its wrappers removed: the arguments, and then their tangents.
-pub const TANGENT_CALL: &str = "__forward";
-
-/// The kinds of variant that a function has.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Variant {
-    /// Returns the value and its tangent.
-    Forward,
-    /// Returns the value and a pullback.
-    Split,
-    /// Takes the seed, runs both sweeps, and returns the value.
-    Joint,
-    /// The split variant of the function that also computes a tangent.
-    Second,
-    /// The joint variant of that.
-    SecondJoint,
-}
-
-impl Variant {
-    /// Those of first order.
-    pub const ALL: [Variant; 3] = [Variant::Forward, Variant::Split, Variant::Joint];
-    /// Those that one function's variants may call of another.
-    pub const CALLED: [Variant; 4] = [Variant::Forward, Variant::Split, Variant::Joint, Variant::Second];
-
-    pub fn is_second(self) -> bool {
-        matches!(self, Variant::Second | Variant::SecondJoint)
-    }
-
-    fn word(self) -> &'static str {
-        match self {
-            Variant::Forward => "frule",
-            Variant::Split => "rrule",
-            Variant::Joint => "joint",
-            Variant::Second => "second",
-            Variant::SecondJoint => "second_joint",
+/// `tokens`, which name nothing local outside them, with rustc's errors in them reported at `span`.
+pub fn moved_to(span: Span, tokens: impl ToTokens) -> TokenStream {
+    let moved = |mut token: TokenTree| {
+        match &mut token {
+            TokenTree::Group(group) => *group = Group::new(group.delimiter(), moved_to(span, group.stream())),
+            TokenTree::Ident(name) if name == "$crate" => return token,
+            _ => {}
         }
-    }
-
-    /// The variant's name on a companion. The arity lets one stand-in serve every callee.
-    pub fn of_function(self, arity: usize, span: Span) -> Ident {
-        format_ident!("__{}{arity}", self.word(), span = span)
-    }
-
-    pub fn of_method(self, method: &Ident, arity: usize) -> Ident {
-        format_ident!("__{}_{}{arity}", method.unraw(), self.word(), span = method.span())
-    }
+        token.set_span(span);
+        token
+    };
+    tokens.into_token_stream().into_iter().map(moved).collect()
 }
 
-pub fn descriptor(method: &Ident, arity: usize) -> Ident {
-    format_ident!("__{}_autodiff{arity}", method.unraw(), span = method.span())
+/// The method that publishes the variant of the method `name`.
+pub fn descriptor(name: &Ident) -> Ident {
+    format_ident!("__ad_{}", name, span = reported_at(name.span()))
 }
 
-pub fn starts_uppercase(name: &Ident) -> bool {
-    name.unraw().to_string().trim_start_matches('_').starts_with(char::is_uppercase)
+/// The same for an inherent method of std.
+pub fn std_descriptor(name: &Ident) -> Ident {
+    format_ident!("__std_{}", name, span = reported_at(name.span()))
 }
 
-/// The last name of `lowercase::name`.
-pub fn companion_call(path: &syn::Path) -> Option<String> {
-    let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
-    let (name, owner) = (names.next()?, names.next()?);
-    let is_companion = !starts_uppercase(owner) && !["self", "super", "crate"].iter().any(|word| owner == word);
-    is_companion.then(|| name.to_string())
+/// What `self` is called in a variant, which takes it as an ordinary argument.
+pub const SELF: &str = "__self";
+
+/// The attribute on a parameter that stands for a capture of a `differentiable!`.
+pub const CAPTURED: &str = "__captured";
+
+/// The macro that stands for a `differentiable!` inside a variant.
+pub const NESTED: &str = "__nested_differentiable";
+
+/// The type of zero size that holds the variant of the free function `name`.
+pub fn marker(name: &Ident) -> Ident {
+    format_ident!("__cotangent_{}", name)
 }
 
-pub fn mentions(tokens: &impl ToTokens, word: &str) -> bool {
-    tokens.to_token_stream().into_iter().any(|token| match token {
-        TokenTree::Group(group) => mentions(&group.stream(), word),
-        TokenTree::Ident(name) => name == word,
-        TokenTree::Punct(punct) => word.starts_with(punct.as_char()),
-        TokenTree::Literal(_) => false,
+/// The runtime's `name(text)`, so that rustc need not evaluate it.
+pub fn hash(text: &str) -> u64 {
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
+}
+
+/// Whether a name follows the convention for a type, a variant or a constant.
+pub fn is_capitalised(name: &Ident) -> bool {
+    name.to_string().trim_start_matches("r#").trim_start_matches('_').starts_with(char::is_uppercase)
+}
+
+/// The lints of the user's code are reported on the function itself.
+pub fn quiet() -> TokenStream {
+    quote!(#[allow(warnings, unused, non_local_definitions, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)])
+}
+
+/// The names of the parameters, with or without the lifetimes.
+pub fn names_of(generics: &Generics, with_lifetimes: bool) -> Vec<TokenStream> {
+    let name = |parameter: &GenericParam| match parameter {
+        GenericParam::Lifetime(lifetime) => with_lifetimes.then(|| lifetime.lifetime.to_token_stream()),
+        GenericParam::Type(ty) => Some(ty.ident.to_token_stream()),
+        GenericParam::Const(constant) => Some(constant.ident.to_token_stream()),
+    };
+    generics.params.iter().filter_map(name).collect()
+}
+
+/// Whether a name occurs in some syntax.
+pub fn mentions<Name: ?Sized>(syntax: &impl ToTokens, name: &Name) -> bool
+where
+    Ident: PartialEq<Name>,
+{
+    syntax.to_token_stream().into_iter().any(|token| match token {
+        TokenTree::Group(group) => mentions(&group.stream(), name),
+        TokenTree::Ident(word) => word == *name,
+        _ => false,
     })
 }
 
-/// The number that stands for a field or a variant in `Member` and `Field`.
-///
-/// A position is its own hash. Names avoid the positions, and `u32::MAX`, which is `PAYLOAD`.
-pub fn name_hash(name: &str) -> u32 {
-    const FIRST: u32 = 1 << 16;
-    name.parse().unwrap_or_else(|_| {
-        let bytes = name.strip_prefix("r#").unwrap_or(name).bytes();
-        let fnv = bytes.fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
-        if (FIRST..u32::MAX - 1).contains(&fnv) { fnv } else { FIRST + (fnv & 0xffff) }
-    })
-}
-
-/// The slot of the result's tangent.
-pub fn result_twin() -> Ident {
-    local("d_ad_twin")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn positions_are_their_own_hash_and_names_are_fnv() {
-        assert_eq!(name_hash("0"), 0);
-        assert_eq!(name_hash("11"), 11);
-        assert_eq!(name_hash("a"), 0xe40c_292c);
-        assert_eq!(name_hash("r#type"), name_hash("type"));
-    }
+/// Whether this is the name of an entry point that the runtime has a descriptor for.
+pub fn is_entry(name: &str) -> bool {
+    "grad value_and_grad forward reverse grad_into vjp hvp value_grad_and_hvp forward_batch jacobian jacobian_reverse \
+     hessian"
+        .split(' ')
+        .any(|entry| entry == name)
 }

@@ -1,18 +1,23 @@
 //! The adaptor for `argmin`.
 
-use super::shapes::{Parameter, Score, Unary};
-use crate::__private::Holder;
+use super::shapes::{OfOne, Score, Unary};
+use crate::api::{Caller, Closure, Second, Variant, invoke};
+use crate::runtime::call::advice;
+use crate::runtime::memory::{Ptr, Tape};
+use crate::runtime::shadow::{Pointee, Real, Shadow, ShadowOf};
+use crate::tangent::Target;
+use crate::tangent::walk::Side;
 use crate::{Differentiable, Matrix, Tangent};
 use argmin::core::{CostFunction, Error, Gradient, Hessian};
 use std::any::Any;
 use std::borrow::Borrow;
 use std::fmt;
+use std::marker::PhantomData;
 
 /// A closure as a problem for `argmin`: a `CostFunction`, a `Gradient` and a `Hessian`.
 ///
 /// The closure takes one shared reference, and returns `f64` or `Result<f64, E>`. An error ends the run, and can be
-/// recovered from argmin's with `downcast`. A solver that uses the Hessian needs `order = 2` on whatever the closure
-/// calls.
+/// recovered from argmin's with `downcast`.
 ///
 /// | The closure takes | `Param` | `Gradient` | `Hessian` |
 /// |---|---|---|---|
@@ -36,11 +41,11 @@ pub struct Objective<F>(F);
 
 impl<F> Objective<F> {
     /// Takes the value of a `differentiable!`.
-    pub fn new(cost: impl Holder<Variants = F>) -> Self
+    pub fn new(cost: F) -> Self
     where
         F: Unary<Output: Score<Error: Failure>>,
     {
-        Self(cost.ad_variants())
+        Self(cost)
     }
 }
 
@@ -66,7 +71,10 @@ impl<F: Unary<Input: ToOwned, Output: Score<Error: Failure>>> Gradient for Objec
     fn gradient(&self, param: &Self::Param) -> Result<Self::Gradient, Error> {
         let x: &F::Input = param.borrow();
         let mut gradient = x.zero_tangent();
-        self.0.add_gradient(x, F::Input::slot(&mut gradient)).into_result().map_err(Failure::into_error)?;
+        let Side::Write(shadow) = F::Input::view(Side::Write(&mut gradient)) else {
+            unreachable!("a view is writable")
+        };
+        self.0.add_gradient(x, shadow).into_result().map_err(Failure::into_error)?;
         Ok(gradient)
     }
 }
@@ -78,9 +86,28 @@ impl<F: Unary<Input: ToOwned<Owned: Square>, Output: Score<Error: Failure>>> Hes
     fn hessian(&self, param: &Self::Param) -> Result<Self::Hessian, Error> {
         // An error has no tangent to seed.
         self.cost(param)?;
-        let mut hessian = Matrix::default();
-        self.0.hessian(param.borrow(), &mut hessian).into_result().map_err(Failure::into_error)?;
-        Ok(Self::Param::square(&hessian))
+        let cost: OfOne<_, F::Input, f64> = Closure(Unwrapped(&self.0), PhantomData);
+        Ok(Self::Param::square(&cost.hessian(param.borrow())))
+    }
+}
+
+/// A closure that is known to succeed, as one that returns the float itself.
+struct Unwrapped<'f, F>(&'f F);
+
+impl<F: Unary<Output: Score>> Variant<Second> for Unwrapped<'_, F> {
+    fn visit<C: Caller<Second>>(&self, caller: C) -> C::Output {
+        type Shadows<X> = (<X as Pointee>::Borrowed<Second>,);
+        caller.call(self.0.variants(), |variants, tape, (x,): (&F::Input,), (shadow,): Shadows<F::Input>, _| {
+            let (value, mut result, back): (F::Output, ShadowOf<F::Output, Second>, _) =
+                invoke(variants, tape, (x, ()), (shadow, ()), advice(()));
+            let float = F::Output::float(Ptr::to(&mut result)).get().unwrap_or(Real::ZERO);
+            let pullback = move |tape: &mut Tape<Second>, seed| {
+                let mut whole = Shadow::ZERO;
+                F::Output::float(Ptr::to(&mut whole)).set(seed);
+                (back(tape, whole).0,)
+            };
+            (value.into_result().unwrap_or(f64::NAN), float, pullback)
+        })
     }
 }
 

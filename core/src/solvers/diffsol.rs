@@ -1,7 +1,11 @@
 //! The adaptor for `diffsol`.
 
-use super::shapes::{Again, Flat};
-use crate::__private::{Batch, ByMut, ByRef, ByValue, Holder, Kind, Slot, Slots, Unread, Variants, gone};
+use super::shapes::Flat;
+use crate::api::roles::{Lent, Shared, Value};
+use crate::api::signature::Takes;
+use crate::api::{Closure, Variant};
+use crate::runtime::mode::{Forward, Reverse};
+use crate::{Const, Duplicated};
 use diffsol::op::{closure_with_sens::ClosureWithSens, constant_closure_with_sens::ConstantClosureWithSens};
 use diffsol::{ClosureWithAdjoint, ConstantClosureWithAdjoint, Matrix, OdeBuilder};
 use std::cell::{RefCell, RefMut};
@@ -47,44 +51,32 @@ macro_rules! op {
 #[allow(clippy::type_complexity, reason = "the types are diffsol's")]
 pub trait OdeBuilderExt<M: Matrix<T = f64>, Rhs, Init, Mass, Root, Out, Reset>: Sealed {
     /// `rhs_sens_implicit`, for a closure `|y: &[f64], p: &[f64], t: f64, dy: &mut [f64]|`.
-    fn rhs_forward<F: Equation>(
-        self,
-        rhs: impl Holder<Variants = F>,
-    ) -> OdeBuilder<M, op!(forward), Init, Mass, Root, Out, Reset>;
+    fn rhs_forward<F: Equation>(self, rhs: F) -> OdeBuilder<M, op!(forward), Init, Mass, Root, Out, Reset>;
 
     /// `rhs_adjoint_implicit`, for a closure `|y: &[f64], p: &[f64], t: f64, dy: &mut [f64]|`.
-    fn rhs_reverse<F: Equation>(
-        self,
-        rhs: impl Holder<Variants = F>,
-    ) -> OdeBuilder<M, op!(adjoint), Init, Mass, Root, Out, Reset>;
+    fn rhs_reverse<F: Equation>(self, rhs: F) -> OdeBuilder<M, op!(adjoint), Init, Mass, Root, Out, Reset>;
 
     /// `init_sens`, for a closure `|p: &[f64], t: f64, y: &mut [f64]|`.
     fn init_forward<F: Initial>(
         self,
-        init: impl Holder<Variants = F>,
+        init: F,
         nstates: usize,
     ) -> OdeBuilder<M, Rhs, op!(initial forward), Mass, Root, Out, Reset>;
 
     /// `init_adjoint`, for a closure `|p: &[f64], t: f64, y: &mut [f64]|`.
     fn init_reverse<F: Initial>(
         self,
-        init: impl Holder<Variants = F>,
+        init: F,
         nstates: usize,
     ) -> OdeBuilder<M, Rhs, op!(initial adjoint), Mass, Root, Out, Reset>;
 
     /// `out_sens_implicit`, for a closure `|y: &[f64], p: &[f64], t: f64, out: &mut [f64]|`.
-    fn out_forward<F: Equation>(
-        self,
-        out: impl Holder<Variants = F>,
-        nout: usize,
-    ) -> OdeBuilder<M, Rhs, Init, Mass, Root, op!(forward), Reset>;
+    fn out_forward<F: Equation>(self, out: F, nout: usize)
+    -> OdeBuilder<M, Rhs, Init, Mass, Root, op!(forward), Reset>;
 
     /// `out_adjoint_implicit`, for a closure `|y: &[f64], p: &[f64], t: f64, out: &mut [f64]|`.
-    fn out_reverse<F: Equation>(
-        self,
-        out: impl Holder<Variants = F>,
-        nout: usize,
-    ) -> OdeBuilder<M, Rhs, Init, Mass, Root, op!(adjoint), Reset>;
+    fn out_reverse<F: Equation>(self, out: F, nout: usize)
+    -> OdeBuilder<M, Rhs, Init, Mass, Root, op!(adjoint), Reset>;
 }
 
 pub trait Sealed {}
@@ -94,58 +86,40 @@ impl<M: Matrix, Rhs, Init, Mass, Root, Out, Reset> Sealed for OdeBuilder<M, Rhs,
 impl<M: Matrix<T = f64>, Rhs, Init, Mass, Root, Out, Reset> OdeBuilderExt<M, Rhs, Init, Mass, Root, Out, Reset>
     for OdeBuilder<M, Rhs, Init, Mass, Root, Out, Reset>
 {
-    fn rhs_forward<F: Equation>(
-        self,
-        rhs: impl Holder<Variants = F>,
-    ) -> OdeBuilder<M, op!(forward), Init, Mass, Root, Out, Reset> {
-        let f = rhs.ad_variants();
+    fn rhs_forward<F: Equation>(self, f: F) -> OdeBuilder<M, op!(forward), Init, Mass, Root, Out, Reset> {
         self.rhs_sens_implicit(value(f.clone()), product(f.clone(), By::State), product(f, By::Parameters))
     }
 
-    fn rhs_reverse<F: Equation>(
-        self,
-        rhs: impl Holder<Variants = F>,
-    ) -> OdeBuilder<M, op!(adjoint), Init, Mass, Root, Out, Reset> {
-        let f = rhs.ad_variants();
+    fn rhs_reverse<F: Equation>(self, f: F) -> OdeBuilder<M, op!(adjoint), Init, Mass, Root, Out, Reset> {
         let (by_state, by_parameters) = (adjoint(f.clone(), By::State), adjoint(f.clone(), By::Parameters));
         self.rhs_adjoint_implicit(value(f.clone()), product(f, By::State), by_state, by_parameters)
     }
 
     fn init_forward<F: Initial>(
         self,
-        init: impl Holder<Variants = F>,
+        init: F,
         nstates: usize,
     ) -> OdeBuilder<M, Rhs, op!(initial forward), Mass, Root, Out, Reset> {
-        let f = Stateless(init.ad_variants());
+        let f = Stateless(init);
         let (value, product) = (value(f.clone()), product(f, By::Parameters));
         self.init_sens(move |p, t, y| value(&[], p, t, y), move |p, t, v, y| product(&[], p, t, v, y), nstates)
     }
 
     fn init_reverse<F: Initial>(
         self,
-        init: impl Holder<Variants = F>,
+        init: F,
         nstates: usize,
     ) -> OdeBuilder<M, Rhs, op!(initial adjoint), Mass, Root, Out, Reset> {
-        let f = Stateless(init.ad_variants());
+        let f = Stateless(init);
         let (value, adjoint) = (value(f.clone()), adjoint(f, By::Parameters));
         self.init_adjoint(move |p, t, y| value(&[], p, t, y), move |p, t, v, y| adjoint(&[], p, t, v, y), nstates)
     }
 
-    fn out_forward<F: Equation>(
-        self,
-        out: impl Holder<Variants = F>,
-        nout: usize,
-    ) -> OdeBuilder<M, Rhs, Init, Mass, Root, op!(forward), Reset> {
-        let f = out.ad_variants();
+    fn out_forward<F: Equation>(self, f: F, nout: usize) -> OdeBuilder<M, Rhs, Init, Mass, Root, op!(forward), Reset> {
         self.out_sens_implicit(value(f.clone()), product(f.clone(), By::State), product(f, By::Parameters), nout)
     }
 
-    fn out_reverse<F: Equation>(
-        self,
-        out: impl Holder<Variants = F>,
-        nout: usize,
-    ) -> OdeBuilder<M, Rhs, Init, Mass, Root, op!(adjoint), Reset> {
-        let f = out.ad_variants();
+    fn out_reverse<F: Equation>(self, f: F, nout: usize) -> OdeBuilder<M, Rhs, Init, Mass, Root, op!(adjoint), Reset> {
         let (by_state, by_parameters) = (adjoint(f.clone(), By::State), adjoint(f.clone(), By::Parameters));
         self.out_adjoint_implicit(value(f.clone()), product(f, By::State), by_state, by_parameters, nout)
     }
@@ -173,20 +147,21 @@ impl Scratch {
 }
 
 fn value(f: impl Equation) -> closure!(value) {
-    let tangent = Scratch::default();
+    let (still, tangent) = <(Scratch, Scratch)>::default();
     move |y, p, t, out| {
         out.fill(0.0);
-        let mut tangent = tangent.zeros(out.len());
-        f.push((y, None), (p, None), t, (out, &mut tangent));
+        let (still, mut tangent) = (still.zeros(y.len().max(p.len())), tangent.zeros(out.len()));
+        f.push((y, &still[..y.len()]), (p, &still[..p.len()]), t, (out, &mut tangent));
     }
 }
 
 /// `J v`.
 fn product(f: impl Equation, by: By) -> closure!(product) {
-    let value = Scratch::default();
+    let (still, value) = <(Scratch, Scratch)>::default();
     move |y, p, t, v, out| {
         out.fill(0.0);
-        let (dy, dp) = ((by == By::State).then_some(v), (by == By::Parameters).then_some(v));
+        let still = &still.zeros(if by == By::State { p.len() } else { y.len() })[..];
+        let (dy, dp) = if by == By::State { (v, still) } else { (still, v) };
         f.push((y, dy), (p, dp), t, (&mut value.zeros(out.len()), out));
     }
 }
@@ -198,14 +173,13 @@ fn adjoint(f: impl Equation, by: By) -> closure!(product) {
         out.fill(0.0);
         let mut seed = seed.zeros(v.len());
         seed.iter_mut().zip(v).for_each(|(seed, v)| *seed = -v);
-        // A pullback would allocate a shadow for an argument that has none.
         let unwanted = &mut unwanted.zeros(if by == By::State { p.len() } else { y.len() })[..];
         let (dy, dp) = if by == By::State { (out, unwanted) } else { (unwanted, out) };
         f.pull((y, dy), (p, dp), t, (&mut value.zeros(v.len()), &mut seed));
     }
 }
 
-type Pushed<'a> = (&'a [f64], Option<&'a [f64]>);
+type Pushed<'a> = (&'a [f64], &'a [f64]);
 type Pulled<'a> = (&'a [f64], &'a mut [f64]);
 type Written<'a> = (&'a mut [f64], &'a mut [f64]);
 
@@ -213,15 +187,22 @@ const STATE: &str = "a state";
 const PARAMETERS: &str = "a parameter vector";
 const OUTPUT: &str = "an output";
 
-fn tangent<'a, X: Flat + ?Sized>(name: &str, floats: Option<&'a [f64]>) -> Slots<'a, X, 1> {
-    Batch([floats.map_or(Slot::Absent, |floats| Slot::Shared(X::lend(name, floats)))])
+fn pushed<'a, X: Flat + ?Sized>(name: &str, (value, tangent): Pushed<'a>) -> Duplicated<&'a X, &'a X> {
+    Duplicated(X::lend(name, value), X::lend(name, tangent))
 }
 
-fn shadow<'a, X: Flat + ?Sized>(name: &str, floats: &'a mut [f64]) -> Slot<'a, X> {
-    Slot::Exact(X::lend_mut(name, floats))
+fn pulled<'a, X: Flat + ?Sized>(name: &str, (value, shadow): Pulled<'a>) -> Duplicated<&'a X, &'a mut X> {
+    Duplicated(X::lend(name, value), X::lend_mut(name, shadow))
 }
 
-/// The variants of a function of the state, the parameters and the time.
+fn written<'a, X: Flat + ?Sized>(name: &str, (value, shadow): Written<'a>) -> Duplicated<&'a mut X, &'a mut X> {
+    Duplicated(X::lend_mut(name, value), X::lend_mut(name, shadow))
+}
+
+/// The roles of the last three parameters, which both kinds of closure have.
+type Roles = (Shared, (Value, (Lent, ())));
+
+/// A function of the state, the parameters and the time.
 #[diagnostic::on_unimplemented(
     message = "diffsol needs a closure `|y: &[f64], p: &[f64], t: f64, out: &mut [f64]|` that returns nothing",
     label = "this closure has another signature",
@@ -235,36 +216,23 @@ pub trait Equation: Clone {
 }
 
 #[diagnostic::do_not_recommend]
-impl<Y, YAgain, P, PAgain, O, F, W, S, H, B> Equation
-    for Variants<(ByRef<Y, YAgain>, ByRef<P, PAgain>, ByValue<f64>, ByMut<O>), (), (F, W, S, H), B>
+impl<F, Y, P, O> Equation for Closure<F, Takes<fn(&Y, &P, f64, &mut O), 4>, (Shared, Roles), 4>
 where
+    F: Variant<Forward> + Variant<Reverse> + Clone,
     Y: Flat + ?Sized,
     P: Flat + ?Sized,
     O: Flat + ?Sized,
-    YAgain: Again<Y>,
-    PAgain: Again<P>,
-    (F, W, S, H): Clone,
-    F: Fn(&Y, &P, f64, &mut O, Slots<'_, Y, 1>, Slots<'_, P, 1>, Slots<'_, f64, 1>, Slots<'_, O, 1>) -> Nothing,
-    S: Fn(&Y, &P, f64, &mut O) -> ((), B, Kind<()>),
-    B: FnOnce((), (YAgain::Type, PAgain::Type, Unread, Unread), Slot<'_, Y>, Slot<'_, P>, Slot<'_, f64>, Slot<'_, O>),
 {
     #[inline]
-    fn push(&self, (y, dy): Pushed<'_>, (p, dp): Pushed<'_>, t: f64, (out, d_out): Written<'_>) {
-        let (y, p, out) = (Y::lend(STATE, y), P::lend(PARAMETERS, p), O::lend_mut(OUTPUT, out));
-        let (dy, dp, d_out) = (tangent(STATE, dy), tangent(PARAMETERS, dp), Batch([shadow(OUTPUT, d_out)]));
-        (self.0.0)(y, p, t, out, dy, dp, Batch([Slot::Absent]), d_out);
+    fn push(&self, y: Pushed<'_>, p: Pushed<'_>, t: f64, out: Written<'_>) {
+        self.forward(pushed::<Y>(STATE, y), pushed::<P>(PARAMETERS, p), Const(t), written::<O>(OUTPUT, out));
     }
 
     #[inline]
-    fn pull(&self, (y, dy): Pulled<'_>, (p, dp): Pulled<'_>, t: f64, (out, seed): Written<'_>) {
-        let (_, pullback, _) = (self.0.2)(Y::lend(STATE, y), P::lend(PARAMETERS, p), t, O::lend_mut(OUTPUT, out));
-        let (dy, dp, seed) = (shadow(STATE, dy), shadow(PARAMETERS, dp), shadow(OUTPUT, seed));
-        pullback((), (gone(), gone(), Unread, Unread), dy, dp, Slot::Absent, seed);
+    fn pull(&self, y: Pulled<'_>, p: Pulled<'_>, t: f64, out: Written<'_>) {
+        self.reverse(pulled::<Y>(STATE, y), pulled::<P>(PARAMETERS, p), Const(t), written::<O>(OUTPUT, out), ());
     }
 }
-
-/// What the forward variant returns for `()`.
-type Nothing = ((), Batch<(), 1>);
 
 /// Like [`Equation`], without a state.
 #[diagnostic::on_unimplemented(
@@ -278,24 +246,18 @@ pub trait Initial: Clone {
 }
 
 #[diagnostic::do_not_recommend]
-impl<P, PAgain, Y, F, W, S, H, B> Initial for Variants<(ByRef<P, PAgain>, ByValue<f64>, ByMut<Y>), (), (F, W, S, H), B>
+impl<F, P, Y> Initial for Closure<F, Takes<fn(&P, f64, &mut Y), 3>, Roles, 3>
 where
+    F: Variant<Forward> + Variant<Reverse> + Clone,
     P: Flat + ?Sized,
     Y: Flat + ?Sized,
-    PAgain: Again<P>,
-    (F, W, S, H): Clone,
-    F: Fn(&P, f64, &mut Y, Slots<'_, P, 1>, Slots<'_, f64, 1>, Slots<'_, Y, 1>) -> Nothing,
-    S: Fn(&P, f64, &mut Y) -> ((), B, Kind<()>),
-    B: FnOnce((), (PAgain::Type, Unread, Unread), Slot<'_, P>, Slot<'_, f64>, Slot<'_, Y>),
 {
-    fn push(&self, (p, dp): Pushed<'_>, t: f64, (y, dy): Written<'_>) {
-        let (p, y) = (P::lend(PARAMETERS, p), Y::lend_mut(STATE, y));
-        (self.0.0)(p, t, y, tangent(PARAMETERS, dp), Batch([Slot::Absent]), Batch([shadow(STATE, dy)]));
+    fn push(&self, p: Pushed<'_>, t: f64, y: Written<'_>) {
+        self.forward(pushed::<P>(PARAMETERS, p), Const(t), written::<Y>(STATE, y));
     }
 
-    fn pull(&self, (p, dp): Pulled<'_>, t: f64, (y, seed): Written<'_>) {
-        let (_, pullback, _) = (self.0.2)(P::lend(PARAMETERS, p), t, Y::lend_mut(STATE, y));
-        pullback((), (gone(), Unread, Unread), shadow(PARAMETERS, dp), Slot::Absent, shadow(STATE, seed));
+    fn pull(&self, p: Pulled<'_>, t: f64, y: Written<'_>) {
+        self.reverse(pulled::<P>(PARAMETERS, p), Const(t), written::<Y>(STATE, y), ());
     }
 }
 

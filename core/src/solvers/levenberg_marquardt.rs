@@ -1,7 +1,11 @@
 //! The adaptor for `levenberg-marquardt`.
 
 use super::shapes::Unary;
-use crate::__private::{Holder, Space};
+use crate::runtime::memory::Ptr;
+use crate::runtime::mode::Forward;
+use crate::runtime::scalar::Float;
+use crate::tangent::transfer::{each_value, measure};
+use crate::tangent::walk::{Run, Side, Walker};
 use crate::{AddScaled, Differentiable, Matrix};
 use levenberg_marquardt::LeastSquaresProblem;
 use nalgebra::storage::{Owned, RawStorage};
@@ -31,17 +35,13 @@ type Parameters<F> = <<F as Unary>::Input as ToOwned>::Owned;
 pub struct LeastSquares<F: Unary<Input: ToOwned, Output: Residuals>> {
     residuals: F,
     parameters: Parameters<F>,
-    /// The parameters with every float zero. Adding a tangent to a copy sets them exactly, whatever their type.
-    origin: Parameters<F>,
     error: Cell<Option<<F::Output as Residuals>::Error>>,
 }
 
 impl<F: Unary<Input: ToOwned<Owned: AddScaled + Clone>, Output: Residuals>> LeastSquares<F> {
     /// Takes the value of a `differentiable!`, and the parameters to start from: a `Vec` if it takes a slice.
-    pub fn new(residuals: impl Holder<Variants = F>, initial: Parameters<F>) -> Self {
-        let mut origin = initial.clone();
-        add(&mut origin, &floats(&initial), -1.0);
-        Self { residuals: residuals.ad_variants(), parameters: initial, origin, error: Cell::new(None) }
+    pub fn new(residuals: F, initial: Parameters<F>) -> Self {
+        Self { residuals, parameters: initial, error: Cell::new(None) }
     }
 
     /// The parameters that the solver set last. After a successful run, they are the fit.
@@ -76,13 +76,16 @@ where
 
     #[track_caller]
     fn set_params(&mut self, x: &DVector<f64>) {
-        let mut parameters = self.origin.clone();
-        add(&mut parameters, x.as_slice(), 1.0);
-        self.parameters = parameters;
+        let count = measure(&self.parameters, None).floats;
+        assert!(count == x.len(), "the problem has {count} parameters, but was given {}", x.len());
+        Differentiable::ad_walk(Side::Write(&mut self.parameters), Side::Absent, Ptr::NULL, &mut Assign(x.as_slice()));
     }
 
     fn params(&self) -> DVector<f64> {
-        DVector::from_vec(floats(&self.parameters))
+        let mut floats = Vec::new();
+        let mut list = each_value(|float, _| floats.push(float));
+        Differentiable::ad_walk(Side::Read(&self.parameters), Side::Absent, Ptr::NULL, &mut list);
+        DVector::from_vec(floats)
     }
 
     fn residuals(&self) -> Option<DVector<f64>> {
@@ -91,27 +94,24 @@ where
 
     fn jacobian(&self) -> Option<DMatrix<f64>> {
         let mut jacobian = Matrix::default();
-        self.keep_error(self.residuals.jacobian(self.parameters.borrow(), &mut jacobian))?;
+        self.keep_error(self.residuals.fill_jacobian(self.parameters.borrow(), &mut jacobian))?;
         Some(DMatrix::from_row_slice(jacobian.rows(), jacobian.cols(), jacobian.as_slice()))
     }
 }
 
-/// In the order of a Jacobian's columns.
-fn floats(value: &impl Differentiable) -> Vec<f64> {
-    let mut floats = Vec::new();
-    value.ad_floats(&mut floats);
-    floats.iter().map(|float| float.value).collect()
-}
+/// Overwrites the floats of a value, in the order of a Jacobian's columns.
+struct Assign<'a>(&'a [f64]);
 
-#[track_caller]
-fn add(value: &mut impl AddScaled, floats: &[f64], factor: f64) {
-    let (mut tangent, mut count) = (value.zero_tangent(), 0);
-    tangent.ad_visit(&mut |float| {
-        *float = floats.get(count).copied().unwrap_or_default();
-        count += 1;
-    });
-    assert!(count == floats.len(), "the problem has {count} parameters, but was given {}", floats.len());
-    value.add_scaled(&tangent, factor);
+impl Walker for Assign<'_> {
+    type Mode = Forward;
+    const READS_VALUES: bool = true;
+    const CHANGES_VALUES: bool = true;
+
+    fn floats<F: Float>(&mut self, run: Run<F, Forward>) {
+        let (next, rest) = self.0.split_at(run.len);
+        run.values.iter().zip(next).for_each(|(place, &float)| place.set(F::narrow(float)));
+        self.0 = rest;
+    }
 }
 
 /// A vector of residuals, or an error.

@@ -18,6 +18,11 @@ mod diffsol;
 mod levenberg_marquardt;
 #[cfg(feature = "nuts-rs")]
 mod nuts_rs;
+#[doc(hidden)]
+pub mod quad;
+#[doc(hidden)]
+pub mod roots;
+#[cfg(any(feature = "argmin", feature = "diffsol", feature = "levenberg-marquardt", feature = "nuts-rs"))]
 #[allow(dead_code, reason = "each solver uses a part")]
 mod shapes;
 

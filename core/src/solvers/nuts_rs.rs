@@ -1,7 +1,6 @@
 //! The adaptor for `nuts-rs`.
 
-use super::shapes::{Flat, Parameter, Score, Unary};
-use crate::__private::{Holder, Slot};
+use super::shapes::{Flat, Score, Unary};
 use nuts_rs::rand::Rng;
 use nuts_rs::{CpuLogpFunc, CpuMathError, HasDims, LogpError};
 use std::collections::HashMap;
@@ -35,12 +34,12 @@ impl<F> LogDensity<F> {
     ///
     /// # Panics
     /// If the closure takes an array of another length.
-    pub fn new(density: impl Holder<Variants = F>, dim: usize) -> Self
+    pub fn new(density: F, dim: usize) -> Self
     where
         F: Unary<Input: Flat, Output: Density>,
     {
         F::Input::lend("a position", &vec![0.0; dim]);
-        Self { density: density.ad_variants(), dim }
+        Self { density, dim }
     }
 }
 
@@ -60,7 +59,7 @@ impl<F> HasDims for LogDensity<F> {
 impl<F, X> CpuLogpFunc for LogDensity<F>
 where
     F: Unary<Input = X, Output: Density>,
-    X: Flat + Parameter<Region = X> + ?Sized,
+    X: Flat + ?Sized,
 {
     type LogpError = <F::Output as Density>::LogpError;
     type FlowParameters = ();
@@ -75,7 +74,7 @@ where
             assert!(len == self.dim, "the density has {} dimensions, but the {name} has length {len}", self.dim);
         }
         gradient.fill(0.0);
-        let shadow = Slot::Exact(X::lend_mut("a position", gradient));
+        let shadow = X::lend_mut("a position", gradient);
         self.density.add_gradient(X::lend("a position", position), shadow).into_logp()
     }
 

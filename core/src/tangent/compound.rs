@@ -1,186 +1,123 @@
-//! Tuples, arrays and `Option`.
+//! Tuples, arrays, `Option` and `Result`.
 
-use super::{AddScaled, Differentiable};
-use crate::__private::check::Float;
-use crate::__private::{Flag, Mismatch, No, Space, first_mismatch};
-use alloc::vec::Vec;
+use super::interface::{AddScaled, NoTangent};
+use super::walk::{Differentiable, Packing, Side, Walker, fit, items, part};
+use crate::__parts;
+use crate::runtime::memory::Ptr;
+use crate::runtime::shadow::ShadowOf;
+use core::mem::offset_of;
 
-macro_rules! any_live {
-    () => { No };
-    ($first:ident $($rest:ident)*) => { <$first::Live as Flag>::Or<any_live!($($rest)*)> };
-}
-
+// std's `Debug` and `PartialEq`, which a tangent needs, end at twelve elements.
 macro_rules! tuples {
-    ($(($($T:ident $i:tt),+))*) => {$(
-        impl<$($T: Differentiable),+> Differentiable for ($($T,)+) {
-            type Tangent = ($($T::Tangent,)+);
-            const AD_HOLDS_LOAN: bool = $($T::AD_HOLDS_LOAN)||+;
+    ([$($done:tt)*]) => { tuples!(@one $($done)*); };
+    ([$($done:tt)*] $next:tt $($rest:tt)*) => {
+        tuples!(@one $($done)*);
+        tuples!([$($done)* $next] $($rest)*);
+    };
+    (@one $(($T:ident $value:ident $tangent:ident $index:tt))*) => {
+        #[allow(unused_variables, clippy::unused_unit)] // In the empty tuple.
+        impl<$($T: Differentiable),*> Differentiable for ($($T,)*) {
+            type Tangent = ($($T::Tangent,)*);
+            const AD_PACKING: Packing = match Packing::Empty$(.and($T::AD_PACKING))* {
+                Packing::Empty => Packing::Empty,
+                // The compiler may reorder a tuple.
+                _ => Packing::Loose,
+            };
 
-            fn ad_floats(&self, out: &mut Vec<Float>) {
-                $(self.$i.ad_floats(out);)+
-            }
-
-            fn ad_fit(&self, tangent: &mut Self::Tangent) {
-                $(self.$i.ad_fit(&mut tangent.$i);)+
-            }
-
-            fn ad_mismatch(&self, tangent: &Self::Tangent) -> Option<Mismatch> {
-                None$(.or_else(|| self.$i.ad_mismatch(&tangent.$i)))+
-            }
-        }
-
-        impl<$($T: AddScaled),+> AddScaled for ($($T,)+) {
-            fn add_scaled(&mut self, tangent: &Self::Tangent, factor: f64) {
-                $(self.$i.add_scaled(&tangent.$i, factor);)+
-            }
-        }
-
-        impl<$($T: Space),+> Space for ($($T,)+) {
-            crate::__unboxed!();
-            type Live = any_live!($($T)+);
-            const AD_FIXED_SHAPE: bool = $($T::AD_FIXED_SHAPE)&&+;
-
-            #[inline(always)]
-            fn ad_zero() -> Self {
-                ($($T::ad_zero(),)+)
-            }
-
-            #[inline(always)]
-            fn ad_empty_sum() -> Self {
-                ($($T::ad_empty_sum(),)+)
-            }
-
-            #[inline(always)]
-            fn ad_absorb(&mut self, other: Self) {
-                $(self.$i.ad_absorb(other.$i);)+
+            #[inline]
+            fn zero_tangent(&self) -> Self::Tangent {
+                ($(self.$index.zero_tangent(),)*)
             }
 
             #[inline]
-            fn ad_is_zero(&self) -> bool {
-                $(self.$i.ad_is_zero())&&+
-            }
-
-            fn ad_visit_runs(&mut self, visit: &mut dyn FnMut(&mut [f64])) {
-                $(self.$i.ad_visit_runs(visit);)+
+            fn ad_walk<W: Walker>(
+                value: Side<Self>,
+                tangent: Side<Self::Tangent>,
+                shadow: Ptr<ShadowOf<Self, W::Mode>>,
+                walker: &mut W,
+            ) {
+                let ($($value,)*) = __parts!(value, ($($value,)*), $($value)*);
+                let ($($tangent,)*) = __parts!(tangent, ($($tangent,)*), $($tangent)*);
+                $(part($value, $tangent, shadow.field(offset_of!(ShadowOf<Self, W::Mode>, $index)), walker);)*
             }
         }
-    )*};
+
+        impl<$($T: AddScaled),*> AddScaled for ($($T,)*) {}
+    };
 }
 
-crate::__for_tuples!(tuples);
+tuples!([]
+    (A a da 0) (B b db 1) (C c dc 2) (D d dd 3) (E e de 4) (F f df 5)
+    (G g dg 6) (H h dh 7) (I i di 8) (J j dj 9) (K k dk 10) (L l dl 11)
+);
 
 impl<T: Differentiable, const N: usize> Differentiable for [T; N] {
     type Tangent = [T::Tangent; N];
-    const AD_HOLDS_LOAN: bool = T::AD_HOLDS_LOAN;
+    const AD_PACKING: Packing = if N == 0 { Packing::Loose } else { T::AD_PACKING };
+    const AD_IS_TANGENT: bool = T::AD_IS_TANGENT;
 
-    fn ad_floats(&self, out: &mut Vec<Float>) {
-        self.iter().for_each(|value| value.ad_floats(out));
-    }
-
-    fn ad_fit(&self, tangent: &mut Self::Tangent) {
-        self.iter().zip(tangent).for_each(|(value, tangent)| value.ad_fit(tangent));
-    }
-
-    fn ad_mismatch(&self, tangent: &Self::Tangent) -> Option<Mismatch> {
-        first_mismatch(self.iter(), tangent.iter())
-    }
-}
-
-impl<T: AddScaled, const N: usize> AddScaled for [T; N] {
-    fn add_scaled(&mut self, tangent: &Self::Tangent, factor: f64) {
-        self.iter_mut().zip(tangent).for_each(|(value, tangent)| value.add_scaled(tangent, factor));
-    }
-}
-
-impl<S: Space, const N: usize> Space for [S; N] {
-    crate::__unboxed!();
-    type Live = S::Live;
-    const AD_FIXED_SHAPE: bool = S::AD_FIXED_SHAPE;
-
-    #[inline(always)]
-    fn ad_zero() -> Self {
-        core::array::from_fn(|_| S::ad_zero())
-    }
-
-    #[inline(always)]
-    fn ad_empty_sum() -> Self {
-        core::array::from_fn(|_| S::ad_empty_sum())
-    }
-
-    #[inline(always)]
-    fn ad_absorb(&mut self, mut other: Self) {
-        for i in 0..N {
-            self[i].ad_absorb(core::mem::replace(&mut other[i], S::ad_zero()));
-        }
+    #[inline]
+    fn zero_tangent(&self) -> Self::Tangent {
+        self.each_ref().map(T::zero_tangent)
     }
 
     #[inline]
-    fn ad_is_zero(&self) -> bool {
-        self.iter().all(S::ad_is_zero)
-    }
-
-    fn ad_visit_runs(&mut self, visit: &mut dyn FnMut(&mut [f64])) {
-        S::ad_visit_elements(self, visit);
-    }
-
-    #[inline(always)]
-    fn ad_inner(&self, other: &Self) -> f64 {
-        crate::__private::Region::inner(&self[..], other)
+    fn ad_walk<W: Walker>(
+        value: Side<Self>,
+        tangent: Side<Self::Tangent>,
+        shadow: Ptr<ShadowOf<Self, W::Mode>>,
+        walker: &mut W,
+    ) {
+        let values = value.map(|all| Some(&all[..]), |all| Some(&mut all[..]));
+        let tangents = tangent.map(|all| Some(&all[..]), |all| Some(&mut all[..]));
+        items::<T, W>(values, tangents, shadow.field(0).run(N), walker);
     }
 }
+
+impl<T: AddScaled, const N: usize> AddScaled for [T; N] {}
 
 impl<T: Differentiable> Differentiable for Option<T> {
     type Tangent = Option<T::Tangent>;
-    const AD_HOLDS_LOAN: bool = T::AD_HOLDS_LOAN;
 
-    fn ad_floats(&self, out: &mut Vec<Float>) {
-        self.iter().for_each(|value| value.ad_floats(out));
-    }
-
-    fn ad_fit(&self, tangent: &mut Self::Tangent) {
-        match self {
-            Some(value) => value.ad_fit(tangent.get_or_insert_with(Space::ad_zero)),
-            None => *tangent = None,
-        }
-    }
-
-    fn ad_mismatch(&self, tangent: &Self::Tangent) -> Option<Mismatch> {
-        self.as_ref()?.ad_mismatch(tangent.as_ref()?)
-    }
-}
-
-impl<T: AddScaled> AddScaled for Option<T> {
-    fn add_scaled(&mut self, tangent: &Self::Tangent, factor: f64) {
-        if let (Some(value), Some(tangent)) = (self, tangent) {
-            value.add_scaled(tangent, factor);
-        }
-    }
-}
-
-impl<S: Space> Space for Option<S> {
-    crate::__unboxed!();
-    type Live = S::Live;
-
-    #[inline(always)]
-    fn ad_zero() -> Self {
-        None
+    #[inline]
+    fn zero_tangent(&self) -> Self::Tangent {
+        self.as_ref().map(T::zero_tangent)
     }
 
     #[inline]
-    fn ad_absorb(&mut self, other: Self) {
-        match (&mut *self, other) {
-            (Some(sum), Some(other)) => sum.ad_absorb(other),
-            (None, other) => *self = other,
-            (Some(_), None) => {}
-        }
+    fn ad_walk<W: Walker>(
+        value: Side<Self>,
+        mut tangent: Side<Self::Tangent>,
+        shadow: Ptr<ShadowOf<Self, W::Mode>>,
+        walker: &mut W,
+    ) {
+        fit::<W, _>(&value, &mut tangent, Self::is_none, |value, tangent| value.is_some() == tangent.is_some());
+        let tangent = tangent.map(Option::as_ref, Option::as_mut);
+        part(value.map(Option::as_ref, Option::as_mut), tangent, shadow.field(0), walker);
+    }
+}
+
+impl<T: AddScaled> AddScaled for Option<T> {}
+
+impl<T: Differentiable, E> Differentiable for Result<T, E> {
+    type Tangent = Result<T::Tangent, NoTangent>;
+
+    #[inline]
+    fn zero_tangent(&self) -> Self::Tangent {
+        self.as_ref().map(T::zero_tangent).map_err(|_| NoTangent)
     }
 
     #[inline]
-    fn ad_is_zero(&self) -> bool {
-        self.iter().all(S::ad_is_zero)
-    }
-
-    fn ad_visit_runs(&mut self, visit: &mut dyn FnMut(&mut [f64])) {
-        self.iter_mut().for_each(|inner| inner.ad_visit_runs(visit));
+    fn ad_walk<W: Walker>(
+        value: Side<Self>,
+        mut tangent: Side<Self::Tangent>,
+        shadow: Ptr<ShadowOf<Self, W::Mode>>,
+        walker: &mut W,
+    ) {
+        fit::<W, _>(&value, &mut tangent, Self::is_err, |value, tangent| value.is_ok() == tangent.is_ok());
+        let tangent = tangent.map(|result| result.as_ref().ok(), |result| result.as_mut().ok());
+        part(value.map(|result| result.as_ref().ok(), |result| result.as_mut().ok()), tangent, shadow.field(0), walker);
     }
 }
+
+impl<T: AddScaled, E> AddScaled for Result<T, E> {}

@@ -1,73 +1,74 @@
 //! `Range`, whose ends may be floats.
 
-use super::{AddScaled, Differentiable};
-use crate::__private::check::Float;
-use crate::__private::{Field, Space, field_hash};
-use alloc::vec::Vec;
+use super::interface::AddScaled;
+use super::walk::{Differentiable, Side, Walker, part};
+use crate::runtime::memory::{Ptr, Tape};
+use crate::runtime::mode::Mode;
+use crate::runtime::shadow::{Field, Shadow, ShadowOf, Shadowed, Visit, ZeroOf, name};
+use crate::{__parts, __peeled};
+use core::mem::offset_of;
 use core::ops::Range;
+
+/// The shadow of a `Range`.
+#[derive(Clone, Copy)]
+pub struct Ends<S> {
+    start: S,
+    end: S,
+}
+
+impl<S: Shadow> Shadow for Ends<S> {
+    type Live = S::Live;
+    const ZERO: Self = Ends { start: S::ZERO, end: S::ZERO };
+    const OWNS: bool = S::OWNS;
+
+    #[inline]
+    fn visit(&mut self, other: &mut Self, visitor: &mut impl Visit) {
+        self.start.visit(&mut other.start, visitor);
+        self.end.visit(&mut other.end, visitor);
+    }
+}
+
+impl<T, S: ZeroOf<T>> ZeroOf<Range<T>> for Ends<S> {
+    #[inline]
+    fn zero_of<M: Mode>(tape: &mut Tape<M>, value: &Range<T>) -> Self {
+        Ends { start: S::zero_of(tape, &value.start), end: S::zero_of(tape, &value.end) }
+    }
+}
+
+__peeled!([S] Ends<S>);
+
+impl<const VARIANT: u64, S> Field<VARIANT, { name("start") }, S> for Ends<S> {
+    const OFFSET: usize = offset_of!(Self, start);
+}
+
+impl<const VARIANT: u64, S> Field<VARIANT, { name("end") }, S> for Ends<S> {
+    const OFFSET: usize = offset_of!(Self, end);
+}
+
+impl<T: Shadowed> Shadowed for Range<T> {
+    type Shadow<M: Mode> = Ends<T::Shadow<M>>;
+}
 
 impl<T: Differentiable> Differentiable for Range<T> {
     type Tangent = Range<T::Tangent>;
 
-    fn ad_floats(&self, out: &mut Vec<Float>) {
-        self.start.ad_floats(out);
-        self.end.ad_floats(out);
-    }
-
-    fn ad_fit(&self, tangent: &mut Self::Tangent) {
-        self.start.ad_fit(&mut tangent.start);
-        self.end.ad_fit(&mut tangent.end);
-    }
-}
-
-impl<T: AddScaled> AddScaled for Range<T> {
-    fn add_scaled(&mut self, tangent: &Self::Tangent, factor: f64) {
-        self.start.add_scaled(&tangent.start, factor);
-        self.end.add_scaled(&tangent.end, factor);
-    }
-}
-
-impl<S: Space> Space for Range<S> {
-    crate::__unboxed!();
-    type Live = S::Live;
-    const AD_FIXED_SHAPE: bool = S::AD_FIXED_SHAPE;
-
-    #[inline(always)]
-    fn ad_zero() -> Self {
-        S::ad_zero()..S::ad_zero()
-    }
-
-    #[inline(always)]
-    fn ad_absorb(&mut self, other: Self) {
-        self.start.ad_absorb(other.start);
-        self.end.ad_absorb(other.end);
+    #[inline]
+    fn zero_tangent(&self) -> Self::Tangent {
+        self.start.zero_tangent()..self.end.zero_tangent()
     }
 
     #[inline]
-    fn ad_is_zero(&self) -> bool {
-        self.start.ad_is_zero() && self.end.ad_is_zero()
-    }
-
-    fn ad_visit_runs(&mut self, visit: &mut dyn FnMut(&mut [f64])) {
-        self.start.ad_visit_runs(visit);
-        self.end.ad_visit_runs(visit);
+    fn ad_walk<W: Walker>(
+        value: Side<Self>,
+        tangent: Side<Self::Tangent>,
+        shadow: Ptr<ShadowOf<Self, W::Mode>>,
+        walker: &mut W,
+    ) {
+        let (start, end) = __parts!(value, Range { start, end }, start end);
+        let (d_start, d_end) = __parts!(tangent, Range { start, end }, start end);
+        part(start, d_start, shadow.field(offset_of!(ShadowOf<Self, W::Mode>, start)), walker);
+        part(end, d_end, shadow.field(offset_of!(ShadowOf<Self, W::Mode>, end)), walker);
     }
 }
 
-macro_rules! ends {
-    ($($end:ident),*) => {$(
-        impl<S: Space<Core = O>, O, const VARIANT: u32> Field<VARIANT, { field_hash(stringify!($end)) }, O> for Range<S> {
-            #[inline(always)]
-            fn field(&self) -> Option<&O> {
-                Some(self.$end.ad_core())
-            }
-
-            #[inline(always)]
-            fn field_mut(&mut self) -> &mut O {
-                self.$end.ad_core_mut()
-            }
-        }
-    )*};
-}
-
-ends!(start, end);
+impl<T: AddScaled> AddScaled for Range<T> {}

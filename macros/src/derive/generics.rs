@@ -1,53 +1,87 @@
 //! The parameters and bounds of the tangent type and of the impls.
 
-use super::types::{expand_self, is_own, mentions, type_arguments};
+use super::types::{expand_self, is_own, type_arguments, written_bounds};
+use crate::names::mentions;
 use proc_macro2::{Ident, TokenStream};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};
-use syn::{GenericParam, Generics, PathSegment, Type, TypeMacro, TypePath, WherePredicate, parse_quote};
+use syn::{
+    GenericParam, Generics, PathSegment, TraitBoundModifier, Type, TypeMacro, TypeParamBound, TypePath, WherePredicate,
+    parse_quote,
+};
 
 pub struct Parameters {
     /// The item's own generics, with what its tangent requires of them.
     pub value: Generics,
     /// No lifetimes, and only the type parameters that a differentiable field mentions.
     pub tangent: Generics,
+    /// The item's own generics, with what its shadow requires of them.
+    pub shadowed: Generics,
+    /// Those that the shadow names: only the ones in fields whose shadow is not itself a parameter.
+    pub shadow: Generics,
     /// The type parameters, and their associated types, that must have a derivative. Whole field
     /// types are never bounded, since the bounds of a recursive type would be cyclic.
     pub differentiated: Vec<TokenStream>,
 }
 
 impl Parameters {
-    /// `fields` are the detached types of the differentiable fields.
-    pub fn new(name: &Ident, generics: &Generics, fields: &[&Type], private: &TokenStream) -> syn::Result<Self> {
+    /// `fields` are the detached types of the differentiable fields, and whether each one's shadow is a parameter.
+    pub fn new(
+        name: &Ident,
+        generics: &Generics,
+        fields: &[(&Type, bool)],
+        private: &TokenStream,
+    ) -> syn::Result<Self> {
+        let all: Vec<_> = fields.iter().map(|(ty, _)| *ty).collect();
+        let named: Vec<_> = fields.iter().filter(|(_, is_parameter)| !is_parameter).map(|(ty, _)| *ty).collect();
         let mut uses = Uses { name, generics, differentiated: Vec::new() };
-        for ty in fields {
-            uses.visit_type(ty);
-        }
+        all.iter().for_each(|ty| uses.visit_type(ty));
         let differentiated = uses.differentiated;
-
-        let (kept, mut dropped): (Vec<_>, Vec<_>) = generics
-            .type_params()
-            .map(|param| &param.ident)
-            .partition(|param| fields.iter().any(|ty| mentions(ty, param)));
-        dropped.extend(generics.lifetimes().map(|param| &param.lifetime.ident));
-
-        let mut required: Vec<WherePredicate> = kept.iter().map(|param| parse_quote!(#param: 'static)).collect();
-        required
-            .extend(differentiated.iter().map(|ty| parse_quote!(#ty: #private::Differentiable)).collect::<Vec<_>>());
-
-        let mut value = generics.clone();
-        value.make_where_clause().predicates.extend(required.clone());
-        let mut tangent = without(name, generics, &dropped)?;
-        tangent.make_where_clause().predicates.extend(required);
-        Ok(Self { value, tangent, differentiated })
+        let bounds = |sized: TokenStream, maybe_sized: TokenStream| -> Vec<WherePredicate> {
+            let bound = |ty| if may_be_unsized(ty, generics) { &maybe_sized } else { &sized };
+            differentiated
+                .iter()
+                .map(|ty| (ty, bound(ty)))
+                .map(|(ty, bound)| parse_quote!(#ty: #private::#bound))
+                .collect()
+        };
+        let (value, tangent) = narrowed(name, generics, &all, bounds(quote!(Differentiable), quote!(Target)))?;
+        let (shadowed, shadow) = narrowed(name, generics, &named, bounds(quote!(Shadowed), quote!(Pointee)))?;
+        Ok(Self { value, tangent, shadowed, shadow, differentiated })
     }
+}
+
+fn may_be_unsized(ty: &TokenStream, generics: &Generics) -> bool {
+    let is_relaxed =
+        |bound: &_| matches!(bound, TypeParamBound::Trait(bound) if bound.modifier != TraitBoundModifier::None);
+    written_bounds(&ty.to_string(), generics).any(is_relaxed)
+}
+
+/// The generics of the item with the `required` bounds, and those of a `'static` type that is made from `fields`.
+fn narrowed(
+    name: &Ident,
+    generics: &Generics,
+    fields: &[&Type],
+    required: Vec<WherePredicate>,
+) -> syn::Result<(Generics, Generics)> {
+    let (kept, mut dropped): (Vec<_>, Vec<_>) = generics
+        .type_params()
+        .map(|param| &param.ident)
+        .partition(|param| fields.iter().any(|ty| mentions(ty, *param)));
+    dropped.extend(generics.lifetimes().map(|param| &param.lifetime.ident));
+
+    let mut whole = generics.clone();
+    let outlives = kept.iter().map(|param| -> WherePredicate { parse_quote!(#param: 'static) });
+    whole.make_where_clause().predicates.extend(outlives.chain(required));
+    let narrow = without(name, &whole, &dropped)?;
+    Ok((whole, narrow))
 }
 
 /// `generics` without the `dropped` parameters, or any bound or default that mentions one.
 fn without(name: &Ident, generics: &Generics, dropped: &[&Ident]) -> syn::Result<Generics> {
     let survives = |node: &dyn ToTokens| {
         let node = expand_self(&node, name, generics);
-        !dropped.iter().any(|param| mentions(&node, param))
+        !dropped.iter().any(|param| mentions(&node, *param))
     };
     let mut result = Generics::default();
     let mut predicates: Vec<WherePredicate> = Vec::new();

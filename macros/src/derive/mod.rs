@@ -1,27 +1,19 @@
 //! `#[derive(Differentiable)]` and `#[derive(Keywords)]`.
 //!
-//! [`model`] reads the item, [`tangent`] declares its tangent type, [`space`] makes that type a
-//! shadow, and [`value`] ties the two together. A struct is treated as an enum of one variant.
+//! [`model`] reads the item, [`tangent`] declares its tangent type, [`shadow`] declares the shadows of both, and
+//! [`value`] ties them together. A struct is treated as an enum of one variant.
 
 mod generics;
 mod model;
-mod space;
+mod shadow;
 mod tangent;
 mod types;
 mod value;
 
-use model::Item;
+pub use model::Defaults;
+use model::{Item, Subject};
 use proc_macro2::TokenStream;
 use quote::quote;
-
-/// Which derive is expanding, and so what an unmarked field is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Defaults {
-    /// Fields are differentiable unless marked.
-    Differentiable,
-    /// Fields are Const unless marked.
-    Keywords,
-}
 
 /// Expands either derive. After a mistake it still emits what it can, so that uses of the type
 /// raise no second error.
@@ -35,11 +27,31 @@ pub fn expand(input: TokenStream, defaults: Defaults) -> TokenStream {
 
 fn emit(item: &Item) -> TokenStream {
     let declaration = tangent::declaration(item);
-    let impls = [tangent::std_impls(item), space::impls(item), value::impls(item)];
+    let [value, of_tangent] = [Subject::Value, Subject::Tangent].map(|subject| {
+        let (shadow, impls) = (shadow::items(item, subject), value::impls(item, subject));
+        quote!(#shadow #impls)
+    });
+    let (krate, std_impls) = (&item.krate, tangent::std_impls(item));
+    let hidden = hidden(item);
     quote! {
         #declaration
-        const _: () = { #(#impls)* };
+        #hidden
+        const _: () = {
+            use #krate::__private as __ad;
+            #std_impls #value #of_tangent
+        };
     }
+}
+
+/// Every type that is `Clone` has a variant under these names.
+fn hidden(item: &Item) -> TokenStream {
+    let (name, generics) = (&item.name, &item.parameters.value);
+    if generics.type_params().next().is_some() || generics.const_params().next().is_some() {
+        return TokenStream::new();
+    }
+    let lifetimes = generics.lifetimes().map(|parameter| &parameter.lifetime);
+    let methods = ["clone", "to_owned"].map(|method| proc_macro2::Ident::new(method, name.span()));
+    crate::front::hidden::of_type(&syn::parse_quote!(#name<#(#lifetimes),*>), &methods)
 }
 
 #[cfg(test)]
@@ -67,9 +79,7 @@ mod tests {
             (quote! { struct S(#[cotangent(crate = c)] f64); }, "move it"),
             (quote! { #[cotangent(krate = c)] struct S; }, "crate = path"),
             (quote! { #[cotangent(crate = a)] #[cotangent(crate = b)] struct S; }, "remove one"),
-            (quote! { struct S<'a>(Vec<&'a mut f64>); }, "own the data"),
             (quote! { struct S<'a>(Option<&'a S<'a>>); }, "`Box`"),
-            (quote! { struct S { costarring: f64, liquid: f64 } }, "rename"),
             (quote! { enum E { __Zero } }, "rename"),
         ];
         for (input, fix) in cases {

@@ -1,9 +1,7 @@
 //! The item being derived for: parsed, checked, and ready to be spelt.
 
-use super::Defaults;
 use super::generics::Parameters;
 use super::types::{self, Content};
-use crate::names::name_hash;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::parse::ParseStream;
@@ -12,8 +10,21 @@ use syn::{Attribute, Data, DeriveInput, Error, Fields, Member, Path, Token, Type
 /// The variant of an enum's tangent that stands for a zero of any variant.
 const ZERO: &str = "__Zero";
 
-pub const HOLDS_LOAN: &str = "a write through a `&mut` field would lose its derivative; \
-                              own the data, pass the `&mut` as an argument, or mark the field `#[activity(Const)]`";
+/// Which derive is expanding, and so what an unmarked field is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Defaults {
+    /// Fields are differentiable unless marked.
+    Differentiable,
+    /// Fields are Const unless marked.
+    Keywords,
+}
+
+/// The user's type or its tangent. Both are differentiable, and have the same variants and fields.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Subject {
+    Value,
+    Tangent,
+}
 
 pub struct Item {
     pub krate: Path,
@@ -50,29 +61,35 @@ pub struct Field {
     /// What patterns call this field in `self`, and in the other operand.
     pub this: Ident,
     pub other: Ident,
-    /// `None` for a Const field.
+    /// `None` for a Const field, or one that holds closures.
     pub derivative: Option<Derivative>,
+    /// For a field that holds closures, a type with the same shadow.
+    pub closures: Option<Type>,
 }
 
 pub struct Derivative {
+    pub written: Type,
     /// See [`types::detach`].
     pub ty: Type,
     pub content: Content,
     pub borrows: bool,
     pub generic: bool,
+    /// Whether its shadow is a parameter of the item's. The type parameters in it then need not be `'static`.
+    pub is_parameter: bool,
 }
 
 impl Item {
     /// Mistakes that leave the rest of the item usable go to `errors`.
     pub fn parse(input: &DeriveInput, defaults: Defaults, errors: &mut Vec<Error>) -> syn::Result<Self> {
-        let mut parser = Parser { input, defaults, errors };
+        let mut parser = Parser { input, defaults, errors, krate: parse_quote!(::cotangent) };
+        parser.krate = parser.crate_path();
         let variants = parser.variants()?;
         parser.refuse(&input.attrs, "activity", "a field");
-        let krate = parser.crate_path();
+        let krate = parser.krate;
         let private = quote!(#krate::__private);
 
         let fields = variants.iter().flat_map(Variant::active);
-        let types: Vec<_> = fields.map(|(_, derivative)| &derivative.ty).collect();
+        let types: Vec<_> = fields.map(|(_, derivative)| (&derivative.ty, derivative.is_parameter)).collect();
         let name = generated(&input.ident);
         Ok(Self {
             parameters: Parameters::new(&name, &input.generics, &types, &private)?,
@@ -96,17 +113,31 @@ impl Item {
         self.variants.iter().flat_map(Variant::active).map(|(_, derivative)| derivative)
     }
 
-    /// The `Checked` trait for this type, if it may lack a derivative and a constant can name it.
-    pub fn checked(&self, derivative: &Derivative) -> Option<TokenStream> {
-        let (private, ty) = (&self.private, &derivative.ty);
-        (derivative.content == Content::Unknown && !derivative.generic)
-            .then(|| quote!(#private::Checked<{ #private::has_derivative::<#ty>() }>))
+    /// `ty`, which is the field's, in a form that is reported only once if it has no derivative.
+    pub fn proven(&self, derivative: &Derivative, ty: &Type) -> TokenStream {
+        let (private, detached) = (&self.private, &derivative.ty);
+        if derivative.content == Content::Unknown && !derivative.generic {
+            quote!(#private::Proven<#ty, { #private::has_derivative::<#detached>() }>)
+        } else {
+            quote!(#ty)
+        }
     }
 
     pub fn tangent_of(&self, derivative: &Derivative) -> TokenStream {
-        let (private, ty) = (&self.private, &derivative.ty);
-        self.checked(derivative)
-            .map_or_else(|| quote!(#private::Tangent<#ty>), |checked| quote!(<#ty as #checked>::Tangent))
+        let (krate, ty) = (&self.krate, self.proven(derivative, &derivative.ty));
+        quote!(#krate::Tangent<#ty>)
+    }
+
+    /// The type of a differentiable field of the subject.
+    pub fn type_of(&self, subject: Subject, derivative: &Derivative) -> TokenStream {
+        match subject {
+            Subject::Value => self.proven(derivative, &derivative.written),
+            Subject::Tangent => self.tangent_of(derivative),
+        }
+    }
+
+    pub fn name_of(&self, subject: Subject) -> &Ident {
+        if subject == Subject::Value { &self.name } else { &self.tangent }
     }
 
     pub fn impl_for_tangent(&self, interface: &TokenStream, body: &TokenStream) -> TokenStream {
@@ -122,11 +153,6 @@ pub fn implement(generics: &syn::Generics, interface: &TokenStream, ty: &Ident, 
     }
 }
 
-/// rustdoc lists the impls of another crate's hidden traits, unless they are hidden too.
-pub fn hidden(implementation: &TokenStream) -> TokenStream {
-    quote!(#[doc(hidden)] #implementation)
-}
-
 impl Variant {
     pub fn active(&self) -> impl Iterator<Item = (&Field, &Derivative)> {
         self.fields.iter().filter_map(|field| Some((field, field.derivative.as_ref()?)))
@@ -138,9 +164,9 @@ impl Variant {
         quote!(#ty #(::#name)*)
     }
 
-    /// Binds the differentiable fields to their [`Field::this`].
-    pub fn this(&self) -> TokenStream {
-        self.pattern(&quote!(Self), |field| &field.this)
+    /// Binds the differentiable fields of a `ty` to their [`Field::this`].
+    pub fn this(&self, ty: &impl ToTokens) -> TokenStream {
+        self.pattern(ty, |field| &field.this)
     }
 
     /// Binds the differentiable fields of a `ty` to their [`Field::other`].
@@ -156,19 +182,14 @@ impl Variant {
     }
 
     /// Builds this variant of the tangent, from a `value` for each differentiable field.
-    pub fn build(&self, item: &Item, value: impl Fn(&Field) -> TokenStream) -> TokenStream {
-        let (private, path) = (&item.private, self.path(&item.tangent));
+    pub fn build(&self, item: &Item, value: impl Fn(&Field, &Derivative) -> TokenStream) -> TokenStream {
+        let path = self.path(&item.tangent);
         let members = self.fields.iter().map(|field| &field.member);
-        let values = self.fields.iter().map(|field| match field.derivative {
-            Some(_) => value(field),
-            None => quote!(#private::Inert),
+        let values = self.fields.iter().map(|field| match &field.derivative {
+            Some(derivative) => value(field, derivative),
+            None => quote!(__ad::NoTangent),
         });
         quote!(#path { #(#members: #values),* })
-    }
-
-    pub fn zero(&self, item: &Item) -> TokenStream {
-        let private = &item.private;
-        self.build(item, |_| quote!(#private::Space::ad_zero()))
     }
 }
 
@@ -201,22 +222,11 @@ fn mirrored(attrs: &[Attribute]) -> Vec<Attribute> {
     attrs.iter().filter(limits).cloned().collect()
 }
 
-/// Shadows are reached by the hashes of names, so those must differ.
-fn check_hashes<'n>(names: impl Iterator<Item = &'n Ident>) -> syn::Result<()> {
-    let mut seen = std::collections::BTreeMap::new();
-    for name in names {
-        if let Some(earlier) = seen.insert(name_hash(&label(name)), name) {
-            let message = format!("cotangent cannot tell `{name}` from `{earlier}`; rename one of them");
-            return Err(Error::new_spanned(name, message));
-        }
-    }
-    Ok(())
-}
-
 struct Parser<'a> {
     input: &'a DeriveInput,
     defaults: Defaults,
     errors: &'a mut Vec<Error>,
+    krate: Path,
 }
 
 impl Parser<'_> {
@@ -231,7 +241,6 @@ impl Parser<'_> {
                 if self.defaults == Defaults::Keywords {
                     self.error(data.enum_token, "`Keywords` is for structs; derive `Differentiable` instead");
                 }
-                check_hashes(data.variants.iter().map(|variant| &variant.ident))?;
                 data.variants.iter().map(|each| self.variant(Some(&each.ident), &each.attrs, &each.fields)).collect()
             }
             Data::Union(data) => Err(Error::new_spanned(data.union_token, "a union has no derivative; use an enum")),
@@ -244,7 +253,6 @@ impl Parser<'_> {
         }
         self.refuse(attrs, "activity", "a field");
         self.refuse(attrs, "cotangent", "the type");
-        check_hashes(fields.iter().filter_map(|field| field.ident.as_ref()))?;
         Ok(Variant {
             name: name.map(generated),
             attrs: mirrored(attrs),
@@ -259,16 +267,19 @@ impl Parser<'_> {
 
     fn field(&mut self, index: usize, field: &syn::Field) -> Field {
         self.refuse(&field.attrs, "cotangent", "the type");
-        let derivative = match self.is_active(&field.attrs) {
-            Ok(true) => self.derivative(&field.ty).map(Some),
-            other => other.map(|_| None),
-        };
+        let is_active = self.is_active(&field.attrs).unwrap_or_else(|error| {
+            self.errors.push(error);
+            false
+        });
+        let closures = types::closures(&field.ty, &self.input.generics).filter(|_| is_active);
+        let derivative = (is_active && closures.is_none()).then(|| self.derivative(field)).transpose();
         Field {
             attrs: mirrored(&field.attrs),
             vis: field.vis.clone(),
             member: field.ident.as_ref().map_or_else(|| index.into(), |name| generated(name).into()),
             this: format_ident!("__this_{index}", span = Span::mixed_site()),
             other: format_ident!("__other_{index}", span = Span::mixed_site()),
+            closures,
             derivative: derivative.unwrap_or_else(|error| {
                 self.errors.push(error);
                 None
@@ -288,25 +299,32 @@ impl Parser<'_> {
         }
     }
 
-    fn derivative(&self, written: &Type) -> syn::Result<Derivative> {
-        let DeriveInput { ident, generics, .. } = self.input;
+    fn derivative(&self, field: &syn::Field) -> syn::Result<Derivative> {
+        let (DeriveInput { ident, generics, vis, .. }, written) = (self.input, &field.ty);
         let references = types::references(written);
-        if let Some(exclusive) = references.iter().find(|reference| reference.mutability.is_some()) {
-            return Err(Error::new_spanned(exclusive, HOLDS_LOAN));
-        }
         // A reference has the tangent of its target, so it does not break a cycle as a `Box` does.
         if !references.is_empty() && types::embeds(written, ident) {
             let message = "a type that borrows itself has a tangent of infinite size; hold it in a `Box` or a slice";
             return Err(Error::new_spanned(written, message));
         }
         let ty = types::detach(written, &generated(ident), generics)?;
-        let generic = generics.type_params().any(|param| types::mentions(&ty, &param.ident))
-            || generics.const_params().any(|param| types::mentions(&ty, &param.ident));
-        Ok(Derivative { content: types::content(&ty), borrows: !references.is_empty(), generic, ty })
+        let generic = generics.type_params().any(|param| crate::names::mentions(&ty, &param.ident))
+            || generics.const_params().any(|param| crate::names::mentions(&ty, &param.ident));
+        // An associated type can name neither a type that is more private than its own, nor itself.
+        let is_nameable = matches!(vis, Visibility::Inherited) || matches!(field.vis, Visibility::Public(_));
+        let is_parameter = generic && types::cannot_recur(&ty, generics, is_nameable);
+        Ok(Derivative {
+            written: syn::parse2(types::expand_self(written, &generated(ident), generics))?,
+            content: types::content(&ty),
+            borrows: references.iter().any(|reference| reference.mutability.is_none()),
+            generic,
+            is_parameter,
+            ty,
+        })
     }
 
     fn crate_path(&mut self) -> Path {
-        let default = parse_quote!(::cotangent);
+        let default = self.krate.clone();
         let Some(attr) = self.only(&self.input.attrs, "cotangent") else { return default };
         let path = attr.parse_args_with(|input: ParseStream| {
             input.parse::<Token![crate]>()?;

@@ -26,22 +26,22 @@ pub fn declaration(item: &Item) -> TokenStream {
             quote!(enum #tangent #generics #bounds { #(#variants,)* #[doc(hidden)] #zero })
         }
     };
-    // The hidden variant is the zero.
-    let lints = item.is_enum.then(|| quote!(#[allow(clippy::manual_non_exhaustive)]));
+    // An enum's hidden variant is its zero. A struct's floats are in order, so that it can serve as its shadow.
+    let extra = if item.is_enum { quote!(#[allow(clippy::manual_non_exhaustive)]) } else { quote!(#[repr(C)]) };
     quote! {
         #[doc = #doc]
-        #lints
+        #extra
         #(#attrs)*
         #vis #definition
     }
 }
 
 fn fields(item: &Item, variant: &Variant) -> TokenStream {
-    let private = &item.private;
+    let krate = &item.krate;
     let fields = variant.fields.iter().map(|field| {
         let (doc, ty) = match &field.derivative {
             Some(derivative) => (format!("The derivative of `{}`.", field.label()), item.tangent_of(derivative)),
-            None => (format!("Empty, since `{}` is Const.", field.label()), quote!(#private::Inert)),
+            None => (format!("Empty, since `{}` has no derivative.", field.label()), quote!(#krate::NoTangent)),
         };
         let (attrs, vis, member) = (&field.attrs, &field.vis, &field.member);
         let name = matches!(variant.style, Style::Named).then(|| quote!(#member:));
@@ -61,8 +61,8 @@ pub fn std_impls(item: &Item) -> TokenStream {
 
 fn clone(item: &Item) -> TokenStream {
     let arms = item.variants.iter().map(|variant| {
-        let pattern = variant.this();
-        let copy = variant.build(item, |field| {
+        let pattern = variant.this(&item.tangent);
+        let copy = variant.build(item, |field, _| {
             let this = &field.this;
             quote!(::core::clone::Clone::clone(#this))
         });
@@ -80,7 +80,7 @@ fn clone(item: &Item) -> TokenStream {
 
 fn debug(item: &Item) -> TokenStream {
     let arms = item.variants.iter().map(|variant| {
-        let pattern = variant.this();
+        let pattern = variant.this(&item.tangent);
         let name = label(variant.name.as_ref().unwrap_or(&item.tangent));
         let named = matches!(variant.style, Style::Named);
         let start = if named { quote!(debug_struct) } else { quote!(debug_tuple) };
@@ -102,9 +102,8 @@ fn debug(item: &Item) -> TokenStream {
 }
 
 fn partial_eq(item: &Item) -> TokenStream {
-    let private = &item.private;
     let arms = item.variants.iter().map(|variant| {
-        let (this, other) = (variant.this(), variant.other(&item.tangent));
+        let (this, other) = (variant.this(&item.tangent), variant.other(&item.tangent));
         let fields = variant.active().map(|(field, _)| {
             let (this, other) = (&field.this, &field.other);
             quote!(::core::cmp::PartialEq::eq(#this, #other))
@@ -115,7 +114,7 @@ fn partial_eq(item: &Item) -> TokenStream {
     let comparison = if item.is_enum {
         quote! {
             (match (self, __other) { #(#arms)* _ => false })
-                || (#private::Space::ad_is_zero(self) && #private::Space::ad_is_zero(__other))
+                || (__ad::is_zero(self) && __ad::is_zero(__other))
         }
     } else {
         quote!(match (self, __other) { #(#arms)* })

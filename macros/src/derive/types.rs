@@ -4,7 +4,10 @@ use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
-use syn::{GenericArgument, Generics, PathArguments, PathSegment, Type, TypePath, TypeReference, parse_quote};
+use syn::{
+    GenericArgument, Generics, PathArguments, PathSegment, Type, TypeArray, TypeGroup, TypeParamBound, TypeParen,
+    TypePath, TypeReference, TypeSlice, WherePredicate, parse_quote,
+};
 
 /// What a type holds. A compound type holds the greatest of what its parts do.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -101,8 +104,79 @@ pub fn embeds(ty: &Type, name: &Ident) -> bool {
     }
 }
 
-/// A type with the same tangent as `ty` that mentions neither `Self` nor the item's lifetimes.
-pub fn detach(mut ty: &Type, name: &Ident, generics: &Generics) -> syn::Result<Type> {
+/// Whether the shadow of `ty` is sure not to hold that of the item. A user's type counts only if it `is_nameable`.
+pub fn cannot_recur(ty: &Type, generics: &Generics, is_nameable: bool) -> bool {
+    let within = |ty| cannot_recur(ty, generics, is_nameable);
+    // A cycle of types must pass through a pointer.
+    let behind = |ty| cannot_recur(ty, generics, false);
+    match ty {
+        Type::Array(array) => within(&array.elem),
+        Type::Group(group) => within(&group.elem),
+        Type::Paren(paren) => within(&paren.elem),
+        Type::Tuple(tuple) => tuple.elems.iter().all(within),
+        Type::Reference(reference) => behind(&reference.elem),
+        Type::Slice(slice) => behind(&slice.elem),
+        Type::Path(TypePath { qself: None, path }) => {
+            path.segments.last().is_some_and(|last| match last.ident.to_string().as_str() {
+                "Option" => type_arguments(last).all(within),
+                "Box" | "Vec" | "Rc" | "Arc" => type_arguments(last).all(behind),
+                _ if generics.type_params().any(|param| path.segments[0].ident == param.ident) => true,
+                _ => content(ty) != Content::Unknown || (is_nameable && type_arguments(last).all(behind)),
+            })
+        }
+        _ => false,
+    }
+}
+
+/// If `ty` is a closure, or a pointer to or a collection of them: the same type around `Callable`.
+pub fn closures(ty: &Type, generics: &Generics) -> Option<Type> {
+    let callable = || parse_quote!(__ad::Callable);
+    let mut outer = ty.clone();
+    let inner = match &mut outer {
+        Type::BareFn(_) => return Some(callable()),
+        Type::TraitObject(object) => return object.bounds.iter().any(is_fn_bound).then(callable),
+        Type::Path(path) if written_bounds(&path.to_token_stream().to_string(), generics).any(is_fn_bound) => {
+            return Some(callable());
+        }
+        Type::Group(TypeGroup { elem, .. }) | Type::Paren(TypeParen { elem, .. }) => return closures(elem, generics),
+        Type::Array(TypeArray { elem, .. }) | Type::Slice(TypeSlice { elem, .. }) => &mut **elem,
+        Type::Reference(reference) => {
+            reference.lifetime = Some(parse_quote!('static));
+            &mut *reference.elem
+        }
+        Type::Path(path) => {
+            let last = path.path.segments.last_mut()?;
+            let is_std = ["Box", "Vec", "Option", "Rc", "Arc"].iter().any(|name| last.ident == name);
+            let PathArguments::AngleBracketed(arguments) = &mut last.arguments else { return None };
+            let (Some(GenericArgument::Type(inner)), true) = (arguments.args.first_mut(), is_std) else { return None };
+            inner
+        }
+        _ => return None,
+    };
+    *inner = closures(inner, generics)?;
+    Some(outer)
+}
+
+fn is_fn_bound(bound: &TypeParamBound) -> bool {
+    let TypeParamBound::Trait(bound) = bound else { return false };
+    bound.path.segments.last().is_some_and(|last| matches!(last.arguments, PathArguments::Parenthesized(_)))
+}
+
+/// The bounds on the type parameter called `name`, inline or in the `where` clause.
+pub fn written_bounds<'g>(name: &str, generics: &'g Generics) -> impl Iterator<Item = &'g TypeParamBound> {
+    let inline = generics.type_params().filter(move |param| param.ident == name).map(|param| &param.bounds);
+    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let in_clause = predicates.filter_map(move |predicate| match predicate {
+        WherePredicate::Type(predicate) if predicate.bounded_ty.to_token_stream().to_string() == name => {
+            Some(&predicate.bounds)
+        }
+        _ => None,
+    });
+    inline.chain(in_clause).flatten()
+}
+
+/// A type with the same tangent and shadow as `ty` that mentions neither `Self` nor the item's lifetimes.
+pub fn detach(ty: &Type, name: &Ident, generics: &Generics) -> syn::Result<Type> {
     struct ErasePhantoms;
 
     impl VisitMut for ErasePhantoms {
@@ -114,14 +188,6 @@ pub fn detach(mut ty: &Type, name: &Ident, generics: &Generics) -> syn::Result<T
         }
     }
 
-    loop {
-        ty = match ty {
-            Type::Group(group) => &group.elem,
-            Type::Paren(paren) => &paren.elem,
-            Type::Reference(reference) => &reference.elem,
-            _ => break,
-        };
-    }
     let tokens = replace(expand_self(ty, name, generics), &|ident, is_lifetime| {
         let declared = is_lifetime && generics.lifetimes().any(|param| param.lifetime.ident == *ident);
         declared.then(|| Ident::new("static", ident.span()).into_token_stream())
@@ -156,13 +222,4 @@ fn replace(tokens: TokenStream, with: &dyn Fn(&Ident, bool) -> Option<TokenStrea
         output.extend(replacement.unwrap_or_else(|| token.into()));
     }
     output
-}
-
-/// Whether `name` occurs anywhere in `node`.
-pub fn mentions(node: &impl ToTokens, name: &Ident) -> bool {
-    node.to_token_stream().into_iter().any(|token| match token {
-        TokenTree::Ident(ident) => ident == *name,
-        TokenTree::Group(group) => mentions(&group.stream(), name),
-        _ => false,
-    })
 }

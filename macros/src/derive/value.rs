@@ -1,150 +1,117 @@
-//! `Differentiable`, `AddScaled` and `Leaf`: the traits of values, tangents among them.
+//! `Differentiable` and `AddScaled`: the traits of values, tangents among them.
 
-use super::model::{Field, HOLDS_LOAN, Item, Variant, hidden, implement};
+use super::model::{Field, Item, Subject, Variant, implement};
+use super::shadow::cell_name;
 use super::types::Content;
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
-use syn::spanned::Spanned;
-use syn::{Generics, WherePredicate, parse_quote};
+use quote::quote;
+use syn::{WherePredicate, parse_quote};
 
-pub fn impls(item: &Item) -> TokenStream {
-    let Item { private, name, tangent, parameters, .. } = item;
-    let (differentiable, leaf) = (quote!(#private::Differentiable), quote!(#private::Leaf));
-    let second_order = bounded(
-        item,
-        &parameters.tangent,
-        |ty| parse_quote!(#private::Tangent<#ty>: #differentiable<Tangent = #private::Tangent<#ty>>),
-    );
-    let add_tangent = quote! {
+pub fn impls(item: &Item, subject: Subject) -> TokenStream {
+    let Item { tangent, parameters, .. } = item;
+    let generics = if subject == Subject::Value { &parameters.value } else { &parameters.tangent };
+    let (_, arguments, _) = parameters.tangent.split_for_impl();
+    let (packing, zero, walk) = (packing(item, subject), zero(item, subject), walk(item, subject));
+    let is_tangent = subject == Subject::Tangent;
+    let body = quote! {
+        type Tangent = #tangent #arguments;
+        #packing
+        const AD_IS_TANGENT: ::core::primitive::bool = #is_tangent;
+
         #[inline]
-        fn add_scaled(&mut self, __tangent: &Self, __factor: ::core::primitive::f64) {
-            #private::add_tangent(self, __tangent, __factor);
-        }
+        fn zero_tangent(&self) -> #tangent #arguments { #zero }
+
+        #[inline]
+        #[allow(unused_mut, unreachable_patterns)]
+        fn ad_walk<__W: __ad::Walker>(
+            mut __value: __ad::Side<'_, Self>,
+            mut __tangent: __ad::Side<'_, #tangent #arguments>,
+            __shadow: __ad::Ptr<__ad::ShadowOf<Self, __W::Mode>>,
+            __walker: &mut __W,
+        ) { #walk }
     };
-    [
-        implement(&parameters.value, &differentiable, name, &differentiable_items(item, false)),
-        hidden(&implement(&parameters.value, &leaf, name, &quote!())),
-        implement(&second_order, &differentiable, tangent, &differentiable_items(item, true)),
-        hidden(&item.impl_for_tangent(&leaf, &quote!())),
-        add_scaled(item),
-        implement(&second_order, &quote!(#private::AddScaled), tangent, &add_tangent),
-        loan_checks(item),
-    ]
-    .into_iter()
-    .collect()
+    let differentiable = implement(generics, &quote!(__ad::Differentiable), item.name_of(subject), &body);
+    let add_scaled = add_scaled(item, subject);
+    quote!(#differentiable #add_scaled)
 }
 
-/// `generics`, with a `bound` on each parameter that has a derivative.
-fn bounded(item: &Item, generics: &Generics, bound: impl Fn(&TokenStream) -> WherePredicate) -> Generics {
-    let mut generics = generics.clone();
-    generics.make_where_clause().predicates.extend(item.parameters.differentiated.iter().map(bound));
-    generics
+/// A recursive type goes through a pointer, and those never ask their contents.
+fn packing(item: &Item, subject: Subject) -> Option<TokenStream> {
+    let has_closures = item.variants.iter().flat_map(|variant| &variant.fields).any(|field| field.closures.is_some());
+    let types = item.derivatives().map(|derivative| item.type_of(subject, derivative));
+    (!item.is_enum && !has_closures).then(|| {
+        quote!(const AD_PACKING: __ad::Packing = __ad::Packing::Empty #(.and(<#types as __ad::Differentiable>::AD_PACKING))*;)
+    })
 }
 
-fn differentiable_items(item: &Item, for_tangent: bool) -> TokenStream {
-    let Item { private, tangent, .. } = item;
-    let (_, arguments, _) = item.parameters.tangent.split_for_impl();
-    let fits = item.variants.iter().map(|variant| fit(item, variant));
-    let mismatches = item.variants.iter().map(|variant| {
-        let (this, other) = (variant.this(), variant.other(tangent));
-        let calls = field_calls(item, variant, "mismatch");
-        quote!((#this, #other) => #private::None #(.or_else(|| #calls))*,)
-    });
-    let floats = item.variants.iter().map(|variant| {
-        let calls = variant.active().map(|(Field { this, .. }, derivative)| match item.checked(derivative) {
-            Some(checked) => quote!(<_ as #checked>::checked_floats(#this, __out);),
-            None => quote!(#private::Differentiable::ad_floats(#this, __out);),
+fn zero(item: &Item, subject: Subject) -> TokenStream {
+    let arms = item.variants.iter().map(|variant| {
+        let zero = variant.build(item, |Field { this, .. }, derivative| {
+            let ty = item.type_of(subject, derivative);
+            quote!(<#ty as __ad::Differentiable>::zero_tangent(#this))
         });
-        let this = variant.this();
-        quote!(#this => { #(#calls)* })
+        let this = variant.this(item.name_of(subject));
+        quote!(#this => #zero,)
     });
-    let zero = item.zero_variant().filter(|_| for_tangent).map(|zero| quote!(Self::#zero => {}));
-    let other_variant = item.is_enum.then(|| quote!(_ => #private::None,));
+    let blank =
+        item.zero_variant().filter(|_| subject == Subject::Tangent).map(|zero| quote!(Self::#zero => Self::#zero,));
     // A reference to an empty enum does not count as empty.
     let scrutinee = if item.variants.is_empty() { quote!(*self) } else { quote!(self) };
-    quote! {
-        type Tangent = #tangent #arguments;
-
-        #[inline]
-        fn ad_fit(&self, __tangent: &mut #tangent #arguments) {
-            match #scrutinee { #(#fits)* #zero }
-        }
-
-        #[inline]
-        fn ad_floats(&self, __out: &mut #private::Vec<#private::check::Float>) {
-            match #scrutinee { #(#floats)* #zero }
-        }
-
-        #[inline]
-        fn ad_mismatch(&self, __tangent: &#tangent #arguments) -> #private::Option<#private::Mismatch> {
-            match (self, __tangent) { #(#mismatches)* #other_variant }
-        }
-    }
+    quote!(match #scrutinee { #(#arms)* #blank })
 }
 
-/// A call of the method `ad_{stem}` on each differentiable field and its tangent.
-fn field_calls(item: &Item, variant: &Variant, stem: &str) -> Vec<TokenStream> {
-    let private = &item.private;
-    let (plain_method, checked_method) = (format_ident!("ad_{stem}"), format_ident!("checked_{stem}"));
-    let calls = variant.active().map(|(Field { this, other, .. }, derivative)| match item.checked(derivative) {
-        Some(checked) => quote!(<_ as #checked>::#checked_method(#this, #other)),
-        None => quote!(#private::Differentiable::#plain_method(#this, #other)),
+fn walk(item: &Item, subject: Subject) -> TokenStream {
+    let (name, tangent) = (item.name_of(subject), &item.tangent);
+    let fit = item.zero_variant().map(|zero| {
+        let (values, tangents): (Vec<_>, Vec<_>) =
+            item.variants.iter().map(|variant| (variant.path(name), variant.path(tangent))).unzip();
+        let blanks =
+            item.variants.iter().filter(|variant| variant.active().next().is_none()).map(|variant| variant.path(name));
+        let blanks = blanks.chain((subject == Subject::Tangent).then(|| quote!(Self::#zero)));
+        let is_blank = quote!(match __value { #(#blanks { .. } => true,)* _ => false });
+        quote! {
+            __ad::fit::<__W, Self>(&__value, &mut __tangent, |__value| #is_blank, |__value, __tangent| {
+                match (__value, __tangent) { #((#values { .. }, #tangents { .. }) => true,)* _ => false }
+            });
+        }
     });
-    calls.collect()
+    let variants =
+        item.variants.iter().enumerate().map(|(position, variant)| walk_variant(item, subject, position, variant));
+    quote!(#fit #(#variants)*)
 }
 
-fn fit(item: &Item, variant: &Variant) -> TokenStream {
-    let (this, other) = (variant.this(), variant.other(&item.tangent));
-    let calls = field_calls(item, variant, "fit");
-    let fits = quote!(#(#calls;)*);
-    if !item.is_enum {
-        return quote!(#this => { let #other = __tangent; #fits });
-    }
-    let (path, zero) = (variant.path(&item.tangent), variant.zero(item));
-    quote! {
-        #this => {
-            if !::core::matches!(__tangent, #path { .. }) {
-                *__tangent = #zero;
+fn walk_variant(item: &Item, subject: Subject, position: usize, variant: &Variant) -> Option<TokenStream> {
+    variant.active().next()?;
+    let (value, tangent) = (variant.this(item.name_of(subject)), variant.other(&item.tangent));
+    let (values, tangents): (Vec<_>, Vec<_>) = variant.active().map(|(field, _)| (&field.this, &field.other)).unzip();
+    let types = variant.active().map(|(_, derivative)| item.type_of(subject, derivative));
+    let cells = variant.active().map(|(field, _)| cell_name(position, field));
+    Some(quote! {
+        let (#(#values,)*) = __ad::parts!(__value.lend(), #value, #(#values)*);
+        let (#(#tangents,)*) = __ad::parts!(__tangent.lend(), #tangent, #(#tangents)*);
+        #(__ad::part::<#types, __W>(
+            #values, #tangents, __shadow.field(::core::mem::offset_of!(__ad::ShadowOf<Self, __W::Mode>, #cells)), __walker,
+        );)*
+    })
+}
+
+fn add_scaled(item: &Item, subject: Subject) -> TokenStream {
+    let interface = quote!(__ad::AddScaled);
+    if subject == Subject::Tangent {
+        let body = quote! {
+            #[inline]
+            fn add_scaled(&mut self, __tangent: &Self, __factor: ::core::primitive::f64) {
+                __ad::add_tangent(self, __tangent, __factor);
             }
-            if let #other = __tangent { #fits }
-        }
+        };
+        return item.impl_for_tangent(&interface, &body);
     }
-}
-
-fn add_scaled(item: &Item) -> TokenStream {
-    let Item { private, tangent, .. } = item;
+    // A borrow that the written type hides is caught when the method is compiled.
     if item.derivatives().any(|derivative| derivative.borrows && derivative.content != Content::NoFloat) {
         return TokenStream::new();
     }
-    let arms = item.variants.iter().map(|variant| {
-        let (this, other) = (variant.this(), variant.other(tangent));
-        let steps = variant.active().map(|(Field { this, other, .. }, derivative)| match derivative.content {
-            Content::NoFloat if derivative.borrows => quote!(),
-            _ => quote!(#private::Movable(#this).ad_add_scaled(#other, __factor);),
-        });
-        quote!((#this, #other) => { #(#steps)* })
-    });
-    let other_variant = item.is_enum.then(|| quote!(_ => {}));
-    let (_, arguments, _) = item.parameters.tangent.split_for_impl();
-    // Without `#[inline]` this would be compiled even if unused, and a hidden borrow would fail the build.
-    let body = quote! {
-        #[inline]
-        fn add_scaled(&mut self, __tangent: &#tangent #arguments, __factor: ::core::primitive::f64) {
-            use #private::Immovable as _;
-            match (self, __tangent) { #(#arms)* #other_variant }
-        }
-    };
-    let generics = bounded(item, &item.parameters.value, |ty| parse_quote!(#ty: #private::AddScaled));
-    implement(&generics, &quote!(#private::AddScaled), &item.name, &body)
-}
-
-/// Finds a `&mut` that an alias hides.
-fn loan_checks(item: &Item) -> TokenStream {
-    let checks = item.derivatives().filter_map(|derivative| {
-        let (ty, checked) = (&derivative.ty, item.checked(derivative)?);
-        let span = proc_macro2::Span::call_site().located_at(ty.span());
-        let assertion = quote_spanned!(span=> ::core::assert!(!<#ty as #checked>::CHECKED_HOLDS_LOAN, #HOLDS_LOAN));
-        Some(quote!(const _: () = #assertion;))
-    });
-    checks.collect()
+    let mut generics = item.parameters.value.clone();
+    let bounds = item.parameters.differentiated.iter().map(|ty| -> WherePredicate { parse_quote!(#ty: #interface) });
+    generics.make_where_clause().predicates.extend(bounds);
+    implement(&generics, &interface, &item.name, &quote!())
 }

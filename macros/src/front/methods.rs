@@ -1,320 +1,201 @@
-//! `#[autodiff]` on `impl` blocks and traits. A method's variants are hidden methods beside it.
+//! The methods of an inherent `impl`, and of an `impl` of one of std's traits. Each has a marker that holds its variant.
 
-use super::variants::{self, Compiled, Declaration};
-use super::{conditional, operators, rule, std_traits};
-use crate::names::{Variant, descriptor, mentions};
-use crate::signature::options::Options;
-use crate::signature::types::without_constants;
-use crate::signature::{Activity, Owner, Signature};
-use proc_macro2::TokenStream;
+use super::ruled::{self, Plain};
+use super::variant::{Variant, joined, marker};
+use crate::errors::Errors;
+use crate::names::mentions;
+use crate::names::{self, names_of, quiet};
+use crate::rule::MethodRule;
+use crate::signature::rewrite::ReplaceSelf;
+use crate::signature::{Options, Receiver, Signature};
+use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::visit_mut::VisitMut;
-use syn::{Error, ImplItem, ItemImpl, ItemTrait, Result, TraitItem, parse_quote};
+use syn::{ImplItem, ImplItemFn, ItemImpl, Type, Visibility};
 
-/// A method, ready for its variants to be written.
-pub struct Method {
-    pub signature: Signature,
-    pub options: Options,
-    pub compiled: Compiled,
+/// The method of a trait of std that has a variant, and the runtime's trait for that variant.
+pub fn std_method(path: &syn::Path) -> Option<(String, &'static str)> {
+    let name = path.segments.last()?.ident.to_string();
+    let (operator, snake) =
+        (name.trim_end_matches("Assign"), name.replace("Assign", "_assign").replace("Mut", "_mut").to_lowercase());
+    Some(match operator {
+        "Add" | "Sub" | "Mul" | "Div" | "Rem" | "Neg" | "Index" | "IndexMut" | "Clone" => (snake, "Variant"),
+        "Iterator" => ("next".to_owned(), "Variant"),
+        "IntoIterator" => ("into_iter".to_owned(), "Variant"),
+        "From" => (snake, "Construct"),
+        "TryFrom" => ("try_from".to_owned(), "Construct"),
+        "Sum" | "Product" => (snake, "Gather"),
+        "FromIterator" => ("from_iter".to_owned(), "Gather"),
+        _ => return None,
+    })
 }
 
-impl Method {
-    pub fn compile(mut signature: Signature, options: Options, body: &syn::Block, errors: &mut TokenStream) -> Method {
-        signature.boxed |= calls_itself(&signature, body);
-        let compiled = if signature.has_active() {
-            variants::compile(&signature, &options, body)
-        } else {
-            Ok(Compiled::default())
-        };
-        let compiled = compiled.map_err(|error| errors.extend(error.into_compile_error())).unwrap_or_default();
-        Method { signature, options, compiled }
-    }
-
-    /// Each hidden method's head and body.
-    fn members(
-        &self,
-        precise: bool,
-        owner_bounds: bool,
-        extra_bounds: &[syn::WherePredicate],
-    ) -> Vec<(TokenStream, TokenStream)> {
-        let Method { signature, options, compiled } = self;
-        let arity = signature.params.len();
-        let split = Variant::Split.of_method(&signature.name, arity);
-        let split =
-            signature.owner.interface.as_ref().map_or(quote!(Self::#split), |path| quote!(<Self as #path>::#split));
-        let mut members = Vec::from(Variant::CALLED.map(|variant| {
-            let declaration = Declaration {
-                name: variant.of_method(&signature.name, arity),
-                on_companion: false,
-                precise,
-                owner_bounds,
-                extra_bounds,
-            };
-            (
-                signature.declare(variant, compiled, &declaration),
-                signature.body(variant, compiled, options, &split, false),
-            )
-        }));
-        if signature.params.first().is_some_and(|param| param.receiver.is_some()) {
-            let (name, ty) = (descriptor(&signature.name, arity), signature.descriptor_type());
-            members.push((
-                quote!(fn #name(&self) -> #ty where #(#extra_bounds),*),
-                quote!({ ::core::default::Default::default() }),
-            ));
-        }
-        members
-    }
-}
-
-/// Whether a method may call itself. `self.x.abs()` inside `abs` does, for all that the macro knows.
-fn calls_itself(signature: &Signature, body: &syn::Block) -> bool {
-    struct Finder<'a>(&'a Signature, bool);
-    impl syn::visit::Visit<'_> for Finder<'_> {
-        fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
-            self.1 |=
-                call.method == self.0.name && !self.0.types.iter().any(|(name, ty)| name == "Self" && !ty.is_opaque());
-            syn::visit::visit_expr_method_call(self, call);
-        }
-
-        fn visit_expr_call(&mut self, call: &syn::ExprCall) {
-            if !crate::lower::is_constant_call(call) {
-                syn::visit::visit_expr_call(self, call);
-            }
-        }
-
-        fn visit_expr_path(&mut self, path: &syn::ExprPath) {
-            self.1 |=
-                path.path.segments.len() > 1 && path.path.segments.last().is_some_and(|last| last.ident == self.0.name);
-        }
-    }
-    let mut finder = Finder(signature, false);
-    syn::visit::Visit::visit_block(&mut finder, body);
-    finder.1
-}
-
-pub fn expand_impl(options: Result<Options>, block: &mut ItemImpl) -> Result<TokenStream> {
-    let outer = options.as_ref().cloned().unwrap_or_default();
-    let mut functions = Vec::new();
-    for item in &mut block.items {
-        if let ImplItem::Fn(function) = item
-            && !function.attrs.iter().any(|attribute| rule::mode_of(attribute).is_some())
-        {
-            let options = outer.refined(&mut function.attrs).and_then(Options::without_companion);
-            for (condition, block) in conditional::configurations(&function.block) {
-                let attrs = function.attrs.iter().cloned().chain(condition).collect();
-                functions.push((options.clone(), syn::ImplItemFn { attrs, block, ..function.clone() }));
-            }
-        }
-    }
-    let outer = options?;
-    block.attrs.push(parse_quote!(#[allow(dead_code)]));
-    let associated = block.items.iter().filter_map(|item| match item {
-        ImplItem::Type(item) => Some((item.ident.clone(), item.ty.clone())),
-        _ => None,
+/// The method and the generics of its `impl`, as they can be written outside it.
+pub fn without_self(block: &ItemImpl, method: &ImplItemFn) -> (ImplItemFn, syn::Generics) {
+    let (owner, of_trait) = (&*block.self_ty, block.trait_.as_ref().map(|(_, path, _)| path));
+    let associated =
+        |item: &ImplItem| if let ImplItem::Type(ty) = item { Some((ty.ident.clone(), ty.ty.clone())) } else { None };
+    let types: Vec<(Ident, Type)> = block.items.iter().filter_map(associated).collect();
+    let (mut method, mut outer) = (method.clone(), block.generics.clone());
+    // `IndexMut` names the `Output` of `Index`.
+    let index = of_trait.filter(|path| path.segments.last().is_some_and(|last| last.ident == "IndexMut")).map(|path| {
+        let arguments = &path.segments.last().expect("it was just seen").arguments;
+        syn::parse_quote!(::core::ops::Index #arguments)
     });
-    let trait_name =
-        block.trait_.as_ref().and_then(|(_, path, _)| path.segments.last()).map(|last| last.ident.to_string());
-    let is_own_trait = trait_name.as_deref().is_some_and(|name| !std_traits::INHERENT.contains(&name));
-    let mut owner = Owner {
-        generics: block.generics.clone(),
-        self_ty: Some((*block.self_ty).clone()),
-        associated: associated.collect(),
-        is_trait: false,
-        constants: outer.constants(),
-        interface: None,
-    };
-    let (mut rules, mut errors) = (Vec::new(), TokenStream::new());
-    for item in &mut block.items {
-        let ImplItem::Fn(function) = item else { continue };
-        match rule::of_method(function, &owner, outer.settings.runtime.as_ref()) {
-            Some(_) if trait_name.is_some() => {
-                let message = "a trait's method cannot have a rule; move its body to a function that has the rule";
-                return Err(Error::new_spanned(&function.sig.ident, message));
-            }
-            Some(Ok(rule)) => rules.push(rule),
-            Some(Err(error)) => errors.extend(error.into_compile_error()),
-            None => {}
-        }
-    }
-    let is_differentiated = functions.iter().all(|(options, _)| {
-        let is_constant = |(_, activity): &(_, Activity)| *activity == Activity::Const;
-        options.as_ref().is_ok_and(|options| !options.activities.iter().any(is_constant))
-    });
-    for mut mirror in std_traits::mirrors(block, &outer.private()).filter(|_| is_differentiated).unwrap_or_default() {
-        let (added, lints) = (expand_impl(Ok(outer.clone()), &mut mirror)?, variants::allowed_lints());
-        errors.extend(quote!(#[doc(hidden)] #lints #mirror #added));
-    }
-    match trait_name.as_deref() {
-        Some(name) if std_traits::UNDIFFERENTIATED.contains(&name) || std_traits::MIRRORED.contains(&name) => {
-            return Ok(errors);
-        }
-        Some(name) if operators::is_operator(name) => return operators::expand(block, &owner, functions),
-        _ => owner.is_trait = is_own_trait,
-    }
-    owner.interface = block.trait_.as_ref().filter(|_| is_own_trait).map(|(_, path, _)| path.clone());
-    let lints = variants::allowed_lints();
-    let (mut declared, mut defined, mut gradients) = (Vec::new(), Vec::new(), Vec::new());
-    for (options, mut function) in functions {
-        if outer.settings.extension.is_some() {
-            // The variants are declared in a trait, where `Self` could be any type.
-            let mut resolver = owner.clone();
-            resolver.visit_return_type_mut(&mut function.sig.output);
-            for input in function.sig.inputs.iter_mut().filter(|input| matches!(input, syn::FnArg::Typed(_))) {
-                resolver.visit_fn_arg_mut(input);
-            }
-        }
-        if trait_name.is_some() && !is_own_trait {
-            // The variants are inherent methods, where `Self::Item` means nothing.
-            function.sig.output = match &function.sig.output {
-                syn::ReturnType::Type(arrow, ty) => syn::ReturnType::Type(*arrow, Box::new(owner.resolved(ty))),
-                syn::ReturnType::Default => syn::ReturnType::Default,
-            };
-            function.vis = parse_quote!(pub);
-        }
-        let prepared = options.and_then(|options| Ok((Signature::new(&function.sig, &options, &owner)?, options)));
-        let Ok((mut signature, options)) = prepared.map_err(|error| errors.extend(error.into_compile_error())) else {
-            continue;
-        };
-        signature.return_own_iterator(&function.block);
-        signature.inlined = mentions(&super::companion::inlining(&function.attrs), "always");
-        if is_own_trait {
-            // A trait's method cannot ask more of the impl's parameters than the impl does.
-            let added = signature.added_bounds(&|name| owner.generics.type_params().any(|param| param.ident == *name));
-            block.generics.make_where_clause().predicates.extend(added);
-        }
-        let mut refusals = TokenStream::new();
-        let mut method = Method::compile(signature, options, &function.block, &mut refusals);
-        errors.extend(conditional::only_if(&variants::conditions(&function.attrs), refusals));
-        if let Err(error) = rule::apply(&mut rules, &method.signature, &method.options, &mut method.compiled) {
-            errors.extend(error.into_compile_error());
-        }
-        gradients.extend(method.compiled.gradient.clone());
-        let (conditions, inline, visibility) =
-            (variants::conditions(&function.attrs), super::companion::inlining(&function.attrs), &function.vis);
-        let owner_bounds = !is_own_trait;
-        let mut plain = Method {
-            signature: method.signature.clone(),
-            options: method.options.clone(),
-            compiled: Compiled::default(),
-        };
-        (plain.compiled.reread, plain.compiled.lenders) =
-            (method.compiled.reread.clone(), method.compiled.lenders.clone());
-        plain.compiled.second.clone_from(&method.compiled.second);
-        plain.signature.params.iter_mut().for_each(|param| param.mutates_captures = false);
-        declared.extend(
-            plain
-                .members(false, owner_bounds, &[])
-                .into_iter()
-                .filter(|_| outer.settings.extension.is_some())
-                .map(|(head, _)| head),
-        );
-        defined.extend(
-            method
-                .members(true, owner_bounds, &[])
-                .iter()
-                .map(|(head, body)| quote!(#conditions #[doc(hidden)] #lints #inline #visibility #head #body)),
-        );
-    }
-    for (rule, _) in rules {
-        let message = format!("this block has no method `{}`; move the rule beside its method", rule.signature.name);
-        errors.extend(Error::new_spanned(rule.target, message).into_compile_error());
-    }
-    let (generics, arguments, clause) = block.generics.split_for_impl();
-    let self_ty = &block.self_ty;
-    let added = match &outer.settings.extension {
-        Some(name) => quote! {
-            #lints
-            #[doc(hidden)]
-            pub trait #name #generics #clause { #(#declared;)* }
-            impl #generics #name #arguments for #self_ty #clause { #(#defined)* }
-        },
-        None if is_own_trait => {
-            block.items.extend(defined.into_iter().map(ImplItem::Verbatim));
-            block.items.push(parse_quote!(
-                #[doc(hidden)]
-                fn __is_annotated() -> bool {
-                    true
-                }
-            ));
-            TokenStream::new()
+    let mut replace = ReplaceSelf { ty: owner, types: &types, of_trait: index.as_ref().or(of_trait) };
+    replace.visit_generics_mut(&mut outer);
+    replace.visit_block_mut(&mut method.block);
+    replace.visit_generics_mut(&mut method.sig.generics);
+    replace.visit_return_type_mut(&mut method.sig.output);
+    method.sig.inputs.iter_mut().for_each(|input| replace.visit_fn_arg_mut(input));
+    (method, outer)
+}
+
+pub fn emit(
+    block: &ItemImpl,
+    method: &ImplItemFn,
+    (options, rules): (&Options, &[MethodRule]),
+    errors: &mut Errors,
+) -> TokenStream {
+    let (owner, of_trait) = (&*block.self_ty, block.trait_.as_ref().map(|(_, path, _)| path));
+    let (method, outer) = without_self(block, method);
+    let signature = Signature::new(&method.sig, &method.vis, (&outer, Some(owner)), options, errors);
+    let variant = Variant { signature: &signature, options, outer: &outer, own: &signature.generics };
+    let (name, arguments) = (format_ident!("__Variant"), names_of(&outer, true));
+    let (body, quiet) = (quote!(#name<#(#arguments),*>), quiet());
+    let declaration = marker(&name, &Visibility::Public(Default::default()), &outer);
+    let (own_name, own) = (signature.name(), names_of(&method.sig.generics, false));
+    let rules = rules.iter().filter(|rule| rule.target() == own_name);
+    let rules: TokenStream =
+        rules.map(|rule| rule.attach(&body, (&outer, owner), (&signature, options), errors)).collect();
+    let may_have_rules = of_trait.is_none() && (!rules.is_empty() || options.opaque || options.partials.is_some());
+    let (path, key) = (quote!(<#owner>::#own_name::<#(#own),*>), may_have_rules.then(|| quote!(())));
+    let plain = Plain { path, block: &method.block, owner: Some(owner), key };
+    let (run, (generics, _, clause)) = (ruled::items(&variant, &plain, errors), outer.split_for_impl());
+    let publication = match of_trait {
+        Some(path) => {
+            let arguments = names_of(&outer, false);
+            std_variant(&variant, &quote!(#name<#(#arguments),*>), owner, path)
         }
         None => {
-            let (private, runtime) = (outer.private(), outer.settings.runtime.iter());
-            let attribute = quote!(#[#private::autodiff(#(crate = #runtime)*)]);
-            let gradients =
-                (!gradients.is_empty()).then(|| quote!(#attribute impl #generics #self_ty #clause { #(#gradients)* }));
-            quote!(impl #generics #self_ty #clause { #(#defined)* } #gradients)
+            let (descriptor, callee, visibility) =
+                (names::descriptor(signature.name()), variant.callee(&body, Some(owner)), &method.vis);
+            let this = if signature.receiver == Some(Receiver::Value) { quote!(self) } else { quote!(&self) };
+            quote! {
+                #quiet
+                impl #generics #owner #clause {
+                    #[doc(hidden)]
+                    #visibility fn #descriptor(#this) -> #callee {
+                        ::core::default::Default::default()
+                    }
+                }
+            }
         }
     };
-    if outer.settings.extension.is_some() {
-        block.attrs.push(parse_quote!(#[cfg(any())]));
+    quote! {
+        const _: () = {
+            #declaration
+
+            #quiet
+            impl #generics #body #clause {
+                #run
+            }
+
+            #publication
+            #rules
+        };
     }
-    Ok(quote!(#errors #added))
 }
 
-pub fn expand_trait(options: Result<Options>, definition: &mut ItemTrait) -> Result<TokenStream> {
-    let outer = options.as_ref().cloned().unwrap_or_default();
-    let owner = Owner {
-        generics: definition.generics.clone(),
-        is_trait: true,
-        constants: outer.constants(),
-        ..Owner::default()
-    };
-    let (lints, private, mut errors, mut added) =
-        (variants::allowed_lints(), outer.private(), TokenStream::new(), Vec::new());
-    // Variants are generic methods, which a trait can offer to slices only if it is never `dyn`.
-    let serves_slices =
-        outer.settings.slices.is_present() || crate::source::is_implemented_for_slices(&definition.ident);
-    let (name, (_, arguments, _)) = (&definition.ident, definition.generics.split_for_impl());
-    let interface = quote!(#name #arguments);
-    let associated: Vec<_> = definition
-        .items
-        .iter()
-        .filter_map(|item| if let TraitItem::Type(item) = item { Some(item.ident.clone()) } else { None })
-        .collect();
-    for item in &mut definition.items {
-        let TraitItem::Fn(function) = item else { continue };
-        let prepared = outer
-            .refined(&mut function.attrs)
-            .and_then(Options::without_companion)
-            .and_then(|options| Ok((Signature::new(&function.sig, &options, &owner)?, options)));
-        let Ok((signature, options)) = prepared.map_err(|error| errors.extend(error.into_compile_error())) else {
-            continue;
-        };
-        // `Sized` keeps the trait dyn-compatible, and shuts out slices.
-        let is_self = |ty: &syn::Type| *ty == parse_quote!(Self);
-        let is_sized = !serves_slices
-            || is_self(&signature.result)
-            || signature.params.iter().any(|param| is_self(&param.written));
-        let mut bounds: Vec<syn::WherePredicate> = is_sized.then(|| parse_quote!(Self: Sized)).into_iter().collect();
-        let active_types: Vec<_> = signature.active_types().into_iter().map(without_constants).collect();
-        let is_active = |name: &str| active_types.iter().any(|ty| mentions(ty, name));
-        bounds.extend(is_active("Self").then(|| parse_quote!(Self: #private::Differentiable)));
-        bounds.extend(
-            associated
-                .iter()
-                .filter(|name| is_active(&name.to_string()))
-                .map(|name| -> syn::WherePredicate { parse_quote!(Self::#name: #private::Differentiable) }),
-        );
-        let message = format!(
-            "`{}` has no derivative in an impl of `{}`; mark the impl #[autodiff]",
-            signature.name, definition.ident
-        );
-        let method = match &function.default {
-            Some(body) => Method::compile(signature, options, body, &mut errors),
-            None => Method { signature, options, compiled: Compiled::default() },
-        };
-        let conditions = variants::conditions(&function.attrs);
-        for (position, (head, body)) in method.members(false, true, &bounds).into_iter().enumerate() {
-            let guard = (position < Variant::CALLED.len())
-                .then(|| quote!(::core::assert!(<Self as #interface>::__is_annotated(), #message);));
-            added.push(TraitItem::Verbatim(quote!(#conditions #[doc(hidden)] #lints #[inline] #head { #guard #body })));
+/// The impl by which operators and std's rules find the variant.
+fn std_variant(variant: &Variant, body: &TokenStream, owner: &Type, path: &syn::Path) -> TokenStream {
+    let (signature, krate, quiet) = (variant.signature, &variant.options.krate, quiet());
+    let (rt, tag) = (quote!(#krate::runtime), &path.segments.last().expect("a path has a segment").ident);
+    let kind = std_method(path).map_or("Variant", |(_, kind)| kind);
+    let (output, shadow, parameters) = (&signature.output, &signature.output_shadow, &signature.parameters);
+    let [tape, arguments, shadows, seed, result] = ["tape", "arguments", "shadows", "seed", "result"].map(names::local);
+    let run = quote!(<#body as ::core::default::Default>::default().run);
+    let (advice, tag) = (quote!(#rt::call::advice(())), quote!(#rt::call::tag::#tag));
+    let Some(first) = parameters.first() else { return TokenStream::new() };
+    let mut own = if kind == "Gather" { syn::Generics::default() } else { variant.own.clone() };
+    own.params.push(syn::parse_quote!(__M: #rt::mode::Mode));
+    let mut generics = joined(variant.outer, &own);
+    // A method names its own lifetimes for what its `impl` elides.
+    let types = parameters.iter().map(|parameter| &parameter.ty);
+    let items = (kind == "Gather").then_some(path);
+    let header = quote!(#(#types)* #output #owner #items);
+    let is_used = |parameter: &syn::GenericParam| !matches!(parameter, syn::GenericParam::Lifetime(own) if !mentions(&header, &own.lifetime.ident.to_string()));
+    generics.params = generics.params.into_iter().filter(is_used).collect();
+    let (predicates, captured) =
+        (generics.where_clause.iter().flat_map(|clause| &clause.predicates), names_of(&generics, true));
+    let bounds =
+        signature.bounds.iter().filter(|bound| kind != "Gather" || !bound.to_string().starts_with("__ShadowOf"));
+    let (first_type, first_shadow, clause) = (&first.ty, &first.shadow, quote!(where #(#predicates,)* #(#bounds,)*));
+    let tape_parameter = quote!(#tape: &mut #rt::memory::Tape<__M>);
+    let returned = |inputs: &TokenStream, more: TokenStream| quote!((#output, #shadow, impl #rt::shadow::Pullback<__M, #shadow, #inputs> + use<#(#captured,)* #more>));
+    match kind {
+        "Construct" => {
+            let returned = returned(&quote!((#first_shadow,)), quote!());
+            quote! {
+                #quiet
+                impl #generics #rt::call::Construct<#first_type, #tag, __M> for #owner #clause {
+                    type Output = #output;
+                    type Shadows = (#first_shadow,);
+                    type Shadow = #shadow;
+
+                    #[inline]
+                    fn run(#tape_parameter, #arguments: (#first_type,), #shadows: (#first_shadow,)) -> #returned {
+                        #run(#tape, #arguments, #shadows, #advice)
+                    }
+                }
+            }
+        }
+        "Gather" => {
+            let item =
+                path.segments.last().and_then(|last| crate::syntax::first_argument(&last.arguments)).unwrap_or(owner);
+            let inputs = quote!((#rt::call::Stream<#rt::shadow::ShadowOf<#item, __M>>,));
+            let returned = returned(&inputs, quote!(__I));
+            quote! {
+                #quiet
+                impl #generics #rt::call::Gather<#item, #tag, __M> for #owner #clause {
+                    type Shadow = #shadow;
+
+                    #[inline]
+                    fn run<__I: ::core::iter::Iterator<Item = #item>>(#tape_parameter, #arguments: (__I,), #shadows: #inputs) -> #returned {
+                        let #result = #run(#tape, #arguments, (#rt::shadow::AsIs(#shadows.0),), #advice);
+                        (#result.0, #result.1, move |#tape_parameter, #seed| ((#result.2)(#tape, #seed).0.0,))
+                    }
+                }
+            }
+        }
+        _ => {
+            let second = parameters.get(1);
+            let (second_type, second_shadow) = second.map_or((quote!(()), quote!(#rt::flag::Inert)), |second| {
+                let (ty, shadow) = (&second.ty, &second.shadow);
+                (quote!(#ty), quote!(#shadow))
+            });
+            let inputs = quote!((#first_shadow, #second_shadow));
+            let call = match second {
+                Some(_) => quote!(#run(#tape, #arguments, #shadows, #advice)),
+                None => quote! {
+                    let (#result, #shadows, #arguments) = #run(#tape, (#arguments.0,), (#shadows.0,), #advice);
+                    (#result, #shadows, move |#tape_parameter, #seed| (#arguments(#tape, #seed).0, #rt::flag::Inert))
+                },
+            };
+            let returned = returned(&inputs, quote!());
+            quote! {
+                #quiet
+                impl #generics #rt::call::Variant<#second_type, #tag, __M> for #first_type #clause {
+                    type Output = #output;
+                    type Shadows = #inputs;
+                    type Shadow = #shadow;
+
+                    #[inline]
+                    fn run(#tape_parameter, #arguments: (#first_type, #second_type), #shadows: #inputs) -> #returned {
+                        #call
+                    }
+                }
+            }
         }
     }
-    // Only an annotated impl overrides this. Any other may have overridden a method without its variants.
-    let marker = format_ident!("__is_annotated");
-    let sized = (!serves_slices).then(|| quote!(where Self: Sized));
-    added.push(parse_quote!(#[doc(hidden)] fn #marker() -> bool #sized { false }));
-    definition.items.extend(added);
-    options.map(|_| errors).map_err(|error: Error| error)
 }

@@ -1,157 +1,235 @@
-//! The attribute: its options, the items that it goes on, and what it adds to each.
+//! The items that `#[autodiff]` goes on. Each is emitted as it was written, even after a mistake, with its variants beside it.
 
-mod check;
-pub mod checkpoint;
-mod companion;
-mod conditional;
-pub mod differentiable;
-mod entry;
-mod explain;
+mod cfg;
+pub mod function;
+pub mod hidden;
+mod indexing;
 mod methods;
-mod nested;
-mod operators;
-pub mod primitives;
-pub mod rule;
-mod second;
-mod std_traits;
-#[cfg(test)]
-mod tests;
-mod variants;
+mod ruled;
+mod trait_impls;
+mod traits;
+pub mod variant;
 
-use crate::signature::options::Options;
-use proc_macro2::{TokenStream, TokenTree};
-use quote::quote;
-use syn::visit_mut::{self, VisitMut};
-use syn::{Error, Expr, Item, Result};
+use crate::errors::Errors;
+use crate::names::mentions;
+use crate::rule::MethodRule;
+use crate::signature::Options;
+use crate::signature::rewrite::NameLifetimes;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::visit_mut::VisitMut;
+use syn::{Attribute, Expr, ImplItem, Item, ItemImpl, ItemMod, ItemTrait, TraitItem};
 
-/// How deeply brackets may nest, and how many operators one expression may chain.
-const MOST_NESTING: usize = 64;
-const LONGEST_EXPRESSION: usize = 500;
-
-pub fn autodiff(options: TokenStream, item: TokenStream) -> TokenStream {
-    let expanded = check_size(&item).map(|()| {
-        // rustc reports what does not parse, and better than we could.
-        let Ok(mut parsed) = syn::parse2(item.clone()) else { return item.clone() };
-        KeepGroups.visit_item_mut(&mut parsed);
-        if !crate::names::mentions(&item, "checkpoint") {
-            return expand(Options::parse(options), parsed);
-        }
-        checkpoint::UseBudgets.visit_item_mut(&mut parsed);
-        let expanded = expand(Options::parse(options), parsed);
-        let mut misplaced = None;
-        checkpoint::removed(item.clone(), &mut misplaced);
-        let (expanded, error) = (checkpoint::removed(expanded, &mut None), misplaced.map(Error::into_compile_error));
-        quote!(#expanded #error)
-    });
-    expanded.unwrap_or_else(|error| {
-        let error = error.into_compile_error();
-        quote!(#item #error)
-    })
+pub fn autodiff(arguments: TokenStream, tokens: TokenStream) -> TokenStream {
+    // rustc has reported a syntax error already.
+    let Ok(mut item) = syn::parse2::<Item>(tokens.clone()) else { return tokens };
+    Parenthesise.visit_item_mut(&mut item);
+    let mut errors = Errors::default();
+    let options = Options::default().refined(arguments.clone(), &mut errors);
+    let krate = &options.krate;
+    if let Some(both) = cfg::split(&item, &quote!(#[#krate::autodiff(#arguments)])) {
+        return both;
+    }
+    if !matches!(item, Item::Fn(_) | Item::Impl(_) | Item::Trait(_) | Item::Mod(ItemMod { content: Some(_), .. })) {
+        errors.push(syn::Error::new(
+            proc_macro2::Span::call_site(),
+            "`#[autodiff]` goes on a function, an `impl` block, a trait or an inline module; for a type, write \
+             `#[derive(Differentiable)]`",
+        ));
+    }
+    let mut expansion = expand(item, &options, &mut errors);
+    if crate::names::mentions(&tokens, "checkpoint") {
+        expansion = crate::syntax::remove_marks(expansion, &mut errors);
+    }
+    [expansion, errors.into_tokens()].into_iter().collect()
 }
 
-/// Turns the invisible groups of `macro_rules!` into parentheses. Once they have been through a
-/// procedural macro rustc ignores them, which would change the function's meaning.
-struct KeepGroups;
+/// Puts parentheses around each `$fragment` of a `macro_rules!`, whose grouping rustc forgets when a macro returns it.
+struct Parenthesise;
 
-impl VisitMut for KeepGroups {
+impl VisitMut for Parenthesise {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        visit_mut::visit_expr_mut(self, expr);
-        if let Expr::Group(group) = expr
-            && matches!(
-                *group.expr,
+        syn::visit_mut::visit_expr_mut(self, expr);
+        if let Expr::Group(group) = expr {
+            let inner = (*group.expr).clone();
+            let binds_loosely = matches!(
+                inner,
                 Expr::Binary(_)
-                    | Expr::Cast(_)
                     | Expr::Unary(_)
-                    | Expr::Reference(_)
+                    | Expr::Cast(_)
                     | Expr::Range(_)
+                    | Expr::Reference(_)
                     | Expr::Closure(_)
-            )
-        {
-            let inner = &group.expr;
-            *expr = syn::parse_quote!((#inner));
+            );
+            *expr = if binds_loosely {
+                syn::parse_quote_spanned!(crate::names::reported_at(group.group_token.span)=> (#inner))
+            } else {
+                inner
+            };
         }
     }
 }
 
-/// The item and its derivatives, or the item and what is wrong.
-fn expand(options: Result<Options>, mut item: Item) -> TokenStream {
-    let options = if matches!(item, Item::Fn(_)) { options } else { options.and_then(Options::without_companion) };
-    let added = match &mut item {
-        Item::Fn(function) => {
-            // A function that is only differentiated is used all the same.
-            function.attrs.push(syn::parse_quote!(#[allow(dead_code)]));
-            Ok(companion::expand(options, function))
+/// What was generated for an item exists only where the item does.
+fn conditional(attributes: &[Attribute], generated: TokenStream) -> TokenStream {
+    let conditions: Vec<&Attribute> = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).collect();
+    match syn::parse2::<syn::File>(generated.clone()) {
+        Ok(syn::File { items, .. }) if !conditions.is_empty() => {
+            items.iter().map(|item| quote!(#(#conditions)* #item)).collect()
         }
-        Item::Impl(block) => methods::expand_impl(options, block),
-        Item::Trait(definition) => methods::expand_trait(options, definition),
-        Item::Mod(module) => options.and_then(|options| expand_module(&options, module)).map(|()| TokenStream::new()),
-        other => Err(Error::new_spanned(
-            other,
-            "#[autodiff] goes on a function, an `impl` block, a trait or an inline module; for a type, write #[derive(Differentiable)]",
-        )),
-    };
-    let added = added.unwrap_or_else(Error::into_compile_error);
-    quote!(#item #added)
+        _ => generated,
+    }
 }
 
-fn expand_module(options: &Options, module: &mut syn::ItemMod) -> Result<()> {
-    let Some((_, items)) = &mut module.content else {
-        return Err(Error::new_spanned(
-            &module.ident,
-            "#[autodiff] cannot see a module in another file; put it on that file's items",
-        ));
-    };
-    for item in items {
+fn expand(item: Item, options: &Options, errors: &mut Errors) -> TokenStream {
+    if !matches!(item, Item::Fn(_)) {
+        options.refuse_those_of_a_companion(errors);
+    }
+    match item {
+        Item::Fn(function) if function.sig.receiver().is_some() || mentions(&function.sig, "Self") => {
+            errors.at(
+                &function.sig.ident,
+                "a method is differentiated with its `impl` block; put #[autodiff] on the block",
+            );
+            function.into_token_stream()
+        }
+        Item::Fn(function) => {
+            let generated = conditional(&function.attrs, function::emit(&function, options, errors));
+            // Its derivatives may be all that is used of it.
+            quote!(#[allow(dead_code)] #function #generated)
+        }
+        Item::Impl(block) => implementation(block, options, errors),
+        Item::Trait(declaration) => declaration_of_trait(declaration, options, errors),
+        Item::Mod(module) => self::module(module, options, errors),
+        other => other.into_token_stream(),
+    }
+}
+
+fn module(mut module: ItemMod, options: &Options, errors: &mut Errors) -> TokenStream {
+    for item in module.content.iter_mut().flat_map(|(_, items)| items) {
         let attributes = match item {
-            Item::Fn(inner) => &mut inner.attrs,
-            Item::Impl(inner) => &mut inner.attrs,
-            Item::Trait(inner) => &mut inner.attrs,
-            Item::Mod(inner) if inner.content.is_some() => &mut inner.attrs,
+            Item::Fn(syn::ItemFn { attrs, .. })
+            | Item::Impl(ItemImpl { attrs, .. })
+            | Item::Trait(ItemTrait { attrs, .. }) => attrs,
+            Item::Mod(ItemMod { attrs, content: Some(_), .. }) => attrs,
             _ => continue,
         };
-        if attributes.iter().any(|attribute| attribute.path().is_ident("test") || rule::mode_of(attribute).is_some()) {
-            continue;
+        let is_skipped = |attribute: &Attribute| {
+            attribute
+                .path()
+                .segments
+                .last()
+                .is_some_and(|last| ["test", "rrule", "frule"].iter().any(|name| last.ident == name))
+        };
+        if !attributes.iter().any(is_skipped) {
+            let options = options.for_inner(attributes, errors);
+            *item = Item::Verbatim(expand(item.clone(), &options, errors));
         }
-        let (own, conditions) = (options.refined(attributes), variants::conditions(attributes));
-        // A disabled item takes its companions with it only if rustc expands it separately.
-        *item = Item::Verbatim(if conditions.is_empty() {
-            expand(own, item.clone())
-        } else {
-            let expanded = expand(own, item.clone());
-            let items = syn::parse2::<syn::File>(expanded.clone()).map(|file| file.items);
-            items.map_or(expanded, |items| items.iter().map(|item| quote!(#conditions #item)).collect())
-        });
     }
-    Ok(())
+    module.into_token_stream()
 }
 
-/// Refuses input that is deep enough to overflow the stack of a recursive pass.
-fn check_size(item: &TokenStream) -> Result<()> {
-    let mut pending = vec![(item.clone(), 0)];
-    while let Some((tokens, depth)) = pending.pop() {
-        let mut run = 0;
-        for token in tokens {
-            match &token {
-                TokenTree::Group(_) if depth == MOST_NESTING => {
-                    return Err(Error::new(
-                        token.span(),
-                        format!(
-                            "#[autodiff] supports {MOST_NESTING} levels of nesting; move the inner code to a function"
-                        ),
-                    ));
-                }
-                TokenTree::Group(group) => pending.push((group.stream(), depth + 1)),
-                TokenTree::Punct(punct) if matches!(punct.as_char(), ';' | ',' | '#') => run = 0,
-                TokenTree::Punct(_) if run == LONGEST_EXPRESSION => {
-                    return Err(Error::new(
-                        token.span(),
-                        "this expression is too long for #[autodiff]; split it with `let`",
-                    ));
-                }
-                TokenTree::Punct(_) => run += 1,
-                _ => {}
+/// The traits of std whose impls have nothing to differentiate.
+fn is_inert_trait(name: &str) -> bool {
+    "Display Debug Default PartialEq Eq PartialOrd Ord Hash Error Drop Copy Deref DerefMut FromStr"
+        .split(' ')
+        .any(|inert| inert == name)
+}
+
+/// The rules of an `impl` block, and the positions of its other methods.
+fn take_rules(
+    block: &mut ItemImpl,
+    named: &ItemImpl,
+    options: &Options,
+    errors: &mut Errors,
+) -> (Vec<MethodRule>, Vec<usize>) {
+    let (mut rules, mut methods, mut names) = (Vec::new(), Vec::new(), Vec::new());
+    for (position, item) in block.items.iter_mut().enumerate() {
+        let ImplItem::Fn(method) = item else { continue };
+        match MethodRule::take(method, (&named.generics, &named.self_ty), options, errors) {
+            Some(rule) => rules.extend(rule),
+            None => {
+                methods.push(position);
+                names.push(method.sig.ident.clone());
             }
         }
     }
-    Ok(())
+    for target in rules.iter().map(MethodRule::target).filter(|it| named.trait_.is_some() || !names.contains(it)) {
+        errors.at(target, format!("this block has no inherent method `{target}`; put the rule beside its method"));
+    }
+    (rules, methods)
+}
+
+fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -> TokenStream {
+    let mut named = block.clone();
+    let mut lifetimes = NameLifetimes { prefix: "i", ..Default::default() };
+    lifetimes.visit_type_mut(&mut named.self_ty);
+    named.trait_.iter_mut().for_each(|(_, path, _)| lifetimes.visit_path_mut(path));
+    lifetimes.new.iter().for_each(|lifetime| named.generics.params.insert(0, syn::parse_quote!(#lifetime)));
+
+    let path = named.trait_.as_ref().map(|(_, path, _)| path);
+    let (trait_name, std_method) =
+        (path.and_then(|path| path.segments.last()).map(|last| &last.ident), path.and_then(methods::std_method));
+    let own_trait = trait_name.filter(|name| std_method.is_none() && !is_inert_trait(&name.to_string()));
+    let (mut members, mut beside) = (Vec::new(), TokenStream::new());
+    let (mut header, mut own_methods) = (Vec::new(), Vec::new());
+    let (rules, methods) = take_rules(&mut block, &named, options, errors);
+    for (_, item) in block.items.iter_mut().enumerate().filter(|(position, _)| methods.contains(position)) {
+        let ImplItem::Fn(method) = item else { continue };
+        let options = options.for_inner(&mut method.attrs, errors);
+        options.refuse_those_of_a_companion(errors);
+        if own_trait.is_some() && (options.opaque || options.partials.is_some()) {
+            errors.at(&method.sig.ident, "a trait's method cannot have a rule; let it call a function that has one");
+        }
+        if own_trait.is_some() {
+            let member = trait_impls::implement(&named, method, (&options, &mut header), errors);
+            members.push(conditional(&method.attrs, member));
+            own_methods.push(method.clone());
+        } else if path.is_none() || std_method.as_ref().is_some_and(|(name, _)| method.sig.ident == name) {
+            beside.extend(conditional(&method.attrs, methods::emit(&named, method, (&options, &rules), errors)));
+            beside.extend(conditional(&method.attrs, hidden::of_std_trait(&named, method, &options)));
+            if path.is_some() {
+                indexing::refuse_effects(method, errors);
+            }
+        }
+    }
+    if let Some(name) = own_trait {
+        members.push(traits::annotation(name, true, None));
+        if let syn::Type::Slice(slice) = &*named.self_ty {
+            members.push(traits::slices_member(slice.bracket_token.span.join()));
+        }
+        block.items.extend(members.into_iter().map(ImplItem::Verbatim));
+        (block.generics, block.self_ty, block.trait_) =
+            (named.generics.clone(), named.self_ty.clone(), named.trait_.clone());
+        trait_impls::bound_parameters(&mut block.generics, options);
+        block.generics.make_where_clause().predicates.extend(header);
+        for method in &own_methods {
+            beside.extend(conditional(&method.attrs, hidden::of_own_trait(&block, method, options)));
+        }
+    }
+    let beside = conditional(&block.attrs, beside);
+    quote!(#block #beside)
+}
+
+fn declaration_of_trait(mut declaration: ItemTrait, options: &Options, errors: &mut Errors) -> TokenStream {
+    let (header, mut members, mut beside) = (
+        declaration.clone(),
+        vec![traits::annotation(&declaration.ident, false, traits::sized(options))],
+        TokenStream::new(),
+    );
+    let (member, paths) = traits::paths(&header, options);
+    members.push(member);
+    members.extend(options.slices.then(|| traits::slices_member(header.ident.span())));
+    beside.extend(paths);
+    for item in &mut declaration.items {
+        let TraitItem::Fn(method) = item else { continue };
+        let options = options.for_inner(&mut method.attrs, errors);
+        options.refuse_those_of_a_companion(errors);
+        let (inside, outside) = traits::declare(&header, method, &options, errors);
+        members.push(conditional(&method.attrs, inside));
+        beside.extend(conditional(&method.attrs, outside));
+    }
+    declaration.items.extend(members.into_iter().map(TraitItem::Verbatim));
+    let beside = conditional(&declaration.attrs, beside);
+    quote!(#declaration #beside)
 }

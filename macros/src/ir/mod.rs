@@ -1,383 +1,382 @@
-//! The intermediate representation.
+//! The one representation that every stage reads and writes.
 //!
-//! A statement is either *primal*, and holds Rust that every variant runs as it stands, or
-//! *linear*, and says what happens to the shadows. Forward mode emits the linear statements in
-//! place; reverse mode emits their transposes in the opposite order. References do not appear:
-//! lowering has resolved each one to a [`Place`], or given it a shadow of its own.
+//! A function is a tree of statements over numbered variables. Lowering makes the *primal* statements, which say what
+//! the user's code does. Linearisation puts [`Linear`] statements beside them, which say what happens to the shadows,
+//! and [`Datum`]s, the values that those need. Transposition adds the reverse sweep, and scheduling says which data are
+//! saved for it. Code that touches no active value is never taken apart: it stays [`Code`].
 
-mod call;
-mod poly;
-mod ty;
+mod linear;
+mod outlined;
+mod plan;
+mod primal;
+mod text;
+mod verify;
 mod walk;
 
-pub use call::{Call, CallArg, Callee, Closure, Receiver};
-pub use poly::Poly;
-pub use ty::{INTEGERS, SeqKind, Ty, TypeNames, item_type, type_arguments};
-pub use walk::{Access, walk};
+pub use linear::{Datum, Linear, Test};
+pub use outlined::{Keeping, Outlined, Replayed};
+pub use plan::{Early, Factor, Lanes, Proviso, Seed, Sparse, Stream};
+pub use primal::{
+    Arm, Atom, Call, Callee, Code, Expected, Extent, Int, Leaf, Origin, Place, Position, Receiver, Rhs, Source, Step,
+};
+pub use verify::{Stage, verify};
 
-use crate::scalar_rules::Rule;
-use proc_macro2::{Ident, Span, TokenStream};
-use std::collections::BTreeSet;
-use syn::{Lifetime, Member};
+use proc_macro2::{Ident, Span};
+use std::ops::{Index, IndexMut};
 
-/// Variables are numbered in the order of their declarations.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct VarId(pub u32);
-
-impl VarId {
-    /// How many numbers lowering leaves free after each variable, if it will get a twin.
-    pub const GAP: u32 = 4;
-
-    /// The variable that holds the shadow of this one's tangent.
-    pub fn twin(self) -> VarId {
-        VarId(self.0 + Self::GAP)
-    }
-
-    /// One of the other numbers in the gap.
-    pub fn spare(self, position: usize) -> VarId {
-        VarId(self.0 + 1 + position as u32)
-    }
+macro_rules! ids {
+    ($($(#[$doc:meta])* $Id:ident,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $Id(pub usize);
+    )*};
 }
 
-#[derive(Clone, Debug)]
-pub struct Var {
-    pub name: Ident,
-    pub ty: Ty,
-    pub mutable: bool,
-    pub role: Role,
-    /// An integer's value in terms of earlier variables.
-    pub poly: Option<Poly>,
-    /// The variable whose length this is.
-    pub len_of: Option<VarId>,
-    /// Set if it is declared in the function's outermost block, before any `return`.
-    pub outermost: bool,
-    /// The last outermost statement that may change or move it.
-    pub disturbed_at: usize,
-    /// Set on a twin, which has this variable's shape and activity, but not its value.
-    pub twin_of: Option<VarId>,
+ids! {
+    /// A variable of the user's, a temporary, or a datum.
+    Var,
+    /// A truth value that rustc settles while it checks types.
+    FlagId,
+    /// A block that can be left early, a loop, or a function. The last two have a frame.
+    Label,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
-    Local,
-    /// The function's argument at this position. Its shadow is the caller's.
-    Param(usize),
-    /// An argument of a closure, or its captures. Its shadow is the caller's.
-    ClosureParam,
-    /// The captures of a closure, seen from where it is made.
-    Captures,
-    /// Declared right before a loop that is checkpointed. It holds the budget of snapshots.
-    Checkpoint,
-    /// Declared right before a loop that rayon runs.
-    Parallel,
+/// What syntax shows of a variable's type.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Class {
+    Float,
+    /// A `&` or a `&mut`.
+    Reference,
+    #[default]
+    Unknown,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Vars(pub Vec<Var>);
-
-impl std::ops::Index<VarId> for Vars {
-    type Output = Var;
-
-    fn index(&self, var: VarId) -> &Var {
-        &self.0[var.0 as usize]
-    }
+/// What syntax shows of all that can be reached from a variable.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Contents {
+    /// Numbers that it owns.
+    Numbers,
+    /// It is a shared reference. No type with a derivative has cells, so nothing can be written through it.
+    View,
+    #[default]
+    Unknown,
 }
 
-impl std::ops::IndexMut<VarId> for Vars {
-    fn index_mut(&mut self, var: VarId) -> &mut Var {
-        &mut self.0[var.0 as usize]
-    }
-}
-
-impl Vars {
-    pub fn ids(&self) -> impl Iterator<Item = VarId> + use<> {
-        (0..self.0.len() as u32).map(VarId)
-    }
-
-    /// `var`, or the variable that it is the twin of.
-    pub fn original(&self, var: VarId) -> VarId {
-        self[var].twin_of.unwrap_or(var)
-    }
-
-    pub fn next_id(&self) -> VarId {
-        VarId(self.0.len() as u32)
-    }
-
-    pub fn poly(&self, atom: &Atom) -> Option<Poly> {
-        match atom {
-            Atom::Var(var) => Some(self[*var].poly.clone().unwrap_or_else(|| Poly::var(*var))),
-            Atom::Literal(code) => code.to_string().parse().ok().map(Poly::constant),
-        }
-    }
-
-    pub fn code(&self, atom: &Atom) -> TokenStream {
-        match atom {
-            Atom::Var(var) => quote::ToTokens::to_token_stream(&self[*var].name),
-            Atom::Literal(code) => code.clone(),
-        }
-    }
-}
-
-/// A number that never changes once it is computed.
-#[derive(Clone, Debug)]
-pub enum Atom {
-    Var(VarId),
-    Literal(TokenStream),
-}
-
-impl Atom {
-    pub fn int(value: usize) -> Atom {
-        Atom::Literal(quote::ToTokens::into_token_stream(proc_macro2::Literal::usize_unsuffixed(value)))
-    }
-
-    pub fn var(&self) -> Option<VarId> {
-        match self {
-            Atom::Var(var) => Some(*var),
-            Atom::Literal(_) => None,
-        }
-    }
-}
-
-impl PartialEq for Atom {
-    fn eq(&self, other: &Atom) -> bool {
-        match (self, other) {
-            (Atom::Var(a), Atom::Var(b)) => a == b,
-            (Atom::Literal(a), Atom::Literal(b)) => a.to_string() == b.to_string(),
-            _ => false,
-        }
-    }
-}
-
-/// A path from a variable to a part of it. The same path leads through its shadow.
-#[derive(Clone, Debug)]
-pub struct Place {
-    pub root: VarId,
-    pub steps: Vec<Step>,
-    /// Whether the shadow there certainly has room for floats. If not, rustc is asked.
-    pub floats: bool,
+#[derive(Clone)]
+pub struct Variable {
+    /// How primal code names the value, unless it is a temporary of its own.
+    pub code: Option<Code>,
     pub span: Span,
+    pub class: Class,
+    pub contents: Contents,
+    /// The function or closure whose body declares it.
+    pub owner: Label,
+    /// Whether a write to a part of it can make it active.
+    pub is_mutable: bool,
+    /// Whether a `move` closure shares its buffers, so that it must not release them.
+    pub is_pinned: bool,
+    /// Set by the activity analysis.
+    pub activity: Activity,
+    /// Set by linearisation.
+    pub storage: Storage,
+    /// Set by scheduling: whether its derivative is sure to be of no use to the caller.
+    pub is_idle: Flag,
 }
 
-impl Place {
-    pub fn whole(&self) -> Option<VarId> {
-        self.steps.is_empty().then_some(self.root)
-    }
+/// Whether a variable is active.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Activity {
+    /// True where syntax alone shows that it is.
+    pub is_certain: bool,
+    /// `None` if its shadow has the type of what defines it. Otherwise that type follows from its own, and the flag.
+    pub declared: Option<Flag>,
+}
 
-    pub fn then(&self, step: Step, ty: &Ty) -> Place {
-        let mut place = self.clone();
-        place.steps.push(step);
-        place.floats = ty.has_floats();
-        place
-    }
+/// Where a variable's shadow is.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Storage {
+    /// It has none, or it is a datum.
+    #[default]
+    None,
+    /// In a local variable that is used by name.
+    Local,
+    /// Behind a pointer, which leads to the tape if the flag is set.
+    Home { escapes: Flag },
+    /// In the cell that a `move` closure was given.
+    Captured,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Step {
-    /// A field of a struct or tuple, or of the named variant.
-    Field(Option<Ident>, Member),
-    /// The contents of `Some` or `Ok`.
-    Payload,
-    Index(Atom),
-    Span {
-        start: Atom,
-        len: Atom,
-    },
-    /// A key that a trait computed, since the macro does not know the collection.
-    Key(VarId),
-    /// A closure's capture at this position, which mirrors the given variable.
-    Capture(usize, VarId),
+pub enum Flag {
+    Known(bool),
+    Id(FlagId),
+    /// Whether a variable's shadow can carry a derivative.
+    Live(Var),
+    /// Whether the [`Datum::Key`] in this variable followed a pointer.
+    Loads(Var),
+    /// Whether the target of this parameter outlasts the reverse sweep unchanged.
+    Stable(usize),
+    /// Whether the caller passes a constant for this parameter.
+    Idle(usize),
+    Any(Vec<Flag>),
+    All(Vec<Flag>),
 }
 
-impl Step {
-    /// The variables that following it takes.
-    pub fn vars(&self) -> impl Iterator<Item = VarId> + use<> {
-        let (first, second) = match self {
-            Step::Index(index) => (index.var(), None),
-            Step::Span { start, len } => (start.var(), len.var()),
-            Step::Key(key) => (Some(*key), None),
-            Step::Field(..) | Step::Payload | Step::Capture(..) => (None, None),
-        };
-        first.into_iter().chain(second)
+impl Flag {
+    pub fn any(flags: impl IntoIterator<Item = Flag>) -> Flag {
+        Self::join(flags, true, Flag::Any)
     }
-}
 
-pub type Block = Vec<Stmt>;
+    pub fn all(flags: impl IntoIterator<Item = Flag>) -> Flag {
+        Self::join(flags, false, Flag::All)
+    }
 
-#[derive(Clone, Debug)]
-pub enum Stmt {
-    /// Rust that touches no shadow.
-    Plain(TokenStream),
-    Let {
-        var: VarId,
-        annotation: Option<TokenStream>,
-        init: Init,
-    },
-    /// The variable has a value from here on, from which rustc can tell the type of its shadow.
-    Initialised(VarId),
-    /// `out = rule(args)`. An argument is marked if it is active.
-    Scalar {
-        out: VarId,
-        rule: &'static Rule,
-        args: Vec<(Atom, bool)>,
-    },
-    /// `to = from`, where `None` is a constant. The roots differ. `last_use` lets the shadow move.
-    Move {
-        to: Place,
-        from: Option<Place>,
-        last_use: bool,
-    },
-    /// `to += from` or `to -= from`, on floats.
-    Add {
-        to: Place,
-        from: VarId,
-        negate: bool,
-    },
-    /// `to = from as _`.
-    Cast {
-        to: VarId,
-        from: Place,
-    },
-    Call(Box<Call>),
-    /// Writes a returned `&mut` back into the argument at `position`, if it points there.
-    PutBack {
-        loans: VarId,
-        position: usize,
-        source: Place,
-        result: VarId,
-    },
-    /// `head` is `if condition`, with the arms `then` and `else`, or `match value`.
-    Branch {
-        head: Head,
-        arms: Vec<Block>,
-    },
-    Loop(Loop),
-    Scope {
-        label: Lifetime,
-        body: Block,
-    },
-    /// `break`, or with `repeat`, `continue`.
-    Exit {
-        label: Lifetime,
-        repeat: bool,
-    },
-}
-
-#[derive(Clone, Debug)]
-pub enum Init {
-    /// Assigned later.
-    Later,
-    /// Has a shadow, and no value.
-    ShadowOnly,
-    /// A closure that is returned.
-    Closure(Box<Function>),
-    /// Runs exactly once.
-    Opaque(TokenStream),
-    /// Has no effect, and gives the same value whenever the listed variables are in scope.
-    Steady(TokenStream, Vec<VarId>),
-    /// Like `Steady`, and is cheap arithmetic on numbers, so the reverse sweep may repeat it.
-    Pure(TokenStream, Vec<VarId>),
-    /// A number read from a place, during the given outermost statement.
-    Load { code: TokenStream, place: Place, at: usize },
-    /// The key of `collection[index]`.
-    Locate { place: Place, collection: TokenStream, index: TokenStream },
-}
-
-impl Init {
-    /// The Rust that it runs, if that is one piece.
-    pub fn code(&self) -> Option<&TokenStream> {
+    /// The data that it is read from.
+    pub fn keys(&self) -> Vec<Var> {
         match self {
-            Init::Opaque(code) | Init::Steady(code, _) | Init::Pure(code, _) | Init::Load { code, .. } => Some(code),
-            Init::Locate { index, .. } => Some(index),
-            Init::Later | Init::ShadowOnly | Init::Closure(_) => None,
+            Flag::Loads(key) => vec![*key],
+            Flag::Any(flags) | Flag::All(flags) => flags.iter().flat_map(Flag::keys).collect(),
+            _ => vec![],
         }
     }
-}
 
-#[derive(Clone, Debug)]
-pub enum Head {
-    If(TokenStream),
-    /// The scrutinee, and each arm's pattern with its guard.
-    Match(TokenStream, Vec<TokenStream>),
-}
-
-#[derive(Clone, Debug)]
-pub struct Loop {
-    pub label: Lifetime,
-    /// `for index in 0..count`, or else `loop`.
-    pub counter: Option<(VarId, Atom)>,
-    /// How many iterations to make room for, in a `loop`.
-    pub size_hint: Option<TokenStream>,
-    /// Variables from this one on are declared inside the loop.
-    pub first_var: VarId,
-    pub body: Block,
-}
-
-/// A function or a closure. Its body assigns `result`, and may leave early by breaking to `label`.
-#[derive(Clone, Debug)]
-pub struct Function {
-    pub params: Vec<VarId>,
-    pub body: Block,
-    pub label: Lifetime,
-    pub result: VarId,
-    pub closure: Option<ClosureInfo>,
-    /// Whether the parameters are followed by the twins of the captures, of themselves and of the result.
-    pub has_twins: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct ClosureInfo {
-    /// The parameter that stands for the captures.
-    pub captures: VarId,
-    pub moves: bool,
-    /// Each parameter with its written type, if any.
-    pub inputs: Vec<TokenStream>,
-}
-
-/// Where a returned reference points, recorded at one `return`.
-#[derive(Clone, Debug)]
-pub struct Lending {
-    /// Holds the variables of `home`'s path if this return was taken.
-    pub site: Ident,
-    /// The place in a `&mut` parameter.
-    pub home: Place,
-    /// The path to the reference in the result.
-    pub part: Vec<Step>,
-    /// The calls that lead from `home` to the reference.
-    pub hops: Vec<Hop>,
-}
-
-/// A call that was lent a place, and the path that is then taken in its result.
-#[derive(Clone, Debug)]
-pub struct Hop {
-    pub loans: VarId,
-    /// That of the argument.
-    pub position: usize,
-    pub steps: Vec<Step>,
-}
-
-impl Lending {
-    pub fn vars(&self) -> Vec<VarId> {
-        let steps = self.home.steps.iter().chain(&self.part).chain(self.hops.iter().flat_map(|hop| &hop.steps));
-        steps.flat_map(Step::vars).chain(self.hops.iter().map(|hop| hop.loans)).collect()
+    fn join(flags: impl IntoIterator<Item = Flag>, decisive: bool, make: fn(Vec<Flag>) -> Flag) -> Flag {
+        let mut open = Vec::new();
+        for flag in flags {
+            match flag {
+                Flag::Known(value) if value == decisive => return flag,
+                Flag::Known(_) => {}
+                _ if open.contains(&flag) => {}
+                _ => open.push(flag),
+            }
+        }
+        if open.len() > 1 { make(open) } else { open.pop().unwrap_or(Flag::Known(!decisive)) }
     }
 }
 
-/// A lowered function.
-#[derive(Clone, Debug)]
+#[derive(Clone, Default)]
+pub struct Body {
+    pub statements: Vec<Stmt>,
+    pub tail: Option<Atom>,
+}
+
+#[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "a body holds few statements, and a box would hide a loop from patterns")]
+pub enum Stmt {
+    /// A statement that neither writes an active value nor lets one out. Lowering has put the proofs of that in it.
+    Opaque(Code),
+    Let {
+        out: Var,
+        rhs: Rhs,
+        expected: Expected,
+    },
+    /// `let pattern = source else { otherwise };`. The shadows of what it binds are defined around it.
+    Bind {
+        pattern: Code,
+        source: Code,
+        otherwise: Body,
+    },
+    /// The shadow of `to` becomes that of `from`. The value moves in a later statement.
+    Define {
+        to: Var,
+        from: Atom,
+    },
+    /// The value `var` is in scope, so its shadow's type can be settled. If it `is_exact`, its type is `initial`'s.
+    Declare {
+        var: Var,
+        initial: Option<Var>,
+        is_exact: bool,
+    },
+    /// The shadow of `place` becomes that of `value`. If `moves` is set, so does its value.
+    Assign {
+        place: Place,
+        class: Class,
+        value: Atom,
+        moves: bool,
+    },
+    /// `place op= value`, where `place` is not known to be a float.
+    Update {
+        place: Place,
+        operator: Ident,
+        value: Atom,
+    },
+    /// Has rustc settle a flag, as the type of `code`.
+    Settle {
+        flag: FlagId,
+        code: Code,
+    },
+    /// The build fails with this message if `var` is active.
+    Refuse {
+        var: Var,
+        message: String,
+        span: Span,
+    },
+    Block {
+        label: Option<Label>,
+        out: Option<Var>,
+        expected: Expected,
+        body: Body,
+    },
+    /// A `match`, or an `if` as a `match` on its condition.
+    Branch {
+        out: Option<Var>,
+        expected: Expected,
+        scrutinee: Code,
+        arms: Vec<Arm>,
+    },
+    Loop(Loop),
+    Exit {
+        label: Label,
+        value: Option<Atom>,
+    },
+
+    Compute {
+        out: Var,
+        datum: Datum,
+    },
+    Linear(Linear),
+
+    /// The transpose of a linear statement.
+    Pull(Linear),
+    /// Sets a datum that says where control went.
+    Mark {
+        tag: Var,
+        value: u32,
+    },
+    When {
+        tag: Var,
+        test: Test,
+        body: Body,
+    },
+    Unloop(Unloop),
+    /// Puts a datum in its slot.
+    Save(Var),
+}
+
+/// `for pattern in iterator { body }`, or `loop { body }`.
+#[derive(Clone)]
+pub struct Loop {
+    pub label: Label,
+    pub header: Option<(Code, Code)>,
+    /// Whether the iterator's `size_hint` is sure to bound the number of iterations.
+    pub is_bounded: bool,
+    /// Whether it is exact too, and the body would mean the same inside a closure.
+    pub can_unroll: bool,
+    /// The number of iterations is the least of these, if they are all known.
+    pub extents: Option<Vec<Extent>>,
+    /// How many variables were made before it.
+    pub born: usize,
+    pub body: Body,
+    /// The datum that counts the iterations, if there is anything to reverse.
+    pub total: Option<Var>,
+    /// Whether the room for all the frames is taken at once.
+    pub column: bool,
+    pub early: Option<Early>,
+    pub has_lanes: bool,
+    pub sparse: Option<Sparse>,
+}
+
+/// Runs `body` once for each iteration of a loop that is on the tape, last first.
+#[derive(Clone)]
+pub struct Unloop {
+    pub label: Label,
+    pub total: Var,
+    pub column: bool,
+    pub sparse: Option<Sparse>,
+    pub lanes: Option<Lanes>,
+    pub body: Body,
+}
+
+/// A function or a closure.
+#[derive(Clone)]
+pub struct Function {
+    pub label: Label,
+    /// The variable of each parameter. A function's Const parameters have none.
+    pub parameters: Vec<Option<Var>>,
+    pub result: Var,
+    pub body: Body,
+    pub reverse: Body,
+    pub outlined: Option<Outlined>,
+}
+
+/// A function, and the tables that it and its closures share.
+#[derive(Clone, Default)]
+pub struct Tables {
+    pub variables: Vec<Variable>,
+    pub flags: usize,
+    pub labels: usize,
+    /// Flags that say whether a variable is active, for the functions that cannot name it.
+    pub exports: std::collections::BTreeMap<Var, FlagId>,
+    /// The frame that holds each saved datum.
+    pub slots: std::collections::BTreeMap<Var, Label>,
+    /// For a saved datum that is equal to an earlier one, that one. The two have one slot.
+    pub twins: std::collections::BTreeMap<Var, Var>,
+}
+
+impl Tables {
+    pub fn variable(&mut self, owner: Label, class: Class, span: Span) -> Var {
+        self.variables.push(Variable {
+            code: None,
+            span,
+            class,
+            contents: Contents::Unknown,
+            owner,
+            is_mutable: false,
+            is_pinned: false,
+            activity: Activity::default(),
+            storage: Storage::None,
+            is_idle: Flag::Known(false),
+        });
+        Var(self.variables.len() - 1)
+    }
+
+    pub fn flag(&mut self) -> FlagId {
+        self.flags += 1;
+        FlagId(self.flags - 1)
+    }
+
+    pub fn label(&mut self) -> Label {
+        self.labels += 1;
+        Label(self.labels - 1)
+    }
+
+    pub fn vars(&self) -> impl Iterator<Item = Var> + use<> {
+        (0..self.variables.len()).map(Var)
+    }
+
+    /// How primal code names a value.
+    pub fn code(&self, atom: &Atom) -> Code {
+        match atom {
+            Atom::Var(var) => {
+                self[*var].code.clone().unwrap_or_else(|| quote::ToTokens::to_token_stream(&var.temporary()))
+            }
+            Atom::Constant(code) => code.clone(),
+            Atom::Never => quote::quote!(__rt::witness::unreached()),
+        }
+    }
+
+    /// Whether syntax alone shows that this is an active float, whose shadow's type needs no inference.
+    pub fn is_real(&self, var: Var) -> bool {
+        self[var].class == Class::Float && self[var].activity.is_certain
+    }
+}
+
+impl Index<Var> for Tables {
+    type Output = Variable;
+
+    fn index(&self, var: Var) -> &Variable {
+        &self.variables[var.0]
+    }
+}
+
+impl IndexMut<Var> for Tables {
+    fn index_mut(&mut self, var: Var) -> &mut Variable {
+        &mut self.variables[var.0]
+    }
+}
+
+#[derive(Clone)]
 pub struct Program {
-    pub vars: Vars,
-    pub function: Function,
-    /// The items that were declared in the body.
-    pub items: Vec<syn::Item>,
-    pub lendings: Vec<Lending>,
-    /// The slice parameters that an outermost loop runs over.
-    pub traversed: Vec<VarId>,
-    /// Variables that are taken to hold no `&mut`, which rustc must confirm.
-    pub owners: Vec<VarId>,
-    /// The source of each `==` or `!=` on an active value.
-    pub equalities: Vec<String>,
-    /// Whether the body calls a macro that could hide a `break`.
-    pub has_unknown_macros: bool,
-    /// The kinds, and the masks of the flags, that primal statements name.
-    pub mentioned: (BTreeSet<VarId>, BTreeSet<u64>),
+    pub tables: Tables,
+    pub main: Function,
 }

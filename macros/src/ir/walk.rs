@@ -1,96 +1,103 @@
-//! Traversals of the IR.
+//! Ways through the tree.
 
-use super::{Block, Place, Stmt, VarId};
-use syn::Lifetime;
-
-/// What a statement does to a shadow.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Access {
-    Read,
-    /// Replaced, or changed in any way.
-    Write,
-    /// Added to.
-    Accumulate,
-}
+use super::{Body, Function, Label, Loop, Rhs, Stmt, Unloop};
 
 impl Stmt {
-    /// The blocks directly inside it. The bodies of closures are functions of their own.
-    pub fn blocks(&self) -> &[Block] {
+    /// The bodies directly inside, but not that of a closure.
+    pub fn bodies(&self) -> Vec<&Body> {
         match self {
-            Stmt::Branch { arms, .. } => arms,
-            Stmt::Loop(inner) => std::slice::from_ref(&inner.body),
-            Stmt::Scope { body, .. } => std::slice::from_ref(body),
-            _ => &[],
+            Stmt::Bind { otherwise: body, .. }
+            | Stmt::Block { body, .. }
+            | Stmt::Loop(Loop { body, .. })
+            | Stmt::When { body, .. }
+            | Stmt::Unloop(Unloop { body, .. }) => vec![body],
+            Stmt::Branch { arms, .. } => arms.iter().map(|arm| &arm.body).collect(),
+            _ => vec![],
         }
     }
 
-    pub fn blocks_mut(&mut self) -> &mut [Block] {
+    pub fn bodies_mut(&mut self) -> Vec<&mut Body> {
         match self {
-            Stmt::Branch { arms, .. } => arms,
-            Stmt::Loop(inner) => std::slice::from_mut(&mut inner.body),
-            Stmt::Scope { body, .. } => std::slice::from_mut(body),
-            _ => &mut [],
+            Stmt::Bind { otherwise: body, .. }
+            | Stmt::Block { body, .. }
+            | Stmt::Loop(Loop { body, .. })
+            | Stmt::When { body, .. }
+            | Stmt::Unloop(Unloop { body, .. }) => vec![body],
+            Stmt::Branch { arms, .. } => arms.iter_mut().map(|arm| &mut arm.body).collect(),
+            _ => vec![],
         }
     }
 
-    /// The shadows that this statement itself touches: each root, with the place if it has one.
-    pub fn accesses(&self) -> Vec<(VarId, Option<&Place>, Access)> {
-        fn at(place: &Place, access: Access) -> (VarId, Option<&Place>, Access) {
-            (place.root, Some(place), access)
-        }
-        match self {
-            Stmt::Scalar { out, args, .. } => {
-                let active = args.iter().filter(|(_, active)| *active).filter_map(|(atom, _)| atom.var());
-                active.map(|var| (var, None, Access::Read)).chain([(*out, None, Access::Write)]).collect()
-            }
-            Stmt::Move { to, from, .. } => {
-                from.iter().map(|from| at(from, Access::Read)).chain([at(to, Access::Write)]).collect()
-            }
-            Stmt::Add { to, from, .. } => vec![(*from, None, Access::Read), at(to, Access::Accumulate)],
-            Stmt::Cast { to, from } => vec![at(from, Access::Read), (*to, None, Access::Write)],
-            Stmt::PutBack { source, result, .. } => vec![(*result, None, Access::Read), at(source, Access::Write)],
-            Stmt::Call(call) => {
-                let mut accesses = Vec::new();
-                for arg in &call.args {
-                    accesses.extend(arg.shadow().filter(|_| arg.active).map(|place| at(place, Access::Read)));
-                    accesses.extend(arg.shadow().filter(|_| arg.written).map(|place| at(place, Access::Write)));
-                }
-                accesses.push((call.out, None, Access::Write));
-                accesses
-            }
-            _ => Vec::new(),
-        }
+    pub fn closure_mut(&mut self) -> Option<&mut Function> {
+        if let Stmt::Let { rhs: Rhs::Closure { function, .. }, .. } = self { Some(function) } else { None }
     }
 
-    /// Whether it, or anything inside it, touches a shadow.
-    pub fn is_linear(&self) -> bool {
+    /// The blocks around this statement that it may jump to the end of.
+    pub fn exits(&self) -> Vec<Label> {
         match self {
-            Stmt::Plain(_) | Stmt::Let { .. } | Stmt::Initialised(_) | Stmt::Exit { .. } => false,
-            Stmt::Branch { .. } | Stmt::Loop(_) | Stmt::Scope { .. } => {
-                self.blocks().iter().flatten().any(Stmt::is_linear)
+            Stmt::Exit { label, .. } => vec![*label],
+            _ => {
+                let own = if let Stmt::Block { label, .. } = self { *label } else { None };
+                let inner = self.bodies().into_iter().flat_map(|body| &body.statements).flat_map(Stmt::exits);
+                inner.filter(|label| Some(*label) != own).collect()
             }
-            _ => true,
         }
-    }
-
-    /// The exits that leave this statement: each label, and whether it is a `continue`.
-    pub fn exits(&self) -> Vec<(&Lifetime, bool)> {
-        let own = match self {
-            Stmt::Exit { label, repeat } => return vec![(label, *repeat)],
-            Stmt::Loop(inner) => Some(&inner.label),
-            Stmt::Scope { label, .. } => Some(label),
-            _ => None,
-        };
-        let mut exits: Vec<_> = self.blocks().iter().flatten().flat_map(Stmt::exits).collect();
-        exits.retain(|(label, _)| Some(*label) != own);
-        exits
     }
 }
 
-/// Visits every statement of `block`, outer ones first, but not those of closures.
-pub fn walk<'a>(block: &'a [Stmt], visit: &mut dyn FnMut(&'a Stmt)) {
-    for stmt in block {
-        visit(stmt);
-        stmt.blocks().iter().for_each(|inner| walk(inner, visit));
+impl Loop {
+    /// Whether an iteration may be left after it has done something that the reverse sweep must undo.
+    pub fn is_left_midway(&self) -> bool {
+        /// Whether the end of a body, if it is reached, may follow a linear statement. Those that a jump may follow go to `left`.
+        fn ends_midway(body: &Body, mut is_midway: bool, left: &mut Vec<Label>) -> bool {
+            for statement in &body.statements {
+                let mut inner = |is_midway| {
+                    statement.bodies().into_iter().fold(false, |any, body| any | ends_midway(body, is_midway, left))
+                };
+                is_midway |= match statement {
+                    Stmt::Exit { label, .. } => {
+                        left.extend(is_midway.then_some(*label));
+                        return false;
+                    }
+                    Stmt::Linear(_) => true,
+                    Stmt::Loop(_) => inner(true) | true,
+                    Stmt::Block { label: Some(label), .. } => inner(is_midway) | left.contains(label),
+                    _ => inner(is_midway),
+                };
+            }
+            is_midway
+        }
+        let mut left = Vec::new();
+        ends_midway(&self.body, false, &mut left);
+        self.body.statements.iter().flat_map(Stmt::exits).any(|label| left.contains(&label))
+    }
+}
+
+impl Body {
+    pub fn of(statements: Vec<Stmt>) -> Body {
+        Body { statements, tail: None }
+    }
+
+    /// Visits each statement before those inside it, and leaves closures out.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Stmt)) {
+        for statement in &self.statements {
+            visit(statement);
+            statement.bodies().into_iter().for_each(|body| body.walk(visit));
+        }
+    }
+
+    pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Stmt)) {
+        for statement in &mut self.statements {
+            visit(statement);
+            statement.bodies_mut().into_iter().for_each(|body| body.walk_mut(visit));
+        }
+    }
+}
+
+impl Function {
+    /// Runs `pass` on each closure inside, innermost first, and then on this function.
+    pub fn for_each(&mut self, pass: &mut impl FnMut(&mut Function)) {
+        self.body.walk_mut(&mut |statement| statement.closure_mut().into_iter().for_each(|f| f.for_each(pass)));
+        pass(self);
     }
 }

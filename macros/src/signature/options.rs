@@ -1,157 +1,165 @@
-//! The options of `#[autodiff(..)]`.
+//! The arguments of `#[autodiff(..)]`.
 
-use super::Activity;
-use crate::names::Variant;
-use darling::FromMeta;
-use darling::ast::NestedMeta;
-use darling::util::Flag;
+use crate::errors::Errors;
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
-use syn::parse::Parser;
-use syn::punctuated::Punctuated;
-use syn::{Attribute, Error, Expr, Meta, Path, Result, Token};
+use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::parse::{ParseStream, Parser};
+use syn::{Attribute, Token};
 
-#[derive(Clone, Default, FromMeta)]
-#[darling(default)]
-pub struct Settings {
-    pub forward: Flag,
-    pub reverse: Flag,
-    pub recursive: Flag,
-    pub explain: Flag,
-    pub opaque: Flag,
-    pub order: Option<darling::util::SpannedValue<u8>>,
-    pub slices: Flag,
-    pub name: Option<Path>,
-    #[darling(rename = "crate")]
-    pub runtime: Option<Path>,
-    /// Used by the runtime alone: puts the variants of std's methods in a trait of this name.
-    #[darling(rename = "__extension")]
-    pub extension: Option<Path>,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Activity {
+    Const,
+    Active,
+    Duplicated,
 }
 
-impl Settings {
-    fn knows(name: &Ident) -> bool {
-        let alone = NestedMeta::Meta(Meta::Path(name.clone().into()));
-        !Settings::from_list(&[alone]).is_err_and(|error| error.to_string().starts_with("Unknown field"))
+impl Activity {
+    pub fn named(name: &Ident) -> Option<Activity> {
+        [("Const", Activity::Const), ("Active", Activity::Active), ("Duplicated", Activity::Duplicated)]
+            .into_iter()
+            .find_map(|(text, activity)| (name == text).then_some(activity))
     }
 }
 
-fn unknown_option(name: &Ident, meta: &Meta) -> Error {
-    let fix = match meta {
-        Meta::NameValue(_) => format!("for an argument, write `{name} = Const`, `Active` or `Duplicated`"),
-        _ => {
-            "write `forward`, `reverse`, `opaque`, `partials(..)`, `order = 2`, `recursive`, `slices`, `explain`, `name = ..` or `crate = ..`"
-                .into()
-        }
-    };
-    Error::new_spanned(name, format!("#[autodiff] has no option `{name}`; {fix}"))
-}
-
-#[derive(Clone, Default)]
-pub struct Options {
-    pub activities: Vec<(Ident, Activity)>,
-    /// How many of the activities come from an enclosing item, and so may name no argument.
-    pub inherited: usize,
-    pub settings: Settings,
-    pub partials: Option<Partials>,
-}
-
-/// `partials(x = expr, ..)`.
 #[derive(Clone)]
-pub struct Partials {
-    pub span: proc_macro2::Span,
-    pub list: Vec<(Ident, Expr)>,
+pub struct Options {
+    /// The names, of arguments and of type parameters, that this attribute gives an activity.
+    pub activities: Vec<(Ident, Activity)>,
+    /// Those of the attributes around it, which apply where they fit.
+    pub inherited: Vec<(Ident, Activity)>,
+    pub krate: syn::Path,
+    pub opaque: bool,
+    /// `forward` or `reverse`, if only that mode may be used.
+    pub only: Option<Ident>,
+    pub partials: Option<proc_macro2::Group>,
+    pub name: Option<Ident>,
+    pub explain: Option<Ident>,
+    /// Whether a trait may be implemented for slices, at the price of `dyn`.
+    pub slices: bool,
+    /// Up to this order, rules are differentiated and `check!` compares.
+    pub order: u32,
 }
 
-impl Partials {
-    fn parse(list: &syn::MetaList) -> Result<Partials> {
-        let pairs = list.parse_args_with(Punctuated::<syn::MetaNameValue, Token![,]>::parse_terminated)?;
-        let pairs = pairs.into_iter().map(|pair| Ok((pair.path.require_ident()?.clone(), pair.value)));
-        Ok(Partials { span: list.path.require_ident()?.span(), list: pairs.collect::<Result<_>>()? })
+impl Default for Options {
+    fn default() -> Self {
+        let (activities, inherited, krate) = (Vec::new(), Vec::new(), syn::parse_quote!(::cotangent));
+        Options {
+            activities,
+            inherited,
+            krate,
+            opaque: false,
+            only: None,
+            partials: None,
+            name: None,
+            explain: None,
+            slices: false,
+            order: 1,
+        }
     }
+}
+
+const OPTIONS: &[&str] =
+    &["forward", "reverse", "order", "opaque", "partials", "recursive", "slices", "name", "explain", "crate"];
+
+/// "unknown `what` `name`", with the nearest of the `known` names if one is near.
+pub fn unknown(what: &str, name: &Ident, known: &[String]) -> String {
+    let suggestion = darling::Error::unknown_field_with_alts(&name.to_string(), known).to_string();
+    let nearest = suggestion.split_once("Did you mean").map(|(_, nearest)| format!("did you mean{nearest}"));
+    format!(
+        "there is no {what} `{name}`; {}",
+        nearest.unwrap_or_else(|| format!("write one of `{}`", known.join("`, `")))
+    )
 }
 
 impl Options {
-    pub fn parse(tokens: TokenStream) -> Result<Options> {
-        let mut options = Options::default();
-        let mut settings = Vec::new();
-        for meta in Punctuated::<Meta, Token![,]>::parse_terminated.parse2(tokens)? {
-            if let Meta::List(list) = &meta
-                && list.path.is_ident("partials")
-            {
-                options.partials = Some(Partials::parse(list)?);
-                continue;
-            }
-            let activity = match &meta {
-                Meta::NameValue(syn::MetaNameValue { value: Expr::Path(value), .. }) => {
-                    value.path.get_ident().and_then(Activity::named)
+    /// The options of an item inside this one's, whose own attribute has these arguments.
+    pub fn refined(&self, arguments: TokenStream, errors: &mut Errors) -> Options {
+        let inherited = self.activities.iter().chain(&self.inherited).cloned().collect();
+        let mut options = Options {
+            inherited,
+            krate: self.krate.clone(),
+            opaque: self.opaque,
+            order: self.order,
+            slices: self.slices,
+            only: self.only.clone(),
+            ..Options::default()
+        };
+        let parse = |input: ParseStream| {
+            while !input.is_empty() {
+                options.option(input, errors)?;
+                if !input.is_empty() {
+                    input.parse::<Token![,]>()?;
                 }
-                _ => None,
-            };
-            match (meta.path().get_ident(), activity) {
-                (Some(name), Some(_)) if options.activities.iter().any(|(known, _)| known == name) => {
-                    return Err(Error::new_spanned(name, format!("`{name}` is given two activities; remove one")));
-                }
-                (Some(name), Some(activity)) => options.activities.push((name.clone(), activity)),
-                (Some(name), None) if !Settings::knows(name) => return Err(unknown_option(name, &meta)),
-                _ => settings.push(NestedMeta::Meta(meta)),
             }
+            Ok(())
+        };
+        if let Err(error) = parse.parse2(arguments) {
+            errors.push(error);
         }
-        options.settings = Settings::from_list(&settings)?;
-        if let Some(order) = options.settings.order.filter(|order| !matches!(**order, 1 | 2)) {
-            return Err(Error::new(order.span(), "derivatives go up to the second order; write `order = 2`"));
-        }
-        Ok(options)
+        options
     }
 
-    /// These options, refined by an inner item's own `#[autodiff]`, which is removed.
-    pub fn refined(&self, attributes: &mut Vec<Attribute>) -> Result<Options> {
+    /// Takes the `#[autodiff]` attribute off an inner item, and refines these options by it.
+    pub fn for_inner(&self, attributes: &mut Vec<Attribute>, errors: &mut Errors) -> Options {
         let is_ours =
             |attribute: &Attribute| attribute.path().segments.last().is_some_and(|last| last.ident == "autodiff");
-        let own = attributes.iter().find(|attribute| is_ours(attribute)).map(|attribute| attribute.meta.clone());
+        let list = attributes.iter().find(|attribute| is_ours(attribute)).and_then(|own| own.meta.require_list().ok());
+        let options = self.refined(list.map(|list| list.tokens.clone()).unwrap_or_default(), errors);
         attributes.retain(|attribute| !is_ours(attribute));
-        let mut options = match own {
-            Some(Meta::List(list)) => Options::parse(list.tokens)?,
-            _ => Options::default(),
-        };
-        options.activities.splice(0..0, self.activities.iter().cloned());
-        options.inherited = self.activities.len();
-        let (own, outer) = (&mut options.settings, &self.settings);
-        if !own.forward.is_present() && !own.reverse.is_present() {
-            (own.forward, own.reverse) = (outer.forward, outer.reverse);
-        }
-        own.recursive = if own.recursive.is_present() { own.recursive } else { outer.recursive };
-        own.opaque = if own.opaque.is_present() { own.opaque } else { outer.opaque };
-        own.order = own.order.or(outer.order);
-        own.runtime = own.runtime.take().or_else(|| outer.runtime.clone());
-        Ok(options)
+        options
     }
 
-    /// Refuses the options that need a companion, for an item that gets none.
-    pub fn without_companion(self) -> Result<Options> {
-        if self.settings.explain.is_present() {
-            let message = "`explain` reports on one free function; move the code in question to one, and explain that";
-            return Err(Error::new(self.settings.explain.span(), message));
+    /// Only a free function has a companion.
+    pub fn refuse_those_of_a_companion(&self, errors: &mut Errors) {
+        if let Some(key) = &self.explain {
+            errors
+                .at(key, "`explain` reports on one free function; move the code in question to one, and explain that");
         }
-        match &self.settings.name {
-            Some(name) => Err(Error::new_spanned(name, "only a free function has a companion to name; remove this")),
-            None => Ok(self),
+        if let Some(name) = &self.name {
+            errors.at(name, "only a free function has a companion to name; remove this");
         }
     }
 
-    /// The path of the runtime's hidden module.
-    pub fn private(&self) -> TokenStream {
-        self.settings.runtime.as_ref().map_or(quote!(::cotangent::__private), |path| quote!(#path::__private))
+    pub fn activity(&self, name: &Ident) -> Option<Activity> {
+        self.activities.iter().chain(&self.inherited).find(|(named, _)| named == name).map(|(_, activity)| *activity)
     }
 
-    /// The names that are declared Const. On an `impl` block or a trait, one may be a type parameter's.
-    pub fn constants(&self) -> Vec<Ident> {
-        let constants = self.activities.iter().filter(|(_, activity)| *activity == Activity::Const);
-        constants.map(|(name, _)| name.clone()).collect()
-    }
-
-    pub fn wants(&self, variant: Variant) -> bool {
-        let (forward, reverse) = (self.settings.forward.is_present(), self.settings.reverse.is_present());
-        if variant == Variant::Forward { forward || !reverse } else { reverse || !forward }
+    fn option(&mut self, input: ParseStream, errors: &mut Errors) -> syn::Result<()> {
+        let key = Ident::parse_any(input)?;
+        let value = input.parse::<Option<Token![=]>>()?.map(|_| input.parse::<syn::Expr>()).transpose()?;
+        let path = if let Some(syn::Expr::Path(value)) = &value { Some(&value.path) } else { None };
+        let word = path.and_then(syn::Path::get_ident);
+        if let Some(activity) = word.and_then(Activity::named) {
+            if self.activities.iter().any(|(named, _)| *named == key) {
+                errors.at(&key, format!("`{key}` is given an activity twice; keep one"));
+            }
+            self.activities.push((key, activity));
+            return Ok(());
+        }
+        match (key.to_string().as_str(), &value) {
+            ("forward" | "reverse", None) => self.only = self.only.take().filter(|other| *other != key).xor(Some(key)),
+            ("opaque", None) => self.opaque = true,
+            ("explain", None) => self.explain = Some(key),
+            ("partials", None) => self.partials = Some(input.parse()?),
+            ("slices", None) => self.slices = true,
+            // Every function may recurse.
+            ("recursive", None) => {}
+            ("order", Some(syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(order), .. }))) => {
+                self.order = order.base10_parse()?
+            }
+            ("name", Some(_)) if word.is_some() => self.name = word.cloned(),
+            ("crate", Some(_)) if path.is_some() => self.krate = path.cloned().expect("it is a path"),
+            (name, Some(value)) if !OPTIONS.contains(&name) => {
+                let message =
+                    format!("`{}` is no activity; write `Const`, `Active` or `Duplicated`", value.to_token_stream());
+                errors.at(value, message);
+            }
+            (name, _) if OPTIONS.contains(&name) => {
+                errors.at(&key, format!("the option `{name}` is not written this way; see the book's list of options"))
+            }
+            _ => errors.at(&key, unknown("option", &key, &OPTIONS.iter().map(ToString::to_string).collect::<Vec<_>>())),
+        }
+        Ok(())
     }
 }

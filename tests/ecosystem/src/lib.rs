@@ -6,6 +6,10 @@
 #[doc = include_str!("../../../README.md")]
 struct Readme;
 
+#[cfg(doctest)]
+#[doc = include_str!("refusals.md")]
+struct Refusals;
+
 macro_rules! pages {
     ($($name:ident $path:literal,)*) => {
         $(

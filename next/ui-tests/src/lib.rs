@@ -1,1 +1,0 @@
-//! Compile-error tests; see `tests/`.

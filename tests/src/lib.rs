@@ -1,3 +1,0 @@
-//! Support shared by the tests and benchmarks.
-
-pub mod programs;
