@@ -13,15 +13,14 @@ use crate::tree::{Node, Piece, Variable};
 const EXPRESSION_DEPTH: i32 = 3;
 /// How many blocks may enclose a statement.
 const BLOCK_DEPTH: u32 = 3;
-/// After this many nodes a function is wound up, which bounds the time to build it.
-const ENTRY_NODES: usize = 130;
-const HELPER_NODES: usize = 35;
+/// The default size. A program that is smaller spends less on its variables and on the basics.
+pub const FULL_SIZE: usize = 130;
 
-/// The program of `seed`, which uses none of the kinds in `without`.
-pub fn generate(seed: u64, without: &[String]) -> Node {
+/// The program of `seed`, which uses none of the kinds in `without`. After `size` nodes, `f` is wound up.
+pub fn generate(seed: u64, size: usize, without: &[String]) -> Node {
     let mut random = Random(seed);
     let sections = choose_sections(&mut random, without);
-    Generator { random, sections, last_id: 0, nodes_left: 0 }.program()
+    Generator { random, sections, size, last_id: 0, nodes_left: 0 }.program()
 }
 
 /// Each program draws on a few kinds, so that they meet each other often and one refusal does not hide all else.
@@ -70,6 +69,7 @@ impl Scope {
 struct Generator {
     random: Random,
     sections: Vec<&'static Section>,
+    size: usize,
     last_id: usize,
     nodes_left: usize,
 }
@@ -78,16 +78,29 @@ impl Generator {
     fn program(&mut self) -> Node {
         let mut scope = Scope { depth: EXPRESSION_DEPTH, ..Scope::default() };
         let mut pieces = Vec::new();
-        for _ in 0..1 + self.random.below(2) {
-            self.nodes_left = HELPER_NODES;
+        for _ in 0..if self.is_small() { 1 } else { 1 + self.random.below(2) } {
+            self.nodes_left = self.size * 35 / FULL_SIZE;
             if let Some((item, bound)) = self.any_form("item", &scope) {
                 scope.bindings.push(bound[0]);
                 pieces.push(Piece::Child(item));
             }
         }
-        self.nodes_left = ENTRY_NODES;
-        pieces.push(Piece::Child(self.any_form("entry", &scope).expect("the basics have an entry").0));
+        self.nodes_left = self.size;
+        let entry = self.any_form("entry", &scope).expect("the basics have an entry").0;
+        if self.is_small()
+            && !scope
+                .bindings
+                .iter()
+                .any(|helper| entry.all_pieces().any(|piece| *piece == Piece::Read(helper.variable)))
+        {
+            pieces.clear();
+        }
+        pieces.push(Piece::Child(entry));
         self.node("program", pieces)
+    }
+
+    fn is_small(&self) -> bool {
+        self.size < FULL_SIZE
     }
 
     fn next_id(&mut self) -> usize {
@@ -105,16 +118,25 @@ impl Generator {
         let is_spent = scope.depth <= 0 || self.nodes_left == 0;
         let wants_leaf = scope.depth < -2 || matches!(sort, "num" | "index") && (is_spent || self.random.percent(25));
         let may_nest = scope.blocks < BLOCK_DEPTH && self.nodes_left > 0;
+        let is_cramped = self.is_small() && is_spent;
         let fits = |hole| match hole {
+            // Conditions, options and iterators would otherwise grow to the full depth.
+            "cond" | "option" | "pair" | "iter" | "ends" if is_cramped && hole == sort => false,
+            "option" | "iter" if is_cramped && sort == "cond" => false,
             "literal" | "tag" => true,
             // The way out for a sort whose variables are all borrowed.
             "fixed" => sort == "num" || !wants_leaf,
             "block" | "sealed" => may_nest && !wants_leaf,
             _ => !wants_leaf,
         };
-        let forms = self.sections.iter().flat_map(|section| &section.forms);
-        let forms = forms.filter(|form| form.sort == sort && form.holes().all(fits));
-        let mut forms: Vec<_> = forms.flat_map(|form| std::iter::repeat_n(form, form.weight)).collect();
+        let mut forms = Vec::new();
+        for section in &self.sections {
+            for form in section.forms.iter().filter(|form| form.sort == sort && form.holes().all(fits)) {
+                let is_favoured =
+                    self.is_small() && section.kinds != [BASICS] && form.holes().any(|hole| hole != "tag");
+                forms.extend(std::iter::repeat_n(form, if is_favoured { 3 * form.weight } else { form.weight }));
+            }
+        }
         while !forms.is_empty() {
             let form = forms.swap_remove(self.random.below(forms.len()));
             let nodes_left = self.nodes_left;
@@ -184,6 +206,7 @@ impl Generator {
         let text = match sort {
             "literal" => format!("{}.{}5_f64", self.random.below(2), self.random.below(10)),
             "tag" => self.next_id().to_string(),
+            "opening" if self.is_small() => return Some(self.block(2, 6, given, scope)),
             "opening" => return Some(self.block(4, 6, given, scope)),
             "block" | "sealed" => return Some(self.block(0, 1, given, scope)),
             // An assignment evaluates its target last, so the target's borrow does not restrict the right side.
@@ -202,10 +225,14 @@ impl Generator {
             if self.nodes_left == 0 && position > declarations {
                 break;
             }
+            if self.is_small() && declarations > 0 && position == declarations {
+                self.nodes_left = self.size;
+            }
             let is_opening = position < declarations;
             let sort = if is_opening || self.random.percent(20) { "let" } else { "statement" };
             // Small initial values leave room for the statements.
-            let room = Scope { depth: if is_opening { 2 } else { scope.depth }, ..scope.clone() };
+            let depth = if is_opening { 2 - i32::from(self.is_small()) } else { scope.depth };
+            let room = Scope { depth, ..scope.clone() };
             if let Some((statement, bound)) = self.any_form(sort, &room) {
                 scope.bindings.extend(&bound);
                 own.extend(bound);
@@ -231,19 +258,21 @@ impl Generator {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::print::subject;
+    use crate::print::Style::Subject;
 
     #[test]
     fn a_seed_always_gives_the_same_program_and_no_other_seed_does() {
-        let programs = || (0..50).map(|seed| subject(&generate(seed, &[])).concat()).collect::<Vec<_>>();
+        let programs =
+            || (0..50).map(|seed| Subject.whole(&generate(seed, FULL_SIZE, &[])).concat()).collect::<Vec<_>>();
         assert_eq!(programs(), programs());
         assert_eq!(BTreeSet::from_iter(programs()).len(), 50);
     }
 
     #[test]
     fn a_kind_can_be_left_out() {
-        let uses_vec =
-            |without: &[String]| (0..200).any(|seed| subject(&generate(seed, without)).concat().contains("vec"));
+        let uses_vec = |without: &[String]| {
+            (0..200).any(|seed| Subject.whole(&generate(seed, FULL_SIZE, without)).concat().contains("vec"))
+        };
         assert!(uses_vec(&[]));
         assert!(!uses_vec(&["vecs".into()]));
     }
@@ -253,14 +282,19 @@ mod tests {
         let outline = |node: &Node| -> String {
             node.pieces.iter().map(|piece| if let Piece::Text(text) = piece { text } else { "_" }).collect()
         };
-        let mut used = BTreeSet::new();
-        for seed in 0..4000 {
-            used.extend(generate(seed, &[]).nodes().into_iter().map(outline));
-        }
+        let used = |size, seeds| {
+            let mut used = BTreeSet::new();
+            for seed in 0..seeds {
+                used.extend(generate(seed, size, &[]).nodes().into_iter().map(outline));
+            }
+            used
+        };
         let outline = |form: &Form| -> String {
             form.tokens.iter().map(|token| if let Token::Text(text) = token { text } else { "_" }).collect()
         };
-        let forms = SECTIONS.iter().flat_map(|section| &section.forms);
-        assert_eq!(forms.map(outline).filter(|form| !used.contains(form)).collect::<Vec<_>>(), [""; 0]);
+        for used in [used(FULL_SIZE, 4000), used(10, 10_000)] {
+            let forms = SECTIONS.iter().flat_map(|section| &section.forms);
+            assert_eq!(forms.map(outline).filter(|form| !used.contains(form)).collect::<Vec<_>>(), [""; 0]);
+        }
     }
 }

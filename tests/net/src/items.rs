@@ -2,18 +2,37 @@
 
 use std::collections::BTreeSet;
 
-/// The source of each item that `text` names, directly or through other items.
-pub fn named_in(text: &str) -> Vec<&'static str> {
-    // An entry's first line has its name, and then those of the items that go with it.
-    let entries: Vec<_> = include_str!("../grammar/items.txt").split("\n//# ").skip(1).collect();
+/// A fixed item.
+pub struct Item {
+    pub name: &'static str,
+    pub source: &'static str,
+    /// Its source, and the names of the items that go with it.
+    entry: &'static str,
+}
+
+impl Item {
+    /// Itself, and the items that it names.
+    pub fn needs(&self) -> Vec<Item> {
+        named_in(self.entry)
+    }
+}
+
+pub fn all() -> impl Iterator<Item = Item> {
+    include_str!("../grammar/items.txt")
+        .split("\n//# ")
+        .skip(1)
+        .filter_map(|entry| Some(Item { name: words(entry).next()?, source: entry.split_once('\n')?.1.trim(), entry }))
+}
+
+/// Each item that `text` names, directly or through other items.
+pub fn named_in(text: &str) -> Vec<Item> {
     let mut wanted: BTreeSet<_> = words(text).collect();
     loop {
-        let is_wanted = |entry: &&str| words(entry).next().is_some_and(|name| wanted.contains(name));
-        let chosen: Vec<_> = entries.iter().copied().filter(is_wanted).collect();
+        let chosen: Vec<_> = all().filter(|item| wanted.contains(item.name)).collect();
         let before = wanted.len();
-        wanted.extend(chosen.iter().copied().flat_map(words));
+        wanted.extend(chosen.iter().flat_map(|item| words(item.entry)));
         if wanted.len() == before {
-            return chosen.iter().filter_map(|entry| Some(entry.split_once('\n')?.1.trim())).collect();
+            return chosen;
         }
     }
 }

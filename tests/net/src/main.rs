@@ -2,17 +2,20 @@
 
 mod options;
 
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
 use std::process::{Command, ExitCode, Stdio};
 use std::sync::Mutex;
 use std::{env, thread};
 
-use cotangent_net::generate::generate;
+use cotangent_net::grammar;
+use cotangent_net::print::Style;
 use cotangent_net::scratch::Scratch;
 use cotangent_net::shrink::shrink;
 use cotangent_net::tree::Node;
 use cotangent_net::verdict::Verdict;
-use cotangent_net::{grammar, print};
 use options::{Options, Task, USAGE};
 
 /// Small, since what one round of shrinking removes makes the next one's builds faster.
@@ -33,7 +36,7 @@ fn run(options: &Options) -> io::Result<ExitCode> {
         Task::Check => return check(options),
         Task::Print => {
             for seed in options.seeds.clone() {
-                writeln!(io::stdout(), "// seed {seed}\n{}", listing(&generate(seed, &options.without)))?;
+                writeln!(io::stdout(), "// seed {seed}\n{}", listing(&options.program(seed)))?;
             }
         }
         Task::ListKinds => println!("{}", Vec::from_iter(grammar::kinds()).join("\n")),
@@ -52,14 +55,15 @@ fn check(options: &Options) -> io::Result<ExitCode> {
         let has_fault = |programs: &[Node]| -> io::Result<_> {
             Ok(scratches[0].judge(programs)?.iter().map(|other| other.is_like(verdict)).collect())
         };
-        let small = [shrink(generate(*seed, &options.without), SHRINK_BATCH, has_fault)?];
+        let small = [shrink(options.program(*seed), SHRINK_BATCH, has_fault)?];
         println!("\n// seed {seed}, shrunk: {}\n{}", scratches[0].judge(&small)?[0], listing(&small[0]));
     }
 
     let count = |wanted: fn(&Verdict) -> bool| verdicts.iter().filter(|(_, verdict)| wanted(verdict)).count();
     let passed = count(Verdict::is_pass);
+    let distinct = BTreeSet::from_iter(options.seeds.clone().map(|seed| fingerprint(options, seed))).len();
     println!(
-        "{} wrong, {} refused, {} invalid, {} without slopes\n{passed} passed, {} failed",
+        "{distinct} distinct, {} wrong, {} refused, {} invalid, {} without slopes\n{passed} passed, {} failed",
         count(|verdict| matches!(verdict, Verdict::Wrong(_))),
         count(|verdict| matches!(verdict, Verdict::Refused(_))),
         count(|verdict| matches!(verdict, Verdict::Invalid(_))),
@@ -72,15 +76,19 @@ fn check(options: &Options) -> io::Result<ExitCode> {
 /// Shares the seeds out among the scratch crates, and prints each failure as it is found.
 fn judge_seeds(options: &Options, scratches: &[Scratch]) -> io::Result<Vec<(u64, Verdict)>> {
     let (seeds, verdicts) = (Mutex::new(options.seeds.clone()), Mutex::new(Vec::new()));
+    let log = options.log.as_ref().map(|path| File::options().create(true).append(true).open(path)).transpose()?;
     let work = |scratch: &Scratch| loop {
         let batch: Vec<_> = seeds.lock().unwrap().by_ref().take(options.batch.get()).collect();
         if batch.is_empty() {
             return io::Result::Ok(());
         }
-        let programs: Vec<_> = batch.iter().map(|&seed| generate(seed, &options.without)).collect();
+        let programs: Vec<_> = batch.iter().map(|&seed| options.program(seed)).collect();
         for (seed, verdict) in batch.into_iter().zip(scratch.judge(&programs)?) {
             if !verdict.is_pass() {
                 println!("seed {seed}: {verdict}");
+            }
+            if let Some(mut log) = log.as_ref() {
+                log.write_all(format!("{seed} {:016x} {verdict}\n", fingerprint(options, seed)).as_bytes())?;
             }
             verdicts.lock().unwrap().push((seed, verdict));
         }
@@ -92,9 +100,15 @@ fn judge_seeds(options: &Options, scratches: &[Scratch]) -> io::Result<Vec<(u64,
     Ok(verdicts.into_inner().unwrap())
 }
 
+/// Equal for programs that differ only in their numbers.
+fn fingerprint(options: &Options, seed: u64) -> u64 {
+    let source = Style::Subject.whole(&options.program(seed)).concat();
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(source.replace(char::is_numeric, ""))
+}
+
 /// The program's source, laid out by rustfmt if that is installed.
 fn listing(program: &Node) -> String {
-    let source = print::subject(program).join("\n\n");
+    let source = Style::Subject.whole(program).join("\n\n");
     let format = || {
         let mut rustfmt = Command::new("rustfmt");
         rustfmt.args(["--edition=2024", "--config=max_width=120,use_small_heuristics=Max"]);

@@ -5,13 +5,16 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use cotangent_net::generate::{FULL_SIZE, generate};
 use cotangent_net::grammar::kinds;
 use cotangent_net::scratch::Settings;
+use cotangent_net::tree::Node;
 
 pub const USAGE: &str = "\
 Checks cotangent's derivatives of random programs against dual numbers.
 
   --seeds A..B    the programs to check, or one seed (default 0..100)
+  --size N        about how many nodes a program has (default 130)
   --without A,B   leave these kinds of construct out
   --only A,B      leave all other kinds out
   --core PATH     the cotangent crate to test (default: `core` beside this crate)
@@ -22,6 +25,7 @@ Checks cotangent's derivatives of random programs against dual numbers.
   --batch N       programs in a build (default 50)
   --jobs N        builds at a time (default 1)
   --scratch PATH  where to build; runs at the same time need one each (default: in this crate's `target`)
+  --log PATH      add a line for each program to this file: its seed, a hash of its source, and the verdict
   --print         print the programs instead
   --kinds         list the kinds instead
   --help          print this";
@@ -36,31 +40,40 @@ pub enum Task {
 pub struct Options {
     pub task: Task,
     pub seeds: Range<u64>,
+    pub size: usize,
     pub without: Vec<String>,
     pub settings: Settings,
     pub shrink: usize,
     pub batch: NonZeroUsize,
     pub jobs: NonZeroUsize,
     pub scratch: PathBuf,
+    pub log: Option<PathBuf>,
 }
 
 impl Options {
+    pub fn program(&self, seed: u64) -> Node {
+        generate(seed, self.size, &self.without)
+    }
+
     pub fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Self, String> {
         let home = Path::new(env!("CARGO_MANIFEST_DIR"));
         let mut options = Self {
             task: Task::Check,
             seeds: 0..100,
+            size: FULL_SIZE,
             without: Vec::new(),
             settings: Settings { core: Some(home.join("../../core")), ..Settings::default() },
             shrink: 1,
             batch: const { NonZeroUsize::new(50).unwrap() },
             jobs: NonZeroUsize::MIN,
             scratch: home.join("../../target/net"),
+            log: None,
         };
         while let Some(flag) = arguments.next() {
             let mut value = || arguments.next().ok_or(format!("{flag} needs a value"));
             match flag.as_str() {
                 "--seeds" => options.seeds = seeds(&value()?)?,
+                "--size" => options.size = number(&value()?)?,
                 "--without" => options.without.extend(named_kinds(&value()?)?),
                 "--only" => {
                     let kept = named_kinds(&value()?)?;
@@ -74,6 +87,7 @@ impl Options {
                 "--batch" => options.batch = number(&value()?)?,
                 "--jobs" => options.jobs = number(&value()?)?,
                 "--scratch" => options.scratch = value()?.into(),
+                "--log" => options.log = Some(value()?.into()),
                 "--print" => options.task = Task::Print,
                 "--kinds" => options.task = Task::ListKinds,
                 "--help" => options.task = Task::Help,

@@ -1,33 +1,45 @@
 //! Prints a program's items as Rust: for cotangent, as plain Rust, or over dual numbers.
 
-use crate::items;
+use crate::items::{self, Item};
 use crate::tree::{Node, Piece, Variable};
 
-/// The items over `f64`, with cotangent's attributes.
-pub fn subject(program: &Node) -> Vec<String> {
-    all_items(program, false)
+/// A way to print items.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    /// Over `f64`, with cotangent's attributes.
+    Subject,
+    /// Over `f64`, without attributes.
+    Plain,
+    /// Without attributes, for a module in which `f64` names the dual number.
+    Oracle,
 }
 
-/// The items over `f64`, without attributes.
-pub fn plain(program: &Node) -> Vec<String> {
-    subject(program).iter().map(|item| without_attributes(item)).collect()
+impl Style {
+    /// The program's items, after the fixed ones that it needs.
+    pub fn whole(self, program: &Node) -> Vec<String> {
+        fixed(program).iter().map(|item| self.convert(item.source)).chain(self.own(program)).collect()
+    }
+
+    /// The program's items, without the fixed ones.
+    pub(crate) fn own(self, program: &Node) -> Vec<String> {
+        program.children().map(|item| self.convert(&source(item, self == Self::Oracle))).collect()
+    }
+
+    pub(crate) fn convert(self, item: &str) -> String {
+        match self {
+            Self::Subject => item.into(),
+            Self::Plain => without_attributes(item),
+            Self::Oracle => lift_literals(&without_attributes(item))
+                .replace(" as f64)", " as u32).lift()")
+                .replace(".floor() as usize", ".value.floor() as usize"),
+        }
+    }
 }
 
-/// The items without attributes, for a module in which `f64` names the dual number.
-pub fn oracle(program: &Node) -> Vec<String> {
-    let convert = |item: &String| {
-        lift_literals(&without_attributes(item))
-            .replace(" as f64)", " as u32).lift()")
-            .replace(".floor() as usize", ".value.floor() as usize")
-    };
-    all_items(program, true).iter().map(convert).collect()
-}
-
-fn all_items(program: &Node, dual: bool) -> Vec<String> {
-    let generated: Vec<_> = program.children().map(|item| source(item, dual)).collect();
+/// The fixed items that the program needs.
+pub(crate) fn fixed(program: &Node) -> Vec<Item> {
     let needs: Vec<_> = program.nodes().iter().map(|node| node.needs).collect();
-    let fixed = items::named_in(&format!("{} {}", generated.join(" "), needs.join(" ")));
-    fixed.into_iter().map(str::to_owned).chain(generated).collect()
+    items::named_in(&format!("{} {}", source(program, false), needs.join(" ")))
 }
 
 fn source(node: &Node, dual: bool) -> String {

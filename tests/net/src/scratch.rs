@@ -6,7 +6,8 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
-use crate::print;
+use crate::items::{self, Item};
+use crate::print::{self, Style};
 use crate::tree::Node;
 use crate::verdict::Verdict;
 
@@ -20,8 +21,10 @@ const RUNTIME: [(&str, &str); 5] = [
     ("memory", include_str!("runtime/memory.rs")),
 ];
 
-const ORACLE_IMPORTS: &str =
-    "use crate::runtime::dual::{Dual as f64, Lift, constant, draw, lit, seen};\nuse crate::runtime::effects::*;\n";
+/// Without unwinding there is less code to generate, and a panic is a crash either way.
+const MANIFEST: &str = "[package]\nname = \"batch\"\nedition = \"2024\"\n[workspace]\n\
+                        [profile.dev]\ndebug = false\nincremental = false\npanic = \"abort\"\ncodegen-units = 1\n\
+                        [dependencies]\n";
 const MODES: &str = "Some((|x| f::value_and_grad(x), |x, v| f::forward(Duplicated(x, &v[..]))))";
 
 /// How programs are built.
@@ -29,7 +32,7 @@ const MODES: &str = "Some((|x| f::value_and_grad(x), |x, v| f::forward(Duplicate
 pub struct Settings {
     /// The cotangent crate under test. Without one the programs are built as plain Rust, which tests the net itself.
     pub core: Option<PathBuf>,
-    /// Whether each item gets a module and a file of its own.
+    /// Whether each item gets a module and a file of its own. Otherwise the fixed ones are in another crate.
     pub scatter: bool,
     /// Whether to optimise.
     pub release: bool,
@@ -46,9 +49,7 @@ impl Scratch {
     /// may use `directory`.
     pub fn new(directory: PathBuf, settings: Settings) -> io::Result<Self> {
         let scratch = Self { directory, settings };
-        let mut manifest = "[package]\nname = \"batch\"\nedition = \"2024\"\n[workspace]\n\
-                            [profile.dev]\ndebug = false\nincremental = false\n[dependencies]\n"
-            .to_owned();
+        let mut manifest = MANIFEST.to_owned();
         if let Some(core) = &scratch.settings.core {
             let missing = |error| io::Error::other(format!("no crate at {}: {error}", core.display()));
             let core = core.canonicalize().map_err(missing)?;
@@ -59,9 +60,7 @@ impl Scratch {
             }
         }
         scratch.write("Cargo.toml", &manifest)?;
-        for (name, text) in RUNTIME {
-            scratch.write(format!("src/runtime/{name}.rs"), text)?;
-        }
+        scratch.write_library()?;
         match scratch.build(&[])? {
             None => Ok(scratch),
             Some(errors) => Err(io::Error::other(format!("the crate does not build even without programs:\n{errors}"))),
@@ -109,12 +108,34 @@ impl Scratch {
         fs::write(path, text)
     }
 
+    fn style(&self) -> Style {
+        if self.settings.core.is_some() { Style::Subject } else { Style::Plain }
+    }
+
+    /// The runtime and the fixed items, which are then built once for all batches.
+    fn write_library(&self) -> io::Result<()> {
+        for (name, text) in RUNTIME {
+            self.write(format!("src/runtime/{name}.rs"), text)?;
+        }
+        let mut text = "#![allow(warnings)]\nextern crate self as batch;\npub mod runtime;\n".to_owned();
+        for style in [self.style(), Style::Oracle] {
+            for item in items::all() {
+                let others: Vec<_> = item.needs().into_iter().filter(|other| other.name != item.name).collect();
+                let (module, source) = (module(style, &item), style.convert(item.source));
+                text += &format!("pub mod {module} {{\n{}{source}\n}}\n", imports(style, &others));
+            }
+        }
+        self.write("src/lib.rs", &text)
+    }
+
     fn write_case(&self, case: usize, program: &Node) -> io::Result<()> {
-        let (prelude, items, modes) = match self.settings.core {
-            Some(_) => ("cotangent::prelude::*", print::subject(program), MODES),
-            None => ("std::convert::identity as constant", print::plain(program), "None"),
+        // Methods can be added only to a type of the same crate.
+        let has_copies = self.settings.scatter || Style::Plain.own(program).iter().any(|item| item.contains(" impl "));
+        let print = |style: Style| match has_copies {
+            true => (imports(style, &[]), style.whole(program)),
+            false => (imports(style, &print::fixed(program)), style.own(program)),
         };
-        let mut text = format!("use {prelude};\nuse crate::runtime::effects::*;\nmod oracle;\n");
+        let (mut text, items) = print(self.style());
         for (number, item) in items.iter().enumerate() {
             if self.settings.scatter {
                 self.write(format!("src/case_{case}/item_{number}.rs"), &format!("use super::*;\n{item}\n"))?;
@@ -124,13 +145,13 @@ impl Scratch {
             }
         }
         // In the program's own file, so that an error in calling a derivative is traced to it.
-        text +=
-            &format!("pub const CASE: crate::Case = crate::Case {{ oracle: oracle::f, plain: f, modes: {modes} }};\n");
+        let modes = if self.settings.core.is_some() { MODES } else { "None" };
+        text += &format!(
+            "mod oracle;\npub const CASE: crate::Case = crate::Case {{ oracle: oracle::f, plain: f, modes: {modes} }};\n"
+        );
         self.write(format!("src/case_{case}/mod.rs"), &text)?;
-        self.write(
-            format!("src/case_{case}/oracle.rs"),
-            &(ORACLE_IMPORTS.to_owned() + &print::oracle(program).join("\n")),
-        )
+        let (text, items) = print(Style::Oracle);
+        self.write(format!("src/case_{case}/oracle.rs"), &(text + &items.join("\n")))
     }
 
     /// Returns cargo's messages if the build fails.
@@ -139,8 +160,8 @@ impl Scratch {
         let arms: String =
             cases.iter().map(|case| format!("\"{case}\" => case_{case}::CASE.print_verdict(),\n")).collect();
         let main = format!(
-            "#![allow(warnings)]\nmod runtime;\nuse runtime::check::Case;\n{modules}\
-             #[global_allocator]\nstatic MEMORY: runtime::memory::Capped = runtime::memory::Capped;\n\
+            "#![allow(warnings)]\nuse batch::runtime::{{check::Case, memory::Capped}};\n{modules}\
+             #[global_allocator]\nstatic MEMORY: Capped = Capped;\n\
              fn main() {{\nmatch std::env::args().nth(1).unwrap().as_str() {{\n{arms}_ => unreachable!(),\n}}\n}}\n"
         );
         self.write("src/main.rs", &main)?;
@@ -174,6 +195,20 @@ impl Scratch {
         };
         Ok(Verdict::from_output(&String::from_utf8_lossy(&fs::read(log)?), crash))
     }
+}
+
+fn module(style: Style, item: &Item) -> String {
+    format!("{}_{}", if style == Style::Oracle { "oracle" } else { "subject" }, item.name)
+}
+
+fn imports(style: Style, fixed: &[Item]) -> String {
+    let prelude = match style {
+        Style::Subject => "cotangent::prelude::*",
+        Style::Plain => "std::convert::identity as constant",
+        Style::Oracle => "batch::runtime::dual::{Dual as f64, Lift, constant, draw, lit, seen}",
+    };
+    let fixed: String = fixed.iter().map(|item| format!("use batch::{}::*;\n", module(style, item))).collect();
+    format!("use {prelude};\nuse batch::runtime::effects::*;\n{fixed}")
 }
 
 /// The verdict on `case`, if one of cargo's short messages is an error in its files.

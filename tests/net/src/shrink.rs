@@ -157,26 +157,26 @@ fn rewrite(node: &Node, map: &impl Fn(Node) -> Option<Node>) -> Option<Node> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::generate::generate;
-    use crate::print::subject;
+    use crate::generate::{FULL_SIZE, generate};
+    use crate::print::Style::Subject;
 
     #[test]
     fn keeps_the_fault_and_little_else() {
-        let has_fault = |program: &Node| subject(program).last().is_some_and(|entry| entry.contains(".tanh()"));
-        for program in (0..).map(|seed| generate(seed, &[])).filter(has_fault).take(3) {
+        let has_fault = |program: &Node| Subject.whole(program).last().is_some_and(|entry| entry.contains(".tanh()"));
+        for program in (0..).map(|seed| generate(seed, FULL_SIZE, &[])).filter(has_fault).take(3) {
             let judge = |programs: &[Node]| {
                 assert!(programs.len() <= 20);
                 Ok::<_, ()>(programs.iter().map(has_fault).collect())
             };
             let small = shrink(program.clone(), 20, judge).unwrap();
             assert!(has_fault(&small));
-            assert!(small.size() < 150 && program.size() > 500, "{}", subject(&small).concat());
+            assert!(small.size() < 150 && program.size() > 500, "{}", Subject.whole(&small).concat());
         }
     }
 
     #[test]
     fn leaves_a_program_whose_every_part_matters() {
-        let program = generate(1, &[]);
+        let program = generate(1, FULL_SIZE, &[]);
         assert_eq!(shrink(program.clone(), 500, |programs| Ok::<_, ()>(vec![false; programs.len()])), Ok(program));
     }
 }
