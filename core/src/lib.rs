@@ -1,6 +1,9 @@
 //! Source-to-source automatic differentiation on stable Rust.
+#![cfg_attr(not(feature = "std"), no_std)]
 #![deny(unsafe_code)]
 
+#[macro_use]
+extern crate alloc;
 extern crate self as cotangent;
 
 #[doc(hidden)]

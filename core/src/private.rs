@@ -10,12 +10,12 @@ pub use crate::api::{Caller, Closure, Companion, Explained, Name, Repeatable, Se
 pub use crate::numerics::differences::check;
 pub use crate::rules::references::Refers;
 pub use crate::runtime::call::{Collection, Held, Parcels};
-pub use crate::runtime::flag::{Flag, Inert, No, Or, Yes};
+pub use crate::runtime::flag::{Flag, Inert, No, Yes};
 pub use crate::runtime::memory::{Ptr, Tape};
 pub use crate::runtime::mode::{Forward, Mode, Reverse};
 pub use crate::runtime::scalar::Jet;
 pub use crate::runtime::shadow::{
-    AlwaysVarying, Field, Pointee, Real, Shadow, ShadowOf, Shadowed, Varying, Visit, ZeroOf, fingerprints,
+    AlwaysVarying, Either, Field, Pointee, Real, Shadow, ShadowOf, Shadowed, Varying, Visit, ZeroOf, fingerprints,
 };
 pub use crate::runtime::witness::{Witness, witness};
 pub use crate::solvers::quad::integrate;
@@ -28,6 +28,6 @@ pub use crate::{
     __converts_to_itself as converts_to_itself, __first_order as first_order, __parts as parts, __peeled as peeled,
     __second_order as second_order,
 };
+pub use alloc::vec::Vec;
 pub use core::marker::PhantomData;
 pub use cotangent_macros::{__nested_differentiable, differentiable};
-pub use std::vec::Vec;

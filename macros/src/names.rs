@@ -119,3 +119,12 @@ pub fn is_entry(name: &str) -> bool {
         .split(' ')
         .any(|entry| entry == name)
 }
+
+/// Whether a macro is called as `name!`, or by its path in the standard library.
+pub fn is_std_macro(call: &syn::Macro, name: &str) -> bool {
+    match call.path.segments.iter().map(|segment| &segment.ident).collect::<Vec<_>>()[..] {
+        [last] => last == name,
+        [first, last] => last == name && ["std", "core", "alloc"].iter().any(|root| first == root),
+        _ => false,
+    }
+}

@@ -8,7 +8,7 @@ use super::sweeps::Second;
 use super::variant::{Variant, try_invoke};
 use crate::numerics::differences::{Float, Floats, Part, Run, Trial};
 use crate::runtime::flag::{And, Flag};
-use crate::runtime::memory::{Ptr, Tape, relabel};
+use crate::runtime::memory::{Ptr, Running, Tape, relabel};
 use crate::runtime::mode::{Forward, Mode, Reverse};
 use crate::runtime::scalar;
 use crate::runtime::shadow::{Real, Shadow, accumulate, alias, take};
@@ -172,6 +172,7 @@ fn derive<M: Mode, L: Arguments, R: Differentiable>(
     mut direct: impl FnMut(Ptr<[Real<M>]>, &mut Option<usize>),
     channel: impl Channel<M>,
 ) -> Option<R> {
+    let _running = Running::start();
     let (mut tape, mut shadows, mut input, mut output) = (Tape::default(), Shadow::ZERO, run.input, run.output);
     let shadows = Ptr::to(&mut shadows);
     let cells = inputs(&mut tape, list, shadows, |_| true);

@@ -20,6 +20,7 @@ use crate::runtime::memory::relabel;
 use crate::runtime::mode::{Forward, Reverse};
 use crate::runtime::scalar::Lanes;
 use crate::tangent::Differentiable;
+use alloc::boxed::Box;
 use core::marker::PhantomData;
 
 /// What the name of an `#[autodiff]` function means as a type.

@@ -7,7 +7,7 @@ use super::sweeps::{Second, joint};
 use super::variant::{Variant, invoke};
 use crate::numerics::linear_map::{LinearMap, Sweep};
 use crate::runtime::call::advice;
-use crate::runtime::memory::{Ptr, Tape};
+use crate::runtime::memory::{Ptr, Running, Tape};
 use crate::runtime::mode::{Forward, Mode, Reverse};
 use crate::runtime::scalar::Lanes;
 use crate::runtime::shadow::{Real, Shadow, ShadowOf, accumulate, alias, take};
@@ -96,6 +96,7 @@ pub fn by_columns<L: Repeat, R: Differentiable>(
     job: impl FnOnce(&mut LinearMap<'_>),
 ) -> R {
     repeat(list, WIDTH, job, |list, sweep| {
+        let _running = Running::start();
         let (mut tape, mut shadows) = (Tape::default(), Shadow::ZERO);
         let shadows = Ptr::to(&mut shadows);
         inputs(&mut tape, list, shadows, is_input::<L>).runs().for_each(|run| sow::<Wide, _>(sweep, run, Lane));
@@ -112,6 +113,7 @@ pub fn by_rows<L: Repeat, R: Differentiable>(
     job: impl FnOnce(&mut LinearMap<'_>),
 ) -> R {
     repeat(list, 1, job, |list, sweep| {
+        let _running = Running::start();
         let (mut tape, mut shadows) = (Tape::default(), Shadow::ZERO);
         let shadows = Ptr::to(&mut shadows);
         let cells = inputs(&mut tape, list, shadows, is_input::<L>);
@@ -134,6 +136,7 @@ pub fn by_products<L: Repeat, R: Differentiable>(
     job: impl FnOnce(&mut LinearMap<'_>),
 ) -> R {
     repeat(list, 1, job, |list, sweep| {
+        let _running = Running::start();
         let (mut tape, mut shadows) = (Tape::default(), Shadow::ZERO);
         let shadows = Ptr::to(&mut shadows);
         let cells = inputs(&mut tape, list, shadows, is_input::<L>);

@@ -2,6 +2,7 @@
 
 use super::arguments::{Argument, Arguments};
 use super::roles::{Fixed, Lent, Role, Shared, Value};
+use alloc::boxed::Box;
 
 /// An argument that each evaluation consumes or changes.
 #[diagnostic::on_unimplemented(

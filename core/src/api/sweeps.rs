@@ -6,7 +6,7 @@ use super::roles::Kind;
 use super::variant::{Back, Variant, invoke, invoke_both};
 use crate::runtime::call::{Advice, advice};
 use crate::runtime::flag::Yes;
-use crate::runtime::memory::{Kept, Ptr, Tape};
+use crate::runtime::memory::{Kept, Ptr, Running, Tape};
 use crate::runtime::mode::{Forward, Mode, Reverse};
 use crate::runtime::scalar::{Float, Lanes, Num};
 use crate::runtime::shadow::{Real, Shadow, ShadowOf, accumulate, alias, take, withdraw};
@@ -16,6 +16,7 @@ use crate::tangent::transfer::{
     Adjoint, AdjointLane, Build, Channel, Fill, Lane, Measure, drain, export, import, lasting, measure,
 };
 use crate::tangent::walk::Side;
+use alloc::boxed::Box;
 use core::cell::Cell;
 
 /// The mode of a Hessian-vector product.
@@ -78,6 +79,7 @@ pub fn forward<F: Variant<Forward<Lanes<N>>>, L: Arguments, R: Differentiable, c
     (mut list, mut tangents): (L, L::Tangents<'_, N>),
 ) -> (R, [R::Tangent; N]) {
     check_shapes(F::NAMES, &list, &mut tangents);
+    let _running = Running::start();
     let (mut tape, mut shadows) = (Tape::default(), Shadow::ZERO);
     let shadows = Ptr::to(&mut shadows);
     for lane in 0..N {
@@ -146,6 +148,7 @@ fn add_gradient<L: Arguments, R>(
     gradients: &mut L::Tangents<'_, 1>,
     seed: f64,
 ) -> R {
+    let _running = Running::start();
     let (mut tape, mut shadows) = (Tape::default(), Shadow::ZERO);
     let shadows = Ptr::to(&mut shadows);
     let cells = prepare(&mut tape, &list, gradients, shadows);
@@ -186,6 +189,7 @@ pub fn reverse<F: Variant<Reverse>, L: Arguments<Returned: Bundle>, R: Different
         let value = add_gradient(function, list, &mut gradients, seed.expect("the result is a float"));
         return (value, L::returned(gradients).bundle());
     }
+    let _running = Running::start();
     let (mut tape, mut shadows) = (Tape::default(), Shadow::ZERO);
     let shadows = Ptr::to(&mut shadows);
     let cells = prepare(&mut tape, &list, &mut gradients, shadows);
@@ -221,6 +225,7 @@ where
     /// An `impl FnOnce` would be taken to borrow the arguments.
     fn boxed(mut self) -> Box<dyn FnOnce(Seed) -> Gradient> {
         Box::new(move |seed| {
+            let _running = Running::start();
             let (shape, cells) = &self.outputs;
             check_seed(shape, &seed);
             Seed::ad_walk(Side::Read(shape), Side::Read(&seed), Ptr::NULL, &mut cells.along(import(Adjoint)));
@@ -237,6 +242,7 @@ pub fn vjp<L: Arguments<Gradients: Bundle<Bundle: 'static>>, R: Differentiable>(
     mut list: L,
 ) -> (R, Box<dyn FnOnce(R::Tangent) -> Bundled<L::Gradients>>) {
     const { assert!(L::LENT == 0, "`vjp` takes no Duplicated `&mut` argument; call `reverse`") };
+    let _running = Running::start();
     // Whatever a shadow may point to goes on the tape, where it keeps its address.
     let mut tape = Tape::default();
     let (shadows, result, gradients) =
@@ -264,6 +270,7 @@ pub fn hvp<F: Variant<Second>, L: Arguments<Gradients: Bundle>, R>(
 ) -> (R, Bundled<L::Gradients>) {
     let (mut directions, mut products) = (L::directions(directions), list.zeros());
     check_shapes(F::NAMES, &list, &mut directions);
+    let _running = Running::start();
     let (mut tape, mut shadows) = (Tape::default(), Shadow::ZERO);
     let shadows = Ptr::to(&mut shadows);
     let cells = prepare(&mut tape, &list, &mut products, shadows);

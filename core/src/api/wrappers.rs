@@ -4,6 +4,8 @@ use super::arguments::{Argument, Arguments};
 use super::roles::{Fixed, Given, Lent, Pass, Role, Shared, Value, View};
 use crate::activity::{Active, Const, Duplicated};
 use crate::tangent::{Differentiable, Target};
+use alloc::boxed::Box;
+use alloc::vec::Vec;
 
 /// The coercions of a reference that a wrapper's type would otherwise hide.
 pub trait Reach<T: ?Sized> {

@@ -1,5 +1,8 @@
 //! Compares derivatives with finite differences.
 
+use alloc::borrow::ToOwned;
+use alloc::string::String;
+use alloc::vec::Vec;
 use core::fmt;
 
 /// A float of either width.

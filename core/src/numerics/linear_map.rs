@@ -1,6 +1,7 @@
 //! A derivative, as a function from flat seeds to flat images that is evaluated one [`Sweep`] at a time.
 
 use super::matrix::Matrix;
+use alloc::vec::Vec;
 
 /// The direction in each lane.
 #[derive(Clone, Copy)]

@@ -1,5 +1,6 @@
 //! Dense Jacobians and Hessians.
 
+use alloc::vec::Vec;
 use core::fmt;
 use core::ops::{Index, IndexMut};
 

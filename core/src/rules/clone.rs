@@ -12,6 +12,7 @@ use super::slices::to_vec;
 use crate::runtime::call::{Variant, tag};
 use crate::runtime::mode::Reverse;
 use crate::runtime::shadow::alias;
+use alloc::borrow::ToOwned;
 use core::marker::PhantomData;
 use core::ops::Deref;
 

@@ -8,8 +8,10 @@ use crate::runtime::call::{Construct, tag};
 use crate::runtime::scalar::Float;
 use crate::runtime::shadow::{Admit, Fallible, Real, admit};
 use crate::runtime::witness::{conjure, witness};
+use alloc::rc::Rc;
+#[cfg(target_has_atomic = "ptr")]
+use alloc::sync::Arc;
 use core::array::TryFromSliceError;
-use std::{rc::Rc, sync::Arc};
 
 /// Whether the source is active. Only then must its conversion to a `Target`, which gives an `R`, have a rule.
 pub trait Converts<M, Tag, Source, D, Target, R> {
@@ -202,6 +204,10 @@ buffers! {
     Vec<T> => Box<[T]>, |buffer| buffer;
     Box<[T]> => Vec<T>, |buffer| buffer;
     Vec<T> => Rc<[T]>, |buffer| buffer.items();
+}
+
+#[cfg(target_has_atomic = "ptr")]
+buffers! {
     Vec<T> => Arc<[T]>, |buffer| buffer.items();
 }
 

@@ -259,6 +259,7 @@ pub mod prelude {
     };
     pub use crate::runtime::witness::unreached;
     use crate::runtime::witness::witness;
+    pub use alloc::{boxed::Box, vec::Vec};
 
     /// The pullback of a rule that moves no adjoint.
     #[inline]

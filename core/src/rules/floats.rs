@@ -2,6 +2,8 @@
 
 use super::define::prelude::*;
 use crate::runtime::body::{Guard, UNREAD, num, tangent, terms, unread_num};
+#[cfg(not(feature = "std"))]
+use crate::runtime::scalar::Elementary;
 use crate::runtime::scalar::{Float, Rule, rules};
 use crate::runtime::shadow::Real;
 use crate::runtime::witness::witness;

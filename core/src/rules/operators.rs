@@ -2,6 +2,7 @@
 
 use super::define::prelude::*;
 use crate::runtime::call::{Variant, tag};
+use alloc::string::ToString;
 use core::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
 
 observers! {

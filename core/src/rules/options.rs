@@ -7,6 +7,7 @@ use super::held::{Wrapper, apply, consult, examine, inner, join, nothing, option
 use crate::runtime::call::{HoldAll, Located, Parcels};
 use crate::runtime::memory::Parcel;
 use crate::runtime::shadow::{Fallible, Lost};
+use alloc::string::String;
 use core::any::type_name;
 use core::fmt::Debug;
 use core::marker::PhantomData;

@@ -6,7 +6,9 @@ use super::faithful::assert_copies;
 use super::held::{Pointer, copied};
 use crate::runtime::body::capture;
 use crate::runtime::shadow::{Boxed, Keep, Pointee, keep};
-use std::{rc::Rc, sync::Arc};
+use alloc::rc::Rc;
+#[cfg(target_has_atomic = "ptr")]
+use alloc::sync::Arc;
 
 // A constructor also runs on constants of any type, so it takes its shadow as it is. A closure in its call has
 // another type than that in the plain call, which is `T`.
@@ -80,7 +82,9 @@ macro_rules! borrows {
     };
 }
 
-counted!(Rc Arc);
+counted!(Rc);
+#[cfg(target_has_atomic = "ptr")]
+counted!(Arc);
 borrows!([T] Box<T>, [T: ?Sized + Pointee] T, __std_as_ref __std_deref; __std_as_mut __std_deref_mut);
 borrows!([T] Vec<T>, [T: Shadowed] [T], __std_as_ref __std_deref; __std_as_mut __std_deref_mut);
 

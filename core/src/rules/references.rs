@@ -23,8 +23,9 @@ impl Lends for f64 {}
 impl<T> Lends for [T] {}
 impl<T> Lends for Vec<T> {}
 impl<T> Lends for Box<[T]> {}
-impl<T> Lends for std::rc::Rc<[T]> {}
-impl<T> Lends for std::sync::Arc<[T]> {}
+impl<T> Lends for alloc::rc::Rc<[T]> {}
+#[cfg(target_has_atomic = "ptr")]
+impl<T> Lends for alloc::sync::Arc<[T]> {}
 impl<T, const N: usize> Lends for [T; N] {}
 impl<T: Lends + ?Sized> Lends for &T {}
 impl<T: Lends + ?Sized> Lends for &mut T {}
@@ -47,11 +48,15 @@ refers! {
     [T: Shadowed] Vec<T> => Vec<T>, core::convert::identity;
     [T: Shadowed] Vec<T> => [T], Follow::follow;
     [T: Shadowed] Box<[T]> => [T], Follow::follow;
-    [T: Shadowed] std::rc::Rc<[T]> => [T], Follow::follow;
-    [T: Shadowed] std::sync::Arc<[T]> => [T], Follow::follow;
+    [T: Shadowed] alloc::rc::Rc<[T]> => [T], Follow::follow;
     [T: Shadowed, const N: usize] [T; N] => [T], Follow::follow;
     [T: Pointee + ?Sized, U: Pointee + Refers<T, Borrowed<U, M>, M> + ?Sized] &U => T, |this| U::target(load(this));
     [T: Pointee + ?Sized, U: Pointee + Refers<T, Borrowed<U, M>, M> + ?Sized] &mut U => T, |this| U::target(load(this));
+}
+
+#[cfg(target_has_atomic = "ptr")]
+refers! {
+    [T: Shadowed] alloc::sync::Arc<[T]> => [T], Follow::follow;
 }
 
 macro_rules! methods {

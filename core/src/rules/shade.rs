@@ -7,6 +7,7 @@ use crate::runtime::shadow::{Real, Shadow};
 use crate::tangent::Target;
 use crate::tangent::transfer::{Build, each_run, each_value};
 use crate::tangent::walk::Side;
+use alloc::vec::Vec;
 
 /// Runs of cells, in the order of a value's floats. A constant's run is null.
 pub type Cells<M> = Vec<Ptr<[Real<M>]>>;

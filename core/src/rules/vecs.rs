@@ -8,6 +8,7 @@ use super::intrinsics::push;
 use super::iter::{Pair, Passed, Source, on_tape, pairs, start, with_tape};
 use super::slices::copy_recorded;
 use crate::runtime::call::{IntoIterate, Queue};
+use alloc::borrow::ToOwned;
 use core::ops::RangeBounds;
 
 observers! {
@@ -267,7 +268,7 @@ rules! {
         (tail, Held::bare(buffer))
     }
     recorded ByMut __std_drain[R](values: &'a mut Vec<T> => vec: Lent<T, M>, range: R)
-        -> std::vec::Drain<'a, T> => Queue<Of<T, M>> where [R: RangeBounds<usize>] {
+        -> alloc::vec::Drain<'a, T> => Queue<Of<T, M>> where [R: RangeBounds<usize>] {
         let part = span(&range, values.len());
         (values.drain(range), Held::bare(Queue::new(cut(tape, vec.shadow, part))))
     }
@@ -315,7 +316,7 @@ rules! {
 rules! {
     inherent [T] Vec<T> where [T: Shadowed], Untied, verbatim, tape;
     recorded ByMut [Yes] __std_splice[R, V, P, D, By](values: &'a mut Vec<T> => vec: P, range: R, new: V => held: D)
-        -> std::vec::IntoIter<T> => Queue<Of<T, M>>
+        -> alloc::vec::IntoIter<T> => Queue<Of<T, M>>
     where [R: RangeBounds<usize>, V: IntoIterator<Item = T>, P: Shadow, D: IntoIterate<M, V, By>] {
         let (vec, (first, len)) = (lent::<_, Buffer<T, M>>(vec), span(&range, values.len()));
         let (iterator, held) = start(tape, new, held);

@@ -1,7 +1,5 @@
 //! Truth values in the type system, for the questions that the macro leaves to rustc.
 
-use super::shadow::{IfLive, Shadow, unmet};
-
 /// [`Yes`] or [`No`].
 pub trait Flag: Copy + Default + 'static {
     const SET: bool;
@@ -28,11 +26,6 @@ pub trait Flag: Copy + Default + 'static {
     #[inline]
     fn then<T>(_make: impl FnOnce() -> Option<T>) -> Option<T> {
         None
-    }
-
-    /// Calls a continuation that needs the shadow `S`, whose flag this is, to be live.
-    fn if_set<S: Shadow<Live = Self>, C: IfLive<S>>(_: C) -> C::Output {
-        unmet()
     }
 }
 
@@ -76,11 +69,6 @@ impl Flag for Yes {
     #[inline]
     fn then<T>(make: impl FnOnce() -> Option<T>) -> Option<T> {
         make()
-    }
-
-    #[inline]
-    fn if_set<S: Shadow<Live = Yes>, C: IfLive<S>>(continuation: C) -> C::Output {
-        continuation.then()
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! Ways to name, and to equate, types that only rustc knows.
 
+use alloc::boxed::Box;
 use core::marker::PhantomData;
 
 /// Stands for the type `T`, and holds no value.

@@ -7,12 +7,12 @@ use crate::runtime::scalar::Float;
 use crate::tangent::transfer::{each_value, measure};
 use crate::tangent::walk::{Run, Side, Walker};
 use crate::{AddScaled, Differentiable, Matrix};
+use core::convert::Infallible;
 use levenberg_marquardt::LeastSquaresProblem;
 use nalgebra::storage::{Owned, RawStorage};
 use nalgebra::{DMatrix, DVector, Dim, Dyn, Vector};
 use std::borrow::Borrow;
 use std::cell::Cell;
-use std::convert::Infallible;
 use std::fmt;
 
 type Parameters<F> = <<F as Unary>::Input as ToOwned>::Owned;

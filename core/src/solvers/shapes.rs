@@ -8,7 +8,7 @@ use crate::runtime::mode::{Forward, Mode, Reverse};
 use crate::runtime::shadow::{Fallible, Real, ShadowOf};
 use crate::tangent::Target;
 use crate::{Const, Differentiable, Duplicated, Matrix, NoTangent};
-use std::convert::Infallible;
+use core::convert::Infallible;
 
 /// A view of a solver's own buffer.
 #[diagnostic::on_unimplemented(

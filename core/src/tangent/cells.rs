@@ -8,6 +8,7 @@ use crate::runtime::memory::Ptr;
 use crate::runtime::mode::Mode;
 use crate::runtime::scalar::Float;
 use crate::runtime::shadow::Real;
+use alloc::vec::Vec;
 
 /// As many runs as most calls have, which then allocate nothing.
 const INLINE: usize = 8;

@@ -6,11 +6,12 @@ use crate::runtime::flag::{Inert, No};
 use crate::runtime::memory::Ptr;
 use crate::runtime::mode::{Forward, Mode};
 use crate::runtime::shadow::{Real, Shadow, Shadowed};
+use alloc::collections::BTreeSet;
+use alloc::string::String;
 use core::marker::PhantomData;
 use core::num::{FpCategory, NonZeroU32, NonZeroU64, NonZeroUsize};
 use core::ops::{RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 use core::time::Duration;
-use std::collections::{BTreeSet, HashSet};
 
 macro_rules! floats {
     ($($float:ident $packing:ident),*) => {$(
@@ -70,7 +71,9 @@ without_floats!(@shadowed [] str, [] NoTangent, [] Duration, [] FpCategory);
 without_floats!(@shadowed [] NonZeroUsize, [] NonZeroU32, [] NonZeroU64);
 without_floats!(@shadowed [] RangeFull, [I: Floatless] RangeInclusive<I>, [I: Floatless] RangeFrom<I>);
 without_floats!(@shadowed [I: Floatless] RangeTo<I>, [I: Floatless] RangeToInclusive<I>);
-without_floats!(@shadowed [T: Floatless] BTreeSet<T>, [T: Floatless, H] HashSet<T, H>);
+without_floats!(@shadowed [T: Floatless] BTreeSet<T>);
+#[cfg(feature = "std")]
+without_floats!(@shadowed [T: Floatless, H] std::collections::HashSet<T, H>);
 
 /// A type, perhaps a compound one, whose shadow is never active.
 pub trait Floatless {}

@@ -6,7 +6,11 @@ use crate::runtime::flag::{Flag, Inert};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{Boxed, Buf, Follow, Pointee, Shadow, ShadowOf, Shadowed, ZeroOf, store};
-use std::{rc::Rc, sync::Arc};
+use alloc::boxed::Box;
+use alloc::rc::Rc;
+#[cfg(target_has_atomic = "ptr")]
+use alloc::sync::Arc;
+use alloc::vec::Vec;
 
 /// A differentiable type that may be unsized, as a pointer sees it.
 #[diagnostic::on_unimplemented(
@@ -256,6 +260,10 @@ pointers! {
     &mut T => T::Tangent, |value, tangent| walk_target: (value.map(|to| Some(&**to), |to| Some(&mut **to)), tangent);
     Box<T> => Box<T::Tangent>, |value, tangent| T::walk_boxed: (unboxed(value), unboxed(tangent));
     Rc<T> => Box<T::Tangent>, |value, tangent| walk_target: (shared::<_, W>(&value), unboxed(tangent));
+}
+
+#[cfg(target_has_atomic = "ptr")]
+pointers! {
     Arc<T> => Box<T::Tangent>, |value, tangent| walk_target: (shared::<_, W>(&value), unboxed(tangent));
 }
 

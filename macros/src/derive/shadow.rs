@@ -149,9 +149,10 @@ fn live(item: &Item, cells: &[Cell<'_>]) -> TokenStream {
     if is_unit || has_closures || item.derivatives().any(|derivative| derivative.content != Content::NoFloat) {
         return quote!(__ad::Yes);
     }
-    cells
-        .iter()
-        .fold(quote!(__ad::No), |rest, Cell { shadow, .. }| quote!(__ad::Or<<#shadow as __ad::Shadow>::Live, #rest>))
+    cells.iter().fold(
+        quote!(__ad::No),
+        |rest, Cell { shadow, .. }| quote!(__ad::Either<<#shadow as __ad::Shadow>::Live, #rest>),
+    )
 }
 
 fn zero_of(item: &Item, subject: Subject, cells: &[Cell<'_>]) -> TokenStream {

@@ -64,7 +64,7 @@ impl VisitMut for Strip {
             | Expr::Tuple(syn::ExprTuple { elems, .. })
             | Expr::Call(syn::ExprCall { args: elems, .. })
             | Expr::MethodCall(syn::ExprMethodCall { args: elems, .. }) => self.list(elems),
-            Expr::Macro(call) if call.mac.path.is_ident("vec") => {
+            Expr::Macro(call) if crate::names::is_std_macro(&call.mac, "vec") => {
                 if let Ok(mut elements) = call.mac.parse_body_with(Punctuated::<Expr, syn::Token![,]>::parse_terminated)
                 {
                     self.list(&mut elements);

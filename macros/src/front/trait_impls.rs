@@ -28,7 +28,7 @@ fn assumption(bound: &TokenStream, parameter: &Ident, krate: &syn::Path) -> Opti
     let (private, is) = (quote!(#krate::__private), |candidate: TokenStream| candidate.to_string() == text);
     let (continuation, bound, caller) = if is(quote!(#parameter: #private::Varying<__M>)) {
         let own = quote!(#shadow::ShadowOf<#parameter, __M>);
-        let caller = quote!(<<#own as #shadow::Shadow>::Live as #private::Flag>::if_set::<#own, _>);
+        let caller = quote!(<<#own as #shadow::Shadow>::Live as #shadow::Liveness>::if_set::<#own, _>);
         (quote!(#shadow::IfLive<#own>), quote!(#own: #shadow::Live), caller)
     } else if is(quote!(#parameter: #private::FloatIn<__M>)) {
         let caller = quote!(<#parameter as #shadow::Shadowed>::if_float::<__M, _>);

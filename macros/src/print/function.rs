@@ -94,9 +94,15 @@ impl Printer<'_> {
                 quote!(__rt::shadow::zero())
             }
         };
-        let made = numbered('m', function.label.0);
+        let (made, mut lends_shadows) = (numbered('m', function.label.0), false);
+        function.body.walk(&mut |statement| {
+            if let Stmt::Let { rhs: Rhs::Closure { function, .. }, .. } = statement {
+                lends_shadows |= !self.captures(function).is_empty();
+            }
+        });
+        let clock = lends_shadows.then(|| quote!(let #made = __rt::call::watch::now();));
         Parts {
-            prologue: quote!(let #made = __rt::call::watch::now(); let (#(#names,)*) = (#(#values,)*);),
+            prologue: quote!(#clock let (#(#names,)*) = (#(#values,)*);),
             cells: own.iter().map(|var| names::located(tables[*var].span, || numbered('d', var.0))).collect(),
             zeros: own.iter().map(|var| names::located(tables[*var].span, || zero(var))).collect(),
             frame,

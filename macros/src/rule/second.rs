@@ -62,7 +62,7 @@ fn owned(shadow: &Type) -> Option<Type> {
         other => other,
     };
     Some(match bare(&is_reference(lent)?.elem) {
-        Type::Slice(syn::TypeSlice { elem, .. }) => parse_quote!(::std::vec::Vec<#elem>),
+        Type::Slice(syn::TypeSlice { elem, .. }) => parse_quote!(__ad::Vec<#elem>),
         other => other.clone(),
     })
 }

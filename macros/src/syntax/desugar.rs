@@ -40,8 +40,8 @@ fn may_write(condition: &Expr) -> bool {
 /// An assertion with its condition outside the macro, where that is lowered like any other.
 fn assertion(call: &syn::Macro) -> Option<Expr> {
     let (path, holds) = (&call.path, names::local("holds"));
-    let is_debug = path.is_ident("debug_assert");
-    let arguments = (is_debug || path.is_ident("assert")).then(|| macro_arguments(call))??;
+    let is_debug = names::is_std_macro(call, "debug_assert");
+    let arguments = (is_debug || names::is_std_macro(call, "assert")).then(|| macro_arguments(call))??;
     let (condition, message) = arguments.split_first().filter(|(condition, _)| may_write(condition))?;
     let default = message.is_empty().then(|| format!("assertion failed: {}", quote!(#condition)));
     let message = default.map_or(quote!(#(#message),*), |text| quote!("{}", #text));

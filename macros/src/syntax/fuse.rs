@@ -158,7 +158,7 @@ impl Fuser<'_> {
         let count = block.stmts.len();
         for (index, statement) in block.stmts.iter_mut().enumerate() {
             if let Stmt::Macro(call) = statement
-                && call.mac.path.is_ident("vec")
+                && names::is_std_macro(&call.mac, "vec")
             {
                 let expr = Expr::Macro(syn::ExprMacro { attrs: call.attrs.clone(), mac: call.mac.clone() });
                 *statement = Stmt::Expr(expr, call.semi_token);
@@ -199,7 +199,7 @@ impl Fuser<'_> {
                 }
                 self.consumer(as_method(expr, &["sum", "product", "fold", "for_each", "collect"])?, ty)
             }
-            Expr::Macro(call) if call.mac.path.is_ident("vec") => {
+            Expr::Macro(call) if names::is_std_macro(&call.mac, "vec") => {
                 let (tokens, span) = (&call.mac.tokens, names::reported_at(call.span()));
                 let [repeat, vec_from] = ["repeat", "vec_from"].map(|name| Ident::new(&format!("__{name}"), span));
                 match syn::parse2(quote!([#tokens])).ok()? {

@@ -21,6 +21,7 @@ use crate::runtime::witness::unreached;
 use crate::tangent::Differentiable;
 use crate::tangent::transfer::each_value;
 use crate::tangent::walk::Side;
+use alloc::vec::Vec;
 use core::marker::PhantomData;
 use core::mem::offset_of;
 

@@ -5,6 +5,7 @@ use crate::runtime::memory::Ptr;
 use crate::runtime::mode::{Forward, Mode, Reverse};
 use crate::runtime::scalar::{Jet, Lanes, Num, Rule};
 use crate::runtime::shadow::Real;
+use alloc::vec::Vec;
 
 /// The modes of a derivative inside one of the mode `M`.
 pub type InnerForward<M> = Forward<Lanes<1, Outer<M>>>;

@@ -9,6 +9,7 @@ use crate::runtime::shadow::{Real, Shadow, ShadowOf, ZeroOf, accumulate, alias, 
 use crate::tangent::Differentiable;
 use crate::tangent::transfer::{Build, each_run};
 use crate::tangent::walk::{Run, Side, Walker};
+use alloc::vec::Vec;
 
 /// The cell of each float, which is null for a constant.
 pub struct Floats<M: Mode>(pub Vec<Ptr<Real<M>>>);

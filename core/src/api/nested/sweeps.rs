@@ -14,6 +14,7 @@ use crate::runtime::shadow::{Real, Shadow, ShadowOf, accumulate, alias, take};
 use crate::tangent::Differentiable;
 use crate::tangent::transfer::{Build, Lane, import, lasting};
 use crate::tangent::walk::{Run, Side, Walker};
+use alloc::vec::Vec;
 
 /// A function or a closure.
 pub trait Captures {
@@ -104,7 +105,7 @@ pub fn forward<M: Mode, L: Arguments, R: Differentiable>(
 }
 
 /// The adjoints of an inner reverse sweep.
-pub type Adjoints<M> = std::vec::IntoIter<Num<Outer<M>>>;
+pub type Adjoints<M> = alloc::vec::IntoIter<Num<Outer<M>>>;
 
 /// Gives the value, its jets, and the adjoints of the arguments that `is_returned`. Those are zero without a tangent in
 /// `gradients`. The result is a float if the sweep is `Seeded`.

@@ -43,9 +43,10 @@ use crate::tangent::cells::Cells;
 use crate::tangent::transfer::{Adjoint, Build, Lane, drain, export, import, lasting, measure};
 use crate::tangent::walk::{Side, Walker};
 use crate::tangent::{Differentiable, Tangent, Target};
+use alloc::collections::BTreeMap;
+use alloc::rc::{Rc, Weak};
+use alloc::vec::Vec;
 use core::fmt;
-use std::collections::BTreeMap;
-use std::rc::{Rc, Weak};
 
 /// What a closure can take in a rule: a differentiable value, or a slice of them, which is passed by reference.
 ///

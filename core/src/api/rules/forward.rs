@@ -11,6 +11,7 @@ use crate::runtime::shadow::{Shadow, ShadowOf, ZeroOf};
 use crate::tangent::transfer::{Build, Lane, each_run, export, import, measure};
 use crate::tangent::walk::Side;
 use crate::tangent::{Differentiable, Tangent, Target};
+use alloc::boxed::Box;
 
 /// The lanes of a forward mode.
 pub trait Lanes: Mode {

@@ -12,6 +12,8 @@ use crate::tangent::cells::Cells;
 use crate::tangent::transfer::{Adjoint, AdjointLane, Build, Channel, Fill, Lane, drain, import};
 use crate::tangent::walk::Side;
 use crate::tangent::{Differentiable, Tangent};
+use alloc::boxed::Box;
+use alloc::vec::Vec;
 use core::any::TypeId;
 use core::ops::Deref;
 

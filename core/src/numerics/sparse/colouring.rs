@@ -1,6 +1,7 @@
 //! Groups the columns that one directional derivative can yield together.
 
 use super::rows::Rows;
+use alloc::vec::Vec;
 
 /// How many entries of one colour are recovered before those of the next.
 const TURN: usize = 512;

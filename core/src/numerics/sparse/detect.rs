@@ -8,6 +8,7 @@ use super::pattern::Pattern;
 use super::rows::Rows;
 use crate::numerics::linear_map::{LinearMap, Seeds};
 use crate::runtime::scalar::rules::TRACER;
+use alloc::vec::Vec;
 
 /// Into how many parts a block is split.
 const PARTS: usize = 4;

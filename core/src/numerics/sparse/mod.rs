@@ -29,6 +29,7 @@ mod detect;
 mod pattern;
 mod rows;
 
+use alloc::vec::Vec;
 pub(crate) use detect::detect;
 pub use pattern::Pattern;
 

@@ -3,10 +3,13 @@
 use super::colouring::Colouring;
 use super::rows::Rows;
 use core::fmt;
+#[cfg(feature = "std")]
 use std::sync::{Arc, OnceLock};
+#[cfg(not(feature = "std"))]
+use {alloc::rc::Rc as Arc, core::cell::OnceCell as OnceLock};
 
 /// The entries of a matrix that may be nonzero. It is coloured when it is first used, and its clones
-/// share the result.
+/// share the result. It is `Send` and `Sync` only with the feature `std`.
 ///
 /// A sparse derivative panics if it has a nonzero entry that the pattern lacks.
 ///

@@ -1,5 +1,6 @@
 //! A set of entries, in compressed sparse rows.
 
+use alloc::vec::Vec;
 #[derive(PartialEq)]
 pub(super) struct Rows {
     cols: usize,

@@ -7,6 +7,7 @@ mod schedule;
 mod variables;
 
 pub use super::shade::mix;
+use alloc::vec::Vec;
 pub use schedule::budget;
 pub use variables::{Local, Uncopied, carried};
 
@@ -19,9 +20,9 @@ use crate::runtime::mode::Mode;
 use crate::runtime::scalar::Jet;
 use crate::runtime::shadow::{Pullback, Real, accumulate, fingerprints, withdraw};
 use crate::runtime::witness::Witness;
+use alloc::rc::Rc;
 use core::any::Any;
 use schedule::Schedule;
-use std::rc::Rc;
 use variables::{Carried, Variables};
 
 /// Whether an iteration reached its end.

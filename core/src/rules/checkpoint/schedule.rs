@@ -1,6 +1,7 @@
 //! Which states of a checkpointed loop to keep: Griewank's binomial schedule, which repeats the
 //! fewest iterations for a number of snapshots.
 
+use alloc::vec::Vec;
 /// The most snapshots of a loop that names no budget.
 const DEFAULT_MOST: usize = 256;
 
@@ -69,7 +70,7 @@ impl<S: Clone> Schedule<S> {
 #[cfg(test)]
 mod tests {
     use super::Schedule;
-    use std::rc::Rc;
+    use alloc::rc::Rc;
 
     /// The iterations that are run only to reach another, and the most snapshots at once.
     fn run(steps: usize, budget: usize) -> (usize, usize) {

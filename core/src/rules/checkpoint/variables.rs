@@ -6,10 +6,12 @@ use crate::runtime::memory::{Ptr, Seen, Tape, seen};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{Binding, Shadow, load};
 use crate::runtime::witness::Witness;
+use alloc::borrow::ToOwned;
+use alloc::boxed::Box;
+use alloc::rc::Rc;
 use core::any::Any;
 use core::borrow::{Borrow, BorrowMut};
 use core::panic::RefUnwindSafe;
-use std::rc::Rc;
 
 #[diagnostic::on_unimplemented(
     message = "a checkpointed loop keeps copies of its variables, and `{Self}` cannot be copied",

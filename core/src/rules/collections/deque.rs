@@ -9,8 +9,8 @@ use crate::rules::held::{consult, lent, nothing, optional};
 use crate::rules::iter::{Source, buffer, pairs, start};
 use crate::rules::vecs::{Sifting, append_constants, extend};
 use crate::runtime::call::{Construct, Finding, Gather, IntoIterate, Queue, Stream, Variant, tag};
+use alloc::collections::{VecDeque, vec_deque};
 use core::ops::RangeBounds;
-use std::collections::{VecDeque, vec_deque};
 
 observers! {
     [T] VecDeque<T>: __std_len __std_is_empty __std_contains __std_capacity __std_reserve __std_shrink_to_fit __std_new

@@ -1,19 +1,28 @@
 //! The methods of maps. A key is a constant, so an active one is refused.
 
-use super::table::{Hashed, Keyed, Lookup, Ordered, Table};
+use super::table::{Keyed, Lookup, Ordered, Table};
 use crate::rules::define::prelude::*;
 use crate::rules::held::{apply, consult, join, lent, nothing, optional};
 use crate::rules::iter::{Answering, Pair, answering, on_tape, pairs, start, with_tape};
 use crate::runtime::call::{Construct, Finding, Gather, HoldAll, IntoIterate, Queue, Stream, Variant, tag};
+use alloc::collections::{BTreeMap, btree_map};
 use core::borrow::Borrow;
-use core::hash::{BuildHasher, Hash};
 use core::iter::Map;
 use core::ops::RangeBounds;
-use std::collections::{BTreeMap, HashMap, btree_map, hash_map};
+#[cfg(feature = "std")]
+use {
+    super::table::Hashed,
+    core::hash::{BuildHasher, Hash},
+    std::collections::{HashMap, hash_map},
+};
 
+#[cfg(feature = "std")]
 observers! {
     [K, V, H] HashMap<K, V, H>: __std_len __std_is_empty __std_contains_key __std_keys __std_into_keys __std_new
         __std_with_capacity;
+}
+
+observers! {
     [K, V] BTreeMap<K, V>: __std_len __std_is_empty __std_contains_key __std_keys __std_into_keys __std_new;
 }
 
@@ -308,6 +317,7 @@ macro_rules! maps {
     };
 }
 
+#[cfg(feature = "std")]
 maps!(HashMap [H] hash_map Hashed [Hash + Eq]);
 maps!(BTreeMap [] btree_map Ordered [Ord]);
 

@@ -6,8 +6,8 @@ use crate::rules::define::prelude::*;
 use crate::rules::vecs::{append_constants, close, open};
 use crate::runtime::call::{Addressed, Collection, Finding, Locate};
 use crate::runtime::shadow::{Visit, owner_of};
+use alloc::collections::VecDeque;
 use core::mem::offset_of;
-use std::collections::VecDeque;
 
 /// A buffer that does not wrap around. Its first `head` cells are spare.
 #[derive(Clone, Copy)]

@@ -12,12 +12,14 @@ use crate::rules::define::prelude::*;
 use crate::rules::vecs::append_constants;
 use crate::runtime::call::{Collection, Locate};
 use crate::runtime::shadow::{Visit, owner_of};
+use alloc::collections::BTreeMap;
 use core::any::type_name;
 use core::borrow::Borrow;
 use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
 use core::mem::offset_of;
-use std::collections::{BTreeMap, HashMap};
+#[cfg(feature = "std")]
+use std::collections::HashMap;
 
 /// The directory, without the type of its keys, which a shadow cannot name if they borrow.
 type Erased = Ptr<()>;
@@ -122,8 +124,12 @@ macro_rules! kinds {
 }
 
 kinds! {
-    Hashed HashMap [H] [Hash + Eq];
     Ordered BTreeMap [] [Ord];
+}
+
+#[cfg(feature = "std")]
+kinds! {
+    Hashed HashMap [H] [Hash + Eq];
 }
 
 /// Finds the shadows of a map's values by their keys.

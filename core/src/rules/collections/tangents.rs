@@ -1,13 +1,14 @@
 //! The tangents of deques and maps.
 
 use super::ring::{Deque, Ring};
-use super::table::{Hashed, Keyed, Ordered, Table};
+use super::table::{Keyed, Ordered, Table};
 use crate::rules::define::prelude::*;
 use crate::tangent::walk::{Fit, Side, Walker};
 use crate::tangent::{AddScaled, Differentiable};
+use alloc::collections::{BTreeMap, VecDeque};
 use core::fmt::Debug;
-use core::hash::Hash;
-use std::collections::{BTreeMap, HashMap, VecDeque};
+#[cfg(feature = "std")]
+use {super::table::Hashed, core::hash::Hash, std::collections::HashMap};
 
 impl<T: Differentiable> Differentiable for VecDeque<T> {
     type Tangent = VecDeque<T::Tangent>;
@@ -89,8 +90,12 @@ macro_rules! maps {
     )*};
 }
 
+maps! {
+    BTreeMap [] Ordered [Ord] |entries| {};
+}
+
 // A value and its tangent must list their floats in one order, and a hash map has none of its own.
+#[cfg(feature = "std")]
 maps! {
     HashMap [H] Hashed [Hash + Eq] |entries| entries.sort_by_cached_key(|(_, (key, _))| format!("{key:?}"));
-    BTreeMap [] Ordered [Ord] |entries| {};
 }

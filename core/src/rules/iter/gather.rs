@@ -8,7 +8,10 @@ use crate::rules::held::{convert, inner, nothing, owned, wrapped};
 use crate::runtime::call::{Gather, Stream, tag};
 use crate::runtime::scalar::{Float, Jet, Number, rules};
 use crate::runtime::shadow::{Fallible, Real};
+use alloc::collections::{BTreeMap, VecDeque};
 use core::iter::{Product, Sum};
+#[cfg(feature = "std")]
+use std::collections::HashMap;
 
 /// Std's own way to make a `C` of items.
 pub trait Plainly<C, T> {
@@ -42,7 +45,7 @@ impl<C: Default + Extend<T>, T> Plainly<C, T> for Extending {
 /// Declares collections that are extended as they are collected.
 macro_rules! extended_alike {
     ($($Collection:ident<$($T:ident),*>)*) => {$(
-        impl<M: Mode, X: Shadowed, $($T),*> Gather<X, Extending, M> for std::collections::$Collection<$($T),*>
+        impl<M: Mode, X: Shadowed, $($T),*> Gather<X, Extending, M> for $Collection<$($T),*>
         where
             Self: Gather<X, tag::FromIterator, M>,
         {
@@ -61,7 +64,9 @@ macro_rules! extended_alike {
 
 type Made<C, X, M> = <C as Gather<X, tag::FromIterator, M>>::Shadow;
 
-extended_alike!(VecDeque<T> HashMap<K, V, H> BTreeMap<K, V>);
+extended_alike!(VecDeque<T> BTreeMap<K, V>);
+#[cfg(feature = "std")]
+extended_alike!(HashMap<K, V, H>);
 
 /// Whether the items are active. Only then must what they are gathered into have a rule.
 pub trait Gathers<M, C, T, Tag> {

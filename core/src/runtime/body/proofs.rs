@@ -5,6 +5,9 @@ use crate::runtime::memory::Ptr;
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{Shadow, Shadowed};
 use crate::runtime::witness::Witness;
+use alloc::boxed::Box;
+use alloc::string::String;
+use alloc::vec::Vec;
 use core::cmp::Ordering;
 use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut, Range, RangeFrom, RangeInclusive, RangeTo};
@@ -31,10 +34,13 @@ plain!(
     i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize;
     [T: Plain + ?Sized] &T, [T: Plain + ?Sized] &mut T, [T: Plain + ?Sized] Box<T>, [T: Plain] [T], [T: Plain] Vec<T>,
     [T: Plain, const N: usize] [T; N], [T: Plain] Option<T>, [T: Plain] Result<T, core::fmt::Error>,
-    [T: Plain] Result<T, std::io::Error>, [T: Plain] Range<T>, [T: Plain] RangeFrom<T>, [T: Plain] RangeInclusive<T>,
+    [T: Plain] Range<T>, [T: Plain] RangeFrom<T>, [T: Plain] RangeInclusive<T>,
     [T: Plain] RangeTo<T>, [A: Plain] (A,), [A: Plain, B: Plain] (A, B), [A: Plain, B: Plain, C: Plain] (A, B, C),
     [A: Plain, B: Plain, C: Plain, D: Plain] (A, B, C, D)
 );
+
+#[cfg(feature = "std")]
+impl<T: Plain> Plain for Result<T, std::io::Error> {}
 
 #[inline]
 pub fn plain<T: Plain + ?Sized>(_: &T) {}

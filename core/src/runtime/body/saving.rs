@@ -8,6 +8,7 @@ use crate::runtime::mode::Mode;
 use crate::runtime::scalar::{Jet, Num, Number, rules};
 use crate::runtime::shadow::{Real, Shadow, Visit};
 use crate::runtime::witness::Witness;
+use alloc::string::String;
 
 /// An operand of an index.
 #[diagnostic::on_unimplemented(

@@ -11,6 +11,7 @@ use crate::runtime::shadow::{
     Boxed, Follow, Keep, Live, Maybe, Pullback, Shadow, ShadowOf, Shadowed, ZeroOf, accumulate, keep, load, restore,
 };
 use crate::runtime::witness::unreached;
+use alloc::boxed::Box;
 
 /// A shadow that may be an iterator's. It has no parameters, so that coherence can rule out the others.
 pub trait Cursor: Shadow {}

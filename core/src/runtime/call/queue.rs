@@ -9,6 +9,8 @@ use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{
     Buf, Fallible, Follow, Maybe, Pullback, Shadow, Shadowed, Visit, ZeroOf, accumulate, load, owner_of, release,
 };
+use alloc::boxed::Box;
+use alloc::vec::Vec;
 
 /// Declares values that give references into a slice, as `[generics] Value, Shadow, its slice, their shadows`.
 macro_rules! slices {
@@ -99,7 +101,7 @@ macro_rules! owners {
     )*};
 }
 
-owners!([] std::vec::IntoIter<T>, [N] core::array::IntoIter<T, N>);
+owners!([] alloc::vec::IntoIter<T>, [N] core::array::IntoIter<T, N>);
 
 /// With these, a function can name such an iterator in its signature.
 macro_rules! borrowers {

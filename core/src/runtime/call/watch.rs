@@ -3,9 +3,10 @@
 //! A rule calls the closure under a *watch*. Each closure that is older than the watch then reports the cells of its
 //! captures, or treats them as constants.
 
-use crate::runtime::memory::Ptr;
+use crate::runtime::memory::{Ptr, sweep_local};
 use crate::runtime::mode::{Mode, Reverse};
 use crate::runtime::shadow::{Buf, Real, Shadow, Visit};
+use alloc::vec::Vec;
 use core::any::Any;
 use core::cell::{Cell, RefCell};
 
@@ -17,29 +18,34 @@ pub struct Epoch(u64);
 type Watch = (Epoch, Epoch);
 
 pub type CellRun = Ptr<[Real<Reverse>]>;
+type Reports = Vec<(Epoch, CellRun)>;
 
-thread_local! {
-    static NOW: Cell<Epoch> = const { Cell::new(Epoch(0)) };
-    static WATCH: Cell<Watch> = const { Cell::new((Epoch(0), Epoch(0))) };
-    static REPORTED: RefCell<Vec<(Epoch, CellRun)>> = const { RefCell::new(Vec::new()) };
+sweep_local! {
+    static NOW: Cell<Epoch> = Cell::new(Epoch(0));
+    static WATCH: Cell<Watch> = Cell::new((Epoch(0), Epoch(0)));
+    static REPORTED: RefCell<Reports> = RefCell::new(Vec::new());
+}
+
+fn with_reports<R>(act: impl FnOnce(&mut Reports) -> R) -> R {
+    REPORTED.with(|list| act(&mut list.borrow_mut()))
 }
 
 /// The time at which a closure is made.
 #[inline]
 pub fn now() -> Epoch {
-    NOW.get()
+    NOW.with(Cell::get)
 }
 
 /// A time that is later than any so far.
 pub fn advance() -> Epoch {
-    NOW.set(Epoch(now().0 + 1));
+    NOW.with(|now| now.update(|now| Epoch(now.0 + 1)));
     now()
 }
 
 /// The pointer by which a closure that was `made` then reaches a capture in this call.
 #[inline]
 pub fn captured<S: Shadow>(made: Epoch, place: Ptr<S>) -> Ptr<S> {
-    let (reports, frozen) = WATCH.get();
+    let (reports, frozen) = WATCH.with(Cell::get);
     if made < reports {
         report(made, place);
     }
@@ -48,10 +54,10 @@ pub fn captured<S: Shadow>(made: Epoch, place: Ptr<S>) -> Ptr<S> {
 
 #[cold]
 fn report<S: Shadow>(made: Epoch, place: Ptr<S>) {
-    REPORTED.with_borrow_mut(|list| Report(made, list).run(place.run(1)));
+    with_reports(|list| Report(made, list).run(place.run(1)));
 }
 
-struct Report<'a>(Epoch, &'a mut Vec<(Epoch, CellRun)>);
+struct Report<'a>(Epoch, &'a mut Reports);
 
 impl Report<'_> {
     fn run<S: Shadow>(&mut self, run: Ptr<[S]>) {
@@ -104,27 +110,30 @@ struct Restore(Watch, usize);
 
 impl Drop for Restore {
     fn drop(&mut self) {
-        WATCH.set(self.0);
-        REPORTED.with_borrow_mut(|list| {
+        WATCH.with(|watch| watch.set(self.0));
+        with_reports(|list| {
             let own = list.split_off(self.1);
             list.extend(own.into_iter().filter(|(made, _)| *made < self.0.0));
+            if list.is_empty() {
+                *list = Vec::new();
+            }
         });
     }
 }
 
 fn under<R>(watch: Watch, call: impl FnOnce(usize) -> R) -> R {
-    let restore = Restore(WATCH.replace(watch), REPORTED.with_borrow(Vec::len));
+    let restore = Restore(WATCH.with(|old| old.replace(watch)), with_reports(|list| list.len()));
     call(restore.1)
 }
 
 /// Runs `call`, and lists the cells that the closures which it used have captured. A cell may be listed twice.
 pub fn with_captures<R>(call: impl FnOnce() -> R) -> (R, Vec<CellRun>) {
-    under((advance(), WATCH.get().1), |start| {
-        (call(), REPORTED.with_borrow(|list| list[start..].iter().map(|&(_, run)| run).collect()))
+    under((advance(), WATCH.with(Cell::get).1), |start| {
+        (call(), with_reports(|list| list[start..].iter().map(|&(_, run)| run).collect()))
     })
 }
 
 /// Runs `call` with the captures of every closure that exists held constant.
 pub fn frozen<R>(call: impl FnOnce() -> R) -> R {
-    under((WATCH.get().0, advance()), |_| call())
+    under((WATCH.with(Cell::get).0, advance()), |_| call())
 }

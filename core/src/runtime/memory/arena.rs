@@ -5,6 +5,7 @@
 
 use super::block::{Block, WORD, provide};
 use super::pointer::Ptr;
+use alloc::vec::Vec;
 use core::any::TypeId;
 
 /// Released buffers of one type, as start and capacity, by the logarithm of their capacity.

@@ -1,5 +1,7 @@
 //! Uninitialised memory whose address never changes.
 
+use alloc::boxed::Box;
+use alloc::vec::Vec;
 use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 

@@ -3,6 +3,7 @@
 //! The caller posts a letter and makes the plain call. A differentiated closure or iterator finds the letter, and
 //! answers it. So it stays a real `Fn` or `Iterator`, and can be boxed, stored or passed wherever the plain one can.
 
+use super::local::sweep_local;
 use super::pocket::Pocket;
 use super::tape::Tape;
 use core::any::{Any, TypeId};
@@ -34,8 +35,8 @@ struct Envelope<'a, M> {
 
 type Address = Option<(TypeId, NonNull<()>)>;
 
-thread_local! {
-    static POSTED: Cell<Address> = const { Cell::new(None) };
+sweep_local! {
+    static POSTED: Cell<Address> = Cell::new(None);
 }
 
 /// Puts back what was posted before, also after a panic.
@@ -44,7 +45,7 @@ struct Restore(Address);
 impl Drop for Restore {
     #[inline]
     fn drop(&mut self) {
-        POSTED.set(self.0);
+        POSTED.with(|posted| posted.set(self.0));
     }
 }
 
@@ -52,14 +53,15 @@ impl Drop for Restore {
 #[inline]
 pub fn post<M: 'static, R>(tape: &mut Tape<M>, letter: &mut dyn Letter, call: impl FnOnce() -> R) -> R {
     let mut envelope = Envelope { tape, letter };
-    let _restore = Restore(POSTED.replace(Some((TypeId::of::<M>(), NonNull::from(&mut envelope).cast()))));
+    let address = Some((TypeId::of::<M>(), NonNull::from(&mut envelope).cast()));
+    let _restore = Restore(POSTED.with(|posted| posted.replace(address)));
     call()
 }
 
 /// Runs `respond` on the letter in the mailbox, if there is one. The mailbox is empty meanwhile.
 #[inline]
 pub fn answer<M: 'static, R>(respond: impl FnOnce(Option<(&mut Tape<M>, &mut dyn Letter)>) -> R) -> R {
-    let restore = Restore(POSTED.take());
+    let restore = Restore(POSTED.with(Cell::take));
     let Some((mode, address)) = restore.0 else { return respond(None) };
     assert!(mode == TypeId::of::<M>(), "cotangent: a closure or an iterator was used outside its own derivative");
     // SAFETY: `post` is still running, holds an envelope of this mode at this address, and does not use it. Nor can

@@ -16,6 +16,7 @@
 
 mod arena;
 mod block;
+mod local;
 mod mailbox;
 mod pocket;
 mod pointer;
@@ -25,6 +26,10 @@ mod slot;
 mod tape;
 mod vector;
 
+#[cfg(not(feature = "std"))]
+pub(crate) use local::Exclusive;
+pub use local::Running;
+pub(crate) use local::sweep_local;
 pub use mailbox::{Letter, Parcel, answer, post};
 pub use pocket::Pocket;
 pub use pointer::Ptr;

@@ -1,5 +1,6 @@
 //! Room for one value whose type its holder does not know.
 
+use alloc::boxed::Box;
 use core::mem::{MaybeUninit, transmute};
 
 type Room = [MaybeUninit<u64>; 8];

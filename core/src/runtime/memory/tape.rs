@@ -6,7 +6,8 @@
 use super::arena::Arena;
 use super::block::{Block, WORD, provide};
 use super::pointer::Ptr;
-use core::cell::RefCell;
+use alloc::boxed::Box;
+use alloc::vec::Vec;
 use core::marker::PhantomData;
 use core::mem::{ManuallyDrop, MaybeUninit};
 use core::ptr::{NonNull, null_mut};
@@ -25,17 +26,19 @@ trait Droppable {}
 
 impl<T> Droppable for T {}
 
+#[cfg(feature = "std")]
 thread_local! {
     #[allow(clippy::vec_box)] // A tape points to its store.
-    static SPARE: RefCell<Vec<Box<Store>>> = const { RefCell::new(Vec::new()) };
+    static SPARE: core::cell::RefCell<Vec<Box<Store>>> = const { core::cell::RefCell::new(Vec::new()) };
 }
 
-/// Frees the working memory that derivatives keep for this thread's next call.
+/// Frees the working memory that derivatives keep for this thread's next call. Without std they keep none.
 ///
 /// ```
 /// cotangent::release_memory();
 /// ```
 pub fn release_memory() {
+    #[cfg(feature = "std")]
     SPARE.take();
 }
 
@@ -99,6 +102,9 @@ type Reversal<M> = Option<fn(&mut Tape<M>)>;
 
 impl<M> Default for Tape<M> {
     fn default() -> Self {
+        #[cfg(not(feature = "std"))]
+        let store = Box::default();
+        #[cfg(feature = "std")]
         let store = SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten().unwrap_or_default();
         let cursor = Cursor::new(null_mut(), 0);
         Tape { cursor, store: NonNull::from(Box::leak(store)), mode: PhantomData }
@@ -113,6 +119,7 @@ impl<M> Drop for Tape<M> {
         store.left.clear();
         store.arena.reset();
         // A thread that is ending has no next call.
+        #[cfg(feature = "std")]
         let _ = SPARE.try_with(|spare| spare.borrow_mut().push(store));
     }
 }
@@ -269,7 +276,7 @@ impl<T> Copy for Kept<T> {}
 #[cfg(test)]
 mod tests {
     use super::*;
-    use std::rc::Rc;
+    use alloc::rc::Rc;
 
     #[test]
     fn values_come_back_in_reverse_across_blocks() {

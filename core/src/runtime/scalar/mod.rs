@@ -1,8 +1,12 @@
 //! The calculus: jets, and the one table of scalar derivatives that serves every mode and order.
 
+#[cfg(not(feature = "std"))]
+mod elementary;
 mod float;
 mod jet;
 pub mod rules;
 
+#[cfg(not(feature = "std"))]
+pub use elementary::Elementary;
 pub use float::{Float, Number};
 pub use jet::{Jet, Lanes, Num, Rule, Unguarded};

@@ -4,6 +4,8 @@
 //! other rule of the table, so it can be differentiated in turn. The macro's `intrinsics::SCALARS` says which of the
 //! four each term reads; the others are NaN in a reverse sweep.
 
+#[cfg(not(feature = "std"))]
+use super::elementary::Elementary;
 use super::jet::{Jet, Num, Rule};
 use core::f64::consts::{LN_2, LOG2_E, LOG10_E, PI};
 use core::ops;

@@ -1,14 +1,19 @@
 //! The shadow that each type has when it is active.
 
-use super::assume::{IfFloat, IfPointed, Pointing, unmet};
+use super::assume::{continuation, unmet};
 use super::compound::{Boxed, Fallible, Lifted, Lost, Maybe, for_tuples};
-use super::parts::{Buf, Live, Real, Referent, Shadow};
-use crate::runtime::flag::{Flag, Inert, Yes};
+use super::parts::{Buf, IfLive, Live, Liveness, Real, Referent, Shadow};
+use crate::runtime::flag::{Inert, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
 use crate::runtime::scalar::Float;
-use crate::runtime::witness::witness;
-use std::{rc::Rc, sync::Arc};
+use crate::runtime::witness::{Witness, witness};
+use alloc::boxed::Box;
+use alloc::rc::Rc;
+use alloc::string::String;
+#[cfg(target_has_atomic = "ptr")]
+use alloc::sync::Arc;
+use alloc::vec::Vec;
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no derivative",
@@ -118,6 +123,30 @@ pub trait Pointed<M: Mode>: Pointee<Borrowed<M> = Ptr<Self::Target>> {
 impl<M: Mode, S: Referent<Live = Yes> + ?Sized, T: Pointee<Borrowed<M> = Ptr<S>> + ?Sized> Pointed<M> for T {
     type Target = S;
 }
+
+continuation!(IfFloat [T: ?Sized, M: Mode] where [T: FloatIn<M>]);
+continuation!(IfPointed [T: ?Sized, M: Mode] where [T: Pointed<M>]);
+
+/// Continues for a `T`, or for a slice, whose elements have been found to be live.
+struct Pointing<C, T: ?Sized, M>(C, Witness<(M, *const T)>);
+
+macro_rules! pointing {
+    ($($Target:ty),*) => {$(
+        impl<T: Shadowed, M: Mode, C: IfPointed<$Target, M>> IfLive<T::Shadow<M>> for Pointing<C, $Target, M> {
+            type Output = C::Output;
+
+            #[inline]
+            fn then(self) -> C::Output
+            where
+                T::Shadow<M>: Live,
+            {
+                self.0.then()
+            }
+        }
+    )*};
+}
+
+pointing!(T, [T]);
 
 /// A shadow that can stand for a constant `T`.
 #[diagnostic::on_unimplemented(message = "a constant `{T}` cannot take the place of an active value here")]
@@ -229,7 +258,9 @@ macro_rules! pointers {
     )*};
 }
 
-pointers!(&T, &mut T, Rc<T>, Arc<T>);
+pointers!(&T, &mut T, Rc<T>);
+#[cfg(target_has_atomic = "ptr")]
+pointers!(Arc<T>);
 
 impl<T: Pointee + ?Sized> Shadowed for Box<T> {
     type Shadow<M: Mode> = T::Boxed<M>;

@@ -3,7 +3,7 @@
 //! The shadow of an enum has no tag: it has the fields of every variant, side by side.
 
 use super::parts::{Buf, Erased, Shadow, Visit};
-use crate::runtime::flag::{Flag, No, Yes};
+use crate::runtime::flag::{No, Yes};
 use crate::runtime::memory::Ptr;
 use core::any::Any;
 
@@ -116,7 +116,7 @@ pub(crate) use for_tuples;
 /// The flag that is set if any of the given ones is.
 macro_rules! any {
     () => { No };
-    ($first:ty $(, $rest:ty)*) => { <$first as Flag>::Or<any!($($rest),*)> };
+    ($first:ty $(, $rest:ty)*) => { super::parts::Either<$first, any!($($rest),*)> };
 }
 
 macro_rules! tuple {

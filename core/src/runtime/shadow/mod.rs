@@ -13,17 +13,17 @@ mod parts;
 mod place;
 
 pub use admit::{Admit, AsIs, Follow, admit};
-pub use assume::{IfFloat, IfLive, IfPointed, unmet};
+pub use assume::unmet;
 pub(crate) use canonical::owner_of;
 pub use canonical::{
     AlwaysFloat, AlwaysVarying, FloatIn, Pointee, ShadowOf, ShadowOfRef, Shadowed, Shapeless, Varying, ZeroOf,
 };
-pub use canonical::{Pointed, fingerprints};
+pub use canonical::{IfFloat, IfPointed, Pointed, fingerprints};
 pub use compound::{Boxed, Fallible, Lifted, Lost, Maybe};
 pub(crate) use parts::Erased;
 pub use parts::{
-    Buf, Keep, Live, Pullback, Real, Shadow, Visit, accumulate, add, alias, keep, load, overwrite, record, release,
-    restore, store, take, withdraw, zero,
+    Buf, Either, IfLive, Keep, Live, Liveness, Pullback, Real, Shadow, Visit, accumulate, add, alias, keep, load,
+    overwrite, record, release, restore, store, take, withdraw, zero,
 };
 pub use place::{
     Binding, Bounds, Checked, Field, FromEnd, Key, Middle, Peel, Position, SliceIndex, element, field, follow, key,

@@ -1,5 +1,6 @@
 //! The three things that a shadow is made of, and the moves between shadows.
 
+use super::assume::{continuation, unmet};
 use crate::runtime::flag::{Flag, Inert, No, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
@@ -9,7 +10,7 @@ use core::any::Any;
 /// A shadow is `Copy` so that it has no destructor. Its buffers are handed on by [`load`] and ended by [`release`].
 pub trait Shadow: Copy + 'static {
     /// Whether it can carry a derivative at all.
-    type Live: Flag;
+    type Live: Liveness;
     /// No tangent, no adjoint and no shape.
     const ZERO: Self;
     /// Whether it has a buffer of its own.
@@ -65,6 +66,32 @@ impl<S: Shadow> Erased for S {
 pub trait Live: Shadow<Live = Yes> {}
 
 impl<S: Shadow<Live = Yes>> Live for S {}
+
+/// The flag of a shadow. Generic code cannot prove that it is set, but can have it call a continuation if it is.
+pub trait Liveness: Flag {
+    type Either<L: Liveness>: Liveness;
+
+    fn if_set<S: Shadow<Live = Self>, C: IfLive<S>>(_: C) -> C::Output {
+        unmet()
+    }
+}
+
+pub type Either<A, B> = <A as Liveness>::Either<B>;
+
+impl Liveness for No {
+    type Either<L: Liveness> = L;
+}
+
+impl Liveness for Yes {
+    type Either<L: Liveness> = Yes;
+
+    #[inline]
+    fn if_set<S: Live, C: IfLive<S>>(continuation: C) -> C::Output {
+        continuation.then()
+    }
+}
+
+continuation!(IfLive [S] where [S: Live]);
 
 pub trait Visit {
     fn real<M: Mode>(&mut self, _this: &mut Real<M>, _other: &mut Real<M>) {}
@@ -126,7 +153,7 @@ impl<M: Mode> Shadow for Real<M> {
 
 /// What a pointer's shadow may point to: a shadow, or a slice of them. The items are those of the pointer's [`Shadow`].
 pub trait Referent: 'static {
-    type Live: Flag;
+    type Live: Liveness;
     const NOWHERE: Ptr<Self>;
 
     fn visit_pointer(this: &mut Ptr<Self>, other: &mut Ptr<Self>, visitor: &mut impl Visit);

@@ -1,6 +1,7 @@
 //! Adaptive Gauss–Kronrod quadrature, with 7 and 15 points, of a vector-valued integrand.
 
 use super::options::QuadOptions;
+use alloc::vec::Vec;
 
 /// The non-negative nodes on `[-1, 1]`, each with its Kronrod weight and its Gauss weight.
 const RULE: [(f64, f64, f64); 8] = [

@@ -4,6 +4,7 @@ mod kronrod;
 mod options;
 
 #[doc(hidden)]
+use alloc::vec::Vec;
 pub use kronrod::integrate;
 pub use options::QuadOptions;
 

@@ -21,6 +21,6 @@ pub struct QuadOptions {
 
 impl Default for QuadOptions {
     fn default() -> Self {
-        Self { rtol: f64::EPSILON.sqrt(), atol: 0.0, max_evals: 100_000 }
+        Self { rtol: 1.0 / f64::from(1 << 26), atol: 0.0, max_evals: 100_000 }
     }
 }

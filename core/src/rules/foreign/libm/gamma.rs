@@ -1,5 +1,7 @@
 //! The derivatives of the logarithm of the gamma function.
 
+#[cfg(not(feature = "std"))]
+use crate::runtime::scalar::Elementary;
 use core::f64::consts::PI;
 
 /// B₂, B₄, …: enough for the asymptotic series to be exact from [`LARGE`] on.
