@@ -6,13 +6,13 @@ pub use crate::api::roles::{Fixed, Lent, Shared, Value};
 pub use crate::api::rules::closures::{ForwardFn, ReverseFn};
 pub use crate::api::rules::{self, closures::Ticket};
 pub use crate::api::signature::{AllConst, Elided, Exact, ReturnsBorrow, Spelt, Takes, TakesClosure};
-pub use crate::api::{Caller, Closure, Companion, Explained, Name, Repeatable, Second, Variant, Wide};
+pub use crate::api::{Caller, Closure, Companion, Explained, Name, Repeatable, Variant};
 pub use crate::numerics::differences::check;
 pub use crate::rules::references::Refers;
 pub use crate::runtime::call::{Collection, Held, Parcels};
 pub use crate::runtime::flag::{Flag, Inert, No, Yes};
 pub use crate::runtime::memory::{Ptr, Tape};
-pub use crate::runtime::mode::{Forward, Mode, Reverse};
+pub use crate::runtime::mode::{Forward, Mode, Reverse, Second, Wide};
 pub use crate::runtime::scalar::Jet;
 pub use crate::runtime::shadow::{
     AlwaysVarying, Either, Field, Pointee, Real, Shadow, ShadowOf, Shadowed, Varying, Visit, ZeroOf, fingerprints,

@@ -2,14 +2,12 @@
 
 use super::entries::Closure;
 use super::lists::Nest;
-use super::matrices::Wide;
 use super::signature::Signature;
-use super::sweeps::Second;
 use super::variant::{Caller, Variant};
 use crate::runtime::call::{HoldAll, call};
 use crate::runtime::flag::Yes;
 use crate::runtime::memory::Tape;
-use crate::runtime::mode::{Forward, Mode, Reverse};
+use crate::runtime::mode::{Forward, Mode, Reverse, Second, Wide};
 use crate::runtime::shadow::{Shadow, ShadowOf, Shadowed};
 use core::marker::PhantomData;
 

@@ -3,24 +3,17 @@
 use super::arguments::{Arguments, Parameter};
 use super::repeat::Repeat;
 use super::roles::Kind;
-use super::sweeps::{Second, joint};
+use super::sweeps::joint;
 use super::variant::{Variant, invoke};
 use crate::numerics::linear_map::{LinearMap, Sweep};
 use crate::runtime::call::advice;
 use crate::runtime::memory::{Ptr, Running, Tape};
-use crate::runtime::mode::{Forward, Mode, Reverse};
-use crate::runtime::scalar::Lanes;
+use crate::runtime::mode::{Mode, Reverse, Second, WIDE, Wide};
 use crate::runtime::shadow::{Real, Shadow, ShadowOf, accumulate, alias, take};
 use crate::tangent::Differentiable;
 use crate::tangent::cells::Cells;
 use crate::tangent::transfer::{Adjoint, AdjointLane, Build, Channel, Lane, each_run, each_value};
 use crate::tangent::walk::{Side, Walker};
-
-/// How many tangents share one evaluation.
-const WIDTH: usize = 4;
-
-/// The mode of a Jacobian.
-pub type Wide = Forward<Lanes<WIDTH>>;
 
 /// Whether an argument's floats are columns. A buffer's old contents are only if nothing else is.
 fn is_input<L: Arguments>(parameter: Parameter) -> bool {
@@ -95,7 +88,7 @@ pub fn by_columns<L: Repeat, R: Differentiable>(
     list: L,
     job: impl FnOnce(&mut LinearMap<'_>),
 ) -> R {
-    repeat(list, WIDTH, job, |list, sweep| {
+    repeat(list, WIDE, job, |list, sweep| {
         let _running = Running::start();
         let (mut tape, mut shadows) = (Tape::default(), Shadow::ZERO);
         let shadows = Ptr::to(&mut shadows);

@@ -18,9 +18,7 @@ mod variant;
 mod wrappers;
 
 pub use entries::{Closure, Companion, Explained, Name};
-pub use matrices::Wide;
 pub use repeat::Repeatable;
-pub use sweeps::Second;
 #[cfg(feature = "argmin")]
 pub use variant::invoke;
 pub use variant::{Caller, Variant};

@@ -7,7 +7,7 @@ use super::variant::{Back, Variant, invoke, invoke_both};
 use crate::runtime::call::{Advice, advice};
 use crate::runtime::flag::Yes;
 use crate::runtime::memory::{Kept, Ptr, Running, Tape};
-use crate::runtime::mode::{Forward, Mode, Reverse};
+use crate::runtime::mode::{Forward, Mode, Reverse, Second};
 use crate::runtime::scalar::{Float, Lanes, Num};
 use crate::runtime::shadow::{Real, Shadow, ShadowOf, accumulate, alias, take, withdraw};
 use crate::tangent::Differentiable;
@@ -18,9 +18,6 @@ use crate::tangent::transfer::{
 use crate::tangent::walk::Side;
 use alloc::boxed::Box;
 use core::cell::Cell;
-
-/// The mode of a Hessian-vector product.
-pub type Second = Reverse<Lanes<1>>;
 
 /// A result that has a gradient.
 #[diagnostic::on_unimplemented(

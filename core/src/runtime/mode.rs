@@ -27,6 +27,15 @@ pub struct Forward<J = Lanes<1>>(PhantomData<J>);
 #[derive(Clone, Copy)]
 pub struct Reverse<J = ()>(PhantomData<J>);
 
+/// How many tangents of a Jacobian share one evaluation.
+pub const WIDE: usize = 4;
+
+/// The mode of a Jacobian.
+pub type Wide = Forward<Lanes<WIDE>>;
+
+/// The mode of a Hessian-vector product.
+pub type Second = Reverse<Lanes<1>>;
+
 impl<J: Jet> Mode for Forward<J> {
     type Jet = J;
     type Adjoint = ();

@@ -1,9 +1,10 @@
 //! The adaptor for `argmin`.
 
 use super::shapes::{OfOne, Score, Unary};
-use crate::api::{Caller, Closure, Second, Variant, invoke};
+use crate::api::{Caller, Closure, Variant, invoke};
 use crate::runtime::call::advice;
 use crate::runtime::memory::{Ptr, Tape};
+use crate::runtime::mode::Second;
 use crate::runtime::shadow::{Pointee, Real, Shadow, ShadowOf};
 use crate::tangent::Target;
 use crate::tangent::walk::Side;

@@ -2,9 +2,9 @@
 
 use crate::api::roles::Shared;
 use crate::api::signature::Takes;
-use crate::api::{Closure, Second, Variant, Wide};
+use crate::api::{Closure, Variant};
 use crate::runtime::memory::Ptr;
-use crate::runtime::mode::{Forward, Mode, Reverse};
+use crate::runtime::mode::{Forward, Mode, Reverse, Second, Wide};
 use crate::runtime::shadow::{Fallible, Real, ShadowOf};
 use crate::tangent::Target;
 use crate::{Const, Differentiable, Duplicated, Matrix, NoTangent};

@@ -1,11 +1,13 @@
 //! The items that `#[autodiff]` goes on. Each is emitted as it was written, even after a mistake, with its variants beside it.
 
 mod cfg;
+mod continuation;
 pub mod function;
 pub mod hidden;
 mod indexing;
 mod methods;
 mod ruled;
+mod slices;
 mod trait_impls;
 mod traits;
 pub mod variant;
@@ -173,6 +175,7 @@ fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -
     let own_trait = trait_name.filter(|name| std_method.is_none() && !is_inert_trait(&name.to_string()));
     let (mut members, mut beside) = (Vec::new(), TokenStream::new());
     let (mut header, mut own_methods) = (Vec::new(), Vec::new());
+    let mut shelf = slices::Shelf::of(&named).filter(|_| own_trait.is_some());
     let (rules, methods) = take_rules(&mut block, &named, options, errors);
     for (_, item) in block.items.iter_mut().enumerate().filter(|(position, _)| methods.contains(position)) {
         let ImplItem::Fn(method) = item else { continue };
@@ -182,7 +185,7 @@ fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -
             errors.at(&method.sig.ident, "a trait's method cannot have a rule; let it call a function that has one");
         }
         if own_trait.is_some() {
-            let member = trait_impls::implement(&named, method, (&options, &mut header), errors);
+            let member = trait_impls::implement(&named, method, (&options, &mut header, shelf.as_mut()), errors);
             members.push(conditional(&method.attrs, member));
             own_methods.push(method.clone());
         } else if path.is_none() || std_method.as_ref().is_some_and(|(name, _)| method.sig.ident == name) {
@@ -195,23 +198,25 @@ fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -
     }
     if let Some(name) = own_trait {
         members.push(traits::annotation(name, true, None));
-        if let syn::Type::Slice(slice) = &*named.self_ty {
-            members.push(traits::slices_member(slice.bracket_token.span.join()));
-        }
-        block.items.extend(members.into_iter().map(ImplItem::Verbatim));
         (block.generics, block.self_ty, block.trait_) =
             (named.generics.clone(), named.self_ty.clone(), named.trait_.clone());
         trait_impls::bound_parameters(&mut block.generics, options);
         block.generics.make_where_clause().predicates.extend(header);
+        if let Some((listing, sweeps)) = shelf.as_mut().map(|shelf| shelf.finish(&mut block, &options.krate)) {
+            members.push(listing);
+            beside.extend(sweeps);
+        }
+        block.items.extend(members.into_iter().map(ImplItem::Verbatim));
         for method in &own_methods {
             beside.extend(conditional(&method.attrs, hidden::of_own_trait(&block, method, options)));
         }
     }
     let beside = conditional(&block.attrs, beside);
-    quote!(#block #beside)
+    if shelf.is_some() { quote!(const _: () = { #block #beside };) } else { quote!(#block #beside) }
 }
 
 fn declaration_of_trait(mut declaration: ItemTrait, options: &Options, errors: &mut Errors) -> TokenStream {
+    let options = &Options { slices: options.slices || slices::is_static(&declaration), ..options.clone() };
     let (header, mut members, mut beside) = (
         declaration.clone(),
         vec![traits::annotation(&declaration.ident, false, traits::sized(options))],
@@ -219,7 +224,7 @@ fn declaration_of_trait(mut declaration: ItemTrait, options: &Options, errors: &
     );
     let (member, paths) = traits::paths(&header, options);
     members.push(member);
-    members.extend(options.slices.then(|| traits::slices_member(header.ident.span())));
+    members.push(slices::members(&header, options));
     beside.extend(paths);
     for item in &mut declaration.items {
         let TraitItem::Fn(method) = item else { continue };

@@ -3,24 +3,17 @@
 //! A method cannot ask more of the `impl`'s parameters than its trait does, and no bound on the `impl` can speak of every
 //! mode. So the sweeps of a generic `impl` are in a continuation that has the bounds, which each parameter's type calls.
 
+use super::continuation::{Assumption, assuming};
 use super::methods::without_self;
+use super::slices::Shelf;
 use super::traits::sweep_name;
-use super::variant::{Variant, joined, marker};
+use super::variant::Variant;
 use crate::errors::Errors;
 use crate::names::mentions;
-use crate::names::{self, names_of, quiet};
 use crate::signature::{Options, Signature};
 use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
+use quote::quote;
 use syn::{Generics, ImplItemFn, ItemImpl, WherePredicate, parse_quote};
-
-/// A bound that is only known once the types are.
-struct Assumption {
-    /// The continuation's trait, the bound on its method, and the function that calls that.
-    continuation: TokenStream,
-    bound: TokenStream,
-    caller: TokenStream,
-}
 
 /// What stands in for `bound`, if that is on the bare `parameter`.
 fn assumption(bound: &TokenStream, parameter: &Ident, krate: &syn::Path) -> Option<Assumption> {
@@ -39,20 +32,24 @@ fn assumption(bound: &TokenStream, parameter: &Ident, krate: &syn::Path) -> Opti
     } else {
         return None;
     };
-    Some(Assumption { continuation, bound, caller })
+    Some(Assumption { continuation, bound, caller, otherwise: None })
 }
 
 /// What a method adds to an `impl` of its trait. The bounds that it needs on the `impl` go to `header`.
 pub fn implement(
     block: &ItemImpl,
     method: &ImplItemFn,
-    (options, header): (&Options, &mut Vec<WherePredicate>),
+    (options, header, shelf): (&Options, &mut Vec<WherePredicate>, Option<&mut Shelf>),
     errors: &mut Errors,
 ) -> TokenStream {
     let (krate, parameters) = (&options.krate, || block.generics.type_params().map(|parameter| &parameter.ident));
     let is_assuming = parameters().next().is_some() && !mentions(&method.sig.output, "impl");
-    let (method, mut outer) =
-        if is_assuming { without_self(block, method) } else { (method.clone(), block.generics.clone()) };
+    let shelf = shelf.filter(|_| super::slices::is_listed(&method.sig, options));
+    let (method, mut outer) = if is_assuming || shelf.is_some() {
+        without_self(block, method)
+    } else {
+        (method.clone(), block.generics.clone())
+    };
     let mut signature = Signature::new(&method.sig, &method.vis, (&outer, Some(&block.self_ty)), options, errors);
     signature.is_of_trait = true;
     let mut assumptions: Vec<Assumption> = Vec::new();
@@ -72,50 +69,25 @@ pub fn implement(
     });
     bound_parameters(&mut outer, options);
     let variant = Variant { signature: &signature, options, outer: &outer, own: &signature.generics };
-    let head = variant.sweep_head(&sweep_name(&method.sig.ident), quote!());
-    let body = variant.sweep_body(&method.block, errors);
-    if !is_assuming || assumptions.is_empty() {
-        return quote!(#[inline] #head #body);
+    let (name, mut body) = (sweep_name(&method.sig.ident), variant.sweep_body(&method.block, errors));
+    if is_assuming && !assumptions.is_empty() {
+        body = assuming(&variant, &assumptions, body);
     }
-    let (body, mut import) = (assuming(&variant, &assumptions, body), block.trait_.as_ref().map(|it| it.1.clone()));
+    let mut import = block.trait_.as_ref().map(|it| it.1.clone());
     import.iter_mut().flat_map(|path| &mut path.segments).for_each(|it| it.arguments = syn::PathArguments::None);
-    quote!(#[inline] #head { use #import as _; #body })
-}
-
-/// Runs `body` where all the assumptions hold.
-fn assuming(variant: &Variant, assumptions: &[Assumption], body: TokenStream) -> TokenStream {
-    let (own, clause, [input_type, seed_type, output]) = variant.sweep_parts();
-    let (mut generics, krate) = (joined(variant.outer, &own), &variant.options.krate);
-    let predicates = generics.where_clause.take().map(|clause| clause.predicates).into_iter().flatten();
-    let (clause, name) = (quote!(#clause #(#predicates,)*), format_ident!("__Generics"));
-    let (declaration, arguments) = (marker(&name, &syn::Visibility::Inherited, &generics), names_of(&generics, true));
-    let [tape, input, seed] = ["tape", "input", "seed"].map(names::local);
-    let given = quote!((&mut #krate::runtime::memory::Tape<__M>, #input_type, #seed_type));
-    let call = |index: usize| {
-        let (caller, generics) = (&assumptions[index].caller, quote!(#name<#(#arguments),*>));
-        quote!(#caller(__Step::<#index, _, #generics>((#tape, #input, #seed), ::core::marker::PhantomData)))
-    };
-    let (quiet, first) = (quiet(), call(0));
-    let steps = assumptions.iter().enumerate().map(|(index, Assumption { continuation, bound, .. })| {
-        let earlier = assumptions[..index].iter().map(|earlier| &earlier.bound);
-        let rest = if index + 1 < assumptions.len() { call(index + 1) } else { body.clone() };
-        quote! {
-            #quiet
-            impl #generics #continuation for __Step<#index, #given, #name<#(#arguments),*>> #clause #(#earlier,)* {
-                type Output = #output;
-
-                #[inline]
-                fn then(self) -> Self::Output where #bound {
-                    let (#tape, #input, #seed) = self.0;
-                    #rest
-                }
-            }
-        }
-    });
-    quote! {
-        struct __Step<const INDEX: usize, Given, Generics>(Given, ::core::marker::PhantomData<Generics>);
-        #declaration #(#steps)* #first
+    if is_assuming || shelf.is_some() {
+        body = quote!(use #import as _; #body);
     }
+    if let Some(shelf) = shelf {
+        let cfgs = method.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
+        body = shelf.put(&variant, (&name, quote!(#(#cfgs)*)), body);
+        // Rustc would compare this sweep with the trait's as if a slice were sized, and then cannot find its shadow.
+        if matches!(*block.self_ty, syn::Type::Slice(_)) {
+            return TokenStream::new();
+        }
+    }
+    let head = variant.sweep_head(&name, quote!());
+    quote!(#[inline] #head { #body })
 }
 
 /// The bounds that an annotated `impl` needs of its type parameters, in every mode.

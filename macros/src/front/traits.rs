@@ -1,8 +1,8 @@
 //! The user's own traits. Each method gets two hidden ones beside it: a descriptor, and the sweeps that an `impl` overrides.
 
+use super::slices;
 use super::variant::{Variant, joined, marker};
 use crate::errors::Errors;
-use crate::names::mentions;
 use crate::names::{self, names_of, quiet};
 use crate::signature::rewrite::ReplaceSelf;
 use crate::signature::{Options, Receiver, Signature};
@@ -30,11 +30,6 @@ pub fn annotation(name: &Ident, is_annotated: bool, sized: Option<TokenStream>) 
     quote!(#[doc(hidden)] #[inline] #[allow(non_snake_case)] fn #witness() -> bool where #sized { #is_annotated })
 }
 
-/// A member of a trait with the option `slices`, and of its impls for slices. If the trait lacks it, rustc shows its name.
-pub fn slices_member(span: proc_macro2::Span) -> TokenStream {
-    quote::quote_spanned!(names::reported_at(span)=> #[doc(hidden)] fn this_trait_needs_the_option_slices() {})
-}
-
 fn paths_name(trait_name: &Ident) -> Ident {
     format_ident!("__cotangent_{}", trait_name)
 }
@@ -54,61 +49,8 @@ pub fn paths(declaration: &ItemTrait, options: &Options) -> (TokenStream, TokenS
     (member, marker(&name, &declaration.vis, &joined(&declaration.generics, &parse_quote!(<__Self>))))
 }
 
-/// What a method adds to its trait, and what it adds beside the trait.
-pub fn declare(
-    declaration: &ItemTrait,
-    method: &TraitItemFn,
-    options: &Options,
-    errors: &mut Errors,
-) -> (TokenStream, TokenStream) {
-    let (krate, trait_name, name) = (&options.krate, &declaration.ident, &method.sig.ident);
-    let this: Type = parse_quote!(Self);
-    // `Self` is a type parameter like any other.
-    let mut with_self = declaration.generics.clone();
-    let supertraits = &declaration.supertraits;
-    let by_value = method.sig.receiver().is_some_and(|this| crate::signature::is_reference(&this.ty).is_none());
-    let is_sized = !options.slices || by_value || mentions(&method.sig.generics.where_clause, "Sized");
-    let sized = is_sized.then(|| quote!(Self: ::core::marker::Sized));
-    let relaxed = (!is_sized).then(|| quote!(?::core::marker::Sized+));
-    let mut parameter: syn::TypeParam = parse_quote!(__Self: #relaxed #supertraits);
-    parameter.ident = Ident::new("Self", trait_name.span());
-    with_self.params.push(parameter.into());
-    let mut signature = Signature::new(&method.sig, &declaration.vis, (&with_self, Some(&this)), options, errors);
-    signature.is_of_trait = true;
-    let inside = Variant { signature: &signature, options, outer: &with_self, own: &signature.generics };
-    let (sweep, witness, text) = (sweep_name(name), witness_name(trait_name), format!("{trait_name}::{name}"));
-    let head = inside.sweep_head(&sweep, quote!(#sized));
-    let missing = quote!(#krate::runtime::call::plain_impl::<Self>(#text));
-    let body = match &method.default {
-        // An `impl` that is not annotated may have overridden the method.
-        Some(body) => {
-            let body = inside.sweep_body(body, errors);
-            quote!(if !Self::#witness() { #missing } #body)
-        }
-        None => missing,
-    };
-
-    let (marker_name, own_arguments) =
-        (format_ident!("__cotangent_{}_{}", trait_name, name), names_of(&declaration.generics, true));
-    let callee = inside.callee(&quote!(#marker_name<#(#own_arguments,)* Self>), Some(&this));
-    let (descriptor, quiet) = (names::descriptor(name), quiet());
-    let receiver = if signature.receiver == Some(Receiver::Value) { quote!(self) } else { quote!(&self) };
-    let paths = paths_name(trait_name);
-    let members = quote! {
-        #[doc(hidden)]
-        #quiet
-        fn #descriptor(#receiver) -> #callee where #sized {
-            ::core::default::Default::default()
-        }
-
-        #[inline]
-        #head { #body }
-    };
-
-    let (implementor, path): (Type, syn::Path) = (parse_quote!(__Self), parse_quote!(#trait_name<#(#own_arguments),*>));
-    let mut replace = ReplaceSelf { ty: &implementor, types: &[], of_trait: None };
-    let mut outer = joined(&declaration.generics, &parse_quote!(<__Self: #relaxed #path>));
-    replace.visit_generics_mut(&mut outer);
+/// The signature as it is written outside the trait, where `Self` is `__Self`.
+fn outside_of(signature: &Signature, replace: &mut ReplaceSelf) -> Signature {
     let mut beside = signature.clone();
     beside.parameters.iter_mut().for_each(|parameter| {
         replace.visit_type_mut(&mut parameter.ty);
@@ -118,20 +60,99 @@ pub fn declare(
     replace.visit_generics_mut(&mut beside.generics);
     beside.output_shadow = replace.in_tokens(beside.output_shadow.clone());
     beside.bounds.iter_mut().for_each(|bound| *bound = replace.in_tokens(bound.clone()));
+    beside
+}
+
+/// What a method adds to its trait, and what it adds beside the trait.
+pub fn declare(
+    declaration: &ItemTrait,
+    method: &TraitItemFn,
+    options: &Options,
+    errors: &mut Errors,
+) -> (TokenStream, TokenStream) {
+    let (krate, trait_name, name) = (&options.krate, &declaration.ident, &method.sig.ident);
+    let (this, implementor): (Type, Type) = (parse_quote!(Self), parse_quote!(__Self));
+    let is_by_address = slices::is_by_address(declaration, method, options);
+    let is_sized = !options.slices || slices::needs_sized(&method.sig);
+    let sized = is_sized.then(|| quote!(Self: ::core::marker::Sized));
+    let relaxed = (!is_sized || is_by_address).then(|| quote!(?::core::marker::Sized+));
+
+    // `Self` is a type parameter like any other.
+    let (mut with_self, supertraits) = (declaration.generics.clone(), &declaration.supertraits);
+    let mut parameter: syn::TypeParam = parse_quote!(__Self: #relaxed #supertraits);
+    parameter.ident = Ident::new("Self", trait_name.span());
+    with_self.params.push(parameter.into());
+    let mut signature = Signature::new(&method.sig, &declaration.vis, (&with_self, Some(&this)), options, errors);
+    signature.is_of_trait = true;
+    let inside = Variant { signature: &signature, options, outer: &with_self, own: &signature.generics };
+
+    let arguments = names_of(&declaration.generics, true);
+    let path: syn::Path = parse_quote!(#trait_name<#(#arguments),*>);
+    let mut replace = ReplaceSelf { ty: &implementor, types: &[], of_trait: None };
+    let mut outer = joined(&declaration.generics, &parse_quote!(<__Self: #relaxed #path>));
+    replace.visit_generics_mut(&mut outer);
+    let beside = Signature { names_lifetimes: is_by_address, ..outside_of(&signature, &mut replace) };
     let outside = Variant { signature: &beside, options, outer: &outer, own: &beside.generics };
-    let (run, (generics, _, clause)) =
-        (outside.run(&quote!(<__Self as #path>::#sweep), quote!()), outer.split_for_impl());
-    let (marker, visibility) = (marker(&marker_name, &declaration.vis, &outer), &declaration.vis);
-    let by_path = outside.callee(&quote!(#marker_name<#(#own_arguments,)* __Self>), Some(&implementor));
-    let marker = quote! {
+
+    let (marker_name, sweep) = (format_ident!("__cotangent_{}_{}", trait_name, name), sweep_name(name));
+    let holder = |this: TokenStream| quote!(#marker_name<#(#arguments,)* #this>);
+    let (own_holder, holder, family) = (holder(quote!(Self)), holder(quote!(__Self)), holder(quote!(())));
+    let (by_path, call) = (outside.callee(&holder, Some(&implementor)), quote!(#krate::runtime::call));
+    let (quiet, visibility, (generics, _, clause)) = (quiet(), &declaration.vis, outer.split_for_impl());
+    let (descriptor, mut entry) = (names::descriptor(name), quote!(<__Self as #path>::#sweep));
+    let (mut items, mut published) = (TokenStream::new(), TokenStream::new());
+    let (described, default) = if is_by_address {
+        let [by_default, routed] = ["by_default", "routed"].map(|name| format_ident!("{name}"));
+        let mut block = method.default.clone();
+        block.iter_mut().for_each(|block| replace.visit_block_mut(block));
+        let default =
+            block.map(|block| (outside.sweep_head(&by_default, quote!()), outside.sweep_body(&block, errors)));
+        items.extend(default.as_ref().map(|(head, body)| quote!(#[inline] #head #body)));
+        let route =
+            slices::route(&outside, &path, outside.calling(&entry), default.map(|_| quote!(<#holder>::#by_default)));
+        let head = outside.sweep_head(&routed, quote!());
+        items.extend(quote!(#[inline] #head { #route }));
+        entry = quote!(Self::#routed);
+        published =
+            quote!(#quiet impl #generics #call::Implemented<__Self> for #family #clause { type Callee = #by_path; });
+        let receiver = if signature.receiver == Some(Receiver::Mutable) { quote!(ByMut) } else { quote!(ByRef) };
+        let default = method.default.as_ref().map(|_| inside.calling(&quote!(<#own_holder>::#by_default)));
+        (quote!(#call::Selfless<#family, #call::#receiver<()>>), default)
+    } else {
+        let callee = inside.callee(&own_holder, Some(&this));
+        (quote!(#callee where #sized), method.default.as_ref().map(|body| inside.sweep_body(body, errors)))
+    };
+
+    let (witness, text) = (witness_name(trait_name), format!("{trait_name}::{name}"));
+    let (head, missing) = (inside.sweep_head(&sweep, quote!(#sized)), quote!(#call::plain_impl::<Self>(#text)));
+    // An `impl` that is not annotated may have overridden the method.
+    let body = default.map_or(missing.clone(), |body| quote!(if !Self::#witness() { #missing } #body));
+    let receiver = if signature.receiver == Some(Receiver::Value) { quote!(self) } else { quote!(&self) };
+    let members = quote! {
+        #[doc(hidden)]
+        #quiet
+        fn #descriptor(#receiver) -> #described {
+            #krate::runtime::witness::unreached()
+        }
+
+        #[inline]
+        #head { #body }
+    };
+    let (marker, paths, run) =
+        (marker(&marker_name, visibility, &outer), paths_name(trait_name), outside.run(&entry, quote!()));
+    let beside = quote! {
         #marker
+        #published
 
         #quiet
-        impl #generics #paths<#(#own_arguments,)* __Self> #clause {
+        impl #generics #holder #clause { #items #run }
+
+        #quiet
+        impl #generics #paths<#(#arguments,)* __Self> #clause {
             #visibility fn #descriptor(&self) -> #by_path {
                 ::core::default::Default::default()
             }
         }
     };
-    (members, quote!(#marker #quiet impl #generics #marker_name<#(#own_arguments,)* __Self> #clause { #run }))
+    (members, beside)
 }

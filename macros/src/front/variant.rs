@@ -166,6 +166,12 @@ impl Variant<'_> {
         }
     }
 
+    /// The body of a sweep that leaves its work to the function at `sweep`.
+    pub fn calling(&self, sweep: &TokenStream) -> TokenStream {
+        let (own, [tape, input, seed]) = (names_of(self.own, false), ["tape", "input", "seed"].map(names::local));
+        quote!(#sweep::<#(#own,)* __M, __Stable, __Runs, __Pulls>(#tape, #input, #seed))
+    }
+
     /// What the compiler is given.
     pub fn source(&self, body: &Block) -> syntax::Source {
         let (signature, mut body) = (self.signature, body.clone());

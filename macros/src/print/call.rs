@@ -144,7 +144,8 @@ impl Printer<'_> {
                 let name = &last(path).ident;
                 descriptor.path.segments.pop();
                 descriptor.path.segments.push(names::descriptor(name).into());
-                let found = described(quote!(#descriptor(__rt::witness::conjure_place(__rt::witness::witness()))));
+                let (this, ty) = (quote!(__rt::witness::witness()), path.qself.as_ref().map(|qself| &qself.ty));
+                let found = described(quote!(#descriptor(__rt::witness::conjure_place(#this)).of(<#ty>::__type())));
                 (name.clone(), Code::new(), plain, found)
             }
             // The owner is a companion or a module, which have nothing in common but this kind of path.

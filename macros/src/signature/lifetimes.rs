@@ -90,7 +90,7 @@ impl Signature {
             }
         }
         let output = spell(output.into_token_stream(), self.elided.as_ref().unwrap_or(&hidden), true);
-        if mentions(&output, "__hidden") {
+        if mentions(&output, "__hidden") || self.names_lifetimes {
             arguments = spell(arguments, &hidden, true).into_token_stream();
         }
         let shadows =

@@ -59,6 +59,8 @@ pub struct Signature {
     pub returns_iterator: bool,
     /// Whether it is declared twice, in a trait and in an `impl`, with types that may be written differently.
     pub is_of_trait: bool,
+    /// Whether the arguments' types go in the header of an `impl`, where they cannot hide a lifetime.
+    pub names_lifetimes: bool,
     /// The lifetime that the result has where it leaves one out, if the parameters show it.
     pub elided: Option<syn::Lifetime>,
     /// The type parameters in scope.
@@ -244,6 +246,7 @@ impl Signature {
             bounds: shadows.bounds,
             floats: floats.collect(),
             is_of_trait: false,
+            names_lifetimes: false,
             elided,
             in_scope: in_scope.iter().map(|generic| generic.name.clone()).collect(),
         }
@@ -271,4 +274,10 @@ pub fn bounds_in_every_mode(generics: &Generics, options: &Options) -> Vec<(Iden
         .into_iter()
         .filter_map(bound)
         .collect()
+}
+
+/// Whether `ty` is a type parameter that is `?Sized`.
+pub fn may_be_unsized(ty: &Type, generics: &Generics) -> bool {
+    let is_it = |generic: &Generic| matches!(ty, Type::Path(path) if path.path.is_ident(&generic.name));
+    Generic::all_of(generics, |_| false).iter().any(|generic| is_it(generic) && generic.may_be_unsized())
 }

@@ -105,7 +105,7 @@ fn an_annotated_inherent_method_wins_over_the_traits() {
 
 #[test]
 fn a_parameter_may_be_a_slice() {
-    #[autodiff(slices)]
+    #[autodiff]
     trait Norm {
         fn norm(&self) -> f64;
     }

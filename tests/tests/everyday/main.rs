@@ -14,5 +14,6 @@ mod fixtures;
 mod generic_impls;
 mod iterators;
 mod rebinding;
+mod slice_traits;
 mod syntax;
 mod traits;

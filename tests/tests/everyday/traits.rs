@@ -38,7 +38,7 @@ fn function_pointers_and_dyn_fn() {
 
 #[test]
 fn trait_on_a_slice() {
-    #[autodiff(slices)]
+    #[autodiff]
     pub trait Stats {
         fn mean(&self) -> f64;
         fn center(&mut self);

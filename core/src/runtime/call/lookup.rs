@@ -107,7 +107,7 @@ impl NotFound {
         unreached()
     }
 
-    pub fn or<K: Deeper>(self, _: K) -> K::Deeper {
+    pub fn or<T, K: Deeper>(self, _: T, _: K) -> K::Deeper {
         unreached()
     }
 }
@@ -124,7 +124,7 @@ impl<B, R, W, L, S> Callee<B, R, W, L, S> {
         unreached()
     }
 
-    pub fn or<K>(self, _: K) -> Self {
+    pub fn or<T, K>(self, _: T, _: K) -> Self {
         unreached()
     }
 }
@@ -203,7 +203,8 @@ macro_rules! __find_method {
             let third = b.at(second).below();
             let c = (*place(third)).$own();
             let fourth = c.at(third).below();
-            (a.or(b.or(c.or((*place(fourth)).$own()))), second, third, fourth)
+            let d = (*place(fourth)).$own().or(fourth, $crate::runtime::call::NotFound);
+            (a.or(first, b.or(second, c.or(third, d))).callee(), second, third, fourth)
         };
         $crate::runtime::call::levels((first, second, third, fourth)).$std().unless(own)
     }};
@@ -218,7 +219,7 @@ macro_rules! __find_function {
         let (owner, end) = ($owner, $crate::runtime::witness::witness::<$crate::runtime::call::End>());
         let inherent = $crate::runtime::call::levels((owner, end, end, end)).$std();
         let own = (*$crate::runtime::witness::conjure_place(inherent.still_to_ask(owner))).$own();
-        inherent.unless(own.or($crate::runtime::call::Missing::default()))
+        inherent.unless(own.or(owner, $crate::runtime::call::NotFound).callee())
     }};
 }
 

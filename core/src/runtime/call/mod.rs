@@ -16,8 +16,10 @@ mod presumed;
 mod queue;
 mod recorded;
 mod scheduling;
+mod selfless;
 mod site;
 mod sought;
+mod unsized_self;
 pub mod watch;
 
 pub use arguments::{AdmitAll, Verbatim};
@@ -40,8 +42,10 @@ pub use queue::Queue;
 pub(crate) use recorded::recorded;
 pub use recorded::{Held, HoldAll, Parcels, hold, record_rule, replay};
 pub use scheduling::{OperatorRule, has_floats, is_direct, lacks_floats, times};
+pub use selfless::{Implemented, Selfless};
 pub use site::{Site, gate, site};
 pub use sought::{residue, sought};
+pub use unsized_self::{Listing, Sweeps, by_address, look_up};
 
 /// The traits that method lookup falls back on. Generated code imports them all.
 pub mod fallbacks {
@@ -49,6 +53,7 @@ pub mod fallbacks {
     pub use super::lookup::{ArrayStep as _, LastStep as _, NoTie as _, NotLent as _, Owner as _, TieInside as _};
     pub use super::operator::{AnnotatedOperator as _, PlainOperator as _};
     pub use super::presumed::NotPresumed as _;
+    pub use super::selfless::Borrowed as _;
     pub use super::site::ClosedGate as _;
     pub use crate::runtime::body::{AnyKind as _, AnyName as _, Uneven as _};
 }

@@ -12,6 +12,15 @@ macro_rules! continuation {
 
 pub(super) use continuation;
 
+pub trait IfSized<T: ?Sized> {
+    type Output;
+
+    fn then(self) -> Self::Output
+    where
+        T: Sized;
+    fn otherwise(self) -> Self::Output;
+}
+
 /// Fails the build of whatever instance calls it.
 pub fn unmet<T>() -> T {
     const {

@@ -1,6 +1,6 @@
 //! The shadow that each type has when it is active.
 
-use super::assume::{continuation, unmet};
+use super::assume::{IfSized, continuation, unmet};
 use super::compound::{Boxed, Fallible, Lifted, Lost, Maybe, for_tuples};
 use super::parts::{Buf, IfLive, Live, Liveness, Real, Referent, Shadow};
 use crate::runtime::flag::{Inert, Yes};
@@ -113,6 +113,11 @@ pub trait Pointee {
     fn if_pointed<M: Mode, C: IfPointed<Self, M>>(_: C) -> C::Output {
         unmet()
     }
+
+    #[inline]
+    fn if_sized<C: IfSized<Self>>(continuation: C) -> C::Output {
+        continuation.otherwise()
+    }
 }
 
 /// What a variant asks of a type parameter that may be unsized: that the shadow of a reference to it is a live pointer.
@@ -215,6 +220,11 @@ impl<T: Shadowed> Pointee for T {
     #[inline]
     fn target_variant(&self) -> Option<u64> {
         self.variant()
+    }
+
+    #[inline]
+    fn if_sized<C: IfSized<Self>>(continuation: C) -> C::Output {
+        continuation.then()
     }
 
     #[inline]

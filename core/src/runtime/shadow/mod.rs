@@ -13,7 +13,7 @@ mod parts;
 mod place;
 
 pub use admit::{Admit, AsIs, Follow, admit};
-pub use assume::unmet;
+pub use assume::{IfSized, unmet};
 pub(crate) use canonical::owner_of;
 pub use canonical::{
     AlwaysFloat, AlwaysVarying, FloatIn, Pointee, ShadowOf, ShadowOfRef, Shadowed, Shapeless, Varying, ZeroOf,
