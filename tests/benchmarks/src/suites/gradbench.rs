@@ -67,7 +67,7 @@ fn peak_mib(process: u32) -> Option<u64> {
 /// The best time of each function, in nanoseconds, and the peak memory of a tool that ran both.
 fn measure(module: &str, functions: [&str; 2], mut input: Value) -> std::io::Result<([u64; 2], Option<u64>)> {
     let mut command = Command::new(env!("CARGO"));
-    command.args(["run", "--quiet", "--release", "-p", "cotangent-tests", "--bin", "gradbench"]);
+    command.args(["run", "--quiet", "--release", "-p", "gradbench"]);
     let mut tool =
         command.current_dir(env!("CARGO_MANIFEST_DIR")).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let (mut requests, replies) = tool.stdin.take().zip(tool.stdout.take()).expect("both pipes were asked for");

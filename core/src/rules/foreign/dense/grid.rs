@@ -1,6 +1,6 @@
 //! The cells of a value's floats, by row and column.
 
-use super::shadow::{Memory, span};
+use super::shadow::Memory;
 use super::{Dense, Shape};
 use crate::rules::define::prelude::*;
 use crate::runtime::shadow::Real;
