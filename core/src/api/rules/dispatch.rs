@@ -129,7 +129,19 @@ pub trait Apply<A, R>: Lookup {
 
 impl<A, R> Apply<A, R> for Lacking {}
 
-impl<B: Rule<Tag, Own, Key, A, R>, Tag, Own, Key, A, R> Apply<A, R> for Found<B, Tag, Own, Key> {
+impl<B, Tag, Own: Owns<B, Tag, Key, A, R>, Key, A, R> Apply<A, R> for Found<B, Tag, Own, Key> {
+    #[inline]
+    fn apply<M: Mode, S: Shadow>(tape: &mut Tape<M>, arguments: A, site: Site<'_, impl Parcels>) -> (R, Held<S>) {
+        Own::apply(tape, arguments, site)
+    }
+}
+
+/// [`Rule`], which rustc asks for only once it knows `Self`. So a second rule does not make that ambiguous too.
+pub trait Owns<B, Tag, Key, A, R> {
+    fn apply<M: Mode, S: Shadow>(tape: &mut Tape<M>, arguments: A, site: Site<'_, impl Parcels>) -> (R, Held<S>);
+}
+
+impl<B: Rule<Tag, Own, Key, A, R>, Tag, Own, Key, A, R> Owns<B, Tag, Key, A, R> for Own {
     #[inline]
     fn apply<M: Mode, S: Shadow>(tape: &mut Tape<M>, arguments: A, site: Site<'_, impl Parcels>) -> (R, Held<S>) {
         B::apply(tape, arguments, site)
