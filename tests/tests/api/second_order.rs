@@ -354,3 +354,69 @@ fn calls_are_reversed_as_they_run() {
     let x: Vec<f64> = (0..9).map(|i| f64::from(i).cos()).collect();
     assert_hessian(&x, with_seeds_known_early::grad, with_seeds_known_early::hessian);
 }
+
+#[test]
+fn a_hessian_needs_no_option() {
+    #[autodiff]
+    fn square(x: f64) -> f64 {
+        x * x
+    }
+    assert_eq!(square::hessian(1.0)[(0, 0)], 2.0);
+}
+
+#[test]
+fn a_callee_needs_no_option() {
+    #[autodiff]
+    fn square(x: f64) -> f64 {
+        x * x
+    }
+
+    #[autodiff(order = 2)]
+    fn quartic(x: f64) -> f64 {
+        square(x) * x * x
+    }
+    assert_eq!(quartic::hvp(2.0, 1.0), 48.0);
+}
+
+#[test]
+fn an_inner_derivative_needs_no_option() {
+    #[autodiff]
+    fn square(x: f64) -> f64 {
+        x * x
+    }
+
+    #[autodiff]
+    fn slope(x: f64) -> f64 {
+        square::grad(x)
+    }
+
+    #[autodiff]
+    fn tangent(x: f64) -> f64 {
+        square::forward(Duplicated(x, 1.0)).1
+    }
+    assert_eq!((slope::grad(3.0), tangent::grad(3.0)), (2.0, 2.0));
+}
+
+#[test]
+fn an_inner_derivative_has_a_hessian() {
+    #[autodiff(order = 2)]
+    fn square(x: f64) -> f64 {
+        x * x
+    }
+
+    #[autodiff(order = 2)]
+    fn slope(x: f64) -> f64 {
+        square::grad(x)
+    }
+
+    #[autodiff(order = 3)]
+    fn cube(x: f64) -> f64 {
+        x * x * x
+    }
+
+    #[autodiff]
+    fn cubes_slope(x: f64) -> f64 {
+        cube::grad(x)
+    }
+    assert_eq!((slope::hvp(3.0, 1.0), cubes_slope::hvp(3.0, 1.0)), (0.0, 6.0));
+}

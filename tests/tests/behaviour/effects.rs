@@ -118,3 +118,115 @@ as_in_std! { |x, y, c|
     moved_items_then_rev: x.to_vec().into_iter().map(|v| (v, 1)).collect::<Vec<_>>()
         .into_iter().map(|(v, _)| scaled(v, c)).rev().fold(0.0, |s, a| 2.0 * s + a);
 }
+
+#[test]
+fn a_closure_under_zip_runs_as_it_does_in_std() {
+    #[autodiff(data = Const)]
+    fn weighted(x: &[f64], data: impl Iterator<Item = f64>) -> f64 {
+        let mut count = 0.0;
+        let counted = x.iter().map(|v| {
+            count += 1.0;
+            v * count
+        });
+        counted.zip(data).map(|(v, d)| v * d).sum::<f64>() / count
+    }
+
+    #[autodiff]
+    fn backwards(x: &[f64]) -> f64 {
+        let mut count = 0.0;
+        let counts = (0..x.len()).map(|_| {
+            count += 1.0;
+            count
+        });
+        counts.zip(x).rev().map(|(count, v)| count * v).sum()
+    }
+
+    #[autodiff]
+    fn both(x: &[f64], length: usize) -> f64 {
+        weighted(x, std::iter::repeat_n(1.0, length))
+    }
+    for length in 1..5 {
+        let (x, data) = ([2.0, 3.0, 5.0], || std::iter::repeat_n(1.0, length));
+        assert_eq!(both::value_and_grad(&x, length).0, weighted(&x, data()));
+    }
+    assert_eq!(backwards::value_and_grad(&[2.0, 3.0, 5.0]), (backwards(&[2.0, 3.0, 5.0]), vec![3.0, 2.0, 1.0]));
+}
+
+#[test]
+fn a_returned_iterator_is_lazy() {
+    #[autodiff]
+    fn powers(x: f64) -> impl Iterator<Item = f64> {
+        (0..).map(move |n| x.powi(n))
+    }
+
+    #[autodiff]
+    fn series(x: f64) -> f64 {
+        powers(x).take(3).sum()
+    }
+    assert_eq!(series::value_and_grad(2.0), (7.0, 5.0));
+}
+
+#[test]
+fn what_a_comparator_stores_keeps_its_derivative() {
+    #[autodiff]
+    fn last_compared(x: &[f64]) -> f64 {
+        let (mut sorted, mut last) = (x.to_vec(), 0.0);
+        sorted.sort_by(|a, b| {
+            last = *a;
+            a.total_cmp(b)
+        });
+        last
+    }
+    let x = [2.0, 3.0, 1.0];
+    assert_eq!(last_compared::grad(&x), x.map(|v| f64::from(v == last_compared(&x))));
+}
+
+#[test]
+fn what_a_call_in_a_condition_stores_keeps_its_derivative() {
+    mod plain {
+        pub fn record() {}
+    }
+
+    #[derive(Differentiable)]
+    struct Probe {
+        last: f64,
+    }
+
+    macro_rules! recorder {
+        ($name:ident) => {
+            #[autodiff]
+            impl Probe {
+                fn $name(&mut self, value: f64) -> bool {
+                    self.last = value;
+                    true
+                }
+            }
+        };
+    }
+    recorder!(sample);
+
+    #[autodiff]
+    fn probed(x: f64) -> f64 {
+        let mut probe = Box::new(Probe { last: 0.0 });
+        if probe.sample(x) { probe.last } else { 0.0 }
+    }
+
+    macro_rules! pusher {
+        ($name:ident) => {
+            #[autodiff]
+            fn $name(log: &mut Vec<f64>, value: f64) -> bool {
+                log.push(value);
+                true
+            }
+        };
+    }
+    pusher!(record);
+
+    #[autodiff]
+    fn logged(x: f64) -> f64 {
+        let mut log = Vec::new();
+        if record(&mut log, x) { log[0] } else { 0.0 }
+    }
+    plain::record();
+    assert_eq!((probed::grad(2.0), logged::grad(2.0)), (1.0, 1.0));
+}

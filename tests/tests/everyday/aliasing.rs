@@ -293,3 +293,48 @@ fn a_borrow_outlives_a_field_that_is_declared_in_another_file() {
     assert_derivatives!(swapped, [1.0, 2.0, 3.0, 4.0]);
     assert_derivatives!(ended_before, [1.0, 2.0, 3.0, 4.0], [-1.0, 2.0, 3.0, 4.0]);
 }
+
+#[test]
+fn a_borrow_through_a_field_outlives_a_change_of_the_field() {
+    #[derive(Differentiable)]
+    struct Reader<'a>(&'a [f64]);
+
+    macro_rules! skipper {
+        ($name:ident) => {
+            #[autodiff]
+            impl Reader<'_> {
+                fn $name(&mut self) {
+                    self.0 = &self.0[2..];
+                }
+            }
+        };
+    }
+    skipper!(advance);
+
+    #[autodiff]
+    fn product(x: &[f64]) -> f64 {
+        let mut reader = Reader(x);
+        let head = &reader.0[..2];
+        reader.advance();
+        head[0] * reader.0[0]
+    }
+    assert_eq!(product::grad(&[2.0, 3.0, 5.0]), [5.0, 0.0, 2.0]);
+}
+
+#[test]
+fn a_write_through_a_field_reaches_what_it_borrows() {
+    #[derive(Differentiable)]
+    struct State<'a> {
+        values: &'a mut [f64],
+    }
+
+    #[autodiff]
+    fn scaled(x: f64) -> f64 {
+        let mut values = [x, 1.0];
+        let state = State { values: &mut values };
+        state.values[0] *= x;
+        values[0]
+    }
+    assert_eq!(scaled::value_and_grad(3.0), (9.0, 6.0));
+    assert_eq!(scaled::forward(Duplicated(3.0, 1.0)), (9.0, 6.0));
+}

@@ -283,3 +283,17 @@ fn the_state_may_change_its_shape() {
     let (x, data) = ([0.2, -0.1, 0.4], std::array::from_fn(|i| (i as f64).cos()));
     check!(reshaped(&x, &data)).unwrap();
 }
+
+#[test]
+fn the_loop_may_run_over_a_chain() {
+    #[autodiff]
+    fn product(a: &[f64], b: &[f64]) -> f64 {
+        let mut p = 1.0;
+        #[checkpoint]
+        for v in a.iter().chain(b) {
+            p *= v;
+        }
+        p
+    }
+    assert_eq!(product::grad(&[2.0, 3.0], &[5.0]), (vec![15.0, 10.0], vec![6.0]));
+}
