@@ -53,16 +53,18 @@ pub fn derive_keywords(item: TokenStream) -> TokenStream {
     guarded(|| derive::expand(item.into(), derive::Defaults::Keywords))
 }
 
-/// Generates the derivatives of a function, or of all those in an `impl` block, a trait or a module.
+/// Adds derivatives to a function, an `impl` block, a trait or an inline module, and leaves it as it is.
+///
+/// An argument is Const if its type plainly holds no float, or if it is declared so:
 ///
 /// ```
 /// # use cotangent::prelude::*;
 /// #[autodiff(data = Const)]
-/// fn loss(w: f64, data: &[f64]) -> f64 {
-///     data.iter().map(|y| (w - y).powi(2)).sum()
+/// fn loss(weights: &[f64], data: &[f64]) -> f64 {
+///     weights.iter().zip(data).map(|(w, d)| (w - d).powi(2)).sum()
 /// }
 ///
-/// assert_eq!(loss::grad(1.0, &[0.0, 4.0]), -4.0);
+/// assert_eq!(loss::grad(&[3.0], &[1.0]), [4.0]);
 /// ```
 #[proc_macro_attribute]
 pub fn autodiff(arguments: TokenStream, item: TokenStream) -> TokenStream {
@@ -133,4 +135,46 @@ pub fn library(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn __nested_differentiable(input: TokenStream) -> TokenStream {
     guarded(|| companion::closure::nested(input.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use proc_macro2::{TokenStream, TokenTree};
+    use quote::quote;
+
+    /// Every way of deleting one token from `tokens`, at any depth.
+    fn mutilations(tokens: &TokenStream) -> Vec<TokenStream> {
+        let tokens: Vec<TokenTree> = tokens.clone().into_iter().collect();
+        let with = |position: usize, new: Option<TokenTree>| {
+            tokens[..position].iter().cloned().chain(new).chain(tokens[position + 1..].iter().cloned()).collect()
+        };
+        let mut all = Vec::new();
+        for (position, token) in tokens.iter().enumerate() {
+            all.push(with(position, None));
+            if let TokenTree::Group(group) = token {
+                let regroup = |inner| proc_macro2::Group::new(group.delimiter(), inner).into();
+                all.extend(mutilations(&group.stream()).into_iter().map(|inner| with(position, Some(regroup(inner)))));
+            }
+        }
+        all
+    }
+
+    #[test]
+    fn a_half_typed_function_is_emitted_again() {
+        let function = quote! {
+            fn f(x: &[f64], out: &mut Vec<f64>, g: impl Fn(f64) -> f64) -> Option<f64> {
+                let (a, b) = x.split_at(1);
+                let scale = |v: f64| v.powi(2).max(g(a[0]));
+                'rows: for (i, w) in b.windows(2).enumerate().rev() {
+                    match w { [p, q] if p > q => out.push(scale(*p)), _ => break 'rows }
+                    std::mem::swap(&mut out[i], &mut helper(w[1]));
+                }
+                Some(x.iter().zip(out.iter()).fold(0.0, |s, (u, v)| s + u * v) / x.first()?)
+            }
+        };
+        for broken in mutilations(&function) {
+            let output = crate::front::autodiff(TokenStream::new(), broken.clone()).to_string();
+            assert!(output.contains("Option") || !broken.to_string().contains("Option"), "lost {broken}");
+        }
+    }
 }

@@ -207,3 +207,18 @@ mod own {
         }
     }
 }
+
+#[test]
+fn a_module_of_the_same_name_has_its_own_derivatives() {
+    mod libm {
+        #[cotangent::autodiff]
+        pub fn erf(x: f64) -> f64 {
+            x
+        }
+    }
+    #[autodiff]
+    fn call(x: f64) -> f64 {
+        libm::erf(x)
+    }
+    assert_eq!(call::value_and_grad(0.5), (0.5, 1.0));
+}

@@ -7,6 +7,7 @@ use cotangent::__private::{Flag, Forward, Ptr, Shadow, ShadowOf, Side};
 use cotangent::NoTangent;
 use cotangent::prelude::*;
 use cotangent::runtime::shadow::{Boxed, Field, Lifted, name};
+use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
 fn is_live<T: Differentiable>() -> bool {
@@ -102,6 +103,7 @@ fn an_enum_tangent_follows_the_variant() {
     let polygon = Shape::Polygon { sides: 2, edges: vec![1.0, 1.0] };
     assert!(matches!(polygon.zero_tangent(), ShapeTangent::Polygon { sides: NoTangent, edges } if edges == [0.0, 0.0]));
     assert_eq!(polygon.zero_tangent(), ShapeTangent::Empty);
+    assert_ne!(ShapeTangent::Empty, ShapeTangent::Circle(1.0));
     let mut tangent = ShapeTangent::Empty;
     tangent.add_scaled(&ShapeTangent::Circle(1.0), 1.0);
     tangent.add_scaled(&ShapeTangent::Empty, 1.0);
@@ -154,26 +156,27 @@ fn only_differentiated_parameters_are_bounded() {
         type Item = f32;
     }
     #[derive(Differentiable)]
-    struct Mixed<'a, 'b: 'a, T: ?Sized + 'b, F, U, S: Storage, const N: usize = 2>
+    struct Mixed<'a, 'b: 'a, T: ?Sized + 'b, F, U, S: Storage, K, const N: usize = 2>
     where
         F: Fn(&T) -> f64,
+        K: Ord + Clone + std::fmt::Debug,
     {
         inner: &'a &'b T,
         #[activity(Const)]
         _callback: F,
         unit: PhantomData<&'a mut U>,
         item: S::Item,
-        rows: Vec<[f64; N]>,
+        map: BTreeMap<K, [f64; N]>,
     }
     let (local, data) = (1.0, [1.0, 2.0]);
-    let mixed = Mixed::<_, _, Solver, Solver> {
+    let mixed = Mixed::<_, _, Solver, Solver, _> {
         inner: &&data[..],
         _callback: |_: &[f64]| local,
         unit: PhantomData,
         item: 1.0,
-        rows: vec![data],
+        map: BTreeMap::from([(std::path::PathBuf::new(), data)]),
     };
-    let tangent: MixedTangent<[f64], Solver> = mixed.zero_tangent();
+    let tangent: MixedTangent<[f64], Solver, _> = mixed.zero_tangent();
     assert_eq!(floats(&tangent), [0.0; 5]);
 }
 
@@ -297,4 +300,29 @@ fn a_tangent_moves_along_another() {
 fn tangents_of_two_lengths_cannot_be_added() {
     let tangent = |gains: Vec<f64>| Stage { gains, offset: None, _limit: 1.0 }.zero_tangent();
     tangent(vec![0.0]).add_scaled(&tangent(vec![0.0, 0.0]), 1.0);
+}
+
+#[test]
+#[should_panic = "has length 2, but its shadow has length 0"]
+fn a_shadow_must_have_the_lengths_of_the_fields() {
+    #[autodiff]
+    fn first(model: &Model) -> f64 {
+        model.weights[0]
+    }
+    let mut shadow = ModelTangent { weights: vec![], ..model().zero_tangent() };
+    first::reverse(Duplicated(&model(), &mut shadow), 1.0);
+}
+
+#[test]
+fn a_type_without_floats_may_go_to_plain_code() {
+    #[derive(Differentiable)]
+    struct Counts(usize, Vec<u8>);
+    fn weight(counts: &Counts) -> f64 {
+        (counts.0 + counts.1.len()) as f64
+    }
+    #[autodiff]
+    fn f(x: f64, counts: &Counts) -> f64 {
+        x * weight(counts)
+    }
+    assert_eq!(f::grad(1.0, &Counts(2, vec![0])).0, 3.0);
 }

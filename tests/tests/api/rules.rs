@@ -219,7 +219,11 @@ fn a_flat_integrand_still_has_an_accurate_derivative() {
 fn captures_that_are_first_read_late_keep_their_positions() {
     #[autodiff]
     fn f(heights: &[f64], offset: f64) -> f64 {
-        quadgk(|t| offset * t + if t < 1.0 { heights[0] } else { heights[2] }, 0.0, 4.0, QuadOptions::default()).0
+        let integrand = |t: f64| {
+            let height = if t < 1.0 { heights[0] } else { heights[2] };
+            height + offset * t
+        };
+        quadgk(integrand, 0.0, 4.0, QuadOptions::default()).0
     }
     let (d_heights, d_offset) = f::grad(&[1.0, 1.0, 1.0], 1.0);
     d_heights.into_iter().zip([1.0, 0.0, 3.0]).for_each(|(actual, expected)| assert_close(actual, expected));

@@ -81,3 +81,21 @@ fn scratch_space_is_reused_by_each_iteration() {
     }
     assert_derivatives!(f, [0.5, -1.5, 0.8]);
 }
+
+#[test]
+fn pullbacks_outlive_their_neighbours_and_a_release_of_memory() {
+    #[autodiff]
+    fn orbit(rate: f64) -> f64 {
+        let mut y = 0.5;
+        for _ in 0..20_000 {
+            y = (rate * y).cos();
+        }
+        y
+    }
+    let mut pullbacks = Vec::from([0.1, 0.2, 0.3, 0.4, 0.5].map(|rate| (rate, orbit::vjp(rate).1)));
+    drop(pullbacks.remove(1));
+    cotangent::release_memory();
+    for (rate, pullback) in pullbacks {
+        assert_eq!(orbit::grad(rate), pullback(1.0));
+    }
+}
