@@ -1,4 +1,25 @@
 //! Source-to-source automatic differentiation on stable Rust.
+//!
+//! [`macro@autodiff`] leaves a function as it is and adds a *companion* of the same name, which
+//! holds the function's derivatives:
+//!
+//! ```
+//! use cotangent::prelude::*;
+//!
+//! #[autodiff]
+//! fn norm(x: &[f64]) -> f64 {
+//!     x.iter().map(|v| v * v).sum::<f64>().sqrt()
+//! }
+//!
+//! assert_eq!(norm(&[0.0, 4.0]), 4.0);
+//! assert_eq!(norm::grad(&[0.0, 4.0]), [0.0, 1.0]);
+//! ```
+//!
+//! Inside such a function, `#[checkpoint]` or `#[checkpoint(snapshots = 100)]` on a loop bounds the memory of
+//! its reverse sweep. With the feature `rayon`, `par_iter().map(..).sum()` is differentiated in parallel.
+//!
+//! Without the default feature `std`, the crate is `no_std` and needs `alloc`. The feature `libm` then supplies
+//! the elementary functions.
 #![cfg_attr(not(feature = "std"), no_std)]
 #![deny(unsafe_code)]
 
@@ -10,18 +31,13 @@ extern crate self as cotangent;
 #[path = "private.rs"]
 pub mod __private;
 mod activity;
-#[allow(missing_docs)]
 mod api;
-#[allow(missing_docs)]
 mod numerics;
 #[doc(hidden)]
-#[allow(missing_docs)]
 pub mod rules;
 #[doc(hidden)]
-#[allow(missing_docs)]
 pub mod runtime;
 pub mod solvers;
-#[allow(missing_docs)]
 mod tangent;
 
 pub use activity::{Active, Const, Duplicated, constant};

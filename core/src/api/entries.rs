@@ -51,6 +51,7 @@ impl<F: Default, P, K, const ARITY: usize, Facts> Companion<F, P, K, ARITY, Fact
 /// A function with the option `explain`.
 #[diagnostic::on_unimplemented(message = "this function has no report; write `#[autodiff(explain)]` on it")]
 pub trait Explained {
+    /// The report.
     const EXPLAIN: &'static str;
 }
 

@@ -4,16 +4,21 @@
 
 mod arguments;
 mod check;
+#[allow(missing_docs)]
 pub mod closure;
 mod entries;
 mod lists;
 mod matrices;
+#[allow(missing_docs)]
 pub mod nested;
+#[allow(missing_docs)]
 mod repeat;
 pub mod roles;
 pub mod rules;
+#[allow(missing_docs)]
 pub mod signature;
 mod sweeps;
+#[allow(missing_docs)]
 mod variant;
 mod wrappers;
 

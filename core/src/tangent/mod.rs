@@ -4,13 +4,18 @@
 
 pub mod cells;
 mod compound;
+#[allow(missing_docs)]
 pub mod derived;
+#[allow(missing_docs)]
 pub mod floats;
 mod interface;
 mod leaves;
+#[allow(missing_docs)]
 mod pointers;
 mod range;
+#[allow(missing_docs)]
 pub mod transfer;
+#[allow(missing_docs)]
 pub mod walk;
 
 pub use interface::{AddScaled, NoTangent, Tangent};
