@@ -90,7 +90,7 @@ impl Printer<'_> {
     }
 
     pub(super) fn repetition(&mut self, repeated: &Loop) -> Code {
-        let Loop { label, header, body, total, column, early, sparse, .. } = repeated;
+        let Loop { label, header, body, total, column, early, sparse, can_unroll, .. } = repeated;
         let (counter, [begun, items, frames]) =
             (numbered('k', label.0), ['n', 'i', 'c'].map(|letter| numbered(letter, label.0)));
         let is_left_midway = total.is_some() && repeated.is_left_midway();
@@ -115,7 +115,7 @@ impl Printer<'_> {
             true => (
                 quote!(let #frames = __rt::body::column(#tape, #mode, #witness, !(#is_early), &#items);),
                 None,
-                quote!(__rt::body::put(#mode, #frames, #counter, (#(#frame,)*));),
+                quote!(__rt::body::put(#mode, #frames, (#counter, #can_unroll), (#(#frame,)*));),
                 Some(quote!(#total = __rt::memory::Slot::new(__rt::body::filled(#frames, #begun));)),
             ),
             false => {

@@ -135,7 +135,8 @@ pub fn terms<M: Mode, R: Rule>(
     let seed = seed.seed();
     if <M::Jet as Jet>::IsEmpty::SET && (R::HAS_GUARDS || guard.products) && !guard.in_lanes {
         let bare = |num: Num<M::Jet>| Num { value: num.value, jet: Unguarded };
-        let [a, b, c] = each::<R, _>(false, bare(seed), [bare(at[0]), bare(at[1]), bare(at[2]), bare(at[3])], wanted);
+        let none = Guard { products: false, ..guard };
+        let [a, b, c] = each::<R, _>(none, bare(seed), [bare(at[0]), bare(at[1]), bare(at[2]), bare(at[3])], wanted);
         let [a, b, c] = [a.value, b.value, c.value];
         // The products of one sum have one seed, which LLVM then tests once.
         let is_doubtful = match R::HAS_GUARDS {
@@ -148,17 +149,21 @@ pub fn terms<M: Mode, R: Rule>(
         }
         rarely();
     }
-    let [a, b, c] = each::<R, _>(guard.products, seed, at, wanted);
+    let [a, b, c] = each::<R, _>(guard, seed, at, wanted);
     [Real::from_adjoint(a), Real::from_adjoint(b), Real::from_adjoint(c)]
 }
 
 // A call, even one that is rarely made, would keep a loop's floats out of registers.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn each<R: Rule, J: Jet>(may_be_discarded: bool, seed: Num<J>, at: [Num<J>; 4], wanted: [bool; 3]) -> [Num<J>; 3] {
+fn each<R: Rule, J: Jet>(guard: Guard, seed: Num<J>, at: [Num<J>; 4], wanted: [bool; 3]) -> [Num<J>; 3] {
     macro_rules! term {
         ($side:literal) => {
             match wanted[$side] {
-                true if may_be_discarded && seed.is_zero() => rules::discarded(R::term($side, seed, at)),
+                true if guard.products && guard.in_lanes => {
+                    let term = R::term($side, seed, at);
+                    core::hint::select_unpredictable(seed.is_zero(), rules::discarded(term), term)
+                }
+                true if guard.products && seed.is_zero() => rules::discarded(R::term($side, seed, at)),
                 true => R::term($side, seed, at),
                 false => Num::ZERO,
             }

@@ -139,10 +139,11 @@ pub fn column<M: Mode, T>(
     tape.reserve(if M::REVERSE && is_taped && size_of::<T>() > 0 { bound() } else { 0 })
 }
 
+/// An iterator that `is_exact` is std's. Its loop needs no second exit, which would keep LLVM from unrolling it.
 #[inline]
-pub fn put<M: Mode, T>(_: Witness<M>, frames: Ptr<[T]>, index: usize, frame: T) {
+pub fn put<M: Mode, T>(_: Witness<M>, frames: Ptr<[T]>, (index, is_exact): (usize, bool), frame: T) {
     if M::REVERSE && size_of::<T>() > 0 {
-        assert!(index < frames.len(), "cotangent: an iterator gave more items than its `size_hint` allows");
+        assert!(is_exact || index < frames.len(), "cotangent: an iterator gave more items than its `size_hint` allows");
         frames.solid().at(index).set(frame);
     }
 }

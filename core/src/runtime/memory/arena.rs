@@ -3,7 +3,7 @@
 //! A buffer that is released stays allocated, since the reverse sweep will come back to it. It may be handed out again
 //! at once, but only for the same type: its next owner's life ends, in reverse, before the earlier one's resumes.
 
-use super::block::{Block, WORD, provide};
+use super::block::{Block, LINE, WORD, provide};
 use super::pointer::Ptr;
 use alloc::vec::Vec;
 use core::any::TypeId;
@@ -59,6 +59,9 @@ impl Arena {
     }
 
     fn bump(&mut self, bytes: usize) -> *mut u8 {
+        if bytes >= 4 * LINE {
+            self.bytes_in_last = self.bytes_in_last.next_multiple_of(LINE);
+        }
         let last = self.blocks[..self.blocks_in_use].last();
         if last.is_none_or(|block| block.bytes() - self.bytes_in_last < bytes) {
             provide(&mut self.blocks, self.blocks_in_use, bytes);

@@ -8,18 +8,26 @@ use core::ptr::NonNull;
 /// The alignment of everything in a block, and the unit of its sizes.
 pub const WORD: usize = 8;
 
+/// The size of a cache line, to which blocks and long buffers are aligned so that no vector straddles two.
+pub const LINE: usize = align_of::<Line>();
+
 const SMALLEST: usize = 4096;
 
 /// Past this size blocks stop doubling, which bounds the room that the last one wastes.
 const LARGEST: usize = 1 << 20;
 
-pub struct Block(NonNull<[MaybeUninit<u64>]>);
+#[repr(align(64))]
+struct Line {
+    _bytes: [u8; 64],
+}
+
+pub struct Block(NonNull<[MaybeUninit<Line>]>);
 
 impl Block {
     /// A block of at least `bytes`, to follow `earlier` others.
     pub fn new(bytes: usize, earlier: usize) -> Self {
         let bytes = bytes.max(LARGEST.min(SMALLEST << earlier.min(16)));
-        Block(NonNull::from(Box::leak(Box::<[u64]>::new_uninit_slice(bytes.div_ceil(WORD)))))
+        Block(NonNull::from(Box::leak(Box::<[Line]>::new_uninit_slice(bytes.div_ceil(LINE)))))
     }
 
     pub fn start(&self) -> *mut u8 {
@@ -27,7 +35,7 @@ impl Block {
     }
 
     pub fn bytes(&self) -> usize {
-        self.0.len() * WORD
+        self.0.len() * LINE
     }
 }
 
