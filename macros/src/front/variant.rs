@@ -128,7 +128,11 @@ impl Variant<'_> {
         let lends = signature.parameters[..last_lent].iter().rfold(quote!(()), |rest, parameter| {
             if parameter.is_lent() { quote!((#flag::Yes, #rest)) } else { quote!((#flag::No, #rest)) }
         });
-        let style = if signature.is_opaque_result() { quote!(Untied) } else { quote!(Tied) };
+        let style = match (signature.is_opaque_result(), signature.returns_callable) {
+            (true, true) => quote!(Lifts),
+            (true, false) => quote!(Untied),
+            _ => quote!(Tied),
+        };
         let takes = signature.parameters.iter().rfold(quote!(()), |rest, parameter| {
             if parameter.is_const() { quote!((#flag::No, #rest)) } else { quote!((#flag::Yes, #rest)) }
         });

@@ -311,6 +311,8 @@ pub struct Receiver {
     pub shadow: Option<(Place, Var)>,
     pub may_move: bool,
     pub may_lend: bool,
+    /// Whether it is a guess that the method takes no `&mut self`, which rustc has to bear out.
+    pub is_taken_as_shared: bool,
     /// Whether the method takes a reference, whether that is a `&mut`, and whether it points into the variable itself.
     pub borrows: FlagId,
     pub lends: FlagId,

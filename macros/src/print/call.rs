@@ -257,6 +257,14 @@ impl Printer<'_> {
             {
                 facts.extend(self.define_flag(flag, quote!(#callee.#fact())));
             }
+            if receiver.is_taken_as_shared {
+                let message = format!(
+                    "`{name}` changes a variable that its closure was taken only to read; declare the closure with \
+                     `let mut`, or write the receiver as `(&mut *receiver)`"
+                );
+                let refuse = self.lookups.refusal(&message, "this takes `&mut self`", call.span);
+                facts.extend(quote!(#refuse(#callee.lends());));
+            }
             let adjusted = Self::adjusted(receiver);
             receive = Some(quote!(let #this = #adjusted;));
             values.insert(0, quote!(#this));

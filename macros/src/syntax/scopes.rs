@@ -7,7 +7,7 @@ use super::forms::{self, bare};
 use super::types::{self, Context, Ty};
 use crate::names;
 use proc_macro2::{Ident, TokenStream, TokenTree};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Pat, PatIdent, Stmt};
 
@@ -52,6 +52,10 @@ pub struct Scopes {
     in_macros: HashMap<*const syn::Macro, (Vec<Id>, Point)>,
     points: HashMap<*const Stmt, Point>,
     types: HashMap<*const Expr, Ty>,
+    /// The receivers that a closure captures and is taken not to change.
+    shared_captures: HashSet<*const Expr>,
+    /// The calls whose result may be a closure, as it is called or passed on. Each is with the variable that holds it meanwhile.
+    makers: HashMap<*const Expr, Option<Id>>,
     floats: Vec<Ident>,
     has_captures: bool,
 }
@@ -128,6 +132,22 @@ impl Scopes {
         !is_shared && self.root(place).is_some_and(|id| self[id].is_mutable || self[id].may_lend)
     }
 
+    /// Whether a receiver is in a closure that is called without being `mut`, and so is likely to be `Fn`.
+    pub fn is_shared_capture(&self, receiver: &Expr) -> bool {
+        self.shared_captures.contains(&std::ptr::from_ref(receiver))
+    }
+
+    /// If this is a call that gives a closure, the variable that holds it.
+    pub fn maker(&self, expr: &Expr) -> Option<Option<Id>> {
+        self.makers.get(&std::ptr::from_ref(bare(expr))).copied()
+    }
+
+    /// The variable that an operand is or borrows, if that may hold a closure from a call.
+    pub fn closure_in(&self, operand: &Expr) -> Option<Id> {
+        let (id, _) = self.named(unborrowed(operand))?;
+        self.makers.values().any(|holder| *holder == Some(id)).then_some(id)
+    }
+
     /// Whether a path names a function, by the convention that constants are capitalised.
     pub fn is_function(&self, expr: &Expr) -> bool {
         self.named(expr).is_none()
@@ -162,8 +182,7 @@ impl Scopes {
 
 pub fn resolve(source: &Source) -> Scopes {
     let scopes = Scopes { floats: source.floats.clone(), has_captures: source.has_captures, ..Scopes::default() };
-    let mut resolver =
-        Resolver { scopes, visible: Vec::new(), macros: Vec::new(), point: 0, last_point: 0, depth: 0, closures: 0 };
+    let mut resolver = Resolver { scopes, ..Resolver::default() };
     for (index, parameter) in source.parameters.iter().enumerate() {
         let ty = match Ty::written(&parameter.ty, &source.floats) {
             Ty::Unknown if parameter.is_callable => Ty::Closure,
@@ -174,14 +193,28 @@ pub fn resolve(source: &Source) -> Scopes {
         resolver.scopes.bindings[first..].iter_mut().for_each(|binding| binding.parameter = Some(index));
     }
     resolver.visit_block(&source.body);
+    for (id, (call, is_free)) in resolver.made_by {
+        let binding = &resolver.scopes[id];
+        if is_free && binding.ty == Ty::Unknown && resolver.passed.get(&id) == Some(&binding.open_uses) {
+            resolver.scopes.makers.insert(call, Some(id));
+        }
+    }
     resolver.scopes
 }
 
+#[derive(Default)]
 struct Resolver {
     scopes: Scopes,
     visible: Vec<Id>,
     /// The macros that the body defines, and the variables that each names by itself.
     macros: Vec<(Ident, Vec<Id>)>,
+    /// Each receiver so far with its variable, and for a closure in an immutable variable those that it captures.
+    receivers: Vec<(*const Expr, Id)>,
+    captured_by: HashMap<Id, Vec<*const Expr>>,
+    /// The call that gives a variable its first value, and whether that is of a free function.
+    made_by: HashMap<Id, (*const Expr, bool)>,
+    /// How often each variable is a whole argument of a function.
+    passed: HashMap<Id, isize>,
     point: Point,
     last_point: Point,
     depth: usize,
@@ -193,6 +226,10 @@ struct Origin {
     may_lend: bool,
     is_refutable: bool,
     is_let: bool,
+}
+
+fn unborrowed(expr: &Expr) -> &Expr {
+    if let Expr::Reference(borrow) = bare(expr) { bare(&borrow.expr) } else { bare(expr) }
 }
 
 /// The expansion that an identifier comes from. Stable Rust shows it in a span's `Debug` output only.
@@ -285,6 +322,37 @@ impl Resolver {
     fn match_on(&mut self, pattern: &Pat, scrutinee: &Expr, is_refutable: bool, is_let: bool) {
         let origin = Origin { may_lend: self.scopes.may_lend(scrutinee), is_refutable, is_let };
         self.declare(pattern, &self.scopes.ty(scrutinee), origin);
+        self.note_call(pattern, scrutinee);
+    }
+
+    fn is_free_call(&self, expr: &Expr) -> bool {
+        let is_free = |path: &syn::ExprPath| forms::qualifier(&path.path).is_none_or(|it| !names::is_capitalised(it));
+        matches!(expr, Expr::Call(call) if self.scopes.is_function(&call.func) && forms::as_path(&call.func).is_some_and(is_free))
+            && forms::constant_call(expr).is_none()
+            && self.scopes.ty(expr) == Ty::Unknown
+    }
+
+    fn note_arguments(&mut self, call: &syn::ExprCall) {
+        let is_function = self.scopes.is_function(&call.func);
+        for argument in call.args.iter().filter(|_| is_function).map(unborrowed) {
+            if self.is_free_call(argument) {
+                self.scopes.makers.insert(argument, None);
+            }
+            self.scopes.named(argument).into_iter().for_each(|(id, _)| *self.passed.entry(id).or_default() += 1);
+        }
+    }
+
+    fn note_call(&mut self, pattern: &Pat, value: &Expr) {
+        match (forms::untyped(pattern).0, bare(value)) {
+            (Pat::Tuple(patterns), Expr::Tuple(values)) if patterns.elems.len() == values.elems.len() => {
+                patterns.elems.iter().zip(&values.elems).for_each(|(pattern, value)| self.note_call(pattern, value));
+            }
+            (Pat::Ident(name), call @ (Expr::Call(_) | Expr::MethodCall(_))) => {
+                let made = (std::ptr::from_ref(call), self.is_free_call(call));
+                self.made_by.extend(self.scopes.declared(name).zip(Some(made)));
+            }
+            _ => {}
+        }
     }
 
     /// Discounts the uses of variables that a condition lends to a call, whose result it then only tests.
@@ -356,8 +424,16 @@ impl Visit<'_> for Resolver {
             self.declare(&local.pat, &Ty::Unknown, Origin { may_lend: true, is_refutable: false, is_let: false });
             return self.scopes.bindings[first..].iter_mut().for_each(|binding| binding.is_mutable = true);
         };
+        let (earlier, first) = (self.receivers.len(), Id(self.scopes.bindings.len()));
         self.visit_local_init(init);
         self.match_on(&local.pat, &init.expr, init.diverge.is_some(), true);
+        if let (Expr::Closure(syn::ExprClosure { capture: None, .. }), [id]) =
+            (bare(&init.expr), &self.scopes.bound_by(&local.pat)[..])
+            && !self.scopes[*id].is_mutable
+        {
+            let captured = self.receivers[earlier..].iter().filter(|(_, root)| *root < first);
+            self.captured_by.insert(*id, captured.map(|(receiver, _)| *receiver).collect());
+        }
     }
 
     /// A macro of the user's may bind a name again, after which it has another value.
@@ -441,6 +517,22 @@ impl Visit<'_> for Resolver {
             && let Some((id, _)) = self.scopes.named(receiver)
         {
             self.scopes.bindings[id.0].is_receiver = true;
+        }
+        match expr {
+            Expr::MethodCall(call) => {
+                self.receivers.extend(self.scopes.root(&call.receiver).map(|id| (&raw const *call.receiver, id)));
+            }
+            Expr::Call(call) => {
+                let callee = self.scopes.named(&call.func).map(|(id, _)| id);
+                self.scopes
+                    .shared_captures
+                    .extend(callee.and_then(|id| self.captured_by.get(&id)).into_iter().flatten());
+                let direct = forms::operands(bare(&call.func)).map(|_| std::ptr::from_ref(bare(&call.func)));
+                let maker = direct.or(callee.and_then(|id| Some(self.made_by.get(&id)?.0)));
+                self.scopes.makers.extend(maker.map(|maker| (maker, callee)));
+                self.note_arguments(call);
+            }
+            _ => {}
         }
         let ty = types::infer(expr, &self.scopes);
         self.scopes.types.insert(expr, ty);

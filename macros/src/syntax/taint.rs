@@ -214,6 +214,9 @@ impl Visit<'_> for Spread<'_> {
             && forms::operands(expr).is_some_and(|operands| operands.into_iter().any(|operand| reaches(self, operand)))
         {
             self.call(expr);
+            let scopes = self.scopes;
+            let closures = forms::operands(expr).into_iter().flatten().filter_map(|operand| scopes.closure_in(operand));
+            closures.for_each(|id| self.mark(id, 0));
         }
     }
 }

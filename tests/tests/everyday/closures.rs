@@ -199,3 +199,68 @@ fn a_returned_closure_is_known_however_it_is_spaced() {
 
     assert_derivatives!(f, [0.7, 1.3, 0.4]);
 }
+
+#[test]
+fn a_closure_that_calls_a_method_leaves_its_capture_readable() {
+    #[derive(Differentiable)]
+    struct Line {
+        slope: f64,
+    }
+    #[autodiff]
+    impl Line {
+        fn at(&self, t: f64) -> f64 {
+            self.slope * t.sin()
+        }
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut line = Line { slope: x[0] };
+        line.slope *= x[1];
+        let at = |t: f64| line.at(t);
+        let mut total = at(line.slope) * at(x[2]);
+        x.iter().map(|v| v * x[3]).skip(1).for_each(|a| {
+            std::iter::repeat_with(|| a.cos()).take(2).for_each(|b| total += a * b);
+        });
+        total
+    }
+    assert_derivatives!(f, POINTS[0], POINTS[1]);
+}
+
+#[test]
+fn a_closure_that_is_made_from_constants_takes_active_arguments() {
+    #[autodiff]
+    fn scaler(scale: f64) -> impl Fn(f64) -> f64 {
+        move |value| scale * value.sin()
+    }
+    #[autodiff]
+    fn apply(g: impl Fn(f64) -> f64, at: f64) -> f64 {
+        g(at) * at
+    }
+    #[autodiff]
+    fn gap(a: f64, b: f64) -> f64 {
+        b - a.sin()
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut scale = 1.75;
+        scale += 0.25;
+        let (first, second) = (scaler(scale), scaler(2.5));
+        let (third, fourth) = (scaler(scale), scaler(3.0));
+        let passed = apply(&fourth, x[4]) * apply(scaler(0.25), x[5]);
+        first(gap(x[1], scale)) * second(x[2]) + third(gap(x[0], scale)) + scaler(0.5)(x[3]) + passed
+    }
+    assert_derivatives!(f, POINTS[0], POINTS[1]);
+}
+
+#[test]
+fn a_closures_result_takes_its_type_from_around_the_call() {
+    #[autodiff]
+    fn corner(rows: Vec<Vec<f64>>) -> f64 {
+        rows[0][0] * rows[1][1]
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        corner(x.windows(2).map(|pair| pair.iter().map(|v| v * pair[0]).collect()).collect())
+    }
+    assert_derivatives!(f, POINTS[0], POINTS[1]);
+}

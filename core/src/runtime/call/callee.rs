@@ -83,6 +83,8 @@ pub fn advice<M: Mode, Stable: Flags>(stable: Stable) -> Advice<M, Stable, No> {
 pub trait Style {
     /// Whether the variant runs in place of the function, given whether any argument is active.
     type Runs<Active: Flag>: Flag;
+    /// Whether its result may be active.
+    type Keeps<Active: Flag>: Flag;
     /// Whether an active argument is an error.
     type Refuses: Flag;
     /// The style of a call that has a closure in it, whose type the result's may hold.
@@ -96,7 +98,7 @@ pub fn loosen<B: Default, R: Default, W, L, S: Style>(_: Callee<B, R, W, L, S>) 
 }
 
 macro_rules! styles {
-    ($($(#[$doc:meta])* $Name:ident: $Runs:ty, $Refuses:ty, $Loose:ty, $Accepts:ty;)*) => {$(
+    ($($(#[$doc:meta])* $Name:ident: $Runs:ty, $Keeps:ty, $Refuses:ty, $Loose:ty, $Accepts:ty;)*) => {$(
         $(#[$doc])*
         pub struct $Name;
 
@@ -104,6 +106,7 @@ macro_rules! styles {
             type Loose = $Loose;
             type Accepts<Declared: Flags> = $Accepts;
             type Runs<Active: Flag> = $Runs;
+            type Keeps<Active: Flag> = $Keeps;
             type Refuses = $Refuses;
         }
     )*};
@@ -111,15 +114,17 @@ macro_rules! styles {
 
 styles! {
     /// The variant returns the function's own type.
-    Tied: Active, No, Untied, Declared;
+    Tied: Active, Active, No, Untied, Declared;
     /// The variant returns a closure or an iterator of another type, so the two cannot be chosen between late.
-    Untied: Yes, No, Untied, Declared;
+    Untied: Yes, Active, No, Untied, Declared;
+    /// The same for a closure, which takes active arguments whatever it was made from.
+    Lifts: Yes, Yes, No, Lifts, Declared;
     /// There is no variant.
-    Absent: No, Yes, Absent, ();
+    Absent: No, Active, Yes, Absent, ();
     /// None is needed: the function writes nothing, and its result holds no float.
-    Observes: No, No, Observes, ();
+    Observes: No, Active, No, Observes, ();
     /// The same for a trait's method, which a plain inherent one may hide. The result's type must bear it out.
-    Decides: No, No, Decides, ();
+    Decides: No, Active, No, Decides, ();
 }
 
 pub type Missing = Callee<NoBody, NoReceiver, (), (), Absent>;

@@ -53,6 +53,8 @@ pub trait Accepts<Active> {}
 
 impl<Active> Accepts<Active> for Yes {}
 impl Accepts<No> for No {}
+// With one impl for `No`, rustc would report a mismatch of types in place of the message above.
+impl Accepts<()> for No {}
 
 /// The variant of a call of a closure, which is `Lifted` if it is differentiated.
 #[inline]

@@ -24,8 +24,8 @@ pub mod watch;
 
 pub use arguments::{AdmitAll, Verbatim};
 pub use callee::{
-    Absent, Advice, ByCopy, ByMut, ByRef, ByValue, Callee, Decider, Declared, Missing, NoBody, NoCompanion, NoReceiver,
-    Observer, Observes, Skipped, Tied, Untied, advice, confirm, is_beside, loosen, plain_impl,
+    Absent, Advice, ByCopy, ByMut, ByRef, ByValue, Callee, Decider, Declared, Lifts, Missing, NoBody, NoCompanion,
+    NoReceiver, Observer, Observes, Skipped, Tied, Untied, advice, confirm, is_beside, loosen, plain_impl,
 };
 pub use closure::{Incoming, ask, call, lifted, relay, unshared};
 pub use construct::{Construct, Gather};

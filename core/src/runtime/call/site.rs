@@ -1,7 +1,7 @@
 //! A call site. It holds both the plain call and the variant's, and its type says which one runs.
 
 use super::arguments::AdmitAll;
-use super::callee::{Absent, Callee, Decides, Missing, Never, Observes, Style, Tied, Untied, confirm};
+use super::callee::{Absent, Callee, Decides, Lifts, Missing, Never, Observes, Style, Tied, Untied, confirm};
 use crate::runtime::body::Plain;
 use crate::runtime::flag::{And, Flag, Flags, No, Yes};
 use crate::runtime::memory::Tape;
@@ -42,11 +42,17 @@ impl<T: Plain> Outcome<T, T> for Decides {
     }
 }
 
-impl<T, Out> Outcome<T, Out> for Untied {
-    fn outcome(_: T) -> Out {
-        unreached()
-    }
+macro_rules! untied {
+    ($($Style:ident),*) => {$(
+        impl<T, Out> Outcome<T, Out> for $Style {
+            fn outcome(_: T) -> Out {
+                unreached()
+            }
+        }
+    )*};
 }
+
+untied!(Untied, Lifts);
 
 /// `()` for [`Yes`], and a type without values for [`No`].
 pub trait Guard: Flag {
@@ -110,7 +116,7 @@ impl<S: Style, Active: Flag> Site<S, Active> {
     #[inline]
     #[track_caller]
     pub fn confirm(&self, is_right: bool, name: &str) {
-        confirm(is_right || !Active::SET, name);
+        confirm(is_right || self.is_plain(), name);
     }
 
     /// Whether active values go to a function that has no derivative.
@@ -151,18 +157,18 @@ impl<S: Style, Active: Flag> Site<S, Active> {
         shadow: Out,
         pullback: P,
     ) -> (
-        Keep<And<Out::Live, Active>, Out>,
-        impl Pullback<M, Keep<And<Out::Live, Active>, Out>, From> + use<S, Active, M, From, To, Out, A, P>,
+        Keep<And<Out::Live, S::Keeps<Active>>, Out>,
+        impl Pullback<M, Keep<And<Out::Live, S::Keeps<Active>>, Out>, From> + use<S, Active, M, From, To, Out, A, P>,
     ) {
         let held = <S::Runs<Active>>::wrap(|| (admitted, pullback));
         let whole = move |tape: &mut Tape<M>, seed| match <S::Runs<Active>>::unwrap::<(A, P)>(held) {
             Some((admitted, pullback)) => {
-                let seeds = pullback(tape, restore::<And<Out::Live, Active>, Out>(seed));
+                let seeds = pullback(tape, restore::<And<Out::Live, S::Keeps<Active>>, Out>(seed));
                 admitted(tape, seeds)
             }
             None => From::ZERO,
         };
-        (keep::<And<Out::Live, Active>, Out>(shadow), whole)
+        (keep::<And<Out::Live, S::Keeps<Active>>, Out>(shadow), whole)
     }
 }
 
@@ -170,7 +176,11 @@ impl<S: Style, Active: Flag> Site<S, Active> {
 pub struct Gate<K, Active>(Witness<(K, Active)>);
 
 #[inline]
-pub fn gate<K, Active>(_: K, _: Active) -> Gate<K, Active> {
+#[allow(clippy::type_complexity)]
+pub fn gate<B, R, W, L, S: Style, Active: Flag>(
+    _: Callee<B, R, W, L, S>,
+    _: Active,
+) -> Gate<Callee<B, R, W, L, S>, S::Keeps<Active>> {
     Gate(witness())
 }
 

@@ -3,7 +3,7 @@
 use super::Lower;
 use super::place;
 use crate::intrinsics;
-use crate::ir::{Atom, Call, Callee, Class, Code, Expected, Receiver, Rhs, Stmt, Var};
+use crate::ir::{Atom, Call, Callee, Class, Code, Expected, Flag, Receiver, Rhs, Stmt, Var};
 use crate::names;
 use crate::syntax::forms::{self, bare};
 use crate::syntax::types::Ty;
@@ -198,12 +198,20 @@ impl Lower<'_> {
             .any(|step| matches!(bare(step), Expr::Index(_) | Expr::Unary(_)));
         let shadow = located.shadow.map(|place| (place, self.temporary(Class::Unknown, span)));
         let is_shared = ty.element().is_some() && intrinsics::shares_a_slice(&text);
+        let may_lend = !is_shared && !is_outside && (root.is_none() || scopes.is_writable(&call.receiver));
+        // A closure that spells out a `&mut` of its capture keeps all else from using that, even if it never takes one.
+        let only_reads =
+            intrinsics::scalar(&text).is_some() || intrinsics::observes(&text) || intrinsics::shares_a_slice(&text);
+        let is_fixed = root.is_some_and(|id| !scopes[id].is_mutable && scopes[id].ty == Ty::Unknown);
+        let is_taken_as_shared =
+            may_lend && is_captured && (scopes.is_shared_capture(&call.receiver) || (is_fixed && only_reads));
         let [borrows, lends, pins] = [(); 3].map(|()| self.tables.flag());
         let receiver = Receiver {
             code: located.code,
             shadow,
             may_move: !(is_captured || (is_place && is_behind)),
-            may_lend: !is_shared && !is_outside && (root.is_none() || scopes.is_writable(&call.receiver)),
+            may_lend: may_lend && !is_taken_as_shared,
+            is_taken_as_shared,
             borrows,
             lends,
             pins,
@@ -240,7 +248,15 @@ impl Lower<'_> {
         }
         let witnesses: Vec<Ident> = closure.inputs.iter().map(|input| self.witness(input.span())).collect();
         let names: Vec<Ident> = (0..witnesses.len()).map(super::argument).collect();
-        let ties = quote!(if false { __rt::witness::unreached(); #(__rt::witness::like(*#witnesses, #names);)* });
+        // What is around the call may be all that settles the type of such a result.
+        let tail =
+            if let Expr::Block(body) = bare(&closure.body) { forms::tail(&body.block) } else { Some(&*closure.body) };
+        let is_generic = |name: &Ident| ["collect", "sum", "product", "into"].iter().any(|it| name == it);
+        let is_open = matches!(tail.map(bare), Some(Expr::MethodCall(call)) if call.turbofish.is_none() && is_generic(&call.method));
+        let result =
+            is_open.then(|| self.witness(closure.span())).map(|it| quote!(return __rt::witness::conjure(*#it);));
+        let ties =
+            quote!(if false { __rt::witness::unreached(); #(__rt::witness::like(*#witnesses, #names);)* #result });
         let (head, body) = (super::closure::head(closure, borrow), self.facts.as_written(&closure.body));
         let patterns = closure.inputs.iter().map(|input| forms::untyped(input).0);
         let plain = quote!(#head { #ties #(let #patterns = #names;)* #body });
@@ -298,7 +314,8 @@ impl Lower<'_> {
             }
         }
         let has_receiver = matches!(&callee, Callee::Method { receiver, .. } if receiver.shadow.is_some());
-        if !has_receiver && values.iter().all(|value| value.var().is_none()) {
+        let is_constant = !has_receiver && values.iter().all(|value| value.var().is_none());
+        if is_constant && !self.makes_closure(expr) {
             return self.constant(
                 callee.applied_to(&plain),
                 false,
@@ -306,7 +323,8 @@ impl Lower<'_> {
                 span,
             );
         }
-        let mut call = Call { plain, witness, has_closures, ..Call::new(callee, values, span) };
+        let gate = is_constant.then_some(Flag::Known(false));
+        let mut call = Call { plain, witness, has_closures, gate, ..Call::new(callee, values, span) };
         call.is_presumed = !has_closures && self.may_be_presumed(expr, call.inputs().len());
         call.accepts = call.inputs().iter().map(|input| input.map(|_| self.tables.flag())).collect();
         let operands = method.map(|call| &*call.receiver).into_iter().chain(arguments.iter().copied());

@@ -47,7 +47,17 @@ impl Lower<'_> {
     /// Whether an expression has to be taken apart, or at least given proofs.
     pub(super) fn involves(&self, expr: &Expr) -> bool {
         let has_active_parameter = |inner: &Expr| matches!(inner, Expr::Closure(closure) if closure.inputs.iter().any(|p| !self.active_bindings(p).is_empty()));
-        self.facts.touches(expr) || forms::exits(expr) || forms::contains(expr, &mut { has_active_parameter })
+        self.facts.touches(expr)
+            || forms::exits(expr)
+            || forms::contains(expr, &mut |inner| {
+                has_active_parameter(inner)
+                    || matches!(self.facts.scopes.maker(inner), Some(Some(id)) if self.facts.taint.since(id).is_some())
+            })
+    }
+
+    /// Whether a call gives a closure that may be passed active values. It needs its variant even on constants.
+    pub(super) fn makes_closure(&self, call: &Expr) -> bool {
+        self.facts.scopes.maker(call).is_some_and(|holder| holder.is_none_or(|id| self.facts.taint.since(id).is_some()))
     }
 
     /// Whether a value holds a function or a `&mut` to a temporary, which whoever gets it may pass active values to.
@@ -59,6 +69,7 @@ impl Lower<'_> {
             Expr::Reference(syn::ExprReference { expr, .. }) | Expr::Cast(syn::ExprCast { expr, .. }) => {
                 self.holds_functions(expr)
             }
+            _ if self.makes_closure(expr) => true,
             Expr::Call(call) if super::call::constructor(call).is_some() => {
                 call.args.iter().any(|a| self.holds_functions(a))
             }
