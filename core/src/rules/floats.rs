@@ -1,10 +1,10 @@
 //! The methods of floats, for a receiver that the macro could not see to be one.
 
 use super::define::prelude::*;
-use crate::runtime::body::{Guard, UNREAD, num, tangent, terms, unread_num};
+use crate::runtime::body::{Guard, UNREAD, num, tangent, terms};
 #[cfg(not(feature = "std"))]
 use crate::runtime::scalar::Elementary;
-use crate::runtime::scalar::{Float, Rule, rules};
+use crate::runtime::scalar::{Float, Num, Rule, rules};
 use crate::runtime::shadow::Real;
 use crate::runtime::witness::witness;
 
@@ -36,7 +36,7 @@ pub fn linearise<M: Mode, R: Rule, const N: usize, const K: usize, Read: Fn() ->
     };
     let held = read().map(|index| num(mode, values[index], [a.1, b.1, c.1, shadow][index]));
     let pullback = move |seed: Real<M>| {
-        let mut at = [unread_num(); 4];
+        let mut at = [Num::UNREAD; 4];
         (0..K).for_each(|k| at[read()[k]] = held[k]);
         let slopes = terms((rule, Guard { products: false, in_lanes: true }), seed, at, [true, N > 1, N > 2]);
         core::array::from_fn(|side| slopes[side])

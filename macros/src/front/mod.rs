@@ -75,10 +75,8 @@ impl VisitMut for Parenthesise {
 /// What was generated for an item exists only where the item does.
 fn conditional(attributes: &[Attribute], generated: TokenStream) -> TokenStream {
     let conditions: Vec<&Attribute> = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).collect();
-    match syn::parse2::<syn::File>(generated.clone()) {
-        Ok(syn::File { items, .. }) if !conditions.is_empty() => {
-            items.iter().map(|item| quote!(#(#conditions)* #item)).collect()
-        }
+    match (!conditions.is_empty()).then(|| syn::parse2::<syn::File>(generated.clone())) {
+        Some(Ok(file)) => file.items.iter().map(|item| quote!(#(#conditions)* #item)).collect(),
         _ => generated,
     }
 }

@@ -9,7 +9,7 @@ pub(super) struct Parts {
     /// Declares the flags and the witnesses of the frames.
     pub prologue: Code,
     pub cells: Vec<proc_macro2::Ident>,
-    pub zeros: Vec<Code>,
+    pub zeros: Code,
     pub frame: Vec<proc_macro2::Ident>,
     pub reserve: Code,
     pub locate: Code,
@@ -87,13 +87,11 @@ impl Printer<'_> {
         let (names, values): (Vec<_>, Vec<_>) =
             flags.map(|name| (name, quote!(__rt::witness::lasting(__rt::flag::flag())))).chain(witnesses).unzip();
         (self.function, self.enclosing) = outer;
+        let real = names::local("zero");
         let zero = |var: &Var| {
-            if tables.is_real(*var) {
-                quote!(__rt::shadow::zero::<__rt::shadow::Real<__M>>())
-            } else {
-                quote!(__rt::shadow::zero())
-            }
+            if tables.is_real(*var) { quote!(#real) } else { quote!(__rt::shadow::zero()) }
         };
+        let zeros = own.iter().map(|var| names::located(tables[*var].span, || zero(var)));
         let (made, mut lends_shadows) = (numbered('m', function.label.0), false);
         function.body.walk(&mut |statement| {
             if let Stmt::Let { rhs: Rhs::Closure { function, .. }, .. } = statement {
@@ -102,9 +100,9 @@ impl Printer<'_> {
         });
         let clock = lends_shadows.then(|| quote!(let #made = __rt::call::watch::now();));
         Parts {
-            prologue: quote!(#clock let (#(#names,)*) = (#(#values,)*);),
+            prologue: quote!(let #mode = __rt::witness::witness::<__M>(); #clock let (#(#names,)*) = (#(#values,)*);),
             cells: own.iter().map(|var| names::located(tables[*var].span, || numbered('d', var.0))).collect(),
-            zeros: own.iter().map(|var| names::located(tables[*var].span, || zero(var))).collect(),
+            zeros: quote!({ let #real = __rt::shadow::zero::<__rt::shadow::Real<__M>>(); (#(#zeros,)*) }),
             frame,
             reserve: reserve.into_iter().collect(),
             locate: locate.into_iter().collect(),
@@ -164,7 +162,7 @@ impl Printer<'_> {
             #branch
             let (#runs, #pulls) = (__rt::flag::flag::<__Runs>(), __rt::flag::flag::<__Pulls>());
             #prologue
-            let (#(mut #cells,)*) = (#(#zeros,)*);
+            let (#(mut #cells,)*) = #zeros;
             let (#(mut #frame,)*) = __rt::body::resume(#tape, #runs, #witness, (#(#empty,)*));
             if __Runs::SET { #reserve }
             #locate
@@ -211,7 +209,7 @@ impl Printer<'_> {
             self.parts(function);
         let [runs, pulls, incoming, seed, value, result, types] =
             ["runs", "pulls", "incoming", "seed", "value", "result", "types"].map(names::local);
-        let (tape, mode, witness) = (tape(), mode(), numbered('w', function.label.0));
+        let (tape, witness) = (tape(), numbered('w', function.label.0));
         let outer = std::mem::replace(&mut self.function, function.label);
         let mut initial = None;
         function.body.walk(&mut |statement| match statement {
@@ -225,11 +223,11 @@ impl Printer<'_> {
         let captures: Vec<_> = self.captures(function).into_iter().map(|var| self.pointer(var)).collect();
         let made = numbered('m', self.function.0);
         quote!({
-            __rt::call::lifted(#mode, #is_active, #writes_captures, |#tape, #incoming| {
+            __rt::call::lifted(__rt::witness::witness::<__M>(), #is_active, #writes_captures, |#tape, #incoming| {
                 #(let #captures = __rt::call::watch::captured(#made, #captures);)*
                 let (#runs, #pulls) = (__rt::flag::Yes, __rt::flag::No);
                 #prologue
-                let (#(mut #cells,)*) = (#(#zeros,)*);
+                let (#(mut #cells,)*) = #zeros;
                 let #types = __rt::witness::type_of(&(#(#cells,)*));
                 let (#(mut #frame,)*) = __rt::body::fresh(#witness, (#(#empty,)*));
                 #reserve
@@ -242,7 +240,7 @@ impl Printer<'_> {
                 __rt::body::push(#tape, #witness, (#(#frame,)*));
                 #incoming.reply(#tape, #result, move |#tape, #seed| {
                     let (#runs, #pulls) = (__rt::flag::No, __rt::flag::Yes);
-                    let (#(mut #cells,)*) = __rt::witness::like(#types, (#(#zeros,)*));
+                    let (#(mut #cells,)*) = __rt::witness::like(#types, #zeros);
                     let (#(#frame,)*) = __rt::body::pop(#tape, #witness);
                     #locate
                     #seeded

@@ -60,10 +60,10 @@ impl Printer<'_> {
             .map(|(name, width, start)| quote!(let mut #name = __rt::body::Stream::<_, #width, #rises>::at(#start);))
             .collect();
         let (opening, unless) =
-            (self.body(&lanes.opening), self.flag(&Flag::any(lanes.unless.iter().copied().map(Flag::Id))));
+            (self.body(&lanes.opening), self.is_set(&Flag::any(lanes.unless.iter().copied().map(Flag::Id))));
         let (names, starts): (Vec<_>, Vec<_>) =
             lanes.streams.iter().map(|it| (stream(it.start), self.datum(it.start))).unzip();
-        let condition = quote!(let #is_on = !__rt::flag::is_set(#unless););
+        let condition = quote!(let #is_on = !#unless;);
         let counter = numbered('k', label.0);
         let aim = quote!({ let #counter = 0_usize; #opening #condition if #is_on { #(#names.move_to(#starts);)* } });
 

@@ -44,8 +44,8 @@ impl Printer<'_> {
         let (name, mode, at) = (numbered('v', out.0), mode(), |var: &Var| self.datum(*var));
         let value = match datum {
             Datum::Num { value, is_exponent: false, .. } => {
-                let (value, shadow) = (self.code(value), self.moved(value.var()));
-                quote!(__rt::body::num(#mode, __rt::body::widen(&#value), #shadow))
+                let (value, shadow) = (self.code(value), self.tangents(value.var()));
+                quote!(__rt::body::operand(#mode, &#value, #shadow))
             }
             Datum::Num { value, .. } => {
                 let value = self.code(value);
@@ -136,14 +136,19 @@ impl Printer<'_> {
                     }
                 });
                 let inputs = [0, 1, 2].map(|index| arguments.get(index).and_then(Atom::var));
-                let (shadows, values) = (inputs.map(|input| self.moved(input)), quote!([#(#values),*]));
-                let idle = inputs.map(|input| input.map_or(Flag::Known(false), |var| self.tables[var].is_idle.clone()));
-                if inputs.iter().flatten().count() < 2 || idle.iter().all(|flag| *flag == Flag::Known(false)) {
-                    return self.set(*out, quote!(__rt::body::tangent(#mode, #rule, #values, (#(#shadows,)*))));
+                let (values, has_two) = (quote!([#(#values),*]), inputs.iter().flatten().count() > 1);
+                let idle = inputs.map(|input| input.filter(|_| has_two).map(|var| self.tables[var].is_idle.clone()));
+                let idle = idle.map(|flag| self.is_set(&flag.unwrap_or(Flag::Known(false))));
+                let shadows = inputs.map(|input| self.tangents(input));
+                let arguments = quote!(#mode, #rule, #values, (#(#shadows,)*), [#(#idle),*]);
+                match self.real(*out) {
+                    Some(cell) => quote!(#cell.jet = __rt::body::jet(#arguments);),
+                    None => self.set(*out, quote!(__rt::body::tangent_without(#arguments))),
                 }
-                let idle = idle.map(|flag| self.flag(&flag));
-                let idle = quote!([#(__rt::flag::is_set(#idle)),*]);
-                self.set(*out, quote!(__rt::body::tangent_without(#mode, #rule, #values, (#(#shadows,)*), #idle)))
+            }
+            Linear::Move { to, from: Some(from) } if self.real(*to).and(self.real(*from)).is_some() => {
+                let (to, from) = (self.real(*to), self.real(*from));
+                quote!(#to.jet = #from.jet;)
             }
             Linear::Move { to, from: None } => self.set(*to, quote!(__rt::shadow::zero())),
             Linear::Move { to, from } => self.set(*to, self.moved(*from)),
@@ -212,10 +217,10 @@ impl Printer<'_> {
     /// Whether the term of an argument is of any use. One that reads nothing costs nothing.
     fn is_wanted(&mut self, var: Var, scalar: &Scalar) -> Code {
         let (variable, mut tests) = (&self.tables[var], Vec::new());
-        tests.extend((!variable.activity.is_certain).then(|| (quote!(), self.flag(&Flag::Live(var)))));
-        tests.extend((variable.is_idle != Flag::Known(false)).then(|| (quote!(!), self.flag(&variable.is_idle))));
+        tests.extend((!variable.activity.is_certain).then(|| (quote!(), self.is_set(&Flag::Live(var)))));
+        tests.extend((variable.is_idle != Flag::Known(false)).then(|| (quote!(!), self.is_set(&variable.is_idle))));
         let tests = tests.iter().filter(|_| scalar.reads.iter().any(|reads| !reads.is_empty()));
-        let tests = tests.map(|(not, flag)| quote!(&& #not __rt::flag::is_set(#flag)));
+        let tests = tests.map(|(not, flag)| quote!(&& #not #flag));
         quote!(true #(#tests)*)
     }
 
@@ -227,16 +232,17 @@ impl Printer<'_> {
                 let inputs = [0, 1, 2].map(|side| arguments.get(side).and_then(Atom::var));
                 // Every other rule that reads a value has a guard of its own.
                 let products = scalar.rule == "Mul" && !at.iter().flatten().any(|datum| self.literals.contains(datum));
-                let at = at.map(|datum| datum.map_or(quote!(__rt::body::unread_num()), |datum| self.datum(datum)));
+                let at = at.map(|datum| datum.map_or(quote!(__rt::scalar::Num::UNREAD), |datum| self.datum(datum)));
                 let wanted = inputs.map(|input| input.map_or(quote!(false), |var| self.is_wanted(var, scalar)));
-                let (guard, terms) =
-                    (quote!(__rt::body::Guard { products: #products, in_lanes: #in_lanes }), names::local("terms"));
-                let sown = inputs.iter().enumerate().filter_map(|(side, input)| {
-                    let pointer = self.pointer((*input)?);
-                    Some(quote!(__rt::body::sow(#mode, #terms[#side], #pointer);))
-                });
+                let (guard, terms) = (
+                    quote!(__rt::body::Guard { products: #products, in_lanes: #in_lanes }),
+                    ["a", "b", "c"].map(names::local),
+                );
+                let sown =
+                    inputs.iter().zip(&terms).filter_map(|(input, term)| Some(self.sown((*input)?, quote!(#term))));
+                let seed = if self.tables.is_real(*out) { taken } else { quote!(__rt::body::seed(#mode, #taken)) };
                 quote!({
-                    let #terms = __rt::body::terms((#rule, #guard), __rt::body::seed(#mode, #taken), [#(#at),*], [#(#wanted),*]);
+                    let [#(#terms),*] = __rt::body::terms((#rule, #guard), #seed, [#(#at),*], [#(#wanted),*]);
                     #(#sown)*
                 })
             }

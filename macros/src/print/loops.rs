@@ -73,9 +73,9 @@ impl Printer<'_> {
         let (mut before, mut seeded, mut cleared) = (Code::new(), Code::new(), Code::new());
         for (sum, seed) in &early.seeds {
             let (name, (value, _)) = (numbered('e', sum.0), self.early_seed(seed));
-            let (mode, pointer, taken) = (mode(), self.pointer(*sum), self.taken(*sum));
+            let taken = self.taken(*sum);
             before.extend(quote!(let #name = #value;));
-            seeded.extend(quote!(__rt::body::sow(#mode, #name, #pointer);));
+            seeded.extend(self.sown(*sum, quote!(#name)));
             cleared.extend(quote!(#taken;));
         }
         let iteration = |this: &mut Self| [seeded, this.body(&early.reverse), cleared].into_iter().collect();

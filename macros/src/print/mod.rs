@@ -61,9 +61,10 @@ pub fn print(program: &Program, surroundings: &Surroundings) -> Code {
         literals: BTreeSet::new(),
         early: BTreeMap::new(),
     };
-    // The first pass finds which functions use each flag, and so where it must be declared.
-    printer.main(&program.main, surroundings);
-    printer.main(&program.main, surroundings)
+    // A flag that a closure shares must be declared outside it, which only a first pass can find.
+    let first = printer.main(&program.main, surroundings);
+    let is_shared = printer.flag_users.values().any(|users| users.len() > 1);
+    if is_shared { printer.main(&program.main, surroundings) } else { first }
 }
 
 struct Printer<'a> {
@@ -94,8 +95,9 @@ fn tape() -> Ident {
     names::local("tape")
 }
 
-fn mode() -> Code {
-    quote!(__rt::witness::witness::<__M>())
+/// The witness of the mode, which each function and closure declares.
+fn mode() -> Ident {
+    names::local("mode")
 }
 
 fn slot(var: Var) -> Ident {
@@ -112,7 +114,35 @@ fn unreached(code: Code) -> Code {
     quote!(if false { __rt::witness::unreached(); #code })
 }
 
+/// The type of a flag, if it has a name.
+fn flag_type(flag: &Flag) -> Option<Code> {
+    let nth = |list: Code, index: usize| {
+        let list = (0..index).fold(list, |list, _| quote!(<#list as __rt::flag::Flags>::Tail));
+        quote!(<#list as __rt::flag::Flags>::Head)
+    };
+    match flag {
+        Flag::Stable(index) => {
+            let own = nth(quote!(__Stable), *index);
+            Some(quote!(__rt::flag::Or<__rt::flag::And<__Runs, __Pulls>, #own>))
+        }
+        Flag::Idle(index) => Some(nth(quote!(<__Stable as __rt::flag::Flags>::Idle), *index)),
+        _ => None,
+    }
+}
+
 impl Printer<'_> {
+    /// A flag as a `bool`.
+    fn is_set(&mut self, flag: &Flag) -> Code {
+        match (flag, flag_type(flag)) {
+            (Flag::Known(known), _) => quote!(#known),
+            (_, Some(ty)) => quote!(<#ty as __rt::flag::Flag>::SET),
+            _ => {
+                let flag = self.flag(flag);
+                quote!(__rt::flag::is_set(#flag))
+            }
+        }
+    }
+
     /// A flag is held by a reference that never ends, so that a closure which names it can still be returned.
     fn flag_name(&mut self, id: FlagId) -> Code {
         self.flag_users.entry(id).or_default().insert(self.function);
@@ -142,16 +172,9 @@ impl Printer<'_> {
                 let key = self.datum(*key);
                 quote!(__rt::shadow::loads(#key))
             }
-            Flag::Stable(index) => {
-                let list = (0..*index).fold(quote!(__Stable::default()), |list, _| quote!(__rt::flag::tail(#list)));
-                quote!(__rt::flag::or(__rt::flag::and(__Runs::default(), __Pulls::default()), __rt::flag::head(#list)))
-            }
-            Flag::Idle(index) => {
-                let list = (0..*index).fold(
-                    quote!(<__Stable as __rt::flag::Flags>::Idle),
-                    |list, _| quote!(<#list as __rt::flag::Flags>::Tail),
-                );
-                quote!(<#list as __rt::flag::Flags>::Head::default())
+            Flag::Stable(_) | Flag::Idle(_) => {
+                let ty = flag_type(flag);
+                quote!(<#ty>::default())
             }
             Flag::Any(flags) => joined(&quote!(or), &flags.iter().map(|flag| self.flag(flag)).collect::<Vec<_>>()),
             Flag::All(flags) => joined(&quote!(and), &flags.iter().map(|flag| self.flag(flag)).collect::<Vec<_>>()),
@@ -194,11 +217,22 @@ impl Printer<'_> {
         }
     }
 
+    /// The same, where no lanes stand in for it. Each call that is left out saves rustc time.
+    fn cell(&self, var: Var) -> Option<Ident> {
+        self.local(var).filter(|_| !self.sums.contains(&var))
+    }
+
+    /// The same, if it is sure to be the shadow of an active float.
+    fn real(&self, var: Var) -> Option<Ident> {
+        self.cell(var).filter(|_| self.tables.is_real(var))
+    }
+
     /// A copy of a variable's shadow, which takes its buffers along.
     fn moved(&self, var: Option<Var>) -> Code {
         let Some(var) = var else { return quote!(__rt::flag::Inert) };
         match self.local(var) {
             Some(cell) if self.tables[var].class == Class::Reference => quote!(#cell),
+            Some(cell) if !self.sums.contains(&var) => quote!(__rt::shadow::extract(&mut #cell)),
             _ => {
                 let pointer = self.pointer(var);
                 quote!(__rt::shadow::load(#pointer))
@@ -206,23 +240,47 @@ impl Printer<'_> {
         }
     }
 
+    /// The shadow of a float, for what reads its tangents only.
+    fn tangents(&self, var: Option<Var>) -> Code {
+        var.and_then(|var| self.real(var)).map_or_else(|| self.moved(var), ToTokens::into_token_stream)
+    }
+
     fn set(&self, var: Var, shadow: Code) -> Code {
-        let (pointer, tape) = (self.pointer(var), tape());
+        let tape = tape();
         match self.local(var) {
             Some(cell) if self.tables[var].class == Class::Reference => quote!(#cell = #shadow;),
-            _ => quote!(__rt::body::assign(#shadow, #pointer, #tape);),
+            Some(cell) if !self.sums.contains(&var) => quote!(__rt::body::set(#shadow, &mut #cell, #tape);),
+            _ => {
+                let pointer = self.pointer(var);
+                quote!(__rt::body::assign(#shadow, #pointer, #tape);)
+            }
         }
     }
 
     fn taken(&self, var: Var) -> Code {
+        if let Some(cell) = self.cell(var) {
+            return quote!(__rt::shadow::take(&mut #cell));
+        }
         let pointer = self.pointer(var);
         quote!(__rt::shadow::withdraw(#pointer))
     }
 
     fn added(&self, var: Option<Var>, seed: Code) -> Code {
         let Some(var) = var else { return quote!(let _ = #seed;) };
+        if let Some(cell) = self.cell(var) {
+            return quote!(__rt::body::add_to(#seed, &mut #cell););
+        }
         let pointer = self.pointer(var);
         quote!(__rt::body::gather(#seed, #pointer);)
+    }
+
+    /// Adds the shadow of an active float to the adjoint of one that may be constant.
+    fn sown(&self, var: Var, seed: Code) -> Code {
+        if self.tables.is_real(var) {
+            return self.added(Some(var), seed);
+        }
+        let pointer = self.pointer(var);
+        quote!(__rt::body::sow(#seed, #pointer);)
     }
 
     fn code(&self, atom: &Atom) -> Code {

@@ -63,7 +63,7 @@ impl Printer<'_> {
             #(#copies)*
             let (#runs, #pulls) = (__rt::flag::Yes, __rt::flag::No);
             #prologue
-            let (#(mut #cells,)*) = (#(#zeros,)*);
+            let (#(mut #cells,)*) = #zeros;
             let #types = __rt::witness::type_of(&(#(#cells,)*));
             let (#(mut #frame,)*) = __rt::body::fresh(#witness, (#(#empty,)*));
             #reserve #locate #exports
@@ -72,7 +72,7 @@ impl Printer<'_> {
         let save = quote!(#release __rt::body::push(#tape, #witness, (#(#frame,)*)););
         let resume = quote! {
             let (#runs, #pulls) = (__rt::flag::No, __rt::flag::Yes);
-            let (#(mut #cells,)*) = __rt::witness::like(#types, (#(#zeros,)*));
+            let (#(mut #cells,)*) = __rt::witness::like(#types, #zeros);
             let (#(#frame,)*) = __rt::body::pop(#tape, #witness);
             #locate
         };

@@ -56,9 +56,10 @@ pub fn num<M: Mode, D: Scalar<M>>(_: Witness<M>, value: f64, shadow: D) -> Num<M
     Num { value, jet: shadow.real().jet }
 }
 
+/// The same for a float that is not yet an `f64`.
 #[inline]
-pub fn unread_num<J: Jet>() -> Num<J> {
-    Num::constant(UNREAD)
+pub fn operand<M: Mode, D: Scalar<M>>(mode: Witness<M>, value: &impl Number, shadow: D) -> Num<M::Jet> {
+    num(mode, value.widen(), shadow)
 }
 
 /// The exponent of `powi`, as a float.
@@ -83,18 +84,30 @@ pub fn tangent<M: Mode, R: Rule, A: Scalar<M>, B: Scalar<M>, C: Scalar<M>>(
 #[inline]
 #[allow(clippy::type_complexity)]
 pub fn tangent_without<M: Mode, R: Rule, A: Scalar<M>, B: Scalar<M>, C: Scalar<M>>(
+    mode: Witness<M>,
+    rule: R,
+    values: [f64; 4],
+    shadows: (A, B, C),
+    idle: [bool; 3],
+) -> Keep<Or<A::Live, Or<B::Live, C::Live>>, Real<M>> {
+    keep::<Or<A::Live, Or<B::Live, C::Live>>, _>(Real::from_jet(jet(mode, rule, values, shadows, idle)))
+}
+
+/// The tangents alone, for a result that is known to be active.
+#[inline]
+pub fn jet<M: Mode, R: Rule, A: Scalar<M>, B: Scalar<M>, C: Scalar<M>>(
     _: Witness<M>,
     _: R,
     [a, b, c, result]: [f64; 4],
     shadows: (A, B, C),
     idle: [bool; 3],
-) -> Keep<Or<A::Live, Or<B::Live, C::Live>>, Real<M>> {
+) -> M::Jet {
     let at = |value, real: Real<M>| Num { value, jet: real.jet };
     let arguments = [at(a, shadows.0.real()), at(b, shadows.1.real()), at(c, shadows.2.real())];
     let varying = u8::from(A::Live::SET & !idle[0])
         | u8::from(B::Live::SET & !idle[1]) << 1
         | u8::from(C::Live::SET & !idle[2]) << 2;
-    keep::<Or<A::Live, Or<B::Live, C::Live>>, _>(Real::from_jet(M::Jet::chain::<R>(arguments, varying, result)))
+    M::Jet::chain::<R>(arguments, varying, result)
 }
 
 /// Reverse: the adjoint that a shadow holds.
@@ -105,7 +118,7 @@ pub fn seed<M: Mode>(_: Witness<M>, shadow: impl Scalar<M>) -> Real<M> {
 
 /// Reverse: adds a seed to the adjoint of a float.
 #[inline]
-pub fn sow<M: Mode, D: Scalar<M>>(_: Witness<M>, seed: Real<M>, variable: Ptr<D>) {
+pub fn sow<M: Mode, D: Scalar<M>>(seed: Real<M>, variable: Ptr<D>) {
     accumulate(variable, D::from_real(seed));
 }
 

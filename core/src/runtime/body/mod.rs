@@ -9,8 +9,8 @@ mod saving;
 mod variable;
 
 pub use arithmetic::{
-    Guard, Scalar, UNREAD, empty_product, empty_sum, exponent, float, num, seed, sow, tangent, tangent_without, terms,
-    unread_num, widen,
+    Guard, Scalar, UNREAD, empty_product, empty_sum, exponent, float, jet, num, operand, seed, sow, tangent,
+    tangent_without, terms, widen,
 };
 pub use exits::{FromResidual, Try, branch, from_residual};
 pub use lanes::{Stream, rising_strips, strip_of, strips};
@@ -22,6 +22,6 @@ pub use saving::{
     Sparse, Uneven, column, filled, has_nan, integer, is_flat, known, put, recall, reread, scaled, spare,
 };
 pub use variable::{
-    AnyKind, Canonical, Kind, Uncanonical, array_of, as_it_is, assign, capture, collapse, component, declare, end,
-    expand, float_kind, gather, give_back, home, keep_if, leave, live, locate, tuple_of,
+    AnyKind, Canonical, Kind, Uncanonical, add_to, array_of, as_it_is, assign, capture, collapse, component, declare,
+    end, expand, float_kind, gather, give_back, home, keep_if, leave, live, locate, set, tuple_of,
 };

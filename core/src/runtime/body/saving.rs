@@ -1,6 +1,6 @@
 //! The ways in which a sweep saves less.
 
-use super::arithmetic::{Scalar, unread_num};
+use super::arithmetic::Scalar;
 use super::phase::Given;
 use crate::runtime::flag::{And, Flag, No, Or, Yes};
 use crate::runtime::memory::{Ptr, Seen, Tape};
@@ -69,7 +69,7 @@ pub fn spare<M: Mode, Stable: Flag, Idle: Flag>(
 
 #[inline]
 pub fn recall<J: Jet, Rereads: Flag, Idle: Flag>(spare: Spare<J, Rereads, Idle>) -> Num<J> {
-    <Or<Idle, Rereads>>::otherwise(spare.0).unwrap_or_else(unread_num)
+    <Or<Idle, Rereads>>::otherwise(spare.0).unwrap_or(Num::UNREAD)
 }
 
 #[inline]

@@ -94,6 +94,17 @@ pub fn gather<S: Shadow>(seed: S, variable: Ptr<S>) {
     accumulate(variable, seed);
 }
 
+/// These two are [`assign`] and [`gather`] for a shadow that is a local variable.
+#[inline]
+pub fn set<M, S: Shadow>(shadow: S, variable: &mut S, tape: &mut Tape<M>) {
+    overwrite(tape, variable, shadow);
+}
+
+#[inline]
+pub fn add_to<S: Shadow>(seed: S, variable: &mut S) {
+    add(variable, seed);
+}
+
 /// Ends a variable, so that its buffers can be used again.
 #[inline]
 pub fn end<M, S: Shadow>(variable: Ptr<S>, tape: &mut Tape<M>) {

@@ -1,6 +1,6 @@
 //! Operators whose operands the macro does not know to be floats, and the other traits of std.
 
-use crate::runtime::body::{Guard, Scalar, UNREAD, num, tangent, terms, unread_num};
+use crate::runtime::body::{Guard, Scalar, UNREAD, num, tangent, terms};
 use crate::runtime::flag::{And, Flag, Inert, No, Or, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
@@ -242,7 +242,7 @@ fn linearise<M: Mode, Op: Arithmetic, A: Scalar<M>, B: Scalar<M>>(
             None,
             <Op::ReadsResult<A::Live, B::Live>>::unwrap(result),
         ]
-        .map(|value| value.unwrap_or_else(unread_num));
+        .map(|value| value.unwrap_or(Num::UNREAD));
         // A term that reads nothing cannot make a NaN of a zero seed.
         let guard = Guard { products: <Op::ReadsA<No, Yes>>::SET, in_lanes: Op::IS_IN_LANES };
         let [d_a, d_b, _] = terms((rule, guard), d_result, at, [A::Live::SET, B::Live::SET, false]);

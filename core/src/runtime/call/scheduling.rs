@@ -3,11 +3,11 @@
 use super::iterate::Iterate;
 use super::locate::Locate;
 use super::operator::{Annotated, Arithmetic, Floats, Operand, Operator, Plain};
-use crate::runtime::body::{Guard, num, terms, unread_num};
+use crate::runtime::body::{Guard, num, terms};
 use crate::runtime::flag::{Flag, No, Yes};
 use crate::runtime::memory::Ptr;
 use crate::runtime::mode::Mode;
-use crate::runtime::scalar::{Number, rules};
+use crate::runtime::scalar::{Num, Number, rules};
 use crate::runtime::shadow::{Real, alias};
 use crate::runtime::witness::{Witness, witness};
 
@@ -91,7 +91,7 @@ impl<M: Mode, T: Number, D: Operand<M>> Factor<M, T, D> for Yes {
     #[inline]
     fn times(seed: Real<M>, (value, shadow): (&T, Ptr<D>), divides: bool) -> Real<M> {
         let (mut at, guard, first) =
-            ([unread_num(); 4], Guard { products: true, in_lanes: false }, [true, false, false]);
+            ([Num::UNREAD; 4], Guard { products: true, in_lanes: false }, [true, false, false]);
         at[1] = num(witness::<M>(), value.widen(), alias(shadow).read().0);
         if divides {
             terms((rules::Div, guard), seed, at, first)[0]

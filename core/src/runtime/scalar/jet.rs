@@ -64,6 +64,9 @@ impl<J: Jet> Num<J> {
     /// Negative zero, since adding it changes nothing and so costs nothing.
     pub const ZERO: Self = Self::constant(-0.0);
 
+    /// Stands for an operand that a term does not read.
+    pub const UNREAD: Self = Self::constant(f64::NAN);
+
     #[inline]
     pub const fn constant(value: f64) -> Self {
         Num { value, jet: J::ZERO }

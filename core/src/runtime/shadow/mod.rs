@@ -22,8 +22,8 @@ pub use canonical::{IfFloat, IfPointed, Pointed, fingerprints};
 pub use compound::{Boxed, Fallible, Lifted, Lost, Maybe};
 pub(crate) use parts::Erased;
 pub use parts::{
-    Buf, Either, IfLive, Keep, Live, Liveness, Pullback, Real, Shadow, Visit, accumulate, add, alias, keep, load,
-    overwrite, record, release, restore, store, take, withdraw, zero,
+    Buf, Either, IfLive, Keep, Live, Liveness, Pullback, Real, Shadow, Visit, accumulate, add, alias, extract, keep,
+    load, overwrite, record, release, restore, store, take, withdraw, zero,
 };
 pub use place::{
     Binding, Bounds, Checked, Field, FromEnd, Key, Middle, Peel, Position, SliceIndex, element, field, follow, key,

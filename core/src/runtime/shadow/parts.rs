@@ -353,6 +353,14 @@ pub fn load<S: Shadow>(place: Ptr<S>) -> S {
     shadow
 }
 
+/// The same for a variable.
+#[inline]
+pub fn extract<S: Shadow>(variable: &mut S) -> S {
+    let mut shadow = S::ZERO;
+    shadow.visit(variable, &mut Hand);
+    shadow
+}
+
 /// Forward: reads a place by value, and shares its buffers. Only one of the two may be released.
 #[inline]
 pub fn alias<S: Shadow>(place: Ptr<S>) -> S {
