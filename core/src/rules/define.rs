@@ -1,6 +1,6 @@
 //! The macros that make a descriptor, a body and its `run` from a few lines.
 
-use crate::runtime::call::{Absent, Callee, Lifts, Observes, Tied, Untied};
+use crate::runtime::call::{Absent, Adapts, Callee, Lifts, Observes, Tied, Untied};
 use crate::runtime::memory::Ptr;
 use crate::runtime::shadow::{Buf, ShadowOf};
 use crate::runtime::witness::unreached;
@@ -33,7 +33,7 @@ macro_rules! found {
     )*};
 }
 
-found!(Tied Untied Lifts Observes);
+found!(Tied Untied Lifts Adapts Observes);
 
 impl<K> Yielding<K> {
     pub fn still_to_ask<T>(&self, _owner: T) -> T {
@@ -202,7 +202,7 @@ macro_rules! functions {
        $(where $more:tt)? $body:block)*) => {$(
         #[derive(Default)]
         #[allow(non_camel_case_types)]
-        pub struct $name;
+        pub struct $name {}
 
         impl $name {
             #[inline]

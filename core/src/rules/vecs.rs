@@ -316,17 +316,19 @@ rules! {
 rules! {
     inherent [T] Vec<T> where [T: Shadowed], Untied, verbatim, tape;
     recorded ByMut [Yes] __std_splice[R, V, P, D, By](values: &'a mut Vec<T> => vec: P, range: R, new: V => held: D)
-        -> alloc::vec::IntoIter<T> => Queue<Of<T, M>>
+        -> core::iter::Inspect<alloc::vec::IntoIter<T>, fn(&T)> => Queue<Of<T, M>>
     where [R: RangeBounds<usize>, V: IntoIterator<Item = T>, P: Shadow, D: IntoIterate<M, V, By>] {
         let (vec, (first, len)) = (lent::<_, Buffer<T, M>>(vec), span(&range, values.len()));
         let (iterator, held) = start(tape, new, held);
-        // Std draws the new items when its iterator is dropped, by which time there is no tape.
+        // Std draws the new items when its iterator is dropped, by which time there is no tape. The compiler refuses
+        // the calls where that could show.
         let (new, shadows): (Vec<T>, Vec<Held<Of<T, M>>>) = on_tape(tape, || pairs(iterator, held).unzip());
         let removed: Vec<T> = values.splice(range, new).collect();
         let buffer = cut(tape, vec, (first, len));
         let cells = open(tape, vec, values.len() - shadows.len(), (first, shadows.len()));
         shadows.into_iter().enumerate().for_each(|(index, held)| held.write(tape, cells.at(index)));
-        (removed.into_iter(), Held::bare(Queue::new(buffer)))
+        // Std trusts the length of neither a `Splice` nor an `Inspect`.
+        (removed.into_iter().inspect((|_| ()) as fn(&T)), Held::bare(Queue::new(buffer)))
     }
 }
 

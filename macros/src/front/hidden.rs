@@ -9,6 +9,12 @@ use quote::{quote, quote_spanned};
 use syn::visit_mut::VisitMut;
 use syn::{ImplItemFn, ItemImpl, Type};
 
+/// The methods that every iterator has a rule for.
+const OF_ITERATORS: &str = "next nth next_back nth_back by_ref rev cycle fuse skip take step_by filter take_while \
+    skip_while inspect filter_map map_while copied cloned map enumerate zip chain flatten flat_map scan peekable sum \
+    product collect any all position rposition min min_by min_by_key max max_by max_by_key fold rfold reduce for_each \
+    count last find rfind find_map try_fold try_for_each unzip partition into_iter";
+
 fn message(name: &Ident) -> String {
     format!(
         "a method `{name}` of the type itself hides the trait's, and has no derivative; add `#[autodiff]` to it, or \
@@ -45,7 +51,7 @@ pub fn of_std_trait(block: &ItemImpl, method: &ImplItemFn, options: &Options) ->
     let (names, of_source) = match name.to_string().as_str() {
         // The derive looks at `clone`, and no call finds a variant under the others' names.
         "clone" | "index" | "index_mut" | "sum" | "product" => return TokenStream::new(),
-        "next" => (["next", "sum", "product"].map(named).to_vec(), None),
+        "next" => (OF_ITERATORS.split(' ').map(named).collect(), None),
         "from" | "try_from" => (vec![name.clone()], Some(named(&name.to_string().replace("from", "into")))),
         _ => (vec![name.clone()], None),
     };

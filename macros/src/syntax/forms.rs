@@ -167,6 +167,10 @@ pub fn contains(expr: &Expr, test: &mut dyn FnMut(&Expr) -> bool) -> bool {
             }
         }
 
+        fn visit_stmt_macro(&mut self, call: &syn::StmtMacro) {
+            self.visit_expr(&syn::ExprMacro { attrs: Vec::new(), mac: call.mac.clone() }.into());
+        }
+
         fn visit_item(&mut self, _: &syn::Item) {}
     }
     let mut search = Search(test, false);
@@ -262,8 +266,44 @@ pub fn identifiers(pattern: &Pat) -> Vec<&syn::PatIdent> {
 
 /// The iterators that a `for` loop draws from in step, each with its pattern.
 pub fn sources(each: &syn::ExprForLoop) -> Vec<(&Pat, &Expr)> {
+    marked_sources(each).into_iter().map(|(pattern, source)| (pattern, fused_method(source).0)).collect()
+}
+
+/// The same, with the marks of [`with_fused_method`].
+pub fn marked_sources(each: &syn::ExprForLoop) -> Vec<(&Pat, &Expr)> {
     match (pseudo_call(&each.expr, "sources"), &*each.pat) {
         (Some(sources), Pat::Tuple(patterns)) => patterns.elems.iter().zip(sources).collect(),
         _ => vec![(&*each.pat, &*each.expr)],
     }
+}
+
+/// Whether drawing from a chain runs a closure that may have an effect. `may_act` says so of a variable.
+pub fn acts(chain: &Expr, may_act: &dyn Fn(&Ident) -> bool) -> bool {
+    let mut has_effect = |inner: &Expr| match inner {
+        Expr::MethodCall(call) => intrinsics::scalar(&call.method.to_string()).is_none(),
+        _ => matches!(inner, Expr::Call(_) | Expr::Macro(_)) || assignment(inner).is_some(),
+    };
+    let call = match bare(chain) {
+        Expr::MethodCall(call) => call,
+        other => return as_path(other).and_then(|path| path.path.get_ident()).is_some_and(may_act),
+    };
+    let name = call.method.to_string();
+    ((intrinsics::adapts(&name) || name == "into_iter" || name == "by_ref") && acts(&call.receiver, may_act))
+        || call.args.iter().any(|argument| match (bare(argument), name.as_str()) {
+            (Expr::Closure(closure), _) => contains(&closure.body, &mut has_effect),
+            (other, "zip" | "chain") => acts(other, may_act),
+            _ => intrinsics::adapts(&name) && !matches!(name.as_str(), "skip" | "take" | "step_by"),
+        })
+}
+
+/// The source of a fused loop, marked with the method that was called on it and was taken for `Iterator`'s.
+pub fn with_fused_method(source: &Expr, method: Option<&Ident>) -> Expr {
+    method.map_or_else(|| source.clone(), |method| syn::parse_quote!(#[__fused(#method)] (#source)))
+}
+
+/// The reverse of [`with_fused_method`].
+pub fn fused_method(source: &Expr) -> (&Expr, Option<Ident>) {
+    let Expr::Paren(marked) = source else { return (source, None) };
+    let mark = marked.attrs.first().filter(|mark| mark.path().is_ident("__fused"));
+    mark.map_or((source, None), |mark| (&marked.expr, mark.parse_args().ok()))
 }

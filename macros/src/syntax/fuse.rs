@@ -7,10 +7,15 @@
 //!
 //! Each rewrite is marked, and is put back wherever it turns out to touch no active value.
 
+mod arrays;
+mod chains;
+mod unwritten;
+
 use super::forms::{self, bare};
-use super::types::{Ty, first_argument};
+use super::types::first_argument;
 use super::{Source, checkpoint, parallel};
 use crate::{intrinsics, names};
+use chains::{STAGES, as_method};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::Parser;
@@ -18,7 +23,7 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprMethodCall, Pat, Stmt, Token, Type, parse_quote};
+use syn::{Expr, Pat, Stmt, Token, Type, parse_quote};
 
 /// The user's code for each rewrite.
 #[derive(Default)]
@@ -60,23 +65,30 @@ impl VisitMut for Restore<'_> {
     }
 }
 
-/// Writes what a loop does with an item.
-type Consume<'a, Fuser> = dyn FnMut(&mut Fuser, &mut Draft, Item) -> Option<TokenStream> + 'a;
-
 pub fn fuse(source: &mut Source) -> Originals {
     #[derive(Default)]
-    struct Locals(Vec<(Ident, bool)>);
+    struct Locals(Vec<(Ident, bool)>, Vec<Declaration>);
     impl Visit<'_> for Locals {
         fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
             self.0.push((pattern.ident.clone(), pattern.mutability.is_some()));
+            syn::visit::visit_pat_ident(self, pattern);
+        }
+
+        fn visit_local(&mut self, local: &syn::Local) {
+            let (pattern, ty) = forms::untyped(&local.pat);
+            self.1.extend(Declaration::of(pattern, ty, local.init.as_ref().map(|init| &*init.expr)));
+            syn::visit::visit_local(self, local);
         }
     }
     let mut locals = Locals::default();
     source.parameters.iter().for_each(|parameter| locals.visit_pat(&parameter.pattern));
+    locals.1.extend(source.parameters.iter().filter_map(|it| Declaration::of(&it.pattern, Some(&it.ty), None)));
     locals.visit_block(&source.body);
     let mut fuser = Fuser {
         originals: Originals::default(),
         locals: locals.0,
+        declarations: locals.1,
+        copies: 0,
         floats: &source.floats,
         expected: None,
         arity: None,
@@ -87,10 +99,27 @@ pub fn fuse(source: &mut Source) -> Originals {
     fuser.originals
 }
 
+/// A parameter or a `let` that binds one name.
+struct Declaration {
+    name: Ident,
+    ty: Option<Type>,
+    value: Option<Expr>,
+}
+
+impl Declaration {
+    fn of(pattern: &Pat, ty: Option<&Type>, value: Option<&Expr>) -> Option<Self> {
+        let Pat::Ident(syn::PatIdent { ident, by_ref: None, .. }) = pattern else { return None };
+        Some(Declaration { name: ident.clone(), ty: ty.cloned(), value: value.cloned() })
+    }
+}
+
 struct Fuser<'a> {
     originals: Originals,
     /// The name of every variable of the function, and whether it is `mut`.
     locals: Vec<(Ident, bool)>,
+    declarations: Vec<Declaration>,
+    /// How many of the user's calls around this code are kept beside their loops.
+    copies: usize,
     floats: &'a [Ident],
     /// The type that is written for the expression about to be visited.
     expected: Option<Type>,
@@ -136,13 +165,6 @@ struct Draft {
     sources: Vec<(Ident, Expr)>,
 }
 
-fn as_method<'a>(expr: &'a Expr, names: &[&str]) -> Option<&'a ExprMethodCall> {
-    let Expr::MethodCall(call) = bare(expr) else { return None };
-    (names.iter().any(|name| call.method == name) && forms::is_chain(&call.receiver)).then_some(call)
-}
-
-const STAGES: &[&str] = &["map", "filter", "filter_map", "flat_map", "inspect", "take_while", "enumerate", "copied"];
-
 impl Fuser<'_> {
     fn name(&mut self, stem: &str) -> Ident {
         self.names += 1;
@@ -152,6 +174,13 @@ impl Fuser<'_> {
     fn label(&mut self) -> syn::Lifetime {
         let ident = self.name("chain");
         syn::Lifetime { apostrophe: ident.span(), ident }
+    }
+
+    /// The declaration of a variable, if no other has its name.
+    fn declaration(&self, variable: &Expr) -> Option<&Declaration> {
+        let name = forms::as_path(variable)?.path.get_ident()?;
+        let is_sole = self.locals.iter().filter(|(local, _)| local == name).count() == 1;
+        self.declarations.iter().find(|it| is_sole && it.name == *name)
     }
 
     fn block(&mut self, block: &mut syn::Block, expected: Option<Type>) {
@@ -186,7 +215,7 @@ impl Fuser<'_> {
                     return None;
                 }
                 let label = each.label.as_ref().map_or_else(|| self.label(), |label| label.name.clone());
-                self.chain(&each.expr, &label, Draft::default(), &mut |_, _, item| {
+                self.chain((&each.expr, None), &label, Draft::default(), &mut |_, _, item| {
                     let bindings = item.bound_to(pattern);
                     Some(quote!(#bindings #body))
                 })
@@ -197,8 +226,12 @@ impl Fuser<'_> {
                 if let Some(sum) = parallel::rewrite(call, ty, &mut || self.name("shared")) {
                     return Some(sum);
                 }
-                self.consumer(as_method(expr, &["sum", "product", "fold", "for_each", "collect"])?, ty)
+                match as_method(expr, &["sum", "product", "fold", "for_each", "collect"]) {
+                    Some(call) => self.consumer(call, ty),
+                    None => self.mapped(call, expected),
+                }
             }
+            Expr::Call(call) => self.tabulated(call, expected),
             Expr::Macro(call) if names::is_std_macro(&call.mac, "vec") => {
                 let (tokens, span) = (&call.mac.tokens, names::reported_at(call.span()));
                 let [repeat, vec_from] = ["repeat", "vec_from"].map(|name| Ident::new(&format!("__{name}"), span));
@@ -248,134 +281,6 @@ impl Fuser<'_> {
         checkpoint::rewrite(&repeated, &mark, &locals, &mut || self.name("kept"))
     }
 
-    fn consumer(&mut self, call: &ExprMethodCall, ty: Option<&Type>) -> Option<TokenStream> {
-        // Std's consumers may draw less from the first side of a `zip` than its `next` does.
-        let is_risky = &mut |inner: &Expr| as_method(inner, &["zip"]).is_some_and(|zip| acts(&zip.receiver));
-        if stages(&call.receiver).any(is_risky) {
-            return None;
-        }
-        let known = ty.map(|ty| Ty::written(ty, self.floats)).unwrap_or_default();
-        let (result, label, span) = (self.name("result"), self.label(), names::reported_at(call.method.span()));
-        let (mut draft, arguments) = (Draft::default(), call.args.iter().collect::<Vec<_>>());
-        let mut step: Box<Consume<Self>> = match (call.method.to_string().as_str(), &arguments[..], known) {
-            ("sum", [], Ty::Float) => {
-                draft.before = quote_spanned!(span=> let mut #result: #ty = __rt::body::empty_sum(););
-                Box::new(|_, _, item| Some(quote_spanned!(span=> #result += #item;)))
-            }
-            ("product", [], Ty::Float) => {
-                draft.before = quote_spanned!(span=> let mut #result: #ty = __rt::body::empty_product(););
-                Box::new(|_, _, item| Some(quote_spanned!(span=> #result *= #item;)))
-            }
-            ("collect", [], Ty::Vec(_)) => {
-                draft.before = quote_spanned!(span=> let mut #result: #ty = __rt::body::empty_vec(););
-                Box::new(|_, _, item| Some(quote_spanned!(span=> __push(&mut #result, #item);)))
-            }
-            // The start is evaluated before the sources here, so only one of the two may have effects.
-            ("fold", [start, function], _) if !forms::has_calls(start) || !has_effects(&call.receiver) => {
-                draft.before = quote!(let mut #result = #start;);
-                let result = &result;
-                Box::new(move |this, draft, item| {
-                    if let Some((method, operand, other)) = method_on_accumulator(function) {
-                        let binding = item.bound_to(operand);
-                        return Some(quote_spanned!(span=> { #binding #result = #result.#method(#other); }));
-                    }
-                    let next = this.apply(draft, function, &[Item::One(quote!(#result)), item])?;
-                    Some(quote_spanned!(span=> #result = #next;))
-                })
-            }
-            ("for_each", [function], _) => {
-                draft.before = quote!(let #result = (););
-                Box::new(|this, draft, item| this.apply(draft, function, &[item]).map(|call| quote!(#call;)))
-            }
-            _ => return None,
-        };
-        let chain = self.chain(&call.receiver, &label, draft, &mut step)?;
-        let statements = &syn::parse2::<syn::Block>(chain).ok()?.stmts;
-        Some(quote!({ #(#statements)* #result }))
-    }
-
-    /// A block with the loop over `chain`, whose body `consume` writes.
-    fn chain(
-        &mut self,
-        chain: &Expr,
-        label: &syn::Lifetime,
-        mut draft: Draft,
-        consume: &mut Consume<Self>,
-    ) -> Option<TokenStream> {
-        let body = self.stage(chain, label, &mut draft, consume)?;
-        let (before, (items, sources)): (_, (Vec<_>, Vec<_>)) = (draft.before, draft.sources.into_iter().unzip());
-        let marker = names::local("sources");
-        Some(quote!({ #before #label: for (#(#items,)*) in #marker(#(#sources),*) { #body }; }))
-    }
-
-    /// The loop's body from the last stage of `chain` on.
-    fn stage(
-        &mut self,
-        chain: &Expr,
-        label: &syn::Lifetime,
-        draft: &mut Draft,
-        consume: &mut Consume<Self>,
-    ) -> Option<TokenStream> {
-        if let Some(zip) = as_method(chain, &["zip"]).filter(|zip| zip.args.len() == 1 && is_lockstep(chain)) {
-            return self.stage(&zip.receiver, label, draft, &mut |this, draft, first| {
-                this.stage(&zip.args[0], label, draft, &mut |this, draft, second| {
-                    consume(this, draft, Item::Pair(Box::new(first.clone()), Box::new(second)))
-                })
-            });
-        }
-        let Some(call) = as_method(chain, STAGES) else {
-            let item = self.name("item");
-            draft.sources.push((item.clone(), chain.clone()));
-            return consume(self, draft, Item::One(quote!(#item)));
-        };
-        let (next, span) = (self.name("item"), names::reported_at(call.method.span()));
-        self.stage(&call.receiver, label, draft, &mut |this, draft, item| {
-            let (whole, shared) = (Item::One(quote!(#next)), [Item::One(quote_spanned!(span=> &#next))]);
-            let mut rest = |this: &mut Self, draft: &mut Draft| consume(this, draft, whole.clone());
-            Some(match (call.method.to_string().as_str(), call.args.first()) {
-                ("copied", None) => {
-                    let rest = rest(this, draft)?;
-                    quote_spanned!(span=> let #next = *#item; #rest)
-                }
-                ("enumerate", None) => {
-                    let counter = this.name("counter");
-                    draft.sources.push((counter.clone(), parse_quote!(0_usize..)));
-                    // A counter that is drawn in step with the sources is right only if no item is dropped before it.
-                    is_lockstep(&call.receiver).then_some(())?;
-                    consume(this, draft, Item::Pair(Box::new(Item::One(quote!(#counter))), Box::new(item)))?
-                }
-                ("map", Some(function)) => {
-                    let (mapped, rest) = (this.apply(draft, function, &[item])?, rest(this, draft)?);
-                    quote!(let #next = #mapped; #rest)
-                }
-                ("filter_map", Some(function)) => {
-                    let (mapped, rest) = (this.apply(draft, function, &[item])?, rest(this, draft)?);
-                    quote_spanned!(span=> if let ::core::option::Option::Some(#next) = #mapped { #rest })
-                }
-                ("flat_map", Some(function)) => {
-                    let (mapped, rest) = (this.apply(draft, function, &[item])?, rest(this, draft)?);
-                    // The closure's parameters stay in scope, so that its own chain can be fused in turn.
-                    match syn::parse2::<syn::Block>(mapped.clone()).ok().filter(|block| is_hygienic(block, &rest)) {
-                        Some(syn::Block { mut stmts, .. }) => {
-                            let inner = stmts.pop();
-                            quote!({ #(#stmts)* for #next in #inner { #rest } })
-                        }
-                        None => quote!(for #next in (#mapped) { #rest }),
-                    }
-                }
-                (name, Some(function)) => {
-                    let (test, rest) = (this.apply(draft, function, &shared)?, rest(this, draft)?);
-                    match name {
-                        "filter" => quote!(let #next = #item; if (#test) { #rest }),
-                        "take_while" => quote!(let #next = #item; if (#test) { #rest } else { break #label; }),
-                        _ => quote!(let #next = #item; #test; #rest),
-                    }
-                }
-                _ => return None,
-            })
-        })
-    }
-
     /// `function(arguments)`, with a closure's body in place of its call.
     fn apply(&mut self, draft: &mut Draft, function: &Expr, arguments: &[Item]) -> Option<TokenStream> {
         let span = names::reported_at(function.span());
@@ -413,87 +318,6 @@ impl Fuser<'_> {
     }
 }
 
-/// The method, the second parameter and the argument of `|best, item| best.max(..)`, or of the same with `min`.
-fn method_on_accumulator(function: &Expr) -> Option<(&Ident, &Pat, &Expr)> {
-    let Expr::Closure(closure @ syn::ExprClosure { capture: None, .. }) = bare(function) else { return None };
-    let (Expr::MethodCall(call), [first, second]) =
-        (bare(&closure.body), &closure.inputs.iter().collect::<Vec<_>>()[..])
-    else {
-        return None;
-    };
-    let (Pat::Ident(syn::PatIdent { ident, by_ref: None, subpat: None, .. }), Some(other)) = (first, call.args.first())
-    else {
-        return None;
-    };
-    let is_receiver = forms::as_path(&call.receiver).is_some_and(|path| path.path.is_ident(ident));
-    let is_apart = !uses(other.to_token_stream(), ident) && !forms::exits(other) && call.args.len() == 1;
-    ((call.method == "max" || call.method == "min") && is_receiver && is_apart).then_some((
-        &call.method,
-        *second,
-        other,
-    ))
-}
-
-/// Whether a chain yields one item for each of its sources', and runs no closure that is fused.
-fn is_lockstep(chain: &Expr) -> bool {
-    match as_method(chain, &[STAGES, &["zip"]].concat()) {
-        Some(call) if call.method == "zip" => {
-            is_lockstep(&call.receiver) && !acts(&call.receiver) && call.args.iter().all(is_lockstep)
-        }
-        Some(call) => (call.method == "enumerate" || call.method == "copied") && is_lockstep(&call.receiver),
-        None => true,
-    }
-}
-
-/// A chain, and each that it is made from, down to the source.
-fn stages(chain: &Expr) -> impl Iterator<Item = &Expr> {
-    std::iter::successors(Some(chain), |stage| match bare(stage) {
-        Expr::MethodCall(call) => Some(&*call.receiver),
-        _ => None,
-    })
-}
-
-/// Whether drawing from a chain runs a closure that may have an effect.
-fn acts(chain: &Expr) -> bool {
-    let mut may_act = |inner: &Expr| match inner {
-        Expr::MethodCall(call) => intrinsics::scalar(&call.method.to_string()).is_none(),
-        _ => matches!(inner, Expr::Call(_) | Expr::Macro(_)) || forms::assignment(inner).is_some(),
-    };
-    stages(chain).any(|stage| {
-        let Expr::MethodCall(call) = bare(stage) else { return false };
-        call.args.iter().any(|argument| match (bare(argument), call.method.to_string().as_str()) {
-            (Expr::Closure(closure), _) => forms::contains(&closure.body, &mut may_act),
-            (other, "zip" | "chain") => acts(other),
-            (_, name) => intrinsics::closure_arity(name).is_some() || name == "inspect",
-        })
-    })
-}
-
-/// Whether making a chain may run code other than std's.
-fn has_effects(chain: &Expr) -> bool {
-    match bare(chain) {
-        Expr::MethodCall(call) if forms::is_chain(chain) => {
-            let mut arguments = call.args.iter().filter(|argument| !matches!(argument, Expr::Closure(_)));
-            has_effects(&call.receiver) || arguments.any(has_effects)
-        }
-        other => forms::has_calls(other),
-    }
-}
-
-fn uses(tokens: TokenStream, name: &Ident) -> bool {
-    tokens.into_iter().any(|token| match token {
-        proc_macro2::TokenTree::Group(group) => uses(group.stream(), name),
-        proc_macro2::TokenTree::Literal(text) => text.to_string().contains(&format!("{{{name}")),
-        other => *name == other.to_string(),
-    })
-}
-
-/// Whether `block` ends in a value, and binds no name that `rest` uses.
-fn is_hygienic(block: &syn::Block, rest: &TokenStream) -> bool {
-    let patterns = block.stmts.iter().filter_map(|s| if let Stmt::Local(local) = s { Some(&local.pat) } else { None });
-    forms::tail(block).is_some() && !patterns.flat_map(forms::identifiers).any(|bound| uses(rest.clone(), &bound.ident))
-}
-
 impl VisitMut for Fuser<'_> {
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 
@@ -504,6 +328,16 @@ impl VisitMut for Fuser<'_> {
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         let (expected, arity) = (self.expected.take(), self.arity.take());
+        if let Expr::Paren(kept) = expr
+            && kept.attrs.pop_if(|mark| mark.path().is_ident("__unfused")).is_some()
+        {
+            // A chain is seldom what runs, so nothing in it is kept twice again. An array of arrays is.
+            let levels = if matches!(&*kept.expr, Expr::MethodCall(call) if call.method != "map") { 2 } else { 1 };
+            self.copies += levels;
+            self.visit_parts(&mut kept.expr, None);
+            self.copies -= levels;
+            return;
+        }
         if let Some(Ok(mut rewritten)) = self.rewrite(expr, expected.as_ref(), arity).map(syn::parse2::<Expr>) {
             let index = proc_macro2::Literal::usize_unsuffixed(self.originals.0.len());
             let paren_token = syn::token::Paren(expr.span());
@@ -513,6 +347,12 @@ impl VisitMut for Fuser<'_> {
             *expr = Expr::Paren(syn::ExprParen { attrs, paren_token, expr: Box::new(rewritten) });
             return;
         }
+        self.visit_parts(expr, expected);
+    }
+}
+
+impl Fuser<'_> {
+    fn visit_parts(&mut self, expr: &mut Expr, expected: Option<Type>) {
         let visit = |this: &mut Self, expr: &mut Expr, expected: &Option<Type>| {
             this.expected.clone_from(expected);
             this.visit_expr_mut(expr);

@@ -1,15 +1,17 @@
-//! Refuses effects that a variant could run more often than the plain function does.
+//! Refuses effects that a variant could run more often than the plain function does, or at another time.
 //!
-//! An iterator that owns active items is wrapped, which hides it from the specialisations of std's `zip`. With those,
-//! the first side is never drawn for an item that has no partner.
+//! - Std's `zip` draws no spare item from its first side if it trusts the lengths of both. It cannot trust the stand-in
+//!   for a `Peekable`.
+//! - Std's `splice` draws its new items when it is dropped. There is no tape then, so its rule draws them at once.
 
 use super::forms::{self, bare};
 use super::opaque::Facts;
 use super::scopes::Id;
 use super::types::Ty;
 use crate::errors::Errors;
+use crate::intrinsics;
 use syn::visit::{self, Visit};
-use syn::{Expr, ExprMethodCall};
+use syn::{Expr, ExprMethodCall, Stmt};
 
 /// The calls of a chain, last first.
 fn stages(chain: &Expr) -> impl Iterator<Item = &ExprMethodCall> {
@@ -45,47 +47,91 @@ fn writes_outside(chain: &Expr, facts: Facts) -> bool {
     search.2
 }
 
-fn owns_active_items(chain: &Expr, facts: Facts) -> bool {
-    let is_owner = |expr: &Expr| facts.reaches(expr) && matches!(facts.ty(expr), Ty::Vec(_) | Ty::Array(_));
-    let consumes = |stage: &ExprMethodCall| {
-        stage.method == "into_iter"
-            && facts.reaches(&stage.receiver)
-            && !matches!(facts.ty(&stage.receiver), Ty::Ref(..))
-    };
-    is_owner(chain) || stages(chain).any(consumes)
+/// Whether drawing from an iterator may have an effect, for all that syntax shows.
+fn may_act(iterator: &Expr, facts: Facts) -> bool {
+    let is_unknown = |expr: &Expr| facts.ty(expr) == Ty::Unknown;
+    let source = stages(iterator).take_while(|call| intrinsics::adapts(&call.method.to_string())).last();
+    let source = source.map_or(iterator, |call| &call.receiver);
+    forms::acts(iterator, &|_| false) || (is_unknown(source) && !forms::is_chain(source))
 }
 
-pub fn refuse_spare_draws(body: &syn::Block, facts: Facts, errors: &mut Errors) {
-    struct Search<'a>(Facts<'a>, &'a mut Errors);
+struct Search<'a> {
+    facts: Facts<'a>,
+    errors: &'a mut Errors,
+}
 
-    impl Visit<'_> for Search<'_> {
-        fn visit_item(&mut self, _: &syn::Item) {}
-
-        // A loop draws by `next`, which is the same with the specialisations and without.
-        fn visit_expr_for_loop(&mut self, each: &syn::ExprForLoop) {
-            for (_, source) in super::forms::sources(each) {
-                match bare(source) {
-                    Expr::MethodCall(call) => visit::visit_expr_method_call(self, call),
-                    other => self.visit_expr(other),
-                }
-            }
-            self.visit_block(&each.body);
+impl Search<'_> {
+    /// Visits an iterator that is used up at once.
+    fn visit_consumed(&mut self, iterator: &Expr) {
+        match bare(iterator) {
+            Expr::MethodCall(call) if call.method == "splice" => visit::visit_expr_method_call(self, call),
+            other => self.visit_expr(other),
         }
+    }
+}
 
-        fn visit_expr_method_call(&mut self, call: &ExprMethodCall) {
-            if call.method == "zip"
-                && writes_outside(&call.receiver, self.0)
-                && call.args.iter().chain([&*call.receiver]).any(|side| owns_active_items(side, self.0))
-            {
-                self.1.at(
-                    &call.method,
-                    "a closure before this `zip` changes a variable, and could run once more than in plain code; \
-                     borrow both sides with `.iter()`, or loop over the `zip` itself with `for`",
-                );
-            }
-            visit::visit_expr_method_call(self, call);
+impl Visit<'_> for Search<'_> {
+    fn visit_item(&mut self, _: &syn::Item) {}
+
+    fn visit_stmt(&mut self, statement: &Stmt) {
+        match statement {
+            Stmt::Expr(expr, Some(_)) => self.visit_consumed(expr),
+            Stmt::Local(syn::Local { pat: syn::Pat::Wild(_), init: Some(init), .. }) => self.visit_consumed(&init.expr),
+            _ => visit::visit_stmt(self, statement),
         }
     }
 
-    Search(facts, errors).visit_block(body);
+    // A loop draws by `next`, which does not depend on trust.
+    fn visit_expr_for_loop(&mut self, each: &syn::ExprForLoop) {
+        for (_, source) in forms::sources(each) {
+            match bare(source) {
+                Expr::MethodCall(call) if call.method == "zip" => visit::visit_expr_method_call(self, call),
+                other => self.visit_expr(other),
+            }
+        }
+        self.visit_block(&each.body);
+    }
+
+    fn visit_expr_method_call(&mut self, call: &ExprMethodCall) {
+        let (facts, arguments) = (self.facts, Vec::from_iter(&call.args));
+        let is_lowered = || arguments.iter().copied().chain([&*call.receiver]).any(|it| facts.touches(it));
+        let peeks =
+            |side: &Expr| stages(side).any(|stage| stage.method == "peekable" && facts.touches(&stage.receiver));
+        match (call.method.to_string().as_str(), &arguments[..]) {
+            ("collect" | "sum" | "product" | "count" | "last", []) => return self.visit_consumed(&call.receiver),
+            ("zip", [other]) if (peeks(&call.receiver) || peeks(other)) && writes_outside(&call.receiver, facts) => {
+                self.errors.at(
+                    &call.method,
+                    "a closure before this `zip` changes a variable, and could run once more than in plain code; \
+                     leave out `peekable`, or loop over the `zip` itself with `for`",
+                );
+            }
+            ("splice", [range, new])
+                if (matches!(bare(range), Expr::Range(_))
+                    || matches!(facts.ty(&call.receiver).peeled(), Ty::Vec(_)))
+                    && is_lowered()
+                    && may_act(new, facts) =>
+            {
+                self.errors.at(
+                    &call.method,
+                    "this `splice` draws its new items when it is dropped, where their effects cannot be followed; \
+                     collect them into a variable of type `Vec` first, or call `.collect()` on the `splice` itself",
+                );
+            }
+            _ => {}
+        }
+        visit::visit_expr_method_call(self, call);
+    }
+}
+
+/// ```compile_fail
+/// #[cotangent::autodiff]
+/// fn f(mut values: Vec<f64>, x: &[f64]) -> f64 {
+///     let removed = values.splice(..1, x.iter().inspect(|_| println!("second")).copied());
+///     println!("first");
+///     removed.sum()
+/// }
+/// ```
+pub fn refuse_shifted_effects(body: &syn::Block, facts: Facts, errors: &mut Errors) {
+    Search { facts, errors }.visit_block(body);
 }

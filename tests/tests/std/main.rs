@@ -29,7 +29,9 @@ macro_rules! checked {
 }
 
 mod collections;
+mod effects;
 mod floats;
+mod fused;
 mod iterators;
 mod options;
 mod slices;

@@ -22,6 +22,8 @@ type Lent<T, M> = Ptr<Ring<Of<T, M>>>;
 /// Keeps these impls of `IntoIterate` apart from that for iterators.
 pub struct Deques;
 
+impl crate::rules::iter::AnyLength for Deques {}
+
 macro_rules! either_way {
     ($Receiver:ident $([$writes:ident] $mut:tt)?; $Index:ident $Iter:ident $iter_name:ident $iter:ident,
      $range_name:ident $range:ident, $($name:ident $method:ident($($index:ident)?) |$len:ident| $position:expr),*) => {

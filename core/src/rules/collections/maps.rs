@@ -31,6 +31,8 @@ type Lent<V, M> = Ptr<Table<Of<V, M>>>;
 /// Keeps these impls of `IntoIterate` apart from that for iterators.
 pub struct Maps;
 
+impl crate::rules::iter::AnyLength for Maps {}
+
 /// A type that holds no float.
 #[diagnostic::on_unimplemented(message = "a key of a map cannot be active", note = "wrap the key in `constant(..)`")]
 pub trait Constant {}

@@ -1,8 +1,8 @@
 //! The methods of `Iterator` that return one.
 
 use super::pairs::{
-    Answering, Driven, Hooked, Pair, Passed, Settled, Source, Then, announce, answering, hooked, if_tape, pair_up,
-    pairs, settle, start,
+    Answering, Carried, Driven, Hooked, Numbered, Pair, Passed, Settled, Source, Then, announce, answering, hooked,
+    if_tape, numbered, pair_up, pairs, settle, start,
 };
 use super::peekable::Peekable;
 use super::returned::Returned;
@@ -10,7 +10,9 @@ use super::sieve::{Duty, Sieve};
 use crate::rules::define::prelude::*;
 use crate::rules::faithful::Known;
 use crate::rules::held::{Pointer, apply, convert, copied, inner, join, lend, nothing};
-use crate::runtime::call::{Answered, Choice, Finding, IntoIterate, Iterate, Locate, Offer, Stream, latest};
+use crate::runtime::call::{
+    Adapts, Annotation, Answered, Choice, Finding, IntoIterate, Iterate, Locate, Offer, Row, Stream, latest,
+};
 use crate::runtime::flag::Or;
 use crate::runtime::memory::answer;
 use core::iter::{self, Chain, FlatMap, Map};
@@ -44,7 +46,9 @@ pub fn open_reply<M: Mode, B: Shadowed>(item: B) -> B {
     }
 }
 
-type Inner<M, U, D, By> = Driven<M, <U as IntoIterator>::IntoIter, <D as IntoIterate<M, U, By>>::Shadow>;
+type IntoIter<U> = <U as IntoIterator>::IntoIter;
+type Started<M, U, D, By> = <D as IntoIterate<M, U, By>>::Shadow;
+type Inner<M, U, D, By> = Driven<M, IntoIter<U>, Started<M, U, D, By>>;
 type ItemOf<M, U, D, By> = <<D as IntoIterate<M, U, By>>::Shadow as Iterate<M, <U as IntoIterator>::IntoIter>>::Item;
 type FinderOf<M, U, D, By> =
     <<D as IntoIterate<M, U, By>>::Shadow as Iterate<M, <U as IntoIterator>::IntoIter>>::Finder;
@@ -61,6 +65,63 @@ fn descend<M: Mode, U: IntoIterator, D: IntoIterate<M, U, By>, By>((value, held)
 /// [`descend`] into what a closure has returned.
 fn descend_reply<M: Mode, U: IntoIterator, D: IntoIterate<M, U, By> + ZeroOf<U>, By>(value: U) -> Inner<M, U, D, By> {
     descend::<M, U, D, By>(pair_up::<M, _, _>(Answered::<D>::ZERO, value))
+}
+
+/// How to flatten the collections whose impl of [`IntoIterate`] has this mark.
+pub trait Flattens {
+    type Flat<M: Mode, Outer: Iterator, I: Iterator, D: Iterate<M, I>>: Iterator<Item = I::Item>;
+
+    fn flatten<M: Mode, Outer: Iterator, I: Iterator, D: Iterate<M, I>>(
+        outer: Outer,
+        descend: fn(Outer::Item) -> Driven<M, I, D>,
+    ) -> Self::Flat<M, Outer, I, D>;
+}
+
+/// The marks of all but arrays.
+pub trait AnyLength {}
+
+impl AnyLength for () {}
+impl AnyLength for Annotation {}
+
+impl<By: AnyLength> Flattens for By {
+    type Flat<M: Mode, Outer: Iterator, I: Iterator, D: Iterate<M, I>> =
+        FlatMap<Outer, Driven<M, I, D>, fn(Outer::Item) -> Driven<M, I, D>>;
+
+    fn flatten<M: Mode, Outer: Iterator, I: Iterator, D: Iterate<M, I>>(
+        outer: Outer,
+        descend: fn(Outer::Item) -> Driven<M, I, D>,
+    ) -> Self::Flat<M, Outer, I, D> {
+        outer.flat_map(descend)
+    }
+}
+
+type Carrying<M, I, D> = (<I as Iterator>::Item, Carried<M, <D as Iterate<M, I>>::Item>);
+
+// Std trusts the length of flattened arrays, so they stay arrays.
+impl<const N: usize> Flattens for (Row<N>,) {
+    type Flat<M: Mode, Outer: Iterator, I: Iterator, D: Iterate<M, I>> = Map<
+        FlatMap<
+            Map<Outer, fn(Outer::Item) -> Driven<M, I, D>>,
+            [Carrying<M, I, D>; N],
+            fn(Driven<M, I, D>) -> [Carrying<M, I, D>; N],
+        >,
+        fn(Carrying<M, I, D>) -> I::Item,
+    >;
+
+    fn flatten<M: Mode, Outer: Iterator, I: Iterator, D: Iterate<M, I>>(
+        outer: Outer,
+        descend: fn(Outer::Item) -> Driven<M, I, D>,
+    ) -> Self::Flat<M, Outer, I, D> {
+        let gather: fn(Driven<M, I, D>) -> _ = |items| {
+            let mut pairs = items.map(|item| pair_up::<M, _, D::Item>(Answered::<D::Item>::ZERO, item));
+            let row = core::array::from_fn(|_| pairs.next().expect("an array has its length"));
+            // An iterator gives its buffer back when it ends.
+            pairs.next();
+            row.map(|(item, held)| (item, Carried::new(held)))
+        };
+        let give: fn(Carrying<M, I, D>) -> _ = |(item, carried)| announce::<M, _, _>((item, carried.0));
+        outer.map(descend).flat_map(gather).map(give)
+    }
 }
 
 fn join_up<M: Mode, A, B, SA: Shadow, SB: Shadow>(((a, d_a), (b, d_b)): (Pair<A, SA>, Pair<B, SB>)) -> (A, B) {
@@ -154,19 +215,17 @@ type Referent<M, I, D> = <<D as Iterate<M, I>>::Item as Pointer>::Target;
 type Target<I> = <<I as Iterator>::Item as Deref>::Target;
 
 macro_rules! adaptors {
-    (unchanged [$($same:ident $keep:ident($($count:ident)?) $Same:ident $($Bound:ident)?;)*]
+    (unchanged [$($same:ident $keep:ident($($count:ident)?) $Same:ident;)*]
      sieves [$($sieve:ident $duty:ident $Verdict:ty;)*]
      optional [$($optional:ident $option:ident $Optional:ident;)*]
      copies [$($copy:ident)*]
      $tape:ident; $($rest:tt)*) => {
         rules! {
-            extension Adaptors [I] I where [I: Iterator], Untied, verbatim, $tape;
+            extension Adaptors [I] I where [I: Iterator], Adapts, verbatim, $tape;
             $(recorded ByValue $same[D](iterator: I => held: D $(, $count: usize)?)
-                -> <D::Stateless as Choice>::Pick<iter::$Same<I>, iter::$Same<Driven<M, I, D>>> => Finding<D::Finder>
-            where [D: Iterate<M, I>, $(I: $Bound)?] {
-                let drive = |iterator| Driven::new(iterator, held).$keep($($count)?);
-                let adapted = D::Stateless::pick(iterator, |iterator| iterator.$keep($($count)?), drive);
-                (adapted, Held::bare(Finding(held.shadow.finder())))
+                -> iter::$Same<Settled<M, I, D>> => Finding<D::Finder>
+            where [D: Iterate<M, I>] {
+                (settle(iterator, held).$keep($($count)?), Held::bare(Finding(held.shadow.finder())))
             })*
             $(recorded ByValue $sieve[F, D, DF](iterator: I => held: D, test: F => _: DF)
                 -> Sieve<M, Settled<M, I, D>, I::Item, D::Finder, Passed<M, I, D>, F>
@@ -193,8 +252,6 @@ macro_rules! adaptors {
 
 adaptors! {
     unchanged [
-        __ad_rev rev() Rev DoubleEndedIterator;
-        __ad_cycle cycle() Cycle Clone;
         __ad_fuse fuse() Fuse;
         __ad_skip skip(count) Skip;
         __ad_take take(count) Take;
@@ -210,6 +267,22 @@ adaptors! {
     copies [__ad_copied __ad_cloned]
     tape;
 
+    // In generic code, nothing is known of a `Settled` but that it is an iterator.
+    recorded ByValue __ad_rev[D](iterator: I => held: D)
+        -> <D::Stateless as Choice>::Pick<
+            iter::Rev<I>,
+            <D::Queued as Choice>::Pick<Numbered<iter::Rev<I>, I::Item>, iter::Rev<Driven<M, I, D>>>,
+        > => Finding<D::Finder> where [I: DoubleEndedIterator, D: Iterate<M, I>] {
+        let queued = |iterator: I| numbered::<M, I, D, _>(iterator.rev(), held, true);
+        let stateful = |iterator| D::Queued::pick(iterator, queued, |iterator| Driven::new(iterator, held).rev());
+        (D::Stateless::pick(iterator, I::rev, stateful), Held::bare(Finding(held.shadow.finder())))
+    }
+    recorded ByValue __ad_cycle[D](iterator: I => held: D)
+        -> <D::Stateless as Choice>::Pick<iter::Cycle<I>, iter::Cycle<Driven<M, I, D>>> => Finding<D::Finder>
+    where [I: Clone, D: Iterate<M, I>] {
+        let stateful = |iterator| Driven::new(iterator, held).cycle();
+        (D::Stateless::pick(iterator, I::cycle, stateful), Held::bare(Finding(held.shadow.finder())))
+    }
     recorded ByValue __ad_map[B, F, D, DF](iterator: I => held: D, f: F => _: DF)
         -> Map<Hooked!(I, D, I::Item; I B F D DF), F> => Stream<Of<B, M>>
     where [B: Shadowed, F: FnMut(I::Item) -> B, D: Source<M, I>, DF: Shadow] {
@@ -222,12 +295,12 @@ adaptors! {
             iter::Enumerate<Settled<M, I, D>>,
             Map<iter::Enumerate<Pairs!(I, D, D::Item; I D)>, fn((usize, Pair<I::Item, D::Item>)) -> (usize, I::Item)>,
         > => Found<(Inert, D::Finder), (usize, I::Item)> where [D: Iterate<M, I>] {
-        let numbered = <Direct<(Inert, D::Finder), (usize, I::Item)>>::pick(
+        let counted = <Direct<(Inert, D::Finder), (usize, I::Item)>>::pick(
             iterator,
             |iterator| settle(iterator, held).enumerate(),
             |iterator| pairs(iterator, held).enumerate().map(number::<M, I::Item, D::Item> as fn(_) -> _),
         );
-        (numbered, found::<(usize, I::Item), _>((Inert, held.shadow.finder())))
+        (counted, found::<(usize, I::Item), _>((Inert, held.shadow.finder())))
     }
     recorded ByValue __ad_zip[V, D, DV, By](iterator: I => held: D, other: V => d_other: DV)
         -> Zipped!(I, D, V::IntoIter, DV::Shadow; I V D DV By)
@@ -247,23 +320,19 @@ adaptors! {
         answering::<M, _, _, _>(pairs(iterator, held).chain(pairs(other, d_other)))
     }
     recorded ByValue __ad_flatten[D, By](iterator: I => held: D)
-        -> FlatMap<
-            Pairs!(I, D, D::Item; I D By),
-            Inner<M, I::Item, D::Item, By>,
-            fn(Pair<I::Item, D::Item>) -> Inner<M, I::Item, D::Item, By>,
-        > => Stream<ItemOf<M, I::Item, D::Item, By>>
-    where [I::Item: IntoIterator, D: Iterate<M, I, Item: IntoIterate<M, I::Item, By>>] {
-        (pairs(iterator, held).flat_map(descend::<M, I::Item, D::Item, By> as fn(_) -> _), nothing())
+        -> By::Flat<M, Pairs!(I, D, D::Item; I D By), IntoIter<I::Item>, Started<M, I::Item, D::Item, By>>
+        => Stream<ItemOf<M, I::Item, D::Item, By>>
+    where [I::Item: IntoIterator, D: Iterate<M, I, Item: IntoIterate<M, I::Item, By>>, By: Flattens] {
+        (By::flatten(pairs(iterator, held), descend::<M, I::Item, D::Item, By>), nothing())
     }
     recorded ByValue __ad_flat_map[U, F, D, DF, DU, By](iterator: I => held: D, f: F => _: DF)
-        -> FlatMap<Map<Hooked!(I, D, I::Item; I U F D DF DU By), F>, Inner<M, U, DU, By>, fn(U) -> Inner<M, U, DU, By>>
+        -> By::Flat<M, Map<Hooked!(I, D, I::Item; I U F D DF DU By), F>, U::IntoIter, DU::Shadow>
         => Stream<ItemOf<M, U, DU, By>>
     where [
         U: IntoIterator + Returned<Shadow<M> = DU>, F: FnMut(I::Item) -> U, D: Source<M, I>, DF: Shadow,
-    DU: IntoIterate<M, U, By> + ZeroOf<U>
+        DU: IntoIterate<M, U, By> + ZeroOf<U>, By: Flattens
     ] {
-        let descend = descend_reply::<M, U, DU, By> as fn(_) -> _;
-        (offered(iterator, held).map(f).flat_map(descend), nothing())
+        (By::flatten(offered(iterator, held).map(f), descend_reply::<M, U, DU, By>), nothing())
     }
     recorded ByValue __ad_scan[State, B, F, D, DS, DF](
         iterator: I => held: D, state: State => d_state: DS, f: F => _: DF

@@ -9,6 +9,7 @@ mod pairs;
 #[macro_use]
 mod adaptors;
 mod consumers;
+pub mod fused;
 #[macro_use]
 mod gather;
 mod peekable;
@@ -16,7 +17,7 @@ mod returned;
 mod sieve;
 pub mod sources;
 
-pub use adaptors::Adaptors;
+pub use adaptors::{Adaptors, AnyLength};
 pub use consumers::Consumers;
 pub use gather::buffer;
 pub use pairs::{Answering, Pair, Passed, Source, answering, on_tape, pairs, start, stream, with_tape};

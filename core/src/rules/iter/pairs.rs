@@ -7,8 +7,10 @@ use crate::runtime::call::{
     Answered, Choice, IntoIterate, Iterate, Locate, Pull, Stream, attend, collect_answer, draw,
 };
 use crate::runtime::memory::{Letter, answer};
-use core::iter::Map;
+use alloc::boxed::Box;
+use core::iter::{Map, Zip};
 use core::marker::PhantomData;
+use core::ops::Range;
 
 /// An item beside its shadow.
 pub type Pair<T, S> = (T, Held<S>);
@@ -139,12 +141,67 @@ impl<M: Mode, I: Clone, D: Shadow> Clone for Driven<M, I, D> {
     }
 }
 
-/// `I`, or a [`Driven`] one if its shadow has a position. `D::Finder` finds its items' shadows.
-pub type Settled<M, I, D> = <<D as Iterate<M, I>>::Stateless as Choice>::Pick<I, Driven<M, I, D>>;
+/// Answers the mailbox with the shadow of the item at a position.
+pub trait Reader: FnMut(usize) {
+    fn boxed(&self) -> Box<dyn Reader>;
+}
+
+impl<F: FnMut(usize) + Clone + 'static> Reader for F {
+    fn boxed(&self) -> Box<dyn Reader> {
+        Box::new(self.clone())
+    }
+}
+
+impl Clone for Box<dyn Reader> {
+    fn clone(&self) -> Self {
+        (**self).boxed()
+    }
+}
+
+fn reader<M: Mode, D: Shadow, S: Shadow>(
+    held: Held<D>,
+    (mut left, is_reversed): (Range<usize>, bool),
+    dequeue: fn(&mut Tape<M>, Ptr<D>, Pull, bool) -> Held<S>,
+) -> Box<dyn Reader> {
+    let mut queue = Carried::<M, D>::new(held);
+    Box::new(move |position| {
+        let (from_back, queue) = (position != left.start, &mut queue);
+        let expected = if from_back { left.next_back() } else { left.next() };
+        assert!(expected == Some(position), "cotangent: std has skipped an item whose shadow is queued");
+        answer(|posted| {
+            let Some((tape, letter)) = posted else { return };
+            let pull = Pull { from_back: from_back != is_reversed, skip: 0 };
+            letter.reply(&lend(tape, &mut queue.0, |tape, place| dequeue(tape, place, pull, left.is_empty())));
+        });
+    })
+}
+
+/// Like [`Driven`], for an iterator whose shadows are queued. It is made of std's adaptors, so that std trusts its length
+/// as far as the iterator's own. How many items a `zip` draws from its other side depends on that.
+pub type Numbered<I, T> = Map<Zip<I, Map<Range<usize>, Box<dyn Reader>>>, fn((T, ())) -> T>;
+
+/// An iterator that needs no shadow beside it: `D::Finder` finds those of its items.
+pub type Settled<M, I, D> = <<D as Iterate<M, I>>::Stateless as Choice>::Pick<
+    I,
+    <<D as Iterate<M, I>>::Queued as Choice>::Pick<Numbered<I, <I as Iterator>::Item>, Driven<M, I, D>>,
+>;
+
+/// `iterator` is an `I`, or one in reverse.
+pub fn numbered<M: Mode, I: Iterator, D: Iterate<M, I>, J: Iterator>(
+    iterator: J,
+    held: Held<D>,
+    is_reversed: bool,
+) -> Numbered<J, J::Item> {
+    let positions = 0..iterator.size_hint().0;
+    let reader = reader(held, (positions.clone(), is_reversed), D::dequeue);
+    iterator.zip(positions.map(reader)).map((|(item, ())| item) as fn(_) -> _)
+}
 
 #[inline]
 pub fn settle<M: Mode, I: Iterator, D: Iterate<M, I>>(iterator: I, held: Held<D>) -> Settled<M, I, D> {
-    D::Stateless::pick(iterator, |iterator| iterator, |iterator| Driven::new(iterator, held))
+    let queued = |iterator| numbered::<M, I, D, I>(iterator, held, false);
+    let stateful = |iterator| D::Queued::pick(iterator, queued, |iterator| Driven::new(iterator, held));
+    D::Stateless::pick(iterator, |iterator| iterator, stateful)
 }
 
 /// Puts an item that was just drawn beside its shadow.

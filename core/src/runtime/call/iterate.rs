@@ -1,10 +1,12 @@
 //! Drawing from an iterator, by the type of its shadow.
 
+use super::callee::Style;
 use super::index::Collection;
 use super::locate::{Answered, Choice, Finding, Locate, attend, collect_answer};
 use super::operator::{Variant, tag};
 use super::recorded::{Held, hold, recorded};
-use crate::runtime::flag::{Flag, Inert, No, Yes};
+use super::site::Outcome;
+use crate::runtime::flag::{Flag, Flags, Inert, No, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{
@@ -15,6 +17,70 @@ use alloc::boxed::Box;
 
 /// A shadow that may be an iterator's. It has no parameters, so that coherence can rule out the others.
 pub trait Cursor: Shadow {}
+
+#[diagnostic::on_unimplemented(
+    message = "a method of this iterator's own type hides `Iterator`'s, and has no derivative",
+    label = "this returns a `{Self}`, which std's method does not",
+    note = "add `#[autodiff]` to the method, or rename it"
+)]
+pub trait Adaptor {}
+
+macro_rules! adaptors {
+    ($($Adaptor:ident<$($T:ident $(: $Bound:ident)?),*>)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($T $(: $Bound)?),*> Adaptor for core::iter::$Adaptor<$($T),*> {}
+    )*};
+}
+
+adaptors! {
+    Rev<I> Cycle<I> Fuse<I> Skip<I> Take<I> StepBy<I> Copied<I> Cloned<I> Enumerate<I> Peekable<I: Iterator>
+    Filter<I, F> TakeWhile<I, F> SkipWhile<I, F> Inspect<I, F> FilterMap<I, F> MapWhile<I, F> Map<I, F>
+    Zip<A, B> Chain<A, B> FlatMap<I, U: IntoIterator, F> Scan<I, S, F>
+}
+
+#[diagnostic::do_not_recommend]
+impl<I: Iterator<Item: IntoIterator>> Adaptor for core::iter::Flatten<I> {}
+
+pub fn adaptor(_: impl Adaptor) {}
+
+/// The style of the rules of std's adaptors. It is `Untied`, but the plain call must give one of them.
+///
+/// ```compile_fail,E0277
+/// struct Ones;
+///
+/// impl Iterator for Ones {
+///     type Item = f64;
+///     fn next(&mut self) -> Option<f64> {
+///         Some(1.0)
+///     }
+/// }
+///
+/// impl Ones {
+///     fn map(self, step: impl Fn(f64) -> f64) -> std::iter::Once<f64> {
+///         std::iter::once(step(2.0))
+///     }
+/// }
+///
+/// #[cotangent::autodiff]
+/// fn f(x: f64) -> f64 {
+///     Ones.map(|one| one * x).take(3).sum()
+/// }
+/// ```
+pub struct Adapts;
+
+impl Style for Adapts {
+    type Runs<Active: Flag> = Yes;
+    type Keeps<Active: Flag> = Active;
+    type Refuses = No;
+    type Loose = Adapts;
+    type Accepts<Declared: Flags> = Declared;
+}
+
+impl<Plain: Adaptor, Out> Outcome<Plain, Out> for Adapts {
+    fn outcome(_: Plain) -> Out {
+        unreached()
+    }
+}
 
 /// Which item a call of `next`, `nth` or one of their kin gives.
 #[derive(Clone, Copy)]
@@ -40,6 +106,8 @@ pub trait Iterate<M: Mode, I: Iterator + ?Sized>: Cursor {
     type Pins: Flag;
     /// Whether [`Self::finder`] is all there is to it, so that std's adaptors can take the iterator as it is.
     type Stateless: Choice;
+    /// Whether the items' shadows are in a row, so that [`Self::dequeue`] needs no item.
+    type Queued: Choice;
     /// What finds the items' shadows: [`Answered`] unless the shadow is stateless.
     type Finder: Locate<I::Item, Item = Self::Item>;
     /// Whether the iterator is a user's, whose items only the variant of its `next` can give.
@@ -48,6 +116,11 @@ pub trait Iterate<M: Mode, I: Iterator + ?Sized>: Cursor {
     #[inline]
     fn finder(self) -> Self::Finder {
         Shadow::ZERO
+    }
+
+    /// Takes out the shadow of an item that has been drawn, if they are queued. It records steps.
+    fn dequeue(_: &mut Tape<M>, _: Ptr<Self>, _: Pull, _is_last: bool) -> Held<Self::Item> {
+        unreached()
     }
 
     /// Finds the shadow of the item that `call` draws from an iterator that is not annotated. It records steps.
@@ -65,7 +138,7 @@ pub trait Iterate<M: Mode, I: Iterator + ?Sized>: Cursor {
     ) -> (Option<I::Item>, Self::Item, impl Pullback<M, Self::Item, ()> + use<Self, M, I>);
 }
 
-/// The shadow of a `V` that a `for` loop can take. `By` only keeps the impls apart, and is left to inference.
+/// The shadow of a `V` that a `for` loop can take. `By` keeps the impls apart, and is left to inference.
 #[diagnostic::on_unimplemented(
     message = "iterating over the active `{V}` has no derivative",
     note = "add `#[autodiff]` to its `impl` of `IntoIterator`"
@@ -147,6 +220,7 @@ impl<M: Mode, I: Iterator + ?Sized> Iterate<M, I> for Inert {
     type Item = Inert;
     type Pins = No;
     type Stateless = Yes;
+    type Queued = No;
     type Finder = Inert;
 
     #[inline]
@@ -175,6 +249,7 @@ impl<M: Mode, I: Iterator + ?Sized, L: Locate<I::Item>> Iterate<M, I> for Findin
     type Item = L::Item;
     type Pins = No;
     type Stateless = Yes;
+    type Queued = No;
     type Finder = L;
 
     #[inline]
@@ -233,9 +308,20 @@ macro_rules! pointers {
         impl<$($a,)? M: Mode, I: Iterator + ?Sized, D: Iterate<M, I>> Iterate<M, $Value> for $Pointer<D> {
             type Item = D::Item;
             type Pins = No;
-            type Stateless = No;
-            type Finder = Answered<D::Item>;
+            type Stateless = D::Stateless;
+            type Queued = D::Queued;
+            type Finder = D::Finder;
             const ANNOTATED: bool = D::ANNOTATED;
+
+            #[inline]
+            fn finder(mut self) -> D::Finder {
+                Follow::follow(Ptr::to(&mut self)).get().map_or(Shadow::ZERO, D::finder)
+            }
+
+            #[inline]
+            fn dequeue(tape: &mut Tape<M>, shadow: Ptr<Self>, pull: Pull, is_last: bool) -> Held<D::Item> {
+                D::dequeue(tape, Follow::follow(shadow), pull, is_last)
+            }
 
             #[inline]
             fn observe(
@@ -281,6 +367,7 @@ where
     type Item = ShadowOf<I::Item, M>;
     type Pins = Yes;
     type Stateless = No;
+    type Queued = No;
     type Finder = Answered<Self::Item>;
     const ANNOTATED: bool = true;
 

@@ -30,14 +30,14 @@ pub use callee::{
 pub use closure::{Incoming, ask, call, lifted, relay, unshared};
 pub use construct::{Construct, Gather};
 pub use index::{Collection, seek};
-pub use iterate::{Annotation, Cursor, IntoIterate, Iterate, Pull, draw, iterate, next};
+pub use iterate::{Adapts, Annotation, Cursor, IntoIterate, Iterate, Pull, adaptor, draw, iterate, next};
 pub use locate::{
     Addressed, Answered, Choice, Finding, Locate, Located, Offer, Stream, attend, collect_answer, latest,
 };
 pub use lookup::{AtLevel, End, Levels, NotFound, TwoItems, items, levels, tie};
 pub use operator::{Variant, operands, tag};
 pub use presumed::only_if;
-pub use queue::Queue;
+pub use queue::{Queue, Row};
 #[allow(unused_imports)]
 pub(crate) use recorded::recorded;
 pub use recorded::{Held, HoldAll, Parcels, hold, record_rule, replay};

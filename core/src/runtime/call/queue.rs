@@ -12,10 +12,13 @@ use crate::runtime::shadow::{
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
+/// Marks the impls of [`IntoIterate`] for arrays and references to them.
+pub struct Row<const N: usize>;
+
 /// Declares values that give references into a slice, as `[generics] Value, Shadow, its slice, their shadows`.
 macro_rules! slices {
     ($([$($N:ident)?] $Value:ty, $Shadow:ty, |$value:ident, $this:ident| $values:expr, $items:expr;)*) => {$(
-        impl<'a, M: Mode, T, S: Shadow $(, const $N: usize)?> IntoIterate<M, $Value> for $Shadow {
+        impl<'a, M: Mode, T, S: Shadow $(, const $N: usize)?> IntoIterate<M, $Value, ($(Row<$N>,)?)> for $Shadow {
             type Shadow = Located<S>;
 
             #[inline]
@@ -118,7 +121,16 @@ impl<M: Mode, I: Iterator, S: ZeroOf<I::Item>> Iterate<M, I> for Queue<S> {
     type Item = S;
     type Pins = No;
     type Stateless = No;
+    type Queued = Yes;
     type Finder = Answered<S>;
+
+    fn dequeue(tape: &mut Tape<M>, shadow: Ptr<Self>, pull: Pull, is_last: bool) -> Held<S> {
+        let held = Held::read(tape, Self::advance(shadow, pull));
+        if is_last {
+            release(tape, load(shadow));
+        }
+        held
+    }
 
     fn observe(
         tape: &mut Tape<M>,
@@ -168,7 +180,7 @@ buffers!(Vec<T>, Box<[T]>);
 /// Declares values whose shadow is that of `$len` items in a row.
 macro_rules! inline_items {
     ($([$($E:ident)? $(; $N:ident)?] $Value:ty, $Shadow:ty, $len:expr;)*) => {$(
-        impl<M: Mode, T, S: ZeroOf<T> $(, $E)? $(, const $N: usize)?> IntoIterate<M, $Value> for $Shadow {
+        impl<M: Mode, T, S: ZeroOf<T> $(, $E)? $(, const $N: usize)?> IntoIterate<M, $Value, ($(Row<$N>,)?)> for $Shadow {
             type Shadow = Queue<S>;
 
             #[inline]

@@ -35,6 +35,6 @@ pub use pocket::Pocket;
 pub use pointer::Ptr;
 pub use proxy::Proxy;
 pub use seen::{Seen, seen, seen_from};
-pub use slot::{Slot, promised, relabel};
+pub use slot::{Slot, is_f64, promised, recast, relabel};
 pub use tape::{Kept, Scratch, Tape, release_memory};
 pub use vector::as_one_vector;

@@ -47,3 +47,17 @@ pub fn promised<I: Iterator>(items: &mut I) -> I::Item {
     // SAFETY: generated code asks only ranges, a slice's iterators and `zip`s of these, and no more often than they said.
     unsafe { items.next().unwrap_unchecked() }
 }
+
+/// No other type has this name, since that of any but a primitive starts with its crate's.
+#[inline]
+pub fn is_f64<T>() -> bool {
+    core::any::type_name::<T>() == "f64"
+}
+
+/// An `f64` as itself, in code that must also compile for types that may borrow.
+#[inline]
+pub fn recast<A, B>(value: A) -> B {
+    assert!(is_f64::<A>() && is_f64::<B>());
+    // SAFETY: the two are one type, which is `Copy`.
+    unsafe { transmute_copy(&value) }
+}

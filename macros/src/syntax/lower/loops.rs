@@ -4,11 +4,12 @@ use super::control::conjuncts;
 use super::sources::Source;
 use super::{Jump, Lower, Target};
 use crate::ir::{Atom, Body, Callee, Class, Code, Expected, Loop, Rhs, Stmt, Var};
-use crate::names;
 use crate::syntax::forms;
 use crate::syntax::forms::bare;
 use crate::syntax::opaque::Facts;
 use crate::syntax::types::Ty;
+use crate::{intrinsics, names};
+use proc_macro2::Ident;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
@@ -105,9 +106,9 @@ impl Lower<'_> {
 
     pub(super) fn for_loop(&mut self, each: &syn::ExprForLoop) -> Atom {
         let (end, new) = (self.unit_target(), self.new_loop());
-        let sources: Vec<(&Pat, &Expr, Source)> = forms::sources(each)
+        let sources: Vec<(&Pat, &Expr, Source)> = forms::marked_sources(each)
             .into_iter()
-            .map(|(pattern, source)| (pattern, source, self.source(source, new.label)))
+            .map(|(pattern, source)| (pattern, forms::fused_method(source).0, self.source(source, new.label)))
             .collect();
         // Where each item's shadow follows from the number of its iteration, the loop is the plain one.
         let is_counted = sources.iter().all(|(_, _, source)| source.iterator.var().is_none());
@@ -180,11 +181,36 @@ impl Lower<'_> {
         next.var()
     }
 
-    /// `IntoIterator::into_iter(source)`
-    pub(super) fn iterator(&mut self, source: &Expr) -> Atom {
+    /// The proof that a call of `method` on `source` means `Iterator`'s, and not a method of the type itself.
+    fn prove_unhidden(&mut self, source: &Atom, method: &Ident) {
+        let (code, span) = (self.tables.code(source), names::reported_at(method.span()));
+        let source = quote_spanned!(span=> __rt::witness::conjure(__rt::witness::type_of(&#code)));
+        let (name, descriptor) = (method.to_string(), names::descriptor(method));
+        let arguments = match name.as_str() {
+            "map" | "inspect" | "for_each" => quote!((|_| ())),
+            "filter" | "take_while" => quote!((|_| true)),
+            "filter_map" | "flat_map" => quote!((|_| ::core::option::Option::Some(()))),
+            "zip" => quote!(([()])),
+            "fold" => quote!((__rules::functions::fused::Probe, |_, _| __rules::functions::fused::Probe)),
+            "enumerate" | "copied" => quote!(()),
+            _ => quote!(::<__rules::functions::fused::Probe>()),
+        };
+        let (owner, result) = match intrinsics::adapts(&name) {
+            true => (quote!(Adaptors), quote_spanned!(span=> __rules::functions::fused::adaptor)),
+            false => (quote!(Consumers), quote!()),
+        };
+        self.hint(quote_spanned! {span=>
+            __rules::functions::fused::unhidden((#source.#descriptor(), __rules::functions::fused::#owner::#descriptor(#source)));
+            #result(#source.#method #arguments);
+        });
+    }
+
+    /// `IntoIterator::into_iter(source)`, where fusion may have replaced a call of `method` on the source.
+    pub(super) fn iterator(&mut self, source: &Expr, method: Option<Ident>) -> Atom {
         self.scope.has_temporaries = true;
         let is_active = self.facts.taint.reaches_items(self.facts.scopes, source);
         let value = if is_active { self.operand(source, &Expected::Nothing, true) } else { self.observe(source) };
+        method.inspect(|method| self.prove_unhidden(&value, method));
         if value.var().is_none() || !is_active {
             let code = self.tables.code(&value);
             let iterator =

@@ -2,11 +2,13 @@
 
 use super::Lower;
 use super::place::peel;
+use crate::intrinsics;
 use crate::ir::{
     Atom, Class, Code, Expected, Extent, Int, Label, Leaf, Place, Position, Rhs, Source as Origin, Step, Stmt,
 };
-use crate::syntax::forms::bare;
+use crate::syntax::forms::{self, bare};
 use crate::syntax::types::Ty;
+use proc_macro2::Ident;
 use quote::quote;
 use syn::spanned::Spanned;
 use syn::{Expr, RangeLimits};
@@ -50,6 +52,7 @@ impl Source {
 
 impl Lower<'_> {
     pub(super) fn source(&mut self, expr: &Expr, label: Label) -> Source {
+        let (expr, method) = forms::fused_method(expr);
         let (inner, is_reversed) = match bare(expr) {
             Expr::MethodCall(call) if call.method == "rev" && call.args.is_empty() => (bare(&call.receiver), true),
             other => (other, false),
@@ -67,12 +70,13 @@ impl Lower<'_> {
                 _ => None,
             },
         };
-        known.unwrap_or_else(|| self.unknown(expr, label))
+        known.unwrap_or_else(|| self.unknown(expr, label, method))
     }
 
-    fn unknown(&mut self, expr: &Expr, of: Label) -> Source {
+    fn unknown(&mut self, expr: &Expr, of: Label, method: Option<Ident>) -> Source {
+        let is_adapted = matches!(bare(expr), Expr::MethodCall(call) if intrinsics::adapts(&call.method.to_string()));
         let extents = self.item_extent(expr).map(|extent| vec![extent]);
-        let mut source = Source { extents, ..Source::of(self.iterator(expr), false) };
+        let mut source = Source { extents, ..Source::of(self.iterator(expr, method.filter(|_| !is_adapted)), false) };
         if let (Expr::MethodCall(call), Atom::Constant(iterator)) = (bare(expr), &source.iterator)
             && (call.method == "chunks_exact" || call.method == "windows")
         {
@@ -138,7 +142,7 @@ impl Lower<'_> {
             }
         };
         let (width, size) = width.map(|width| self.bound_of(width)).unzip();
-        let (counter, name) = (Int::Counter(label), proc_macro2::Ident::new(method, span));
+        let (counter, name) = (Int::Counter(label), Ident::new(method, span));
         let position = match size {
             None => Position::Index(counter.clone()),
             Some(size) => {
