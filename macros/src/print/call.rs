@@ -304,7 +304,7 @@ impl Printer<'_> {
                 match #callee.body.run(#tape, (#(#values,)*), #to, #advice) {
                     (#value, #shadow, #pullback) => {
                         #tie #compare
-                        let (#shadow, #pullback) = #site.finish(#admitted, #shadow, #pullback);
+                        let (#shadow, #pullback) = #site.finish(#tape, #admitted, #shadow, #pullback);
                         #finish
                     }
                 }

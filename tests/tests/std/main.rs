@@ -32,6 +32,7 @@ mod collections;
 mod effects;
 mod floats;
 mod fused;
+mod idle;
 mod iterators;
 mod options;
 mod slices;

@@ -40,7 +40,7 @@ then! {
 /// Follows a closure that has returned `Some(item)`.
 #[inline]
 pub fn open_reply<M: Mode, B: Shadowed>(item: B) -> B {
-    match answer::<M, _>(|posted| latest::<Maybe<Of<B, M>>>(posted?.1)) {
+    match answer::<M, _>(|posted| posted.and_then(|(tape, letter)| latest::<M, Maybe<Of<B, M>>>(tape, letter))) {
         Some(held) => announce::<M, _, _>((item, inner(held))),
         None => item,
     }
@@ -345,7 +345,7 @@ adaptors! {
     ] {
         let (mut f, mut d_state) = (f, convert::<M, _, _, Of<State, M>>(tape, &state, d_state));
         let step = move |state: &mut State, (item, held): Pair<_, Passed<M, I, D>>| {
-            let (result, held) = if_tape::<M, _>(|tape| match tape {
+            let (result, held) = if_tape::<M, _>(|tape| match tape.filter(|_| <(D, DS, DF) as Shadow>::Live::SET) {
                 Some(tape) => lend(tape, &mut d_state, |tape,
                     place| apply(tape, (Held::bare(place), held), || f(state, item))),
                 None => (f(state, item), nothing::<Maybe<Of<B, M>>>()),

@@ -7,7 +7,7 @@ use super::pairs::{
 };
 use crate::rules::define::prelude::*;
 use crate::rules::faithful::assert_copies;
-use crate::rules::held::{apply, inner, lend, nothing};
+use crate::rules::held::{apply, convert, inner, lend, nothing};
 use crate::rules::views::{about, about_both};
 use crate::runtime::call::{Addressed, IntoIterate, Iterate, Locate, Stream, tag};
 use core::iter::{self, Map};
@@ -74,14 +74,20 @@ functions! {
         -> Map<iter::FromFn<F>, fn(T) -> T> => Stream<Of<T, M>> where [T: Shadowed, F: FnMut() -> Option<T>] {
         (iter::from_fn(make).map(open_reply::<M, T> as fn(_) -> _), Shadow::ZERO)
     }
-    recorded "core::iter::sources::successors::successors" successors[T, F](
-        first: Option<T> => held: Maybe<Of<T, M>>, next: F => _: Lifted
-    ) -> Answering<impl Iterator<Item = Pair<T, Of<T, M>>> + use<M, T, F, Stable, Seeded>, T, Of<T, M>>
+}
+
+type Finder<M, V, D, By> = <<D as IntoIterate<M, V, By>>::Shadow as Iterate<M, <V as IntoIterator>::IntoIter>>::Finder;
+
+functions! {
+    Untied, verbatim, tape;
+    recorded "core::iter::sources::successors::successors" successors[T, F, D, DF](
+        first: Option<T> => held: D, next: F => _: DF
+    ) -> Answering<impl Iterator<Item = Pair<T, Of<T, M>>> + use<M, T, F, D, DF, Stable, Seeded>, T, Of<T, M>>
         => Stream<Of<T, M>>
-    where [T: Shadowed, F: FnMut(&T) -> Option<T>] {
-        let mut next = next;
+    where [T: Shadowed, F: FnMut(&T) -> Option<T>, D: Shadow, DF: Shadow] {
+        let (mut next, held) = (next, convert::<M, _, _, Maybe<Of<T, M>>>(tape, &first, held));
         let pairs = iter::successors(first.zip(Some(inner(held))), move |&(ref item, mut held)| {
-            let (item, held) = if_tape::<M, _>(|tape| match tape {
+            let (item, held) = if_tape::<M, _>(|tape| match tape.filter(|_| <(D, DF) as Shadow>::Live::SET) {
                 Some(tape) => lend(tape, &mut held, |tape, place| apply(tape, (Held::bare(place),), || next(item))),
                 None => (next(item), nothing::<Maybe<Of<T, M>>>()),
             });
@@ -89,12 +95,6 @@ functions! {
         });
         answering::<M, _, _, _>(pairs)
     }
-}
-
-type Finder<M, V, D, By> = <<D as IntoIterate<M, V, By>>::Shadow as Iterate<M, <V as IntoIterator>::IntoIter>>::Finder;
-
-functions! {
-    Untied, verbatim, tape;
     recorded "core::iter::adapters::zip::zip" zip[A, B, DA, DB, ByA, ByB](a: A => d_a: DA, b: B => d_b: DB)
         -> Zipped!(A::IntoIter, DA::Shadow, B::IntoIter, DB::Shadow; A B DA DB ByA ByB)
         => Found<(Finder<M, A, DA, ByA>, Finder<M, B, DB, ByB>), (A::Item, B::Item)>

@@ -37,7 +37,7 @@ pub fn ask<M: Mode, A: Parcels, R, S: Shadow>(
     let mut exchange = Exchange { arguments, result: None };
     let value = post(tape, &mut exchange, plain_call);
     assert!(
-        exchange.result.is_some() || !exchange.arguments.any_is_live(),
+        exchange.result.is_some() || !exchange.arguments.any_is_live() || tape.is_idle(),
         "cotangent: an active value is passed to a closure or a function pointer that was made by plain code; make it \
          inside `#[autodiff]` code, or wrap the argument in `constant(..)`"
     );

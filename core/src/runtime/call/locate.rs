@@ -303,13 +303,16 @@ impl<S: Shadow> Parcel for Offer<S> {
 
 /// The latest answer in a letter, unless it was a constant.
 #[inline]
-pub fn latest<S: Shadow>(letter: &dyn Letter) -> Option<Held<S>> {
+pub fn latest<M, S: Shadow>(tape: &mut Tape<M>, letter: &dyn Letter) -> Option<Held<S>> {
+    if !letter.argument(0).is_offer() {
+        return Held::from_parcel(letter.argument(0));
+    }
     assert!(
-        !letter.argument(0).is_offer(),
+        tape.is_idle(),
         "cotangent: active items are passed to a closure or a function pointer that was made by plain code; make it \
          inside `#[autodiff]` code"
     );
-    Held::from_parcel(letter.argument(0))
+    None
 }
 
 /// Runs `draw`, which draws from iterators that answer the mailbox, and then `finish` on the letter.
@@ -332,7 +335,7 @@ pub fn collect_answer<M: Mode, T, L: Locate<T>>(
     finder: L,
     item: &T,
 ) -> Held<L::Item> {
-    let answer = if finder.answers() { latest(letter) } else { None };
+    let answer = if finder.answers() { latest(tape, letter) } else { None };
     letter.reply(&NOTHING);
     answer.unwrap_or_else(|| Held::constant(tape, item))
 }

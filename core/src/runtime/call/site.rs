@@ -145,6 +145,10 @@ impl<S: Style, Active: Flag> Site<S, Active> {
     where
         And<Active, From::LendsConstant<L>>: NoConstantLent,
     {
+        // The variant runs for the sake of its type. Its closures are not lifted, and so will not answer.
+        if !Active::SET {
+            tape.begin_idle();
+        }
         shadows.admit_all(tape, values)
     }
 
@@ -153,6 +157,7 @@ impl<S: Style, Active: Flag> Site<S, Active> {
     #[allow(clippy::type_complexity)]
     pub fn finish<M, From: Shadow, To, Out: Shadow, A: Pullback<M, To, From>, P: Pullback<M, Out, To>>(
         &self,
+        tape: &mut Tape<M>,
         admitted: A,
         shadow: Out,
         pullback: P,
@@ -160,6 +165,9 @@ impl<S: Style, Active: Flag> Site<S, Active> {
         Keep<And<Out::Live, S::Keeps<Active>>, Out>,
         impl Pullback<M, Keep<And<Out::Live, S::Keeps<Active>>, Out>, From> + use<S, Active, M, From, To, Out, A, P>,
     ) {
+        if !Active::SET {
+            tape.end_idle();
+        }
         let held = <S::Runs<Active>>::wrap(|| (admitted, pullback));
         let whole = move |tape: &mut Tape<M>, seed| match <S::Runs<Active>>::unwrap::<(A, P)>(held) {
             Some((admitted, pullback)) => {

@@ -20,6 +20,8 @@ struct Store {
     left: Vec<Cursor>,
     arena: Arena,
     kept: Vec<Option<Box<dyn Droppable>>>,
+    /// How many of the running calls were given nothing active.
+    idle_calls: usize,
 }
 
 trait Droppable {}
@@ -117,6 +119,7 @@ impl<M> Drop for Tape<M> {
         let mut store = unsafe { Box::from_raw(self.store.as_ptr()) };
         store.kept.clear();
         store.left.clear();
+        store.idle_calls = 0;
         store.arena.reset();
         // A thread that is ending has no next call.
         #[cfg(feature = "std")]
@@ -197,6 +200,22 @@ impl<M> Tape<M> {
     pub fn pop<T: Copy>(&mut self) -> T {
         // SAFETY: by the mirror invariant, the newest entry is a `T`.
         unsafe { self.vacate::<u8>(size_of::<T>()).raw().cast::<T>().read_unaligned() }
+    }
+
+    /// Starts a call that is given nothing active. Any shadow inside it is a constant's.
+    #[inline]
+    pub fn begin_idle(&mut self) {
+        self.store().idle_calls += 1;
+    }
+
+    #[inline]
+    pub fn end_idle(&mut self) {
+        self.store().idle_calls -= 1;
+    }
+
+    #[inline]
+    pub fn is_idle(&mut self) -> bool {
+        self.store().idle_calls > 0
     }
 
     /// Whether what it holds is within its first two blocks.

@@ -1,9 +1,9 @@
 //! Chains of iterators, and what consumes them.
 
 use super::{Draft, Fuser, Item};
+use crate::names;
 use crate::syntax::forms::{self, bare};
 use crate::syntax::types::Ty;
-use crate::names;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, ExprMethodCall, Pat, Stmt, Type, parse_quote};
