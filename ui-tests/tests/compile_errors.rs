@@ -36,6 +36,20 @@ fn compile_errors() -> io::Result<()> {
     Ok(())
 }
 
+#[test]
+fn errors_are_in_the_users_file_and_words() -> io::Result<()> {
+    for case in cases()? {
+        // A new case has no file until it is blessed.
+        let Ok(errors) = fs::read_to_string(case.with_extension("stderr")) else { continue };
+        for line in errors.lines().map(str::trim_start) {
+            let is_message = line.starts_with("error") || line.starts_with("= note");
+            let is_elsewhere = line.starts_with("-->") && !line.starts_with("--> tests/cases/");
+            assert!(!(is_elsewhere || is_message && line.contains("__")), "{}: {line}", case.display());
+        }
+    }
+    Ok(())
+}
+
 fn cases() -> io::Result<Vec<PathBuf>> {
     let mut cases = Vec::new();
     for topic in fs::read_dir(Path::new(ROOT).join("tests/cases"))? {

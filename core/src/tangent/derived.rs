@@ -6,10 +6,10 @@ use super::walk::{Differentiable, Side};
 use crate::runtime::flag::{No, Yes};
 use crate::runtime::memory::Ptr;
 use crate::runtime::mode::Mode;
-use crate::runtime::shadow::{Lifted, Shadowed};
+use crate::runtime::shadow::{Lifted, Pointee, Shadowed};
 use core::marker::PhantomData;
 
-/// `T`, behind a constant that calls [`has_derivative`].
+/// `T`, behind a constant that calls [`has_derivative`] or [`has_shadow`].
 ///
 /// If the type has no derivative, that constant fails to compile, and rustc then keeps quiet about everything that
 /// mentions it. So the user sees one error, rather than one for each generated item.
@@ -24,6 +24,10 @@ impl<T: ?Sized, const PROOF: bool> Behind<PROOF> for T {
 }
 
 pub const fn has_derivative<T: Differentiable + ?Sized>() -> bool {
+    true
+}
+
+pub const fn has_shadow<T: Pointee + ?Sized>() -> bool {
     true
 }
 

@@ -15,6 +15,11 @@ use model::{Item, Subject};
 use proc_macro2::TokenStream;
 use quote::quote;
 
+/// Whether a type is plainly made of floats and integers, and so has a derivative.
+pub fn is_evident(ty: &syn::Type) -> bool {
+    types::content(ty) != types::Content::Unknown
+}
+
 /// Expands either derive. After a mistake it still emits what it can, so that uses of the type
 /// raise no second error.
 pub fn expand(input: TokenStream, defaults: Defaults) -> TokenStream {

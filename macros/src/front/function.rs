@@ -76,7 +76,8 @@ fn calling_by_name(function: &ItemFn, options: &Options) -> syn::Block {
 }
 
 pub fn emit(function: &ItemFn, options: &Options, errors: &mut Errors) -> TokenStream {
-    let signature = Signature::new(&function.sig, &function.vis, (&Generics::default(), None), options, errors);
+    let mut signature = Signature::new(&function.sig, &function.vis, (&Generics::default(), None), options, errors);
+    let proof = signature.prove(&Generics::default(), &options.krate);
     let (outer, own) = (marker_generics(&signature), remaining_generics(&signature));
     let variant = Variant { signature: &signature, options, outer: &outer, own: &own };
     let (name, krate, arguments) = (names::marker(signature.name()), &options.krate, names_of(&outer, false));
@@ -97,6 +98,7 @@ pub fn emit(function: &ItemFn, options: &Options, errors: &mut Errors) -> TokenS
     let companion = companion::emit(&signature, options, &holder);
     quote! {
         #declaration
+        #proof
 
         const _: () = {
             #quiet

@@ -59,7 +59,8 @@ pub fn emit(
 ) -> TokenStream {
     let (owner, of_trait) = (&*block.self_ty, block.trait_.as_ref().map(|(_, path, _)| path));
     let (method, outer) = without_self(block, method);
-    let signature = Signature::new(&method.sig, &method.vis, (&outer, Some(owner)), options, errors);
+    let mut signature = Signature::new(&method.sig, &method.vis, (&outer, Some(owner)), options, errors);
+    let proof = signature.prove(&outer, &options.krate);
     let variant = Variant { signature: &signature, options, outer: &outer, own: &signature.generics };
     let (name, arguments) = (format_ident!("__Variant"), names_of(&outer, true));
     let (body, quiet) = (quote!(#name<#(#arguments),*>), quiet());
@@ -95,6 +96,7 @@ pub fn emit(
     quote! {
         const _: () = {
             #declaration
+            #proof
 
             #quiet
             impl #generics #body #clause {

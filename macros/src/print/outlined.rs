@@ -23,8 +23,17 @@ impl Printer<'_> {
             }
             Keeping::Lent => quote!(__rules::checkpoint::carried(&mut *#name, __rt::shadow::load(#place))),
             Keeping::Fixed(stable) => {
-                let stable = self.flag(stable);
-                quote!(__rt::witness::type_of(&#name).fixed(#stable, &#name, #place))
+                let (stable, kept, mode) = (self.flag(stable), names::local("kept"), mode());
+                let message = format!(
+                    "a checkpointed loop runs again after what `{name}` borrows may be gone; derive `Clone` for its type"
+                );
+                // Only the caller shows whether it stays, so this is checked when the function is built.
+                quote!({
+                    fn __lasts<F: __rt::flag::Flag>(_: F) { const { ::core::assert!(F::SET, #message) } }
+                    let #kept = __rt::witness::type_of(&#name).fixed(#stable, &#name, #place);
+                    __lasts(__rt::flag::or(#kept.lasts(#mode), __rt::flag::not(__Runs::default())));
+                    #kept
+                })
             }
         }
     }

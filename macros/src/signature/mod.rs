@@ -2,6 +2,7 @@
 
 mod lifetimes;
 mod options;
+mod proof;
 pub mod rewrite;
 mod shadows;
 

@@ -6,6 +6,8 @@
 //! ```
 
 use super::forms::{self, bare};
+use super::scopes::{self, Scopes};
+use super::types::{Context, Ty};
 use crate::errors::Errors;
 use crate::names;
 use proc_macro2::{Ident, TokenStream, TokenTree};
@@ -13,20 +15,24 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Expr, parse_quote};
+use syn::{Attribute, Block, Expr, Pat, Stmt, parse_quote};
 
 fn is_mark(attribute: &Attribute) -> bool {
     attribute.path().is_ident("checkpoint")
 }
 
+fn loop_parts(expr: &mut Expr) -> Option<(&mut Vec<Attribute>, &mut Block)> {
+    match expr {
+        Expr::ForLoop(syn::ExprForLoop { attrs, body, .. })
+        | Expr::While(syn::ExprWhile { attrs, body, .. })
+        | Expr::Loop(syn::ExprLoop { attrs, body, .. }) => Some((attrs, body)),
+        _ => None,
+    }
+}
+
 /// Takes the attribute off a loop.
 pub fn unmark(expr: &mut Expr) -> Option<Attribute> {
-    let (Expr::ForLoop(syn::ExprForLoop { attrs, .. })
-    | Expr::While(syn::ExprWhile { attrs, .. })
-    | Expr::Loop(syn::ExprLoop { attrs, .. })) = expr
-    else {
-        return None;
-    };
+    let (attrs, _) = loop_parts(expr)?;
     attrs.iter().position(is_mark).map(|index| attrs.remove(index))
 }
 
@@ -76,6 +82,130 @@ pub fn remove_marks(items: TokenStream, errors: &mut Errors) -> TokenStream {
 }
 
 pub const IN_A_CLOSURE: &str = "a loop in a closure cannot be checkpointed; move it to an #[autodiff] function";
+
+/// Rewrites what a checkpointed loop could not keep a copy of, where another spelling has the same effect.
+pub fn prepare(source: &mut super::Source) {
+    if names::mentions(&source.body, "checkpoint") {
+        BorrowVecs(scopes::resolve(source)).visit_block_mut(&mut source.body);
+        SinkClosures.visit_block_mut(&mut source.body);
+    }
+}
+
+/// Lends a `Vec` to the loop that would consume it.
+struct BorrowVecs(Scopes);
+
+impl VisitMut for BorrowVecs {
+    fn visit_expr_for_loop_mut(&mut self, each: &mut syn::ExprForLoop) {
+        visit_mut::visit_expr_for_loop_mut(self, each);
+        let mut source = &mut *each.expr;
+        while matches!(source, Expr::MethodCall(call) if forms::is_chain(&call.receiver)) {
+            let Expr::MethodCall(call) = source else { unreachable!("it was just matched") };
+            source = &mut call.receiver;
+        }
+        let owner = match &*source {
+            Expr::MethodCall(call) if call.method == "into_iter" => &call.receiver,
+            other => other,
+        };
+        let is_vec = self.0.named(owner).is_some() && matches!(self.0.ty(owner), Ty::Vec(_));
+        if is_vec && each.attrs.iter().any(is_mark) {
+            *source = syn::parse_quote_spanned!(names::reported_at(owner.span())=> #owner.iter().copied());
+        }
+    }
+}
+
+/// Makes a closure that only borrows again in each iteration that uses it.
+struct SinkClosures;
+
+impl VisitMut for SinkClosures {
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        // Last first, since a closure may call an earlier one.
+        for index in (0..block.stmts.len()).rev() {
+            let (before, after) = block.stmts.split_at_mut(index + 1);
+            let Some(mut sink) = Sink::of(&before[index]) else { continue };
+            after.iter_mut().for_each(|statement| sink.visit_stmt_mut(statement));
+            // Without a call, the types of its parameters may not be known.
+            if sink.has_sunk && !sink.is_used_outside {
+                block.stmts.remove(index);
+            }
+        }
+        visit_mut::visit_block_mut(self, block);
+    }
+}
+
+struct Sink<'a> {
+    definition: &'a Stmt,
+    name: &'a Ident,
+    /// Every word of the definition but the closure's parameters, and whether one may now mean something else.
+    words: Vec<String>,
+    is_hidden: bool,
+    has_sunk: bool,
+    is_used_outside: bool,
+}
+
+/// Those in format strings too.
+fn words(syntax: &impl ToTokens) -> Vec<String> {
+    let text = syntax.to_token_stream().to_string();
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty()).map(String::from).collect()
+}
+
+impl<'a> Sink<'a> {
+    fn of(definition: &'a Stmt) -> Option<Self> {
+        let Stmt::Local(syn::Local { pat: Pat::Ident(name), init: Some(init), .. }) = definition else { return None };
+        let Expr::Closure(closure @ syn::ExprClosure { capture: None, .. }) = bare(&init.expr) else { return None };
+        let own: Vec<_> = closure.inputs.iter().flat_map(forms::identifiers).map(|it| &it.ident).collect();
+        let (name, mut words) = (&name.ident, words(closure));
+        words.retain(|word| own.iter().all(|own| *own != word));
+        let is_hidden = words.iter().any(|word| name == word);
+        words.push(name.to_string());
+        Some(Sink { definition, name, words, is_hidden, has_sunk: false, is_used_outside: false })
+    }
+
+    fn shares_a_word(&self, syntax: &impl ToTokens) -> bool {
+        words(syntax).iter().any(|word| self.words.contains(word))
+    }
+}
+
+impl VisitMut for Sink<'_> {
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        self.is_hidden |= block.stmts.iter().any(|statement| matches!(statement, Stmt::Item(_)));
+        visit_mut::visit_block_mut(self, block);
+    }
+
+    fn visit_pat_ident_mut(&mut self, pattern: &mut syn::PatIdent) {
+        self.is_hidden |= self.shares_a_word(&pattern.ident);
+        visit_mut::visit_pat_ident_mut(self, pattern);
+    }
+
+    fn visit_item_mut(&mut self, item: &mut syn::Item) {
+        self.is_hidden |= matches!(item, syn::Item::Macro(_));
+    }
+
+    fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
+        let is_known = crate::intrinsics::known_macro(&forms::last_name(&call.path).to_string()).is_some();
+        self.is_hidden |= !is_known && self.shares_a_word(&call.tokens);
+        self.is_used_outside |= names::mentions(call, self.name);
+    }
+
+    fn visit_ident_mut(&mut self, name: &mut Ident) {
+        self.is_used_outside |= name == self.name;
+    }
+
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let user =
+            loop_parts(expr).filter(|(attrs, body)| attrs.iter().any(is_mark) && names::mentions(body, self.name));
+        let Some((_, body)) = user else { return visit_mut::visit_expr_mut(self, expr) };
+        // The head may hide a name from the start of the body, and the body cannot.
+        let mut statements = std::mem::take(&mut body.stmts);
+        visit_mut::visit_expr_mut(self, expr);
+        if self.is_hidden {
+            self.is_used_outside = true;
+        } else {
+            statements.insert(0, self.definition.clone());
+            self.has_sunk = true;
+        }
+        loop_parts(expr).expect("it is a loop").1.stmts = statements;
+    }
+}
 
 /// Makes each way out of a loop's body a `return`, and drops the value that it would have given.
 struct Stop {

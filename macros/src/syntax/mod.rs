@@ -60,6 +60,7 @@ pub struct Source {
 }
 
 pub fn lower(mut source: Source, errors: &mut Errors) -> Program {
+    checkpoint::prepare(&mut source);
     let originals = fuse::fuse(&mut source);
     let scopes = scopes::resolve(&source);
     let taint = taint::analyse(&source, &scopes);

@@ -297,3 +297,41 @@ fn the_loop_may_run_over_a_chain() {
     }
     assert_eq!(product::grad(&[2.0, 3.0], &[5.0]), (vec![15.0, 10.0], vec![6.0]));
 }
+
+#[test]
+fn the_loop_may_call_local_closures_and_consume_a_vec() {
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let (rate, weights, mut calls) = (x[1], x.to_vec(), 0.0);
+        let scale = |y| y * rate;
+        let mut step = |y: f64| {
+            calls += rate;
+            f64::sin(scale(y))
+        };
+        let mut y = scale(x[0]);
+        #[checkpoint(2)]
+        for (i, weight) in weights.into_iter().enumerate() {
+            let rate = weight + i as f64;
+            y = step(y) + rate;
+        }
+        y * calls
+    }
+    assert_derivatives!(f, [0.7, 1.3, -0.4]);
+}
+
+#[test]
+fn the_loop_may_read_generic_floats() {
+    #[autodiff]
+    fn orbit<T: num_traits::Float>(mut y: T, rate: T, shifts: Vec<T>) -> T {
+        #[checkpoint(2)]
+        for i in 0..5 {
+            y = (y * rate + shifts[i % 2]).sin();
+        }
+        y
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        orbit(x[0], x[1], x.to_vec())
+    }
+    assert_derivatives!(f, [0.7, 1.3]);
+}

@@ -1,9 +1,10 @@
 //! The variables of a checkpointed loop, each with a copy that its iterations are run again on.
 
 use crate::rules::shade::{Cells, Reference};
-use crate::runtime::flag::{Flag, Yes};
+use crate::runtime::flag::{Flag, Or, Yes};
 use crate::runtime::memory::{Ptr, Seen, Tape, seen};
 use crate::runtime::mode::Mode;
+use crate::runtime::scalar::Jet;
 use crate::runtime::shadow::{Binding, Shadow, load};
 use crate::runtime::witness::Witness;
 use alloc::borrow::ToOwned;
@@ -11,13 +12,14 @@ use alloc::boxed::Box;
 use alloc::rc::Rc;
 use core::any::Any;
 use core::borrow::{Borrow, BorrowMut};
+use core::marker::PhantomData;
 use core::panic::RefUnwindSafe;
 
 #[diagnostic::on_unimplemented(
     message = "a checkpointed loop keeps copies of its variables, and `{Self}` cannot be copied",
     note = "derive `Clone` for it. If it is a `&mut`, write its type on the `let` that declares it"
 )]
-pub trait Copyable: ToOwned<Owned: BorrowMut<Self> + Clone + 'static> {
+pub trait Copyable: ToOwned<Owned: BorrowMut<Self> + 'static> {
     fn restore(&mut self, copy: &Self);
 }
 
@@ -65,26 +67,32 @@ pub trait Carried<M: Mode> {
     fn write_back(&mut self, tape: &mut Tape<M>, cells: &mut Cells<M>);
 }
 
-/// A variable that owns its value, or a `&mut`.
-pub struct Owner<T: Copyable + ?Sized, D> {
+/// A variable that owns its value, or a `&mut`. It has no bound on `T`, which rustc would report at each of its uses.
+pub struct Owner<T: ?Sized, O, D> {
     original: (Ptr<T>, D),
-    value: Option<T::Owned>,
+    copier: fn(&T) -> O,
+    restore: fn(&mut T, &T),
+    value: Option<O>,
     pub shadow: D,
     is_carried: bool,
 }
 
-pub fn carried<T: Copyable + ?Sized, D: Shadow>(value: &mut T, shadow: D) -> Owner<T, D> {
-    Owner { original: (Ptr::to(value), shadow), value: None, shadow: D::ZERO, is_carried: true }
+fn owner<T: Copyable + ?Sized, D: Shadow>(original: (Ptr<T>, D), is_carried: bool) -> Owner<T, T::Owned, D> {
+    Owner { original, copier: T::to_owned, restore: T::restore, value: None, shadow: D::ZERO, is_carried }
+}
+
+pub fn carried<T: Copyable + ?Sized, D: Shadow>(value: &mut T, shadow: D) -> Owner<T, T::Owned, D> {
+    owner((Ptr::to(value), shadow), true)
 }
 
 const PRESENT: &str = "an iteration that ends puts its variables back";
 
-impl<T: Copyable + ?Sized, D> Owner<T, D> {
-    pub fn take(&mut self) -> T::Owned {
+impl<T: ?Sized, O: BorrowMut<T>, D> Owner<T, O, D> {
+    pub fn take(&mut self) -> O {
         self.value.take().expect(PRESENT)
     }
 
-    pub fn put(&mut self, value: T::Owned) {
+    pub fn put(&mut self, value: O) {
         self.value = Some(value);
     }
 
@@ -93,6 +101,10 @@ impl<T: Copyable + ?Sized, D> Owner<T, D> {
         D: Reference<M, T>,
     {
         self.shadow.pointer()
+    }
+
+    pub fn lasts<M>(&self, _: Witness<M>) -> Yes {
+        Yes
     }
 
     pub fn lend(&mut self) -> &mut T {
@@ -104,13 +116,13 @@ impl<T: Copyable + ?Sized, D> Owner<T, D> {
     }
 }
 
-impl<M: Mode, T: Copyable + ?Sized, D: Reference<M, T>> Variable<M> for Owner<T, D> {
+impl<M: Mode, T: ?Sized, O: BorrowMut<T> + 'static, D: Reference<M, T>> Variable<M> for Owner<T, O, D> {
     fn is_carried(&self) -> bool {
         self.is_carried
     }
 
     fn copy(&mut self, _: bool) {
-        self.value = self.original.0.inspect(T::to_owned);
+        self.value = self.original.0.inspect(self.copier);
     }
 
     fn shade(&mut self, tape: &mut Tape<M>, cells: &mut Cells<M>) {
@@ -129,13 +141,17 @@ impl<M: Mode, T: Copyable + ?Sized, D: Reference<M, T>> Variable<M> for Owner<T,
     }
 }
 
-impl<M: Mode, T: Copyable + ?Sized, D: Reference<M, T>> Carried<M> for Owner<T, D> {
+impl<M: Mode, T: ?Sized, O: BorrowMut<T> + 'static, D: Reference<M, T>> Carried<M> for Owner<T, O, D> {
     fn snapshot(&self) -> Rc<dyn Any> {
-        Rc::new(self.value.clone())
+        Rc::new((self.copier)(self.value.as_ref().expect(PRESENT).borrow()))
     }
 
     fn resume(&mut self, snapshot: &dyn Any) {
-        self.value.clone_from(snapshot.downcast_ref().expect("a snapshot has its variable's type"));
+        let snapshot: &T = snapshot.downcast_ref::<O>().expect("a snapshot has its variable's type").borrow();
+        match &mut self.value {
+            Some(value) => (self.restore)(value.borrow_mut(), snapshot),
+            None => self.value = Some((self.copier)(snapshot)),
+        }
     }
 
     fn hash(&self, hash: u64) -> u64 {
@@ -150,7 +166,7 @@ impl<M: Mode, T: Copyable + ?Sized, D: Reference<M, T>> Carried<M> for Owner<T, 
     fn write_back(&mut self, tape: &mut Tape<M>, cells: &mut Cells<M>) {
         let (original, mut shadow) = self.original;
         original.update(|original| {
-            original.restore(self.parts().0);
+            (self.restore)(original, self.parts().0);
             shadow.renew(original, tape);
             shadow.list(original, Some(tape), cells);
         });
@@ -158,17 +174,26 @@ impl<M: Mode, T: Copyable + ?Sized, D: Reference<M, T>> Carried<M> for Owner<T, 
 }
 
 /// A shared reference. Its target is copied, as an `O`, only if it may be gone before the reverse sweep.
-pub struct Viewer<T: ?Sized, O, D> {
+/// It `Lasts` if it has a copier, or is stable.
+pub struct Viewer<T: ?Sized, O, D, Lasts> {
     original: (Seen<T>, D),
-    is_stable: bool,
     copier: Option<fn(&T) -> O>,
     value: Option<O>,
     shadow: D,
+    lasts: PhantomData<Lasts>,
 }
 
-impl<T: ?Sized, O: Borrow<T>, D: Shadow> Viewer<T, O, D> {
-    fn new<Stable: Flag>(value: &T, shadow: D, copier: Option<fn(&T) -> O>) -> Self {
-        Viewer { original: (seen(value), shadow), is_stable: Stable::SET, copier, value: None, shadow: D::ZERO }
+impl<T: ?Sized, O: Borrow<T>, D: Shadow, Lasts: Flag> Viewer<T, O, D, Lasts> {
+    fn new(value: &T, shadow: D, copier: Option<fn(&T) -> O>) -> Self {
+        Viewer { original: (seen(value), shadow), copier, value: None, shadow: D::ZERO, lasts: PhantomData }
+    }
+
+    /// The build must fail unless this is set. Only a reverse sweep of first order runs the loop again.
+    pub fn lasts<M: Mode>(
+        &self,
+        _: Witness<M>,
+    ) -> Or<Lasts, Or<M::OnlyForward, <<M::Jet as Jet>::IsEmpty as Flag>::Opposite>> {
+        Default::default()
     }
 
     pub fn pointer<M>(&mut self, _: Witness<M>) -> Ptr<D> {
@@ -182,17 +207,13 @@ impl<T: ?Sized, O: Borrow<T>, D: Shadow> Viewer<T, O, D> {
     }
 }
 
-impl<M: Mode, T: ?Sized, O: Borrow<T>, D: Reference<M, T>> Variable<M> for Viewer<T, O, D> {
+impl<M: Mode, T: ?Sized, O: Borrow<T>, D: Reference<M, T>, Lasts: Flag> Variable<M> for Viewer<T, O, D, Lasts> {
     fn is_carried(&self) -> bool {
         false
     }
 
     fn copy(&mut self, lasts: bool) {
-        if lasts && !self.is_stable {
-            let copier = self.copier.unwrap_or_else(|| {
-                let name = core::any::type_name::<T>();
-                panic!("cotangent: a checkpointed loop reads a `{name}` that may be gone before it runs again; derive `Clone` for it")
-            });
+        if let (true, Some(copier)) = (lasts, self.copier) {
             self.value = Some(copier(self.original.0.get()));
         }
     }
@@ -210,14 +231,14 @@ impl<M: Mode, T: ?Sized, O: Borrow<T>, D: Reference<M, T>> Variable<M> for Viewe
 
 // Method lookup chooses how a variable that the loop only reads is kept: by the first of these three that fits.
 impl<T: ToOwned<Owned: 'static> + ?Sized> Witness<&T> {
-    pub fn fixed<Stable: Flag, D: Shadow>(self, _: Stable, value: &&T, place: Ptr<D>) -> Viewer<T, T::Owned, D> {
-        Viewer::new::<Stable>(value, load(place), Some(T::to_owned))
+    pub fn fixed<Stable: Flag, D: Shadow>(self, _: Stable, value: &&T, place: Ptr<D>) -> Viewer<T, T::Owned, D, Yes> {
+        Viewer::new(value, load(place), (!Stable::SET).then_some(T::to_owned))
     }
 }
 
 pub trait Uncopied<T: ?Sized>: Sized {
-    fn fixed<Stable: Flag, D: Shadow>(self, _: Stable, value: &&T, place: Ptr<D>) -> Viewer<T, Box<T>, D> {
-        Viewer::new::<Stable>(value, load(place), None)
+    fn fixed<Stable: Flag, D: Shadow>(self, _: Stable, value: &&T, place: Ptr<D>) -> Viewer<T, Box<T>, D, Stable> {
+        Viewer::new(value, load(place), None)
     }
 }
 
@@ -225,17 +246,12 @@ impl<T: ?Sized> Uncopied<T> for Witness<&T> {}
 
 pub trait Local<T> {
     /// What the loop did to a cell in the copy would be lost, so the type must have none.
-    fn fixed<Stable, S>(&self, _: Stable, value: &T, place: Ptr<S>) -> Owner<T, <Yes as Binding<S>>::Shadow>
+    fn fixed<Stable, S>(&self, _: Stable, value: &T, place: Ptr<S>) -> Owner<T, T::Owned, <Yes as Binding<S>>::Shadow>
     where
         T: Copyable + RefUnwindSafe,
         Yes: Binding<S>,
     {
-        Owner {
-            original: (Ptr::to_shared(value), Yes::bind(place)),
-            value: None,
-            shadow: Shadow::ZERO,
-            is_carried: false,
-        }
+        owner((Ptr::to_shared(value), Yes::bind(place)), false)
     }
 }
 

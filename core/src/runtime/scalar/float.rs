@@ -16,7 +16,7 @@ pub trait Number {
     message = "`{Self}` is not a float that cotangent can differentiate",
     note = "derivatives of functions over a float type exist for `f32` and `f64`"
 )]
-pub trait Float: sealed::Sealed + Number<Float = Self> + Copy + 'static {
+pub trait Float: sealed::Sealed + Number<Float = Self> + Copy + core::panic::RefUnwindSafe + 'static {
     fn narrow(value: f64) -> Self;
 }
 

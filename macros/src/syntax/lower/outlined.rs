@@ -78,6 +78,17 @@ impl Lower<'_> {
             return Some(if self.closures > 0 { Atom::Never } else { self.refuse(expr, IN_A_CLOSURE) });
         }
         let (budget, variables) = (self.plain(budget, &Expected::Nothing), self.variables_around(iteration));
+        let scopes = self.facts.scopes;
+        let binding = |var| self.vars.iter().find(|(_, own)| **own == var).map(|(id, _)| &scopes[*id]);
+        let mut active = variables.iter().filter_map(|variable| binding(variable.var?));
+        if let Some(lazy) = active.find(|binding| matches!(binding.ty, Ty::Closure | Ty::Iterator(_))) {
+            let (name, what) = (&lazy.name, if lazy.ty == Ty::Closure { "closure" } else { "iterator" });
+            let message = format!(
+                "a checkpointed loop cannot keep the {what} `{name}` to run again; make the {what} in the loop, or \
+                 take `#[checkpoint]` off"
+            );
+            return Some(self.refuse(name, &message));
+        }
         let put_back = variables.iter().enumerate().filter_map(|(index, variable)| variable.put_back(index)).collect();
         let count = self.outline(
             (quote!(checkpoint), budget),
