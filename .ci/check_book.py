@@ -1,8 +1,4 @@
-"""Checks what mdBook lets pass: broken links, empty includes, untested listings and unlisted errors.
-
-An include of a range of lines must follow a comment `<!-- from: TEXT -->`. The range runs from the first line
-that starts with TEXT to the next `}` of the same indentation. `--bless` only updates those ranges.
-"""
+"""Checks what mdBook lets pass: broken links, empty includes, untested listings and unlisted errors."""
 
 import re
 import sys
@@ -17,7 +13,6 @@ SOURCE = ROOT / "book/src"
 BUILT = ROOT / "book/book"
 
 INCLUDE = re.compile(r"\{\{#include ([^:}]+):([^}]+)\}\}")
-EXCERPT = re.compile(r"(<!-- from: (.+) -->\n```.*\n\{\{#include ([^:}]+)):\d+:\d+")
 FENCED = re.compile(r"^```([^\n]*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -65,28 +60,13 @@ def broken_links(page: Path, root: Path) -> Iterator[str]:
             yield f"the link {link} names no anchor"
 
 
-def with_current_excerpts(page: Path) -> str:
-    def current(excerpt: re.Match[str]) -> str:
-        opening, start, file = excerpt.groups()
-        text = read(page.parent / file)
-        found = re.search(rf"^( *){re.escape(start)}.*?^\1}}$", text, re.MULTILINE | re.DOTALL)
-        if found is None:
-            sys.exit(f"{page.relative_to(ROOT)}: {file} has no block that starts with `{start}`")
-        first, last = (text.count("\n", 0, offset) + 1 for offset in found.span())
-        return f"{opening}:{first}:{last}"
-
-    return EXCERPT.sub(current, read(page))
-
-
 def broken_listings(page: Path) -> Iterator[str]:
     text = read(page)
-    if with_current_excerpts(page) != text:
-        yield "an excerpt has moved; run .ci/bless"
-    for file, part in INCLUDE.findall(EXCERPT.sub("", text)):
+    for file, part in INCLUDE.findall(text):
         if re.fullmatch(r"[\d:]+", part):
             # The first line of a message stays where it is.
             if part != "1":
-                yield f"the lines {part} of {file} may drift; use an anchor, or a `from:` comment"
+                yield f"the lines {part} of {file} may drift; use an anchor"
         elif not re.search(rf"ANCHOR: {re.escape(part)}$", read(page.parent / file), re.MULTILINE):
             yield f"{file} has no anchor `{part}`"
     for language, code in FENCED.findall(text):
@@ -115,10 +95,7 @@ def problems() -> Iterator[tuple[Path, str]]:
 
 
 def main() -> None:
-    if sys.argv[1:] == ["--bless"]:
-        for page in SOURCE.rglob("*.md"):
-            page.write_text(with_current_excerpts(page), encoding="utf-8")
-    elif report := [f"{page.relative_to(ROOT)}: {problem}" for page, problem in problems()]:
+    if report := [f"{page.relative_to(ROOT)}: {problem}" for page, problem in problems()]:
         sys.exit("\n".join(report))
 
 

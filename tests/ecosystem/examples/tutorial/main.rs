@@ -292,25 +292,32 @@ fn long_loop() {
 }
 // ANCHOR_END: checkpoint
 
+// ANCHOR: product
+#[autodiff(explain)]
+fn product(x: &[f64]) -> f64 {
+    let mut p = 1.0;
+    for &v in x {
+        p *= v;
+    }
+    p
+}
+// ANCHOR_END: product
+
 // ANCHOR: by_hand
 fn product_gradient(x: &[f64]) -> Vec<f64> {
-    // ANCHOR: forwards
     let mut p = 1.0;
     let mut tape = Vec::new();
     for &v in x {
         tape.push(p);
         p *= v;
     }
-    // ANCHOR_END: forwards
 
-    // ANCHOR: backwards
     let mut d_p = 1.0;
     let mut d_x = vec![0.0; x.len()];
     for k in (0..x.len()).rev() {
         d_x[k] += d_p * tape[k];
         d_p *= x[k];
     }
-    // ANCHOR_END: backwards
     d_x
 }
 
@@ -319,6 +326,14 @@ fn by_hand() {
     assert_eq!(product_gradient(&[0.5, 0.0, 0.25]), [0.0, 0.125, 0.0]);
 }
 // ANCHOR_END: by_hand
+
+// ANCHOR: same_choices
+fn same_choices() {
+    assert_eq!(product::grad(&[0.5, 0.0, 0.25]), product_gradient(&[0.5, 0.0, 0.25]));
+    assert!(product::EXPLAIN.contains("stored in each iteration: `p`"));
+    assert!(product::EXPLAIN.contains("read again: `v`"));
+}
+// ANCHOR_END: same_choices
 
 fn main() {
     first_gradient();
@@ -334,6 +349,7 @@ fn main() {
     in_place();
     long_loop();
     by_hand();
+    same_choices();
     println!("{:#.3?}", fit(SAMPLES));
 }
 
