@@ -316,13 +316,13 @@ fn a_shadow_must_have_the_lengths_of_the_fields() {
 #[test]
 fn a_type_without_floats_may_go_to_plain_code() {
     #[derive(Differentiable)]
-    struct Counts(usize, Vec<u8>);
+    struct Counts(u32, Vec<u8>);
     fn weight(counts: &Counts) -> f64 {
-        (counts.0 + counts.1.len()) as f64
+        f64::from(counts.0) + f64::from(counts.1[0])
     }
     #[autodiff]
     fn f(x: f64, counts: &Counts) -> f64 {
         x * weight(counts)
     }
-    assert_eq!(f::grad(1.0, &Counts(2, vec![0])).0, 3.0);
+    assert_eq!(f::grad(1.0, &Counts(2, vec![1])).0, 3.0);
 }

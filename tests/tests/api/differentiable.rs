@@ -134,3 +134,15 @@ fn outlives_the_borrows_in_its_parameters() {
     assert_eq!(f.grad(1.0, &[&String::from("a"), "b"]), 2.0);
     assert_eq!(std::thread::spawn(move || f.grad(1.0, &["a"])).join().unwrap(), 1.0);
 }
+
+#[test]
+fn a_parameter_may_be_of_type_self() {
+    #[derive(Differentiable)]
+    struct Square(f64);
+    impl Square {
+        fn slope(&self) -> f64 {
+            differentiable!(|square: &Self| square.0 * square.0).grad(self).0
+        }
+    }
+    assert_eq!(Square(3.0).slope(), 6.0);
+}

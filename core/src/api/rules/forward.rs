@@ -12,6 +12,7 @@ use crate::tangent::transfer::{Build, Lane, each_run, export, import, measure};
 use crate::tangent::walk::Side;
 use crate::tangent::{Differentiable, Tangent, Target};
 use alloc::boxed::Box;
+use core::borrow::Borrow;
 
 /// The lanes of a forward mode.
 pub trait Lanes: Mode {
@@ -22,6 +23,16 @@ pub trait Lanes: Mode {
 }
 
 impl<M: Mode> Lanes for M {}
+
+/// `D` itself, with a message for a rule that returns something else.
+#[diagnostic::on_unimplemented(
+    message = "this rule returns `{Self}` for a derivative of type `{D}`",
+    label = "wrong type of derivative",
+    note = "return `{D}` in its place"
+)]
+pub trait Returned<D>: Borrow<D> {}
+
+impl<D> Returned<D> for D {}
 
 /// Whether a shadow is that of a constant, and so has floats but no cells.
 #[inline]
@@ -83,13 +94,14 @@ pub fn write<T: Target + ?Sized, M: Mode>(
 pub fn output<R: Differentiable, M: Mode, S: Shadow>(
     tape: &mut Tape<M>,
     value: &R,
-    tangents: impl Iterator<Item = R::Tangent>,
+    tangents: impl Iterator<Item = impl Returned<R::Tangent>>,
 ) -> Held<S> {
     let mut shadow = ShadowOf::<R, M>::zero_of(tape, value);
     for (lane, tangent) in tangents.enumerate() {
-        check_shape("the result", value, &tangent);
+        let tangent = tangent.borrow();
+        check_shape("the result", value, tangent);
         let build = &mut Build::new(tape, import(Lane(lane)));
-        R::ad_walk(Side::Read(value), Side::Read(&tangent), Ptr::to(&mut shadow), build);
+        R::ad_walk(Side::Read(value), Side::Read(tangent), Ptr::to(&mut shadow), build);
     }
     Held::bare(same(shadow))
 }

@@ -1,6 +1,6 @@
 //! The arguments and the result of an rrule.
 
-use super::forward::{check_shape, is_constant};
+use super::forward::{Returned, check_shape, is_constant};
 use crate::api::repeat::Repeatable;
 use crate::api::roles::{Kind, Role};
 use crate::api::variant::same;
@@ -70,8 +70,8 @@ impl<D: Differentiable<Tangent = D> + Clone, M: Mode> Port<D, M> {
 
     /// Adds to the adjoints. `what` names the value.
     #[inline]
-    pub fn add(&self, what: &str, gradient: Option<&D>) {
-        self.put(what, gradient, Adjoint);
+    pub fn add(&self, what: &str, gradient: Option<&impl Returned<D>>) {
+        self.put(what, gradient.map(|gradient| gradient.borrow()), Adjoint);
     }
 
     #[inline]

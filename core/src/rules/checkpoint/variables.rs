@@ -173,6 +173,9 @@ impl<M: Mode, T: ?Sized, O: BorrowMut<T> + 'static, D: Reference<M, T>> Carried<
     }
 }
 
+/// Only a reverse sweep of first order runs a loop again.
+type RunsOnce<M> = Or<<M as Mode>::OnlyForward, <<<M as Mode>::Jet as Jet>::IsEmpty as Flag>::Opposite>;
+
 /// A shared reference. Its target is copied, as an `O`, only if it may be gone before the reverse sweep.
 /// It `Lasts` if it has a copier, or is stable.
 pub struct Viewer<T: ?Sized, O, D, Lasts> {
@@ -188,11 +191,8 @@ impl<T: ?Sized, O: Borrow<T>, D: Shadow, Lasts: Flag> Viewer<T, O, D, Lasts> {
         Viewer { original: (seen(value), shadow), copier, value: None, shadow: D::ZERO, lasts: PhantomData }
     }
 
-    /// The build must fail unless this is set. Only a reverse sweep of first order runs the loop again.
-    pub fn lasts<M: Mode>(
-        &self,
-        _: Witness<M>,
-    ) -> Or<Lasts, Or<M::OnlyForward, <<M::Jet as Jet>::IsEmpty as Flag>::Opposite>> {
+    /// The build must fail unless this is set.
+    pub fn lasts<M: Mode>(&self, _: Witness<M>) -> Or<Lasts, RunsOnce<M>> {
         Default::default()
     }
 
