@@ -116,3 +116,17 @@ fn a_renamed_function_calls_itself_by_either_name() {
     assert_eq!(power_ad::forward(Duplicated(2.0, 1.0), Const(3)), (8.0, 12.0));
     assert_eq!(halving_ad::grad(3.0), 0.25);
 }
+
+#[test]
+fn a_temporary_counter_may_be_lent() {
+    #[autodiff]
+    fn counted(x: f64, calls: &mut usize) -> f64 {
+        *calls += 1;
+        x * x
+    }
+    #[autodiff]
+    fn f(x: f64) -> f64 {
+        counted(x, &mut 0)
+    }
+    assert_eq!(f::grad(3.0), 6.0);
+}

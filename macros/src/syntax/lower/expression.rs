@@ -113,7 +113,7 @@ impl Lower<'_> {
         if let Expr::Macro(call) = bare(expr) {
             return self.macro_value(&call.mac, expected);
         }
-        if !self.involves(expr) && !self.holds_functions(expr) {
+        if !self.involves(expr) && (!self.holds_functions(expr) || self.facts.ty(expr).is_plain()) {
             let is_place =
                 self.facts.scopes.root(expr).is_some() && !forms::contains(expr, &mut |e| matches!(e, Expr::Index(_)));
             let code = self.facts.as_written(expr);
