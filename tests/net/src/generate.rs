@@ -282,19 +282,17 @@ mod tests {
         let outline = |node: &Node| -> String {
             node.pieces.iter().map(|piece| if let Piece::Text(text) = piece { text } else { "_" }).collect()
         };
-        let used = |size, seeds| {
-            let mut used = BTreeSet::new();
-            for seed in 0..seeds {
-                used.extend(generate(seed, size, &[]).nodes().into_iter().map(outline));
-            }
-            used
-        };
-        let outline = |form: &Form| -> String {
+        let outline_of_form = |form: &Form| -> String {
             form.tokens.iter().map(|token| if let Token::Text(text) = token { text } else { "_" }).collect()
         };
-        for used in [used(FULL_SIZE, 4000), used(10, 10_000)] {
-            let forms = SECTIONS.iter().flat_map(|section| &section.forms);
-            assert_eq!(forms.map(outline).filter(|form| !used.contains(form)).collect::<Vec<_>>(), [""; 0]);
+        for size in [FULL_SIZE, 10] {
+            let mut unused: BTreeSet<_> =
+                SECTIONS.iter().flat_map(|section| &section.forms).map(outline_of_form).collect();
+            let all_used = (0..10_000).any(|seed| {
+                generate(seed, size, &[]).nodes().into_iter().for_each(|node| _ = unused.remove(&outline(node)));
+                unused.is_empty()
+            });
+            assert!(all_used, "{unused:?}");
         }
     }
 }

@@ -113,4 +113,47 @@ mod own {
 
 use own::own_from_fn;
 
-checked!(written_arrays unwritten_arrays unwritten_consumers constants_are_collected own_from_fn);
+#[autodiff]
+fn same<T>(value: T) -> T {
+    value
+}
+
+#[autodiff]
+fn items_that_borrow(x: &[f64]) -> f64 {
+    let (mut a, mut b) = (x[0], x[1]);
+    let places = [&mut a, &mut b];
+    let old = places.map(|place| std::mem::replace(place, x[2] * x[3]));
+    a * b * old[1] * same::<f64>((0..2).map(|i| &x[i]).sum()) * same::<Vec<&f64>>((0..2).map(|i| &x[i]).collect())[1]
+}
+
+#[autodiff]
+fn moves_in_both_branches(x: &[f64]) -> f64 {
+    let (items, weights) = (x.to_vec(), x.to_vec());
+    same::<f64>(items.into_iter().map(move |item| item * weights[0]).sum())
+}
+
+#[autodiff]
+fn in_a_checkpointed_loop(x: &[f64]) -> f64 {
+    let mut y = [x[0], x[1]];
+    #[checkpoint]
+    for _ in 0..5 {
+        let next = std::array::from_fn(|i| (y[i] * y[1 - i]).sin() + x[2]);
+        y = next;
+    }
+    y[0] * y[1]
+}
+
+#[autodiff]
+fn single(x: &[f32]) -> f32 {
+    [x[0], x[1]].map(|v| v * v)[1] * same::<f32>(x.iter().map(|v| v * v).sum())
+}
+
+#[test]
+fn single_precision_takes_the_call_as_written() {
+    assert_eq!(single::value_and_grad(&[1.0, 2.0]), (20.0, vec![8.0, 36.0]));
+}
+
+checked!(
+    written_arrays unwritten_arrays unwritten_consumers constants_are_collected own_from_fn items_that_borrow
+    moves_in_both_branches in_a_checkpointed_loop
+);
