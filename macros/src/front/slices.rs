@@ -68,8 +68,9 @@ pub fn is_by_address(declaration: &ItemTrait, method: &TraitItemFn, options: &Op
 }
 
 fn unsized_methods(declaration: &ItemTrait) -> impl Iterator<Item = &TraitItemFn> {
-    let method = |item| if let &TraitItem::Fn(ref method) = item { Some(method) } else { None };
-    declaration.items.iter().filter_map(method).filter(|method| !needs_sized(&method.sig))
+    let methods =
+        declaration.items.iter().filter_map(|item| if let TraitItem::Fn(it) = item { Some(it) } else { None });
+    methods.filter(|method| !needs_sized(&method.sig))
 }
 
 /// Whether the trait cannot be used as `dyn` anyway, and so loses nothing by the option `slices`.

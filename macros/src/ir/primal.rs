@@ -1,6 +1,6 @@
 //! What the user's code does.
 
-use super::{Body, Flag, FlagId, Function, Label, Seed, Var};
+use super::{Body, Class, Flag, FlagId, Function, Label, Seed, Var};
 use crate::intrinsics::Scalar;
 use crate::names;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -222,7 +222,7 @@ pub enum Rhs {
     /// A struct, a variant, a tuple or an array, whose fields' shadows were assigned before.
     Construct(Code),
     /// The same for a tuple, whose shadow is made of its components'.
-    Tuple(Vec<Atom>),
+    Tuple(Vec<(Atom, Class)>),
     /// Hands the buffers of one place back to another, from which a struct update did not move them.
     GiveBack {
         from: Place,

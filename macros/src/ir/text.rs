@@ -80,7 +80,9 @@ impl Text<'_> {
             }
             Rhs::Scalar { scalar, arguments, .. } => format!("{}({})", scalar.rule, self.atoms(arguments)),
             Rhs::Construct(_) => "construct".into(),
-            Rhs::Tuple(parts) => format!("({})", self.atoms(parts)),
+            Rhs::Tuple(parts) => {
+                format!("({})", self.atoms(&parts.iter().map(|(part, _)| part.clone()).collect::<Vec<_>>()))
+            }
             Rhs::GiveBack { from, to } => format!("give {} to {}", self.place(from), self.place(to)),
             Rhs::Capture(var) => format!("capture {}", self.var(*var)),
             Rhs::Closure { function, .. } => self.function(function),

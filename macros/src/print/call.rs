@@ -28,6 +28,11 @@ impl Printer<'_> {
         let module = import.segments.iter().rev().nth(1).map(|segment| segment.ident.to_string());
         let std = intrinsics::std_function(module.as_deref(), &last(path).ident.to_string()).filter(|_| may_be_std);
         if let Some(name) = std.map(|name| format_ident!("{}", name)) {
+            // An import cannot choose between the prelude's function and a user's that has an attribute.
+            if import.is_ident("drop") {
+                let inner = inner(quote!(#import));
+                return quote!({ use #krate::rules::functions::#name; { use self::*; #inner } });
+            }
             let inner = inner(quote!(__Callee));
             return quote!({ use #krate::rules::functions::#name as __Callee; { use #import as __Callee; #inner } });
         }
@@ -242,9 +247,15 @@ impl Printer<'_> {
                 Code::new()
             }
             None => {
+                let fix = match &call.callee {
+                    Callee::Associated { owner: Some(none), .. } if none.is_empty() => {
+                        "call `grad`, `value_and_grad`, `forward` or `reverse`"
+                    }
+                    _ => "add `#[autodiff]` to it",
+                };
                 let message = format!(
-                    "`{name}` has no derivative, and is given an active value; add `#[autodiff]` to it, or wrap the \
-                     call in `constant(..)` if its derivative is meant to be dropped"
+                    "`{name}` has no derivative, and is given an active value; {fix}, or wrap the call in \
+                     `constant(..)` if its derivative is meant to be dropped"
                 );
                 let refuse = self.lookups.refusal(&message, "an active value is passed here", call.span);
                 quote!(#refuse(#site.refuses());)

@@ -267,13 +267,14 @@ impl Printer<'_> {
                 quote!( &#mutability #code)
             }
             Rhs::Tuple(parts) => {
-                let components = parts.iter().map(|part| {
-                    let class = part.var().map_or(Class::Unknown, |var| self.tables[var].class);
+                let components = parts.iter().map(|(part, class)| {
+                    // The type of a float literal is settled too late to be asked for its shadow.
+                    let class = part.var().map_or(*class, |var| self.tables[var].class);
                     let (kind, shadow) = (self.kind(class, &self.code(part)), self.moved(part.var()));
                     quote!(__rt::body::component(#kind, &#shadow))
                 });
                 let kind = quote!(__rt::body::tuple_of((#(#components,)*)));
-                let parts = parts.iter().map(|part| self.code(part));
+                let parts = parts.iter().map(|(part, _)| self.code(part));
                 let value = binding(Some(out), expected, quote!((#(#parts,)*)));
                 let declaration = match expected {
                     Expected::Nothing => self.declared_as(out, kind, None),

@@ -19,7 +19,7 @@ use proc_macro2::{Ident, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{Expr, Stmt};
+use syn::{BinOp, Expr, Stmt};
 
 #[derive(Clone, Copy)]
 pub struct Facts<'a> {
@@ -122,6 +122,22 @@ fn stem(place: &Expr) -> &Expr {
     path.into_iter().rev().take_while(|step| !matches!(step, Expr::Index(_))).last().unwrap_or(place)
 }
 
+/// What a tuple, an array, a struct or a constructor is made of, or else the expression itself.
+fn unwrapped(expr: &Expr) -> Vec<&Expr> {
+    match bare(expr) {
+        Expr::Reference(borrow) if forms::as_path(forms::root(&borrow.expr)).is_none() => unwrapped(&borrow.expr),
+        Expr::Call(call)
+            if forms::as_path(&call.func).is_some_and(|it| names::is_capitalised(forms::last_name(&it.path))) =>
+        {
+            call.args.iter().flat_map(unwrapped).collect()
+        }
+        whole @ (Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_)) => {
+            forms::parts(whole).into_iter().flatten().flat_map(unwrapped).collect()
+        }
+        _ => vec![expr],
+    }
+}
+
 /// Each use of `variable` in a macro's tokens, with the fields that follow it.
 fn fields_in(tokens: Code, variable: &Ident, places: &mut Vec<Code>) {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
@@ -153,10 +169,22 @@ impl Search<'_> {
     }
 
     fn call(&mut self, call: &Expr) {
-        let (scopes, operands) = (self.facts.scopes, forms::operands(call).unwrap_or_default());
+        // An operator of the user's is a call too.
+        let operands = match call {
+            Expr::Binary(binary) if !matches!(binary.op, BinOp::And(_) | BinOp::Or(_)) => {
+                vec![&*binary.left, &*binary.right]
+            }
+            Expr::Index(access) => vec![&*access.expr, &*access.index],
+            _ => forms::operands(call).unwrap_or_default(),
+        };
+        let (scopes, is_operator) = (self.facts.scopes, forms::operands(call).is_none());
         let method = if let Expr::MethodCall(call) = call { Some(call.method.to_string()) } else { None };
         let has_active = operands.iter().any(|operand| self.facts.reaches(operand));
-        for (index, operand) in operands.into_iter().enumerate().filter(|_| has_active) {
+        let operands = operands
+            .into_iter()
+            .enumerate()
+            .flat_map(|(index, whole)| unwrapped(whole).into_iter().map(move |it| (index, it)));
+        for (index, operand) in operands.filter(|_| has_active) {
             let is_receiver = index == 0 && method.is_some();
             let (place, borrow) = match bare(operand) {
                 Expr::Reference(borrow) => (&*borrow.expr, Some(borrow.mutability.is_some())),
@@ -169,6 +197,7 @@ impl Search<'_> {
             }
             let may_write = match borrow {
                 Some(is_mutable) => is_mutable,
+                None if is_operator => false,
                 None if is_receiver || (index == 0 && ty == Ty::Closure) => scopes.is_writable(place),
                 None => scopes.may_lend(place) && scopes.is_writable(place),
             };

@@ -67,6 +67,7 @@ pub fn look_up<M: Mode, T: ?Sized>(
 /// Runs the sweeps that `find` lists for a `T`, or those of the trait's `default`.
 #[inline]
 #[track_caller]
+#[allow(clippy::type_complexity)]
 pub fn by_address<T: ?Sized, M: Mode, Runs: Flag, Pulls: Flag, In, Out, Seed: Shadow, Seeds: Shadow>(
     (tape, input, seed): (&mut Tape<M>, Given<Runs, In>, Given<Pulls, Seed>),
     (method, default): (&str, Option<Sweeps<M, In, Out, Seed, Seeds>>),

@@ -347,7 +347,8 @@ impl Lower<'_> {
                 });
                 self.is_observed = outer;
                 let operands = operands.iter().map(|operand| self.tables.code(operand)).collect::<Vec<_>>();
-                self.constant(between(&operands, op), false, NOTHING, span)
+                let code = self.facts.call_proofs(expr).around(between(&operands, op), self.errors);
+                self.constant(code, false, NOTHING, span)
             }
         }
     }
@@ -416,8 +417,11 @@ impl Lower<'_> {
             }
             _ => unreachable!("the caller matched these"),
         };
-        let rhs =
-            if matches!(expr, Expr::Tuple(_)) { Rhs::Tuple(values.clone()) } else { Rhs::Construct(code.clone()) };
+        let rhs = if matches!(expr, Expr::Tuple(_)) {
+            Rhs::Tuple(values.iter().cloned().zip(parts.iter().map(|part| self.facts.ty(part).class())).collect())
+        } else {
+            Rhs::Construct(code.clone())
+        };
         if values.iter().all(|value| value.var().is_none()) {
             return self.constant(code, false, expected, expr.span());
         }

@@ -128,6 +128,10 @@ impl Lower<'_> {
                 if let (Some(var), true) = (var, this.closures > 0) {
                     this.push(Stmt::Declare { var, initial: None, is_exact: false });
                 }
+                // What a pattern leaves of its argument is dropped after the later arguments, and before the earlier.
+                if !matches!(super::forms::untyped(pattern).0, syn::Pat::Ident(syn::PatIdent { by_ref: None, .. })) {
+                    this.push(Stmt::Opaque(quote!(let mut #name = #name;)));
+                }
                 this.parameter(pattern, var, name);
                 vars.push(var);
             }

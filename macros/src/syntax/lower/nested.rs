@@ -42,7 +42,7 @@ impl Lower<'_> {
             fields.push((Atom::Var(self.define(rhs, class, nothing, span)), span));
         }
         let paths = (0..fields.len()).map(|index| vec![super::place::field("", index)]).collect();
-        let tuple = Rhs::Tuple(fields.iter().map(|(value, _)| value.clone()).collect());
+        let tuple = Rhs::Tuple(fields.iter().map(|(value, _)| (value.clone(), Class::Unknown)).collect());
         let tuple = self.construct(tuple, paths, fields, None, nothing, span);
         let (path, tokens, held) = (&call.path, &call.tokens, self.tables.code(&tuple));
         let names = captures.iter().map(|(id, _)| &self.facts.scopes[*id].name);

@@ -69,7 +69,9 @@ impl Lower<'_> {
             }
             Expr::Field(access) => {
                 let (base, name) = (self.place(&access.base, lends), &access.member);
-                let (code, steps) = (&base.code, peel(&self.facts.ty(&access.base)));
+                // What has a field is no `Vec` of std's, whatever it is called.
+                let ty = Some(self.facts.ty(&access.base)).filter(|ty| ty.element().is_none()).unwrap_or_default();
+                let (code, steps) = (&base.code, peel(&ty));
                 base.then(quote!(#code.#name), steps.into_iter().chain([member("", name)]))
             }
             Expr::Unary(syn::ExprUnary { op: op @ UnOp::Deref(_), expr: pointer, .. }) => {
