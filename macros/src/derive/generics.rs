@@ -11,6 +11,8 @@ use syn::{
 };
 
 pub struct Parameters {
+    /// The item's own generics.
+    pub written: Generics,
     /// The item's own generics, with what its tangent requires of them.
     pub value: Generics,
     /// No lifetimes, and only the type parameters that a differentiable field mentions.
@@ -47,7 +49,7 @@ impl Parameters {
         };
         let (value, tangent) = narrowed(name, generics, &all, bounds(quote!(Differentiable), quote!(Target)))?;
         let (shadowed, shadow) = narrowed(name, generics, &named, bounds(quote!(Shadowed), quote!(Pointee)))?;
-        Ok(Self { value, tangent, shadowed, shadow, differentiated })
+        Ok(Self { written: generics.clone(), value, tangent, shadowed, shadow, differentiated })
     }
 }
 

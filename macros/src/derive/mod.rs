@@ -5,6 +5,7 @@
 
 mod generics;
 mod model;
+mod open;
 mod shadow;
 mod tangent;
 mod types;

@@ -1,6 +1,7 @@
 //! The shadow of a type: the shadows of the differentiable fields of all its variants, side by side.
 
 use super::model::{Field, Item, Subject, Variant, label};
+use super::open;
 use super::types::Content;
 use crate::names;
 use proc_macro2::{Ident, Literal, TokenStream};
@@ -61,9 +62,9 @@ pub fn items(item: &Item, subject: Subject) -> TokenStream {
         Subject::Value => (format_ident!("__{}Shadow", item.name), &parameters.shadowed, &parameters.shadow),
         Subject::Tangent => (format_ident!("__{}Shadow", item.tangent), &parameters.tangent, &parameters.tangent),
     };
-    let open: Vec<_> = cells.iter().filter_map(|cell| Some((&cell.shadow, cell.argument.as_ref()?))).collect();
+    let given: Vec<_> = cells.iter().filter_map(|cell| Some((&cell.shadow, cell.argument.as_ref()?))).collect();
     let mode: GenericParam = parse_quote!(__M: __ad::Mode);
-    let own = open.iter().map(|(shadow, _)| parse_quote!(#shadow: __ad::Shadow));
+    let own = given.iter().map(|(shadow, _)| parse_quote!(#shadow: __ad::Shadow));
     let generics = extended(named, own.chain([mode.clone()]));
     let (declared, arguments, bounds) = generics.split_for_impl();
     let (this, params) = (quote!(#name #arguments), &generics.params);
@@ -73,7 +74,7 @@ pub fn items(item: &Item, subject: Subject) -> TokenStream {
         (live(item, &cells), zero_of(item, subject, &cells), fields(item, &cells, &generics, &this));
 
     let (owner_name, (owner_declared, owner_arguments, owner_bounds)) = (item.name_of(subject), owner.split_for_impl());
-    let zeroed = open.iter().map(|(shadow, ty)| parse_quote!(#shadow: __ad::ZeroOf<#ty>));
+    let zeroed = given.iter().map(|(shadow, ty)| parse_quote!(#shadow: __ad::ZeroOf<#ty>));
     let zeroed = extended(owner, zeroed.chain([mode]));
     let (zeroed, ..) = zeroed.split_for_impl();
     let passed = named.params.iter().filter_map(|param| match param {
@@ -81,10 +82,26 @@ pub fn items(item: &Item, subject: Subject) -> TokenStream {
         GenericParam::Const(param) => Some(&param.ident),
         GenericParam::Lifetime(_) => None,
     });
-    let filled = open.iter().map(|(_, ty)| shadow_of(ty));
+    let filled = given.iter().map(|(_, ty)| shadow_of(ty));
     let with_mode = extended(owner, [parse_quote!(__M: __ad::Mode)]);
     let (captured, with_mode) = (names::names_of(&with_mode, true), with_mode.params.iter());
     let fingerprint = (subject == Subject::Value).then(|| fingerprint(item, &cells));
+    let parameters = cells.iter().filter_map(|cell| {
+        Some(open::Parameter { name: &cell.shadow, ty: cell.argument.as_ref()?, label: cell.field.label() })
+    });
+    let labels =
+        item.variants.iter().filter(|_| !item.is_enum).flat_map(|variant| &variant.fields).map(Field::label).collect();
+    let shape = open::Shape {
+        name: owner_name,
+        generics: &item.parameters.written,
+        labels,
+        shadow: &name,
+        named,
+        parameters: parameters.collect(),
+    };
+    let opened = (subject == Subject::Value).then(|| open::impls(&shape));
+    let (any_declared, _, any_bounds) =
+        if subject == Subject::Value { &item.parameters.written } else { owner }.split_for_impl();
     let predicates = bounds.iter().map(|clause| &clause.predicates);
     quote! {
         #[doc(hidden)]
@@ -126,7 +143,7 @@ pub fn items(item: &Item, subject: Subject) -> TokenStream {
 
         #[doc(hidden)]
         #[allow(dead_code)]
-        impl #owner_declared #owner_name #owner_arguments #owner_bounds {
+        impl #any_declared #owner_name #owner_arguments #any_bounds {
             /// It wins over those of annotated traits, which would be ambiguous.
             #[inline]
             pub fn __owner() -> __ad::Witness<Self> { __ad::witness() }
@@ -137,6 +154,7 @@ pub fn items(item: &Item, subject: Subject) -> TokenStream {
         __ad::peeled!([#params] #this #(where [#predicates])*);
         impl #declared __ad::Collection for #this #bounds {}
         #fields
+        #opened
     }
 }
 

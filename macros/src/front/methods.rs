@@ -121,6 +121,19 @@ fn std_variant(variant: &Variant, body: &TokenStream, owner: &Type, path: &syn::
     let Some(first) = parameters.first() else { return TokenStream::new() };
     let mut own = if kind == "Gather" { syn::Generics::default() } else { variant.own.clone() };
     own.params.push(syn::parse_quote!(__M: #rt::mode::Mode));
+    let is_next = signature.name() == "next";
+    if is_next {
+        // The caller names the iterator's shadow, which has those of the iterators in its fields.
+        own.params.push(syn::parse_quote!(__Own));
+        for (index, argument) in crate::signature::type_arguments(owner).into_iter().enumerate() {
+            let name = format!("__ShadowOf{}", quote!(#argument));
+            for shadow in variant.own.type_params().map(|it| &it.ident).filter(|it| *it == &name) {
+                own.make_where_clause()
+                    .predicates
+                    .push(syn::parse_quote!(__Own: #rt::body::open::ArgumentAt<#index, Shadow = #shadow>));
+            }
+        }
+    }
     let mut generics = joined(variant.outer, &own);
     // A method names its own lifetimes for what its `impl` elides.
     let types = parameters.iter().map(|parameter| &parameter.ty);
@@ -172,7 +185,8 @@ fn std_variant(variant: &Variant, body: &TokenStream, owner: &Type, path: &syn::
         }
         _ => {
             let second = parameters.get(1);
-            let (second_type, second_shadow) = second.map_or((quote!(()), quote!(#rt::flag::Inert)), |second| {
+            let nothing = if is_next { quote!(#rt::witness::Witness<__Own>) } else { quote!(()) };
+            let (second_type, second_shadow) = second.map_or((nothing, quote!(#rt::flag::Inert)), |second| {
                 let (ty, shadow) = (&second.ty, &second.shadow);
                 (quote!(#ty), quote!(#shadow))
             });

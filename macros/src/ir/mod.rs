@@ -75,6 +75,8 @@ pub struct Variable {
     pub is_mutable: bool,
     /// Whether a `move` closure shares its buffers, so that it must not release them.
     pub is_pinned: bool,
+    /// For a struct that may be given a closure or an iterator, its fields by name.
+    pub open_fields: Vec<(String, Atom)>,
     /// Set by the activity analysis.
     pub activity: Activity,
     /// Set by linearisation.
@@ -323,6 +325,7 @@ impl Tables {
             owner,
             is_mutable: false,
             is_pinned: false,
+            open_fields: Vec::new(),
             activity: Activity::default(),
             storage: Storage::None,
             is_idle: Flag::Known(false),

@@ -168,7 +168,8 @@ impl Printer<'_> {
                     return (name.clone(), Code::new(), plain, found);
                 };
                 // The owner's type arguments may be left out, and are then taken from the result.
-                let plain = quote!({ let #value = #plain; __rt::call::tie(#owner, &#value).attempt(); #value });
+                let tied = quote!({ let #value = #plain; __rt::call::tie(#owner, &#value).attempt(); #value });
+                let plain = if call.has_closures { plain } else { tied };
                 let found = described(quote!(__rt::find_function!(#owner, #descriptors)));
                 (name.clone(), quote!(let #owner = #ty();), plain, found)
             }
@@ -294,10 +295,17 @@ impl Printer<'_> {
         let is_closure = |code: &Code| code.clone().into_iter().any(|token| token.to_string() == "|");
         let seen = values.iter().map(|value| if is_closure(value) { quote!(&()) } else { quote!(&#value) });
         let (loosen, tie) = match (&call.witness, call.has_closures) {
-            (Some(witness), true) => (
-                quote!(let #callee = __rt::call::loosen(#callee);),
-                quote!(__rt::call::tie(*#witness, &#value).attempt();),
-            ),
+            (Some(witness), true) => {
+                // An owner may hold the closure, and then it is the variant's.
+                let has_owner = matches!(&call.callee, Callee::Associated { owner: Some(ty), .. } if !ty.is_empty());
+                let owner = has_owner
+                    .then(|| names::local("owner"))
+                    .map(|owner| quote!(__rt::call::tie(#owner, &#value).attempt();));
+                (
+                    quote!(let #callee = __rt::call::loosen(#callee);),
+                    quote!(__rt::call::tie(*#witness, &#value).attempt(); #owner),
+                )
+            }
             _ => Default::default(),
         };
         quote!({

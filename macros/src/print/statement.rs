@@ -194,7 +194,15 @@ impl Printer<'_> {
 
     /// Settles the type of the shadow of `var`, whose value is `value`.
     pub(super) fn declaration(&mut self, var: Var, value: &Code, initial: Option<Var>) -> Code {
-        self.declared_as(var, self.kind(self.tables[var].class, value), initial)
+        let (mode, fields) = (mode(), &self.tables[var].open_fields);
+        if fields.is_empty() {
+            return self.declared_as(var, self.kind(self.tables[var].class, value), initial);
+        }
+        let fields = fields.iter().map(|(name, field)| {
+            let (name, value, shadow) = (names::hash(name), self.code(field), self.moved(field.var()));
+            quote!(.with::<#name, _>(__rt::witness::type_of(&#value).held(#mode, #shadow)))
+        });
+        self.declared_as(var, quote!(__rt::witness::type_of(&#value).literal(#mode) #(#fields)*), initial)
     }
 
     pub(super) fn declared_flag(&mut self, var: Var) -> Code {

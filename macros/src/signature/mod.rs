@@ -8,6 +8,7 @@ mod shadows;
 
 pub use lifetimes::Spelt;
 pub use options::{Activity, Options, unknown};
+pub use shadows::type_arguments;
 
 use crate::errors::Errors;
 use crate::{names, syntax};

@@ -45,6 +45,14 @@ fn item<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> Option<&'a 
     })
 }
 
+/// The arguments of a path, but for its lifetimes. A constant that is evidently one is `None`.
+pub fn type_arguments(ty: &Type) -> Vec<Option<&Type>> {
+    let last = if let Type::Path(syn::TypePath { qself: None, path }) = ty { path.segments.last() } else { None };
+    let Some(PathArguments::AngleBracketed(list)) = last.map(|last| &last.arguments) else { return Vec::new() };
+    let arguments = list.args.iter().filter(|it| !matches!(it, GenericArgument::Lifetime(_)));
+    arguments.map(|it| if let GenericArgument::Type(ty) = it { Some(ty) } else { None }).collect()
+}
+
 /// A type parameter in scope.
 #[derive(Clone)]
 pub struct Generic {
@@ -154,7 +162,7 @@ impl Shadows<'_> {
                         "Result" => quote!(Fallible),
                         "Box" => quote!(Boxed),
                         "Vec" => quote!(Buf),
-                        _ => return None,
+                        _ => return self.open(ty),
                     };
                     let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
                     let GenericArgument::Type(inner) = arguments.args.first()? else { return None };
@@ -163,6 +171,24 @@ impl Shadows<'_> {
                 _ => None,
             },
         }
+    }
+
+    /// The shadow of a user's type that is given a closure or an iterator as a type argument.
+    fn open(&mut self, ty: &Type) -> Option<TokenStream> {
+        self.is_lazy(ty).then(|| self.require(ty))?;
+        let krate = self.krate;
+        let arguments = type_arguments(ty).into_iter().rfold(quote!(()), |rest, argument| {
+            match argument.filter(|ty| self.is_lazy(ty)).and_then(|ty| self.special(ty)) {
+                Some(shadow) => quote!((#krate::runtime::shadow::AsIs<#shadow>, #rest)),
+                None => quote!((#krate::runtime::body::open::Own, #rest)),
+            }
+        });
+        Some(quote!(#krate::runtime::body::open::OpenShadow<#ty, __M, #arguments>))
+    }
+
+    fn is_lazy(&self, ty: &Type) -> bool {
+        matches!(self.role_of(ty), Role::Callable | Role::Items(_))
+            || type_arguments(ty).into_iter().flatten().any(|argument| self.is_lazy(argument))
     }
 
     /// An iterator that is passed in keeps whichever shadow it has, which is so a type parameter.

@@ -5,7 +5,7 @@
 use super::Source;
 use super::forms::{self, bare};
 use super::types::{self, Context, Ty};
-use crate::names;
+use crate::{intrinsics, names};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use std::collections::{HashMap, HashSet};
 use syn::visit::{self, Visit};
@@ -31,6 +31,8 @@ pub struct Binding {
     pub depth: Option<usize>,
     /// How many closures are around it.
     pub closures: usize,
+    /// Whether it may be a closure or an iterator, or hold one in a field.
+    is_lazy: bool,
     /// How many of its uses are not operands of a call that is a condition.
     open_uses: isize,
     /// Whether it is a variable around a `differentiable!`, of which only the shadow is passed in.
@@ -148,6 +150,27 @@ impl Scopes {
         self.makers.values().any(|holder| *holder == Some(id)).then_some(id)
     }
 
+    /// Whether a value may be a closure or an iterator, or hold one in a field.
+    pub fn is_lazy(&self, expr: &Expr) -> bool {
+        match (self.ty(expr), bare(expr)) {
+            (Ty::Closure | Ty::Iterator(_), _) => true,
+            (Ty::Unknown, Expr::MethodCall(call)) => {
+                intrinsics::adapts(&call.method.to_string()) || forms::is_chain(expr)
+            }
+            (Ty::Unknown, Expr::Call(call)) => self.is_free_call(expr) || call.args.iter().any(|it| self.is_lazy(it)),
+            (Ty::Unknown, Expr::Struct(literal)) => literal.fields.iter().any(|field| self.is_lazy(&field.expr)),
+            (Ty::Unknown, _) => self.named(expr).is_some_and(|(id, _)| self[id].is_lazy) || self.is_function(expr),
+            _ => false,
+        }
+    }
+
+    fn is_free_call(&self, expr: &Expr) -> bool {
+        let is_free = |path: &syn::ExprPath| forms::qualifier(&path.path).is_none_or(|it| !names::is_capitalised(it));
+        matches!(expr, Expr::Call(call) if self.is_function(&call.func) && forms::as_path(&call.func).is_some_and(is_free))
+            && forms::constant_call(expr).is_none()
+            && self.ty(expr) == Ty::Unknown
+    }
+
     /// Whether a path names a function, by the convention that constants are capitalised.
     pub fn is_function(&self, expr: &Expr) -> bool {
         self.named(expr).is_none()
@@ -190,7 +213,10 @@ pub fn resolve(source: &Source) -> Scopes {
         };
         let first = resolver.scopes.bindings.len();
         resolver.declare(&parameter.pattern, &ty, Origin { may_lend: true, is_refutable: false, is_let: false });
-        resolver.scopes.bindings[first..].iter_mut().for_each(|binding| binding.parameter = Some(index));
+        let is_generic = source.generics.iter().any(|name| names::mentions(&parameter.ty, name));
+        for binding in &mut resolver.scopes.bindings[first..] {
+            (binding.parameter, binding.is_lazy) = (Some(index), is_generic);
+        }
     }
     resolver.visit_block(&source.body);
     for (id, (call, is_free)) in resolver.made_by {
@@ -311,6 +337,7 @@ impl Resolver {
                 is_receiver: false,
                 depth: origin.is_let.then_some(self.depth),
                 closures: self.closures,
+                is_lazy: false,
                 open_uses: 0,
                 is_captured,
             });
@@ -323,19 +350,14 @@ impl Resolver {
         let origin = Origin { may_lend: self.scopes.may_lend(scrutinee), is_refutable, is_let };
         self.declare(pattern, &self.scopes.ty(scrutinee), origin);
         self.note_call(pattern, scrutinee);
-    }
-
-    fn is_free_call(&self, expr: &Expr) -> bool {
-        let is_free = |path: &syn::ExprPath| forms::qualifier(&path.path).is_none_or(|it| !names::is_capitalised(it));
-        matches!(expr, Expr::Call(call) if self.scopes.is_function(&call.func) && forms::as_path(&call.func).is_some_and(is_free))
-            && forms::constant_call(expr).is_none()
-            && self.scopes.ty(expr) == Ty::Unknown
+        let is_lazy = self.scopes.is_lazy(scrutinee);
+        self.scopes.bound_by(pattern).into_iter().for_each(|id| self.scopes.bindings[id.0].is_lazy = is_lazy);
     }
 
     fn note_arguments(&mut self, call: &syn::ExprCall) {
         let is_function = self.scopes.is_function(&call.func);
         for argument in call.args.iter().filter(|_| is_function).map(unborrowed) {
-            if self.is_free_call(argument) {
+            if self.scopes.is_free_call(argument) {
                 self.scopes.makers.insert(argument, None);
             }
             self.scopes.named(argument).into_iter().for_each(|(id, _)| *self.passed.entry(id).or_default() += 1);
@@ -348,7 +370,7 @@ impl Resolver {
                 patterns.elems.iter().zip(&values.elems).for_each(|(pattern, value)| self.note_call(pattern, value));
             }
             (Pat::Ident(name), call @ (Expr::Call(_) | Expr::MethodCall(_))) => {
-                let made = (std::ptr::from_ref(call), self.is_free_call(call));
+                let made = (std::ptr::from_ref(call), self.scopes.is_free_call(call));
                 self.made_by.extend(self.scopes.declared(name).zip(Some(made)));
             }
             _ => {}
@@ -440,7 +462,7 @@ impl Visit<'_> for Resolver {
     fn visit_stmt_macro(&mut self, call: &syn::StmtMacro) {
         let name = forms::last_name(&call.mac.path);
         let is_own = self.macros.iter().any(|(own, _)| own == name);
-        if is_own || crate::intrinsics::known_macro(&name.to_string()).is_none() {
+        if is_own || intrinsics::known_macro(&name.to_string()).is_none() {
             let mut named = Vec::new();
             self.names_in(call.mac.tokens.clone(), &mut named);
             named.into_iter().for_each(|id| self.scopes.bindings[id.0].is_mutable = true);

@@ -230,3 +230,53 @@ fn what_a_call_in_a_condition_stores_keeps_its_derivative() {
     plain::record();
     assert_eq!((probed::grad(2.0), logged::grad(2.0)), (1.0, 1.0));
 }
+
+thread_local! {
+    static EVENTS: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
+}
+
+fn note(event: usize) {
+    EVENTS.with_borrow_mut(|events| events.push(event));
+}
+
+#[test]
+fn arguments_are_dropped_last_first() {
+    #[derive(Differentiable)]
+    struct Sample(usize, f64);
+    impl Drop for Sample {
+        fn drop(&mut self) {
+            note(self.0);
+        }
+    }
+    #[autodiff]
+    fn level(first: Sample, _: Sample, (third, _): (Sample, Sample), last: Sample) -> f64 {
+        first.1 * third.1 + last.1
+    }
+    #[autodiff]
+    fn f(x: f64) -> f64 {
+        level(Sample(1, x), Sample(2, x), (Sample(3, x), Sample(4, x)), Sample(5, x))
+    }
+    assert_eq!((f(3.0), EVENTS.take()), (12.0, vec![5, 3, 4, 2, 1]));
+    assert_eq!((f::grad(3.0), EVENTS.take()), (7.0, vec![5, 3, 4, 2, 1]));
+}
+
+#[test]
+fn an_index_that_logs_does_so_once() {
+    #[derive(Differentiable)]
+    struct Table(Vec<f64>);
+    #[autodiff]
+    impl std::ops::Index<usize> for Table {
+        type Output = f64;
+
+        fn index(&self, at: usize) -> &f64 {
+            note(at);
+            &self.0[at]
+        }
+    }
+    #[autodiff]
+    fn f(x: f64) -> f64 {
+        let table = Table(vec![x, 2.0 * x]);
+        table[1] * table[0]
+    }
+    assert_eq!((f::grad(3.0), EVENTS.take()), (12.0, vec![1, 0]));
+}

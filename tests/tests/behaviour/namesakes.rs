@@ -111,3 +111,22 @@ fn no_key_is_dropped_after_what_it_borrows() {
     }
     assert_eq!(f::grad(3.0), 6.0);
 }
+
+mod own_drop {
+    use cotangent::prelude::*;
+
+    #[autodiff]
+    fn drop(seconds: f64) -> f64 {
+        5.0 * seconds * seconds
+    }
+
+    #[autodiff]
+    fn fall(seconds: f64) -> f64 {
+        drop(seconds) + seconds
+    }
+
+    #[test]
+    fn is_not_the_preludes() {
+        assert_eq!(fall::grad(2.0), 21.0);
+    }
+}

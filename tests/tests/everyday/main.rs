@@ -13,6 +13,7 @@ mod element_wise;
 mod fixtures;
 mod generic_impls;
 mod iterators;
+mod lazy_fields;
 mod rebinding;
 mod slice_traits;
 mod syntax;

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod exits;
 mod lanes;
+pub mod open;
 mod phase;
 mod proofs;
 mod saving;

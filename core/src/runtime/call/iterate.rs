@@ -12,7 +12,7 @@ use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{
     Boxed, Follow, Keep, Live, Maybe, Pullback, Shadow, ShadowOf, Shadowed, ZeroOf, accumulate, keep, load, restore,
 };
-use crate::runtime::witness::unreached;
+use crate::runtime::witness::{Witness, unreached, witness};
 use alloc::boxed::Box;
 
 /// A shadow that may be an iterator's. It has no parameters, so that coherence can rule out the others.
@@ -356,7 +356,7 @@ impl<S: Collection> Cursor for S {}
 impl<M: Mode, I: Iterator<Item: Shadowed>, S: Collection, Unit: Shadow> Iterate<M, I> for S
 where
     for<'a> &'a mut I: Variant<
-            (),
+            Witness<S>,
             tag::Iterator,
             M,
             Output = Option<I::Item>,
@@ -383,7 +383,7 @@ where
     ) -> (Option<I::Item>, Self::Item, impl Pullback<M, Self::Item, ()> + use<M, I, S, Unit>) {
         // The variant's pullback names the borrow in its type, so it goes on the tape.
         recorded!(tape, (), |tape, ()| {
-            let (item, d_item, back) = Variant::run(tape, (iterator, ()), (shadow, Unit::ZERO));
+            let (item, d_item, back) = Variant::run(tape, (iterator, witness()), (shadow, Unit::ZERO));
             (item, hold(tape, d_item.0, move |tape, seed| _ = back(tape, Maybe(seed))))
         })
     }

@@ -55,5 +55,6 @@ pub mod fallbacks {
     pub use super::presumed::NotPresumed as _;
     pub use super::selfless::Borrowed as _;
     pub use super::site::ClosedGate as _;
+    pub use crate::runtime::body::open::{AnyLiteral as _, HeldIterator as _, OpenLiteral as _};
     pub use crate::runtime::body::{AnyKind as _, AnyName as _, Uneven as _};
 }

@@ -70,6 +70,7 @@ impl<S: Shadow<Live = Yes>> Live for S {}
 /// The flag of a shadow. Generic code cannot prove that it is set, but can have it call a continuation if it is.
 pub trait Liveness: Flag {
     type Either<L: Liveness>: Liveness;
+    type Pick<IfSet: Shadow, Otherwise: Shadow>: Shadow;
 
     fn if_set<S: Shadow<Live = Self>, C: IfLive<S>>(_: C) -> C::Output {
         unmet()
@@ -80,10 +81,12 @@ pub type Either<A, B> = <A as Liveness>::Either<B>;
 
 impl Liveness for No {
     type Either<L: Liveness> = L;
+    type Pick<IfSet: Shadow, Otherwise: Shadow> = Otherwise;
 }
 
 impl Liveness for Yes {
     type Either<L: Liveness> = Yes;
+    type Pick<IfSet: Shadow, Otherwise: Shadow> = IfSet;
 
     #[inline]
     fn if_set<S: Live, C: IfLive<S>>(continuation: C) -> C::Output {

@@ -81,7 +81,7 @@ impl Lower<'_> {
             return Atom::Var(out);
         }
         if constructor(call).is_some() {
-            return self.constructor(path, &arguments, expected);
+            return self.constructor((expr, path), &arguments, expected);
         }
         let (name, owner) = (forms::last_name(&path.path), forms::qualifier(&path.path));
         let text = name.to_string();
@@ -125,16 +125,18 @@ impl Lower<'_> {
         self.dispatch(expr, callee, &arguments, None, span)
     }
 
-    fn constructor(&mut self, path: &syn::ExprPath, arguments: &[&Expr], expected: &Expected) -> Atom {
+    fn constructor(&mut self, (expr, path): (&Expr, &syn::ExprPath), arguments: &[&Expr], expected: &Expected) -> Atom {
         let values = self.operands(arguments, |this, argument, can_defer| this.operand(argument, NOTHING, can_defer));
         let codes = values.iter().map(|value| self.tables.code(value));
         let (code, variant) = (quote!(#path(#(#codes),*)), forms::last_name(&path.path).to_string());
         if values.iter().all(|value| value.var().is_none()) {
             return self.constant(code, false, expected, path.span());
         }
-        let paths = (0..values.len()).map(|index| vec![place::field(&variant, index)]).collect();
+        let paths: Vec<_> = (0..values.len()).map(|index| vec![place::field(&variant, index)]).collect();
+        let open_fields = self.open_fields(expr, &paths, &values);
         let fields = values.into_iter().zip(arguments.iter().map(|argument| argument.span())).collect();
         let value = self.construct(Rhs::Construct(code), paths, fields, None, expected, path.span());
+        value.var().into_iter().for_each(|var| self.tables[var].open_fields = open_fields.clone());
         // Only a constructor can be a pattern.
         let name = self.tables.code(&value);
         self.hint(quote!(if let #path(..) = #name {}));

@@ -425,7 +425,7 @@ impl Lower<'_> {
         if values.iter().all(|value| value.var().is_none()) {
             return self.constant(code, false, expected, expr.span());
         }
-        let base = parts.get(steps.len()).copied();
+        let (base, open_fields) = (parts.get(steps.len()).copied(), self.open_fields(expr, &steps, &values));
         let value = self.construct(
             rhs,
             steps,
@@ -434,10 +434,21 @@ impl Lower<'_> {
             expected,
             expr.span(),
         );
+        value.var().into_iter().for_each(|var| self.tables[var].open_fields = open_fields.clone());
         if let Expr::Struct(literal) = expr {
             self.check_name(&value, &literal.path);
         }
         value
+    }
+
+    /// The fields of a struct that may be given a closure or an iterator.
+    pub(super) fn open_fields(&self, literal: &Expr, paths: &[Vec<Step>], values: &[Atom]) -> Vec<(String, Atom)> {
+        let is_open = matches!(literal, Expr::Struct(_) | Expr::Call(_)) && self.facts.scopes.is_lazy(literal);
+        let named = |(path, value): (&Vec<Step>, &Atom)| match &path[..] {
+            [Step::Field { name, .. }] if is_open => Some((name.clone(), value.clone())),
+            _ => None,
+        };
+        paths.iter().zip(values).filter_map(named).collect()
     }
 
     /// Checks that what the constructor at `path` has made is of the variant of that name.
