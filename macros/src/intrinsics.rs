@@ -124,6 +124,11 @@ pub fn starts_a_chain(name: &str) -> bool {
     )
 }
 
+/// The functions of `iter` whose result has a type that depends on shadows.
+pub fn makes_an_iterator(name: &str) -> bool {
+    listed("successors repeat_with zip", name)
+}
+
 /// The methods of `Iterator` that return one.
 pub fn adapts(name: &str) -> bool {
     listed(

@@ -232,6 +232,15 @@ impl Flows {
                     }
                 }
             }
+            Callee::Function(path)
+                if path
+                    .path
+                    .segments
+                    .last()
+                    .is_some_and(|last| crate::intrinsics::makes_an_iterator(&last.ident.to_string())) =>
+            {
+                self.chains.push(out);
+            }
             Callee::Closure(Atom::Var(function)) | Callee::Next { iterator: function, .. } => {
                 inputs.push((*function, None))
             }

@@ -221,34 +221,34 @@ impl Printer<'_> {
         let (shadow, seeded) = (self.moved(Some(function.result)), self.added(Some(function.result), quote!(#seed)));
         let empty = frame.iter().map(|_| quote!(__rt::memory::Slot::empty()));
         let captures: Vec<_> = self.captures(function).into_iter().map(|var| self.pointer(var)).collect();
-        let made = numbered('m', self.function.0);
+        let (made, lifting) = (numbered('m', self.function.0), names::local("lifting"));
         quote!({
-            __rt::call::lifted(__rt::witness::witness::<__M>(), #is_active, #writes_captures, |#tape, #incoming| {
-                #(let #captures = __rt::call::watch::captured(#made, #captures);)*
-                let (#runs, #pulls) = (__rt::flag::Yes, __rt::flag::No);
-                #prologue
-                let (#(mut #cells,)*) = #zeros;
-                let #types = __rt::witness::type_of(&(#(#cells,)*));
-                let (#(mut #frame,)*) = __rt::body::fresh(#witness, (#(#empty,)*));
-                #reserve
+            let mut #lifting = __rt::call::lifted::<__M, _>(#is_active);
+            let (#tape, #incoming) = #lifting.begin(#writes_captures);
+            #(let #captures = __rt::call::watch::captured(#made, #captures);)*
+            let (#runs, #pulls) = (__rt::flag::Yes, __rt::flag::No);
+            #prologue
+            let (#(mut #cells,)*) = #zeros;
+            let #types = __rt::witness::type_of(&(#(#cells,)*));
+            let (#(mut #frame,)*) = __rt::body::fresh(#witness, (#(#empty,)*));
+            #reserve
+            #locate
+            #exports
+            let #value = #forward;
+            #declared
+            let #result = #shadow;
+            #release
+            __rt::body::push(#tape, #witness, (#(#frame,)*));
+            #incoming.reply(#tape, #result, move |#tape, #seed| {
+                let (#runs, #pulls) = (__rt::flag::No, __rt::flag::Yes);
+                let (#(mut #cells,)*) = __rt::witness::like(#types, #zeros);
+                let (#(#frame,)*) = __rt::body::pop(#tape, #witness);
                 #locate
-                #exports
-                let #value = #forward;
-                #declared
-                let #result = #shadow;
-                #release
-                __rt::body::push(#tape, #witness, (#(#frame,)*));
-                #incoming.reply(#tape, #result, move |#tape, #seed| {
-                    let (#runs, #pulls) = (__rt::flag::No, __rt::flag::Yes);
-                    let (#(mut #cells,)*) = __rt::witness::like(#types, #zeros);
-                    let (#(#frame,)*) = __rt::body::pop(#tape, #witness);
-                    #locate
-                    #seeded
-                    #reverse
-                    #leave
-                });
-                #value
-            })
+                #seeded
+                #reverse
+                #leave
+            });
+            #value
         })
     }
 }

@@ -33,6 +33,8 @@ pub struct Binding {
     pub closures: usize,
     /// Whether it may be a closure or an iterator, or hold one in a field.
     is_lazy: bool,
+    /// Whether it is a struct that is made in place, and so no `&mut`, whatever it holds.
+    pub is_literal: bool,
     /// How many of its uses are not operands of a call that is a condition.
     open_uses: isize,
     /// Whether it is a variable around a `differentiable!`, of which only the shadow is passed in.
@@ -134,7 +136,7 @@ impl Scopes {
         !is_shared && self.root(place).is_some_and(|id| self[id].is_mutable || self[id].may_lend)
     }
 
-    /// Whether a receiver is in a closure that is called without being `mut`, and so is likely to be `Fn`.
+    /// Whether a receiver is in a closure that, from how it is used, is unlikely to change it.
     pub fn is_shared_capture(&self, receiver: &Expr) -> bool {
         self.shared_captures.contains(&std::ptr::from_ref(receiver))
     }
@@ -234,8 +236,8 @@ struct Resolver {
     visible: Vec<Id>,
     /// The macros that the body defines, and the variables that each names by itself.
     macros: Vec<(Ident, Vec<Id>)>,
-    /// Each receiver so far with its variable, and for a closure in an immutable variable those that it captures.
-    receivers: Vec<(*const Expr, Id)>,
+    /// Each receiver so far, and for a closure in an immutable variable those that it captures.
+    receivers: Vec<Receiver>,
     captured_by: HashMap<Id, Vec<*const Expr>>,
     /// The call that gives a variable its first value, and whether that is of a free function.
     made_by: HashMap<Id, (*const Expr, bool)>,
@@ -244,6 +246,15 @@ struct Resolver {
     point: Point,
     last_point: Point,
     depth: usize,
+    closures: usize,
+}
+
+struct Receiver {
+    expr: *const Expr,
+    root: Id,
+    /// Whether it is the variable itself.
+    is_whole: bool,
+    /// How many closures are around it.
     closures: usize,
 }
 
@@ -338,6 +349,7 @@ impl Resolver {
                 depth: origin.is_let.then_some(self.depth),
                 closures: self.closures,
                 is_lazy: false,
+                is_literal: false,
                 open_uses: 0,
                 is_captured,
             });
@@ -349,9 +361,26 @@ impl Resolver {
     fn match_on(&mut self, pattern: &Pat, scrutinee: &Expr, is_refutable: bool, is_let: bool) {
         let origin = Origin { may_lend: self.scopes.may_lend(scrutinee), is_refutable, is_let };
         self.declare(pattern, &self.scopes.ty(scrutinee), origin);
-        self.note_call(pattern, scrutinee);
+        self.note_value(pattern, scrutinee);
         let is_lazy = self.scopes.is_lazy(scrutinee);
         self.scopes.bound_by(pattern).into_iter().for_each(|id| self.scopes.bindings[id.0].is_lazy = is_lazy);
+    }
+
+    /// A call that borrows a part of a variable cannot be given a closure that changes all of it.
+    fn share_with(&mut self, receiver: &Expr, earlier: usize) {
+        let mut borrowed = bare(receiver);
+        while let Expr::MethodCall(call) = borrowed {
+            let name = call.method.to_string();
+            let borrows = intrinsics::starts_a_chain(&name) && name != "into_iter";
+            if !(borrows || intrinsics::adapts(&name) && forms::is_chain(&call.receiver)) {
+                return;
+            }
+            borrowed = bare(&call.receiver);
+        }
+        let Some(root) = self.scopes.root(borrowed) else { return };
+        let whole =
+            self.receivers[earlier..].iter().filter(|it| it.root == root && it.is_whole && it.closures > self.closures);
+        self.scopes.shared_captures.extend(whole.map(|it| it.expr));
     }
 
     fn note_arguments(&mut self, call: &syn::ExprCall) {
@@ -364,10 +393,13 @@ impl Resolver {
         }
     }
 
-    fn note_call(&mut self, pattern: &Pat, value: &Expr) {
+    fn note_value(&mut self, pattern: &Pat, value: &Expr) {
         match (forms::untyped(pattern).0, bare(value)) {
             (Pat::Tuple(patterns), Expr::Tuple(values)) if patterns.elems.len() == values.elems.len() => {
-                patterns.elems.iter().zip(&values.elems).for_each(|(pattern, value)| self.note_call(pattern, value));
+                patterns.elems.iter().zip(&values.elems).for_each(|(pattern, value)| self.note_value(pattern, value));
+            }
+            (Pat::Ident(name @ PatIdent { by_ref: None, .. }), Expr::Struct(_)) => {
+                self.scopes.declared(name).into_iter().for_each(|id| self.scopes.bindings[id.0].is_literal = true);
             }
             (Pat::Ident(name), call @ (Expr::Call(_) | Expr::MethodCall(_))) => {
                 let made = (std::ptr::from_ref(call), self.scopes.is_free_call(call));
@@ -453,8 +485,8 @@ impl Visit<'_> for Resolver {
             (bare(&init.expr), &self.scopes.bound_by(&local.pat)[..])
             && !self.scopes[*id].is_mutable
         {
-            let captured = self.receivers[earlier..].iter().filter(|(_, root)| *root < first);
-            self.captured_by.insert(*id, captured.map(|(receiver, _)| *receiver).collect());
+            let captured = self.receivers[earlier..].iter().filter(|it| it.root < first);
+            self.captured_by.insert(*id, captured.map(|it| it.expr).collect());
         }
     }
 
@@ -478,6 +510,7 @@ impl Visit<'_> for Resolver {
     }
 
     fn visit_expr(&mut self, expr: &Expr) {
+        let earlier = self.receivers.len();
         match expr {
             Expr::Path(path) => {
                 if let Some(id) = path.path.get_ident().filter(|_| path.qself.is_none()).and_then(|n| self.find(n)) {
@@ -542,7 +575,15 @@ impl Visit<'_> for Resolver {
         }
         match expr {
             Expr::MethodCall(call) => {
-                self.receivers.extend(self.scopes.root(&call.receiver).map(|id| (&raw const *call.receiver, id)));
+                self.share_with(&call.receiver, earlier);
+                let (expr, is_whole, closures) =
+                    (&raw const *call.receiver, forms::parent(&call.receiver).is_none(), self.closures);
+                self.receivers.extend(self.scopes.root(&call.receiver).map(|root| Receiver {
+                    expr,
+                    root,
+                    is_whole,
+                    closures,
+                }));
             }
             Expr::Call(call) => {
                 let callee = self.scopes.named(&call.func).map(|(id, _)| id);

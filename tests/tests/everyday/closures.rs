@@ -264,3 +264,43 @@ fn a_closures_result_takes_its_type_from_around_the_call() {
     }
     assert_derivatives!(f, POINTS[0], POINTS[1]);
 }
+
+#[test]
+fn a_closure_reads_self_in_a_method_that_may_change_it() {
+    #[derive(Clone, Differentiable)]
+    struct Rule {
+        width: f64,
+    }
+    #[derive(Differentiable)]
+    struct Model {
+        rate: f64,
+        rule: Rule,
+        states: Vec<f64>,
+    }
+    #[autodiff]
+    impl Rule {
+        fn integrate(&self, g: impl Fn(f64) -> f64) -> f64 {
+            self.width * (g(0.0) + g(self.width))
+        }
+    }
+    #[autodiff]
+    impl Model {
+        fn slope(&self, t: f64) -> f64 {
+            (self.rate * t).cos()
+        }
+
+        fn step(&mut self) {
+            let rule = self.rule.clone();
+            self.rate += rule.integrate(|t| self.slope(t));
+            self.rate *= self.rule.integrate(|t| self.slope(t));
+            self.rate += self.states.iter().map(|v| self.slope(*v)).reduce(f64::max).unwrap();
+        }
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut model = Model { rate: x[0], rule: Rule { width: x[1] }, states: x[2..].to_vec() };
+        model.step();
+        model.rate
+    }
+    assert_derivatives!(f, POINTS[0], POINTS[1]);
+}

@@ -2,10 +2,9 @@
 
 use super::recorded::{Held, HoldAll, Parcels, hold, recorded};
 use crate::runtime::flag::{Flag, Inert, No, Yes};
-use crate::runtime::memory::{Letter, Parcel, Tape, answer, post};
+use crate::runtime::memory::{Letter, Parcel, Taken, Tape, post};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{Pullback, Shadow, ZeroOf, accumulate, admit, for_tuples};
-use crate::runtime::witness::{Witness, witness};
 
 struct Exchange<A, S> {
     arguments: A,
@@ -115,27 +114,34 @@ pub fn unshared<F: Flag>(_changes: F) -> F::Hold<Unshared> {
 /// A call, as the closure sees it.
 pub struct Incoming<'a>(Option<&'a mut dyn Letter>);
 
-/// Runs the body of a differentiated closure. One that is not `Active` is called as a plain closure.
+/// A call of a differentiated closure, for as long as its body runs.
+///
+/// The body is not a closure of its own, which would capture by `&mut` whatever it spells out a `&mut` of.
+pub struct Lifting<M> {
+    posted: Option<Taken<M>>,
+    /// The tape of a call that plain code makes.
+    own: Option<Tape<M>>,
+}
+
+/// A closure that is not `Active` is called as a plain one.
 #[inline]
-pub fn lifted<M: Mode, Active: Flag, R>(
-    _: Witness<M>,
-    _: Active,
-    writes_captures: bool,
-    body: impl FnOnce(&mut Tape<M>, Incoming<'_>) -> R,
-) -> R {
-    if !Active::SET {
-        return body(&mut Tape::default(), Incoming(None));
-    }
-    answer(|posted| match posted {
-        Some((tape, letter)) => body(tape, Incoming(Some(letter))),
-        None => {
-            assert!(
-                !writes_captures,
-                "cotangent: plain code calls a closure that changes an active variable; move the change out of it"
-            );
-            body(&mut Tape::default(), Incoming(None))
+pub fn lifted<M: Mode, Active: Flag>(_: Active) -> Lifting<M> {
+    Lifting { posted: Active::SET.then(Taken::from_mailbox), own: None }
+}
+
+impl<M: Mode> Lifting<M> {
+    #[inline]
+    pub fn begin(&mut self, writes_captures: bool) -> (&mut Tape<M>, Incoming<'_>) {
+        let is_active = self.posted.is_some();
+        if let Some((tape, letter)) = self.posted.as_mut().and_then(Taken::open) {
+            return (tape, Incoming(Some(letter)));
         }
-    })
+        assert!(
+            !(is_active && writes_captures),
+            "cotangent: plain code calls a closure that changes an active variable; move the change out of it"
+        );
+        (self.own.insert(Tape::default()), Incoming(None))
+    }
 }
 
 impl Incoming<'_> {
@@ -220,13 +226,13 @@ pub fn relay<M: Mode, A, D: ReceiveAll<M, A>, R, S: Shadow, P: Pullback<M, S, D>
     arguments: A,
     variant: impl FnOnce(&mut Tape<M>, A, D) -> (R, S, P),
 ) -> R {
-    lifted(witness(), Yes, false, |tape, incoming| {
-        let (shadows, received) = D::receive_all(tape, &incoming, &arguments);
-        let (value, shadow, pullback) = variant(tape, arguments, shadows);
-        incoming.reply(tape, shadow, move |tape, seed| {
-            let seeds = pullback(tape, seed);
-            received(tape, seeds);
-        });
-        value
-    })
+    let mut lifting = lifted(Yes);
+    let (tape, incoming) = lifting.begin(false);
+    let (shadows, received) = D::receive_all(tape, &incoming, &arguments);
+    let (value, shadow, pullback) = variant(tape, arguments, shadows);
+    incoming.reply(tape, shadow, move |tape, seed| {
+        let seeds = pullback(tape, seed);
+        received(tape, seeds);
+    });
+    value
 }

@@ -8,6 +8,7 @@ use super::pocket::Pocket;
 use super::tape::Tape;
 use core::any::{Any, TypeId};
 use core::cell::Cell;
+use core::marker::PhantomData;
 use core::ptr::NonNull;
 
 /// What a caller has to say, and the room for an answer.
@@ -58,16 +59,32 @@ pub fn post<M: 'static, R>(tape: &mut Tape<M>, letter: &mut dyn Letter, call: im
     call()
 }
 
-/// Runs `respond` on the letter in the mailbox, if there is one. The mailbox is empty meanwhile.
+/// The letter that was in the mailbox, if there was one. The mailbox is empty until this is dropped, which must be
+/// before the call that took it returns.
+pub struct Taken<M>(Restore, PhantomData<M>);
+
+impl<M: 'static> Taken<M> {
+    #[inline]
+    pub fn from_mailbox() -> Self {
+        let restore = Restore(POSTED.with(Cell::take));
+        let is_of_this_mode = restore.0.is_none_or(|(mode, _)| mode == TypeId::of::<M>());
+        assert!(is_of_this_mode, "cotangent: a closure or an iterator was used outside its own derivative");
+        Taken(restore, PhantomData)
+    }
+
+    #[inline]
+    pub fn open(&mut self) -> Option<(&mut Tape<M>, &mut dyn Letter)> {
+        // SAFETY: `post` is still running, holds an envelope of this mode at this address, and does not use it. Nor can
+        // anything else while the mailbox is empty.
+        let envelope = unsafe { self.0.0?.1.cast::<Envelope<'_, M>>().as_mut() };
+        Some((envelope.tape, envelope.letter))
+    }
+}
+
+/// Runs `respond` on the letter in the mailbox, if there is one.
 #[inline]
 pub fn answer<M: 'static, R>(respond: impl FnOnce(Option<(&mut Tape<M>, &mut dyn Letter)>) -> R) -> R {
-    let restore = Restore(POSTED.with(Cell::take));
-    let Some((mode, address)) = restore.0 else { return respond(None) };
-    assert!(mode == TypeId::of::<M>(), "cotangent: a closure or an iterator was used outside its own derivative");
-    // SAFETY: `post` is still running, holds an envelope of this mode at this address, and does not use it. Nor can
-    // anything else while the mailbox is empty.
-    let envelope = unsafe { address.cast::<Envelope<'_, M>>().as_mut() };
-    respond(Some((envelope.tape, envelope.letter)))
+    respond(Taken::from_mailbox().open())
 }
 
 #[cfg(test)]

@@ -30,7 +30,7 @@ mod vector;
 pub(crate) use local::Exclusive;
 pub use local::Running;
 pub(crate) use local::sweep_local;
-pub use mailbox::{Letter, Parcel, answer, post};
+pub use mailbox::{Letter, Parcel, Taken, answer, post};
 pub use pocket::Pocket;
 pub use pointer::Ptr;
 pub use proxy::Proxy;

@@ -200,7 +200,10 @@ impl Lower<'_> {
             .any(|step| matches!(bare(step), Expr::Index(_) | Expr::Unary(_)));
         let shadow = located.shadow.map(|place| (place, self.temporary(Class::Unknown, span)));
         let is_shared = ty.element().is_some() && intrinsics::shares_a_slice(&text);
-        let may_lend = !is_shared && !is_outside && (root.is_none() || scopes.is_writable(&call.receiver));
+        let is_immutable =
+            scopes.named(&call.receiver).is_some_and(|(id, _)| scopes[id].is_literal && !scopes[id].is_mutable);
+        let may_lend =
+            !is_shared && !is_immutable && !is_outside && (root.is_none() || scopes.is_writable(&call.receiver));
         // A closure that spells out a `&mut` of its capture keeps all else from using that, even if it never takes one.
         let only_reads =
             intrinsics::scalar(&text).is_some() || intrinsics::observes(&text) || intrinsics::shares_a_slice(&text);

@@ -63,6 +63,7 @@ impl Lower<'_> {
     /// Whether a value holds a function or a `&mut` to a temporary, which whoever gets it may pass active values to.
     pub(super) fn holds_functions(&self, expr: &Expr) -> bool {
         match bare(expr) {
+            _ if self.facts.ty(expr).is_plain() => false,
             Expr::Reference(borrow) if borrow.mutability.is_some() => {
                 forms::as_path(forms::root(&borrow.expr)).is_none()
             }
