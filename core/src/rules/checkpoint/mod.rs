@@ -1,6 +1,6 @@
 //! `#[checkpoint]`: a loop that is run again from snapshots, and taped one iteration at a time.
 //!
-//! The compiler gives an iteration as a function of copies of the loop's variables. [`run`] does all the iterations that
+//! The compiler gives an iteration as a function of copies of the loop's variables. `run` does all the iterations that
 //! end normally. The loop itself, as the user wrote it, goes on from there, and so takes any `break` or `return`.
 
 mod schedule;

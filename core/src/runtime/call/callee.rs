@@ -9,7 +9,7 @@ use core::marker::PhantomData;
 
 /// `body.run(tape, arguments, shadows, advice)` is the variant.
 ///
-/// `Takes` describes its [`Parameters`], and `Lends` lists those that are a `&mut`.
+/// `Takes` describes its `Parameters`, and `Lends` lists those that are a `&mut`.
 pub struct Callee<Body, Receiver = NoReceiver, Takes = (), Lends = (), Style = Tied> {
     pub body: Body,
     pub receiver: Receiver,
