@@ -367,8 +367,14 @@ impl Resolver {
     }
 
     /// A call that borrows a part of a variable cannot be given a closure that changes all of it.
-    fn share_with(&mut self, receiver: &Expr, earlier: usize) {
-        let mut borrowed = bare(receiver);
+    fn share_with(&mut self, call: &syn::ExprMethodCall, earlier: usize) {
+        let mut borrowed = bare(&call.receiver);
+        // These are likely to be given a copy, of an `Option`, a `bool` or an array.
+        let may_copy =
+            ["map", "then", "_else", "_and", "filter", "inspect"].iter().any(|it| call.method.to_string().contains(it));
+        if may_copy && !forms::is_chain(borrowed) {
+            return;
+        }
         while let Expr::MethodCall(call) = borrowed {
             let name = call.method.to_string();
             let borrows = intrinsics::starts_a_chain(&name) && name != "into_iter";
@@ -575,7 +581,7 @@ impl Visit<'_> for Resolver {
         }
         match expr {
             Expr::MethodCall(call) => {
-                self.share_with(&call.receiver, earlier);
+                self.share_with(call, earlier);
                 let (expr, is_whole, closures) =
                     (&raw const *call.receiver, forms::parent(&call.receiver).is_none(), self.closures);
                 self.receivers.extend(self.scopes.root(&call.receiver).map(|root| Receiver {
