@@ -16,7 +16,7 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 fn compile_errors() -> io::Result<()> {
     let cases = cases()?;
     let (messages, log) = build(&cases)?;
-    let mut failed = Vec::new();
+    let (mut accepted, mut changed) = (Vec::new(), Vec::new());
     for case in &cases {
         let is_its_error =
             |line: &&Value| line["target"]["src_path"].as_str() == case.to_str() && line["message"]["level"] == "error";
@@ -25,14 +25,16 @@ fn compile_errors() -> io::Result<()> {
         let errors =
             errors.filter_map(|line| line["message"]["rendered"].as_str()).filter(|error| shown.insert(*error));
         let errors: Vec<_> = errors.map(abridged).collect();
-        assert!(!errors.is_empty(), "{} gave no error:\n{log}", case.display());
         // A mismatch prints its difference, and the other cases go on.
         let compare = || expect_file![case.with_extension("stderr")].assert_eq(&errors.join("\n"));
-        if rustversion::cfg!(stable(1.95)) && std::panic::catch_unwind(compare).is_err() {
-            failed.push(case);
+        if errors.is_empty() {
+            accepted.push(case);
+        } else if rustversion::cfg!(stable(1.95)) && std::panic::catch_unwind(compare).is_err() {
+            changed.push(case);
         }
     }
-    assert!(failed.is_empty(), "other errors than expected: {failed:#?}");
+    assert!(accepted.len() < cases.len(), "no case was built:\n{log}");
+    assert!(accepted.is_empty() && changed.is_empty(), "no error: {accepted:#?}\nother errors: {changed:#?}");
     Ok(())
 }
 

@@ -280,3 +280,14 @@ fn an_index_that_logs_does_so_once() {
     }
     assert_eq!((f::grad(3.0), EVENTS.take()), (12.0, vec![1, 0]));
 }
+
+#[test]
+fn a_zip_that_owns_a_side_draws_no_spare_item() {
+    #[autodiff]
+    fn weighted(x: &[f64]) -> f64 {
+        let mut count = 0.0;
+        let pairs = x.iter().inspect(|_| count += 1.0).zip(vec![x[0], 2.0]);
+        pairs.map(|(a, b)| a * b).sum::<f64>() / count
+    }
+    assert_derivatives!(weighted, [3.0], [3.0, 5.0], [3.0, 5.0, 7.0]);
+}
