@@ -9,7 +9,7 @@ pub use crate::api::signature::{AllConst, Elided, Exact, ReturnsBorrow, Spelt, T
 pub use crate::api::{Caller, Closure, Companion, Explained, Name, Repeatable, Variant};
 pub use crate::numerics::differences::check;
 pub use crate::rules::references::Refers;
-pub use crate::runtime::body::open::{Argument, ArgumentAt, Arguments, Fits, HasOpenFields, Open, Opens};
+pub use crate::runtime::call::open::{Argument, ArgumentAt, Arguments, Fits, HasOpenFields, Open, Opens};
 pub use crate::runtime::call::{Collection, Held, Parcels};
 pub use crate::runtime::flag::{Flag, Inert, No, Yes};
 pub use crate::runtime::memory::{Ptr, Tape};

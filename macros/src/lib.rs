@@ -6,6 +6,7 @@ mod compile;
 mod derive;
 mod errors;
 mod front;
+mod inherent;
 mod intrinsics;
 mod ir;
 mod library;

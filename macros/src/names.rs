@@ -100,6 +100,23 @@ pub fn names_of(generics: &Generics, with_lifetimes: bool) -> Vec<TokenStream> {
     generics.params.iter().filter_map(name).collect()
 }
 
+/// `generics` and `more`, with the lifetimes first and without defaults.
+pub fn joined(generics: &Generics, more: &Generics) -> Generics {
+    let (mut both, mut parameters) =
+        (generics.clone(), generics.params.iter().chain(&more.params).cloned().collect::<Vec<_>>());
+    parameters.sort_by_key(|parameter| !matches!(parameter, GenericParam::Lifetime(_)));
+    for parameter in &mut parameters {
+        match parameter {
+            GenericParam::Type(ty) => ty.default = None,
+            GenericParam::Const(constant) => constant.default = None,
+            GenericParam::Lifetime(_) => {}
+        }
+    }
+    both.params = parameters.into_iter().collect();
+    both.make_where_clause().predicates.extend(more.where_clause.iter().flat_map(|clause| clause.predicates.clone()));
+    both
+}
+
 /// Whether a name occurs in some syntax.
 pub fn mentions<Name: ?Sized>(syntax: &impl ToTokens, name: &Name) -> bool
 where

@@ -57,7 +57,7 @@ fn hidden(item: &Item) -> TokenStream {
     }
     let lifetimes = generics.lifetimes().map(|parameter| &parameter.lifetime);
     let methods = ["clone", "to_owned"].map(|method| proc_macro2::Ident::new(method, name.span()));
-    crate::front::hidden::of_type(&syn::parse_quote!(#name<#(#lifetimes),*>), &methods)
+    crate::inherent::forbid_plain(&syn::parse_quote!(#name<#(#lifetimes),*>), &methods)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! The impls by which a generic type can hold a closure or an iterator. `runtime::body::open` describes them.
+//! The impls by which a generic type can hold a closure or an iterator. `runtime::call::open` describes them.
 
 use crate::names::{self, names_of};
 use proc_macro2::{Ident, TokenStream};
@@ -26,7 +26,7 @@ pub struct Shape<'a> {
 }
 
 fn joined(generics: &Generics, extra: impl IntoIterator<Item = GenericParam>, named: &Generics) -> Generics {
-    let mut both = crate::front::variant::joined(generics, &Generics::default());
+    let mut both = names::joined(generics, &Generics::default());
     both.params.extend(extra.into_iter().chain([parse_quote!(__M: __ad::Mode)]));
     both.make_where_clause().predicates.extend(named.where_clause.iter().flat_map(|it| it.predicates.clone()));
     both

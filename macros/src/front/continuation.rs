@@ -1,7 +1,7 @@
 //! The body of a sweep that needs bounds which its signature cannot have. A type that meets a bound calls the rest.
 
-use super::variant::{Variant, joined, marker};
-use crate::names::{self, names_of, quiet};
+use super::variant::{Variant, marker};
+use crate::names::{self, joined, names_of, quiet};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 

@@ -1,12 +1,11 @@
 //! Fails the build where a plain inherent method hides a trait's. A call would run the one, and find the variant of the
 //! other.
 
-use crate::names::mentions;
-use crate::names::{self, names_of, quiet};
+use crate::inherent::{forbid_plain, message};
+use crate::names::{self, mentions, names_of, quiet};
 use crate::signature::{Options, is_reference};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::visit_mut::VisitMut;
 use syn::{ImplItemFn, ItemImpl, Type};
 
 /// The methods that every iterator has a rule for.
@@ -14,13 +13,6 @@ const OF_ITERATORS: &str = "next nth next_back nth_back by_ref rev cycle fuse sk
     skip_while inspect filter_map map_while copied cloned map enumerate zip chain flatten flat_map scan peekable sum \
     product collect any all position rposition min min_by min_by_key max max_by max_by_key fold rfold reduce for_each \
     count last find rfind find_map try_fold try_for_each unzip partition into_iter";
-
-fn message(name: &Ident) -> String {
-    format!(
-        "a method `{name}` of the type itself hides the trait's, and has no derivative; add `#[autodiff]` to it, or \
-         rename it"
-    )
-}
 
 /// The type, or what it points to, if the user may have given that methods.
 fn users<'a>(ty: &'a Type, block: &ItemImpl) -> Option<&'a Type> {
@@ -38,7 +30,7 @@ fn is_generic(ty: &Type, block: &ItemImpl) -> bool {
 
 pub fn of_own_trait(block: &ItemImpl, method: &ImplItemFn, options: &Options) -> TokenStream {
     match users(&block.self_ty, block) {
-        Some(owner) if !is_generic(owner, block) => of_type(owner, std::slice::from_ref(&method.sig.ident)),
+        Some(owner) if !is_generic(owner, block) => forbid_plain(owner, std::slice::from_ref(&method.sig.ident)),
         Some(owner) if *owner == *block.self_ty => by_identity(block, method, options, false),
         _ => TokenStream::new(),
     }
@@ -56,49 +48,13 @@ pub fn of_std_trait(block: &ItemImpl, method: &ImplItemFn, options: &Options) ->
         _ => (vec![name.clone()], None),
     };
     let source = source.and_then(|ty| users(ty, block)).filter(|ty| !is_generic(ty, block));
-    let mut checks = source.zip(of_source).map(|(ty, name)| of_type(ty, &[name])).unwrap_or_default();
+    let mut checks = source.zip(of_source).map(|(ty, name)| forbid_plain(ty, &[name])).unwrap_or_default();
     match users(&block.self_ty, block) {
-        Some(owner) if !is_generic(owner, block) => checks.extend(of_type(owner, &names)),
+        Some(owner) if !is_generic(owner, block) => checks.extend(forbid_plain(owner, &names)),
         Some(owner) if *owner == *block.self_ty => checks.extend(by_identity(block, method, options, true)),
         _ => {}
     }
     checks
-}
-
-/// The module has no trait in scope, so each name in it is the type's own or else the fallback.
-pub fn of_type(owner: &Type, names: &[Ident]) -> TokenStream {
-    struct Static;
-    impl VisitMut for Static {
-        fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
-            *lifetime = syn::parse_quote!('static);
-        }
-    }
-    let (mut owner, quiet) = (owner.clone(), quiet());
-    Static.visit_type_mut(&mut owner);
-    let descriptors: Vec<Ident> = names.iter().map(names::descriptor).collect();
-    let checks = names.iter().zip(&descriptors).map(|(name, descriptor)| {
-        let message = message(name);
-        quote_spanned! {names::reported_at(name.span())=>
-            const _: () = {
-                const IS_PLAIN: bool = ::core::mem::size_of_val(&<<() as Subject<true>>::Owner>::#descriptor) == 1;
-                ::core::assert!(::core::mem::size_of_val(&<<() as Subject<IS_PLAIN>>::Owner>::#name) == 1, #message);
-            };
-        }
-    });
-    quote! {
-        #quiet
-        const _: () = {
-            #[no_implicit_prelude]
-            mod __hidden {
-                pub(super) trait Subject<const IS_PLAIN: bool> { type Owner: ?::core::marker::Sized; }
-                impl Subject<false> for () { type Owner = (); }
-                trait Fallback { #(const #names: u8 = 0; const #descriptors: u8 = 0;)* }
-                impl<T: ?::core::marker::Sized> Fallback for T {}
-                #(#checks)*
-            }
-            impl __hidden::Subject<true> for () { type Owner = #owner; }
-        };
-    }
 }
 
 /// Only the user's scope has the bounds of a generic type. There the two functions are compared by their types.
@@ -108,7 +64,7 @@ fn by_identity(block: &ItemImpl, method: &ImplItemFn, options: &Options, is_std:
     };
     let (method, outer) = super::methods::without_self(block, method);
     let (owner, name, krate, quiet) = (&block.self_ty, &method.sig.ident, &options.krate, quiet());
-    let (generics, own) = (super::variant::joined(&outer, &method.sig.generics), names_of(&method.sig.generics, false));
+    let (generics, own) = (names::joined(&outer, &method.sig.generics), names_of(&method.sig.generics, false));
     let (mut import, descriptor, message) = (path.clone(), names::descriptor(name), message(name));
     import.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
     let fallback = is_std.then(|| quote!(trait __Fallback { fn #descriptor() {} } impl<T> __Fallback for T {}));

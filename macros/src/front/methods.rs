@@ -1,10 +1,9 @@
 //! The methods of an inherent `impl`, and of an `impl` of one of std's traits. Each has a marker that holds its variant.
 
 use super::ruled::{self, Plain};
-use super::variant::{Variant, joined, marker};
+use super::variant::{Variant, marker};
 use crate::errors::Errors;
-use crate::names::mentions;
-use crate::names::{self, names_of, quiet};
+use crate::names::{self, joined, mentions, names_of, quiet};
 use crate::rule::MethodRule;
 use crate::signature::rewrite::ReplaceSelf;
 use crate::signature::{Options, Receiver, Signature};
@@ -130,7 +129,7 @@ fn std_variant(variant: &Variant, body: &TokenStream, owner: &Type, path: &syn::
             for shadow in variant.own.type_params().map(|it| &it.ident).filter(|it| *it == &name) {
                 own.make_where_clause()
                     .predicates
-                    .push(syn::parse_quote!(__Own: #rt::body::open::ArgumentAt<#index, Shadow = #shadow>));
+                    .push(syn::parse_quote!(__Own: #rt::call::open::ArgumentAt<#index, Shadow = #shadow>));
             }
         }
     }

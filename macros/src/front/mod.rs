@@ -3,14 +3,14 @@
 mod cfg;
 mod continuation;
 pub mod function;
-pub mod hidden;
+mod hidden;
 mod indexing;
 mod methods;
 mod ruled;
 mod slices;
 mod trait_impls;
 mod traits;
-pub mod variant;
+mod variant;
 
 use crate::errors::Errors;
 use crate::names::mentions;

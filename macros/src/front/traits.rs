@@ -1,9 +1,9 @@
 //! The user's own traits. Each method gets two hidden ones beside it: a descriptor, and the sweeps that an `impl` overrides.
 
 use super::slices;
-use super::variant::{Variant, joined, marker};
+use super::variant::{Variant, marker};
 use crate::errors::Errors;
-use crate::names::{self, names_of, quiet};
+use crate::names::{self, joined, names_of, quiet};
 use crate::signature::rewrite::ReplaceSelf;
 use crate::signature::{Options, Receiver, Signature};
 use proc_macro2::{Ident, TokenStream};

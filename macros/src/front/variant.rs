@@ -3,8 +3,7 @@
 //! `sweep` holds both sweeps. `run` calls it for the forward one, and returns a closure that calls it for the reverse.
 
 use crate::errors::Errors;
-use crate::names::mentions;
-use crate::names::{self, names_of, quiet};
+use crate::names::{self, joined, mentions, names_of, quiet};
 use crate::print::Surroundings;
 use crate::signature::rewrite::RenameSelf;
 use crate::signature::{Options, Receiver, Signature, Spelt, is_reference};
@@ -13,23 +12,6 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::visit_mut::VisitMut;
 use syn::{Block, GenericParam, Generics, Type, TypeParamBound, parse_quote};
-
-/// `generics` and `more`, with the lifetimes first and without defaults.
-pub fn joined(generics: &Generics, more: &Generics) -> Generics {
-    let (mut both, mut parameters) =
-        (generics.clone(), generics.params.iter().chain(&more.params).cloned().collect::<Vec<_>>());
-    parameters.sort_by_key(|parameter| !matches!(parameter, GenericParam::Lifetime(_)));
-    for parameter in &mut parameters {
-        match parameter {
-            GenericParam::Type(ty) => ty.default = None,
-            GenericParam::Const(constant) => constant.default = None,
-            GenericParam::Lifetime(_) => {}
-        }
-    }
-    both.params = parameters.into_iter().collect();
-    both.make_where_clause().predicates.extend(more.where_clause.iter().flat_map(|clause| clause.predicates.clone()));
-    both
-}
 
 /// A type of no size that is generic over `generics`.
 pub fn marker(name: &Ident, visibility: &syn::Visibility, generics: &Generics) -> TokenStream {

@@ -180,10 +180,10 @@ impl Shadows<'_> {
         let arguments = type_arguments(ty).into_iter().rfold(quote!(()), |rest, argument| {
             match argument.filter(|ty| self.is_lazy(ty)).and_then(|ty| self.special(ty)) {
                 Some(shadow) => quote!((#krate::runtime::shadow::AsIs<#shadow>, #rest)),
-                None => quote!((#krate::runtime::body::open::Own, #rest)),
+                None => quote!((#krate::runtime::call::open::Own, #rest)),
             }
         });
-        Some(quote!(#krate::runtime::body::open::OpenShadow<#ty, __M, #arguments>))
+        Some(quote!(#krate::runtime::call::open::OpenShadow<#ty, __M, #arguments>))
     }
 
     fn is_lazy(&self, ty: &Type) -> bool {

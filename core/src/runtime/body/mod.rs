@@ -3,7 +3,6 @@
 mod arithmetic;
 mod exits;
 mod lanes;
-pub mod open;
 mod phase;
 mod proofs;
 mod saving;

@@ -11,6 +11,7 @@ mod index;
 mod iterate;
 mod locate;
 mod lookup;
+pub mod open;
 mod operator;
 mod presumed;
 mod queue;
@@ -51,10 +52,10 @@ pub use unsized_self::{Listing, Sweeps, by_address, look_up};
 pub mod fallbacks {
     pub use super::callee::Lend as _;
     pub use super::lookup::{ArrayStep as _, LastStep as _, NoTie as _, NotLent as _, Owner as _, TieInside as _};
+    pub use super::open::{AnyLiteral as _, HeldIterator as _, OpenLiteral as _};
     pub use super::operator::{AnnotatedOperator as _, PlainOperator as _};
     pub use super::presumed::NotPresumed as _;
     pub use super::selfless::Borrowed as _;
     pub use super::site::ClosedGate as _;
-    pub use crate::runtime::body::open::{AnyLiteral as _, HeldIterator as _, OpenLiteral as _};
     pub use crate::runtime::body::{AnyKind as _, AnyName as _, Uneven as _};
 }

@@ -3,8 +3,8 @@
 //! A field whose type is a bare parameter is *open*: the struct's shadow takes that field's as a parameter. A literal
 //! has it from the value that it is given, and a signature from the parameter's bounds.
 
-use super::variable::{Canonical, Kind, Uncanonical};
-use crate::runtime::call::Stream;
+use super::Stream;
+use crate::runtime::body::{Canonical, Kind, Uncanonical};
 use crate::runtime::flag::{And, Flag};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{AsIs, Keep, Lifted, Liveness, Shadow, Shadowed};
