@@ -1,6 +1,7 @@
 //! Each program in `cases/` must fail to compile, with the errors in the `.stderr` file beside it.
 //!
-//! The files leave out rustc's account of the runtime's bounds and impls, so that a change to those moves none of them.
+//! The macro alone refuses those in `attribute/`, and trybuild compares its whole output. The other files leave out
+//! rustc's account of the runtime's bounds and impls, so that a change to those moves none of them.
 //! `.ci/bless` rewrites them. They hold the wording of stable Rust 1.95, and are not compared with another compiler's.
 
 use expect_test::expect_file;
@@ -13,8 +14,14 @@ use std::{fs, io};
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 #[test]
+fn misused_attributes() {
+    trybuild::TestCases::new().compile_fail("tests/cases/attribute/*.rs");
+}
+
+#[test]
 fn compile_errors() -> io::Result<()> {
-    let cases = cases()?;
+    let mut cases = cases()?;
+    cases.retain(|case| !case.starts_with(Path::new(ROOT).join("tests/cases/attribute")));
     let (messages, log) = build(&cases)?;
     let (mut accepted, mut changed) = (Vec::new(), Vec::new());
     for case in &cases {

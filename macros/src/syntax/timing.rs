@@ -47,17 +47,47 @@ fn writes_outside(chain: &Expr, facts: Facts) -> bool {
     search.2
 }
 
+/// What the adaptors of a chain start from.
+fn source(chain: &Expr) -> &Expr {
+    let first = stages(chain).take_while(|call| intrinsics::adapts(&call.method.to_string())).last();
+    first.map_or(chain, |call| &call.receiver)
+}
+
 /// Whether drawing from an iterator may have an effect, for all that syntax shows.
 fn may_act(iterator: &Expr, facts: Facts) -> bool {
     let is_unknown = |expr: &Expr| facts.ty(expr) == Ty::Unknown;
-    let source = stages(iterator).take_while(|call| intrinsics::adapts(&call.method.to_string())).last();
-    let source = source.map_or(iterator, |call| &call.receiver);
+    let source = source(iterator);
     forms::acts(iterator, &|_| false) || (is_unknown(source) && !forms::is_chain(source))
+}
+
+fn peeks(chain: &Expr, facts: Facts) -> bool {
+    stages(chain).any(|stage| stage.method == "peekable" && facts.touches(&stage.receiver))
+}
+
+/// Whether a chain anywhere in the body passes the test.
+fn any_chain(body: &syn::Block, test: impl Fn(&Expr) -> bool) -> bool {
+    struct Any<F>(F, bool);
+
+    impl<F: Fn(&Expr) -> bool> Visit<'_> for Any<F> {
+        fn visit_item(&mut self, _: &syn::Item) {}
+
+        fn visit_expr(&mut self, expr: &Expr) {
+            self.1 = self.1 || (self.0)(expr);
+            visit::visit_expr(self, expr);
+        }
+    }
+
+    let mut any = Any(test, false);
+    any.visit_block(body);
+    any.1
 }
 
 struct Search<'a> {
     facts: Facts<'a>,
     errors: &'a mut Errors,
+    /// What any chain in the body does, and so one that a variable holds may.
+    some_peeks: bool,
+    some_writes: bool,
 }
 
 impl Search<'_> {
@@ -95,11 +125,12 @@ impl Visit<'_> for Search<'_> {
     fn visit_expr_method_call(&mut self, call: &ExprMethodCall) {
         let (facts, arguments) = (self.facts, Vec::from_iter(&call.args));
         let is_lowered = || arguments.iter().copied().chain([&*call.receiver]).any(|it| facts.touches(it));
-        let peeks =
-            |side: &Expr| stages(side).any(|stage| stage.method == "peekable" && facts.touches(&stage.receiver));
+        let is_held = |side: &Expr| !forms::is_chain(source(side));
+        let peeks = |side: &Expr| peeks(side, facts) || (self.some_peeks && is_held(side));
+        let writes = |side: &Expr| writes_outside(side, facts) || (self.some_writes && is_held(side));
         match (call.method.to_string().as_str(), &arguments[..]) {
             ("collect" | "sum" | "product" | "count" | "last", []) => return self.visit_consumed(&call.receiver),
-            ("zip", [other]) if (peeks(&call.receiver) || peeks(other)) && writes_outside(&call.receiver, facts) => {
+            ("zip", [other]) if (peeks(&call.receiver) || peeks(other)) && writes(&call.receiver) => {
                 self.errors.at(
                     &call.method,
                     "a closure before this `zip` changes a variable, and could run once more than in plain code; \
@@ -133,5 +164,7 @@ impl Visit<'_> for Search<'_> {
 /// }
 /// ```
 pub fn refuse_shifted_effects(body: &syn::Block, facts: Facts, errors: &mut Errors) {
-    Search { facts, errors }.visit_block(body);
+    let some_peeks = any_chain(body, |chain| peeks(chain, facts));
+    let some_writes = some_peeks && any_chain(body, |chain| writes_outside(chain, facts));
+    Search { facts, errors, some_peeks, some_writes }.visit_block(body);
 }

@@ -4,7 +4,7 @@ use super::closure::{Holding, Nested};
 use super::outer::{Graph, InnerForward, InnerReverse, Outer};
 use super::passage::{Floats, nest, pull};
 use super::sweeps::{self, Captures, Inner, Outside, fill};
-use super::wrappers::WrapsAll;
+use super::wrappers::{WithoutShadows, WrapsAll};
 use crate::api::arguments::{Arguments, Roles};
 use crate::api::entries::{Closure, Companion};
 use crate::api::lists::{Bundle, Bundled, Flat, Flatten, Nest};
@@ -181,7 +181,7 @@ variant! {
     where [
         X::Function: Inner<InnerReverse<M>, R>, D: Shadow, L::Returned: Bundle<Bundle: Differentiable>,
         K: WrapsAll<M, W, (ShadowOf<R::Tangent, M>, ()), Wrappers = Wrappers, Rest = (R::Tangent, ()), Shadows = D>,
-        T: Nest<List = X::Values<W>>, L: UnwrapAll<'a, InReverse, Wrappers, 1>
+        T: Nest<List = X::Values<W>>, L: UnwrapAll<'a, InReverse, Wrappers, 1>, Wrappers: WithoutShadows
     ]
     |function, values, shadows, outside| {
         const {

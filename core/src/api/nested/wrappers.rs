@@ -14,7 +14,7 @@ use core::mem::offset_of;
 /// In this role, the wrapper `W` can be given to a nested derivative.
 #[diagnostic::on_unimplemented(
     message = "a derivative inside another cannot take `{W}`",
-    note = "the inner function takes no `&mut`, and a nested `reverse` takes `Active` and `Const` arguments only"
+    note = "the inner function takes no `&mut`"
 )]
 pub trait Wraps<M: Mode, W> {
     type Shadow: Shadow;
@@ -65,6 +65,17 @@ wrappers! {
     Active [A SA 0] Value;
     Duplicated [A SA 0 B SB 1] Value Shared;
 }
+
+/// A list of wrappers with no shadow to add to. What is added to one would have no outer derivative.
+#[diagnostic::on_unimplemented(
+    message = "a `reverse` inside another derivative cannot take a `Duplicated` argument",
+    note = "call `grad` or `value_and_grad`, which return the gradient"
+)]
+pub trait WithoutShadows {}
+
+impl WithoutShadows for () {}
+impl<T, Rest: WithoutShadows> WithoutShadows for (Const<T>, Rest) {}
+impl<T, Rest: WithoutShadows> WithoutShadows for (Active<T>, Rest) {}
 
 /// A list of roles, for a list of `Values` that starts with their wrappers. What follows has the shadows `After`.
 pub trait WrapsAll<M: Mode, Values, After: Shadow> {
