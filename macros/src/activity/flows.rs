@@ -32,6 +32,8 @@ pub struct Flows {
     captures: BTreeMap<Var, BTreeSet<Var>>,
     /// The variables that a closure was moved to, or that borrow one.
     holders: BTreeSet<Var>,
+    /// The variables that evidently hold a `&mut`.
+    lenders: BTreeSet<Var>,
     positions: BTreeMap<Var, usize>,
     flag_positions: BTreeMap<FlagId, usize>,
     position: usize,
@@ -136,6 +138,8 @@ impl Flows {
         }
         if tables[from].class != Class::Float && tables[to].class != Class::Float {
             self.edge(Sink(to), Sink(from), None, true);
+            let is_handed_on = is_sure || tables[to].class == Class::Reference;
+            self.lenders.extend((is_handed_on && self.lenders.contains(&from)).then_some(to));
         }
     }
 
@@ -154,6 +158,14 @@ impl Flows {
         }
     }
 
+    /// What is read through a chosen `&mut` is active if any of its targets is, and may be written back to any.
+    fn share_targets(&mut self, chosen: Var) {
+        let sources = self.values_into(chosen);
+        if sources.len() > 1 && self.lenders.contains(&chosen) {
+            sources.into_iter().for_each(|source| self.may_flow(Value(source), Sink(chosen)));
+        }
+    }
+
     fn body(&mut self, body: &Body, tables: &Tables) {
         body.walk(&mut |statement| {
             self.position += 1;
@@ -166,6 +178,7 @@ impl Flows {
                 Stmt::Declare { var, is_exact, .. } => {
                     self.declarations.insert(*var, *is_exact);
                     self.positions.insert(*var, self.position);
+                    self.share_targets(*var);
                 }
                 Stmt::Assign { place, value, .. } | Stmt::Update { place, value, .. } => {
                     self.used.push(place.root);
@@ -173,6 +186,7 @@ impl Flows {
                         self.writes(Value(value), place, None, tables);
                         if tables[value].class != Class::Float {
                             self.may_flow(Sink(place.root), Sink(value));
+                            self.lenders.extend(self.lenders.contains(&value).then_some(place.root));
                         }
                     }
                 }
@@ -188,6 +202,7 @@ impl Flows {
                 self.reads(place, out, tables);
                 if *is_mutable {
                     self.writes(Sink(out), place, None, tables);
+                    self.lenders.insert(out);
                 }
             }
             Rhs::Scalar { arguments, .. } => {
@@ -223,6 +238,7 @@ impl Flows {
             Callee::Method { receiver, name, .. } => {
                 let name = name.to_string();
                 self.chains.extend((intrinsics::adapts(&name) || intrinsics::starts_a_chain(&name)).then_some(out));
+                self.lenders.extend(name.ends_with("_mut").then_some(out));
                 self.lending.extend((!name.ends_with("_mut")).then_some(receiver.lends));
                 self.flag_positions.insert(receiver.lends, self.position);
                 if let Some((place, var)) = &receiver.shadow {

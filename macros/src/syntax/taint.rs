@@ -204,7 +204,9 @@ impl Visit<'_> for Spread<'_> {
         }
         visit::visit_expr(self, expr);
         if let Some((target, value)) = forms::assignment(expr) {
-            if reaches(self, value) {
+            // A place that a branch chooses is updated as an active one, whichever it is.
+            let is_chosen = self.scopes.root(target).is_none() && forms::parts(target).is_none();
+            if reaches(self, value) || (is_chosen && reaches(self, target)) {
                 self.store(target);
             }
             if reaches(self, target) {

@@ -338,3 +338,24 @@ fn a_write_through_a_field_reaches_what_it_borrows() {
     assert_eq!(scaled::value_and_grad(3.0), (9.0, 6.0));
     assert_eq!(scaled::forward(Duplicated(3.0, 1.0)), (9.0, 6.0));
 }
+
+#[test]
+fn a_chosen_reference_may_update_a_constant() {
+    #[autodiff]
+    fn halve(target: &mut f64) {
+        *target *= 0.5;
+    }
+
+    #[autodiff]
+    fn halved(x: f64, is_first: bool) -> f64 {
+        let (mut active, mut fixed, mut actives, mut fixeds) = (x, 8.0, vec![x], vec![4.0]);
+        halve(if is_first { &mut active } else { &mut fixed });
+        let chosen = if is_first { actives.get_mut(0) } else { fixeds.get_mut(0) };
+        *chosen.unwrap() *= 0.25;
+        let (mut copy, mut spare) = (x, 2.0);
+        *(if is_first { &mut copy } else { &mut spare }) *= 0.5;
+        active * fixed + actives[0] * fixeds[0] + copy * spare
+    }
+    assert_eq!(halved::value_and_grad(3.0, false), (18.0, 6.0));
+    assert_eq!(halved::value_and_grad(3.0, true), (18.0, 6.0));
+}
