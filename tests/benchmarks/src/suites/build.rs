@@ -30,11 +30,14 @@ fn program(count: usize, is_annotated: bool) -> String {
     )
 }
 
+/// The seconds that a command takes, or NaN if it fails.
 fn cargo(root: &Path, arguments: &[&str]) -> f64 {
     let mut command = Command::new(env!("CARGO"));
     command.args(arguments).arg("--quiet").current_dir(root);
     command.env("CARGO_INCREMENTAL", "0").env("CARGO_TARGET_DIR", root.join("target"));
-    seconds(1, || assert!(command.status().is_ok_and(|status| status.success()), "the scratch crate builds"))
+    let mut passed = false;
+    let time = seconds(1, || passed = command.status().is_ok_and(|status| status.success()));
+    if passed { time } else { f64::NAN }
 }
 
 pub fn run() {
@@ -49,8 +52,8 @@ pub fn run() {
 
     let commands = [&["check"][..], &["build"], &["build", "--release"]];
     header(&["What is built"], &["`cargo check`, s", "`cargo build`, s", "`cargo build --release`, s"]);
-    let row =
-        |label: &str, times: [f64; 3]| println!("| {label} | {} |", times.map(|time| format!("{time:.2}")).join(" | "));
+    let cell = |time: f64| if time.is_nan() { "fails".to_owned() } else { format!("{time:.2}") };
+    let row = |label: &str, times: [f64; 3]| println!("| {label} | {} |", times.map(cell).join(" | "));
     let from_clean = |command| {
         cargo(&root, &["clean"]);
         cargo(&root, command)
