@@ -53,7 +53,10 @@ pub fn run() {
     let commands = [&["check"][..], &["build"], &["build", "--release"]];
     header(&["What is built"], &["`cargo check`, s", "`cargo build`, s", "`cargo build --release`, s"]);
     let cell = |time: f64| if time.is_nan() { "fails".to_owned() } else { format!("{time:.2}") };
-    let row = |label: &str, times: [f64; 3]| println!("| {label} | {} |", times.map(cell).join(" | "));
+    let row = |label: &str, times: [f64; 3]| {
+        println!("| {label} | {} |", times.map(cell).join(" | "));
+        assert!(times.iter().all(|time| time.is_finite()), "the scratch crate builds");
+    };
     let from_clean = |command| {
         cargo(&root, &["clean"]);
         cargo(&root, command)
