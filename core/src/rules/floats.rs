@@ -143,8 +143,10 @@ impl<T: Float, Deep: AtLevel<ByValue<T>>, Rest> GenericFloat<T, Deep::Receiver> 
 body!(__std_powi [T] T, [T: Float] paired admitted tape [] (a: T => d_a: Real<M>, n: i32) T, Real<M>, [] {
     let result = natively!(T, a.powi() n);
     let given = [(a.widen(), d_a), (f64::from(n), Real::ZERO)];
-    let (shadow, back) = linearise((rules::Powi, || [A, B]), given, result.widen());
-    (result, shadow, move |_: &mut Tape<M>, seed| (back(seed)[0], Inert))
+    let shadow = linearise((rules::Powi, || []), given, result.widen()).0;
+    // The exponent is likely to be a literal here, and could not be in the pullback.
+    let slope = rules::powi_slope(num(witness::<M>(), a.widen(), d_a), Num::constant(n.into()));
+    (result, shadow, move |_: &mut Tape<M>, seed: Real<M>| (Real::from_adjoint(rules::times(seed.seed(), slope)), Inert))
 });
 
 body!(__std_sin_cos [T] T, [T: Float] paired admitted tape [] (a: T => d_a: Real<M>) (T, T), (Real<M>, Real<M>), [] {

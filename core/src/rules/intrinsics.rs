@@ -8,6 +8,8 @@ use crate::runtime::shadow::{Admit, Keep, keep};
 #[cfg(any(feature = "nalgebra", feature = "ndarray"))]
 pub use super::foreign::literal;
 pub use super::iter::stream;
+use crate::runtime::call::{Found, Seek, Turns, Vacancy};
+use crate::runtime::shadow::Checked;
 
 /// `vec![value; len]`
 #[inline]
@@ -91,6 +93,65 @@ impl<S: Shadow> Growing for Ptr<Buf<S>> {
     }
 }
 
+/// Gives an empty `Vec` the room for an item from each turn, and its shadow that length.
+#[inline]
+pub fn make_room_for<M: Mode, T, V: Growing, F: Flag>(
+    tape: &mut Tape<M>,
+    (values, turns): (&mut Vec<T>, Turns<F>),
+    (vec, _): (V, Inert),
+) -> ((), Inert, impl Pullback<M, Inert, (V, Inert)> + use<M, T, V, F>) {
+    let (len, records) = (turns.size_hint().0, V::Live::SET && F::SET);
+    *values = Vec::with_capacity(len);
+    fence(tape, records);
+    if records {
+        let buffer = Buf::zeros(tape, len);
+        store(tape, vec.buffer(), buffer);
+    }
+    ((), Inert, |tape: &mut Tape<M>, _| {
+        unfence(tape, V::Live::SET && F::SET);
+        (V::ZERO, Inert)
+    })
+}
+
+impl<M, S, Base> Seek<M, Buf<S>, Base, Vacancy<Yes>> for [S] {
+    type Position = Checked<usize>;
+    type Pins = No;
+
+    #[inline]
+    fn seek(
+        _: &mut Tape<M>,
+        _: (Ptr<Buf<S>>, Ptr<Self>),
+        _: Base,
+        index: &Vacancy<Yes>,
+    ) -> (Checked<usize>, impl Pullback<M, Inert, ()> + use<M, S, Base>) {
+        (Checked(index.0), |_: &mut Tape<M>, _| ())
+    }
+}
+
+impl<M: Mode, S: Shadow, Base> Seek<M, Buf<S>, Base, Vacancy<No>> for [S] {
+    type Position = Found<S>;
+    type Pins = Yes;
+
+    #[inline]
+    fn seek(
+        tape: &mut Tape<M>,
+        (vec, _): (Ptr<Buf<S>>, Ptr<Self>),
+        _: Base,
+        index: &Vacancy<No>,
+    ) -> (Found<S>, impl Pullback<M, Inert, ()> + use<M, S, Base>) {
+        let (cell, grew) = one_more(tape, vec, index.0, index.0 + 1);
+        (Found(cell), move |tape: &mut Tape<M>, _| unfence(tape, grew))
+    }
+}
+
+/// Adds a cell to a shadow of `len`. It says whether there are steps to unwind.
+#[inline]
+fn one_more<M: Mode, S: Shadow>(tape: &mut Tape<M>, vec: Ptr<Buf<S>>, len: usize, capacity: usize) -> (Ptr<S>, bool) {
+    let grew = make_room(tape, vec, len + 1, capacity);
+    vec.update(|buffer| buffer.set_len(len + 1));
+    (Follow::follow(vec).at(len), grew)
+}
+
 /// `vec.push(value)`. The pullback holds the new cell, and whether there are steps to unwind.
 #[inline]
 #[track_caller]
@@ -102,10 +163,7 @@ pub fn push<M: Mode, T, V: Growing, D: Admit<V::Element, T>>(
     fence(tape, D::RECORDS);
     let (vec, shadow) = (vec.buffer(), shadow.forward(tape, &value));
     values.push(value);
-    let len = values.len();
-    let grew = V::Live::SET && make_room(tape, vec, len, values.capacity());
-    vec.update(|buffer| buffer.set_len(len));
-    let cell = Follow::follow(vec).at(len - 1);
+    let (cell, grew) = one_more(tape, vec, values.len() - 1, values.capacity());
     store(tape, cell, shadow);
     let held = V::Live::wrap(|| (cell, grew));
     let pullback = move |tape: &mut Tape<M>, _| {

@@ -163,6 +163,11 @@ pub fn not<F: Flag>(_: F) -> F::Opposite {
     flag()
 }
 
+#[inline]
+pub fn unless<F: Flag, T: Copy>(_: F, value: T) -> F::Unless<T> {
+    F::unless(value)
+}
+
 /// A list of flags, as nested pairs. It goes on with [`No`] for ever once it reaches `()`.
 pub trait Flags: Copy + Default + 'static {
     type Head: Flag;

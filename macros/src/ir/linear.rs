@@ -1,6 +1,6 @@
 //! What happens to the shadows, and the data that it takes.
 
-use super::{Atom, Code, Flag, FlagId, Int, Label, Leaf, Position, Var};
+use super::{Atom, Code, Flag, FlagId, Int, Label, Leaf, Position, Row, Var};
 use crate::intrinsics::Scalar;
 use proc_macro2::{Ident, Span};
 
@@ -42,6 +42,20 @@ pub enum Datum {
     Sought {
         residue: Var,
         formula: Var,
+    },
+    /// Where the shadows of a loop's items are, if they are regular.
+    Row(Row),
+    /// The pointer `of`, unless the row that it is from `is_regular`.
+    Irregular {
+        of: Var,
+        is_regular: FlagId,
+    },
+    /// The pointer that the item of the loop `of` has for its shadow if its `row` is regular, `unless` the flag is set.
+    Drawn {
+        otherwise: Var,
+        row: Var,
+        of: Label,
+        unless: Option<FlagId>,
     },
     /// The pointer to a variable's shadow.
     Root(Var),
@@ -141,6 +155,8 @@ pub enum Linear {
         place: Var,
         pullback: Var,
     },
+    /// Follows a loop that has run out of items. It stands for the draws that began no iteration.
+    Exhausted(Vec<Row>),
     /// A closure's parameter.
     Receive {
         out: Var,
@@ -159,7 +175,12 @@ impl Datum {
     /// The data that it is computed from.
     pub fn operands(&self) -> Vec<Var> {
         match self {
-            Datum::Num { .. } | Datum::Literal(_) | Datum::Integer(_) | Datum::View(_) | Datum::Root(_) => {
+            Datum::Num { .. }
+            | Datum::Literal(_)
+            | Datum::Integer(_)
+            | Datum::View(_)
+            | Datum::Root(_)
+            | Datum::Row(_) => {
                 vec![]
             }
             Datum::Position { position, .. } => position
@@ -168,7 +189,8 @@ impl Datum {
                 .into_iter()
                 .filter_map(|leaf| if let Int::Datum(var) = leaf { Some(*var) } else { None })
                 .collect(),
-            Datum::Spare { num: var, .. } | Datum::Residue(var) => vec![*var],
+            Datum::Spare { num: var, .. } | Datum::Residue(var) | Datum::Irregular { of: var, .. } => vec![*var],
+            Datum::Drawn { otherwise, row, .. } => vec![*otherwise, *row],
             Datum::Lane { place, .. } => place.iter().copied().collect(),
             Datum::Sought { residue, formula } => vec![*residue, *formula],
             Datum::Reread { spare, source } => [*spare].into_iter().chain(source.iter().flatten().copied()).collect(),
@@ -183,7 +205,10 @@ impl Linear {
     pub fn needs(&self) -> Vec<Var> {
         match self {
             Linear::Scalar { at, .. } => at.iter().flatten().copied().collect(),
-            Linear::Move { .. } | Linear::GiveBack { .. } | Linear::Read { by_reference: Flag::Known(true), .. } => {
+            Linear::Move { .. }
+            | Linear::GiveBack { .. }
+            | Linear::Exhausted(_)
+            | Linear::Read { by_reference: Flag::Known(true), .. } => {
                 vec![]
             }
             Linear::Read { place, by_reference, .. } => [*place].into_iter().chain(by_reference.keys()).collect(),
@@ -208,7 +233,7 @@ impl Linear {
             Linear::Read { out, .. } | Linear::Capture { out, .. } | Linear::Receive { out, .. } => {
                 (vec![], Some(*out))
             }
-            Linear::Seek { .. } | Linear::GiveBack { .. } => (vec![], None),
+            Linear::Seek { .. } | Linear::GiveBack { .. } | Linear::Exhausted(_) => (vec![], None),
         }
     }
 

@@ -17,7 +17,8 @@ pub use linear::{Datum, Linear, Test};
 pub use outlined::{Keeping, Outlined, Replayed};
 pub use plan::{Early, Factor, Lanes, Proviso, Seed, Sparse, Stream};
 pub use primal::{
-    Arm, Atom, Call, Callee, Code, Expected, Extent, Int, Leaf, Origin, Place, Position, Receiver, Rhs, Source, Step,
+    Arm, Atom, Call, Callee, Code, Expected, Extent, Int, Leaf, Origin, Place, Position, Receiver, Rhs, Row, Source,
+    Step,
 };
 pub use verify::{Stage, verify};
 
@@ -178,6 +179,11 @@ pub enum Stmt {
         source: Code,
         otherwise: Body,
     },
+    /// `let Some(pattern) = source`, or else the loop ends. An iteration starts with these, and counts once past them.
+    Draw {
+        pattern: Code,
+        source: Code,
+    },
     /// The shadow of `to` becomes that of `from`. The value moves in a later statement.
     Define {
         to: Var,
@@ -262,8 +268,14 @@ pub struct Loop {
     pub header: Option<(Code, Code)>,
     /// Whether the iterator's `size_hint` is sure to bound the number of iterations.
     pub is_bounded: bool,
+    /// That is so only if these flags are set.
+    pub is_exact: Vec<FlagId>,
+    /// The active iterators that the body draws from.
+    pub rows: Vec<Row>,
     /// Whether it is exact too, and the body would mean the same inside a closure.
     pub can_unroll: bool,
+    /// A function of no size that gives the number of iterations, if that is a constant.
+    pub count: Option<Code>,
     /// The number of iterations is the least of these, if they are all known.
     pub extents: Option<Vec<Extent>>,
     /// How many variables were made before it.
@@ -284,6 +296,8 @@ pub struct Unloop {
     pub label: Label,
     pub total: Var,
     pub column: bool,
+    /// The loop's own flags. Unless they are set, its frames are pushed one by one.
+    pub is_exact: Vec<FlagId>,
     pub sparse: Option<Sparse>,
     pub lanes: Option<Lanes>,
     pub body: Body,

@@ -28,13 +28,15 @@ impl PartialEq for Factor {
     }
 }
 
-/// What only a type can tell, and an early reversal depends on.
+/// What only a type can tell, and an early reversal or a stream depends on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Proviso {
     Set(FlagId),
     Unset(FlagId),
     /// The shadow has no pointer and no buffer, so passing it on gives no way to write the original.
     Flat(Var),
+    /// The same for the shadow that this one points to.
+    LeadsToFlat(Var),
     /// The same, unless it is a receiver that is borrowed. Then the method must not take `&mut self`.
     Shared {
         receiver: Var,
@@ -61,8 +63,8 @@ pub struct Lanes {
     pub streams: Vec<Stream>,
     /// The variables from outside that the iterations only add to.
     pub sums: Vec<Var>,
-    /// The streams are used only if none of these is set. Each says that a pullback holds a pointer into one.
-    pub unless: Vec<FlagId>,
+    /// The streams are used only if these hold: their cells are neighbours, and no pullback has a pointer to one.
+    pub provisos: Vec<Proviso>,
 }
 
 /// Cells that a loop steps through one by one, or one cell that it stays at.

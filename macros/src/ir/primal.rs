@@ -132,6 +132,17 @@ pub struct Leaf {
     pub identity: String,
 }
 
+/// An active iterator of a type that syntax does not show, and what rustc is to say of it.
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub iterator: Var,
+    /// Whether its items' addresses alone lead to their shadows.
+    pub is_direct: FlagId,
+    /// Whether its items are references at even distances, and whether they are neighbours too.
+    pub is_regular: FlagId,
+    pub is_dense: FlagId,
+}
+
 /// The number of items in one of a loop's sources.
 #[derive(Clone)]
 pub enum Extent {

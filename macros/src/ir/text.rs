@@ -116,6 +116,9 @@ impl Text<'_> {
             Datum::Residue(_) => ("residue", String::new()),
             Datum::Sought { .. } => ("sought", String::new()),
             Datum::Lane { stream, offset, .. } => ("lane", format!("{} + {offset}", self.var(*stream))),
+            Datum::Row(row) => ("row", self.var(row.iterator)),
+            Datum::Irregular { .. } => ("irregular", String::new()),
+            Datum::Drawn { of, .. } => ("drawn", format!("#{}", of.0)),
             Datum::Root(var) => ("root", self.var(*var)),
             Datum::Follow { .. } => ("follow", String::new()),
             Datum::Key(_) => ("key", String::new()),
@@ -141,6 +144,7 @@ impl Text<'_> {
             Linear::GiveBack { .. } => "give_back",
             Linear::Capture { .. } => "capture",
             Linear::Receive { .. } => "receive",
+            Linear::Exhausted(_) => "exhausted",
         };
         let ((inputs, out), needs) = (linear.variables(), linear.needs());
         let out = out.map(|out| format!("{} = ", self.var(out))).unwrap_or_default();
@@ -159,6 +163,7 @@ impl Text<'_> {
             | Stmt::Let { rhs: Rhs::Opaque { .. }, .. } => return None,
             Stmt::Let { out, rhs, .. } => format!("{} = {}", self.var(*out), self.rhs(rhs)),
             Stmt::Bind { .. } => "unless matched".into(),
+            Stmt::Draw { .. } => "draw".into(),
             Stmt::Define { to, from } => format!("{} := {}", self.var(*to), self.vars([from.var()])),
             Stmt::Assign { place, value, .. } => format!("{} <- {}", self.place(place), self.vars([value.var()])),
             Stmt::Update { place, operator, value } => {

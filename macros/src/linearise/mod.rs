@@ -5,8 +5,8 @@
 //! decides each variable's [`Storage`].
 
 use crate::ir::{
-    Atom, Body, Call, Callee, Class, Contents, Datum, Flag, Function, Int, Label, Linear, Origin, Place, Position,
-    Program, Rhs, Source, Step, Stmt, Storage, Tables, Var,
+    Atom, Body, Call, Callee, Class, Contents, Datum, Flag, FlagId, Function, Int, Label, Linear, Loop, Origin, Place,
+    Position, Program, Rhs, Row, Source, Step, Stmt, Storage, Tables, Var,
 };
 use proc_macro2::Span;
 use std::collections::BTreeMap;
@@ -14,8 +14,14 @@ use std::collections::BTreeMap;
 pub fn linearise(program: &mut Program) {
     let Program { tables, main } = program;
     main.for_each(&mut |function: &mut Function| {
-        let mut pass =
-            Pass { tables, owner: function.label, out: Vec::new(), span: Span::call_site(), aliases: BTreeMap::new() };
+        let mut pass = Pass {
+            tables,
+            owner: function.label,
+            out: Vec::new(),
+            span: Span::call_site(),
+            aliases: BTreeMap::new(),
+            items: BTreeMap::new(),
+        };
         pass.body(&mut function.body);
         pass.has_shadow(function.result);
         for (index, parameter) in function.parameters.iter().enumerate() {
@@ -37,23 +43,49 @@ struct Pass<'a> {
     span: Span,
     /// For each reference whose target is known, the datum in scope that points there.
     aliases: BTreeMap<Var, Var>,
+    /// For each iterator that a loop draws from, and each variable that holds its item, the row.
+    items: BTreeMap<Var, Drawing>,
 }
 
-/// A place's pointer, and the key of each step that peeled it.
+#[derive(Clone, Copy)]
+struct Drawing {
+    row: Var,
+    of: Label,
+    is_regular: FlagId,
+}
+
+/// A place's pointer, and for each step that peeled it, whether that followed a reference.
 struct Pointer {
     place: Var,
-    keys: Vec<Var>,
+    loads: Vec<Flag>,
 }
 
 impl Pass<'_> {
     fn body(&mut self, body: &mut Body) {
         let (outer, aliases) = (std::mem::take(&mut self.out), self.aliases.clone());
         for mut statement in std::mem::take(&mut body.statements) {
+            let rows = if let Stmt::Loop(repeated) = &statement { self.rows(repeated) } else { None };
             statement.bodies_mut().into_iter().for_each(|inner| self.body(inner));
             self.statement(statement);
+            self.out.extend(rows.map(Linear::Exhausted).map(Stmt::Linear));
         }
         body.statements = std::mem::replace(&mut self.out, outer);
         self.aliases = aliases;
+    }
+
+    /// Finds where the items of a loop will be, if it draws any that are active.
+    fn rows(&mut self, repeated: &Loop) -> Option<Vec<Row>> {
+        for row in &repeated.rows {
+            self.span = self.tables[row.iterator].span;
+            let drawing =
+                Drawing { row: self.compute(Datum::Row(*row)), of: repeated.label, is_regular: row.is_regular };
+            self.items.insert(row.iterator, drawing);
+        }
+        (!repeated.rows.is_empty()).then(|| repeated.rows.clone())
+    }
+
+    fn drawn(&mut self, Drawing { row, of, .. }: Drawing, otherwise: Var, unless: Option<FlagId>) -> Var {
+        self.compute(Datum::Drawn { otherwise, row, of, unless })
     }
 
     fn datum_variable(&mut self) -> Var {
@@ -106,22 +138,31 @@ impl Pass<'_> {
         if self.tables[place.root].owner != self.owner {
             self.escapes(place.root, Flag::Known(true));
         }
-        let mut pointer = Pointer { place: self.compute(Datum::Root(place.root)), keys: vec![] };
+        let mut pointer = Pointer { place: self.compute(Datum::Root(place.root)), loads: vec![] };
         for (index, step) in place.steps.iter().enumerate() {
             if let (0, Step::Follow { .. }, Some(target)) = (index, step, self.aliases.get(&place.root)) {
                 pointer.place = *target;
                 continue;
             }
-            let outer = pointer.place;
+            let (outer, item) = (pointer.place, self.items.get(&place.root).copied().filter(|_| index == 0));
             if matches!(step, Step::Peel | Step::Seek { .. }) {
-                let key = self.compute(Datum::Key(outer));
-                pointer.place = self.compute(Datum::Through { place: outer, key });
-                pointer.keys.push(key);
+                let start = item.map_or(outer, |item| self.drawn(item, outer, None));
+                let key = self.compute(Datum::Key(start));
+                pointer.place = self.compute(Datum::Through { place: start, key });
+                pointer
+                    .loads
+                    .push(Flag::any(item.map(|it| Flag::Id(it.is_regular)).into_iter().chain([Flag::Loads(key)])));
             }
             let here = pointer.place;
             pointer.place = match step.clone() {
                 Step::Peel => here,
-                Step::Follow { loads } => self.compute(Datum::Follow { place: here, loads }),
+                Step::Follow { loads } => {
+                    let of = self.compute(Datum::Follow { place: here, loads });
+                    item.map_or(of, |item| {
+                        let otherwise = self.compute(Datum::Irregular { of, is_regular: item.is_regular });
+                        self.drawn(item, otherwise, None)
+                    })
+                }
                 Step::Field { variant, name } => self.compute(Datum::Field { place: here, variant, name }),
                 Step::Element(position) => {
                     let position = self.position(position, checked);
@@ -161,7 +202,7 @@ impl Pass<'_> {
         let is_same_type = self.tables[to].activity.declared.is_none()
             || (self.tables.is_real(to) && from.var().is_none_or(|from| self.tables.is_real(from)));
         if is_same_type {
-            self.alias(to, from.var().and_then(|from| self.aliases.get(&from).copied()));
+            from.var().into_iter().for_each(|from| self.inherit(to, from));
             return self.linear(Linear::Move { to, from: from.var() });
         }
         let pullback = self.datum_variable();
@@ -237,11 +278,16 @@ impl Pass<'_> {
         self.compute(Datum::Position { position, checked })
     }
 
-    /// Notes where a reference points, if it cannot be made to point elsewhere.
-    fn alias(&mut self, reference: Var, target: Option<Var>) {
-        let variable = &self.tables[reference];
-        if !variable.is_mutable && variable.activity.declared.is_none() {
-            self.aliases.extend(target.map(|target| (reference, target)));
+    /// Whether a variable keeps the one value that it is made with.
+    fn is_steady(&self, var: Var) -> bool {
+        !self.tables[var].is_mutable && self.tables[var].activity.declared.is_none()
+    }
+
+    /// Notes that `to` points wherever `from` does.
+    fn inherit(&mut self, to: Var, from: Var) {
+        if self.is_steady(to) {
+            self.aliases.extend(self.aliases.get(&from).map(|target| (to, *target)));
+            self.items.extend(self.items.get(&from).map(|item| (to, *item)));
         }
     }
 
@@ -254,7 +300,7 @@ impl Pass<'_> {
         match rhs {
             Rhs::Read(place) if self.is_direct(place) => {
                 let from = Some(place.root);
-                self.alias(out, self.aliases.get(&place.root).copied());
+                self.inherit(out, place.root);
                 self.out.push(statement);
                 self.linear(Linear::Move { to: out, from });
             }
@@ -263,8 +309,8 @@ impl Pass<'_> {
                 self.linear(Linear::Read { out, place, by_reference: Flag::Known(false), may_write: false });
             }
             Rhs::Bound { place, peels } => {
-                let Pointer { place, keys } = self.pointer(place, false);
-                let by_reference = Flag::any(keys.into_iter().rev().take(*peels).map(Flag::Loads));
+                let Pointer { place, loads } = self.pointer(place, false);
+                let by_reference = Flag::any(loads.into_iter().rev().take(*peels));
                 self.linear(Linear::Read { out, place, by_reference, may_write: true });
             }
             Rhs::Borrow { place, is_mutable } => {
@@ -272,7 +318,7 @@ impl Pass<'_> {
                 self.lends(place, Flag::Known(true));
                 let place = self.reach(&place.clone(), statement).place;
                 self.linear(Linear::Read { out, place, by_reference: Flag::Known(true), may_write });
-                self.alias(out, Some(place));
+                self.aliases.extend(self.is_steady(out).then_some((out, place)));
             }
             Rhs::Scalar { scalar, arguments, origins, .. } => {
                 let (scalar, arguments, origins) = (*scalar, arguments.clone(), origins.clone());
@@ -315,17 +361,24 @@ impl Pass<'_> {
     /// An operator on floats is given the shadow behind a shared reference, so that its pullback holds no pointer.
     fn read_operands(&mut self, call: &mut Call) {
         for argument in &mut call.arguments {
-            let Some((var, &place)) = argument.var().and_then(|var| Some((var, self.aliases.get(&var)?))) else {
-                continue;
+            let Some(var) = argument.var() else { continue };
+            let (is_view, item) = (self.tables[var].contents == Contents::View, self.items.get(&var).copied());
+            let target = self.aliases.get(&var).copied().filter(|_| is_view);
+            let mut lacks_floats = || *call.lacks_floats.get_or_insert_with(|| self.tables.flag());
+            let (place, by_reference) = match (target, item) {
+                (Some(place), _) => (place, Flag::Id(lacks_floats())),
+                (_, Some(item)) => {
+                    let (unless, own) = (lacks_floats(), self.compute(Datum::Root(var)));
+                    (self.drawn(item, own, Some(unless)), Flag::Known(false))
+                }
+                _ => continue,
             };
-            if self.tables[var].contents == Contents::View {
-                let out = self.tables.variable(self.owner, Class::Unknown, self.tables[var].span);
-                (self.tables[out].code, self.tables[out].contents) = (Some(self.tables.code(argument)), Contents::View);
-                let by_reference = Flag::Id(*call.lacks_floats.get_or_insert_with(|| self.tables.flag()));
-                self.has_shadow(out);
-                self.linear(Linear::Read { out, place, by_reference, may_write: false });
-                *argument = Atom::Var(out);
-            }
+            let out = self.tables.variable(self.owner, Class::Unknown, self.tables[var].span);
+            (self.tables[out].code, self.tables[out].contents) =
+                (Some(self.tables.code(argument)), self.tables[var].contents);
+            self.has_shadow(out);
+            self.linear(Linear::Read { out, place, by_reference, may_write: false });
+            *argument = Atom::Var(out);
         }
     }
 
@@ -345,7 +398,10 @@ impl Pass<'_> {
                 }
             }
             Callee::Operator(_) => self.read_operands(call),
-            Callee::Next { iterator, pins, .. } => self.escapes(*iterator, Flag::Id(*pins)),
+            Callee::Next { iterator, pins, .. } => {
+                self.escapes(*iterator, Flag::Id(*pins));
+                self.inherit(out, *iterator);
+            }
             _ => {}
         }
         let pullback = *call.pullback.insert(self.datum_variable());

@@ -106,13 +106,10 @@ impl Printer<'_> {
                     (self.flag(&function.var().map_or(Flag::Known(false), Flag::Live)), self.code(function));
                 quote!(__rt::call::call(#tape, #flag, #shadows, || (#function)(#(#arguments),*)))
             }
-            Callee::Next { iterator, pins, is_direct } => {
+            Callee::Next { iterator, pins, .. } => {
                 let (pointer, iterator) = (self.pointer(*iterator), iterator.temporary());
-                let mut pins = self.define_flag(*pins, quote!(#pins_flag));
-                pins.extend(
-                    is_direct
-                        .map(|id| self.define_flag(id, quote!(__rt::call::is_direct(#mode, &#iterator, #pointer)))),
-                );
+                let pins = self.define_flag(*pins, quote!(#pins_flag));
+                self.drawing.pullbacks.extend(call.pullback);
                 return quote!({
                     let (#value, #shadow, #pins_flag, #pullback) = __rt::call::next(#tape, &mut #iterator, #pointer);
                     #pins #finish

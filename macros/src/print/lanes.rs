@@ -1,7 +1,7 @@
 //! The streams of a reverse loop.
 
 use super::{Printer, numbered};
-use crate::ir::{Code, Flag, Label, Lanes, Stream, Var};
+use crate::ir::{Code, Label, Lanes, Stream, Var};
 use crate::names;
 use proc_macro2::{Ident, Span};
 use quote::ToTokens;
@@ -30,7 +30,7 @@ fn each(streams: &[Stream], [written, read, fixed]: [&str; 3], strip: &Code) -> 
 #[derive(Default)]
 pub struct Strips {
     pub declare: Code,
-    /// Points the streams to their starts. Some frame must be open.
+    /// Points the streams to their starts.
     pub aim: Code,
     pub fetch: Code,
     pub iteration: Code,
@@ -44,11 +44,12 @@ impl Printer<'_> {
         if self.is_in_lanes { quote!(__rt::call::OperatorRule::in_lanes(#rule)) } else { rule }
     }
 
-    /// `iteration` prints the reverse of one. Unless the strips can be `wide`, each has one iteration.
+    /// `iteration` prints the reverse of one, and `open` opens its frame. Unless the strips can be `wide`, each has one iteration.
     pub(super) fn strips(
         &mut self,
         (lanes, label): (&Lanes, Label),
         (rises, wide): (bool, bool),
+        open: &Code,
         iteration: impl FnOnce(&mut Self) -> Code,
     ) -> Strips {
         let ([is_on, first, len], sums) =
@@ -59,13 +60,14 @@ impl Printer<'_> {
         let declare = declare
             .map(|(name, width, start)| quote!(let mut #name = __rt::body::Stream::<_, #width, #rises>::at(#start);))
             .collect();
-        let (opening, unless) =
-            (self.body(&lanes.opening), self.is_set(&Flag::any(lanes.unless.iter().copied().map(Flag::Id))));
+        let (opening, provisos): (_, Vec<_>) =
+            (self.body(&lanes.opening), lanes.provisos.iter().map(|it| self.proviso(it)).collect());
         let (names, starts): (Vec<_>, Vec<_>) =
             lanes.streams.iter().map(|it| (stream(it.start), self.datum(it.start))).unzip();
-        let condition = quote!(let #is_on = !#unless;);
+        let condition = quote!(let #is_on = true #(&& #provisos)*;);
         let counter = numbered('k', label.0);
-        let aim = quote!({ let #counter = 0_usize; #opening #condition if #is_on { #(#names.move_to(#starts);)* } });
+        let aim =
+            quote!({ #condition if #is_on { let #counter = 0_usize; #open #opening #(#names.move_to(#starts);)* } });
 
         (self.sums, self.is_in_lanes) = (sums.to_vec(), wide);
         let iteration = iteration(self);

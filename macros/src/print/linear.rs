@@ -36,13 +36,15 @@ impl Printer<'_> {
 
     pub(super) fn computation(&mut self, out: Var, datum: &Datum) -> Code {
         self.literals.extend(matches!(datum, Datum::Literal(_)).then_some(out));
-        let flags = if let Datum::Spare { stable, idle, .. } = datum {
-            vec![self.flag(stable), self.flag(idle)]
-        } else {
-            vec![]
+        let with_flags = match datum {
+            Datum::Spare { stable, idle, .. } => vec![self.flag(stable), self.flag(idle)],
+            Datum::Irregular { is_regular, .. } => vec![self.flag_name(*is_regular)],
+            Datum::Row(row) => vec![self.row(*row)],
+            Datum::Drawn { otherwise, row, of, unless } => vec![self.drawn((*row, *otherwise), *of, *unless)],
+            _ => vec![],
         };
-        let (name, mode, at) = (numbered('v', out.0), mode(), |var: &Var| self.datum(*var));
-        let value = match datum {
+        let (mode, at) = (mode(), |var: &Var| self.datum(*var));
+        match datum {
             Datum::Num { value, is_exponent: false, .. } => {
                 let (value, shadow) = (self.code(value), self.tangents(value.var()));
                 quote!(__rt::body::operand(#mode, &#value, #shadow))
@@ -56,7 +58,7 @@ impl Printer<'_> {
             Datum::View(Leaf { code, .. }) => quote!(__rt::memory::seen_from(#code)),
             Datum::Spare { num, .. } => {
                 let num = at(num);
-                quote!(__rt::body::spare(#mode, #(#flags,)* #num))
+                quote!(__rt::body::spare(#mode, #(#with_flags,)* #num))
             }
             Datum::Reread { spare, source: None } => {
                 let spare = at(spare);
@@ -78,6 +80,11 @@ impl Printer<'_> {
             Datum::Sought { residue, formula } => {
                 let (residue, formula) = (at(residue), at(formula));
                 quote!(__rt::call::sought(#residue, #formula))
+            }
+            Datum::Row(_) | Datum::Drawn { .. } => quote!(#(#with_flags)*),
+            Datum::Irregular { of, .. } => {
+                let of = at(of);
+                quote!(__rt::flag::unless(#(#with_flags,)* #of))
             }
             Datum::Root(var) => self.pointer(*var),
             Datum::Follow { place, .. } => {
@@ -115,8 +122,7 @@ impl Printer<'_> {
                 let (place, position) = (at(place), at(position));
                 quote!(__rt::shadow::element(#place, #position))
             }
-        };
-        quote!(let #name = #value;)
+        }
     }
 
     pub(super) fn forward(&mut self, linear: &Linear) -> Code {
@@ -166,7 +172,7 @@ impl Printer<'_> {
                     (self.datum(*place), value.map_or(quote!(__rt::shadow::zero()), |var| self.moved(Some(var))));
                 quote!(__rt::shadow::store(#tape, #place, #value);)
             }
-            Linear::Call { .. } => Code::new(),
+            Linear::Call { .. } | Linear::Exhausted(_) => Code::new(),
             Linear::Update { place, code, operator, value, pins, .. } => {
                 let (place, shadow, value) = (self.datum(*place), self.moved(value.var()), self.code(value));
                 let (target, pins) = (names::local("target"), self.define_flag(*pins, quote!(#pins_flag)));
@@ -265,6 +271,10 @@ impl Printer<'_> {
             }
             Linear::Receive { out, pullback, .. } => self.pull(*pullback, self.taken(*out), &[]),
             Linear::GiveBack { .. } => Code::new(),
+            Linear::Exhausted(rows) => {
+                let (are_direct, tape) = (self.are_direct(rows), tape());
+                quote!(if !#are_direct { #tape.step_back(); })
+            }
         }
     }
 }

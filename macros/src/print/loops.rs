@@ -1,7 +1,8 @@
 //! Loops, in both directions.
 
+use super::draws::Drawing;
 use super::lanes::Strips;
-use super::{Printer, mode, numbered, slot, tape};
+use super::{Printer, lifetime, mode, numbered, slot, tape};
 use crate::ir::{Body, Code, Early, Flag, Label, Linear, Loop, Proviso, Rhs, Seed, Sparse, Stmt, Unloop, Var};
 use crate::names;
 
@@ -45,7 +46,7 @@ impl Printer<'_> {
         (value, quote!(__rt::flag::and(<__rt::flag::And<__Runs, __Pulls>>::default(), #floats)))
     }
 
-    fn proviso(&mut self, proviso: &Proviso) -> Code {
+    pub(super) fn proviso(&mut self, proviso: &Proviso) -> Code {
         let is_flat = |this: &Self, var: Var| {
             let pointer = this.pointer(var);
             quote!(__rt::body::is_flat(#pointer))
@@ -61,6 +62,10 @@ impl Printer<'_> {
                 quote!(!#is_set)
             }
             Proviso::Flat(var) => is_flat(self, var),
+            Proviso::LeadsToFlat(var) => {
+                let pointer = self.pointer(var);
+                quote!(__rt::body::leads_to_flat(#pointer))
+            }
             Proviso::Shared { receiver, borrows, lends } => {
                 let (is_flat, borrows, lends) = (is_flat(self, receiver), is_set(self, borrows), is_set(self, lends));
                 quote!((#is_flat || (#borrows && !#lends)))
@@ -81,7 +86,7 @@ impl Printer<'_> {
         let iteration = |this: &mut Self| [seeded, this.body(&early.reverse), cleared].into_iter().collect();
         self.is_reverse = true;
         let mut strips = match &early.lanes {
-            Some(lanes) => self.strips((lanes, label), (true, is_wide), iteration),
+            Some(lanes) => self.strips((lanes, label), (true, is_wide), &Code::new(), iteration),
             None => Strips { iteration: iteration(self), ..Strips::default() },
         };
         self.is_reverse = false;
@@ -94,14 +99,23 @@ impl Printer<'_> {
         let (counter, [begun, items, frames]) =
             (numbered('k', label.0), ['n', 'i', 'c'].map(|letter| numbered(letter, label.0)));
         let is_left_midway = total.is_some() && repeated.is_left_midway();
+        let (is_exact, draws, own) =
+            (self.are_set(repeated.is_exact.clone()), !repeated.rows.is_empty(), lifetime(*label));
+        let recount = total.map(slot).filter(|_| draws && is_left_midway);
+        let earlier = names::local("earlier");
+        let (remember, recount) =
+            recount.map(|total| (quote!(let #earlier = #total;), quote!(#total = #earlier;))).unzip();
+        let (are_direct, leave) = (self.are_direct(&repeated.rows), quote!(#begun = #counter; #recount break #own;));
+        self.drawing = Drawing { is_exact: is_exact.clone(), are_direct, pullbacks: vec![], leave };
         self.is_in_lanes = repeated.has_lanes;
         let (inner, tape, mode) = (self.inside(*label, is_left_midway, body), tape(), mode());
         self.is_in_lanes = false;
         let (iterator, head) = match header {
-            Some((pattern, iterator)) => (quote!(let #items = #iterator;), quote!(for #pattern in #items)),
+            Some((pattern, iterator)) => (quote!(let #items = #iterator;), quote!(#own: for #pattern in #items)),
             None => (Code::new(), quote!(loop)),
         };
-        let (start, count) = (quote!(#iterator let mut #begun = 0_usize;), quote!(let #counter = #begun; #begun += 1;));
+        let (start, count) =
+            (quote!(#iterator let mut #begun = 0_usize;), quote!(let #counter = #begun; #begun += 1; #remember));
         let Some(total) = total.map(slot) else { return quote!(#start #head { #count #inner };) };
 
         let (witness, frame) = (numbered('w', label.0), self.frame(*label));
@@ -111,28 +125,28 @@ impl Printer<'_> {
             if early.is_some() { quote!(__Runs::SET && __Pulls::SET #(&& #provisos)*) } else { quote!(false) };
         // The number of frames is saved as it grows, since the loop may be left at any point. No column's loop is.
         let counted = quote!(#total = __rt::memory::Slot::new(#begun););
+        let ran = repeated.count.clone().unwrap_or(quote!((#begun, #frames.len())));
+        let (push, sure) = (self.push_frame(*label), *can_unroll || draws);
+        let put = quote!(__rt::body::put(#mode, #frames, (#counter, #sure), (#(#frame,)*)););
         let (reserve, begin, keep, finish) = match column {
             true => (
                 quote!(let #frames = __rt::body::column(#tape, #mode, #witness, !(#is_early), &#items);),
                 None,
-                quote!(__rt::body::put(#mode, #frames, (#counter, #can_unroll), (#(#frame,)*));),
-                Some(quote!(#total = __rt::memory::Slot::new(__rt::body::filled(#frames, #begun));)),
+                if draws { quote!(if #is_exact { #put } else { #push }) } else { put },
+                Some(quote!(#total = __rt::memory::Slot::new(__rt::body::filled(#frames, #ran));)),
             ),
-            false => {
-                let push = self.push_frame(*label);
-                match sparse {
-                    None => (counted.clone(), is_left_midway.then_some(&counted), quote!(#push #counted), None),
-                    Some(Sparse { tag, idle, .. }) => {
-                        let (tag, idle) = (slot(*tag), *idle as u16);
-                        (
-                            quote!(let mut #frames = __rt::body::Sparse::default();),
-                            None,
-                            quote!(if __rt::memory::Slot::get(#tag) != #idle { #push #frames.note(#tape, #counter); }),
-                            Some(quote!(#total = __rt::memory::Slot::new(#frames.of(#begun));)),
-                        )
-                    }
+            false => match sparse {
+                None => (counted.clone(), is_left_midway.then_some(&counted), quote!(#push #counted), None),
+                Some(Sparse { tag, idle, .. }) => {
+                    let (tag, idle) = (slot(*tag), *idle as u16);
+                    (
+                        quote!(let mut #frames = __rt::body::Sparse::default();),
+                        None,
+                        quote!(if __rt::memory::Slot::get(#tag) != #idle { #push #frames.note(#tape, #counter); }),
+                        Some(quote!(#total = __rt::memory::Slot::new(#frames.of(#begun));)),
+                    )
                 }
-            }
+            },
         };
         let (slots, fresh) = (quote!((#(#frame,)*)), quote!(__rt::body::fresh(#witness, (#(#empty,)*))));
         let open = quote!(let (#(mut #frame,)*) = #fresh;);
@@ -180,11 +194,16 @@ impl Printer<'_> {
         quote!(#start #reserve #declare #repeated if #is_early { #drain } #finish)
     }
 
-    pub(super) fn unloop(&mut self, Unloop { label, total, column, sparse, lanes, body }: &Unloop) -> Code {
+    pub(super) fn unloop(&mut self, Unloop { label, total, column, is_exact, sparse, lanes, body }: &Unloop) -> Code {
         let (counter, frames, total, tape) =
             (numbered('k', label.0), numbered('c', label.0), self.datum(*total), tape());
         let (witness, frame, early) = (numbered('w', label.0), self.frame(*label), self.early.get(label).cloned());
-        let source = if *column { quote!(#frames.get(#counter)) } else { quote!(__rt::body::pop(#tape, #witness)) };
+        let (get, pop) = (quote!(#frames.get(#counter)), quote!(__rt::body::pop(#tape, #witness)));
+        let source = match (column, is_exact.is_empty(), self.are_set(is_exact.clone())) {
+            (false, ..) => pop,
+            (true, true, _) => get,
+            (true, false, is_exact) => quote!(if #is_exact { #get } else { #pop }),
+        };
         if let Some(Sparse { tag, idle, unless_nan }) = sparse {
             let (is_taped, tag, idle, mode) = (names::local("is_taped"), slot(*tag), *idle as u16, mode());
             let all = unless_nan
@@ -205,15 +224,14 @@ impl Printer<'_> {
             let body = this.body(body);
             quote!(#open #body)
         };
-        let count = if *column { quote!(#frames.count) } else { total.clone() };
+        let count = if *column { quote!(#frames.count()) } else { total.clone() };
         let mut reversed = match (lanes, &early) {
             (Some(lanes), _) => {
                 let Strips { declare, aim, fetch, iteration, flush, finish } =
-                    self.strips((lanes, *label), (false, true), iteration);
+                    self.strips((lanes, *label), (false, true), &open, iteration);
                 let [first, len, lane] = ["first", "len", "lane"].map(names::local);
                 quote!(if #count > 0 {
-                    let #counter = 0_usize;
-                    #open #declare #aim
+                    #declare #aim
                     __rt::body::strips(#count, #[cfg_attr(not(debug_assertions), inline(always))] |#first, #len| {
                         #fetch
                         for #lane in __rt::body::backwards(#len) { let #counter = #first + #lane; #iteration }

@@ -17,6 +17,7 @@ macro_rules! quote {
 
 mod advice;
 mod call;
+mod draws;
 mod function;
 mod lanes;
 mod linear;
@@ -60,6 +61,7 @@ pub fn print(program: &Program, surroundings: &Surroundings) -> Code {
         is_in_lanes: false,
         literals: BTreeSet::new(),
         early: BTreeMap::new(),
+        drawing: Default::default(),
     };
     // A flag that a closure shares must be declared outside it, which only a first pass can find.
     let first = printer.main(&program.main, surroundings);
@@ -85,6 +87,7 @@ struct Printer<'a> {
     literals: BTreeSet<Var>,
     /// The condition on which each loop is reversed early, and whether an iteration may go on the tape even so.
     early: BTreeMap<Label, (Code, bool)>,
+    drawing: draws::Drawing,
 }
 
 fn numbered(letter: char, number: usize) -> Ident {

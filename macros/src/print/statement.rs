@@ -42,8 +42,34 @@ pub(super) fn detached(slot: impl quote::ToTokens, value: impl quote::ToTokens) 
 impl Printer<'_> {
     pub(super) fn body(&mut self, body: &Body) -> Code {
         let mut printed: Vec<(Code, Option<(Code, Var)>)> = Vec::new();
+        // Each `let` opens a scope, and rustc recurses through them. So values without a destructor share one.
+        let (mut shared, mut pending) = (Vec::new(), Code::new());
         for statement in &body.statements {
             printed.push(match statement {
+                Stmt::Compute { out, datum } => {
+                    let (name, value) =
+                        (numbered('v', out.0), names::located(self.span(statement), || self.computation(*out, datum)));
+                    if self.is_reverse {
+                        pending.extend(quote!(let #name = #value;));
+                        continue;
+                    }
+                    shared.push(quote!(#name));
+                    (quote!(#name = #value;), None)
+                }
+                Stmt::Pull(_) if !pending.is_empty() => {
+                    let (data, pull) = (
+                        std::mem::take(&mut pending),
+                        names::located(self.span(statement), || self.statement(statement)),
+                    );
+                    (quote!({ #data #pull }), None)
+                }
+                Stmt::Let { out, rhs: Rhs::Scalar { code, .. }, expected: Expected::Nothing }
+                    if self.tables[*out].code.is_none() =>
+                {
+                    let name = out.temporary();
+                    shared.push(quote!(mut #name));
+                    (quote!(#name = #code;), None)
+                }
                 Stmt::Let { out, rhs: Rhs::Opaque { code, has_temporaries: true }, expected } => {
                     (Code::new(), Some((expecting(expected, code.clone()), *out)))
                 }
@@ -61,7 +87,7 @@ impl Printer<'_> {
         }
         let tail = body.tail.as_ref().map(|tail| self.code(tail)).unwrap_or_default();
         // The temporaries of a scrutinee last to the end of its `match`, which is here the end of the body.
-        let (mut rest, mut run) = (tail, Vec::new());
+        let (mut rest, mut run) = (quote!(#pending #tail), Vec::new());
         for (code, scrutinee) in printed.into_iter().rev() {
             if let Some((scrutinee, out)) = scrutinee {
                 let (name, following) = (out.temporary(), run.drain(..).rev().collect::<Code>());
@@ -69,7 +95,8 @@ impl Printer<'_> {
             }
             run.push(code);
         }
-        run.into_iter().rev().chain([rest]).collect()
+        let declarations = (!shared.is_empty()).then(|| quote!(let (#(#shared,)*);));
+        declarations.into_iter().chain(run.into_iter().rev()).chain([rest]).collect()
     }
 
     fn span(&self, statement: &Stmt) -> Span {
@@ -81,6 +108,7 @@ impl Printer<'_> {
             Stmt::Linear(linear) | Stmt::Pull(linear) => match linear {
                 Linear::Admit { span, .. } | Linear::Seek { span, .. } => *span,
                 Linear::Update { operator, .. } => operator.span(),
+                Linear::Exhausted(_) => names::here(),
                 Linear::Scalar { out: var, .. }
                 | Linear::Move { to: var, .. }
                 | Linear::Read { out: var, .. }
@@ -114,6 +142,7 @@ impl Printer<'_> {
                 let otherwise = self.body(&Body { tail: Some(Atom::Never), ..otherwise.clone() });
                 quote!(let #pattern = (#source) else { #otherwise };)
             }
+            Stmt::Draw { pattern, source } => self.draw(pattern, source),
             Stmt::Declare { var, initial, .. } => {
                 let declaration = self.declaration(*var, &self.code(&Atom::Var(*var)), *initial);
                 if declaration.is_empty() { declaration } else { unreached(declaration) }
@@ -147,7 +176,7 @@ impl Printer<'_> {
                 let (label, value) = (lifetime(*label), value.as_ref().map(|value| self.code(value)));
                 quote!(#(#pushes)* break #label #value;)
             }
-            Stmt::Compute { out, datum } => self.computation(*out, datum),
+            Stmt::Compute { .. } => unreachable!("its body prints it"),
             Stmt::Linear(linear) => self.forward(linear),
             Stmt::Pull(linear) => self.backward(linear),
             Stmt::Mark { tag, value } => {

@@ -1,7 +1,7 @@
 //! Where in a slice a pointer leads, as a polynomial in the loops' counters and in integers that are fixed.
 
 use super::Definitions;
-use crate::ir::{Datum, Int, Label, Position, Var};
+use crate::ir::{Datum, FlagId, Int, Label, Position, Row, Var};
 use std::collections::BTreeMap;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -104,13 +104,29 @@ impl Address {
     }
 }
 
+/// If a pointer is that of the item of the loop `label`: its row, and a flag that must not be set.
+pub fn drawn(place: Var, label: Label, definitions: &Definitions) -> Option<(Row, Option<FlagId>)> {
+    match definitions.get(&place)? {
+        Datum::Through { place, .. } => drawn(*place, label, definitions),
+        Datum::Drawn { row, of, unless, .. } if *of == label => match definitions[row] {
+            Datum::Row(row) => Some((row, *unless)),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
 /// Whether two pointers are reached by the same steps. They are equal where nothing on the way has changed.
 pub fn have_one_path(first: Var, second: Var, definitions: &Definitions) -> bool {
-    use Datum::{Element, Field, Follow, Root, Through};
+    use Datum::{Drawn, Element, Field, Follow, Irregular, Root, Through};
     let both = |a: &Var, b: &Var| have_one_path(*a, *b, definitions);
     match (definitions.get(&first), definitions.get(&second)) {
         _ if first == second => true,
         (Some(Root(a)), Some(Root(b))) => a == b,
+        (Some(Drawn { otherwise: a, row, unless, .. }), Some(Drawn { otherwise: b, row: other, unless: same, .. })) => {
+            let follows = |pointer: &Var| matches!(definitions[pointer], Irregular { .. });
+            (row, unless, follows(a)) == (other, same, follows(b))
+        }
         (Some(Follow { place: a, .. }), Some(Follow { place: b, .. }))
         | (Some(Through { place: a, .. }), Some(Through { place: b, .. })) => both(a, b),
         (Some(Field { place: a, variant, name }), Some(Field { place: b, variant: other, name: same })) => {

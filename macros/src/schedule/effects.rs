@@ -44,14 +44,21 @@ pub struct Survey<'a> {
     callees: BTreeMap<Var, (Var, Option<Proviso>)>,
     /// The results of operators, and of methods that are named like a float's.
     arithmetic: BTreeSet<Var>,
+    /// The iterator of each variable that holds a loop's item.
+    items: BTreeMap<Var, Var>,
 }
 
 impl<'a> Survey<'a> {
     pub fn of(function: &Function, tables: &'a Tables, definitions: &'a Definitions) -> Self {
-        let (births, views, unused, receivers, callees, arithmetic) = Default::default();
-        let mut survey = Survey { tables, definitions, births, views, unused, receivers, callees, arithmetic };
+        let (births, views, unused, receivers, callees, arithmetic, items) = Default::default();
+        let mut survey = Survey { tables, definitions, births, views, unused, receivers, callees, arithmetic, items };
         let mut makes_closure = false;
         function.body.walk(&mut |statement| {
+            if let Stmt::Linear(Linear::Move { to, from: Some(from) }) = statement
+                && !tables[*to].is_mutable
+            {
+                survey.items.extend(survey.items.get(from).map(|iterator| (*to, *iterator)));
+            }
             let born = match statement {
                 Stmt::Linear(linear) => linear.variables().1,
                 Stmt::Loop(Loop { total, .. }) => *total,
@@ -82,6 +89,7 @@ impl<'a> Survey<'a> {
             Callee::Closure(function) => self.callees.extend(function.var().map(|var| (out, (var, None)))),
             Callee::Next { iterator, is_direct, .. } => {
                 self.callees.insert(out, (*iterator, is_direct.map(Proviso::Set)));
+                self.items.insert(out, *iterator);
             }
             _ => {}
         }
@@ -129,6 +137,10 @@ impl<'a> Survey<'a> {
 
     pub fn is_arithmetic(&self, call: Var) -> bool {
         self.arithmetic.contains(&call)
+    }
+
+    pub fn iterator_of(&self, item: Var) -> Option<Var> {
+        self.items.get(&item).copied()
     }
 
     pub fn is_used(&self, linear: &Linear) -> bool {

@@ -4,13 +4,11 @@
 //! So each cell that the loop steps through gets a stand-in in a local array, and so does each sum. The iterations
 //! still run last first. Only the moves between the arrays and memory are made earlier or later.
 
-use super::address::{Address, Polynomial, have_one_path};
+use super::address::{Address, Polynomial, drawn, have_one_path};
 use super::effects::{Effects, Survey};
 use super::levels::{Levels, is_formula};
 use super::{Definitions, linears};
-use crate::ir::{
-    Body, Class, Datum, Flag, FlagId, Function, Lanes, Linear, Loop, Proviso, Stmt, Storage, Stream, Tables, Var,
-};
+use crate::ir::{Body, Class, Datum, Flag, Function, Lanes, Linear, Loop, Proviso, Stmt, Storage, Stream, Tables, Var};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most neighbours that share a stream.
@@ -24,6 +22,8 @@ struct Neighbours {
     rest: Polynomial,
     advances: bool,
     is_written: bool,
+    /// The variable that they are reached from, and whether that is an iterator.
+    root: (Var, bool),
     places: Vec<(isize, Var)>,
 }
 
@@ -31,7 +31,7 @@ struct Plan {
     /// Each with the offset in it of each place.
     streams: Vec<(Stream, Vec<(Var, usize)>)>,
     sums: Vec<Var>,
-    unless: Vec<FlagId>,
+    provisos: BTreeSet<Proviso>,
 }
 
 fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
@@ -40,7 +40,9 @@ fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
     repeated.body.walk(&mut |statement| {
         is_straight &=
             matches!(statement, Stmt::Block { .. }) || (statement.bodies().is_empty() && statement.exits().is_empty());
-        is_straight &= !matches!(statement, Stmt::Linear(Linear::Call { out, .. }) if !survey.is_arithmetic(*out));
+        if let Stmt::Linear(Linear::Call { out, .. }) = statement {
+            is_straight &= survey.is_arithmetic(*out) || survey.iterator_of(*out).is_some();
+        }
     });
     repeated.body.statements.iter().for_each(|statement| own.extend(survey.effects_within(statement)));
     let used: Vec<&Linear> = linears(&repeated.body).into_iter().filter(|linear| survey.is_used(linear)).collect();
@@ -48,32 +50,42 @@ fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
 
     // A variable that is reached in any other way is `mixed`.
     let (mut groups, mut mixed) = (Vec::<Neighbours>::new(), BTreeSet::new());
-    let mut unless = Vec::new();
+    let mut provisos: BTreeSet<Proviso> = repeated.is_exact.iter().copied().map(Proviso::Set).collect();
+    // The items of this loop stand for their iterator.
+    let owner = |var: Var| survey.iterator_of(var).filter(|it| repeated.rows.iter().any(|row| row.iterator == *it));
     for linear in &used {
         let is_written = matches!(linear, Linear::Write { .. } | Linear::Update { .. });
         let is_direct = match linear {
             Linear::Read { out, by_reference: Flag::Id(flag), .. } if survey.is_view(*out) => {
-                unless.push(*flag);
+                provisos.insert(Proviso::Unset(*flag));
                 true
             }
             _ => is_written || matches!(linear, Linear::Read { by_reference: Flag::Known(false), .. }),
         };
-        mixed.extend(linear.variables().0);
+        if !matches!(linear, Linear::Move { to, .. } if owner(*to).is_some()) {
+            mixed.extend(linear.variables().0.into_iter().map(|var| owner(var).unwrap_or(var)));
+        }
         if let Linear::Seek { pins, .. } | Linear::Update { pins, .. } = linear {
-            unless.push(*pins);
+            provisos.insert(Proviso::Unset(*pins));
         }
         if let Linear::Seek { .. } = linear {
             continue;
         }
         let Some((place, root)) = linear.place().zip(survey.root(linear)) else { continue };
         let Address { base, index: mut rest } = Address::of(place, definitions);
-        let (offset, stride) = (rest.take_constant(), rest.take_stride(label));
-        let is_steady = is_formula(place, label, definitions, levels)
+        let (offset, mut stride) = (rest.take_constant(), rest.take_stride(label));
+        let mut is_steady = is_formula(place, label, definitions, levels)
             && levels[&base] < label
             && rest.is_fixed_in(label)
             && survey.is_older(root, repeated.total?);
+        if let Some((row, unless)) = drawn(place, label, definitions).filter(|_| is_direct) {
+            provisos.extend([Proviso::Set(row.is_dense), Proviso::LeadsToFlat(root)]);
+            provisos.extend(unless.map(Proviso::Unset));
+            (is_steady, stride) = (true, 1);
+        }
+        let root = (owner(root).unwrap_or(root), owner(root).is_some());
         if !(is_direct && is_steady && matches!(stride, 0 | 1)) {
-            mixed.insert(root);
+            mixed.insert(root.0);
             continue;
         }
         let is_near = |group: &&mut Neighbours| {
@@ -84,13 +96,17 @@ fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
         };
         match groups.iter_mut().find(is_near) {
             Some(group) => (group.is_written |= is_written, group.places.push((offset, place))).1,
-            None => {
-                groups.push(Neighbours { base, rest, advances: stride == 1, is_written, places: vec![(offset, place)] })
-            }
+            None => groups.push(Neighbours {
+                base,
+                rest,
+                advances: stride == 1,
+                is_written,
+                root,
+                places: vec![(offset, place)],
+            }),
         }
     }
 
-    let root = |group: &Neighbours| super::root(definitions, group.base).map(|(var, _)| var);
     // What is read by value in each iteration is a copy, or a `&mut` whose own adjoint is nothing.
     let is_changed = |var: Var| {
         own.disturbed.iter().any(|(disturbed, proviso)| {
@@ -98,12 +114,17 @@ fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
         })
     };
     let is_free = |group: &&Neighbours| {
-        let is_alone = groups.iter().filter(|other| root(other) == root(group)).count() == 1;
+        let is_alone = groups.iter().filter(|other| other.root == group.root).count() == 1;
         let is_one_cell = group.places.iter().all(|(offset, _)| *offset == group.places[0].0);
-        root(group).is_some_and(|var| match group.is_written {
-            true => group.advances && is_alone && is_one_cell && !mixed.contains(&var) && !own.assigned.contains(&var),
-            false => !is_changed(var) && !own.assigned.contains(&var),
-        })
+        let (var, is_iterator) = group.root;
+        let is_apart = match group.is_written {
+            true => group.advances && is_alone && is_one_cell && !mixed.contains(&var),
+            false if is_iterator => {
+                !mixed.contains(&var) && groups.iter().all(|other| other.root != group.root || !other.is_written)
+            }
+            false => !is_changed(var),
+        };
+        is_apart && !own.assigned.contains(&var)
     };
     let stream = |group: &Neighbours| {
         let (first, start) = group.places.iter().copied().min().expect("a group has a place");
@@ -124,7 +145,7 @@ fn plan(repeated: &Loop, survey: &Survey, levels: &Levels) -> Option<Plan> {
     streams.iter().any(|(stream, _)| stream.advances).then(|| Plan {
         streams,
         sums: inputs.into_iter().filter(is_sum).collect(),
-        unless,
+        provisos,
     })
 }
 
@@ -139,14 +160,14 @@ pub fn choose(function: &mut Function, tables: &mut Tables, definitions: &mut De
     let owner = function.label;
     function.reverse.walk_mut(&mut |statement| {
         let Stmt::Unloop(unloop) = statement else { return };
-        let Some(Plan { streams, sums, unless }) = plans.remove(&unloop.label) else { return };
+        let Some(Plan { streams, sums, provisos }) = plans.remove(&unloop.label) else { return };
         let mut stand_ins = BTreeMap::new();
         for (Stream { start, .. }, places) in &streams {
             for (place, offset) in places {
                 let lane = tables.variable(owner, Class::Unknown, tables[*place].span);
                 definitions.insert(
                     lane,
-                    Datum::Lane { stream: *start, offset: *offset, place: (!unless.is_empty()).then_some(*place) },
+                    Datum::Lane { stream: *start, offset: *offset, place: (!provisos.is_empty()).then_some(*place) },
                 );
                 levels.insert(lane, unloop.label);
                 stand_ins.insert(*place, lane);
@@ -160,6 +181,7 @@ pub fn choose(function: &mut Function, tables: &mut Tables, definitions: &mut De
             }
         });
         let streams = streams.into_iter().map(|(stream, _)| stream).collect();
-        unloop.lanes = Some(Lanes { opening: Body::default(), streams, sums, unless });
+        unloop.lanes =
+            Some(Lanes { opening: Body::default(), streams, sums, provisos: provisos.into_iter().collect() });
     });
 }

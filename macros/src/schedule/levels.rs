@@ -94,7 +94,8 @@ impl Search<'_> {
         let own = match datum {
             Datum::Num { level, .. } => (*level)?,
             Datum::Integer(Leaf { level, .. }) | Datum::View(Leaf { level, .. }) => *level,
-            Datum::Position { position: Position::Code(_), .. } => return None,
+            Datum::Position { position: Position::Code(_), .. } | Datum::Row(_) => return None,
+            Datum::Drawn { of, .. } => *of,
             Datum::Position { position, .. } => {
                 let counter = |leaf: &mut Int| if let Int::Counter(label) = leaf { Some(*label) } else { None };
                 position.clone().leaves_mut().into_iter().filter_map(counter).max().unwrap_or(function)

@@ -52,7 +52,8 @@ impl Pass<'_> {
         match self.is_recomputed(var) {
             true => self.operands_cost(var, level),
             false => usize::from(
-                self.levels[&var] == level && !matches!(self.definitions.get(&var), Some(Datum::Residue(_))),
+                self.levels[&var] == level
+                    && !matches!(self.definitions.get(&var), Some(Datum::Residue(_) | Datum::Irregular { .. })),
             ),
         }
     }
@@ -70,6 +71,7 @@ impl Pass<'_> {
             | Datum::Field { .. }
             | Datum::Literal(_)
             | Datum::Lane { .. }
+            | Datum::Drawn { .. }
             | Datum::Sought { .. } => true,
             Datum::Element { .. } => {
                 !self.is_remote(var) || (self.recompute && self.operands_cost(var, self.levels[&var]) <= 1)
@@ -85,6 +87,8 @@ impl Pass<'_> {
             | Datum::View(_)
             | Datum::Spare { .. }
             | Datum::Key(_)
+            | Datum::Row(_)
+            | Datum::Irregular { .. }
             | Datum::Residue(_) => false,
         }
     }

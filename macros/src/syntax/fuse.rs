@@ -67,8 +67,13 @@ impl VisitMut for Restore<'_> {
 
 pub fn fuse(source: &mut Source) -> Originals {
     #[derive(Default)]
-    struct Locals(Vec<(Ident, bool)>, Vec<Declaration>);
+    struct Locals(Vec<(Ident, bool)>, Vec<Declaration>, Vec<Ident>);
     impl Visit<'_> for Locals {
+        fn visit_expr_index(&mut self, access: &syn::ExprIndex) {
+            self.2.extend(forms::as_path(&access.expr).and_then(|base| base.path.get_ident()).cloned());
+            syn::visit::visit_expr_index(self, access);
+        }
+
         fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
             self.0.push((pattern.ident.clone(), pattern.mutability.is_some()));
             syn::visit::visit_pat_ident(self, pattern);
@@ -88,6 +93,7 @@ pub fn fuse(source: &mut Source) -> Originals {
         originals: Originals::default(),
         locals: locals.0,
         declarations: locals.1,
+        indexed: locals.2,
         copies: 0,
         floats: &source.floats,
         expected: None,
@@ -118,6 +124,7 @@ struct Fuser<'a> {
     /// The name of every variable of the function, and whether it is `mut`.
     locals: Vec<(Ident, bool)>,
     declarations: Vec<Declaration>,
+    indexed: Vec<Ident>,
     /// How many of the user's calls around this code are kept beside their loops.
     copies: usize,
     floats: &'a [Ident],
@@ -171,6 +178,7 @@ impl Fuser<'_> {
         names::local(&format!("{stem}_{}", self.names))
     }
 
+    /// What a loop gathers has the name of its label.
     fn label(&mut self) -> syn::Lifetime {
         let ident = self.name("chain");
         syn::Lifetime { apostrophe: ident.span(), ident }
@@ -183,6 +191,26 @@ impl Fuser<'_> {
         self.declarations.iter().find(|it| is_sole && it.name == *name)
     }
 
+    /// Code that stays as it is, and that no analysis reads. It must not run any of the user's.
+    fn unread(&mut self, code: TokenStream) -> TokenStream {
+        let index = proc_macro2::Literal::usize_unsuffixed(self.originals.0.len());
+        self.originals.0.push(Expr::Verbatim(code));
+        quote!(
+            #[__rewritten(#index)]
+            (UNREAD)
+        )
+    }
+
+    /// Some array type, if a `let` takes the result of a `map` apart as one.
+    fn indexed_map(&self, local: &syn::Local) -> Option<Type> {
+        let is_indexed = match &local.pat {
+            Pat::Ident(name) => self.indexed.contains(&name.ident),
+            other => matches!(other, Pat::Slice(_)),
+        };
+        let is_map = matches!(bare(&local.init.as_ref()?.expr), Expr::MethodCall(call) if call.method == "map");
+        (is_indexed && is_map).then(|| parse_quote!([_; _]))
+    }
+
     fn block(&mut self, block: &mut syn::Block, expected: Option<Type>) {
         let count = block.stmts.len();
         for (index, statement) in block.stmts.iter_mut().enumerate() {
@@ -193,7 +221,7 @@ impl Fuser<'_> {
                 *statement = Stmt::Expr(expr, call.semi_token);
             }
             self.expected = match statement {
-                Stmt::Local(local) => forms::untyped(&local.pat).1.cloned(),
+                Stmt::Local(local) => forms::untyped(&local.pat).1.cloned().or_else(|| self.indexed_map(local)),
                 Stmt::Expr(_, None) if index + 1 == count => expected.clone(),
                 _ => None,
             };

@@ -75,7 +75,7 @@ impl Pass<'_> {
                 forward.extend(taken.map(|tag| Stmt::Mark { tag, value: 0 }));
                 reversed
             }
-            Stmt::Loop(Loop { label, total, body, .. }) => {
+            Stmt::Loop(Loop { label, total, body, is_exact, .. }) => {
                 let reverse = self.body(body);
                 if reverse.is_empty() {
                     return vec![];
@@ -85,6 +85,7 @@ impl Pass<'_> {
                     label: *label,
                     total,
                     column: false,
+                    is_exact: is_exact.clone(),
                     sparse: None,
                     lanes: None,
                     body: Body::of(reverse),

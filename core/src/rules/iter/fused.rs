@@ -10,9 +10,10 @@ use crate::runtime::call::tag;
 use crate::runtime::memory::{is_f64, recast};
 use crate::runtime::scalar::Float;
 use alloc::vec::Vec;
-use core::any::{type_name, type_name_of_val};
+use core::any::type_name;
 use core::marker::PhantomData;
 
+pub use super::tabulate::{AnyMapping, gathered, item, planned, tabulated};
 pub use super::{Adaptors, Consumers};
 pub use crate::runtime::call::adaptor;
 
@@ -126,23 +127,6 @@ impl<X, C: FromIterator<X>> Consumer<X, C> for tag::FromIterator {
     }
 }
 
-/// Stands for `array::from_fn`, and for `map` on an array.
-pub struct Array;
-
-impl<X, const N: usize> Consumer<X, [X; N]> for Array {
-    type Fused = [f64; N];
-
-    #[inline]
-    fn fits() -> bool {
-        is_f64::<X>()
-    }
-
-    #[inline]
-    fn finish(floats: [f64; N]) -> [X; N] {
-        floats.map(recast)
-    }
-}
-
 pub struct Plan<Kind, X, C> {
     pub is_fused: bool,
     types: PhantomData<fn(Kind, X) -> C>,
@@ -151,25 +135,6 @@ pub struct Plan<Kind, X, C> {
 #[inline]
 pub fn plan<Kind: Consumer<X, C>, X, C>(_: PhantomData<Kind>) -> Plan<Kind, X, C> {
     Plan { is_fused: Kind::fits(), types: PhantomData }
-}
-
-impl<X, const N: usize> Plan<Array, X, [X; N]> {
-    /// Gives up the loop unless `function` is std's.
-    #[inline]
-    pub fn of_from_fn(mut self, function: impl FnOnce(fn(usize) -> X) -> [X; N]) -> Self {
-        self.is_fused &= type_name_of_val(&function).starts_with("core::array::from_fn<");
-        self
-    }
-
-    #[inline]
-    pub fn zeros(&self) -> [f64; N] {
-        [0.0; N]
-    }
-
-    #[inline]
-    pub fn count(&self) -> usize {
-        N
-    }
 }
 
 /// A float, or arrays of them.

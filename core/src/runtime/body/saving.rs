@@ -120,50 +120,19 @@ pub fn is_flat<S: Shadow>(_: Ptr<S>) -> bool {
     flat.0
 }
 
-/// The frames of a loop, in room that was taken for them all at once.
-#[derive(Clone, Copy)]
-pub struct Column<T> {
-    frames: Ptr<[T]>,
-    pub count: usize,
-}
-
+/// Whether a shadow is a constant's, or a pointer to one that is flat.
 #[inline]
-pub fn column<M: Mode, T>(
-    tape: &mut Tape<M>,
-    _: Witness<M>,
-    _: Witness<T>,
-    is_taped: bool,
-    items: &impl Iterator,
-) -> Ptr<[T]> {
-    let bound = || items.size_hint().1.expect("one of the loop's sources is finite");
-    tape.reserve(if M::REVERSE && is_taped && size_of::<T>() > 0 { bound() } else { 0 })
-}
-
-/// An iterator that `is_exact` is std's. Its loop needs no second exit, which would keep LLVM from unrolling it.
-#[inline]
-pub fn put<M: Mode, T>(_: Witness<M>, frames: Ptr<[T]>, (index, is_exact): (usize, bool), frame: T) {
-    if M::REVERSE && size_of::<T>() > 0 {
-        assert!(is_exact || index < frames.len(), "cotangent: an iterator gave more items than its `size_hint` allows");
-        frames.solid().at(index).set(frame);
+pub fn leads_to_flat<D: Shadow>(_: Ptr<D>) -> bool {
+    struct Target(bool);
+    impl Visit for Target {
+        #[inline]
+        fn pointer<S: Shadow>(&mut self, this: &mut Ptr<S>, _: &mut Ptr<S>) {
+            self.0 = is_flat(*this);
+        }
     }
-}
-
-#[inline]
-pub fn filled<T>(frames: Ptr<[T]>, count: usize) -> Column<T> {
-    Column { frames, count }
-}
-
-impl<T: Copy> Column<T> {
-    #[inline]
-    pub fn get(self, index: usize) -> T {
-        let place = if size_of::<T>() > 0 { self.frames.solid().at(index) } else { self.frames.solid().start() };
-        place.get().expect("a column is not null")
-    }
-
-    #[inline]
-    pub fn free<M>(self, tape: &mut Tape<M>) {
-        tape.vacate::<T>(self.frames.len());
-    }
+    let mut target = Target(!D::Live::SET);
+    { D::ZERO }.visit(&mut { D::ZERO }, &mut target);
+    target.0
 }
 
 /// The iterations of a loop that has only some of them on the tape.

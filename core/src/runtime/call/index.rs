@@ -11,7 +11,7 @@ use core::ops::{Deref, DerefMut};
 pub trait Collection: Shadow {}
 
 /// The place that a collection's own `Index` found.
-pub struct Found<E: ?Sized>(Ptr<E>);
+pub struct Found<E: ?Sized>(pub Ptr<E>);
 
 impl<E: ?Sized> Clone for Found<E> {
     fn clone(&self) -> Self {
@@ -26,6 +26,15 @@ impl<S: Collection, E: ?Sized> Position<S> for Found<E> {
 
     #[inline]
     fn element(self, _: Ptr<S>) -> Ptr<E> {
+        self.0
+    }
+}
+
+impl<E> Position<[E]> for Found<E> {
+    type Element = E;
+
+    #[inline]
+    fn element(self, _: Ptr<[E]>) -> Ptr<E> {
         self.0
     }
 }
@@ -81,7 +90,7 @@ pub trait Seek<M, Outer: ?Sized, Base, I> {
 
     fn seek(
         tape: &mut Tape<M>,
-        place: Ptr<Self>,
+        places: (Ptr<Outer>, Ptr<Self>),
         base: Base,
         index: &I,
     ) -> (Self::Position, impl Pullback<M, Inert, ()> + use<Self, M, Outer, Base, I>);
@@ -94,7 +103,7 @@ impl<M, Outer: ?Sized, Base, I> Seek<M, Outer, Base, I> for Inert {
     #[inline]
     fn seek(
         _: &mut Tape<M>,
-        _: Ptr<Self>,
+        _: (Ptr<Outer>, Ptr<Self>),
         _: Base,
         _: &I,
     ) -> ((), impl Pullback<M, Inert, ()> + use<M, Outer, Base, I>) {
@@ -109,7 +118,7 @@ impl<M, Outer: ?Sized, Base, I: SliceIndex, S> Seek<M, Outer, Base, I> for [S] {
     #[inline]
     fn seek(
         _: &mut Tape<M>,
-        _: Ptr<Self>,
+        _: (Ptr<Outer>, Ptr<Self>),
         _: Base,
         index: &I,
     ) -> (Checked<I::Position>, impl Pullback<M, Inert, ()> + use<M, Outer, Base, I, S>) {
@@ -129,7 +138,7 @@ where
     #[inline]
     fn seek(
         tape: &mut Tape<M>,
-        place: Ptr<S>,
+        (_, place): (Ptr<Outer>, Ptr<S>),
         base: Base,
         index: &I,
     ) -> (Found<E>, impl Pullback<M, Inert, ()> + use<M, Outer, Base, I, S, E>) {
@@ -157,10 +166,10 @@ impl<S, Index: Shadow> Indexed<S> for (Ptr<S>, Index) {
 #[allow(clippy::type_complexity)]
 pub fn seek<M, Outer: ?Sized, S: Seek<M, Outer, Base, I> + ?Sized, Base, I>(
     tape: &mut Tape<M>,
-    (_, place): (Ptr<Outer>, Ptr<S>),
+    places: (Ptr<Outer>, Ptr<S>),
     base: Base,
     index: &I,
 ) -> (S::Position, S::Pins, impl Pullback<M, Inert, ()> + use<M, Outer, S, Base, I>) {
-    let (position, pullback) = S::seek(tape, place, base, index);
+    let (position, pullback) = S::seek(tape, places, base, index);
     (position, Default::default(), pullback)
 }

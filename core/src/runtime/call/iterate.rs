@@ -163,7 +163,7 @@ pub fn iterate<M: Mode, V: IntoIterator, D: IntoIterate<M, V, By>, By>(
     shadow.iterate(tape, value)
 }
 
-type ItemOf<M, I, D> = Keep<<<D as Iterate<M, I>>::Item as Shadow>::Live, <D as Iterate<M, I>>::Item>;
+pub(super) type ItemOf<M, I, D> = Keep<<<D as Iterate<M, I>>::Item as Shadow>::Live, <D as Iterate<M, I>>::Item>;
 
 #[inline]
 #[allow(clippy::type_complexity)]

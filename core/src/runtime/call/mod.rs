@@ -13,9 +13,11 @@ mod locate;
 mod lookup;
 pub mod open;
 mod operator;
+mod pace;
 mod presumed;
 mod queue;
 mod recorded;
+mod row;
 mod scheduling;
 mod selfless;
 mod site;
@@ -30,19 +32,21 @@ pub use callee::{
 };
 pub use closure::{Incoming, ask, call, lifted, relay, unshared};
 pub use construct::{Construct, Gather};
-pub use index::{Collection, seek};
+pub use index::{Collection, Found, Seek, seek};
 pub use iterate::{Adapts, Annotation, Cursor, IntoIterate, Iterate, Pull, adaptor, draw, iterate, next};
 pub use locate::{
     Addressed, Answered, Choice, Finding, Locate, Located, Offer, Stream, attend, collect_answer, latest,
 };
 pub use lookup::{AtLevel, End, Levels, NotFound, TwoItems, items, levels, tie};
 pub use operator::{Variant, operands, tag};
+pub use pace::{Turns, Vacancy};
 pub use presumed::only_if;
 pub use queue::{Queue, Row};
 #[allow(unused_imports)]
 pub(crate) use recorded::recorded;
 pub use recorded::{Held, HoldAll, Parcels, hold, record_rule, replay};
-pub use scheduling::{OperatorRule, has_floats, is_direct, lacks_floats, times};
+pub use row::{drawn, exhaust, row};
+pub use scheduling::{OperatorRule, has_floats, lacks_floats, times};
 pub use selfless::{Implemented, Selfless};
 pub use site::{Site, gate, site};
 pub use sought::{residue, sought};
@@ -54,6 +58,7 @@ pub mod fallbacks {
     pub use super::lookup::{ArrayStep as _, LastStep as _, NoTie as _, NotLent as _, Owner as _, TieInside as _};
     pub use super::open::{AnyLiteral as _, HeldIterator as _, OpenLiteral as _};
     pub use super::operator::{AnnotatedOperator as _, PlainOperator as _};
+    pub use super::pace::AnyPace as _;
     pub use super::presumed::NotPresumed as _;
     pub use super::selfless::Borrowed as _;
     pub use super::site::ClosedGate as _;

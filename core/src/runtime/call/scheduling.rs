@@ -1,7 +1,5 @@
-//! What scheduling asks rustc about operators and iterators.
+//! What scheduling asks rustc about operators.
 
-use super::iterate::Iterate;
-use super::locate::Locate;
 use super::operator::{Annotated, Arithmetic, Floats, Operand, Operator, Plain};
 use crate::runtime::body::{Guard, num, terms};
 use crate::runtime::flag::{Flag, No, Yes};
@@ -9,7 +7,7 @@ use crate::runtime::memory::Ptr;
 use crate::runtime::mode::Mode;
 use crate::runtime::scalar::{Num, Number, rules};
 use crate::runtime::shadow::{Real, alias};
-use crate::runtime::witness::{Witness, witness};
+use crate::runtime::witness::witness;
 
 /// The rule that was found for an operator.
 pub trait OperatorRule {
@@ -110,14 +108,4 @@ pub fn times<M: Mode, F: Factor<M, T, D>, T: ?Sized, D>(
     divides: bool,
 ) -> Real<M> {
     F::times(seed, factor, divides)
-}
-
-/// Whether an iterator's shadow keeps no state, and records nothing.
-#[inline]
-pub fn is_direct<M: Mode, I: Iterator, D: Iterate<M, I>>(
-    _: Witness<M>,
-    _: &I,
-    _: Ptr<D>,
-) -> <D::Finder as Locate<I::Item>>::Direct {
-    Default::default()
 }

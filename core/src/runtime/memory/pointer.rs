@@ -97,6 +97,14 @@ impl<S> Ptr<S> {
         if self.is_null() { Ptr::NULL } else { Ptr(unsafe { self.0.byte_add(offset) }.cast()) }
     }
 
+    /// The shadow that is `steps` further on, each of `stride` bytes or else of one shadow.
+    #[inline]
+    pub fn stepped(self, stride: Option<isize>, steps: usize) -> Self {
+        let bytes = stride.unwrap_or(size_of::<S>() as isize).wrapping_mul(steps as isize);
+        // SAFETY: an iterator has reached the same part of the value, and the shadow is as long.
+        if self.is_null() { self } else { Ptr(unsafe { self.0.byte_offset(bytes) }) }
+    }
+
     /// The `N` shadows that start here, as an array.
     #[inline]
     pub fn array<const N: usize>(self) -> Ptr<[S; N]> {

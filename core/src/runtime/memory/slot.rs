@@ -41,13 +41,6 @@ impl<T: Copy> Slot<T> {
     }
 }
 
-/// The next item of one of std's iterators, whose exact `size_hint` has promised it.
-#[inline]
-pub fn promised<I: Iterator>(items: &mut I) -> I::Item {
-    // SAFETY: generated code asks only ranges, a slice's iterators and `zip`s of these, and no more often than they said.
-    unsafe { items.next().unwrap_unchecked() }
-}
-
 /// No other type has this name, since that of any but a primitive starts with its crate's.
 #[inline]
 pub fn is_f64<T>() -> bool {

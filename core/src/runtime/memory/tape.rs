@@ -230,6 +230,12 @@ impl<M> Tape<M> {
         self.push::<Reversal<M>>(Some(|tape| tape.pop::<F>()(tape)));
     }
 
+    /// Runs the newest step.
+    #[inline]
+    pub fn step_back(&mut self) {
+        self.pop::<Reversal<M>>().expect("a step is no fence")(self);
+    }
+
     /// Marks where the next `unwind` stops.
     #[inline]
     pub fn push_fence(&mut self) {

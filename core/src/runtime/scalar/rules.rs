@@ -191,7 +191,7 @@ fn clamped<J: Jet>(side: usize, d: Num<J>, at: [Num<J>; 4]) -> Num<J> {
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn powi_slope<J: Jet>(base: Num<J>, exponent: Num<J>) -> Num<J> {
+pub fn powi_slope<J: Jet>(base: Num<J>, exponent: Num<J>) -> Num<J> {
     match exponent.value as i32 {
         0 => k(0.0),
         i32::MIN => exponent * powi(base, exponent) / base,

@@ -1,4 +1,4 @@
-//! `array::from_fn`, and `map` on what is evidently an array.
+//! `array::from_fn`, and `map` on what may be an array.
 
 use super::{Draft, Fuser, Item};
 use crate::names;
@@ -19,6 +19,9 @@ fn is_from_fn(call: &ExprCall) -> Option<bool> {
         _ => None,
     }
 }
+
+/// What comes before the loop, its counter, and the element at that.
+type Element = (TokenStream, syn::Ident, TokenStream);
 
 fn as_array(ty: &Type) -> Option<&TypeArray> {
     match ty {
@@ -64,76 +67,89 @@ impl Fuser<'_> {
         let (is_rooted, path, span) = (is_from_fn(call)?, &call.func, names::reported_at(call.func.span()));
         let (mut draft, index) = (Draft::default(), self.name("index"));
         let element = self.apply(&mut draft, &call.args[0], &[Item::One(quote!(#index))])?;
-        let before = draft.before;
-        let each = |len, store| quote!(#before for #index in 0_usize..#len { #store });
+        let element = (draft.before, index, element);
         match expected.and_then(|ty| self.float_array(ty)).filter(|_| is_rooted) {
             Some(ty) => {
                 let proof = quote_spanned! {span=>
-                    if false {
-                        let _: #ty = __rules::functions::fused::one_of(#path, ::core::array::from_fn)(|_| __rt::witness::unreached());
-                    }
+                    if false { let _: #ty = __rules::functions::fused::one_of(#path, ::core::array::from_fn)(|_| __rt::witness::unreached()); }
                 };
-                Some(self.filled(ty, proof, (&index, element), each))
+                let filled = self.filled(ty, element);
+                Some(quote!({ #proof #filled }))
             }
-            None => self.planned(quote!(.of_from_fn(#path)), &parse_quote!(#call), (&index, element), each),
+            None => {
+                let [plan, value] = ["plan", "value"].map(|stem| self.name(stem));
+                let start = self.unread(quote! {{
+                    let #value = __rt::witness::witness();
+                    if false { __rt::witness::unreached(); __rt::witness::like(#value, #call); }
+                    __rules::functions::fused::tabulated(#value, #path)
+                }});
+                self.planned((&plan, start), element, &parse_quote!(#call))
+            }
         }
     }
 
+    /// A `map` whose result is `expected` to be indexed is not a lazy one.
     pub(super) fn mapped(&mut self, call: &ExprMethodCall, expected: Option<&Type>) -> Option<TokenStream> {
         let receiver = &call.receiver;
+        let may_be_array = self.is_array(receiver, 0) || expected.and_then(as_array).is_some();
         // The receiver gets a statement of its own, at whose end any temporaries would be dropped.
-        let is_lasting = !matches!(bare(receiver), Expr::Array(_) | Expr::Repeat(_)) || !forms::has_calls(receiver);
-        let borrows = forms::contains(receiver, &mut |inner| matches!(inner, Expr::Reference(_)));
-        if call.method != "map" || call.args.len() != 1 || !self.is_array(receiver, 0) || !is_lasting || borrows {
-            return None;
-        }
-        let [source, index, item] = ["source", "index", "item"].map(|stem| self.name(stem));
+        let leaves_temporaries = forms::contains(receiver, &mut |inner| match inner {
+            Expr::Reference(borrow) => forms::has_calls(&borrow.expr),
+            Expr::MethodCall(call) => forms::has_calls(&call.receiver) && !self.is_array(&call.receiver, 0),
+            _ => matches!(inner, Expr::Macro(_)) || forms::parent(inner).is_some_and(forms::has_calls),
+        });
+        (call.method == "map" && call.args.len() == 1 && may_be_array && !leaves_temporaries).then_some(())?;
+        let [plan, source, index, item] = ["plan", "source", "index", "item"].map(|stem| self.name(stem));
         let mut draft = Draft::default();
         let element = self.apply(&mut draft, &call.args[0], &[Item::One(quote!(#item))])?;
-        let before = draft.before;
-        let has_floats = self.written(receiver).and_then(|ty| self.float_array(ty)).is_some();
-        let each = |len, store| match has_floats {
-            true => quote!(#before for #index in 0_usize..#len { let #item = #source[#index]; #store }),
-            false => quote!(#before let mut #index = 0_usize; for #item in #source { #store #index += 1; }),
-        };
-        let result = match expected.and_then(|ty| self.float_array(ty)) {
-            Some(ty) => self.filled(ty, quote!(), (&index, element), each),
-            None => {
-                let unfused = ExprMethodCall { receiver: parse_quote!(#source), ..call.clone() };
-                self.planned(quote!(), &unfused.into(), (&index, element), each)?
+        let (before, has_floats) = (draft.before, self.written(receiver).and_then(|ty| self.float_array(ty)).is_some());
+        if let Some(ty) = expected.and_then(|ty| self.float_array(ty)).filter(|_| has_floats) {
+            let element = quote!({ let #item = #source[#index]; #element });
+            return Some(self.filled(ty, (quote!(let #source = #receiver; #before), index, element)));
+        }
+        // Only the closure, called by whichever `map` this is, shows the types of the items and of what they become.
+        let [kind, value] = ["kind", "value"].map(|stem| self.name(stem));
+        let typed = quote! {{
+            let #kind = __rt::witness::witness();
+            let #value = __rt::witness::witness();
+            if false {
+                __rt::witness::unreached();
+                use __rules::functions::fused::AnyMapping as _;
+                __rt::witness::like(#kind, __rt::witness::type_of(&(#receiver)).mapping());
+                #before
+                __rt::witness::like(#value, #receiver.map(|#item| { let #item = #kind.given(#item); #kind.made(#element) }));
             }
-        };
-        Some(quote!({ let #source = #receiver; #result }))
+            __rules::functions::fused::planned(#kind, #value)
+        }};
+        let start = self.unread(typed);
+        let element = quote!({ let #item = __rules::functions::fused::item(&#plan, #source, #index); #element });
+        let before = quote!(let #source = &(#receiver); #before);
+        self.planned((&plan, start), (before, index, element), &call.clone().into())
     }
 
-    /// An array of a written type. `each` writes the loop, from its length and its body.
-    fn filled(
-        &mut self,
-        ty: &TypeArray,
-        proof: TokenStream,
-        (index, element): (&syn::Ident, TokenStream),
-        each: impl FnOnce(TokenStream, TokenStream) -> TokenStream,
-    ) -> TokenStream {
+    /// An array of a written type.
+    fn filled(&mut self, ty: &TypeArray, (before, index, element): Element) -> TokenStream {
         let ([result, value], TypeArray { elem, len, .. }) = (["result", "value"].map(|stem| self.name(stem)), ty);
-        let each = each(quote!((#len)), quote!(let #value: #elem = #element; #result[#index] = #value;));
-        quote!({ #proof let mut #result: #ty = __rules::functions::fused::Zeros::zeros(); #each; #result })
+        quote!({
+            #before
+            let mut #result: #ty = __rules::functions::fused::Zeros::zeros();
+            for #index in 0_usize..(#len) { let #value: #elem = #element; #result[#index] = #value; };
+            #result
+        })
     }
 
-    /// An array whose type is not written.
+    /// An array whose type is not written. `start` makes its `plan`.
     fn planned(
         &mut self,
-        condition: TokenStream,
+        (plan, start): (&syn::Ident, TokenStream),
+        (before, index, element): Element,
         unfused: &Expr,
-        (index, element): (&syn::Ident, TokenStream),
-        each: impl FnOnce(TokenStream, TokenStream) -> TokenStream,
     ) -> Option<TokenStream> {
-        let [plan, result, value] = ["plan", "result", "value"].map(|stem| self.name(stem));
-        let store =
-            quote!(let #value: f64 = __rules::functions::fused::term(&#plan, #element); #result[#index] = #value;);
-        let start = quote! {
-            let #plan = __rules::functions::fused::plan(::core::marker::PhantomData::<__rules::functions::fused::Array>) #condition;
-            let mut #result = #plan.zeros();
+        let result = self.name("result");
+        let start = quote!(let #plan = #start; let mut #result = #plan.vacancies(););
+        let each = quote! {
+            #before for #index in 0_usize..#plan.count() { #result[#index] = ::core::option::Option::Some(#element); }
         };
-        self.either((&plan, &result), start, each(quote!(#plan.count()), store), unfused)
+        self.either((plan, quote!(__rules::functions::fused::gathered(#result))), start, each, unfused)
     }
 }

@@ -20,7 +20,7 @@ pub fn as_method<'a>(expr: &'a Expr, names: &[&str]) -> Option<&'a ExprMethodCal
 }
 
 pub const STAGES: &[&str] =
-    &["map", "filter", "filter_map", "flat_map", "inspect", "take_while", "enumerate", "copied"];
+    &["map", "filter", "filter_map", "flat_map", "inspect", "take_while", "map_while", "scan", "enumerate", "copied"];
 
 impl Fuser<'_> {
     pub(super) fn consumer(&mut self, call: &ExprMethodCall, ty: Option<&Type>) -> Option<TokenStream> {
@@ -30,7 +30,8 @@ impl Fuser<'_> {
             return None;
         }
         let known = ty.map(|ty| Ty::written(ty, self.floats)).unwrap_or_default();
-        let (result, label, span) = (self.name("result"), self.label(), names::reported_at(call.method.span()));
+        let (label, span) = (self.label(), names::reported_at(call.method.span()));
+        let result = label.ident.clone();
         let (mut draft, arguments) = (Draft::default(), call.args.iter().collect::<Vec<_>>());
         let mut step: Box<Consume<Self>> = match (call.method.to_string().as_str(), &arguments[..], known) {
             ("sum", [], Ty::Float) => {
@@ -128,6 +129,21 @@ impl Fuser<'_> {
                     let (mapped, rest) = (this.apply(draft, function, &[item])?, rest(this, draft)?);
                     quote_spanned!(span=> if let ::core::option::Option::Some(#next) = #mapped { #rest })
                 }
+                ("map_while", Some(function)) => {
+                    let (mapped, rest) = (this.apply(draft, function, &[item])?, rest(this, draft)?);
+                    while_some(mapped, &next, label, rest)
+                }
+                // The state is made before the sources here, so only one of the two may have effects.
+                ("scan", Some(start))
+                    if call.args.len() == 2 && !(forms::has_calls(start) && has_effects(&call.receiver)) =>
+                {
+                    let state = this.name("state");
+                    draft.before.extend(quote!(let mut #state = #start;));
+                    let mapped =
+                        this.apply(draft, &call.args[1], &[Item::One(quote_spanned!(span=> &mut #state)), item])?;
+                    while_some(mapped, &next, label, rest(this, draft)?)
+                }
+                ("scan", _) => return None,
                 ("flat_map", Some(function)) => {
                     let (mapped, rest) = (this.apply(draft, function, &[item])?, rest(this, draft)?);
                     // The closure's parameters stay in scope, so that its own chain can be fused in turn.
@@ -171,6 +187,31 @@ impl Fuser<'_> {
                 (_, value) => value.as_ref().is_some_and(|value| forms::acts(value, &|_| false)),
             })
         })
+    }
+}
+
+/// Runs `rest` with what the `Option` that `mapped` gives holds, or else leaves the loop.
+fn while_some(mapped: TokenStream, item: &Ident, label: &syn::Lifetime, rest: TokenStream) -> TokenStream {
+    let (some, mut block) = (quote!(::core::option::Option::Some), syn::parse2(mapped.clone()).ok());
+    match block.as_mut().and_then(without_some) {
+        // The pattern is the proof that the name is `Option`'s.
+        Some(name) => quote!(if let #name(()) = #some(()) {} let #item = #block; #rest),
+        None => quote!(if let #some(#item) = #mapped { #rest } else { break #label; }),
+    }
+}
+
+/// Takes the `Some` off the value of a block, and returns its name.
+fn without_some(block: &mut syn::Block) -> Option<Expr> {
+    let has_items = block.stmts.iter().any(|statement| matches!(statement, Stmt::Item(_) | Stmt::Macro(_)));
+    let Stmt::Expr(tail, None) = block.stmts.last_mut().filter(|_| !has_items)? else { return None };
+    match tail {
+        Expr::Block(inner) if inner.label.is_none() => without_some(&mut inner.block),
+        Expr::Call(call) if call.args.len() == 1 && forms::as_path(&call.func)?.path.is_ident("Some") => {
+            let name = (*call.func).clone();
+            *tail = call.args.pop()?.into_value();
+            Some(name)
+        }
+        _ => None,
     }
 }
 

@@ -35,7 +35,8 @@ impl Fuser<'_> {
         if last.is_none() || !is_lasting(&call.receiver) || stages(&call.receiver).any(is_doubtful) {
             return None;
         }
-        let ([plan, result, value], label) = (["plan", "result", "value"].map(|stem| self.name(stem)), self.label());
+        let ([plan, value], label) = (["plan", "value"].map(|stem| self.name(stem)), self.label());
+        let result = label.ident.clone();
         let (kind, start, operator) = match (call.method.to_string().as_str(), call.args.len()) {
             ("sum", 0) => (quote!(Sum), quote!(: f64 = -0.0), Some(quote!(+=))),
             ("product", 0) => (quote!(Product), quote!(: f64 = 1.0), Some(quote!(*=))),
@@ -54,13 +55,13 @@ impl Fuser<'_> {
             let #plan = __rules::functions::fused::plan(::core::marker::PhantomData::<__rt::call::tag::#kind>);
             let mut #result #start;
         };
-        self.either((&plan, &result), start, each, &call.clone().into())
+        self.either((&plan, quote!(#result)), start, each, &call.clone().into())
     }
 
-    /// Runs `fused`, which fills `result`, if `plan` says so, and else the user's call. `start` declares the two.
+    /// Runs `fused`, which makes `result`, if `plan` says so, and else the user's call. `start` comes first.
     pub(super) fn either(
         &mut self,
-        (plan, result): (&Ident, &Ident),
+        (plan, result): (&Ident, TokenStream),
         start: TokenStream,
         fused: TokenStream,
         unfused: &Expr,

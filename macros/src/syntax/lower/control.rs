@@ -42,14 +42,14 @@ impl Lower<'_> {
 
     fn block_body(&mut self, block: &Block, out: Option<Var>, expected: &Expected) -> Body {
         self.body(|this| {
-            let value = this.statements(block, expected, false);
+            let value = this.statements(&block.stmts, expected, false);
             this.yielded(out, value)
         })
     }
 
     pub(super) fn block(&mut self, expr: &Expr, block: &syn::ExprBlock, expected: &Expected) -> Atom {
         let Some(name) = &block.label else {
-            let Body { statements, tail } = self.body(|this| this.statements(&block.block, expected, false));
+            let Body { statements, tail } = self.body(|this| this.statements(&block.block.stmts, expected, false));
             return self.enclose(statements, tail.expect("a body has a tail"), expected);
         };
         self.joined(expr, |this, value, out| {
@@ -109,7 +109,7 @@ impl Lower<'_> {
             let end = Target { label: this.tables.label(), out, expected: expected.clone() };
             let body = this.body(|this| {
                 this.provided(&conditions, &mut |this| {
-                    let value = this.statements(&branch.then_branch, expected, false);
+                    let value = this.statements(&branch.then_branch.stmts, expected, false);
                     this.exit(&end, Some(value));
                 });
                 otherwise(this, out)

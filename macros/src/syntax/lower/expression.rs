@@ -198,7 +198,9 @@ impl Lower<'_> {
                 ))
             }
             // The block of a fused chain is no scope of the user's.
-            Expr::Block(block) if self.facts.originals.marks(outer) => self.statements(&block.block, expected, true),
+            Expr::Block(block) if self.facts.originals.marks(outer) => {
+                self.statements(&block.block.stmts, expected, true)
+            }
             Expr::Block(block) => self.block(expr, block, expected),
             Expr::If(branch) => self.branch(expr, branch, expected),
             Expr::Match(branch) => self.matched(expr, branch, expected),

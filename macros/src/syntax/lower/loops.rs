@@ -3,7 +3,7 @@
 use super::control::conjuncts;
 use super::sources::Source;
 use super::{Jump, Lower, Target};
-use crate::ir::{Atom, Body, Callee, Class, Code, Expected, Loop, Rhs, Stmt, Var};
+use crate::ir::{Atom, Body, Callee, Class, Code, Expected, FlagId, Loop, Rhs, Row, Stmt, Var};
 use crate::syntax::forms;
 use crate::syntax::forms::bare;
 use crate::syntax::opaque::Facts;
@@ -50,6 +50,9 @@ impl Lower<'_> {
             label: self.tables.label(),
             header: None,
             is_bounded: false,
+            is_exact: Vec::new(),
+            rows: Vec::new(),
+            count: None,
             extents: None,
             born: self.tables.variables.len(),
             body: Body::default(),
@@ -67,7 +70,7 @@ impl Lower<'_> {
     }
 
     fn iteration(&mut self, body: &Block) {
-        let value = self.statements(body, &Expected::Nothing, false);
+        let value = self.statements(&body.stmts, &Expected::Nothing, false);
         let code = self.tables.code(&value);
         self.push(Stmt::Opaque(quote!(let () = #code;)));
     }
@@ -110,19 +113,32 @@ impl Lower<'_> {
             .into_iter()
             .map(|(pattern, source)| (pattern, forms::fused_method(source).0, self.source(source, new.label)))
             .collect();
+        let row = |source: &Source| {
+            let (iterator, [is_direct, is_regular, is_dense]) =
+                (source.iterator.var()?, [(); 3].map(|()| self.tables.flag()));
+            Some(Row { iterator, is_direct, is_regular, is_dense })
+        };
+        let rows: Vec<Row> = sources.iter().map(|(_, _, source)| source).filter_map(row).collect();
+        let (is_counted, filled) = (rows.is_empty(), self.filled_by(each));
+        let turns = (!is_counted || filled.is_some()).then(|| self.turns(sources.iter().map(|(_, _, source)| source)));
+        let (turns, is_exact) = turns.unwrap_or_default();
+        filled.iter().for_each(|(vec, _)| self.make_room(vec, &turns));
         // Where each item's shadow follows from the number of its iteration, the loop is the plain one.
-        let is_counted = sources.iter().all(|(_, _, source)| source.iterator.var().is_none());
         let pairs = sources.iter().map(|(pattern, _, source)| (quote!(#pattern), self.tables.code(&source.iterator)));
-        let header =
-            pairs.reduce(|(p, a), (q, b)| (quote!((#p, #q)), quote!(::core::iter::zip(#a, #b)))).filter(|_| is_counted);
-        let is_bounded = is_counted && sources.iter().any(|(_, _, source)| source.is_bounded);
+        let plain = pairs.reduce(|(p, a), (q, b)| (quote!((#p, #q)), quote!(::core::iter::zip(#a, #b))));
+        let (header, is_exact) =
+            if is_counted { (plain, vec![]) } else { (Some((quote!(()), turns.clone())), is_exact) };
+        let is_bounded = !is_counted || sources.iter().any(|(_, _, source)| source.is_bounded);
         let extents: Option<Vec<_>> = sources.iter().map(|(_, _, source)| source.extents.clone()).collect();
         let can_unroll =
             is_bounded && sources.iter().all(|(_, _, source)| source.is_exact) && self.suits_a_closure(&each.body);
-        let new = Loop { header, is_bounded, can_unroll, extents: extents.map(|extents| extents.concat()), ..new };
-        self.repeat(each.label.as_ref(), end, new, |this, end| {
+        let (extents, label) = (extents.map(|extents| extents.concat()), new.label);
+        let count = Self::constant_count(sources.iter().map(|(_, _, source)| source)).filter(|_| is_counted);
+        let new = Loop { header, is_bounded, is_exact, count, rows: rows.clone(), can_unroll, extents, ..new };
+        self.repeat(each.label.as_ref(), end, new, |this, _| {
             for (pattern, expr, source) in &sources {
-                let mut item = (!is_counted).then(|| this.draw(pattern, &source.iterator, end, expr)).flatten();
+                let row = rows.iter().find(|row| Some(row.iterator) == source.iterator.var());
+                let mut item = (!is_counted).then(|| this.draw(pattern, (&source.iterator, row), expr)).flatten();
                 if let Some(place) = source.item.clone() {
                     let (out, rhs) = (
                         this.named(Code::new(), Class::Reference, expr.span()),
@@ -135,7 +151,10 @@ impl Lower<'_> {
                 let item = this.scrutinee_of(Code::new(), item, this.facts.ty(expr).item(), expr.span());
                 this.bound(pattern, pattern, &item);
             }
-            this.iteration(&each.body);
+            match filled {
+                Some((vec, item)) => this.fill(&each.body, (vec, item), (&turns, label)),
+                None => this.iteration(&each.body),
+            }
         });
         // The plain loop consumes its iterators, and so ends their borrows.
         for (_, _, source) in sources.iter().filter(|_| !is_counted) {
@@ -165,19 +184,40 @@ impl Lower<'_> {
         search.1
     }
 
-    /// `let Some(pattern) = iterator.next() else { break };`. It returns the variable of the item's shadow.
-    fn draw(&mut self, pattern: &Pat, iterator: &Atom, end: &Target, source: &Expr) -> Option<Var> {
-        let (span, is_direct) = (source.span(), (!self.facts.scopes.may_lend(source)).then(|| self.tables.flag()));
-        let code = self.tables.code(iterator);
-        let next = match iterator.var() {
-            Some(iterator) => {
-                let callee = Callee::Next { iterator, pins: self.tables.flag(), is_direct };
+    fn constant_count<'a>(sources: impl Iterator<Item = &'a Source>) -> Option<Code> {
+        let counts = sources.filter(|source| !source.is_exact || source.is_bounded).map(|source| source.count.clone());
+        counts.collect::<Option<Vec<_>>>()?.into_iter().reduce(|a, b| quote!(__rt::body::least(#a, #b)))
+    }
+
+    /// What counts the iterations of a loop, and the flags that say whether its sources tell their number.
+    fn turns<'a>(&mut self, sources: impl Iterator<Item = &'a Source>) -> (Code, Vec<FlagId>) {
+        let (mut turns, mut flags) = (quote!(__rt::call::Turns::ENDLESS), Vec::new());
+        for source in sources {
+            let iterator = self.tables.code(&source.iterator);
+            let pace = quote!(__rt::witness::type_of(&#iterator).pace());
+            if !source.is_exact {
+                let flag = self.tables.flag();
+                self.push(Stmt::Settle { flag, code: quote!(#pace.is_exact()) });
+                flags.push(flag);
+            }
+            turns = quote!(#turns.beside(#pace, &#iterator));
+        }
+        let turns = self.constant(turns, false, &Expected::Nothing, proc_macro2::Span::call_site());
+        (self.tables.code(&turns), flags)
+    }
+
+    /// Binds the next item of an iterator, and returns the variable of its shadow.
+    fn draw(&mut self, pattern: &Pat, (iterator, row): (&Atom, Option<&Row>), source: &Expr) -> Option<Var> {
+        let (span, code) = (source.span(), self.tables.code(iterator));
+        let next = match row {
+            Some(row) => {
+                let is_direct = (!self.facts.scopes.may_lend(source)).then_some(row.is_direct);
+                let callee = Callee::Next { iterator: row.iterator, pins: self.tables.flag(), is_direct };
                 Atom::Var(self.call(callee, vec![], Class::Unknown, span))
             }
             None => self.constant(quote!(::core::iter::Iterator::next(&mut #code)), false, &Expected::Nothing, span),
         };
-        let (source, otherwise) = (self.tables.code(&next), self.body(|this| this.exit(end, None)));
-        self.push(Stmt::Bind { pattern: quote!(::core::option::Option::Some(#pattern)), source, otherwise });
+        self.push(Stmt::Draw { pattern: quote!(#pattern), source: self.tables.code(&next) });
         next.var()
     }
 
@@ -189,7 +229,8 @@ impl Lower<'_> {
         let arguments = match name.as_str() {
             "map" | "inspect" | "for_each" => quote!((|_| ())),
             "filter" | "take_while" => quote!((|_| true)),
-            "filter_map" | "flat_map" => quote!((|_| ::core::option::Option::Some(()))),
+            "filter_map" | "flat_map" | "map_while" => quote!((|_| ::core::option::Option::Some(()))),
+            "scan" => quote!(((), |_, _| ::core::option::Option::Some(()))),
             "zip" => quote!(([()])),
             "fold" => quote!((__rules::functions::fused::Probe, |_, _| __rules::functions::fused::Probe)),
             "enumerate" | "copied" => quote!(()),

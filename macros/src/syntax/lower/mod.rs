@@ -3,6 +3,7 @@
 
 mod call;
 mod closure;
+mod collect;
 mod control;
 mod expression;
 mod extremes;
@@ -87,7 +88,7 @@ pub fn function(source: &Source, facts: Facts, errors: &mut Errors) -> Program {
     let parameters =
         source.parameters.iter().map(|parameter| (&parameter.pattern, Some(&parameter.ty), parameter.is_const));
     let main = lower.function(parameters.collect(), Some(&source.output), |lower, expected| {
-        lower.statements(&source.body, expected, false)
+        lower.statements(&source.body.stmts, expected, false)
     });
     Program { tables: lower.tables, main }
 }

@@ -162,14 +162,22 @@ impl Lower<'_> {
     }
 
     pub(super) fn tuple_in_parts(&mut self, source: &Expr, is_scoped: bool) -> Scrutinee {
-        let (mut codes, mut parts) = (Vec::new(), Vec::new());
-        for part in forms::parts(source).unwrap_or_default() {
-            let lower = |this: &mut Self| this.operand(part, &Expected::Nothing, false);
-            let value = if is_scoped { self.scoped(&Expected::Nothing, lower) } else { lower(self) };
-            codes.push(self.tables.code(&value));
-            parts.push(Shape::Whole(self.whole(&value, part.span()), self.facts.ty(part)));
-        }
-        Scrutinee { code: quote!((#(#codes,)*)), shadow: Shape::Parts(parts) }
+        let (parts, mut values) = (forms::parts(source).unwrap_or_default(), Vec::new());
+        let mut lower = |this: &mut Self| {
+            values.extend(parts.iter().map(|part| this.operand(part, &Expected::Nothing, false)));
+            let codes = values.iter().map(|value| this.tables.code(value));
+            Atom::Constant(quote!((#(#codes,)*)))
+        };
+        let tuple = if is_scoped { self.scoped(&Expected::Nothing, lower) } else { lower(self) };
+        // The temporaries of all the parts end together, in a block that only the tuple leaves.
+        let (code, name) = (self.tables.code(&tuple), syn::parse2::<syn::Ident>(self.tables.code(&tuple)).ok());
+        let shape = |(index, (value, part)): (usize, (&Atom, &&Expr))| {
+            let moved = name.as_ref().map(|name| (name, syn::Index::from(index))).map(|(name, at)| quote!(#name.#at));
+            let place = self.whole(value, part.span());
+            Shape::Whole(place.map(|it| Place { code: moved.unwrap_or(it.code), ..it }), self.facts.ty(part))
+        };
+        let shadow = Shape::Parts(values.iter().zip(&parts).enumerate().map(shape).collect());
+        Scrutinee { code: if name.is_some() { quote!(({ #code })) } else { code }, shadow }
     }
 
     /// A value that the pattern takes over, so that what it does not bind is dropped at once.

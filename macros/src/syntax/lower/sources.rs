@@ -2,12 +2,12 @@
 
 use super::Lower;
 use super::place::peel;
-use crate::intrinsics;
 use crate::ir::{
     Atom, Class, Code, Expected, Extent, Int, Label, Leaf, Place, Position, Rhs, Source as Origin, Step, Stmt,
 };
 use crate::syntax::forms::{self, bare};
 use crate::syntax::types::Ty;
+use crate::{intrinsics, names};
 use proc_macro2::Ident;
 use quote::quote;
 use syn::spanned::Spanned;
@@ -22,6 +22,8 @@ pub struct Source {
     pub even: Option<Extent>,
     /// What the number of items depends on, if that is known. It is empty if they never end.
     pub extents: Option<Vec<Extent>>,
+    /// A function of no size that gives that number, if it is a constant.
+    pub count: Option<Code>,
     /// The length of each item, if they are slices.
     pub width: Option<Int>,
     /// The place that the item refers to, if it is active and known, and whether it is a `&mut`.
@@ -41,6 +43,7 @@ impl Source {
             is_exact: false,
             even: None,
             extents: None,
+            count: None,
             width: None,
             item: None,
             lends: false,
@@ -96,6 +99,27 @@ impl Lower<'_> {
         (code, self.literal(end).unwrap_or(Int::Leaf(leaf)))
     }
 
+    /// `start` names the value of the range's.
+    fn fixed_count(&self, range: &syn::ExprRange, start: &Code) -> Option<Code> {
+        // Fusion counts the elements of an array by its plan.
+        if let Some(Expr::MethodCall(count)) = range.end.as_deref()
+            && forms::as_path(&count.receiver).is_some_and(|plan| names::is_local(forms::last_name(&plan.path)))
+        {
+            let plan = &count.receiver;
+            return Some(quote!(#plan.counter()));
+        }
+        let varies = &mut |inner: &Expr| match inner {
+            Expr::Path(path) => {
+                self.facts.scopes.named(inner).is_some() || !names::is_capitalised(forms::last_name(&path.path))
+            }
+            other => !matches!(other, Expr::Lit(_) | Expr::Paren(_) | Expr::Binary(_)),
+        };
+        let is_fixed =
+            !self.source.has_captures && !range.start.iter().chain(&range.end).any(|end| forms::contains(end, varies));
+        let (first, limits, end) = (&range.start, range.limits, &range.end);
+        is_fixed.then(|| quote!(__rt::body::counted(&#start, || #first #limits #end)))
+    }
+
     fn range(&mut self, range: &syn::ExprRange, label: Label, is_reversed: bool) -> Source {
         let (start, first) = self.bound_of(range.start.as_deref().expect("the caller checked"));
         let (end, last) = range.end.as_deref().map(|end| self.bound_of(end)).unzip();
@@ -113,7 +137,13 @@ impl Lower<'_> {
         let count =
             |end: &Expr| Some(self.steady_formula(end)?.with('-', self.steady_formula(range.start.as_deref()?)?));
         let extents = range.end.iter().map(|end| count(end).map(Extent::Count)).collect();
-        Source { number: Some(number), extents, is_exact: true, ..Source::of(iterator, end.is_some()) }
+        Source {
+            number: Some(number),
+            extents,
+            count: self.fixed_count(range, &start),
+            is_exact: true,
+            ..Source::of(iterator, end.is_some())
+        }
     }
 
     fn slice(&mut self, base: &Expr, method: &str, width: Option<&Expr>, label: Label) -> Option<Source> {
@@ -126,6 +156,10 @@ impl Lower<'_> {
         let variable = located.shadow.as_ref().filter(|place| place.steps.is_empty()).map(|place| place.root);
         let extent = self.length(base).map(Extent::Count).or(variable.map(Extent::Whole));
         let extents = extent.filter(|_| width.is_none()).map(|extent| vec![extent]);
+        let count =
+            (matches!(ty.peeled(), Ty::Array(_)) && width.is_none()).then(|| quote!(__rt::body::length(&#code)));
+        let count =
+            count.map(|count| self.constant(count, false, &Expected::Nothing, span)).map(|it| self.tables.code(&it));
         let whole = located.then(
             quote!(#code[..]),
             peel(&ty).into_iter().chain([Step::Element(Position::Range(Int::Literal(0), None))]),
@@ -160,6 +194,15 @@ impl Lower<'_> {
         let iterator = self.constant(quote!(<[_]>::#name(#code, #width)), false, &Expected::Nothing, span);
         let steps = vec![Step::Follow { loads: true }, Step::Element(position)];
         let item = slice.map(|root| Place { root, steps, code: Code::new(), span });
-        Some(Source { item, lends, origin, extents, is_exact: true, width: steady_width, ..Source::of(iterator, true) })
+        Some(Source {
+            item,
+            lends,
+            origin,
+            extents,
+            count,
+            is_exact: true,
+            width: steady_width,
+            ..Source::of(iterator, true)
+        })
     }
 }

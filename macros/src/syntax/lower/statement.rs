@@ -10,7 +10,7 @@ use crate::syntax::types::Ty;
 use proc_macro2::Ident;
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
-use syn::{Block, Expr, Pat};
+use syn::{Expr, Pat};
 
 /// Whether a `let` of this expression keeps a temporary alive to the end of its block.
 fn extends_a_temporary(expr: &Expr) -> bool {
@@ -27,11 +27,11 @@ fn extends_a_temporary(expr: &Expr) -> bool {
 
 impl Lower<'_> {
     /// Lowers a block's statements into the present scope. Those of a rewrite `share` its temporaries' scope too.
-    pub(super) fn statements(&mut self, block: &Block, expected: &Expected, share: bool) -> Atom {
+    pub(super) fn statements(&mut self, block: &[syn::Stmt], expected: &Expected, share: bool) -> Atom {
         let mut value = Atom::unit();
-        for (index, statement) in block.stmts.iter().enumerate() {
+        for (index, statement) in block.iter().enumerate() {
             self.activate(statement);
-            let is_last = index + 1 == block.stmts.len();
+            let is_last = index + 1 == block.len();
             match statement {
                 syn::Stmt::Expr(tail, None) if is_last => {
                     let tail = self.scoped(expected, |this| this.value(tail, expected));
@@ -81,7 +81,7 @@ impl Lower<'_> {
     }
 
     /// Gives a shadow to each variable that is a constant until this statement.
-    fn activate(&mut self, statement: &syn::Stmt) {
+    pub(super) fn activate(&mut self, statement: &syn::Stmt) {
         let (point, scopes) = (self.facts.scopes.point(statement), self.facts.scopes);
         for id in (0..scopes.bindings.len()).map(Id).filter(|id| self.facts.taint.since(*id) == Some(point)) {
             let var = self.variable(id);
