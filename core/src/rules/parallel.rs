@@ -119,7 +119,7 @@ fn part<M: Mode, L: Variables<M>, T: Float>(
         (total, items.start) = (total + value.widen(), end);
         tangents.jet = Jet::plus(tangents.jet, held.shadow.jet);
         // A block is as long as the first cache can hold its tape.
-        len = if tape.is_short() { 256.min(2 * len) } else { len.div_ceil(2) };
+        len = if tape.bytes() <= 12 << 10 { 256.min(2 * len) } else { len.div_ceil(2) };
         accumulate(held.cell, Real::from_adjoint(Num::constant(1.0)));
         unfence(&mut tape, M::REVERSE);
     }

@@ -1,6 +1,6 @@
 //! Loops whose bodies draw their own items.
 
-use super::{Printer, mode, numbered, slot, tape};
+use super::{Printer, mode, numbered, tape};
 use crate::ir::{Code, Flag, FlagId, Row, Var};
 use crate::names;
 
@@ -44,7 +44,7 @@ impl Printer<'_> {
 
     pub(super) fn draw(&self, pattern: &Code, source: &Code) -> Code {
         let (Drawing { is_exact, are_direct, pullbacks, leave }, tape) = (&self.drawing, tape());
-        let slots = pullbacks.iter().rev().map(|pullback| slot(*pullback));
+        let slots = pullbacks.iter().rev().map(|pullback| self.slot(*pullback));
         quote! {
             let ::core::option::Option::Some(#pattern) = __rt::memory::expected(#is_exact, #source) else {
                 __rt::call::exhaust(#tape, #are_direct, move |#tape| {

@@ -1,6 +1,6 @@
 //! What is around a body: its variables, its frame, and the choice of sweeps.
 
-use super::{Printer, Surroundings, lifetime, mode, numbered, slot, tape, unreached};
+use super::{Printer, Surroundings, lifetime, mode, numbered, tape, unreached};
 use crate::ir::{Class, Code, Datum, Flag, Function, Label, Linear, Loop, Rhs, Stmt, Storage, Var};
 use crate::names;
 
@@ -27,7 +27,7 @@ impl Printer<'_> {
             .slots
             .iter()
             .filter(|(var, frame)| **frame == label && !self.tables.twins.contains_key(var))
-            .map(|(var, _)| slot(*var))
+            .filter_map(|(var, _)| self.groups.declared(('s', *var)))
             .collect()
     }
 
@@ -62,15 +62,17 @@ impl Printer<'_> {
             self.define_flag(id, live)
         });
         let exports = exports.collect();
+        self.enclosing.push((function.label, false));
+        let (forward, label) = (self.body(&function.body), lifetime(function.label));
+        let named = self.groups.named.take();
         let may_own = own.iter().filter(|var| tables[**var].class == Class::Unknown && !tables[**var].is_pinned);
         let release =
             may_own.map(|var| self.pointer(*var)).map(|pointer| quote!(__rt::body::end(#pointer, #tape);)).collect();
 
-        self.enclosing.push((function.label, false));
-        let (forward, label) = (self.body(&function.body), lifetime(function.label));
         self.is_reverse = true;
         let reverse = self.body(&function.reverse);
         self.is_reverse = false;
+        self.groups.named.replace(named);
 
         // A flag that several functions use is declared outside them all.
         let is_ours = |users: &std::collections::BTreeSet<Label>| {
@@ -91,6 +93,7 @@ impl Printer<'_> {
         let zero = |var: &Var| {
             if tables.is_real(*var) { quote!(#real) } else { quote!(__rt::shadow::zero()) }
         };
+        let own: Vec<Var> = own.iter().copied().filter(|var| self.groups.declared(('d', *var)).is_some()).collect();
         let zeros = own.iter().map(|var| names::located(tables[*var].span, || zero(var)));
         let (made, mut lends_shadows) = (numbered('m', function.label.0), false);
         function.body.walk(&mut |statement| {
@@ -153,7 +156,7 @@ impl Printer<'_> {
             }
             _ => {}
         });
-        let empty = frame.iter().map(|_| quote!(__rt::memory::Slot::empty()));
+        let empty = frame.iter().map(|_| quote!(__rt::memory::Vacant::vacant()));
         quote! {
             use #krate::{constant as __constant, rules::traits::*, runtime::call::fallbacks::*};
             use #krate::{rules as __rules, runtime as __rt};
@@ -219,7 +222,7 @@ impl Printer<'_> {
         let declared = unreached(self.declaration(function.result, &quote!(#value), initial));
         self.function = outer;
         let (shadow, seeded) = (self.moved(Some(function.result)), self.added(Some(function.result), quote!(#seed)));
-        let empty = frame.iter().map(|_| quote!(__rt::memory::Slot::empty()));
+        let empty = frame.iter().map(|_| quote!(__rt::memory::Vacant::vacant()));
         let captures: Vec<_> = self.captures(function).into_iter().map(|var| self.pointer(var)).collect();
         let (made, lifting) = (numbered('m', self.function.0), names::local("lifting"));
         quote!({

@@ -2,7 +2,7 @@
 
 use super::draws::Drawing;
 use super::lanes::Strips;
-use super::{Printer, lifetime, mode, numbered, slot, tape};
+use super::{Printer, lifetime, mode, numbered, tape};
 use crate::ir::{Body, Code, Early, Flag, Label, Linear, Loop, Proviso, Rhs, Seed, Sparse, Stmt, Unloop, Var};
 use crate::names;
 
@@ -24,7 +24,7 @@ pub fn on_scratch(is_joint: &Code) -> (Code, Code) {
     let (tape, [room, branch]) = (tape(), ["room", "branch"].map(names::local));
     let before = quote! {
         let mut #room = __rt::memory::Scratch::default();
-        let mut #branch = #tape.branch(&mut #room);
+        let mut #branch = #tape.branch(&mut #room, #is_joint);
         let #tape = if #is_joint { &mut *#branch } else { &mut *#tape };
     };
     (before, quote!(if #is_joint { #tape.prune(&mut #room); }))
@@ -101,7 +101,7 @@ impl Printer<'_> {
         let is_left_midway = total.is_some() && repeated.is_left_midway();
         let (is_exact, draws, own) =
             (self.are_set(repeated.is_exact.clone()), !repeated.rows.is_empty(), lifetime(*label));
-        let recount = total.map(slot).filter(|_| draws && is_left_midway);
+        let recount = total.map(|total| self.slot(total)).filter(|_| draws && is_left_midway);
         let earlier = names::local("earlier");
         let (remember, recount) =
             recount.map(|total| (quote!(let #earlier = #total;), quote!(#total = #earlier;))).unzip();
@@ -116,10 +116,10 @@ impl Printer<'_> {
         };
         let (start, count) =
             (quote!(#iterator let mut #begun = 0_usize;), quote!(let #counter = #begun; #begun += 1; #remember));
-        let Some(total) = total.map(slot) else { return quote!(#start #head { #count #inner };) };
+        let Some(total) = total.map(|total| self.slot(total)) else { return quote!(#start #head { #count #inner };) };
 
         let (witness, frame) = (numbered('w', label.0), self.frame(*label));
-        let empty = frame.iter().map(|_| quote!(__rt::memory::Slot::empty()));
+        let empty = frame.iter().map(|_| quote!(__rt::memory::Vacant::vacant()));
         let provisos: Vec<Code> = early.iter().flat_map(|early| &early.provisos).map(|it| self.proviso(it)).collect();
         let is_early =
             if early.is_some() { quote!(__Runs::SET && __Pulls::SET #(&& #provisos)*) } else { quote!(false) };
@@ -138,7 +138,10 @@ impl Printer<'_> {
             false => match sparse {
                 None => (counted.clone(), is_left_midway.then_some(&counted), quote!(#push #counted), None),
                 Some(Sparse { tag, idle, .. }) => {
-                    let (tag, idle) = (slot(*tag), *idle as u16);
+                    // The body opens the group of the tag, which is out of scope here.
+                    let named = self.groups.named.take();
+                    let (tag, idle) = (self.slot(*tag), *idle as u16);
+                    self.groups.named.replace(named);
                     (
                         quote!(let mut #frames = __rt::body::Sparse::default();),
                         None,
@@ -205,11 +208,11 @@ impl Printer<'_> {
             (true, false, is_exact) => quote!(if #is_exact { #get } else { #pop }),
         };
         if let Some(Sparse { tag, idle, unless_nan }) = sparse {
-            let (is_taped, tag, idle, mode) = (names::local("is_taped"), slot(*tag), *idle as u16, mode());
+            let (is_taped, tag, idle, mode) = (names::local("is_taped"), self.slot(*tag), *idle as u16, mode());
             let all = unless_nan
                 .map(|var| self.pointer(var))
                 .map_or(quote!(false), |pointer| quote!(__rt::body::has_nan(#mode, #pointer)));
-            let (empty, body) = (frame.iter().map(|_| quote!(__rt::memory::Slot::empty())), self.body(body));
+            let (empty, body) = (frame.iter().map(|_| quote!(__rt::memory::Vacant::vacant())), self.body(body));
             return quote! {
                 let mut #frames = #total;
                 while let ::core::option::Option::Some((#counter, #is_taped)) = #frames.previous(#tape, #all) {

@@ -19,6 +19,7 @@ mod advice;
 mod call;
 mod draws;
 mod function;
+mod groups;
 mod lanes;
 mod linear;
 mod lookups;
@@ -26,7 +27,7 @@ mod loops;
 mod outlined;
 mod statement;
 
-use crate::ir::{Atom, Class, Code, Flag, FlagId, Label, Program, Storage, Tables, Var};
+use crate::ir::{Atom, Class, Code, Flag, FlagId, Function, Label, Program, Rhs, Stmt, Storage, Tables, Var};
 use crate::names;
 use lookups::Lookups;
 use proc_macro2::Ident;
@@ -62,11 +63,23 @@ pub fn print(program: &Program, surroundings: &Surroundings) -> Code {
         literals: BTreeSet::new(),
         early: BTreeMap::new(),
         drawing: Default::default(),
+        groups: groups::Groups::of(&program.tables, &outermost(&program.main)),
     };
     // A flag that a closure shares must be declared outside it, which only a first pass can find.
     let first = printer.main(&program.main, surroundings);
     let is_shared = printer.flag_users.values().any(|users| users.len() > 1);
     if is_shared { printer.main(&program.main, surroundings) } else { first }
+}
+
+/// The parameters and the result of a function, and of each closure in it.
+fn outermost(function: &Function) -> Vec<Var> {
+    let mut vars: Vec<Var> = function.parameters.iter().flatten().copied().chain([function.result]).collect();
+    function.body.walk(&mut |statement| {
+        if let Stmt::Let { rhs: Rhs::Closure { function, .. }, .. } = statement {
+            vars.extend(outermost(function));
+        }
+    });
+    vars
 }
 
 struct Printer<'a> {
@@ -88,6 +101,7 @@ struct Printer<'a> {
     /// The condition on which each loop is reversed early, and whether an iteration may go on the tape even so.
     early: BTreeMap<Label, (Code, bool)>,
     drawing: draws::Drawing,
+    groups: groups::Groups,
 }
 
 fn numbered(letter: char, number: usize) -> Ident {
@@ -101,10 +115,6 @@ fn tape() -> Ident {
 /// The witness of the mode, which each function and closure declares.
 fn mode() -> Ident {
     names::local("mode")
-}
-
-fn slot(var: Var) -> Ident {
-    numbered('s', var.0)
 }
 
 fn lifetime(label: Label) -> syn::Lifetime {
@@ -189,22 +199,21 @@ impl Printer<'_> {
         quote!(__rt::witness::same(&#name, &#value);)
     }
 
-    fn slot_of(&self, datum: Var) -> Ident {
-        slot(self.tables.twins.get(&datum).copied().unwrap_or(datum))
+    fn slot(&self, datum: Var) -> Code {
+        self.groups.place(('s', self.tables.twins.get(&datum).copied().unwrap_or(datum)))
     }
 
     fn datum(&self, var: Var) -> Code {
-        let (name, slot) = (numbered('v', var.0), self.slot_of(var));
         if self.is_reverse && self.tables.slots.contains_key(&var) {
-            quote!(__rt::memory::Slot::get(#slot))
-        } else {
-            quote!(#name)
+            let slot = self.slot(var);
+            return quote!(__rt::memory::Slot::get(#slot));
         }
+        numbered('v', var.0).into_token_stream()
     }
 
     /// The local variable that holds a shadow, unless that is behind a pointer.
-    fn local(&self, var: Var) -> Option<Ident> {
-        (self.tables[var].storage == Storage::Local).then(|| numbered('d', var.0))
+    fn local(&self, var: Var) -> Option<Code> {
+        (self.tables[var].storage == Storage::Local).then(|| self.groups.place(('d', var)))
     }
 
     fn lane(stream: Var, offset: usize) -> Code {
@@ -221,12 +230,12 @@ impl Printer<'_> {
     }
 
     /// The same, where no lanes stand in for it. Each call that is left out saves rustc time.
-    fn cell(&self, var: Var) -> Option<Ident> {
+    fn cell(&self, var: Var) -> Option<Code> {
         self.local(var).filter(|_| !self.sums.contains(&var))
     }
 
     /// The same, if it is sure to be the shadow of an active float.
-    fn real(&self, var: Var) -> Option<Ident> {
+    fn real(&self, var: Var) -> Option<Code> {
         self.cell(var).filter(|_| self.tables.is_real(var))
     }
 
@@ -245,7 +254,7 @@ impl Printer<'_> {
 
     /// The shadow of a float, for what reads its tangents only.
     fn tangents(&self, var: Option<Var>) -> Code {
-        var.and_then(|var| self.real(var)).map_or_else(|| self.moved(var), ToTokens::into_token_stream)
+        var.and_then(|var| self.real(var)).unwrap_or_else(|| self.moved(var))
     }
 
     fn set(&self, var: Var, shadow: Code) -> Code {
@@ -292,6 +301,6 @@ impl Printer<'_> {
 
     /// Puts `__pullback` in its slot.
     fn keep_pullback(&self, pullback: Var) -> Code {
-        statement::detached(slot(pullback), names::local("pullback"))
+        statement::detached(self.slot(pullback), names::local("pullback"))
     }
 }

@@ -64,7 +64,7 @@ impl Printer<'_> {
             (tape(), mode(), numbered('w', function.label.0), self.pointer(function.result));
         let (holders, empty) = (
             list((0..variables.len()).map(|index| Replayed::holder(index).into_token_stream())),
-            frame.iter().map(|_| quote!(__rt::memory::Slot::empty())),
+            frame.iter().map(|_| quote!(__rt::memory::Vacant::vacant())),
         );
         let copies = variables.iter().enumerate().map(|(index, variable)| Self::copy(index, variable, outlined));
         let run = quote! {

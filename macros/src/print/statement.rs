@@ -1,6 +1,6 @@
 //! Primal statements and control flow.
 
-use super::{Printer, lifetime, mode, numbered, slot, tape, unreached};
+use super::{Printer, lifetime, mode, numbered, tape, unreached};
 use crate::ir::{
     Atom, Body, Callee, Class, Code, Expected, Flag, Function, Label, Linear, Place, Rhs, Stmt, Test, Var,
 };
@@ -42,10 +42,10 @@ pub(super) fn detached(slot: impl quote::ToTokens, value: impl quote::ToTokens) 
 impl Printer<'_> {
     pub(super) fn body(&mut self, body: &Body) -> Code {
         let mut printed: Vec<(Code, Option<(Code, Var)>)> = Vec::new();
-        // Each `let` opens a scope, and rustc recurses through them. So values without a destructor share one.
         let (mut shared, mut pending) = (Vec::new(), Code::new());
+        let (opened, named) = (self.groups.opened.clone(), self.groups.named.take());
         for statement in &body.statements {
-            printed.push(match statement {
+            let (code, scrutinee) = match statement {
                 Stmt::Compute { out, datum } => {
                     let (name, value) =
                         (numbered('v', out.0), names::located(self.span(statement), || self.computation(*out, datum)));
@@ -53,7 +53,7 @@ impl Printer<'_> {
                         pending.extend(quote!(let #name = #value;));
                         continue;
                     }
-                    shared.push(quote!(#name));
+                    shared.push((printed.len(), quote!(#name)));
                     (quote!(#name = #value;), None)
                 }
                 Stmt::Pull(_) if !pending.is_empty() => {
@@ -67,7 +67,7 @@ impl Printer<'_> {
                     if self.tables[*out].code.is_none() =>
                 {
                     let name = out.temporary();
-                    shared.push(quote!(mut #name));
+                    shared.push((printed.len(), quote!(mut #name)));
                     (quote!(#name = #code;), None)
                 }
                 Stmt::Let { out, rhs: Rhs::Opaque { code, has_temporaries: true }, expected } => {
@@ -83,7 +83,16 @@ impl Printer<'_> {
                     (shadow, Some((expecting(expected, closure), *out)))
                 }
                 _ => (names::located(self.span(statement), || self.statement(statement)), None),
-            });
+            };
+            let opening = if self.is_reverse { Code::new() } else { self.groups.open() };
+            printed.extend([(opening, None), (code, scrutinee)]);
+        }
+        self.groups.opened = opened;
+        self.groups.named.replace(named);
+        // Each `let` opens a scope, and rustc recurses through them. So values without a destructor share one.
+        for batch in shared.chunks(32) {
+            let (names, (first, _)) = (batch.iter().map(|(_, name)| name), &mut printed[batch[0].0]);
+            first.extend(quote!(let (#(#names,)*);));
         }
         let tail = body.tail.as_ref().map(|tail| self.code(tail)).unwrap_or_default();
         // The temporaries of a scrutinee last to the end of its `match`, which is here the end of the body.
@@ -95,8 +104,7 @@ impl Printer<'_> {
             }
             run.push(code);
         }
-        let declarations = (!shared.is_empty()).then(|| quote!(let (#(#shared,)*);));
-        declarations.into_iter().chain(run.into_iter().rev()).chain([rest]).collect()
+        run.into_iter().rev().chain([rest]).collect()
     }
 
     fn span(&self, statement: &Stmt) -> Span {
@@ -180,7 +188,7 @@ impl Printer<'_> {
             Stmt::Linear(linear) => self.forward(linear),
             Stmt::Pull(linear) => self.backward(linear),
             Stmt::Mark { tag, value } => {
-                let (slot, value) = (slot(*tag), proc_macro2::Literal::u16_suffixed(*value as u16));
+                let (slot, value) = (self.slot(*tag), proc_macro2::Literal::u16_suffixed(*value as u16));
                 quote!(#slot = __rt::memory::Slot::new(#value);)
             }
             Stmt::When { tag, test, body } => {
@@ -194,7 +202,7 @@ impl Printer<'_> {
             Stmt::Settle { flag, code } => self.define_flag(*flag, code.clone()),
             Stmt::Unloop(unloop) => self.unloop(unloop),
             Stmt::Save(var) => {
-                let (slot, value) = (self.slot_of(*var), self.datum(*var));
+                let (slot, value) = (self.slot(*var), self.datum(*var));
                 if self.tables[*var].class == Class::Reference {
                     detached(slot, value)
                 } else {

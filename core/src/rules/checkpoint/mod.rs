@@ -1,4 +1,4 @@
-//! `#[checkpoint]`: a loop that is run again from snapshots, and taped one iteration at a time.
+//! `#[checkpoint]`: a loop that is run again from snapshots, and taped one stretch of iterations at a time.
 //!
 //! The compiler gives an iteration as a function of copies of the loop's variables. `run` does all the iterations that
 //! end normally. The loop itself, as the user wrote it, goes on from there, and so takes any `break` or `return`.
@@ -54,8 +54,12 @@ fn adjoints<M: Mode>(cells: &Cells<M>) -> Vec<Real<M>> {
     each_cell(cells).map(withdraw).collect()
 }
 
+fn count<M: Mode>(cells: &Cells<M>) -> usize {
+    cells.iter().map(|run| run.len()).sum()
+}
+
 fn give<M: Mode>(cells: &Cells<M>, adjoints: &[Real<M>]) {
-    assert_repeats(cells.iter().map(|run| run.len()).sum::<usize>() == adjoints.len());
+    assert_repeats(count(cells) == adjoints.len());
     each_cell(cells).zip(adjoints).for_each(|(place, adjoint)| accumulate(place, *adjoint));
 }
 
@@ -76,7 +80,13 @@ struct Loop<M: Mode, L, F> {
     before: [Cells<M>; 2],
     after: Cells<M>,
     slopes: Vec<Real<M>>,
+    /// The first iteration of each stretch, and then the number of iterations.
+    starts: Vec<usize>,
 }
+
+/// Moving to a stretch costs several passes over the state, so its tape may grow to this many times the size of that.
+const MOST_STATES: usize = 16;
+const LEAST_BYTES: usize = 16 << 10;
 
 impl<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result<(), u64>> Loop<M, L, F> {
     fn carried(&mut self, mut visit: impl FnMut(&mut dyn Carried<M>)) {
@@ -112,8 +122,8 @@ impl<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result<(), 
         });
     }
 
-    /// Runs an iteration on a tape of its own. It returns that, and the cells that the iteration started from.
-    fn advance(&mut self, index: usize) -> Result<(Tape<M>, Cells<M>), u64> {
+    /// An empty tape, and new cells for what the loop carries.
+    fn begin(&mut self) -> (Tape<M>, Cells<M>) {
         let (mut tape, mut cells) = (Tape::default(), Vec::new());
         self.replay.variables.each(&mut |variable| {
             if variable.is_carried() {
@@ -121,39 +131,69 @@ impl<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result<(), 
             }
         });
         tape.push_fence();
-        (self.replay.iteration)(&mut tape, index, &mut self.replay.variables).map(|()| (tape, cells))
+        (tape, cells)
     }
 
-    /// Runs the iterations that end normally. It returns their number, and a hash that does not depend on their order.
-    fn run(&mut self) -> (usize, u64) {
-        let (mut count, mut total, mut start) = (0, 0_u64, self.hash());
+    fn iterate(&mut self, tape: &mut Tape<M>, index: usize) -> Result<(), u64> {
+        (self.replay.iteration)(tape, index, &mut self.replay.variables)
+    }
+
+    /// Runs a stretch again on a tape of its own. It returns that, and the cells that the stretch started from.
+    fn advance(&mut self, stretch: usize) -> (Tape<M>, Cells<M>) {
+        let (mut tape, cells) = self.begin();
+        (self.starts[stretch]..self.starts[stretch + 1])
+            .for_each(|index| assert_repeats(self.iterate(&mut tape, index).is_ok()));
+        (tape, cells)
+    }
+
+    /// Runs iterations until their tape is long enough, or one leaves the loop. It returns the number of the next.
+    fn explore(&mut self, mut index: usize, states: usize) -> (usize, Result<(), u64>) {
+        let (mut tape, cells) = self.begin();
+        let enough = LEAST_BYTES.max(states * size_of::<Real<M>>() * count(&cells));
+        while tape.bytes() < enough {
+            if let Err(hash) = self.iterate(&mut tape, index) {
+                return (index, Err(hash));
+            }
+            index += 1;
+        }
+        (index, Ok(()))
+    }
+
+    /// Runs the iterations that end normally. It returns a hash that does not depend on the order of the stretches.
+    fn run(&mut self, states: usize) -> u64 {
+        let (mut total, mut start) = (0_u64, self.hash());
         loop {
-            let before = self.snapshot();
-            if let Err(hash) = self.advance(count) {
+            let (stretch, before) = (self.starts.len() - 1, self.snapshot());
+            let (end, outcome) = self.explore(self.starts[stretch], states);
+            self.starts.push(end);
+            if outcome.is_err() {
                 self.resume(&before);
                 self.copy_fixed(false);
-                assert_repeats(self.advance(count).err() == Some(hash));
-                self.resume(&before);
-                return (count, total);
+                self.advance(stretch);
             }
-            let end = self.hash();
-            (total, count, start) = (total.wrapping_add(fingerprints([count as u64, start, end])), count + 1, end);
+            let hash = self.hash();
+            (total, start) = (total.wrapping_add(fingerprints([stretch as u64, start, hash])), hash);
+            if outcome.is_err() {
+                let (after, (mut tape, _)) = (self.snapshot(), self.begin());
+                assert_repeats(self.iterate(&mut tape, end) == outcome);
+                self.resume(&after);
+                return total;
+            }
         }
     }
 
-    fn reverse(&mut self, mut schedule: Schedule<Snapshot>, (count, mut total): (usize, u64)) {
+    fn reverse(&mut self, mut schedule: Schedule<Snapshot>, mut total: u64) {
         let mut seeds = adjoints(&self.after);
-        for last in (0..count).rev() {
+        for last in (0..self.starts.len() - 1).rev() {
             let (first, snapshot) = schedule.resume(last);
             self.resume(&snapshot);
-            for index in first..last {
-                if schedule.is_due(index) {
+            for stretch in first..last {
+                if schedule.is_due(stretch) {
                     schedule.record(self.snapshot(), last);
                 }
-                assert_repeats(self.advance(index).is_ok());
+                self.advance(stretch);
             }
-            let (start, taped, mut ends) = (self.hash(), self.advance(last), Vec::new());
-            let Ok((mut tape, starts)) = taped else { return assert_repeats(false) };
+            let (start, (mut tape, starts), mut ends) = (self.hash(), self.advance(last), Vec::new());
             total = total.wrapping_sub(fingerprints([last as u64, start, self.hash()]));
             self.carried(|variable| variable.list_copy(&mut ends));
             give(&ends, &seeds);
@@ -186,7 +226,7 @@ fn record<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result
     replay: Replay<L, F>,
 ) -> usize {
     let (lasting, before, after, slopes) = Default::default();
-    let mut this = Loop { replay, lasting, before, after, slopes };
+    let mut this = Loop { replay, lasting, before, after, slopes, starts: alloc::vec![0] };
     this.replay.variables.each(&mut |variable| {
         variable.list(&mut this.before[usize::from(!variable.is_carried())]);
         if variable.is_carried() {
@@ -194,8 +234,9 @@ fn record<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result
         }
     });
     this.copy_fixed(false);
-    let (first, run) = (this.snapshot(), this.run());
-    if run.0 == 0 {
+    let (first, total) = (this.snapshot(), this.run(if budget == 0 { MOST_STATES } else { budget.min(MOST_STATES) }));
+    let (stretches, iterations) = (this.starts.len() - 1, this.starts[this.starts.len() - 1]);
+    if iterations == 0 {
         return 0;
     }
     this.copy_fixed(true);
@@ -213,8 +254,8 @@ fn record<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result
         this.after = after;
     });
     tape.push_step(move |tape| {
-        let schedule = Schedule::new(run.0, budget, tape.take(first));
-        tape.find(kept).update(|this| this.reverse(schedule, run));
+        let schedule = Schedule::new(stretches, budget, tape.take(first));
+        tape.find(kept).update(|this| this.reverse(schedule, total));
     });
-    run.0
+    iterations
 }

@@ -4,9 +4,9 @@
 //! which of them an instance runs: the forward sweep, the reverse sweep, or both in turn.
 
 use crate::runtime::flag::{Flag, Inert, No, Yes};
-use crate::runtime::memory::Tape;
+use crate::runtime::memory::{Tape, Vacant};
 use crate::runtime::mode::Mode;
-use crate::runtime::shadow::Pullback;
+use crate::runtime::shadow::{Pullback, for_tuples};
 use crate::runtime::witness::Witness;
 
 /// An input or an output of the phase that `F` stands for.
@@ -39,6 +39,19 @@ pub fn given_if<F: Flag, T>(value: Option<T>) -> Given<F, T> {
 pub fn supplied<F: Flag, T>(given: Given<F, T>) -> T {
     F::release(given.0).expect("a phase runs only with its input")
 }
+
+macro_rules! tuple {
+    ($($S:ident $T:ident $V:ident $index:tt)*) => {
+        #[allow(clippy::unused_unit)] // In the empty tuple.
+        impl<$($S: Vacant),*> Vacant for ($($S,)*) {
+            #[inline]
+            fn vacant() -> Self {
+                ($($S::vacant(),)*)
+            }
+        }
+    };
+}
+for_tuples!(tuple);
 
 /// Ties the empty slots of a frame to the frame's witness.
 #[inline]

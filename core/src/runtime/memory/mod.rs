@@ -37,6 +37,6 @@ pub use pointer::Ptr;
 pub use promises::{expected, first_two, promised, push_within};
 pub use proxy::Proxy;
 pub use seen::{Seen, seen, seen_from};
-pub use slot::{Slot, is_f64, recast, relabel};
+pub use slot::{Slot, Vacant, is_f64, recast, relabel};
 pub use tape::{Kept, Scratch, Tape, release_memory};
 pub use vector::as_one_vector;

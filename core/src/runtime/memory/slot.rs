@@ -14,12 +14,19 @@ pub fn relabel<From, To>(value: From) -> To {
     unsafe { transmute_copy(&core::mem::ManuallyDrop::new(value)) }
 }
 
-impl<T: Copy> Slot<T> {
+/// A slot, or a tuple of them.
+pub trait Vacant: Copy {
+    fn vacant() -> Self;
+}
+
+impl<T: Copy> Vacant for Slot<T> {
     #[inline]
-    pub fn empty() -> Self {
+    fn vacant() -> Self {
         Slot(MaybeUninit::uninit())
     }
+}
 
+impl<T: Copy> Slot<T> {
     #[inline]
     pub fn new(value: T) -> Self {
         Slot(MaybeUninit::new(value))

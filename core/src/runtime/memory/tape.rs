@@ -16,8 +16,8 @@ use core::ptr::{NonNull, null_mut};
 #[derive(Default)]
 struct Store {
     blocks: Vec<Block>,
-    /// For each block in use, the cursor that was left for it.
-    left: Vec<Cursor>,
+    /// For each block in use, the cursor that was left for it, and the bytes up to that.
+    left: Vec<(Cursor, usize)>,
     arena: Arena,
     kept: Vec<Option<Box<dyn Droppable>>>,
     /// How many of the running calls were given nothing active.
@@ -60,12 +60,36 @@ impl Cursor {
 }
 
 impl Store {
+    fn earlier_bytes(&self) -> usize {
+        self.left.last().map_or(0, |(_, bytes)| *bytes)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn acquire() -> NonNull<Store> {
+        #[cfg(not(feature = "std"))]
+        let store = Box::default();
+        #[cfg(feature = "std")]
+        let store = SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten().unwrap_or_default();
+        NonNull::from(Box::leak(store))
+    }
+
+    fn give_back(mut self: Box<Self>) {
+        self.kept.clear();
+        self.left.clear();
+        self.idle_calls = 0;
+        self.arena.reset();
+        // A thread that is ending has no next call.
+        #[cfg(feature = "std")]
+        let _ = SPARE.try_with(|spare| spare.borrow_mut().push(self));
+    }
+
     /// These two take and return the cursor by value, so that a tape can stay in registers.
     #[cold]
     #[inline(never)]
     fn next_block(&mut self, base: *mut u8, top: *mut u8, limit: *mut u8, bytes: usize) -> Cursor {
         let index = self.left.len();
-        self.left.push(Cursor { base, top, limit });
+        self.left.push((Cursor { base, top, limit }, self.earlier_bytes() + (top.addr() - base.addr())));
         provide(&mut self.blocks, index, bytes);
         Cursor::new(self.blocks[index].start(), self.blocks[index].bytes())
     }
@@ -74,7 +98,7 @@ impl Store {
     #[inline(never)]
     fn previous_block(&mut self) -> Cursor {
         loop {
-            let cursor = self.left.pop().expect("cotangent: the reverse sweep ran past the start of its tape");
+            let (cursor, _) = self.left.pop().expect("cotangent: the reverse sweep ran past the start of its tape");
             if cursor.top != cursor.base {
                 return cursor;
             }
@@ -95,7 +119,8 @@ impl Default for Scratch {
 /// The stack and the arena of one sweep in the mode `M`.
 pub struct Tape<M> {
     cursor: Cursor,
-    store: NonNull<Store>,
+    /// It is acquired when it is first needed, which for a small function is never.
+    store: Option<NonNull<Store>>,
     mode: PhantomData<M>,
 }
 
@@ -103,27 +128,19 @@ pub struct Tape<M> {
 type Reversal<M> = Option<fn(&mut Tape<M>)>;
 
 impl<M> Default for Tape<M> {
+    #[inline]
     fn default() -> Self {
-        #[cfg(not(feature = "std"))]
-        let store = Box::default();
-        #[cfg(feature = "std")]
-        let store = SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten().unwrap_or_default();
-        let cursor = Cursor::new(null_mut(), 0);
-        Tape { cursor, store: NonNull::from(Box::leak(store)), mode: PhantomData }
+        Tape { cursor: Cursor::new(null_mut(), 0), store: None, mode: PhantomData }
     }
 }
 
 impl<M> Drop for Tape<M> {
+    #[inline]
     fn drop(&mut self) {
-        // SAFETY: `default` leaked this box, and nothing else frees it.
-        let mut store = unsafe { Box::from_raw(self.store.as_ptr()) };
-        store.kept.clear();
-        store.left.clear();
-        store.idle_calls = 0;
-        store.arena.reset();
-        // A thread that is ending has no next call.
-        #[cfg(feature = "std")]
-        let _ = SPARE.try_with(|spare| spare.borrow_mut().push(store));
+        if let Some(store) = self.store {
+            // SAFETY: `acquire` leaked this box, and nothing else frees it.
+            unsafe { Box::from_raw(store.as_ptr()) }.give_back();
+        }
     }
 }
 
@@ -131,12 +148,15 @@ impl<M> Tape<M> {
     #[inline]
     fn store(&mut self) -> &mut Store {
         // SAFETY: the tape owns its store.
-        unsafe { self.store.as_mut() }
+        unsafe { self.store.get_or_insert_with(Store::acquire).as_mut() }
     }
 
     /// A tape that starts in `scratch`, and shares this one's arena. It must be empty again before this one is used.
     #[inline]
-    pub fn branch(&mut self, scratch: &mut Scratch) -> ManuallyDrop<Self> {
+    pub fn branch(&mut self, scratch: &mut Scratch, is_used: bool) -> ManuallyDrop<Self> {
+        if is_used {
+            self.store();
+        }
         let cursor = Cursor::new(scratch.0.as_mut_ptr().cast(), size_of::<Scratch>());
         ManuallyDrop::new(Tape { cursor, store: self.store, mode: PhantomData })
     }
@@ -146,7 +166,7 @@ impl<M> Tape<M> {
     pub fn prune(&mut self, scratch: &mut Scratch) {
         let base = scratch.0.as_mut_ptr().cast();
         if self.cursor.base != base {
-            while self.store().left.pop().is_some_and(|cursor| cursor.base != base) {}
+            while self.store().left.pop().is_some_and(|(cursor, _)| cursor.base != base) {}
         }
     }
 
@@ -218,9 +238,10 @@ impl<M> Tape<M> {
         self.store().idle_calls > 0
     }
 
-    /// Whether what it holds is within its first two blocks.
-    pub fn is_short(&mut self) -> bool {
-        self.store().left.len() <= 2
+    /// The size of what it holds.
+    #[inline]
+    pub fn bytes(&mut self) -> usize {
+        self.store().earlier_bytes() + (self.cursor.top.addr() - self.cursor.base.addr())
     }
 
     /// Pushes a step for [`unwind`](Self::unwind) to run.
