@@ -101,12 +101,10 @@ impl Printer<'_> {
         quote!(__rules::checkpoint::replay(#mode, #originals, move |#tape, #index, #all| {
             #run
             let _: __rt::memory::Ptr<__rt::flag::Inert> = #result;
-            if let __rules::checkpoint::Ended(false) = #value {
-                return ::core::result::Result::Err(#hash);
-            }
+            let ::core::option::Option::Some(#value) = #value.0 else { return ::core::result::Result::Err(#hash) };
             #save
             #tape.push_step(move |#tape| { #resume #reverse #leave });
-            ::core::result::Result::Ok(())
+            ::core::result::Result::Ok(#value)
         }))
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! #[checkpoint(n)] for p in items { body }
-//! { let done = __checkpoint(n, { for p in items.skip(__index).take(1) { body } }); for p in items.skip(done) { body } }
+//! { let done = __checkpoint((n, may_leave), { for p in items.skip(__index).take(1) { body } }); for p in items.skip(done) { body } }
 //! ```
 
 use super::forms::{self, bare};
@@ -211,24 +211,33 @@ impl VisitMut for Sink<'_> {
 struct Stop {
     own: Option<Ident>,
     nesting: forms::Nesting,
+    /// Whether there is such a way, or may be one in a macro.
+    has_stopped: bool,
 }
 
 fn stop() -> Expr {
-    parse_quote!(return __rules::checkpoint::Ended(false))
+    parse_quote!(return __rules::checkpoint::Ended(::core::option::Option::None))
 }
 
 impl VisitMut for Stop {
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 
+    fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
+        self.has_stopped |= call.tokens.to_string().contains('?') || names::mentions(call, "return");
+    }
+
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        self.has_stopped |= matches!(expr, Expr::Try(_));
         match &*expr {
             Expr::Closure(_) | Expr::Async(_) | Expr::Const(_) => {}
-            Expr::Return(_) => *expr = stop(),
-            Expr::Break(exit) if self.nesting.is_left_by(exit.label.as_ref()) => *expr = stop(),
+            Expr::Return(_) => (*expr, self.has_stopped) = (stop(), true),
+            Expr::Break(exit) if self.nesting.is_left_by(exit.label.as_ref()) => {
+                (*expr, self.has_stopped) = (stop(), true)
+            }
             Expr::Continue(syn::ExprContinue { label: Some(label), .. })
                 if self.nesting.is_left_by(Some(label)) && Some(&label.ident) != self.own.as_ref() =>
             {
-                *expr = stop();
+                (*expr, self.has_stopped) = (stop(), true);
             }
             _ => {
                 let outer = self.nesting.enter(expr);
@@ -301,7 +310,7 @@ pub fn rewrite(
         return None;
     };
     let (mut stopping, mut replayed, stop) = (
-        Stop { own: label.as_ref().map(|it| it.name.ident.clone()), nesting: Default::default() },
+        Stop { own: label.as_ref().map(|it| it.name.ident.clone()), nesting: Default::default(), has_stopped: false },
         body.clone(),
         stop(),
     );
@@ -315,17 +324,18 @@ pub fn rewrite(
             let (patterns, items): (Vec<_>, Vec<_>) = parts.unzip();
             let head = quote!(#label for (#(#patterns,)*) in #sources);
             (
-                quote!(let mut #ran = false; #head(#(#items.skip(#index).take(1)),*) { #ran = true; #replayed } if !#ran { #stop }),
+                quote!(let mut #ran = false; #head(#(#items.skip(#index).take(1)),*) { #ran = true; #replayed } #ran),
                 quote!(#head(#(#items.skip(#done)),*) #body),
             )
         }
         Expr::While(syn::ExprWhile { cond, .. }) => {
             let mut condition = cond.clone();
             stopping.visit_expr_mut(&mut condition);
-            (quote!(#label for _ in 0..1 { if #condition #replayed else { #stop } }), quote!(#repeated))
+            (quote!(#label for _ in 0..1 { if #condition #replayed else { #stop } } true), quote!(#repeated))
         }
-        _ => (quote!(#label for _ in 0..1 #replayed), quote!(#repeated)),
+        _ => (quote!(#label for _ in 0..1 #replayed true), quote!(#repeated)),
     };
+    let may_leave = !matches!(repeated, Expr::ForLoop(_)) || stopping.has_stopped;
     let formatted = formatted(repeated, locals);
-    Some(quote!({ #before let #done = #call(#budget, { #(let _ = &#formatted;)* #once; }); #rest }))
+    Some(quote!({ #before let #done = #call((#budget, #may_leave), { #(let _ = &#formatted;)* #once }); #rest }))
 }

@@ -291,3 +291,22 @@ fn a_zip_that_owns_a_side_draws_no_spare_item() {
     }
     assert_derivatives!(weighted, [3.0], [3.0, 5.0], [3.0, 5.0, 7.0]);
 }
+
+#[test]
+fn the_temporaries_of_a_tuple_last_to_the_end_of_its_let() {
+    struct Reset<'a>(&'a Cell<f64>);
+    impl Drop for Reset<'_> {
+        fn drop(&mut self) {
+            self.0.set(0.0);
+        }
+    }
+    fn guarded(guard: &Reset) -> f64 {
+        draw(guard.0)
+    }
+    #[autodiff(counter = Const)]
+    fn f(x: f64, counter: &Cell<f64>) -> f64 {
+        let (first, second) = (x * guarded(&Reset(counter)), draw(counter));
+        first * second + draw(counter)
+    }
+    assert_eq!(f::value_and_grad(5.0, &Cell::new(0.0)), (11.0, 2.0));
+}

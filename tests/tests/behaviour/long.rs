@@ -1,4 +1,4 @@
-//! A long function is emitted in another form, which keeps its debug information small.
+//! A long function keeps most of its cells and slots in groups.
 
 use cotangent::{check, prelude::*};
 
@@ -29,4 +29,29 @@ long_function! {
 fn both_modes_agree_with_differences() {
     check!(long(&[0.7, 0.2, -0.4, 1.1], &mut [1.5])).unwrap();
     check!(long(&[-0.7, 0.2, -0.4, 1.1], &mut [1.5])).unwrap();
+}
+
+#[derive(Differentiable)]
+struct Ring {
+    cells: Vec<f64>,
+}
+
+macro_rules! long_loop {
+    ($($i:literal)*) => {
+        #[autodiff]
+        fn stirred(x: &[f64]) -> f64 {
+            let mut ring = Ring { cells: x.to_vec() };
+            for turn in 0..2 {
+                $(if turn + $i != 2 { ring.cells[$i] += 0.1 * ring.cells[($i + 1) % 4] * ring.cells[turn].sin(); })*
+            }
+            ring.cells[0]
+        }
+    };
+}
+
+long_loop! { 0 1 2 3 0 1 2 3 0 1 2 3 0 1 2 3 }
+
+#[test]
+fn a_long_loop_on_values_of_unwritten_types() {
+    check!(stirred(&[0.7, 0.2, -0.4, 1.1])).unwrap();
 }

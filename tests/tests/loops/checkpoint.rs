@@ -234,8 +234,7 @@ fn noisy(x: f64, hidden: &Cell<usize>, period: usize, stop: usize) -> f64 {
 
 #[test]
 fn a_loop_that_does_not_repeat_itself_panics() {
-    // With a period that divides the turns, the first run again ends in the right state.
-    for (period, stop) in [(1000, usize::MAX), (1000, 5), (1000, 0), (2, usize::MAX), (3, usize::MAX)] {
+    for (period, stop) in [(1000, usize::MAX), (1000, 5), (1000, 0), (5, usize::MAX), (7, 10)] {
         let panic = std::panic::catch_unwind(|| noisy::grad(1.0, &Cell::new(0), period, stop)).unwrap_err();
         assert!(panic.downcast_ref::<&str>().unwrap().contains("gave other values"));
     }
@@ -334,4 +333,44 @@ fn the_loop_may_read_generic_floats() {
         orbit(x[0], x[1], x.to_vec())
     }
     assert_derivatives!(f, [0.7, 1.3]);
+}
+
+#[test]
+fn a_loop_that_fills_an_output_repeats_few_iterations() {
+    fn note(runs: &Cell<usize>) {
+        runs.set(runs.get() + 1);
+    }
+    #[autodiff(runs = Const)]
+    fn filled(x: f64, steps: usize, runs: &Cell<usize>) -> f64 {
+        let mut path = vec![x];
+        #[checkpoint]
+        for step in 0..steps {
+            note(runs);
+            path.push(path[step] + x);
+        }
+        path[steps]
+    }
+    let runs = Cell::new(0);
+    assert_eq!(filled::grad(0.5, 20_000, &runs), 20_001.0);
+    assert!(runs.get() < 5 * 20_000, "{runs:?}");
+}
+
+#[test]
+fn a_first_run_that_differs_from_all_repeats_panics() {
+    #[autodiff(hidden = Const)]
+    fn once(x: f64, hidden: &Cell<f64>, stop: usize) -> f64 {
+        let mut state = vec![x; 3];
+        #[checkpoint]
+        for turn in 0..4 {
+            if turn == stop {
+                break;
+            }
+            state[1] *= hidden.replace(1.0);
+        }
+        state[1]
+    }
+    for stop in [2, 9] {
+        let panic = std::panic::catch_unwind(|| once::grad(1.0, &Cell::new(5.0), stop)).unwrap_err();
+        assert!(panic.downcast_ref::<&str>().unwrap().contains("gave other values"));
+    }
 }

@@ -10,4 +10,5 @@ mod compiler;
 mod memory;
 mod parallel;
 mod reversal;
+mod rows;
 mod scheduling;

@@ -25,22 +25,25 @@ use core::any::Any;
 use schedule::Schedule;
 use variables::{Carried, Variables};
 
-/// Whether an iteration reached its end.
-pub struct Ended(pub bool);
+/// Whether there was an iteration to run, unless it left the loop.
+pub struct Ended(pub Option<bool>);
 
 impl<R> FromResidual<R> for Ended {
     fn from_residual(_: R) -> Self {
-        Ended(false)
+        Ended(None)
     }
 }
 
-/// An iteration records its own reverse. If it leaves the loop, it gives a hash of the floats that it can still name.
+/// The same. One that leaves takes its variables along, and gives a hash of the floats that it can still name.
+type Outcome = Result<bool, u64>;
+
+/// An iteration records its own reverse.
 pub struct Replay<L, F> {
     variables: L,
     iteration: F,
 }
 
-pub fn replay<M, L, F: Fn(&mut Tape<M>, usize, &mut L) -> Result<(), u64>>(
+pub fn replay<M, L, F: Fn(&mut Tape<M>, usize, &mut L) -> Outcome>(
     _: Witness<M>,
     variables: L,
     iteration: F,
@@ -88,7 +91,7 @@ struct Loop<M: Mode, L, F> {
 const MOST_STATES: usize = 16;
 const LEAST_BYTES: usize = 16 << 10;
 
-impl<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result<(), u64>> Loop<M, L, F> {
+impl<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Outcome> Loop<M, L, F> {
     fn carried(&mut self, mut visit: impl FnMut(&mut dyn Carried<M>)) {
         self.replay.variables.each(&mut |variable| variable.as_carried().into_iter().for_each(&mut visit));
     }
@@ -134,7 +137,7 @@ impl<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result<(), 
         (tape, cells)
     }
 
-    fn iterate(&mut self, tape: &mut Tape<M>, index: usize) -> Result<(), u64> {
+    fn iterate(&mut self, tape: &mut Tape<M>, index: usize) -> Outcome {
         (self.replay.iteration)(tape, index, &mut self.replay.variables)
     }
 
@@ -142,41 +145,41 @@ impl<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result<(), 
     fn advance(&mut self, stretch: usize) -> (Tape<M>, Cells<M>) {
         let (mut tape, cells) = self.begin();
         (self.starts[stretch]..self.starts[stretch + 1])
-            .for_each(|index| assert_repeats(self.iterate(&mut tape, index).is_ok()));
+            .for_each(|index| assert_repeats(self.iterate(&mut tape, index) == Ok(true)));
         (tape, cells)
     }
 
-    /// Runs iterations until their tape is long enough, or one leaves the loop. It returns the number of the next.
-    fn explore(&mut self, mut index: usize, states: usize) -> (usize, Result<(), u64>) {
-        let (mut tape, cells) = self.begin();
-        let enough = LEAST_BYTES.max(states * size_of::<Real<M>>() * count(&cells));
-        while tape.bytes() < enough {
-            if let Err(hash) = self.iterate(&mut tape, index) {
-                return (index, Err(hash));
+    /// Adds a stretch, which goes on until its tape is long enough or the loop ends. It returns the hash at its end.
+    fn explore(&mut self, mut hash: u64, (states, may_leave): (usize, bool)) -> (u64, Outcome) {
+        let ((mut tape, cells), mut index) = (self.begin(), self.starts[self.starts.len() - 1]);
+        let (enough, mut outcome) = (LEAST_BYTES.max(states * size_of::<Real<M>>() * count(&cells)), Ok(true));
+        while outcome == Ok(true) && tape.bytes() < enough {
+            outcome = self.iterate(&mut tape, index);
+            if outcome == Ok(true) {
+                index += 1;
+                hash = if may_leave { self.hash() } else { hash };
             }
-            index += 1;
         }
-        (index, Ok(()))
+        self.starts.push(index);
+        (if may_leave { hash } else { self.hash() }, outcome)
     }
 
     /// Runs the iterations that end normally. It returns a hash that does not depend on the order of the stretches.
-    fn run(&mut self, states: usize) -> u64 {
+    fn run(&mut self, stretching: (usize, bool)) -> u64 {
         let (mut total, mut start) = (0_u64, self.hash());
         loop {
             let (stretch, before) = (self.starts.len() - 1, self.snapshot());
-            let (end, outcome) = self.explore(self.starts[stretch], states);
-            self.starts.push(end);
+            let (end, outcome) = self.explore(start, stretching);
+            (total, start) = (total.wrapping_add(fingerprints([stretch as u64, start, end])), end);
             if outcome.is_err() {
                 self.resume(&before);
                 self.copy_fixed(false);
                 self.advance(stretch);
-            }
-            let hash = self.hash();
-            (total, start) = (total.wrapping_add(fingerprints([stretch as u64, start, hash])), hash);
-            if outcome.is_err() {
                 let (after, (mut tape, _)) = (self.snapshot(), self.begin());
-                assert_repeats(self.iterate(&mut tape, end) == outcome);
+                assert_repeats(self.hash() == end && self.iterate(&mut tape, self.starts[stretch + 1]) == outcome);
                 self.resume(&after);
+            }
+            if outcome != Ok(true) {
                 return total;
             }
         }
@@ -205,24 +208,25 @@ impl<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result<(), 
     }
 }
 
-/// The number of iterations that it has done. Only a reverse sweep of first order does any.
+/// Takes the budget, and whether an iteration may leave the loop. Returns the number of iterations that it has done.
+/// Only a reverse sweep of first order does any.
 #[allow(clippy::type_complexity)]
-pub fn run<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result<(), u64>>(
+pub fn run<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Outcome>(
     tape: &mut Tape<M>,
-    (budget, replay): (usize, Replay<L, F>),
+    (plan, replay): ((usize, bool), Replay<L, F>),
     _: (Inert, Inert),
 ) -> (usize, Inert, impl Pullback<M, Inert, (Inert, Inert)> + use<M, L, F>) {
     fence(tape, true);
-    let count = if const { M::REVERSE && <M::Jet as Jet>::IsEmpty::SET } { record(tape, budget, replay) } else { 0 };
+    let count = if const { M::REVERSE && <M::Jet as Jet>::IsEmpty::SET } { record(tape, plan, replay) } else { 0 };
     (count, Inert, |tape: &mut Tape<M>, _| {
         unfence(tape, true);
         (Inert, Inert)
     })
 }
 
-fn record<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result<(), u64>>(
+fn record<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Outcome>(
     tape: &mut Tape<M>,
-    budget: usize,
+    (budget, may_leave): (usize, bool),
     replay: Replay<L, F>,
 ) -> usize {
     let (lasting, before, after, slopes) = Default::default();
@@ -234,7 +238,8 @@ fn record<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result
         }
     });
     this.copy_fixed(false);
-    let (first, total) = (this.snapshot(), this.run(if budget == 0 { MOST_STATES } else { budget.min(MOST_STATES) }));
+    let (first, total) =
+        (this.snapshot(), this.run((if budget == 0 { MOST_STATES } else { budget.min(MOST_STATES) }, may_leave)));
     let (stretches, iterations) = (this.starts.len() - 1, this.starts[this.starts.len() - 1]);
     if iterations == 0 {
         return 0;

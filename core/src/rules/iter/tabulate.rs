@@ -7,8 +7,17 @@ use crate::runtime::witness::Witness;
 use core::any::type_name_of_val;
 use core::marker::PhantomData;
 
-/// A `map` from items `T` to items `X`, which is that of an array of `N` if the flag is set.
+/// A `map` from items `T` to items `X`, which is that of an array of `N` if `IsArray` is `Yes`.
 pub struct Mapping<IsArray, T, X, const N: usize>(PhantomData<(IsArray, T, X)>);
+
+/// Any other `map`. Its loop never runs, but must compile, so its items are active if their type `HasShadow`.
+pub struct Other<HasShadow>(HasShadow);
+
+/// Settles that flag, where there is one.
+pub trait Takes<HasShadow> {}
+
+impl<F> Takes<F> for Yes {}
+impl<F> Takes<F> for Other<F> {}
 
 /// An array whose elements can be copied out, or a reference to one.
 pub trait Copies<const N: usize> {
@@ -47,9 +56,19 @@ macro_rules! arrays {
 }
 arrays!([T; N], &[T; N]);
 
+impl<T: Shadowed> Witness<T> {
+    pub fn has_shadow(self) -> Yes {
+        Yes
+    }
+}
+
 pub trait AnyMapping {
-    fn mapping<T, X>(&self) -> Mapping<No, T, X, 0> {
+    fn mapping<F, T, X>(&self) -> Mapping<Other<F>, T, X, 0> {
         unreached()
+    }
+
+    fn has_shadow(&self) -> No {
+        No
     }
 }
 
@@ -58,6 +77,12 @@ impl<R: ?Sized> AnyMapping for Witness<R> {}
 impl<IsArray, T, X, const N: usize> Witness<Mapping<IsArray, T, X, N>> {
     pub fn given(self, item: T) -> T {
         item
+    }
+
+    pub fn takes<F>(self, _: F)
+    where
+        IsArray: Takes<F>,
+    {
     }
 
     pub fn made(self, item: X) -> X {
@@ -82,7 +107,7 @@ impl<T, X, const N: usize> Consumer<X, [X; N]> for Mapping<Yes, T, X, N> {
     }
 }
 
-impl<T, X, C> Consumer<X, C> for Mapping<No, T, X, 0> {
+impl<F, T, X, C> Consumer<X, C> for Mapping<Other<F>, T, X, 0> {
     type Fused = Gathered<X, 0>;
 
     #[inline]
@@ -134,7 +159,7 @@ impl<IsArray, T, X, C, const N: usize> Plan<Mapping<IsArray, T, X, N>, X, C> {
     }
 }
 
-/// A flag that, if it is set, says that an `R` is an array of `N` items `T`.
+/// `Yes` says that an `R` is an array of `N` items `T`.
 pub trait Holds<R: ?Sized, T, const N: usize> {
     fn item(source: &R, index: usize) -> T;
 }
@@ -146,14 +171,14 @@ impl<R: Copies<N>, const N: usize> Holds<R, R::Item, N> for Yes {
     }
 }
 
-impl<R: ?Sized, T, const N: usize> Holds<R, T, N> for No {
+impl<F, R: ?Sized, T, const N: usize> Holds<R, T, N> for Other<F> {
     fn item(_: &R, _: usize) -> T {
         unreached()
     }
 }
 
 /// The same of a reference whose shadow is `D`.
-pub trait HasCells<D> {
+pub trait HasCells<D, T, M> {
     type Element: Shadow;
 
     #[inline]
@@ -162,17 +187,21 @@ pub trait HasCells<D> {
     }
 }
 
-impl<D> HasCells<D> for No {
+impl<D, T: Shadowed, M: Mode> HasCells<D, T, M> for Other<Yes> {
+    type Element = Of<T, M>;
+}
+
+impl<D, T, M> HasCells<D, T, M> for Other<No> {
     type Element = Inert;
 }
 
-impl HasCells<Inert> for Yes {
+impl<T, M> HasCells<Inert, T, M> for Yes {
     type Element = Inert;
 }
 
 macro_rules! cells {
     ($($Source:ty, |$source:ident| $array:expr;)*) => {$(
-        impl<S: Shadow, const N: usize> HasCells<$Source> for Yes {
+        impl<S: Shadow, T, M, const N: usize> HasCells<$Source, T, M> for Yes {
             type Element = S;
 
             #[inline]
@@ -243,7 +272,7 @@ functions! {
 
     paired "cotangent::rules::iter::tabulate::item" item[IsArray, T, X, C, R, D; N](
         plan: &Plan<Mapping<IsArray, T, X, N>, X, C>, source: &R => shadow: D, index: usize
-    ) -> T => <IsArray as HasCells<D>>::Element where [IsArray: Holds<R, T, N> + HasCells<D>, D: Shadow] {
+    ) -> T => <IsArray as HasCells<D, T, M>>::Element where [IsArray: Holds<R, T, N> + HasCells<D, T, M>, D: Shadow] {
         let cell = IsArray::cell(shadow, index);
         (item(plan, source, index), load(cell), move |_: &mut Tape<M>, seed| {
             accumulate(cell, seed);

@@ -117,7 +117,11 @@ impl Fuser<'_> {
                 use __rules::functions::fused::AnyMapping as _;
                 __rt::witness::like(#kind, __rt::witness::type_of(&(#receiver)).mapping());
                 #before
-                __rt::witness::like(#value, #receiver.map(|#item| { let #item = #kind.given(#item); #kind.made(#element) }));
+                __rt::witness::like(#value, #receiver.map(|#item| {
+                    let #item = #kind.given(#item);
+                    #kind.takes(__rt::witness::type_of(&#item).has_shadow());
+                    #kind.made(#element)
+                }));
             }
             __rules::functions::fused::planned(#kind, #value)
         }};

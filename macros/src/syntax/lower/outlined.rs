@@ -96,9 +96,10 @@ impl Lower<'_> {
             Class::Unknown,
             expr.span(),
             |this| {
-                this.value(iteration, &Expected::Nothing);
+                let ran = this.value(iteration, &Expected::Nothing);
+                let ran = this.tables.code(&ran);
                 this.push(Stmt::Opaque(put_back));
-                Atom::Constant(quote!(__rules::checkpoint::Ended(true)))
+                Atom::Constant(quote!(__rules::checkpoint::Ended(::core::option::Option::Some(#ran))))
             },
         );
         Some(Atom::Constant(self.tables.code(&Atom::Var(count))))
