@@ -4,11 +4,13 @@ use super::entries::Closure;
 use super::lists::Nest;
 use super::signature::Signature;
 use super::variant::{Caller, Variant};
-use crate::runtime::call::{HoldAll, call};
-use crate::runtime::flag::Yes;
+use crate::runtime::body::{Given, given};
+use crate::runtime::call::{self, HoldAll, call, tag};
+use crate::runtime::flag::{Flag, Inert, Yes};
 use crate::runtime::memory::Tape;
 use crate::runtime::mode::{Forward, Mode, Reverse, Second, Wide};
-use crate::runtime::shadow::{Shadow, ShadowOf, Shadowed};
+use crate::runtime::shadow::{Pullback, Real, Shadow, ShadowOf, Shadowed};
+use crate::runtime::witness::unreached;
 use core::marker::PhantomData;
 
 /// Makes a value that has the derivatives of a closure as methods: `grad`, `forward`, `jacobian`,
@@ -54,13 +56,65 @@ pub fn lift<D, A, R, C: Fn(A) -> R>(closure: C) -> Lift<C, A, D> {
     Lift(closure, PhantomData)
 }
 
+type Seeded<R, D> = ((R, Real<Reverse>), Option<D>);
+
+/// The same closure, in a form that runs both sweeps together.
+#[inline]
+pub fn together<D, A, R, C>(closure: C) -> Lift<C, A, D>
+where
+    C: Fn(&mut Tape<Reverse>, A, D, (), Given<Yes, Real<Reverse>>) -> Seeded<R, D>,
+{
+    Lift(closure, PhantomData)
+}
+
+// That closure must compile for any result, and is called only if its result is a float.
+impl<T: Shadowed, M: Mode> call::Variant<(), tag::Identity, M> for T {
+    type Output = T;
+    type Shadows = (ShadowOf<T, M>, Inert);
+    type Shadow = Real<M>;
+
+    fn run(
+        _: &mut Tape<M>,
+        (value, ()): (T, ()),
+        _: Self::Shadows,
+    ) -> (T, Real<M>, impl Pullback<M, Real<M>, Self::Shadows> + use<T, M>) {
+        (value, Real::ZERO, |_: &mut Tape<M>, _| Shadow::ZERO)
+    }
+}
+
+/// What [`together`] has made, or `()` for a closure whose sweeps must run apart.
+pub trait Gradient<A, R> {
+    const EXISTS: bool = false;
+
+    fn visit<K: Caller<Reverse>>(&self, _: K) -> K::Output {
+        unreached()
+    }
+}
+
+impl<A, R> Gradient<A, R> for () {}
+
+impl<C, A: Nest, D: Shadow + Nest<List: Shadow>, R> Gradient<A, R> for Lift<C, A, D>
+where
+    C: Fn(&mut Tape<Reverse>, A, D, (), Given<Yes, Real<Reverse>>) -> Seeded<R, D>,
+{
+    const EXISTS: bool = true;
+
+    #[inline]
+    fn visit<K: Caller<Reverse>>(&self, caller: K) -> K::Output {
+        caller.call(&self.0, |closure, tape, arguments, shadows, advice| {
+            let ((value, shadow), seeds) = closure(tape, arguments, shadows, (), given(advice.seed));
+            (value, shadow, move |_: &mut Tape<Reverse>, _| seeds.expect("both sweeps have run"))
+        })
+    }
+}
+
 pub trait Names {
     const NAMES: &'static [&'static str];
 }
 
 /// The closure in each mode, and the names of its parameters.
 #[derive(Clone, Copy)]
-pub struct Lifts<N, F, W, R, S>(pub N, pub F, pub W, pub R, pub S);
+pub struct Lifts<N, F, W, R, S, G>(pub N, pub F, pub W, pub R, pub S, pub G);
 
 impl<C: Fn(A) -> R, A: Nest, D: HoldAll + Nest<List: Shadow>, R: Shadowed> Lift<C, A, D> {
     #[inline]
@@ -72,12 +126,15 @@ impl<C: Fn(A) -> R, A: Nest, D: HoldAll + Nest<List: Shadow>, R: Shadowed> Lift<
 }
 
 macro_rules! modes {
-    ($($Mode:ty, $field:tt: [$($Other:ident)*] $Lifts:ty;)*) => {$(
-        impl<N: Names, $($Other,)* C: Fn(A) -> R, A: Nest, D: HoldAll + Nest<List: Shadow>, R: Shadowed> Variant<$Mode> for $Lifts {
+    ($($Mode:ty, $field:tt: [$($Other:ident)*] $Lifts:ty $(, or $gradient:tt)?;)*) => {$(
+        impl<N: Names, G: Gradient<A, R>, $($Other,)* C: Fn(A) -> R, A: Nest, D: HoldAll + Nest<List: Shadow>, R: Shadowed> Variant<$Mode> for $Lifts {
             const NAMES: &'static [&'static str] = N::NAMES;
 
             #[inline]
             fn visit<K: Caller<$Mode>>(&self, caller: K) -> K::Output {
+                $(if const { K::Seeded::SET && G::EXISTS } {
+                    return self.$gradient.visit(caller);
+                })?
                 self.$field.visit(caller)
             }
         }
@@ -85,19 +142,19 @@ macro_rules! modes {
 }
 
 modes! {
-    Forward, 1: [X Y Z] Lifts<N, Lift<C, A, D>, X, Y, Z>;
-    Wide, 2: [X Y Z] Lifts<N, X, Lift<C, A, D>, Y, Z>;
-    Reverse, 3: [X Y Z] Lifts<N, X, Y, Lift<C, A, D>, Z>;
-    Second, 4: [X Y Z] Lifts<N, X, Y, Z, Lift<C, A, D>>;
+    Forward, 1: [X Y Z] Lifts<N, Lift<C, A, D>, X, Y, Z, G>;
+    Wide, 2: [X Y Z] Lifts<N, X, Lift<C, A, D>, Y, Z, G>;
+    Reverse, 3: [X Y Z] Lifts<N, X, Y, Lift<C, A, D>, Z, G>, or 5;
+    Second, 4: [X Y Z] Lifts<N, X, Y, Z, Lift<C, A, D>, G>;
 }
 
-/// Tells inference that the four closures return one type, which is that of the signature `P`.
+/// Tells inference that the closures return one type, which is that of the signature `P`.
 #[inline]
 #[allow(clippy::type_complexity)]
-pub fn closure<P, K, const ARITY: usize, N, A, R, F, DF, W, DW, B, DB, S, DS>(
+pub fn closure<P, K, const ARITY: usize, N, A, R, F, DF, W, DW, B, DB, S, DS, G: Gradient<A, R>>(
     _: PhantomData<(P, K, [(); ARITY])>,
-    lifts: Lifts<N, Lift<F, A, DF>, Lift<W, A, DW>, Lift<B, A, DB>, Lift<S, A, DS>>,
-) -> Closure<Lifts<N, Lift<F, A, DF>, Lift<W, A, DW>, Lift<B, A, DB>, Lift<S, A, DS>>, P, K, ARITY>
+    lifts: Lifts<N, Lift<F, A, DF>, Lift<W, A, DW>, Lift<B, A, DB>, Lift<S, A, DS>, G>,
+) -> Closure<Lifts<N, Lift<F, A, DF>, Lift<W, A, DW>, Lift<B, A, DB>, Lift<S, A, DS>, G>, P, K, ARITY>
 where
     P: Signature<A, Result = R>,
     F: Fn(A) -> R,

@@ -80,6 +80,12 @@ fn expand(closure: &ExprClosure, options: &Options, errors: &mut Errors) -> Resu
             __ad::lift::<(#(#shadows,)*), (#(#types,)*), _, _>(move |(#(#values,)*)| #made(#(#values),*))
         })
     });
+    let gradient = gradient(closure, &signature, options).map_or(quote!(()), |sweep| {
+        quote!({
+            type __M = __ad::Reverse;
+            __ad::together::<(#(#shadows,)*), (#(#types,)*), _, _>(#sweep)
+        })
+    });
     let (labels, roles, arity) =
         (signature.parameters.iter().map(label), roles(&signature, &quote!(__ad)), types.len());
     Ok(quote!({
@@ -92,10 +98,20 @@ fn expand(closure: &ExprClosure, options: &Options, errors: &mut Errors) -> Resu
                 const NAMES: &'static [&'static ::core::primitive::str] = &[#(#labels),*];
             }
             let #made = __ad::PhantomData::<(__ad::Takes<fn(#(#types),*) -> _, #arity>, #roles, [(); #arity])>;
-            __ad::closure(#made, __ad::Lifts(__Names, #(#lifts),*))
+            __ad::closure(#made, __ad::Lifts(__Names, #(#lifts,)* #gradient))
         };
         #made
     }))
+}
+
+/// Both sweeps at once, for when the result is a float whose seed is known.
+fn gradient(closure: &ExprClosure, signature: &Signature, options: &Options) -> Option<TokenStream> {
+    let only_reads = signature.parameters.iter().all(|it| it.is_const() || syntax::is_read_only(&it.ty, &[]));
+    (only_reads && !syntax::exits(&closure.body)).then_some(())?;
+    let (value, objective, body) = (local("value"), local(syntax::OBJECTIVE), &closure.body);
+    let ty = if let syn::ReturnType::Type(_, ty) = &closure.output { Some(quote!(: #ty)) } else { None };
+    let body = parse_quote!({ let #value #ty = #body; #objective(#value) });
+    inner_sweep(&ExprClosure { body, output: syn::ReturnType::Default, ..closure.clone() }, &[], options, true)
 }
 
 /// The differentiated closure, in the mode `__M`.
@@ -156,21 +172,20 @@ pub fn nested(input: TokenStream) -> TokenStream {
     let (held, captures) = names.split_first().map_or((quote!(()), &[][..]), |(held, names)| (quote!(#held), names));
     let options = Options { krate: krate.clone(), ..Options::default() };
     let sweeps = closure.ok().and_then(|closure| {
-        let sweep = |is_reverse| inner_sweep(&closure, captures, &options, (&mode, is_reverse));
-        sweep(false).zip(sweep(true))
+        // An alias could not name the type parameter in the outer mode.
+        let sweep = |is_reverse, name: TokenStream| {
+            let inner = |_: &Ident| quote!(#krate::__private::#name::<#mode>);
+            Some(replace_word(inner_sweep(&closure, captures, &options, is_reverse)?, "__M", &inner))
+        };
+        sweep(false, quote!(InnerForward)).zip(sweep(true, quote!(InnerReverse)))
     });
     // The call itself reports what is wrong with it.
     let Some((forward, reverse)) = sweeps else { return quote!(#call) };
     quote!(#krate::__private::nested_closure(#krate::__private::witness::<#mode>(), #call, #held, #forward, #reverse))
 }
 
-/// A closure that runs the sweeps of the user's in a mode inside `outer`. It is passed the shadows of the captures.
-fn inner_sweep(
-    closure: &ExprClosure,
-    captures: &[Ident],
-    options: &Options,
-    (outer, is_reverse): (&Type, bool),
-) -> Option<TokenStream> {
+/// A closure that runs the sweeps of the user's in the mode `__M`. It is passed the shadows of the captures.
+fn inner_sweep(closure: &ExprClosure, captures: &[Ident], options: &Options, is_reverse: bool) -> Option<TokenStream> {
     let (krate, inputs, errors) = (&options.krate, &closure.inputs, &mut Errors::default());
     let head = syn::parse2(quote!(fn closure(#inputs))).ok()?;
     let signature = Signature::new(&head, &syn::Visibility::Inherited, (&Generics::default(), None), options, errors);
@@ -221,10 +236,9 @@ fn inner_sweep(
         Some(_) => quote!(#held.#index),
         None => quote!(#rt::shadow::alias(#held.#index)),
     });
-    let (name, pulls) =
-        if is_reverse { (quote!(InnerReverse), quote!(Yes)) } else { (quote!(InnerForward), quote!(No)) };
+    let pulls = if is_reverse { quote!(Yes) } else { quote!(No) };
     let capture = closure.capture;
-    let sweep = quote!(#capture |#tape, #values, #shadows: (#(#own_shadows,)*), #held, #seed| {
+    Some(quote!(#capture |#tape, #values, #shadows: (#(#own_shadows,)*), #held, #seed| {
         type __Stable = ();
         type __Runs = #private::Yes;
         type __Pulls = #private::#pulls;
@@ -234,7 +248,5 @@ fn inner_sweep(
         let (#result, #pulled): (_, #rt::body::Given<__Pulls, _>) = { #body };
         let #pulled = #pulled.peek().map(|#pulled| #rt::witness::like(#rt::witness::type_of(&#held), *#pulled));
         (#rt::body::supplied::<__Runs, _>(#result), #pulled.map(|#pulled| (#(#pulled.#positions,)*)))
-    });
-    // An alias could not name the type parameter in `outer`.
-    Some(replace_word(sweep, "__M", &|_| quote!(#private::#name::<#outer>)))
+    }))
 }

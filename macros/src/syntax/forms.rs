@@ -49,6 +49,9 @@ pub fn pseudo_call<'a>(expr: &'a Expr, name: &str) -> Option<Vec<&'a Expr>> {
     (*as_path(&call.func)?.path.get_ident()? == names::local(name)).then(|| call.args.iter().collect())
 }
 
+/// The one around the value of a body that is of use only if that is a float.
+pub const OBJECTIVE: &str = "objective";
+
 /// The argument, if this is taken for a call of `cotangent::constant`.
 pub fn constant_call(expr: &Expr) -> Option<(&ExprPath, &Expr)> {
     let Expr::Call(call) = bare(expr) else { return None };

@@ -55,7 +55,7 @@ pub mod tag {
     }
 
     tags!(Clone Default Deref DerefMut From Index IndexMut IntoIterator Iterator Neg Product Sum);
-    tags!(FromIterator TryFrom);
+    tags!(FromIterator Identity TryFrom);
 
     macro_rules! arithmetic {
         ($($Op:ident $op:ident $Assign:ident $assign:ident: $a:ty, $b:ty, $result:ty;)*) => {$(
@@ -102,6 +102,16 @@ pub mod tag {
     }
 
     arithmetic!(@reads Neg Neg: No, No, No);
+    arithmetic!(@reads Identity Identity: No, No, No);
+
+    impl<A> Operator<A, ()> for Identity {
+        type Output = A;
+
+        #[inline]
+        fn apply(a: A, (): ()) -> A {
+            a
+        }
+    }
 
     impl<A: ops::Neg> Operator<A, ()> for Neg {
         type Output = A::Output;

@@ -61,6 +61,12 @@ impl Lower<'_> {
         let by_value = |this: &mut Self| {
             this.operands(&arguments, |this, argument, can_defer| this.operand(argument, &of_array, can_defer))
         };
+        if forms::pseudo_call(expr, forms::OBJECTIVE).is_some() {
+            let result = self.function.out.expect("a function has a result");
+            self.tables[result].class = Class::Float;
+            let (tag, values) = (Ident::new("Identity", span), [by_value(self), vec![Atom::unit()]].concat());
+            return Atom::Var(self.call(Callee::Operator(tag), values, Class::Unknown, span));
+        }
         for name in ["repeat", "vec_from", "push", "stream", "literal"] {
             if forms::pseudo_call(expr, name).is_some() {
                 let (values, name) = (by_value(self), Ident::new(name, names::reported_at(span)));
