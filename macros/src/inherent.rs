@@ -6,7 +6,7 @@ use quote::{quote, quote_spanned};
 use syn::Type;
 use syn::visit_mut::VisitMut;
 
-pub fn message(name: &Ident) -> String {
+fn message(name: &Ident) -> String {
     format!(
         "a method `{name}` of the type itself hides the trait's, and has no derivative; add `#[autodiff]` to it, or \
          rename it"
@@ -45,6 +45,51 @@ pub fn forbid_plain(owner: &Type, names: &[Ident]) -> TokenStream {
                 #(#checks)*
             }
             impl __hidden::Subject<true> for () { type Owner = #owner; }
+        };
+    }
+}
+
+/// A trait's method on a generic type.
+pub struct Method<'a> {
+    pub owner: &'a Type,
+    pub path: &'a syn::Path,
+    pub name: &'a Ident,
+    pub own: Vec<TokenStream>,
+    /// The types of its arguments, if generics are to be inferred from them.
+    pub inputs: Vec<Type>,
+    /// Whether the trait has no descriptor of its own.
+    pub is_std: bool,
+}
+
+/// Requires the function item `called` to be the trait's method, or else an annotated one.
+pub fn forbid_other(method: &Method, called: &TokenStream, generics: &syn::Generics, krate: &syn::Path) -> TokenStream {
+    let (Method { owner, path, name, own, inputs, is_std }, quiet) = (method, quiet());
+    let (mut import, descriptor, message) = ((*path).clone(), names::descriptor(name), message(name));
+    import.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
+    let fallback = is_std.then(|| quote!(trait __Fallback { fn #descriptor() {} } impl<T> __Fallback for T {}));
+    let (holder, clause) = (if *is_std { quote!(__Fallback) } else { quote!(#path) }, &generics.where_clause);
+    let arguments: Vec<Ident> = (0..inputs.len()).map(crate::syntax::argument).collect();
+    let (call, [found, meant]) = (quote!(#krate::runtime::call), ["found", "meant"].map(names::local));
+    let witness = quote!(#krate::runtime::witness);
+    let given = quote!((#(#witness::conjure(#witness::type_of(&#arguments)),)*));
+    let infer = (!inputs.is_empty())
+        .then(|| quote!(#call::trial(#found, #given).infer(); #call::trial(#meant, #given).infer();));
+    let check = quote_spanned! {names::reported_at(name.span())=>
+        let (#found, #meant) = (#called, <#owner as #path>::#name::<#(#own),*>);
+        __unhidden((#call::items(#found, #meant).are_one(),
+            #call::items(<#owner>::#descriptor, <#owner as #holder>::#descriptor).are_one()));
+    };
+    quote! {
+        #quiet
+        const _: () = {
+            use {#import as _, #krate::runtime::{call::{TwoItems as _, Unfit as _}, flag as __flag}};
+            #fallback
+            #[diagnostic::on_unimplemented(message = #message, label = "this is never called by its name")]
+            trait Unhidden {}
+            impl<Descriptor> Unhidden for (__flag::Yes, Descriptor) {}
+            impl Unhidden for (__flag::No, __flag::No) {}
+            fn __unhidden(_: impl Unhidden) {}
+            fn __check #generics(_: &#owner, #(#arguments: #inputs),*) #clause { #witness::unreached(); #check #infer }
         };
     }
 }

@@ -163,8 +163,11 @@ pub fn closure_arity(name: &str) -> Option<usize> {
 pub fn std_function(module: Option<&str>, name: &str) -> Option<String> {
     match name {
         "from_fn" => Some(format!("{}_from_fn", if module == Some("iter") { "iter" } else { "array" })),
-        _ => listed("swap replace take drop black_box identity once repeat repeat_n repeat_with successors zip", name)
-            .then(|| name.to_owned()),
+        _ => listed(
+            "swap replace take drop black_box identity once repeat repeat_n repeat_with successors zip max_by min_by",
+            name,
+        )
+        .then(|| name.to_owned()),
     }
 }
 

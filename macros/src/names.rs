@@ -27,6 +27,11 @@ pub fn local(name: &str) -> Ident {
     Ident::new(&format!("__{name}"), here())
 }
 
+/// The element that the variant of an `Index` found, beside the datum `position`.
+pub fn found(position: usize) -> Ident {
+    local(&format!("found{position}"))
+}
+
 /// Whether [`local`] made a name.
 pub fn is_local(name: &Ident) -> bool {
     name.to_string().starts_with("__")

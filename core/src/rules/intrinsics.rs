@@ -115,6 +115,7 @@ pub fn make_room_for<M: Mode, T, V: Growing, F: Flag>(
 
 impl<M, S, Base> Seek<M, Buf<S>, Base, Vacancy<Yes>> for [S] {
     type Position = Checked<usize>;
+    type Value = Inert;
     type Pins = No;
 
     #[inline]
@@ -123,13 +124,14 @@ impl<M, S, Base> Seek<M, Buf<S>, Base, Vacancy<Yes>> for [S] {
         _: (Ptr<Buf<S>>, Ptr<Self>),
         _: Base,
         index: &Vacancy<Yes>,
-    ) -> (Checked<usize>, impl Pullback<M, Inert, ()> + use<M, S, Base>) {
-        (Checked(index.0), |_: &mut Tape<M>, _| ())
+    ) -> (Checked<usize>, Inert, impl Pullback<M, Inert, ()> + use<M, S, Base>) {
+        (Checked(index.0), Inert, |_: &mut Tape<M>, _| ())
     }
 }
 
 impl<M: Mode, S: Shadow, Base> Seek<M, Buf<S>, Base, Vacancy<No>> for [S] {
     type Position = Found<S>;
+    type Value = Inert;
     type Pins = Yes;
 
     #[inline]
@@ -138,9 +140,9 @@ impl<M: Mode, S: Shadow, Base> Seek<M, Buf<S>, Base, Vacancy<No>> for [S] {
         (vec, _): (Ptr<Buf<S>>, Ptr<Self>),
         _: Base,
         index: &Vacancy<No>,
-    ) -> (Found<S>, impl Pullback<M, Inert, ()> + use<M, S, Base>) {
+    ) -> (Found<S>, Inert, impl Pullback<M, Inert, ()> + use<M, S, Base>) {
         let (cell, grew) = one_more(tape, vec, index.0, index.0 + 1);
-        (Found(cell), move |tape: &mut Tape<M>, _| unfence(tape, grew))
+        (Found(cell), Inert, move |tape: &mut Tape<M>, _| unfence(tape, grew))
     }
 }
 

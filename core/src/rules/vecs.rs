@@ -8,6 +8,7 @@ use super::intrinsics::push;
 use super::iter::{Pair, Passed, Source, on_tape, pairs, start, with_tape};
 use super::slices::copy_recorded;
 use crate::runtime::call::{IntoIterate, Queue};
+use crate::runtime::flag::Flags;
 use alloc::borrow::ToOwned;
 use core::ops::RangeBounds;
 
@@ -313,17 +314,48 @@ rules! {
     }
 }
 
+/// Whether a `splice` is a statement of its own. The flag follows those of its three arguments.
+type Discarded<Stable> = <<<<Stable as Flags>::Tail as Flags>::Tail as Flags>::Tail as Flags>::Head;
+
+/// Std's `splice` draws its new items when it is dropped. There is no tape then, so the rule draws them at once. That
+/// cannot show if it is [`Discarded`], or if the items are there already.
+#[diagnostic::on_unimplemented(
+    message = "this `splice` draws its new items when it is dropped, where they cannot be differentiated",
+    label = "the new items come from an iterator",
+    note = "collect them into a `Vec` first, or make the `splice` a statement of its own"
+)]
+pub trait DrawsEarly<V> {}
+
+impl<V> DrawsEarly<V> for Yes {}
+
+macro_rules! stored {
+    ($([$($N:ident)?] $Items:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T $(, const $N: usize)?> DrawsEarly<$Items> for No {}
+    )*};
+}
+
+stored!(
+    [] Vec<T>, [] Box<[T]>, [N] [T; N], [] Option<T>, [] alloc::collections::VecDeque<T>, [] core::iter::Empty<T>,
+    [] alloc::vec::IntoIter<T>, [] alloc::vec::Drain<'_, T>, [N] core::array::IntoIter<T, N>
+);
+
 rules! {
     inherent [T] Vec<T> where [T: Shadowed], Untied, verbatim, tape;
     recorded ByMut [Yes] __std_splice[R, V, P, D, By](values: &'a mut Vec<T> => vec: P, range: R, new: V => held: D)
         -> core::iter::Inspect<alloc::vec::IntoIter<T>, fn(&T)> => Queue<Of<T, M>>
-    where [R: RangeBounds<usize>, V: IntoIterator<Item = T>, P: Shadow, D: IntoIterate<M, V, By>] {
+    where [
+        R: RangeBounds<usize>, V: IntoIterator<Item = T>, P: Shadow, D: IntoIterate<M, V, By>,
+        Stable: Flags, Discarded<Stable>: DrawsEarly<V>
+    ] {
         let (vec, (first, len)) = (lent::<_, Buffer<T, M>>(vec), span(&range, values.len()));
         let (iterator, held) = start(tape, new, held);
-        // Std draws the new items when its iterator is dropped, by which time there is no tape. The compiler refuses
-        // the calls where that could show.
+        let mut removed: Vec<T> = values.drain(range).collect();
+        if <Discarded<Stable>>::SET {
+            removed.clear();
+        }
         let (new, shadows): (Vec<T>, Vec<Held<Of<T, M>>>) = on_tape(tape, || pairs(iterator, held).unzip());
-        let removed: Vec<T> = values.splice(range, new).collect();
+        values.splice(first..first, new);
         let buffer = cut(tape, vec, (first, len));
         let cells = open(tape, vec, values.len() - shadows.len(), (first, shadows.len()));
         shadows.into_iter().enumerate().for_each(|(index, held)| held.write(tape, cells.at(index)));

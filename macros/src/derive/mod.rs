@@ -53,7 +53,16 @@ fn emit(item: &Item) -> TokenStream {
 fn hidden(item: &Item) -> TokenStream {
     let (name, generics) = (&item.name, &item.parameters.value);
     if generics.type_params().next().is_some() || generics.const_params().next().is_some() {
-        return TokenStream::new();
+        let (_, arguments, _) = generics.split_for_impl();
+        let (owner, path): (syn::Type, syn::Path) =
+            (syn::parse_quote!(#name #arguments), syn::parse_quote!(::core::clone::Clone));
+        let mut generics = crate::names::joined(generics, &Default::default());
+        generics.make_where_clause().predicates.push(syn::parse_quote!(#owner: #path));
+        let (clone, inputs) = (proc_macro2::Ident::new("clone", name.span()), vec![syn::parse_quote!(&#owner)]);
+        let method =
+            crate::inherent::Method { owner: &owner, path: &path, name: &clone, own: vec![], inputs, is_std: true };
+        // Without arguments, the type has the methods of all its `impl`s, whatever their bounds.
+        return crate::inherent::forbid_other(&method, &quote!(#name::#clone), &generics, &item.krate);
     }
     let lifetimes = generics.lifetimes().map(|parameter| &parameter.lifetime);
     let methods = ["clone", "to_owned"].map(|method| proc_macro2::Ident::new(method, name.span()));

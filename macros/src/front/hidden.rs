@@ -1,11 +1,11 @@
 //! Fails the build where a plain inherent method hides a trait's. A call would run the one, and find the variant of the
 //! other.
 
-use crate::inherent::{forbid_plain, message};
-use crate::names::{self, mentions, names_of, quiet};
+use crate::inherent::{Method, forbid_other, forbid_plain};
+use crate::names::{self, mentions, names_of};
 use crate::signature::{Options, is_reference};
 use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::quote;
 use syn::{ImplItemFn, ItemImpl, Type};
 
 /// The methods that every iterator has a rule for.
@@ -59,31 +59,17 @@ pub fn of_std_trait(block: &ItemImpl, method: &ImplItemFn, options: &Options) ->
 
 /// Only the user's scope has the bounds of a generic type. There the two functions are compared by their types.
 fn by_identity(block: &ItemImpl, method: &ImplItemFn, options: &Options, is_std: bool) -> TokenStream {
-    let Some((_, path, _)) = block.trait_.as_ref().filter(|_| !mentions(&method.sig.inputs, "impl")) else {
-        return TokenStream::new();
-    };
+    let Some((_, path, _)) = &block.trait_ else { return TokenStream::new() };
     let (method, outer) = super::methods::without_self(block, method);
-    let (owner, name, krate, quiet) = (&block.self_ty, &method.sig.ident, &options.krate, quiet());
+    let (owner, name) = (&block.self_ty, &method.sig.ident);
     let (generics, own) = (names::joined(&outer, &method.sig.generics), names_of(&method.sig.generics, false));
-    let (mut import, descriptor, message) = (path.clone(), names::descriptor(name), message(name));
-    import.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
-    let fallback = is_std.then(|| quote!(trait __Fallback { fn #descriptor() {} } impl<T> __Fallback for T {}));
-    let (holder, clause) = (if is_std { quote!(__Fallback) } else { quote!(#path) }, &generics.where_clause);
-    let check = quote_spanned! {names::reported_at(name.span())=>
-        __unhidden((#krate::runtime::call::items(<#owner>::#name::<#(#own),*>, <#owner as #path>::#name::<#(#own),*>).are_one(),
-            #krate::runtime::call::items(<#owner>::#descriptor, <#owner as #holder>::#descriptor).are_one()))
-    };
-    quote! {
-        #quiet
-        const _: () = {
-            use {#import as _, #krate::runtime::{call::TwoItems as _, flag as __flag}};
-            #fallback
-            #[diagnostic::on_unimplemented(message = #message, label = "this is never called by its name")]
-            trait Unhidden {}
-            impl<Descriptor> Unhidden for (__flag::Yes, Descriptor) {}
-            impl Unhidden for (__flag::No, __flag::No) {}
-            fn __unhidden(_: impl Unhidden) {}
-            fn __check #generics(_: &#owner) #clause { #check }
-        };
-    }
+    // Only its argument can say what an `impl Trait` stands for.
+    let inputs = method.sig.inputs.iter().map(|input| match input {
+        syn::FnArg::Receiver(receiver) => (*receiver.ty).clone(),
+        syn::FnArg::Typed(typed) => (*typed.ty).clone(),
+    });
+    let inputs = inputs.filter(|_| mentions(&method.sig.inputs, "impl")).collect();
+    let called = quote!(<#owner>::#name::<#(#own),*>);
+    let method = Method { owner, path, name, own, inputs, is_std };
+    forbid_other(&method, &called, &generics, &options.krate)
 }

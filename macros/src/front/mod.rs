@@ -4,7 +4,7 @@ mod cfg;
 mod continuation;
 pub mod function;
 mod hidden;
-mod indexing;
+
 mod methods;
 mod ruled;
 mod slices;
@@ -187,7 +187,6 @@ fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -
             members.push(conditional(&method.attrs, member));
             own_methods.push(method.clone());
         } else if path.is_none() || std_method.as_ref().is_some_and(|(name, _)| method.sig.ident == name) {
-            let method = &if path.is_some() { indexing::without_effects(method, errors) } else { method.clone() };
             beside.extend(conditional(&method.attrs, methods::emit(&named, method, (&options, &rules), errors)));
             beside.extend(conditional(&method.attrs, hidden::of_std_trait(&named, method, &options)));
         }

@@ -135,13 +135,16 @@ pub enum Linear {
         pins: FlagId,
         pullback: Var,
     },
-    /// Defines `position`, for an index into an unknown type.
+    /// Defines `position`, for an index into an unknown type. It runs the variant of an `Index`, if there is one.
     Seek {
         position: Var,
         places: [Var; 2],
-        base: Code,
+        /// The collection, as code to share and as code to lend.
+        base: [Code; 2],
         index: Code,
         lends: bool,
+        /// If the element is a method's receiver, whether that takes `&mut self`, and whether its variant runs.
+        method: Option<[FlagId; 2]>,
         pins: FlagId,
         pullback: Var,
         span: Span,

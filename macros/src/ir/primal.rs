@@ -328,6 +328,8 @@ pub struct Receiver {
     pub borrows: FlagId,
     pub lends: FlagId,
     pub pins: FlagId,
+    /// Set by linearisation if it is indexed: whether the variant runs, and the code for that to share and to lend.
+    pub indexed: Option<(FlagId, [Code; 2])>,
 }
 
 impl Call {

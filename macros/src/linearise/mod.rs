@@ -4,10 +4,13 @@
 //! the shadows, and the [`Datum`]s that they need. The result is the forward sweep of every mode and order. It also
 //! decides each variable's [`Storage`].
 
+mod indexed;
+
 use crate::ir::{
     Atom, Body, Call, Callee, Class, Contents, Datum, Flag, FlagId, Function, Int, Label, Linear, Loop, Origin, Place,
     Position, Program, Rhs, Row, Source, Step, Stmt, Storage, Tables, Var,
 };
+use indexed::Indexed;
 use proc_macro2::Span;
 use std::collections::BTreeMap;
 
@@ -58,6 +61,7 @@ struct Drawing {
 struct Pointer {
     place: Var,
     loads: Vec<Flag>,
+    indexed: Indexed,
 }
 
 impl Pass<'_> {
@@ -133,12 +137,18 @@ impl Pass<'_> {
 
     /// The pointer to a place's shadow. It is `checked` if the value's own bounds checks have not run yet.
     fn pointer(&mut self, place: &Place, checked: bool) -> Pointer {
+        self.pointer_for(place, checked, None)
+    }
+
+    /// The same for the receiver of a `method`, which has the flags of [`Linear::Seek`] and may lend it or not.
+    fn pointer_for(&mut self, place: &Place, checked: bool, method: Option<([FlagId; 2], bool)>) -> Pointer {
         self.span = place.span;
         self.has_shadow(place.root);
         if self.tables[place.root].owner != self.owner {
             self.escapes(place.root, Flag::Known(true));
         }
-        let mut pointer = Pointer { place: self.compute(Datum::Root(place.root)), loads: vec![] };
+        let mut pointer =
+            Pointer { place: self.compute(Datum::Root(place.root)), loads: vec![], indexed: Indexed::default() };
         for (index, step) in place.steps.iter().enumerate() {
             if let (0, Step::Follow { .. }, Some(target)) = (index, step, self.aliases.get(&place.root)) {
                 pointer.place = *target;
@@ -171,9 +181,23 @@ impl Pass<'_> {
                 Step::Seek { base, index: code, lends, formula } => {
                     let (position, pullback, pins) = (self.datum_variable(), self.datum_variable(), self.tables.flag());
                     self.lends(&Place { steps: place.steps[..index].to_vec(), ..place.clone() }, Flag::Id(pins));
-                    let base = if lends { quote::quote!(&mut #base) } else { quote::quote!(&#base) };
+                    let (lends, method) =
+                        (method.map_or(lends, |(_, may_lend)| may_lend), method.map(|(flags, _)| flags));
+                    let indexed = pointer.indexed.then(&base, &code, position, place.span);
+                    let base = [false, true].map(|lends| pointer.indexed.code(&base, lends));
+                    pointer.indexed = indexed;
                     let (places, span) = ([outer, here], place.span);
-                    self.linear(Linear::Seek { position, places, base, index: code, lends, pins, pullback, span });
+                    self.linear(Linear::Seek {
+                        position,
+                        places,
+                        base,
+                        index: code,
+                        lends,
+                        method,
+                        pins,
+                        pullback,
+                        span,
+                    });
                     let position = formula.map_or(position, |formula| {
                         let (residue, formula) = (self.compute(Datum::Residue(position)), self.position(formula, true));
                         self.compute(Datum::Sought { residue, formula })
@@ -186,10 +210,19 @@ impl Pass<'_> {
     }
 
     /// Emits `primal`, which reaches the place's value, and returns the pointer to its shadow.
-    fn reach(&mut self, place: &Place, primal: Stmt) -> Pointer {
+    fn reach(&mut self, place: &Place, mut primal: Stmt) -> Pointer {
         // An `Index` impl must be asked before the value is borrowed.
         if place.seeks() {
             let pointer = self.pointer(place, true);
+            match &mut primal {
+                Stmt::Assign { place, .. } | Stmt::Let { rhs: Rhs::Borrow { place, is_mutable: true }, .. } => {
+                    place.code = pointer.indexed.code(&place.code, true)
+                }
+                Stmt::Let { rhs: Rhs::Read(place) | Rhs::Borrow { place, .. }, .. } => {
+                    place.code = pointer.indexed.code(&place.code, false)
+                }
+                _ => unreachable!("no other statement reaches a place"),
+            }
             self.out.push(primal);
             return pointer;
         }
@@ -238,11 +271,11 @@ impl Pass<'_> {
                 self.linear(Linear::Write { place, value: shadow, is_float });
             }
             Stmt::Update { place, operator, value } => {
-                let (pointer, pullback, pins) =
-                    (self.pointer(place, true).place, self.datum_variable(), self.tables.flag());
+                let (pointer, pullback, pins) = (self.pointer(place, true), self.datum_variable(), self.tables.flag());
                 self.lends(place, Flag::Id(pins));
-                let (code, operator, value) = (place.code.clone(), operator.clone(), value.clone());
-                self.linear(Linear::Update { place: pointer, code, operator, value, pins, pullback });
+                let (code, operator, value) =
+                    (pointer.indexed.code(&place.code, true), operator.clone(), value.clone());
+                self.linear(Linear::Update { place: pointer.place, code, operator, value, pins, pullback });
             }
             _ => self.out.push(statement),
         }
@@ -309,7 +342,7 @@ impl Pass<'_> {
                 self.linear(Linear::Read { out, place, by_reference: Flag::Known(false), may_write: false });
             }
             Rhs::Bound { place, peels } => {
-                let Pointer { place, loads } = self.pointer(place, false);
+                let Pointer { place, loads, .. } = self.pointer(place, false);
                 let by_reference = Flag::any(loads.into_iter().rev().take(*peels));
                 self.linear(Linear::Read { out, place, by_reference, may_write: true });
             }
@@ -383,12 +416,16 @@ impl Pass<'_> {
     }
 
     fn call(&mut self, out: Var, call: &mut Call) -> Linear {
-        match &call.callee {
+        match &mut call.callee {
             Callee::Method { receiver, .. } => {
                 if let Some((place, var)) = &receiver.shadow {
                     self.has_shadow(*var);
                     self.lends(place, Flag::Id(receiver.pins));
-                    let place = self.pointer(place, true).place;
+                    let runs = place.seeks().then(|| self.tables.flag());
+                    let method = runs.map(|runs| ([receiver.lends, runs], receiver.may_lend));
+                    let Pointer { place, indexed, .. } = self.pointer_for(place, true, method);
+                    receiver.indexed =
+                        runs.map(|runs| (runs, [false, true].map(|lends| indexed.code(&receiver.code, lends))));
                     self.linear(Linear::Read {
                         out: *var,
                         place,

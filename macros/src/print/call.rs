@@ -2,7 +2,7 @@
 
 use super::{Printer, mode, tape};
 use crate::intrinsics;
-use crate::ir::{Atom, Call, Callee, Code, Flag, Receiver, Var};
+use crate::ir::{Atom, Call, Callee, Code, Flag, FlagId, Receiver, Var};
 use crate::names;
 use proc_macro2::Ident;
 use quote::format_ident;
@@ -179,13 +179,42 @@ impl Printer<'_> {
         }
     }
 
+    /// What a `Seek` is given of its collection. That is only borrowed if a variant is to index it.
+    pub(super) fn collection(
+        &mut self,
+        [shared, lent]: &[Code; 2],
+        lends: bool,
+        method: Option<[FlagId; 2]>,
+        pins: FlagId,
+    ) -> Code {
+        let (pins, runs) =
+            (self.flag_name(pins), self.flag(&method.map_or(Flag::Known(true), |[_, runs]| Flag::Id(runs))));
+        let base = match method {
+            _ if !lends => quote!(&#shared),
+            None => quote!(&mut #lent),
+            Some([lends, _]) => {
+                let lends = self.flag_name(lends);
+                quote!(if __rt::flag::is_set(#lends) {
+                    __rt::call::only_if(#lends);
+                    __rt::call::Access::lent(#lends, &mut #lent)
+                } else {
+                    __rt::call::Access::shared(#lends, &#shared)
+                })
+            }
+        };
+        let (asks, option) =
+            (quote!(__rt::flag::is_set(__rt::flag::and(#runs, #pins))), quote!(::core::option::Option));
+        quote!((#runs, if #asks { #option::Some(#base) } else { #option::None }))
+    }
+
     /// The receiver, as the method takes it. Only the arm for the way that it does is borrow-checked.
     fn adjusted(receiver: &Receiver) -> Code {
         let (callee, how, code) = (names::local("callee"), names::local("how"), &receiver.code);
+        let [shared, lent] = receiver.indexed.as_ref().map_or([code; 2], |(_, codes)| codes.each_ref());
         let in_place = (!receiver.may_move).then(|| quote!(.in_place()));
         let moving = receiver.may_move.then(|| quote!(0 => #how.moving().pass(#code),));
-        let lending = receiver.may_lend.then(|| quote!(1 => #how.lending().pass(#code.__lend()),));
-        quote!({ let #how = &#callee.receiver #in_place; match #how.way() { #moving #lending _ => #how.sharing().pass(&#code) } })
+        let lending = receiver.may_lend.then(|| quote!(1 => #how.lending().pass(#lent.__lend()),));
+        quote!({ let #how = &#callee.receiver #in_place; match #how.way() { #moving #lending _ => #how.sharing().pass(&#shared) } })
     }
 
     /// What runs the plain call before a rule that was chosen by its name alone, and what compares their values.
@@ -210,7 +239,14 @@ impl Printer<'_> {
             ["site", "callee", "from", "to", "admitted", "this", "value", "shadow", "pullback", "frozen"]
                 .map(names::local);
         let (name, before, mut plain, found) = self.lookup(call, &call.plain);
-        let (expect, compare) = if call.is_presumed { Self::bearing_out(&name, &plain) } else { Default::default() };
+        let (expect, compare) = match &call.callee {
+            _ if !call.is_presumed => Default::default(),
+            Callee::Method { receiver, turbofish, .. } if receiver.indexed.is_some() => {
+                let (shared, arguments) = (receiver.indexed.as_ref().map(|(_, [shared, _])| shared), &call.plain);
+                Self::bearing_out(&name, &quote!(#shared.#name #turbofish(#(#arguments),*)))
+            }
+            _ => Self::bearing_out(&name, &plain),
+        };
         if let Some(witness) = &call.witness {
             plain = quote!(__rt::witness::like(*#witness, #plain));
         }
@@ -266,6 +302,7 @@ impl Printer<'_> {
             {
                 facts.extend(self.define_flag(flag, quote!(#callee.#fact())));
             }
+            facts.extend(receiver.indexed.as_ref().map(|(runs, _)| self.define_flag(*runs, quote!(#site.runs()))));
             if receiver.is_taken_as_shared {
                 let message = format!(
                     "`{name}` changes a variable that its closure was taken only to read; declare the closure with \

@@ -185,12 +185,13 @@ impl Printer<'_> {
                     #pins #keep
                 })
             }
-            Linear::Seek { position, places, base, index, pins, .. } => {
+            Linear::Seek { position, places, base, index, lends, method, pins, .. } => {
+                let (found, base) = (names::found(position.0), self.collection(base, *lends, *method, *pins));
                 let (position, [outer, inner]) = (numbered('v', position.0), places.map(|place| self.datum(place)));
                 let pins = self.define_flag(*pins, quote!(#pins_flag));
-                quote!(let #position = {
-                    let (#position, #pins_flag, #back) = __rt::call::seek(#tape, (#outer, #inner), #base, &(#index));
-                    #pins #keep #position
+                quote!(let (#position, #found) = {
+                    let (#position, #found, #pins_flag, #back) = __rt::call::seek(#tape, (#outer, #inner), #base, &(#index));
+                    #pins #keep (#position, #found)
                 };)
             }
             Linear::GiveBack { from, to } => {

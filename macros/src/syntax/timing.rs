@@ -1,17 +1,15 @@
-//! Refuses effects that a variant could run more often than the plain function does, or at another time.
+//! Refuses an effect that a variant could run more often than the plain function does.
 //!
-//! - Std's `zip` draws no spare item from its first side if it trusts the lengths of both. It cannot trust the stand-in
-//!   for a `Peekable`.
-//! - Std's `splice` draws its new items when it is dropped. There is no tape then, so its rule draws them at once.
+//! Std's `zip` draws no spare item from its first side if it trusts the lengths of both. It cannot trust the stand-in
+//! for a `Peekable`.
 
 use super::forms::{self, bare};
 use super::opaque::Facts;
 use super::scopes::Id;
-use super::types::Ty;
 use crate::errors::Errors;
 use crate::intrinsics;
 use syn::visit::{self, Visit};
-use syn::{Expr, ExprMethodCall, Stmt};
+use syn::{Expr, ExprMethodCall};
 
 /// The calls of a chain, last first.
 fn stages(chain: &Expr) -> impl Iterator<Item = &ExprMethodCall> {
@@ -53,13 +51,6 @@ fn source(chain: &Expr) -> &Expr {
     first.map_or(chain, |call| &call.receiver)
 }
 
-/// Whether drawing from an iterator may have an effect, for all that syntax shows.
-fn may_act(iterator: &Expr, facts: Facts) -> bool {
-    let is_unknown = |expr: &Expr| facts.ty(expr) == Ty::Unknown;
-    let source = source(iterator);
-    forms::acts(iterator, &|_| false) || (is_unknown(source) && !forms::is_chain(source))
-}
-
 fn peeks(chain: &Expr, facts: Facts) -> bool {
     stages(chain).any(|stage| stage.method == "peekable" && facts.touches(&stage.receiver))
 }
@@ -90,26 +81,8 @@ struct Search<'a> {
     some_writes: bool,
 }
 
-impl Search<'_> {
-    /// Visits an iterator that is used up at once.
-    fn visit_consumed(&mut self, iterator: &Expr) {
-        match bare(iterator) {
-            Expr::MethodCall(call) if call.method == "splice" => visit::visit_expr_method_call(self, call),
-            other => self.visit_expr(other),
-        }
-    }
-}
-
 impl Visit<'_> for Search<'_> {
     fn visit_item(&mut self, _: &syn::Item) {}
-
-    fn visit_stmt(&mut self, statement: &Stmt) {
-        match statement {
-            Stmt::Expr(expr, Some(_)) => self.visit_consumed(expr),
-            Stmt::Local(syn::Local { pat: syn::Pat::Wild(_), init: Some(init), .. }) => self.visit_consumed(&init.expr),
-            _ => visit::visit_stmt(self, statement),
-        }
-    }
 
     // A loop draws by `next`, which does not depend on trust.
     fn visit_expr_for_loop(&mut self, each: &syn::ExprForLoop) {
@@ -124,45 +97,24 @@ impl Visit<'_> for Search<'_> {
 
     fn visit_expr_method_call(&mut self, call: &ExprMethodCall) {
         let (facts, arguments) = (self.facts, Vec::from_iter(&call.args));
-        let is_lowered = || arguments.iter().copied().chain([&*call.receiver]).any(|it| facts.touches(it));
         let is_held = |side: &Expr| !forms::is_chain(source(side));
         let peeks = |side: &Expr| peeks(side, facts) || (self.some_peeks && is_held(side));
         let writes = |side: &Expr| writes_outside(side, facts) || (self.some_writes && is_held(side));
-        match (call.method.to_string().as_str(), &arguments[..]) {
-            ("collect" | "sum" | "product" | "count" | "last", []) => return self.visit_consumed(&call.receiver),
-            ("zip", [other]) if (peeks(&call.receiver) || peeks(other)) && writes(&call.receiver) => {
-                self.errors.at(
-                    &call.method,
-                    "a closure before this `zip` changes a variable, and could run once more than in plain code; \
+        if let [other] = arguments[..]
+            && call.method == "zip"
+            && (peeks(&call.receiver) || peeks(other))
+            && writes(&call.receiver)
+        {
+            self.errors.at(
+                &call.method,
+                "a closure before this `zip` changes a variable, and could run once more than in plain code; \
                      leave out `peekable`, or loop over the `zip` itself with `for`",
-                );
-            }
-            ("splice", [range, new])
-                if (matches!(bare(range), Expr::Range(_))
-                    || matches!(facts.ty(&call.receiver).peeled(), Ty::Vec(_)))
-                    && is_lowered()
-                    && may_act(new, facts) =>
-            {
-                self.errors.at(
-                    &call.method,
-                    "this `splice` draws its new items when it is dropped, where their effects cannot be followed; \
-                     collect them into a variable of type `Vec` first, or call `.collect()` on the `splice` itself",
-                );
-            }
-            _ => {}
+            );
         }
         visit::visit_expr_method_call(self, call);
     }
 }
 
-/// ```compile_fail
-/// #[cotangent::autodiff]
-/// fn f(mut values: Vec<f64>, x: &[f64]) -> f64 {
-///     let removed = values.splice(..1, x.iter().inspect(|_| println!("second")).copied());
-///     println!("first");
-///     removed.sum()
-/// }
-/// ```
 pub fn refuse_shifted_effects(body: &syn::Block, facts: Facts, errors: &mut Errors) {
     let some_peeks = any_chain(body, |chain| peeks(chain, facts));
     let some_writes = some_peeks && any_chain(body, |chain| writes_outside(chain, facts));

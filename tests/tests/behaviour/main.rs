@@ -9,6 +9,7 @@ mod calls;
 mod control_flow;
 mod effects;
 mod entry_points;
+mod indexing;
 mod iterators;
 mod kinks;
 mod long;

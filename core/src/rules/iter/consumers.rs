@@ -346,3 +346,19 @@ impl<I: Iterator, Rest> Levels<&mut I, No, Rest> {
         unreached()
     }
 }
+
+macro_rules! of_two {
+    ($($path:literal $name:ident)*) => {
+        functions! {
+            Tied, verbatim, tape;
+
+            $(recorded $path $name[T, F, DA, DB, DF](a: T => d_a: DA, b: T => d_b: DB, f: F => _: DF) -> T => Of<T, M>
+            where [T: Shadowed, F: FnOnce(&T, &T) -> Ordering, DA: Shadow, DB: Shadow, DF: Shadow] {
+                let (d_a, d_b) = (convert(tape, &a, d_a), convert(tape, &b, d_b));
+                on_tape(tape, || core::cmp::$name((a, d_a), (b, d_b), |a, b| compare::<M, _, _>(a, b, f)))
+            })*
+        }
+    };
+}
+
+of_two!("core::cmp::max_by" max_by "core::cmp::min_by" min_by);

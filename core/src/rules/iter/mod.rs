@@ -8,7 +8,7 @@ mod pairs;
 
 #[macro_use]
 mod adaptors;
-mod consumers;
+pub(super) mod consumers;
 pub mod fused;
 #[macro_use]
 mod gather;

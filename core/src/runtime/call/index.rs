@@ -2,10 +2,12 @@
 
 use super::operator::{Variant, tag};
 use crate::runtime::flag::{Flag, Inert, No, Yes};
-use crate::runtime::memory::{Ptr, Tape};
+use crate::runtime::memory::{Ptr, Reached, Tape};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{Boxed, Checked, Position, Pullback, Shadow, SliceIndex};
+use crate::runtime::witness::{like, type_of, unreached};
 use core::ops::{Deref, DerefMut};
+use core::ptr::NonNull;
 
 /// The shadow of a type whose `Index`, if it has one, is differentiated as a call.
 pub trait Collection: Shadow {}
@@ -87,18 +89,21 @@ pub trait Seek<M, Outer: ?Sized, Base, I> {
     type Position: Copy;
     /// Whether the position points into the collection's own shadow.
     type Pins: Flag;
+    /// The element, if a variant finds it, and else [`Inert`].
+    type Value: Copy;
 
     fn seek(
         tape: &mut Tape<M>,
         places: (Ptr<Outer>, Ptr<Self>),
         base: Base,
         index: &I,
-    ) -> (Self::Position, impl Pullback<M, Inert, ()> + use<Self, M, Outer, Base, I>);
+    ) -> (Self::Position, Self::Value, impl Pullback<M, Inert, ()> + use<Self, M, Outer, Base, I>);
 }
 
 impl<M, Outer: ?Sized, Base, I> Seek<M, Outer, Base, I> for Inert {
     type Position = ();
     type Pins = No;
+    type Value = Inert;
 
     #[inline]
     fn seek(
@@ -106,14 +111,15 @@ impl<M, Outer: ?Sized, Base, I> Seek<M, Outer, Base, I> for Inert {
         _: (Ptr<Outer>, Ptr<Self>),
         _: Base,
         _: &I,
-    ) -> ((), impl Pullback<M, Inert, ()> + use<M, Outer, Base, I>) {
-        ((), |_: &mut Tape<M>, _| ())
+    ) -> ((), Inert, impl Pullback<M, Inert, ()> + use<M, Outer, Base, I>) {
+        ((), Inert, |_: &mut Tape<M>, _| ())
     }
 }
 
 impl<M, Outer: ?Sized, Base, I: SliceIndex, S> Seek<M, Outer, Base, I> for [S] {
     type Position = Checked<I::Position>;
     type Pins = No;
+    type Value = Inert;
 
     #[inline]
     fn seek(
@@ -121,32 +127,43 @@ impl<M, Outer: ?Sized, Base, I: SliceIndex, S> Seek<M, Outer, Base, I> for [S] {
         _: (Ptr<Outer>, Ptr<Self>),
         _: Base,
         index: &I,
-    ) -> (Checked<I::Position>, impl Pullback<M, Inert, ()> + use<M, Outer, Base, I, S>) {
-        (Checked(index.position()), |_: &mut Tape<M>, _| ())
+    ) -> (Checked<I::Position>, Inert, impl Pullback<M, Inert, ()> + use<M, Outer, Base, I, S>) {
+        (Checked(index.position()), Inert, |_: &mut Tape<M>, _| ())
     }
 }
 
-impl<M: Mode, Outer: Unwrap<Base>, Base, I: Clone, S: Collection, E: ?Sized> Seek<M, Outer, Base, I> for S
+impl<M: Mode, Outer: Unwrap<Base>, Runs: Flag, Base, I: Clone, S: Collection, E: ?Sized, T: ?Sized>
+    Seek<M, Outer, (Runs, Option<Base>), I> for S
 where
-    Outer::Collection: Variant<I, Outer::Tag, M, Shadow = Ptr<E>>,
+    Outer::Collection: Variant<I, Outer::Tag, M, Shadow = Ptr<E>, Output: Deref<Target = T> + Into<NonNull<T>>>,
     <Outer::Collection as Variant<I, Outer::Tag, M>>::Shadows: Indexed<S>,
     Ptr<E>: Shadow,
 {
     type Position = Found<E>;
     type Pins = Yes;
+    type Value = Reached<T>;
 
     #[inline]
     fn seek(
         tape: &mut Tape<M>,
         (_, place): (Ptr<Outer>, Ptr<S>),
-        base: Base,
+        (_, base): (Runs, Option<Base>),
         index: &I,
-    ) -> (Found<E>, impl Pullback<M, Inert, ()> + use<M, Outer, Base, I, S, E>) {
-        let (_, found, back) = Variant::run(tape, (Outer::unwrap(base), index.clone()), Indexed::shadows(place));
+    ) -> (Found<E>, Reached<T>, impl Pullback<M, Inert, ()> + use<M, Outer, Runs, Base, I, S, E, T>) {
+        let (mut value, mut found) = (None, Shadow::ZERO);
+        let back = base.map(|base| {
+            let (element, shadow, back) =
+                Variant::run(tape, (Outer::unwrap(base), index.clone()), Indexed::shadows(place));
+            (value, found) = (Some(element.into()), shadow);
+            back
+        });
+        let (types, back) = (type_of(&back), Runs::wrap(|| back.expect("there is a base whenever the variant runs")));
         let pullback = move |tape: &mut Tape<M>, _| {
-            back(tape, Shadow::ZERO);
+            if let Some(back) = like(types, Runs::unwrap(back)) {
+                back(tape, Shadow::ZERO);
+            }
         };
-        (Found(found), pullback)
+        (Found(found), Reached(value), pullback)
     }
 }
 
@@ -169,7 +186,38 @@ pub fn seek<M, Outer: ?Sized, S: Seek<M, Outer, Base, I> + ?Sized, Base, I>(
     places: (Ptr<Outer>, Ptr<S>),
     base: Base,
     index: &I,
-) -> (S::Position, S::Pins, impl Pullback<M, Inert, ()> + use<M, Outer, S, Base, I>) {
-    let (position, pullback) = S::seek(tape, places, base, index);
-    (position, Default::default(), pullback)
+) -> (S::Position, S::Value, S::Pins, impl Pullback<M, Inert, ()> + use<M, Outer, S, Base, I>) {
+    let (position, value, pullback) = S::seek(tape, places, base, index);
+    (position, value, Default::default(), pullback)
+}
+
+/// A flag that says whether a collection is borrowed mutably, for the sake of a method of its element.
+pub trait Access<'a, T: ?Sized + 'a>: Flag {
+    type Reference;
+
+    fn shared(self, _: &'a T) -> Self::Reference {
+        unreached()
+    }
+
+    fn lent(self, _: &'a mut T) -> Self::Reference {
+        unreached()
+    }
+}
+
+impl<'a, T: ?Sized + 'a> Access<'a, T> for No {
+    type Reference = &'a T;
+
+    #[inline]
+    fn shared(self, base: &'a T) -> &'a T {
+        base
+    }
+}
+
+impl<'a, T: ?Sized + 'a> Access<'a, T> for Yes {
+    type Reference = &'a mut T;
+
+    #[inline]
+    fn lent(self, base: &'a mut T) -> &'a mut T {
+        base
+    }
 }

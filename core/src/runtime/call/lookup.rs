@@ -9,6 +9,7 @@
 
 use super::callee::{Callee, Missing, Receive};
 use crate::runtime::flag::{No, Yes};
+use crate::runtime::shadow::for_tuples;
 use crate::runtime::witness::{Witness, unreached, witness};
 use core::marker::PhantomData;
 use core::ops::Deref;
@@ -288,3 +289,26 @@ pub trait TwoItems {
 }
 
 impl<A, B> TwoItems for Items<A, B> {}
+
+/// Infers the generics of a function item from some arguments, if it can be called with them.
+pub struct Trial<F, Arguments>(F, Arguments);
+
+pub fn trial<F, Arguments>(function: F, arguments: Arguments) -> Trial<F, Arguments> {
+    Trial(function, arguments)
+}
+
+pub trait Unfit {
+    fn infer(&self) {}
+}
+
+impl<F, Arguments> Unfit for Trial<F, Arguments> {}
+
+macro_rules! trials {
+    ($($S:ident $T:ident $V:ident $index:tt)*) => {
+        impl<Function: FnOnce($($T),*) -> Output, Output, $($T),*> Trial<Function, ($($T,)*)> {
+            pub fn infer(self) {}
+        }
+    };
+}
+
+for_tuples!(trials);

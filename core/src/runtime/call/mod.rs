@@ -32,12 +32,12 @@ pub use callee::{
 };
 pub use closure::{Incoming, ask, call, lifted, relay, unshared};
 pub use construct::{Construct, Gather};
-pub use index::{Collection, Found, Seek, seek};
+pub use index::{Access, Collection, Found, Seek, seek};
 pub use iterate::{Adapts, Annotation, Cursor, IntoIterate, Iterate, Pull, adaptor, draw, iterate, next};
 pub use locate::{
     Addressed, Answered, Choice, Finding, Locate, Located, Offer, Stream, attend, collect_answer, latest,
 };
-pub use lookup::{AtLevel, End, Levels, NotFound, TwoItems, items, levels, tie};
+pub use lookup::{AtLevel, End, Levels, NotFound, TwoItems, Unfit, items, levels, tie, trial};
 pub use operator::{Variant, operands, tag};
 pub use pace::{Turns, Vacancy};
 pub use presumed::only_if;

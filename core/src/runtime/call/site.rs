@@ -91,6 +91,12 @@ impl<S: Style, Active: Flag> Site<S, Active> {
         !<S::Runs<Active>>::SET
     }
 
+    /// Whether the variant is what runs.
+    #[inline]
+    pub fn runs(&self) -> S::Runs<Active> {
+        Default::default()
+    }
+
     #[inline]
     pub fn plain<Plain, Out>(&self, value: Plain) -> Out
     where

@@ -146,6 +146,7 @@ impl Lower<'_> {
 
     fn closure_call(&mut self, expr: &Expr, call: &ExprCall) -> Atom {
         let closure = self.place(&call.func, false);
+        let closure = self.indexed_once(closure, false);
         if self.is_observed && closure.shadow.is_none() {
             let values =
                 self.operands(&call.args.iter().collect::<Vec<_>>(), |this, argument, _| this.observe(argument));
@@ -220,6 +221,7 @@ impl Lower<'_> {
             borrows,
             lends,
             pins,
+            indexed: None,
         };
         let callee =
             Callee::Method { receiver: Box::new(receiver), name: name.clone(), turbofish: call.turbofish.clone() };

@@ -477,7 +477,7 @@ impl Lower<'_> {
         let whole = Place { root: out, steps: vec![], code: Code::new(), span };
         if let (Some(base), Some((value, _))) = (base, fields.last()) {
             self.yielded(Some(out), value.clone());
-            let is_variable = self.facts.scopes.root(base).is_some() && !forms::has_calls(base);
+            let is_variable = self.facts.scopes.root(base).is_some() && !forms::has_calls(base) && !self.may_seek(base);
             for to in is_variable.then(|| self.place(base, false).shadow).into_iter().flatten() {
                 for path in &paths {
                     let rhs = Rhs::GiveBack { from: whole.then(path.clone()), to: to.then(path.clone()) };

@@ -250,14 +250,19 @@ impl Lower<'_> {
     pub(super) fn iterator(&mut self, source: &Expr, method: Option<Ident>) -> Atom {
         self.scope.has_temporaries = true;
         let is_active = self.facts.taint.reaches_items(self.facts.scopes, source);
-        let value = if is_active { self.operand(source, &Expected::Nothing, true) } else { self.observe(source) };
+        // Items that may be floats need no proof if the parts of the source that touch active values have their own.
+        let is_apart =
+            !is_active && !matches!(bare(source), Expr::Range(_)) && !self.facts.ty(source).item().is_plain();
+        let value =
+            if is_active || is_apart { self.operand(source, &Expected::Nothing, true) } else { self.observe(source) };
         method.inspect(|method| self.prove_unhidden(&value, method));
         if value.var().is_none() || !is_active {
             let code = self.tables.code(&value);
             let iterator =
                 quote_spanned!(names::reported_at(source.span())=> ::core::iter::IntoIterator::into_iter(#code));
             let iterator = self.constant(iterator, false, &Expected::Nothing, source.span());
-            if self.facts.touches(source) && !matches!(bare(source), Expr::Range(_)) {
+            let is_proven = matches!(bare(source), Expr::Range(_)) || (is_apart && value.var().is_none());
+            if self.facts.touches(source) && !is_proven {
                 let code = self.tables.code(&iterator);
                 self.push(Stmt::Opaque(
                     quote_spanned!(names::reported_at(source.span())=> __rt::body::plain_items(&#code);),

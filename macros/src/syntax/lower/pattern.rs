@@ -147,17 +147,8 @@ impl Lower<'_> {
         }
         let lends =
             patterns.iter().flat_map(|p| forms::identifiers(p)).any(|n| n.by_ref.is_some() && n.mutability.is_some());
-        let Located { code, mut shadow } = self.place(source, lends);
-        if let Some(place) = shadow.take_if(|place| place.seeks()) {
-            // An `Index` impl is asked once, and before the pattern borrows from its collection.
-            let (root, span) = (self.named(code.clone(), Class::Reference, place.span), place.span);
-            self.push(Stmt::Let {
-                out: root,
-                rhs: Rhs::Borrow { place, is_mutable: lends },
-                expected: Expected::Nothing,
-            });
-            shadow = Some(Place { root, steps: vec![Step::Follow { loads: true }], code: code.clone(), span });
-        }
+        let located = self.place(source, lends);
+        let Located { code, shadow } = self.indexed_once(located, lends);
         Scrutinee { code, shadow: Shape::Whole(shadow, self.facts.ty(source)) }
     }
 

@@ -100,6 +100,25 @@ impl Lower<'_> {
         }
     }
 
+    /// The same place, whose code runs no `Index` however often it is used.
+    pub(super) fn indexed_once(&mut self, located: Located, lends: bool) -> Located {
+        let Some(place) = located.shadow.clone().filter(Place::seeks) else { return located };
+        let span = place.span;
+        let root = self.define(Rhs::Borrow { place, is_mutable: lends }, Class::Reference, &Expected::Nothing, span);
+        let name = root.temporary();
+        let code = quote!((*#name));
+        Located {
+            shadow: Some(Place { root, steps: vec![Step::Follow { loads: true }], code: code.clone(), span }),
+            code,
+        }
+    }
+
+    /// Whether reaching a place may run an `Index` of the user's.
+    pub(super) fn may_seek(&self, place: &Expr) -> bool {
+        std::iter::successors(Some(place), |place| forms::parent(place))
+            .any(|step| matches!(bare(step), Expr::Index(access) if self.facts.ty(&access.expr).element().is_none()))
+    }
+
     fn has_index(&self, place: &Expr) -> bool {
         std::iter::successors(Some(place), |place| forms::parent(place))
             .any(|step| matches!(bare(step), Expr::Index(_)))

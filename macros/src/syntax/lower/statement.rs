@@ -45,7 +45,7 @@ impl Lower<'_> {
                     self.note_bindings(forms::untyped(&local.pat).0, local.init.as_ref().map(|init| &*init.expr));
                 }
                 syn::Stmt::Expr(expr, _) if self.involves(expr) || diverges(expr) => {
-                    let run = |this: &mut Self| match this.value(expr, &Expected::Nothing) {
+                    let run = |this: &mut Self| match this.discarded(expr) {
                         Atom::Never => Atom::Never,
                         Atom::Constant(code) if code.to_string() == "()" => Atom::unit(),
                         dropped => {
@@ -68,6 +68,19 @@ impl Lower<'_> {
                 }
                 _ => self.as_written(statement),
             }
+        }
+        value
+    }
+
+    /// The value of a statement, which is dropped at once. The rule of `splice` is told so, after its arguments' flags.
+    fn discarded(&mut self, expr: &Expr) -> Atom {
+        let value = self.value(expr, &Expected::Nothing);
+        if let (Expr::MethodCall(method), Some(Stmt::Let { out, rhs: Rhs::Call(call), .. })) =
+            (bare(expr), self.scope.statements.last_mut())
+            && method.method == "splice"
+            && value.var() == Some(*out)
+        {
+            call.stable.push(crate::ir::Flag::Known(true));
         }
         value
     }
@@ -182,7 +195,7 @@ impl Lower<'_> {
                 values.elems.iter().map(|value| self.operand(value, &Expected::Nothing, false)).collect();
             return targets.elems.iter().zip(values).for_each(|(target, value)| self.store(target, value));
         }
-        let can_defer = !forms::has_calls(target);
+        let can_defer = !forms::has_calls(target) && !self.may_seek(target);
         let value = self.operand(value, &Expected::Nothing, can_defer && forms::parts(target).is_none());
         self.store(target, value);
     }
@@ -276,6 +289,7 @@ impl Lower<'_> {
                 self.observe(&binary.right)
             };
             let located = self.place(target, true);
+            let located = self.indexed_once(located, true);
             if arithmetic.is_some() {
                 self.refuse_store(target, &value);
             }
