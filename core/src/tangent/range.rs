@@ -18,6 +18,7 @@ pub struct Ends<S> {
 
 impl<S: Shadow> Shadow for Ends<S> {
     type Live = S::Live;
+    type Holds = S::Holds;
     const ZERO: Self = Ends { start: S::ZERO, end: S::ZERO };
     const OWNS: bool = S::OWNS;
 

@@ -102,6 +102,7 @@ pub fn items(item: &Item, subject: Subject) -> TokenStream {
     let opened = (subject == Subject::Value).then(|| open::impls(&shape));
     let (any_declared, _, any_bounds) =
         if subject == Subject::Value { &item.parameters.written } else { owner }.split_for_impl();
+    let holds = if cells.is_empty() { quote!(__ad::No) } else { live.clone() };
     let predicates = bounds.iter().map(|clause| &clause.predicates);
     quote! {
         #[doc(hidden)]
@@ -119,6 +120,7 @@ pub fn items(item: &Item, subject: Subject) -> TokenStream {
 
         impl #declared __ad::Shadow for #this #bounds {
             type Live = #live;
+            type Holds = #holds;
             const ZERO: Self = Self { #(#names: __ad::Shadow::ZERO,)* mode: __ad::PhantomData };
             const OWNS: ::core::primitive::bool = false #(|| <#shadows as __ad::Shadow>::OWNS)*;
 

@@ -93,7 +93,7 @@ pub fn emit(function: &ItemFn, options: &Options, errors: &mut Errors) -> TokenS
     );
     let ty = quote!(#name<#(#arguments),*>);
     let report = options.explain.as_ref().map(|_| companion::report::text(&signature, || variant.source(block)));
-    let callee = variant.callee(&ty, None);
+    let (callee, arbitrary) = (variant.callee(&ty, None), arbitrary(&name, &outer, krate));
     let holder = companion::Marker { callee, ty, generics: &outer, remaining: &own, try_visit, report };
     let companion = companion::emit(&signature, options, &holder);
     quote! {
@@ -112,6 +112,7 @@ pub fn emit(function: &ItemFn, options: &Options, errors: &mut Errors) -> TokenS
                 #run
                 #lift
             }
+            #arbitrary
         };
 
         #[allow(non_camel_case_types, dead_code)]
@@ -120,6 +121,18 @@ pub fn emit(function: &ItemFn, options: &Options, errors: &mut Errors) -> TokenS
         #companion
         #order
     }
+}
+
+/// What settles the generics of a marker whose variant is not called.
+fn arbitrary(marker: &syn::Ident, generics: &Generics, krate: &syn::Path) -> Option<TokenStream> {
+    let arguments = generics.params.iter().map(|parameter| match parameter {
+        GenericParam::Const(syn::ConstParam { ty, .. }) if crate::names::mentions(ty, "bool") => quote!(false),
+        GenericParam::Const(syn::ConstParam { ty, .. }) => quote!({ 0_u8 as #ty }),
+        _ => quote!(()),
+    });
+    let quiet = quiet();
+    (!generics.params.is_empty())
+        .then(|| quote!(#quiet impl #krate::runtime::call::Arbitrary for #marker<#(#arguments),*> {}))
 }
 
 /// The function as a value that answers the mailbox, for when it is passed where a closure may be.

@@ -4,15 +4,96 @@
 use crate::inherent::{Method, forbid_other, forbid_plain};
 use crate::names::{self, mentions, names_of};
 use crate::signature::{Options, is_reference};
-use proc_macro2::{Ident, TokenStream};
-use quote::quote;
-use syn::{ImplItemFn, ItemImpl, Type};
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::punctuated::Punctuated;
+use syn::{ImplItemFn, ItemImpl, Token, Type, parse_quote};
 
-/// The methods that every iterator has a rule for.
-const OF_ITERATORS: &str = "next nth next_back nth_back by_ref rev cycle fuse skip take step_by filter take_while \
-    skip_while inspect filter_map map_while copied cloned map enumerate zip chain flatten flat_map scan peekable sum \
-    product collect any all position rposition min min_by min_by_key max max_by max_by_key fold rfold reduce for_each \
-    count last find rfind find_map try_fold try_for_each unzip partition into_iter";
+/// The methods that every iterator has a rule for, as `names; trait; generics; arguments; bounds`.
+///
+/// The last three make an instance of each for the iterator `I` of `T`s, which a generic type's is compared with.
+const OF_ITERATORS: &[&str] = &[
+    "next by_ref fuse enumerate peekable count last; Iterator; ; ;",
+    "nth skip take step_by; Iterator; ; usize;",
+    "into_iter; IntoIterator; ; ;",
+    "next_back; DoubleEndedIterator; ; ; I: DoubleEndedIterator",
+    "nth_back; DoubleEndedIterator; ; usize; I: DoubleEndedIterator",
+    "rev; Iterator; ; ; I: DoubleEndedIterator",
+    "cycle; Iterator; ; ; I: Clone",
+    "min max; Iterator; ; ; T: Ord",
+    "flatten; Iterator; ; ; T: IntoIterator",
+    "copied cloned; Iterator; f64; ; I: Iterator<Item = &'static f64>",
+    "unzip; Iterator; (), (), (), (); ; I: Iterator<Item = ((), ())>",
+    "sum; Iterator; f64; ; f64: ::core::iter::Sum<T>",
+    "product; Iterator; f64; ; f64: ::core::iter::Product<T>",
+    "collect; Iterator; Vec<T>; ;",
+    "zip chain; Iterator; Vec<T>; Vec<T>;",
+    "filter take_while skip_while find; Iterator; _; fn(&T) -> bool;",
+    "rfind; DoubleEndedIterator; _; fn(&T) -> bool; I: DoubleEndedIterator",
+    "partition; Iterator; Vec<T>, _; fn(&T) -> bool;",
+    "any all position; Iterator; _; fn(T) -> bool;",
+    "rposition; Iterator; _; fn(T) -> bool; I: DoubleEndedIterator + ExactSizeIterator",
+    "inspect; Iterator; _; fn(&T);",
+    "for_each; Iterator; _; fn(T);",
+    "map; Iterator; _, _; fn(T) -> T;",
+    "filter_map map_while flat_map find_map; Iterator; _, _; fn(T) -> Option<T>;",
+    "try_for_each; Iterator; _, _; fn(T) -> Option<()>;",
+    "min_by max_by; Iterator; _; fn(&T, &T) -> ::core::cmp::Ordering;",
+    "min_by_key max_by_key; Iterator; _, _; fn(&T) -> usize;",
+    "reduce; Iterator; _; fn(T, T) -> T;",
+    "fold; Iterator; _, _; T, fn(T, T) -> T;",
+    "rfold; DoubleEndedIterator; _, _; T, fn(T, T) -> T; I: DoubleEndedIterator",
+    "try_fold; Iterator; _, _, _; T, fn(T, T) -> Option<T>;",
+    "scan; Iterator; _, _, _; T, fn(&mut T, T) -> Option<T>;",
+];
+
+fn names_in(row: &str) -> impl Iterator<Item = &str> {
+    row.split(';').take(1).flat_map(str::split_whitespace)
+}
+
+/// The checks of a generic iterator.
+fn of_generic_iterator(block: &ItemImpl, next: &ImplItemFn, options: &Options) -> TokenStream {
+    let (owner, krate, outer) = (&*block.self_ty, &options.krate, super::methods::without_self(block, next).1);
+    let meanings = [
+        ("I", quote!(#owner)),
+        ("T", quote!(<#owner as ::core::iter::Iterator>::Item)),
+        ("Vec", quote!(#krate::__private::Vec)),
+    ];
+    let mut checks = TokenStream::new();
+    for row in OF_ITERATORS {
+        let code = |column: &str| filled(column.parse().expect("a column is Rust"), &meanings);
+        let [path, own, arguments, bound] = [1, 2, 3, 4].map(|at| code(row.split(';').nth(at).unwrap_or_default()));
+        let (path, arguments): (syn::Path, Punctuated<Type, Token![,]>) =
+            (parse_quote!(::core::iter::#path), parse_quote!(#arguments));
+        let mut generics = names::joined(&outer, &Default::default());
+        // Under a `for`, a bound may be one that can never hold.
+        generics
+            .make_where_clause()
+            .predicates
+            .extend((!bound.is_empty()).then(|| -> syn::WherePredicate { parse_quote!(for<'__any> #bound) }));
+        for name in names_in(row).map(|name| Ident::new(name, next.sig.ident.span())) {
+            let takes_mut =
+                "any all position rposition find rfind find_map try_fold try_for_each".split(' ').any(|it| name == it);
+            let this = if takes_mut { parse_quote!(&mut #owner) } else { owner.clone() };
+            let inputs = [this].into_iter().chain(arguments.iter().cloned()).collect();
+            let method = Method { owner, path: &path, name: &name, own: vec![own.clone()], inputs, is_std: true };
+            checks.extend(forbid_other(&method, &quote!(<#owner>::#name), &generics, krate));
+        }
+    }
+    checks
+}
+
+/// `code`, with the meaning of each word that has one.
+fn filled(code: TokenStream, meanings: &[(&str, TokenStream)]) -> TokenStream {
+    let fill = |token: TokenTree| match &token {
+        TokenTree::Group(group) => Group::new(group.delimiter(), filled(group.stream(), meanings)).into_token_stream(),
+        TokenTree::Ident(word) => {
+            meanings.iter().find(|(name, _)| word == name).map_or(quote!(#token), |it| it.1.clone())
+        }
+        _ => quote!(#token),
+    };
+    code.into_iter().map(fill).collect()
+}
 
 /// The type, or what it points to, if the user may have given that methods.
 fn users<'a>(ty: &'a Type, block: &ItemImpl) -> Option<&'a Type> {
@@ -43,7 +124,7 @@ pub fn of_std_trait(block: &ItemImpl, method: &ImplItemFn, options: &Options) ->
     let (names, of_source) = match name.to_string().as_str() {
         // The derive looks at `clone`, and no call finds a variant under the others' names.
         "clone" | "index" | "index_mut" | "sum" | "product" => return TokenStream::new(),
-        "next" => (OF_ITERATORS.split(' ').map(named).collect(), None),
+        "next" => (OF_ITERATORS.iter().flat_map(|row| names_in(row)).map(named).collect(), None),
         "from" | "try_from" => (vec![name.clone()], Some(named(&name.to_string().replace("from", "into")))),
         _ => (vec![name.clone()], None),
     };
@@ -51,6 +132,9 @@ pub fn of_std_trait(block: &ItemImpl, method: &ImplItemFn, options: &Options) ->
     let mut checks = source.zip(of_source).map(|(ty, name)| forbid_plain(ty, &[name])).unwrap_or_default();
     match users(&block.self_ty, block) {
         Some(owner) if !is_generic(owner, block) => checks.extend(forbid_plain(owner, &names)),
+        Some(owner) if *owner == *block.self_ty && name == "next" => {
+            checks.extend(of_generic_iterator(block, method, options))
+        }
         Some(owner) if *owner == *block.self_ty => checks.extend(by_identity(block, method, options, true)),
         _ => {}
     }

@@ -78,6 +78,8 @@ pub struct Variable {
     pub is_pinned: bool,
     /// For a struct that may be given a closure or an iterator, its fields by name.
     pub open_fields: Vec<(String, Atom)>,
+    /// The kind of its shadow, where syntax knows more of it than rustc does yet.
+    pub kind: Option<Code>,
     /// Set by the activity analysis.
     pub activity: Activity,
     /// Set by linearisation.
@@ -340,6 +342,7 @@ impl Tables {
             is_mutable: false,
             is_pinned: false,
             open_fields: Vec::new(),
+            kind: None,
             activity: Activity::default(),
             storage: Storage::None,
             is_idle: Flag::Known(false),

@@ -292,7 +292,7 @@ impl Printer<'_> {
                      `constant(..)` if its derivative is meant to be dropped"
                 );
                 let refuse = self.lookups.refusal(&message, "an active value is passed here", call.span);
-                quote!(#refuse(#site.refuses());)
+                quote!(#refuse(#site.loses(&#from));)
             }
         };
         let (mut values, mut facts, mut receive) = (arguments.to_vec(), Code::new(), None);
@@ -349,8 +349,8 @@ impl Printer<'_> {
                 #site.plain(#plain)
             } else {
                 let #callee = #found;
-                #facts #gate #loosen #accepts #refusal
-                let #from = #shadows;
+                #facts #gate #loosen #accepts let #from = #shadows;
+                #refusal
                 #site.enter(&#callee, &#from);
                 #expect #receive
                 let (#to, #admitted) = #site.admit(#tape, &#callee, #from, (#(__rt::memory::seen(#seen),)*));

@@ -225,7 +225,8 @@ impl Printer<'_> {
     pub(super) fn declaration(&mut self, var: Var, value: &Code, initial: Option<Var>) -> Code {
         let (mode, fields) = (mode(), &self.tables[var].open_fields);
         if fields.is_empty() {
-            return self.declared_as(var, self.kind(self.tables[var].class, value), initial);
+            let kind = self.tables[var].kind.clone().unwrap_or_else(|| self.kind(self.tables[var].class, value));
+            return self.declared_as(var, kind, initial);
         }
         let fields = fields.iter().map(|(name, field)| {
             let (name, value, shadow) = (names::hash(name), self.code(field), self.moved(field.var()));

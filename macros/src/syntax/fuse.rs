@@ -41,6 +41,22 @@ impl Originals {
         self.of(expr).is_some() || matches!(expr, Expr::Paren(inner) if self.marks(&inner.expr))
     }
 
+    /// Whether this has a loop that fusion wrote, but not the whole rewrite. It cannot stay as written.
+    pub fn is_partial(&self, expr: &Expr) -> bool {
+        struct Search<'a>(&'a Originals, bool);
+        impl Visit<'_> for Search<'_> {
+            fn visit_expr(&mut self, expr: &Expr) {
+                self.1 |= forms::pseudo_call(expr, "sources").is_some();
+                if !self.1 && self.0.of(expr).is_none() {
+                    syn::visit::visit_expr(self, expr);
+                }
+            }
+        }
+        let mut search = Search(self, false);
+        search.visit_expr(expr);
+        search.1
+    }
+
     pub fn restore(&self, expr: &Expr) -> Expr {
         let mut restored = expr.clone();
         Restore(self).visit_expr_mut(&mut restored);

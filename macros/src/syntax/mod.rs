@@ -23,7 +23,7 @@ mod opaque;
 mod parallel;
 mod scopes;
 mod taint;
-mod timing;
+
 mod types;
 
 pub use checkpoint::remove_marks;
@@ -66,6 +66,6 @@ pub fn lower(mut source: Source, errors: &mut Errors) -> Program {
     let taint = taint::analyse(&source, &scopes);
     let facts = opaque::Facts { scopes: &scopes, taint: &taint, originals: &originals };
     opaque::refuse_bit_casts(&source.body, facts, errors);
-    timing::refuse_shifted_effects(&source.body, facts, errors);
+
     lower::function(&source, facts, errors)
 }

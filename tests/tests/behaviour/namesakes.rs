@@ -130,3 +130,67 @@ mod own_drop {
         assert_eq!(fall::grad(2.0), 21.0);
     }
 }
+
+#[test]
+fn an_annotated_method_of_a_generic_type_may_hide_a_traits() {
+    #[derive(Clone, Differentiable)]
+    struct Gain<T: Copy>(f64, T);
+    #[autodiff]
+    trait Apply {
+        fn apply(&self, step: impl Fn(f64) -> f64) -> f64;
+    }
+    #[autodiff]
+    impl<T: Copy> Apply for Gain<T> {
+        fn apply(&self, step: impl Fn(f64) -> f64) -> f64 {
+            step(self.0)
+        }
+    }
+    #[autodiff]
+    impl<T: Copy> Gain<T> {
+        fn apply(&self, step: impl Fn(f64) -> f64) -> f64 {
+            2.0 * step(self.0)
+        }
+
+        fn clone(&self) -> Self {
+            Gain(3.0 * self.0, self.1)
+        }
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let gain = Gain(x[0], x[1]).clone();
+        gain.apply(|value| value * x[1]) * Apply::apply(&gain, f64::sin)
+    }
+    assert_derivatives!(f, [0.3, 0.5]);
+}
+
+#[test]
+fn an_annotated_method_may_hide_a_generic_iterators() {
+    #[derive(Differentiable)]
+    struct Halves<T>(f64, T);
+
+    #[autodiff]
+    impl<T> Iterator for Halves<T> {
+        type Item = f64;
+
+        fn next(&mut self) -> Option<f64> {
+            self.0 *= 0.5;
+            Some(self.0)
+        }
+    }
+
+    #[autodiff]
+    impl<T> Halves<T> {
+        fn sum(self) -> f64 {
+            self.0
+        }
+
+        fn map(self, step: impl Fn(f64) -> f64) -> Self {
+            Halves(step(self.0), self.1)
+        }
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        Halves(x[0], x[1]).map(|value| value * x[1]).sum() * Halves(x[1], x[0]).take(2).sum::<f64>()
+    }
+    assert_derivatives!(f, [0.3, 0.5]);
+}

@@ -12,6 +12,7 @@ mod collections;
 mod element_wise;
 mod fixtures;
 mod generic_impls;
+mod inference;
 mod iterators;
 mod lazy_fields;
 mod rebinding;

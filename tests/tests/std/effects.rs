@@ -68,6 +68,19 @@ counted! {
     inspected |x| { x.iter().inspect(|_| _ = draw()).zip(vec![x[0], 2.0]).map(|(a, b)| a * b).sum::<f64>() }
     between_two |x| { triple(x, x.iter().map(|v| v + draw())) }
     statement_macro |x| { x.iter().map(|v| { assert!(draw() >= 0.0); v }).zip(&x[..2]).map(|(a, b)| a * b).sum() }
+    peeking_second |x| { dot(x.iter().map(|v| v + draw()), x[..2].iter().copied().peekable()) }
+    peeking_first |x| { x.iter().map(|v| v + draw()).peekable().zip(&x[..2]).map(|(a, b)| a * b).sum() }
+    peeking_untrusted |x| { dot(x.iter().map(|v| v + draw()), x[..2].iter().copied().filter(|_| true).peekable()) }
+    peeking_reversed |x| { dot(x.iter().map(|v| v + draw()), x[..2].iter().copied().peekable().rev()) }
+    peeking_borrowed |x| {
+        let mut ahead = x[..2].iter().copied().peekable();
+        let first = *ahead.peek().unwrap();
+        first * dot(x.iter().map(|v| v + draw()), ahead.by_ref())
+    }
+    peeking_boxed |x| {
+        let boxed: Box<dyn Iterator<Item = f64>> = Box::new(x[..2].iter().copied().peekable());
+        dot(x.iter().map(|v| v + draw()), boxed)
+    }
     spliced |x| {
         let mut values = x.to_vec();
         values.splice(1..2, x.iter().map(|v| v * draw()));

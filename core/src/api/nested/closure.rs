@@ -84,6 +84,7 @@ pub struct Holding<S>(S);
 
 impl<S: Shadow> Shadow for Holding<S> {
     type Live = S::Live;
+    type Holds = S::Holds;
     const ZERO: Self = Holding(S::ZERO);
     const OWNS: bool = S::OWNS;
 

@@ -18,6 +18,7 @@ pub struct Ring<S> {
 
 impl<S: Shadow> Shadow for Ring<S> {
     type Live = S::Live;
+    type Holds = S::Holds;
     const ZERO: Self = Ring { buffer: Buf::ZERO, head: 0 };
     const OWNS: bool = true;
 
@@ -136,6 +137,7 @@ pub struct Halves<S> {
 
 impl<S: Shadow> Shadow for Halves<S> {
     type Live = S::Live;
+    type Holds = S::Holds;
     const ZERO: Self = Halves { front: Shadow::ZERO, back: Shadow::ZERO, boundary: 0 };
 
     #[inline]

@@ -33,6 +33,7 @@ pub struct Table<S> {
 
 impl<S: Shadow> Shadow for Table<S> {
     type Live = S::Live;
+    type Holds = S::Holds;
     const ZERO: Self = Table { slots: Buf::ZERO, directory: Ptr::NULL };
     const OWNS: bool = true;
 
@@ -195,6 +196,7 @@ impl<S: Shadow, Kind> Keyed<S, Kind> {
 
 impl<S: Shadow, Kind: Copy + 'static> Shadow for Keyed<S, Kind> {
     type Live = S::Live;
+    type Holds = S::Holds;
     const ZERO: Self = Keyed { slots: Ptr::EMPTY, directory: Ptr::NULL, kind: PhantomData };
 
     #[inline]

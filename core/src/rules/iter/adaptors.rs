@@ -4,7 +4,7 @@ use super::pairs::{
     Answering, Carried, Driven, Hooked, Numbered, Pair, Passed, Settled, Source, Then, announce, answering, hooked,
     if_tape, numbered, pair_up, pairs, settle, start,
 };
-use super::peekable::Peekable;
+use super::peekable::{Ahead, Peekable};
 use super::returned::Returned;
 use super::sieve::{Duty, Sieve};
 use crate::rules::define::prelude::*;
@@ -355,7 +355,7 @@ adaptors! {
         answering::<M, _, _, _>(pairs(iterator, held).scan(state, step))
     }
     recorded ByValue __ad_peekable[D](iterator: I => held: D)
-        -> Peekable<M, Pairs!(I, D, Passed<M, I, D>; I D)> => Stream<Passed<M, I, D>> where [D: Source<M, I>] {
+        -> Peekable<M, Pairs!(I, D, Passed<M, I, D>; I D)> => Ahead<Passed<M, I, D>> where [D: Source<M, I>] {
         (Peekable::new(pairs(iterator, held)), nothing())
     }
 }

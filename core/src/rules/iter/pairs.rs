@@ -182,7 +182,7 @@ pub type Numbered<I, T> = Map<Zip<I, Map<Range<usize>, Box<dyn Reader>>>, fn((T,
 
 /// An iterator that needs no shadow beside it: `D::Finder` finds those of its items.
 pub type Settled<M, I, D> = <<D as Iterate<M, I>>::Stateless as Choice>::Pick<
-    I,
+    <D as Iterate<M, I>>::Bare,
     <<D as Iterate<M, I>>::Queued as Choice>::Pick<Numbered<I, <I as Iterator>::Item>, Driven<M, I, D>>,
 >;
 
@@ -201,7 +201,7 @@ pub fn numbered<M: Mode, I: Iterator, D: Iterate<M, I>, J: Iterator>(
 pub fn settle<M: Mode, I: Iterator, D: Iterate<M, I>>(iterator: I, held: Held<D>) -> Settled<M, I, D> {
     let queued = |iterator| numbered::<M, I, D, I>(iterator, held, false);
     let stateful = |iterator| D::Queued::pick(iterator, queued, |iterator| Driven::new(iterator, held));
-    D::Stateless::pick(iterator, |iterator| iterator, stateful)
+    D::Stateless::pick(iterator, D::bare, stateful)
 }
 
 /// Puts an item that was just drawn beside its shadow.

@@ -1,11 +1,12 @@
 //! An iterator that looks ahead.
 
-use super::pairs::{Pair, announce, on_tape};
+use super::pairs::{Answering, Pair, announce, answering, on_tape};
 use super::sieve::judge;
 use crate::rules::define::prelude::*;
 use crate::rules::held::optional;
 use crate::runtime::body::capture;
-use crate::runtime::call::Stream;
+use crate::runtime::call::{Answered, Cursor, Iterate, Pull, Stream};
+use crate::runtime::shadow::{Admit, Boxed, Visit};
 use core::marker::PhantomData;
 
 /// Stands in for std's `Peekable`, and answers the mailbox.
@@ -68,10 +69,82 @@ impl<M, T: Clone, S: Shadow, P: Iterator<Item = Pair<T, S>> + Clone> Clone for P
     }
 }
 
+/// The shadow of a [`Peekable`]. It is a [`Stream`] that hands std's own `Peekable` to the adaptors: how many items a
+/// `zip` draws from its first side depends on whether std trusts the lengths of both.
+#[derive(Clone, Copy)]
+pub struct Ahead<S>(PhantomData<S>);
+
+impl<S: Shadow> Shadow for Ahead<S> {
+    type Live = Yes;
+    type Holds = Yes;
+    const ZERO: Self = Ahead(PhantomData);
+
+    #[inline]
+    fn visit(&mut self, _: &mut Self, _: &mut impl Visit) {}
+}
+
+impl<S: Shadow> Cursor for Ahead<S> {}
+
+impl<M: Mode, T, S: ZeroOf<T>, P: Iterator<Item = Pair<T, S>>> Iterate<M, Peekable<M, P>> for Ahead<S> {
+    type Item = S;
+    type Pins = No;
+    type Stateless = Yes;
+    type Queued = No;
+    type Finder = Answered<S>;
+    type Bare = Answering<core::iter::Peekable<P>, T, S>;
+    type BareMut<'b>
+        = Answering<&'b mut core::iter::Peekable<P>, T, S>
+    where
+        Peekable<M, P>: 'b;
+
+    fn bare(iterator: Peekable<M, P>) -> Self::Bare {
+        answering::<M, _, _, _>(iterator.0).0
+    }
+
+    fn bare_mut(iterator: &mut Peekable<M, P>) -> Self::BareMut<'_> {
+        answering::<M, _, _, _>(&mut iterator.0).0
+    }
+
+    fn observe(tape: &mut Tape<M>, _: Ptr<Self>, pull: Pull, call: impl FnOnce() -> Option<T>) -> Option<Pair<T, S>> {
+        <Stream<S> as Iterate<M, Peekable<M, P>>>::observe(tape, Ptr::NULL, pull, call)
+    }
+
+    fn next(
+        tape: &mut Tape<M>,
+        iterator: &mut Peekable<M, P>,
+        _: Ptr<Self>,
+    ) -> (Option<T>, S, impl Pullback<M, S, ()> + use<M, T, S, P>) {
+        <Stream<S> as Iterate<M, Peekable<M, P>>>::next(tape, iterator, Ptr::NULL)
+    }
+}
+
+/// A pointer to one may be coerced to a `dyn Iterator`.
+macro_rules! erased {
+    ($($Pointer:ident)*) => {$(
+        impl<T: ?Sized, S: Shadow> Admit<$Pointer<Stream<S>>, T> for $Pointer<Ahead<S>> {
+            fn forward<M: Mode>(self, _: &mut Tape<M>, _: &T) -> $Pointer<Stream<S>> {
+                Shadow::ZERO
+            }
+        }
+    )*};
+}
+
+erased!(Ptr Boxed);
+
+rules! {
+    inherent [Own, T, S, P] Peekable<Own, P> where [Own: Mode, S: Shadow, P: DoubleEndedIterator<Item = Pair<T, S>>],
+        Untied, admitted, tape;
+
+    recorded ByValue __std_rev[](iterator: Peekable<Own, P> => _: Ahead<S>)
+        -> Answering<core::iter::Rev<core::iter::Peekable<P>>, T, S> => Stream<S> {
+        answering::<Own, _, _, _>(iterator.0.rev())
+    }
+}
+
 rules! {
     inherent [Own, T, S, P] Peekable<Own, P>
     where [Own: Mode, S: Shadow, P: Iterator<Item = Pair<T, S>>], Tied, admitted, tape;
-    recorded ByMut __std_peek[](iterator: &'a mut Peekable<Own, P> => _: Ptr<Stream<S>>)
+    recorded ByMut __std_peek[](iterator: &'a mut Peekable<Own, P> => _: Ptr<Ahead<S>>)
         -> Option<&'a T> => Maybe<Ptr<S>> {
         optional(on_tape(tape, || iterator.0.peek()).map(|(item, held)| {
             let ((place, back), cell) = (capture(tape, held.shadow), held.cell);
@@ -79,7 +152,7 @@ rules! {
             (item, Held::bare(place))
         }))
     }
-    recorded ByMut __std_next_if[F](iterator: &'a mut Peekable<Own, P> => _: Ptr<Stream<S>>, test: F => _: Lifted)
+    recorded ByMut __std_next_if[F](iterator: &'a mut Peekable<Own, P> => _: Ptr<Ahead<S>>, test: F => _: Lifted)
         -> Option<T> => Maybe<S> where [F: FnOnce(&T) -> bool] {
         optional(on_tape(tape, || iterator.pair_if(test)))
     }

@@ -62,6 +62,12 @@ pub fn tuple_of<S: Shadow>(_: S) -> Canonical<S> {
     Canonical(witness())
 }
 
+/// The kind of an array, from its elements'.
+#[inline]
+pub fn array_kind<S, T, const N: usize>(_: Canonical<S>, _: &[T; N]) -> Canonical<[S; N]> {
+    Canonical(witness())
+}
+
 #[inline]
 pub fn live<S: ?Sized>(_: Ptr<S>) -> <Ptr<S> as Shadow>::Live
 where

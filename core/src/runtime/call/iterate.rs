@@ -110,8 +110,21 @@ pub trait Iterate<M: Mode, I: Iterator + ?Sized>: Cursor {
     type Queued: Choice;
     /// What finds the items' shadows: [`Answered`] unless the shadow is stateless.
     type Finder: Locate<I::Item, Item = Self::Item>;
+    /// The iterator as std's adaptors are to see it. Only a stand-in differs, whose length they would not trust.
+    type Bare: Iterator<Item = I::Item>
+    where
+        I: Sized;
+    type BareMut<'b>: Iterator<Item = I::Item>
+    where
+        I: 'b;
     /// Whether the iterator is a user's, whose items only the variant of its `next` can give.
     const ANNOTATED: bool = false;
+
+    fn bare(iterator: I) -> Self::Bare
+    where
+        I: Sized;
+
+    fn bare_mut(iterator: &mut I) -> Self::BareMut<'_>;
 
     #[inline]
     fn finder(self) -> Self::Finder {
@@ -137,6 +150,35 @@ pub trait Iterate<M: Mode, I: Iterator + ?Sized>: Cursor {
         shadow: Ptr<Self>,
     ) -> (Option<I::Item>, Self::Item, impl Pullback<M, Self::Item, ()> + use<Self, M, I>);
 }
+
+/// The items of [`Iterate`] for an iterator that is no stand-in.
+macro_rules! already_bare {
+    ($I:ty) => {
+        type Bare
+            = $I
+        where
+            $I: Sized;
+        type BareMut<'b>
+            = &'b mut $I
+        where
+            $I: 'b;
+
+        #[inline]
+        fn bare(iterator: $I) -> $I
+        where
+            $I: Sized,
+        {
+            iterator
+        }
+
+        #[inline]
+        fn bare_mut(iterator: &mut $I) -> &mut $I {
+            iterator
+        }
+    };
+}
+
+pub(super) use already_bare;
 
 /// The shadow of a `V` that a `for` loop can take. `By` keeps the impls apart, and is left to inference.
 #[diagnostic::on_unimplemented(
@@ -223,6 +265,8 @@ impl<M: Mode, I: Iterator + ?Sized> Iterate<M, I> for Inert {
     type Queued = No;
     type Finder = Inert;
 
+    already_bare!(I);
+
     #[inline]
     fn observe(
         _: &mut Tape<M>,
@@ -251,6 +295,8 @@ impl<M: Mode, I: Iterator + ?Sized, L: Locate<I::Item>> Iterate<M, I> for Findin
     type Stateless = Yes;
     type Queued = No;
     type Finder = L;
+
+    already_bare!(I);
 
     #[inline]
     fn finder(self) -> L {
@@ -302,7 +348,7 @@ impl<M: Mode, I: Iterator + ?Sized, L: Locate<I::Item>> Iterate<M, I> for Findin
 
 /// Declares pointers to an iterator, which draw as their target does.
 macro_rules! pointers {
-    ($([$($a:lifetime)?] $Value:ty, $Pointer:ident;)*) => {$(
+    ($([$($a:lifetime)?] $Value:ty, $Pointer:ident { $($bare:tt)* })*) => {$(
         impl<D: Cursor> Cursor for $Pointer<D> {}
 
         impl<$($a,)? M: Mode, I: Iterator + ?Sized, D: Iterate<M, I>> Iterate<M, $Value> for $Pointer<D> {
@@ -312,6 +358,8 @@ macro_rules! pointers {
             type Queued = D::Queued;
             type Finder = D::Finder;
             const ANNOTATED: bool = D::ANNOTATED;
+
+            $($bare)*
 
             #[inline]
             fn finder(mut self) -> D::Finder {
@@ -346,8 +394,21 @@ macro_rules! pointers {
 }
 
 pointers! {
-    ['a] &'a mut I, Ptr;
-    [] Box<I>, Boxed;
+    ['a] &'a mut I, Ptr {
+        type Bare = D::BareMut<'a>;
+        type BareMut<'b> = D::BareMut<'b> where &'a mut I: 'b;
+
+        #[inline]
+        fn bare(iterator: &'a mut I) -> D::BareMut<'a> {
+            D::bare_mut(iterator)
+        }
+
+        #[inline]
+        fn bare_mut<'b>(iterator: &'b mut &'a mut I) -> D::BareMut<'b> {
+            D::bare_mut(iterator)
+        }
+    }
+    [] Box<I>, Boxed { already_bare!(Box<I>); }
 }
 
 impl<S: Collection> Cursor for S {}
@@ -370,6 +431,8 @@ where
     type Queued = No;
     type Finder = Answered<Self::Item>;
     const ANNOTATED: bool = true;
+
+    already_bare!(I);
 
     fn observe(_: &mut Tape<M>, _: Ptr<S>, _: Pull, _: impl FnOnce() -> Option<I::Item>) -> Drawn<I::Item, Self::Item> {
         unreached()

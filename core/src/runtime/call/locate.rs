@@ -94,6 +94,7 @@ pub struct Finding<L>(pub L);
 
 impl<L: Shadow> Shadow for Finding<L> {
     type Live = Yes;
+    type Holds = Yes;
     const ZERO: Self = Finding(L::ZERO);
 
     #[inline]
@@ -138,6 +139,7 @@ impl<S> Located<S> {
 
 impl<S: Shadow> Shadow for Addressed<S> {
     type Live = S::Live;
+    type Holds = S::Holds;
     const ZERO: Self = Addressed { items: Ptr::EMPTY, address: 0 };
 
     #[inline]
@@ -232,6 +234,7 @@ pub struct Answered<S> {
 
 impl<S: Shadow> Shadow for Answered<S> {
     type Live = Yes;
+    type Holds = Yes;
     const ZERO: Self = Answered { is_constant: false, item: PhantomData };
 
     #[inline]

@@ -48,7 +48,7 @@ pub use recorded::{Held, HoldAll, Parcels, hold, record_rule, replay};
 pub use row::{drawn, exhaust, row};
 pub use scheduling::{OperatorRule, has_floats, lacks_floats, times};
 pub use selfless::{Implemented, Selfless};
-pub use site::{Site, gate, site};
+pub use site::{Arbitrary, Site, gate, site};
 pub use sought::{residue, sought};
 pub use unsized_self::{Listing, Sweeps, by_address, look_up};
 
@@ -61,6 +61,6 @@ pub mod fallbacks {
     pub use super::pace::AnyPace as _;
     pub use super::presumed::NotPresumed as _;
     pub use super::selfless::Borrowed as _;
-    pub use super::site::ClosedGate as _;
+    pub use super::site::{ClosedGate as _, GenericGate as _};
     pub use crate::runtime::body::{AnyKind as _, AnyName as _, Uneven as _};
 }

@@ -1,6 +1,6 @@
 //! Iterating over std's slices, vectors, arrays and options.
 
-use super::iterate::{Cursor, Drawn, IntoIterate, Iterate, Pull};
+use super::iterate::{Cursor, Drawn, IntoIterate, Iterate, Pull, already_bare};
 use super::locate::{Answered, Located};
 use super::recorded::{Held, recorded};
 use crate::runtime::flag::{Flag, No, Yes};
@@ -77,6 +77,7 @@ impl<S: Shadow> Queue<S> {
 
 impl<S: Shadow> Shadow for Queue<S> {
     type Live = Yes;
+    type Holds = Yes;
     const ZERO: Self = Queue { buffer: Buf::ZERO, drawn: [0; 2] };
     const OWNS: bool = true;
 
@@ -123,6 +124,8 @@ impl<M: Mode, I: Iterator, S: ZeroOf<I::Item>> Iterate<M, I> for Queue<S> {
     type Stateless = No;
     type Queued = Yes;
     type Finder = Answered<S>;
+
+    already_bare!(I);
 
     fn dequeue(tape: &mut Tape<M>, shadow: Ptr<Self>, pull: Pull, is_last: bool) -> Held<S> {
         let held = Held::read(tape, Self::advance(shadow, pull));

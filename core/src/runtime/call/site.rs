@@ -131,6 +131,12 @@ impl<S: Style, Active: Flag> Site<S, Active> {
         Default::default()
     }
 
+    /// The same, where those values may hold a float.
+    #[inline]
+    pub fn loses<From: Shadow>(&self, _: &From) -> And<And<S::Refuses, Active>, From::Holds> {
+        Default::default()
+    }
+
     /// Borrow checking goes on from here only if [`refuses`](Self::refuses) is set.
     #[inline]
     pub fn if_refused(&self) -> <And<S::Refuses, Active> as Guard>::Passage
@@ -204,6 +210,18 @@ impl<K: Default> Gate<K, Yes> {
         K::default()
     }
 }
+
+/// The marker of a generic function, with arbitrary arguments. Nothing else settles those of a callee that is dropped.
+pub trait Arbitrary {}
+
+pub trait GenericGate: Sized {
+    #[inline]
+    fn open(self) -> Missing {
+        Missing::default()
+    }
+}
+
+impl<B: Arbitrary, R, W, L, S> GenericGate for Gate<Callee<B, R, W, L, S>, No> {}
 
 pub trait ClosedGate {
     #[inline]

@@ -56,6 +56,7 @@ pub struct AsIs<S>(pub S);
 
 impl<S: Shadow> Shadow for AsIs<S> {
     type Live = S::Live;
+    type Holds = S::Holds;
     const ZERO: Self = AsIs(S::ZERO);
     const OWNS: bool = S::OWNS;
 

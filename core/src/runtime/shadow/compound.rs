@@ -8,7 +8,7 @@ use crate::runtime::memory::Ptr;
 use core::any::Any;
 
 macro_rules! wrappers {
-    ($($(#[$doc:meta])* $Name:ident($Inner:ty): $Live:ty;)*) => {$(
+    ($($(#[$doc:meta])* $Name:ident($Inner:ty): $Live:ty, $Holds:ty;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy)]
         #[repr(transparent)]
@@ -16,6 +16,7 @@ macro_rules! wrappers {
 
         impl<S: Shadow> Shadow for $Name<S> {
             type Live = $Live;
+            type Holds = $Holds;
             const ZERO: Self = $Name(Shadow::ZERO);
             const OWNS: bool = <$Inner>::OWNS;
 
@@ -29,9 +30,9 @@ macro_rules! wrappers {
 
 wrappers! {
     /// The shadow of an `Option`.
-    Maybe(S): S::Live;
+    Maybe(S): S::Live, S::Holds;
     /// The shadow of a `Result`. Its error may have been made from active values, so it is never a constant.
-    Fallible(S): Yes;
+    Fallible(S): Yes, Yes;
 }
 
 /// The shadow of a `Box`: a buffer of one.
@@ -41,6 +42,7 @@ pub struct Boxed<S>(pub Buf<S>);
 
 impl<S: Shadow> Shadow for Boxed<S> {
     type Live = S::Live;
+    type Holds = S::Holds;
     const ZERO: Self = Boxed(Buf::ZERO);
     const OWNS: bool = true;
 
@@ -64,6 +66,7 @@ macro_rules! markers {
 
         impl Shadow for $Name {
             type Live = Yes;
+            type Holds = Yes;
             const ZERO: Self = $Name;
 
             #[inline]
@@ -81,6 +84,7 @@ markers! {
 
 impl<S: Shadow, const N: usize> Shadow for [S; N] {
     type Live = S::Live;
+    type Holds = S::Holds;
     const ZERO: Self = [S::ZERO; N];
     const OWNS: bool = S::OWNS;
 
@@ -124,6 +128,7 @@ macro_rules! tuple {
         #[allow(unused_variables)] // In the empty tuple.
         impl<$($S: Shadow),*> Shadow for ($($S,)*) {
             type Live = any!($($S::Live),*);
+            type Holds = any!($($S::Holds),*);
             const ZERO: Self = ($($S::ZERO,)*);
             const OWNS: bool = false $(|| $S::OWNS)*;
 

@@ -11,6 +11,8 @@ use core::any::Any;
 pub trait Shadow: Copy + 'static {
     /// Whether it can carry a derivative at all.
     type Live: Liveness;
+    /// Whether it may hold a float. A unit struct holds none, but is live so that it can be a type argument.
+    type Holds: Liveness;
     /// No tangent, no adjoint and no shape.
     const ZERO: Self;
     /// Whether it has a buffer of its own.
@@ -113,6 +115,7 @@ pub trait Visit {
 
 impl Shadow for Inert {
     type Live = No;
+    type Holds = No;
     const ZERO: Self = Inert;
 
     #[inline]
@@ -146,6 +149,7 @@ impl<M: Mode> Real<M> {
 
 impl<M: Mode> Shadow for Real<M> {
     type Live = Yes;
+    type Holds = Yes;
     const ZERO: Self = Real { jet: Jet::ZERO, adjoint: M::NO_ADJOINT };
 
     #[inline]
@@ -157,6 +161,7 @@ impl<M: Mode> Shadow for Real<M> {
 /// What a pointer's shadow may point to: a shadow, or a slice of them. The items are those of the pointer's [`Shadow`].
 pub trait Referent: 'static {
     type Live: Liveness;
+    type Holds: Liveness;
     const NOWHERE: Ptr<Self>;
 
     fn visit_pointer(this: &mut Ptr<Self>, other: &mut Ptr<Self>, visitor: &mut impl Visit);
@@ -165,6 +170,7 @@ pub trait Referent: 'static {
 
 impl<S: Shadow> Referent for S {
     type Live = <S as Shadow>::Live;
+    type Holds = <S as Shadow>::Holds;
     const NOWHERE: Ptr<S> = Ptr::NULL;
 
     #[inline]
@@ -180,6 +186,7 @@ impl<S: Shadow> Referent for S {
 
 impl<S: Shadow> Referent for [S] {
     type Live = <S as Shadow>::Live;
+    type Holds = <S as Shadow>::Holds;
     const NOWHERE: Ptr<[S]> = Ptr::EMPTY;
 
     #[inline]
@@ -195,6 +202,7 @@ impl<S: Shadow> Referent for [S] {
 
 impl<S: Referent + ?Sized> Shadow for Ptr<S> {
     type Live = S::Live;
+    type Holds = S::Holds;
     const ZERO: Self = S::NOWHERE;
 
     #[inline]
@@ -273,6 +281,7 @@ impl<S: Shadow> Buf<S> {
 
 impl<S: Shadow> Shadow for Buf<S> {
     type Live = S::Live;
+    type Holds = S::Holds;
     const ZERO: Self = Buf { items: Ptr::EMPTY, capacity: 0 };
     const OWNS: bool = true;
 

@@ -251,7 +251,7 @@ impl Lower<'_> {
     fn closure_argument(&mut self, argument: &Expr, is_predicate: bool, is_to_function: bool) -> (Atom, Code) {
         let (closure, borrow) = as_closure(argument).expect("the caller checked");
         if is_to_function && borrow.is_none() && self.is_formula(closure) {
-            return (self.formula_closure(closure), self.facts.as_written(argument));
+            return (self.formula_closure(closure, &Expected::InPlace(Code::new())), self.facts.as_written(argument));
         }
         let witnesses: Vec<Ident> = closure.inputs.iter().map(|input| self.witness(input.span())).collect();
         let names: Vec<Ident> = (0..witnesses.len()).map(super::argument).collect();

@@ -42,8 +42,8 @@ impl Lower<'_> {
 
     /// Such a closure may have to become a function pointer, so it names nothing around it, not even a flag. It is
     /// differentiated whether it is given active values or not.
-    pub(super) fn formula_closure(&mut self, closure: &ExprClosure) -> Atom {
-        let value = self.closure(closure, None, &Expected::InPlace(Code::new()));
+    pub(super) fn formula_closure(&mut self, closure: &ExprClosure, expected: &Expected) -> Atom {
+        let value = self.closure(closure, None, expected);
         if let Some(Stmt::Let { rhs: Rhs::Closure { function, .. }, .. }) = self.scope.statements.last() {
             function.parameters.iter().flatten().for_each(|var| self.tables[*var].activity.is_certain = true);
         }

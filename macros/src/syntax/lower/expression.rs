@@ -38,6 +38,25 @@ fn coercing_part(expected: &Expected, position: usize) -> Option<syn::Type> {
     (mentions("dyn") || mentions("fn") || matches!(part, syn::Type::Reference(_))).then_some(part)
 }
 
+/// The kind of a `value` whose tuples plainly hold floats. The type of a literal there is settled too late to be asked.
+fn kind_with_floats(ty: &Ty, value: Code) -> Option<Code> {
+    let mode = crate::names::local("mode");
+    match ty {
+        Ty::Array(element) => {
+            kind_with_floats(element, quote!(#value[0])).map(|kind| quote!(__rt::body::array_kind(#kind, &#value)))
+        }
+        Ty::Tuple(parts) if parts.contains(&Ty::Float) => {
+            let kinds = parts.iter().zip((0..).map(syn::Index::from)).map(|(part, at)| match part {
+                Ty::Float => quote!(__rt::body::float_kind(#mode)),
+                _ => kind_with_floats(part, quote!(#value.#at))
+                    .unwrap_or_else(|| quote!(__rt::witness::type_of(&#value.#at).kind(#mode))),
+            });
+            Some(quote!(__rt::body::tuple_of((#(__rt::body::component(#kinds, &__rt::flag::Inert),)*))))
+        }
+        _ => None,
+    }
+}
+
 fn between(operands: &[Code], op: &BinOp) -> Code {
     let (left, right) = (&operands[0], &operands[1]);
     quote!(#left #op #right)
@@ -49,6 +68,7 @@ impl Lower<'_> {
         let has_active_parameter = |inner: &Expr| matches!(inner, Expr::Closure(closure) if closure.inputs.iter().any(|p| !self.active_bindings(p).is_empty()));
         self.facts.touches(expr)
             || forms::exits(expr)
+            || self.facts.originals.is_partial(expr)
             || forms::contains(expr, &mut |inner| {
                 has_active_parameter(inner)
                     || matches!(self.facts.scopes.maker(inner), Some(Some(id)) if self.facts.taint.since(id).is_some())
@@ -181,6 +201,9 @@ impl Lower<'_> {
             Expr::Cast(cast) => self.cast(cast, class),
             Expr::Call(call) => self.function_call(expr, call, expected),
             Expr::MethodCall(call) => self.method_call(expr, call),
+            Expr::Closure(closure) if self.chosen.contains(&std::ptr::from_ref(expr)) && self.is_formula(closure) => {
+                self.formula_closure(closure, expected)
+            }
             Expr::Closure(closure) => self.closure(closure, None, expected),
             Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Range(_) => self.aggregate(expr, expected),
             Expr::Repeat(array) => {
@@ -438,6 +461,9 @@ impl Lower<'_> {
             expr.span(),
         );
         value.var().into_iter().for_each(|var| self.tables[var].open_fields = open_fields.clone());
+        if let (Some(var), Expr::Array(_), Expected::Nothing) = (value.var(), expr, expected) {
+            self.tables[var].kind = kind_with_floats(&self.facts.ty(expr), self.tables.code(&value));
+        }
         if let Expr::Struct(literal) = expr {
             self.check_name(&value, &literal.path);
         }

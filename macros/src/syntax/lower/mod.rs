@@ -66,6 +66,8 @@ struct Lower<'a> {
     closures: usize,
     /// Whether the present value is only looked at, so that a callee needs no derivative.
     is_observed: bool,
+    /// The values of the sides of branches. Closures among them have to become function pointers.
+    chosen: Vec<*const syn::Expr>,
 }
 
 pub fn function(source: &Source, facts: Facts, errors: &mut Errors) -> Program {
@@ -84,6 +86,7 @@ pub fn function(source: &Source, facts: Facts, errors: &mut Errors) -> Program {
         origins: Default::default(),
         closures: 0,
         is_observed: false,
+        chosen: vec![],
     };
     let parameters =
         source.parameters.iter().map(|parameter| (&parameter.pattern, Some(&parameter.ty), parameter.is_const));

@@ -43,6 +43,7 @@ impl<M: Mode> Anchor<M> {
 
 impl<M: Mode> Shadow for Anchor<M> {
     type Live = Yes;
+    type Holds = Yes;
     const ZERO: Self = Anchor { cells: Ptr::EMPTY, address: 0 };
 
     #[inline]

@@ -32,6 +32,7 @@ impl<M: Mode> Heap<M> {
 
 impl<M: Mode, const R: usize, const C: usize> Shadow for Fixed<M, R, C> {
     type Live = Yes;
+    type Holds = Yes;
     const ZERO: Self = Fixed(Shadow::ZERO);
 
     #[inline]
@@ -42,6 +43,7 @@ impl<M: Mode, const R: usize, const C: usize> Shadow for Fixed<M, R, C> {
 
 impl<M: Mode> Shadow for Heap<M> {
     type Live = Yes;
+    type Holds = Yes;
     const ZERO: Self = Heap { owned: Buf::ZERO, borrowed: Ptr::EMPTY, first: 0 };
     const OWNS: bool = true;
 
