@@ -32,12 +32,12 @@ pub use callee::{
 };
 pub use closure::{Incoming, ask, call, lifted, relay, unshared};
 pub use construct::{Construct, Gather};
-pub use index::{Collection, Found, Seek, seek};
+pub use index::{Access, Collection, Found, Seek, seek};
 pub use iterate::{Adapts, Annotation, Cursor, IntoIterate, Iterate, Pull, adaptor, draw, iterate, next};
 pub use locate::{
     Addressed, Answered, Choice, Finding, Locate, Located, Offer, Stream, attend, collect_answer, latest,
 };
-pub use lookup::{AtLevel, End, Levels, NotFound, TwoItems, items, levels, tie};
+pub use lookup::{AtLevel, End, Levels, NotFound, TwoItems, Unfit, items, levels, tie, trial};
 pub use operator::{Variant, operands, tag};
 pub use pace::{Turns, Vacancy};
 pub use presumed::only_if;
@@ -48,7 +48,7 @@ pub use recorded::{Held, HoldAll, Parcels, hold, record_rule, replay};
 pub use row::{drawn, exhaust, row};
 pub use scheduling::{OperatorRule, has_floats, lacks_floats, times};
 pub use selfless::{Implemented, Selfless};
-pub use site::{Site, gate, site};
+pub use site::{Arbitrary, Site, gate, site};
 pub use sought::{residue, sought};
 pub use unsized_self::{Listing, Sweeps, by_address, look_up};
 
@@ -61,6 +61,6 @@ pub mod fallbacks {
     pub use super::pace::AnyPace as _;
     pub use super::presumed::NotPresumed as _;
     pub use super::selfless::Borrowed as _;
-    pub use super::site::ClosedGate as _;
+    pub use super::site::{ClosedGate as _, GenericGate as _};
     pub use crate::runtime::body::{AnyKind as _, AnyName as _, Uneven as _};
 }

@@ -91,6 +91,12 @@ impl<S: Style, Active: Flag> Site<S, Active> {
         !<S::Runs<Active>>::SET
     }
 
+    /// Whether the variant is what runs.
+    #[inline]
+    pub fn runs(&self) -> S::Runs<Active> {
+        Default::default()
+    }
+
     #[inline]
     pub fn plain<Plain, Out>(&self, value: Plain) -> Out
     where
@@ -122,6 +128,12 @@ impl<S: Style, Active: Flag> Site<S, Active> {
     /// Whether active values go to a function that has no derivative.
     #[inline]
     pub fn refuses(&self) -> And<S::Refuses, Active> {
+        Default::default()
+    }
+
+    /// The same, where those values may hold a float.
+    #[inline]
+    pub fn loses<From: Shadow>(&self, _: &From) -> And<And<S::Refuses, Active>, From::Holds> {
         Default::default()
     }
 
@@ -198,6 +210,18 @@ impl<K: Default> Gate<K, Yes> {
         K::default()
     }
 }
+
+/// The marker of a generic function, with arbitrary arguments. Nothing else settles those of a callee that is dropped.
+pub trait Arbitrary {}
+
+pub trait GenericGate: Sized {
+    #[inline]
+    fn open(self) -> Missing {
+        Missing::default()
+    }
+}
+
+impl<B: Arbitrary, R, W, L, S> GenericGate for Gate<Callee<B, R, W, L, S>, No> {}
 
 pub trait ClosedGate {
     #[inline]

@@ -152,6 +152,7 @@ impl Lower<'_> {
 
     fn closure_call(&mut self, expr: &Expr, call: &ExprCall) -> Atom {
         let closure = self.place(&call.func, false);
+        let closure = self.indexed_once(closure, false);
         if self.is_observed && closure.shadow.is_none() {
             let values =
                 self.operands(&call.args.iter().collect::<Vec<_>>(), |this, argument, _| this.observe(argument));
@@ -226,6 +227,7 @@ impl Lower<'_> {
             borrows,
             lends,
             pins,
+            indexed: None,
         };
         let callee =
             Callee::Method { receiver: Box::new(receiver), name: name.clone(), turbofish: call.turbofish.clone() };
@@ -255,7 +257,7 @@ impl Lower<'_> {
     fn closure_argument(&mut self, argument: &Expr, is_predicate: bool, is_to_function: bool) -> (Atom, Code) {
         let (closure, borrow) = as_closure(argument).expect("the caller checked");
         if is_to_function && borrow.is_none() && self.is_formula(closure) {
-            return (self.formula_closure(closure), self.facts.as_written(argument));
+            return (self.formula_closure(closure, &Expected::InPlace(Code::new())), self.facts.as_written(argument));
         }
         let witnesses: Vec<Ident> = closure.inputs.iter().map(|input| self.witness(input.span())).collect();
         let names: Vec<Ident> = (0..witnesses.len()).map(super::argument).collect();
