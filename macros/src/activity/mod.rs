@@ -140,7 +140,7 @@ impl Settled<'_> {
             Flag::Live(var) => self.var(*var),
             Flag::Id(id) => self.flows.flag_position(*id),
             Flag::Any(flags) | Flag::All(flags) => flags.iter().map(|flag| self.flag(flag)).max().unwrap_or(0),
-            Flag::Known(_) | Flag::Loads(_) | Flag::Stable(_) | Flag::Idle(_) => 0,
+            Flag::Known(_) | Flag::Not(_) | Flag::Loads(_) | Flag::Stable(_) | Flag::Idle(_) => 0,
         }
     }
 }

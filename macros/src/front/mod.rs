@@ -8,6 +8,7 @@ mod hidden;
 mod methods;
 mod ruled;
 mod slices;
+mod strides;
 mod trait_impls;
 mod traits;
 mod variant;
@@ -188,6 +189,7 @@ fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -
             own_methods.push(method.clone());
         } else if path.is_none() || std_method.as_ref().is_some_and(|(name, _)| method.sig.ident == name) {
             beside.extend(conditional(&method.attrs, methods::emit(&named, method, (&options, &rules), errors)));
+            beside.extend(strides::publish(&named, method, &options).map(|it| conditional(&method.attrs, it)));
             beside.extend(conditional(&method.attrs, hidden::of_std_trait(&named, method, &options)));
         }
     }

@@ -10,7 +10,7 @@ pub enum Datum {
     /// A float beside its tangents, which is fixed at `level` if that is known.
     Num {
         value: Atom,
-        is_exponent: bool,
+        kind: Operand,
         level: Option<Label>,
         /// Two with one identity are equal throughout a frame.
         identity: Option<String>,
@@ -45,7 +45,7 @@ pub enum Datum {
     },
     /// Where the shadows of a loop's items are, if they are regular.
     Row(Row),
-    /// The pointer `of`, unless the row that it is from `is_regular`.
+    /// The pointer `of`, unless the row or the layout that it is from `is_regular`.
     Irregular {
         of: Var,
         is_regular: FlagId,
@@ -56,6 +56,21 @@ pub enum Datum {
         row: Var,
         of: Label,
         unless: Option<FlagId>,
+    },
+    /// Where the elements of the collection at `place` are, if its `Index` for this `index` `is_strided`.
+    Layout {
+        place: Var,
+        base: Code,
+        index: Code,
+        lends: bool,
+        arity: usize,
+        is_strided: FlagId,
+    },
+    /// The position that a `Seek` found, from the `layout` if that has it.
+    Strided {
+        otherwise: Var,
+        layout: Var,
+        components: Vec<Var>,
     },
     /// The pointer to a variable's shadow.
     Root(Var),
@@ -84,6 +99,15 @@ pub enum Datum {
         place: Var,
         position: Var,
     },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Operand {
+    Float,
+    /// That of `powi`.
+    Exponent,
+    /// That of an operator, which is of use only if it is a float.
+    Unknown,
 }
 
 /// A statement that is linear in the shadows. Each `pullback` is a datum that the statement defines.
@@ -124,6 +148,8 @@ pub enum Linear {
     Call {
         out: Var,
         inputs: Vec<Option<Var>>,
+        /// The operands that the pullback of an operator is given, unless the flag says that they are no floats.
+        at: Option<([Option<Var>; 2], FlagId)>,
         pullback: Var,
     },
     /// `place op= value`
@@ -194,6 +220,8 @@ impl Datum {
                 .collect(),
             Datum::Spare { num: var, .. } | Datum::Residue(var) | Datum::Irregular { of: var, .. } => vec![*var],
             Datum::Drawn { otherwise, row, .. } => vec![*otherwise, *row],
+            Datum::Layout { place, .. } => vec![*place],
+            Datum::Strided { otherwise, layout, components } => [&[*otherwise, *layout], &components[..]].concat(),
             Datum::Lane { place, .. } => place.iter().copied().collect(),
             Datum::Sought { residue, formula } => vec![*residue, *formula],
             Datum::Reread { spare, source } => [*spare].into_iter().chain(source.iter().flatten().copied()).collect(),
@@ -217,10 +245,12 @@ impl Linear {
             Linear::Read { place, by_reference, .. } => [*place].into_iter().chain(by_reference.keys()).collect(),
             Linear::Write { place, .. } => vec![*place],
             Linear::Update { place, pullback, .. } | Linear::Capture { place, pullback, .. } => vec![*place, *pullback],
-            Linear::Admit { pullback, .. }
-            | Linear::Call { pullback, .. }
-            | Linear::Seek { pullback, .. }
-            | Linear::Receive { pullback, .. } => vec![*pullback],
+            Linear::Call { pullback, at, .. } => {
+                at.iter().flat_map(|(at, _)| at).flatten().chain([pullback]).copied().collect()
+            }
+            Linear::Admit { pullback, .. } | Linear::Seek { pullback, .. } | Linear::Receive { pullback, .. } => {
+                vec![*pullback]
+            }
         }
     }
 

@@ -13,7 +13,7 @@ mod text;
 mod verify;
 mod walk;
 
-pub use linear::{Datum, Linear, Test};
+pub use linear::{Datum, Linear, Operand, Test};
 pub use outlined::{Keeping, Outlined, Replayed};
 pub use plan::{Early, Factor, Lanes, Proviso, Seed, Sparse, Stream};
 pub use primal::{
@@ -123,6 +123,7 @@ pub enum Flag {
     Stable(usize),
     /// Whether the caller passes a constant for this parameter.
     Idle(usize),
+    Not(Box<Flag>),
     Any(Vec<Flag>),
     All(Vec<Flag>),
 }

@@ -96,6 +96,8 @@ pub enum Step {
         lends: bool,
         /// The position, should it be a slice.
         formula: Option<Position>,
+        /// Those of a tuple's or an array's components, if they are all formulas.
+        components: Vec<Int>,
     },
 }
 
@@ -281,6 +283,8 @@ pub struct Call {
     pub has_floats: Option<FlagId>,
     /// Set by linearisation, if an operand is a reference that is read here when they are. It is the opposite flag.
     pub lacks_floats: Option<FlagId>,
+    /// Set by linearisation, if the pullback is given the operands when they are floats.
+    pub is_handed: bool,
     /// Set by linearisation.
     pub pullback: Option<Var>,
     pub span: Span,
@@ -350,6 +354,7 @@ impl Call {
             seed: None,
             has_floats: None,
             lacks_floats: None,
+            is_handed: false,
             pullback: None,
             span,
         }

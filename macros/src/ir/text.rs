@@ -117,6 +117,8 @@ impl Text<'_> {
             Datum::Sought { .. } => ("sought", String::new()),
             Datum::Lane { stream, offset, .. } => ("lane", format!("{} + {offset}", self.var(*stream))),
             Datum::Row(row) => ("row", self.var(row.iterator)),
+            Datum::Layout { .. } => ("layout", String::new()),
+            Datum::Strided { .. } => ("strided", String::new()),
             Datum::Irregular { .. } => ("irregular", String::new()),
             Datum::Drawn { of, .. } => ("drawn", format!("#{}", of.0)),
             Datum::Root(var) => ("root", self.var(*var)),

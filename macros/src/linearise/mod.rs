@@ -7,8 +7,8 @@
 mod indexed;
 
 use crate::ir::{
-    Atom, Body, Call, Callee, Class, Contents, Datum, Flag, FlagId, Function, Int, Label, Linear, Loop, Origin, Place,
-    Position, Program, Rhs, Row, Source, Step, Stmt, Storage, Tables, Var,
+    Atom, Body, Call, Callee, Class, Contents, Datum, Flag, FlagId, Function, Int, Label, Linear, Loop, Operand,
+    Origin, Place, Position, Program, Rhs, Row, Source, Step, Stmt, Storage, Tables, Var,
 };
 use indexed::Indexed;
 use proc_macro2::Span;
@@ -178,7 +178,7 @@ impl Pass<'_> {
                     let position = self.position(position, checked);
                     self.compute(Datum::Element { place: here, position })
                 }
-                Step::Seek { base, index: code, lends, formula } => {
+                Step::Seek { base, index: code, lends, formula, components } => {
                     let (position, pullback, pins) = (self.datum_variable(), self.datum_variable(), self.tables.flag());
                     self.lends(&Place { steps: place.steps[..index].to_vec(), ..place.clone() }, Flag::Id(pins));
                     let (lends, method) =
@@ -186,6 +186,11 @@ impl Pass<'_> {
                     let indexed = pointer.indexed.then(&base, &code, position, place.span);
                     let base = [false, true].map(|lends| pointer.indexed.code(&base, lends));
                     pointer.indexed = indexed;
+                    let layout = (!components.is_empty() && method.is_none()).then(|| {
+                        let (base, index, is_strided) = (base[0].clone(), code.clone(), self.tables.flag());
+                        let arity = components.len();
+                        (self.compute(Datum::Layout { place: here, base, index, lends, arity, is_strided }), is_strided)
+                    });
                     let (places, span) = ([outer, here], place.span);
                     self.linear(Linear::Seek {
                         position,
@@ -201,6 +206,12 @@ impl Pass<'_> {
                     let position = formula.map_or(position, |formula| {
                         let (residue, formula) = (self.compute(Datum::Residue(position)), self.position(formula, true));
                         self.compute(Datum::Sought { residue, formula })
+                    });
+                    let position = layout.map_or(position, |(layout, is_regular)| {
+                        let otherwise = self.compute(Datum::Irregular { of: position, is_regular });
+                        let components =
+                            components.into_iter().map(|it| self.position(Position::Index(it), false)).collect();
+                        self.compute(Datum::Strided { otherwise, layout, components })
                     });
                     self.compute(Datum::Element { place: here, position })
                 }
@@ -223,7 +234,16 @@ impl Pass<'_> {
                 }
                 _ => unreachable!("no other statement reaches a place"),
             }
-            self.out.push(primal);
+            // What follows the last index can wait for the value's own bounds checks, if they run here.
+            let is_named = matches!(&primal, Stmt::Let { out, .. } if self.tables[*out].code.is_some());
+            let last = self.out.iter().rposition(|it| is_named || matches!(it, Stmt::Linear(Linear::Seek { .. })));
+            let mut later = self.out.split_off(last.expect("the place has an index") + 1);
+            for statement in &mut later {
+                if let Stmt::Compute { datum: Datum::Position { checked, .. }, .. } = statement {
+                    *checked = false;
+                }
+            }
+            self.out.extend([primal].into_iter().chain(later));
             return pointer;
         }
         self.out.push(primal);
@@ -282,23 +302,27 @@ impl Pass<'_> {
     }
 
     /// The datum for a float that a term reads.
-    fn operand(&mut self, value: Atom, is_exponent: bool, origin: Origin) -> Var {
-        let temporary = value.var().filter(|var| self.tables[*var].code.is_none() && !self.tables[*var].is_mutable);
-        let identity = origin.identity.or(temporary.map(|var| format!("%{}", var.0))).filter(|_| !is_exponent);
-        let num = |level| Datum::Num { value, is_exponent, level, identity };
+    fn operand(&mut self, value: Atom, kind: Operand, origin: Origin, idle: Flag) -> Var {
+        let is_exponent = kind == Operand::Exponent;
+        let identity = origin.identity.or_else(|| self.identity(&value)).filter(|_| !is_exponent);
+        let num = |level| Datum::Num { value, kind, level, identity };
         match origin.source {
             Source::Literal(literal) => self.compute(Datum::Literal(literal)),
-            Source::Fixed(level) => self.compute(num(Some(level))),
             Source::Element { view, index, stable } if !is_exponent => {
                 let (num, view) = (self.compute(num(None)), self.compute(Datum::View(view)));
                 self.tables[view].class = Class::Reference;
-                let (spare, position) = (
-                    self.compute(Datum::Spare { num, stable, idle: Flag::Known(false) }),
-                    self.position(Position::Index(index), false),
-                );
+                let (spare, position) =
+                    (self.compute(Datum::Spare { num, stable, idle }), self.position(Position::Index(index), false));
                 self.compute(Datum::Reread { spare, source: Some([view, position]) })
             }
-            _ => self.compute(num(None)),
+            source => {
+                let num = self.compute(num(if let Source::Fixed(level) = source { Some(level) } else { None }));
+                if idle == Flag::Known(false) {
+                    return num;
+                }
+                let spare = self.compute(Datum::Spare { num, stable: Flag::Known(false), idle });
+                self.compute(Datum::Reread { spare, source: None })
+            }
         }
     }
 
@@ -364,8 +388,9 @@ impl Pass<'_> {
                     let operand = operand.filter(|_| active().any(|(side, _)| scalar.term_reads(side, index)))?;
                     Some(self.operand(
                         operand,
-                        scalar.name == "powi" && index == 1,
+                        if scalar.name == "powi" && index == 1 { Operand::Exponent } else { Operand::Float },
                         origins.get(index).cloned().unwrap_or_default(),
+                        Flag::Known(false),
                     ))
                 });
                 // The result has its tangents only once the rule has run.
@@ -415,6 +440,28 @@ impl Pass<'_> {
         }
     }
 
+    /// The operands of a product or a quotient are saved here, where more is known of them than in its rule.
+    fn hand_operands(&mut self, call: &mut Call) -> Option<([Option<Var>; 2], FlagId)> {
+        let Callee::Operator(name) = &call.callee else { return None };
+        let scalar = crate::intrinsics::SCALARS.iter().find(|it| *name == it.rule && matches!(it.name, "*" | "/"))?;
+        let lacks_floats = *call.lacks_floats.get_or_insert_with(|| self.tables.flag());
+        let at = std::array::from_fn(|index| {
+            let readers = call.arguments.iter().enumerate().filter(|(side, _)| scalar.term_reads(*side, index));
+            let is_read = Flag::any(readers.filter_map(|(_, reader)| reader.var()).map(Flag::Live));
+            (is_read != Flag::Known(false)).then_some(())?;
+            let idle = Flag::any([Flag::Id(lacks_floats), Flag::Not(Box::new(is_read))]);
+            let origin = call.origins.get(index).cloned().unwrap_or_default();
+            Some(self.operand(call.arguments[index].clone(), Operand::Unknown, origin, idle))
+        });
+        call.is_handed = true;
+        Some((at, lacks_floats))
+    }
+
+    fn identity(&self, value: &Atom) -> Option<String> {
+        let temporary = value.var().filter(|var| self.tables[*var].code.is_none() && !self.tables[*var].is_mutable);
+        temporary.map(|var| format!("%{}", var.0))
+    }
+
     fn call(&mut self, out: Var, call: &mut Call) -> Linear {
         match &mut call.callee {
             Callee::Method { receiver, .. } => {
@@ -442,6 +489,6 @@ impl Pass<'_> {
             _ => {}
         }
         let pullback = *call.pullback.insert(self.datum_variable());
-        Linear::Call { out, inputs: call.inputs(), pullback }
+        Linear::Call { out, at: self.hand_operands(call), inputs: call.inputs(), pullback }
     }
 }

@@ -95,6 +95,7 @@ impl Printer<'_> {
                     rule = quote!(__rt::call::lacks_floats(#flag, #rule));
                 }
                 let rule = self.in_its_lanes(rule);
+                let rule = if call.is_handed { quote!(__rt::call::OperatorRule::handed(#rule)) } else { rule };
                 quote!(#rule.apply(#tape, (#(#arguments,)*), #shadows))
             }
             Callee::Intrinsic(path) => {

@@ -2,7 +2,7 @@
 
 use super::{Printer, mode, numbered, tape};
 use crate::intrinsics::Scalar;
-use crate::ir::{Atom, Code, Datum, Flag, Int, Leaf, Linear, Position, Var};
+use crate::ir::{Atom, Code, Datum, Flag, Int, Leaf, Linear, Operand, Position, Var};
 use crate::names;
 use proc_macro2::{Ident, Span};
 use quote::{ToTokens, format_ident};
@@ -39,13 +39,23 @@ impl Printer<'_> {
         let with_flags = match datum {
             Datum::Spare { stable, idle, .. } => vec![self.flag(stable), self.flag(idle)],
             Datum::Irregular { is_regular, .. } => vec![self.flag_name(*is_regular)],
+            Datum::Layout { is_strided, .. } => {
+                let layout = names::local("layout");
+                vec![self.define_flag(*is_strided, quote!(#layout.is_strided()))]
+            }
             Datum::Row(row) => vec![self.row(*row)],
             Datum::Drawn { otherwise, row, of, unless } => vec![self.drawn((*row, *otherwise), *of, *unless)],
             _ => vec![],
         };
         let (mode, at) = (mode(), |var: &Var| self.datum(*var));
         match datum {
-            Datum::Num { value, is_exponent: false, .. } => {
+            Datum::Num { value, kind: Operand::Unknown, .. } => {
+                let shadow =
+                    value.var().map_or(quote!(__rt::memory::Ptr::<__rt::flag::Inert>::NULL), |var| self.pointer(var));
+                let value = self.code(value);
+                quote!(__rt::call::operand_if(#mode, __rt::witness::type_of(&#value).is_number(), (&#value, #shadow)))
+            }
+            Datum::Num { value, kind: Operand::Float, .. } => {
                 let (value, shadow) = (self.code(value), self.tangents(value.var()));
                 quote!(__rt::body::operand(#mode, &#value, #shadow))
             }
@@ -82,6 +92,21 @@ impl Printer<'_> {
                 quote!(__rt::call::sought(#residue, #formula))
             }
             Datum::Row(_) | Datum::Drawn { .. } => quote!(#(#with_flags)*),
+            Datum::Layout { place, base, index, lends, arity, .. } => {
+                let (layout, place, tag) =
+                    (names::local("layout"), at(place), if *lends { quote!(IndexMut) } else { quote!(Index) });
+                let types =
+                    quote!(__rt::witness::type_of(&#base), __rt::witness::type_of(&(#index)), __rt::call::tag::#tag);
+                quote!({
+                    let #layout = __rt::call::indexing::<_, _, _, #arity>(#types).strides(&#base).over(#place);
+                    #(#with_flags)*
+                    #layout
+                })
+            }
+            Datum::Strided { otherwise, layout, components } => {
+                let (otherwise, layout, components) = (at(otherwise), at(layout), components.iter().map(at));
+                quote!(__rt::call::strided(#layout, [#(#components),*], #otherwise))
+            }
             Datum::Irregular { of, .. } => {
                 let of = at(of);
                 quote!(__rt::flag::unless(#(#with_flags,)* #of))
@@ -263,7 +288,12 @@ impl Printer<'_> {
                 let place = self.datum(*place);
                 self.added(*value, quote!(__rt::shadow::withdraw(#place)))
             }
-            Linear::Call { out, inputs, pullback } => self.pull(*pullback, self.taken(*out), inputs),
+            Linear::Call { out, inputs, pullback, at: None } => self.pull(*pullback, self.taken(*out), inputs),
+            Linear::Call { out, inputs, pullback, at: Some((at, lacks_floats)) } => {
+                let at = at.map(|datum| datum.map_or(quote!(__rt::scalar::Num::UNREAD), |datum| self.datum(datum)));
+                let (flag, seed) = (self.flag_name(*lacks_floats), self.taken(*out));
+                self.pull(*pullback, quote!(__rt::call::hand(#mode, #flag, #seed, [#(#at),*])), inputs)
+            }
             Linear::Update { place, value, pullback, .. } => self.pull(*pullback, self.datum(*place), &[value.var()]),
             Linear::Seek { pullback, .. } => self.pull(*pullback, inert, &[]),
             Linear::Capture { place, pullback, .. } => {

@@ -189,6 +189,10 @@ impl Printer<'_> {
                 let ty = flag_type(flag);
                 quote!(<#ty>::default())
             }
+            Flag::Not(flag) => {
+                let flag = self.flag(flag);
+                quote!(__rt::flag::not(#flag))
+            }
             Flag::Any(flags) => joined(&quote!(or), &flags.iter().map(|flag| self.flag(flag)).collect::<Vec<_>>()),
             Flag::All(flags) => joined(&quote!(and), &flags.iter().map(|flag| self.flag(flag)).collect::<Vec<_>>()),
         }

@@ -5,7 +5,7 @@
 
 use super::effects::Survey;
 use super::{Definitions, linears};
-use crate::ir::{Body, Callee, Class, Datum, Flag, Function, Linear, Rhs, Stmt, Storage, Tables, Var};
+use crate::ir::{Atom, Body, Callee, Class, Datum, Flag, Function, Linear, Rhs, Stmt, Storage, Tables, Var};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The parameters that each variable comes from. One that may come from anywhere else is left out.
@@ -20,7 +20,7 @@ fn sources(function: &Function, survey: &Survey) -> BTreeMap<Var, BTreeSet<usize
         Stmt::Let { out, rhs: Rhs::Closure { .. } | Rhs::Function(_) | Rhs::Construct(_) | Rhs::Tuple(_), .. } => {
             unknown.insert(*out);
         }
-        Stmt::Linear(Linear::Read { may_write: false, .. }) => {}
+        Stmt::Linear(Linear::Read { may_write: false, .. } | Linear::Seek { lends: false, .. }) => {}
         Stmt::Linear(linear) => unknown.extend(survey.root(linear)),
         _ => {}
     });
@@ -52,12 +52,17 @@ pub fn omit(function: &mut Function, tables: &mut Tables, definitions: &Definiti
             tables[var].is_idle = Flag::all(from.into_iter().map(Flag::Idle));
         }
     }
-    let mut unread = BTreeMap::new();
+    let (mut unread, product) = (BTreeMap::new(), crate::intrinsics::scalar("*").expect("it has a rule"));
     for linear in linears(&function.body) {
-        let Linear::Scalar { scalar, arguments, at, .. } = linear else { continue };
+        let (scalar, arguments, at): (_, Vec<Option<Var>>, &[_]) = match linear {
+            Linear::Scalar { scalar, arguments, at, .. } => (*scalar, arguments.iter().map(Atom::var).collect(), at),
+            // A quotient has no datum for its first operand, and both its terms read the second.
+            Linear::Call { inputs, at: Some((at @ [Some(_), Some(_)], _)), .. } => (product, inputs.clone(), at),
+            _ => continue,
+        };
         for (index, datum) in at.iter().enumerate().filter_map(|(index, datum)| Some((index, (*datum)?))) {
             let readers = arguments.iter().enumerate().filter(|(side, _)| scalar.term_reads(*side, index));
-            let idle = Flag::all(readers.filter_map(|(_, argument)| Some(tables[argument.var()?].is_idle.clone())));
+            let idle = Flag::all(readers.filter_map(|(_, argument)| Some(tables[(*argument)?].is_idle.clone())));
             match definitions[&datum] {
                 _ if idle == Flag::Known(false) => None,
                 Datum::Reread { spare, .. } => unread.insert(spare, idle),
@@ -76,7 +81,7 @@ fn spare(body: &mut Body, unread: &BTreeMap<Var, Flag>, tables: &mut Tables) {
             && let Some(flag) = unread.get(out)
         {
             if let Datum::Spare { idle, .. } = datum {
-                *idle = flag.clone();
+                *idle = Flag::any([idle.clone(), flag.clone()]);
             } else {
                 let (owner, span) = (tables[*out].owner, tables[*out].span);
                 let [num, spare] = [(); 2].map(|()| tables.variable(owner, Class::Unknown, span));
@@ -88,4 +93,25 @@ fn spare(body: &mut Body, unread: &BTreeMap<Var, Flag>, tables: &mut Tables) {
         }
         body.statements.push(statement);
     }
+}
+
+/// Lets the operands that are one float share a slot, which is left out only if none of them needs it.
+pub fn share(function: &mut Function, definitions: &Definitions) {
+    let identity =
+        |num: &Var| if let Datum::Num { identity, .. } = &definitions[num] { identity.clone() } else { None };
+    let mut shared = BTreeMap::<String, Vec<Flag>>::new();
+    for datum in definitions.values() {
+        if let Datum::Spare { num, idle, .. } = datum {
+            identity(num).into_iter().for_each(|identity| shared.entry(identity).or_default().push(idle.clone()));
+        }
+    }
+    function.body.walk_mut(&mut |statement| {
+        if let Stmt::Compute { datum: Datum::Spare { num, idle, .. }, .. } = statement
+            && let Some(flags) = identity(num).map(|identity| &shared[&identity])
+            // Each would have to spell out the flags of all.
+            && flags.len() <= 8
+        {
+            *idle = Flag::all(flags.iter().cloned());
+        }
+    });
 }

@@ -100,13 +100,13 @@ impl Search<'_> {
                 let counter = |leaf: &mut Int| if let Int::Counter(label) = leaf { Some(*label) } else { None };
                 position.clone().leaves_mut().into_iter().filter_map(counter).max().unwrap_or(function)
             }
-            Datum::Follow { place, loads: true } | Datum::Key(place) => {
+            Datum::Follow { place, loads: true } | Datum::Key(place) | Datum::Layout { place, .. } => {
                 let read = path(self.definitions, *place).filter(|path| path.is_whole)?;
                 let reaches = |(changed, is_inside): &(Path, bool)| {
                     let differ = |(a, b): (&&str, &&str)| a != b && !a.is_empty() && !b.is_empty();
                     let is_apart = changed.fields.iter().zip(&read.fields).any(differ);
                     let is_deeper = changed.fields.len() + usize::from(*is_inside) > read.fields.len();
-                    changed.root == read.root && !is_apart && !is_deeper
+                    changed.root == read.root && !is_apart && (!is_deeper || matches!(datum, Datum::Layout { .. }))
                 };
                 let is_changed = |changes: &Changes| changes.iter().any(reaches);
                 self.loops.iter().rev().find(|(_, changes)| is_changed(changes)).map_or(function, |(label, _)| *label)

@@ -69,6 +69,9 @@ pub fn schedule(program: &mut Program, passes: Passes) {
         if passes.idle && is_main {
             idle::omit(function, tables, &definitions(function));
         }
+        if passes.recompute {
+            idle::share(function, &definitions(function));
+        }
         let mut definitions = definitions(function);
         let mut levels = levels::of(function, &definitions, passes.hoist);
         if passes.columns {

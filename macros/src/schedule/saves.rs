@@ -76,6 +76,12 @@ impl Pass<'_> {
             Datum::Element { .. } => {
                 !self.is_remote(var) || (self.recompute && self.operands_cost(var, self.levels[&var]) <= 1)
             }
+            // A layout is larger than the pointer that it stands for.
+            Datum::Strided { layout, .. } => {
+                self.recompute
+                    && self.levels[layout] < self.levels[&var]
+                    && self.operands_cost(var, self.levels[&var]) == 0
+            }
             Datum::Position { position: Position::Code(_), .. } => false,
             Datum::Position { .. } => self.recompute && self.operands_cost(var, self.levels[&var]) <= 1,
             // Of a single float, the view and the index cost more than it does.
@@ -87,6 +93,7 @@ impl Pass<'_> {
             | Datum::View(_)
             | Datum::Spare { .. }
             | Datum::Key(_)
+            | Datum::Layout { .. }
             | Datum::Row(_)
             | Datum::Irregular { .. }
             | Datum::Residue(_) => false,

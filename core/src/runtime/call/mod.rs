@@ -22,6 +22,7 @@ mod scheduling;
 mod selfless;
 mod site;
 mod sought;
+mod strided;
 mod unsized_self;
 pub mod watch;
 
@@ -46,10 +47,11 @@ pub use queue::{Queue, Row};
 pub(crate) use recorded::recorded;
 pub use recorded::{Held, HoldAll, Parcels, hold, record_rule, replay};
 pub use row::{drawn, exhaust, row};
-pub use scheduling::{OperatorRule, has_floats, lacks_floats, times};
+pub use scheduling::{OperatorRule, hand, has_floats, lacks_floats, operand_if, times};
 pub use selfless::{Implemented, Selfless};
 pub use site::{Arbitrary, Site, gate, site};
 pub use sought::{residue, sought};
+pub use strided::{Named, Strided, indexing, strided};
 pub use unsized_self::{Listing, Sweeps, by_address, look_up};
 
 /// The traits that method lookup falls back on. Generated code imports them all.
@@ -60,7 +62,9 @@ pub mod fallbacks {
     pub use super::operator::{AnnotatedOperator as _, PlainOperator as _};
     pub use super::pace::AnyPace as _;
     pub use super::presumed::NotPresumed as _;
+    pub use super::scheduling::NoNumber as _;
     pub use super::selfless::Borrowed as _;
     pub use super::site::{ClosedGate as _, GenericGate as _};
+    pub use super::strided::AnyIndexing as _;
     pub use crate::runtime::body::{AnyKind as _, AnyName as _, Uneven as _};
 }

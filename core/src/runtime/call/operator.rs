@@ -4,7 +4,7 @@ use crate::runtime::body::{Guard, Scalar, UNREAD, num, tangent, terms};
 use crate::runtime::flag::{And, Flag, Inert, No, Or, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
-use crate::runtime::scalar::{Num, Number, Rule, rules};
+use crate::runtime::scalar::{Jet, Num, Number, Rule, rules};
 use crate::runtime::shadow::{
     Admit, Keep, Pullback, Real, Shadow, accumulate, admit, keep, load, restore, store, withdraw,
 };
@@ -36,10 +36,48 @@ pub trait Arithmetic {
     type Rule: Rule;
     /// Whether its reverse runs in lanes.
     const IS_IN_LANES: bool = false;
+    /// Whether its pullback holds the operands that it reads. If not, it is handed them with its seed.
+    type Holds: Holding;
     /// Whether the terms read the first operand, the second and the result, given which operands are active.
     type ReadsA<A: Flag, B: Flag>: Flag;
     type ReadsB<A: Flag, B: Flag>: Flag;
     type ReadsResult<A: Flag, B: Flag>: Flag;
+}
+
+/// A flag that says whether a seed `S` comes alone, or with the operands.
+pub trait Holding: Flag {
+    type Seed<S, J>;
+
+    fn join<S, J>(seed: S, at: [Num<J>; 2]) -> Self::Seed<S, J>;
+    fn split<S, J: Jet>(seed: Self::Seed<S, J>) -> (S, [Num<J>; 2]);
+}
+
+impl Holding for Yes {
+    type Seed<S, J> = S;
+
+    #[inline]
+    fn join<S, J>(seed: S, _: [Num<J>; 2]) -> S {
+        seed
+    }
+
+    #[inline]
+    fn split<S, J: Jet>(seed: S) -> (S, [Num<J>; 2]) {
+        (seed, [Num::UNREAD; 2])
+    }
+}
+
+impl Holding for No {
+    type Seed<S, J> = (S, [Num<J>; 2]);
+
+    #[inline]
+    fn join<S, J>(seed: S, at: [Num<J>; 2]) -> (S, [Num<J>; 2]) {
+        (seed, at)
+    }
+
+    #[inline]
+    fn split<S, J: Jet>(seed: (S, [Num<J>; 2])) -> (S, [Num<J>; 2]) {
+        seed
+    }
 }
 
 /// The names of std's traits.
@@ -86,6 +124,7 @@ pub mod tag {
         (@reads $Tag:ident $Rule:ident: $a:ty, $b:ty, $result:ty) => {
             impl Arithmetic for $Tag {
                 type Rule = rules::$Rule;
+                type Holds = super::Yes;
                 type ReadsA<A: Flag, B: Flag> = $a;
                 type ReadsB<A: Flag, B: Flag> = $b;
                 type ReadsResult<A: Flag, B: Flag> = $result;
@@ -238,21 +277,20 @@ type Either<A, B> = Or<<A as Shadow>::Live, Or<<B as Shadow>::Live, No>>;
 fn linearise<M: Mode, Op: Arithmetic, A: Scalar<M>, B: Scalar<M>>(
     [a, b, result]: [f64; 3],
     (d_a, d_b): (A, B),
-) -> (Keep<Either<A, B>, Real<M>>, impl FnOnce(Real<M>) -> (A, B) + Copy + use<M, Op, A, B>) {
+) -> (Keep<Either<A, B>, Real<M>>, impl FnOnce(Real<M>, [Num<M::Jet>; 2]) -> (A, B) + Copy + use<M, Op, A, B>) {
     let (mode, rule) = (witness::<M>(), Op::Rule::default());
     let d_result = tangent(mode, rule, [a, b, UNREAD, result], (d_a, d_b, Inert));
-    let a = <Op::ReadsA<A::Live, B::Live>>::wrap(|| num(mode, a, d_a));
-    let b = <Op::ReadsB<A::Live, B::Live>>::wrap(|| num(mode, b, d_b));
+    let a = <And<Op::Holds, Op::ReadsA<A::Live, B::Live>>>::wrap(|| num(mode, a, d_a));
+    let b = <And<Op::Holds, Op::ReadsB<A::Live, B::Live>>>::wrap(|| num(mode, b, d_b));
     let result =
         <Op::ReadsResult<A::Live, B::Live>>::wrap(|| num(mode, result, restore::<Either<A, B>, Real<M>>(d_result)));
-    let pullback = move |d_result| {
+    let pullback = move |d_result, handed: [Num<M::Jet>; 2]| {
         let at = [
-            <Op::ReadsA<A::Live, B::Live>>::unwrap::<Num<M::Jet>>(a),
-            <Op::ReadsB<A::Live, B::Live>>::unwrap(b),
-            None,
-            <Op::ReadsResult<A::Live, B::Live>>::unwrap(result),
-        ]
-        .map(|value| value.unwrap_or(Num::UNREAD));
+            <And<Op::Holds, Op::ReadsA<A::Live, B::Live>>>::unwrap(a).unwrap_or(handed[0]),
+            <And<Op::Holds, Op::ReadsB<A::Live, B::Live>>>::unwrap(b).unwrap_or(handed[1]),
+            Num::UNREAD,
+            <Op::ReadsResult<A::Live, B::Live>>::unwrap(result).unwrap_or(Num::UNREAD),
+        ];
         // A term that reads nothing cannot make a NaN of a zero seed.
         let guard = Guard { products: <Op::ReadsA<No, Yes>>::SET, in_lanes: Op::IS_IN_LANES };
         let [d_a, d_b, _] = terms((rule, guard), d_result, at, [A::Live::SET, B::Live::SET, false]);
@@ -272,7 +310,8 @@ impl<Op: Arithmetic> Floats<Op> {
     ) -> (
         Op::Output,
         Keep<Either<DA, DB>, Real<M>>,
-        impl Pullback<M, Keep<Either<DA, DB>, Real<M>>, (DA, DB)> + use<Op, M, A, B, DA, DB>,
+        impl Pullback<M, <Op::Holds as Holding>::Seed<Keep<Either<DA, DB>, Real<M>>, M::Jet>, (DA, DB)>
+        + use<Op, M, A, B, DA, DB>,
     )
     where
         Op: Operator<A, B, Output: Number>,
@@ -282,7 +321,8 @@ impl<Op: Arithmetic> Floats<Op> {
         let result = Op::apply(a, b);
         let (d_result, back) = linearise::<M, Op, _, _>([first, second, result.widen()], (d_a, d_b));
         let pullback = move |_: &mut Tape<M>, seed| {
-            let (d_a, d_b) = back(restore::<Either<DA, DB>, _>(seed));
+            let (seed, handed) = Op::Holds::split::<_, M::Jet>(seed);
+            let (d_a, d_b) = back(restore::<Either<DA, DB>, _>(seed), handed);
             (DA::unread(to_a, d_a), DB::unread(to_b, d_b))
         };
         (result, d_result, pullback)
@@ -307,7 +347,7 @@ impl<Op: Arithmetic> Floats<Op> {
         let (d_result, back) = linearise::<M, Op, _, _>([first, second, a.widen()], (load(place), d_b));
         store(tape, place, S::from_real(restore::<Either<S, DB>, _>(d_result)));
         let pullback = move |_: &mut Tape<M>, place| {
-            let (d_a, d_b) = back(withdraw::<S>(place).real());
+            let (d_a, d_b) = back(withdraw::<S>(place).real(), [Num::UNREAD; 2]);
             accumulate(place, d_a);
             (DB::unread(to_b, d_b),)
         };

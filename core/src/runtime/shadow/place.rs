@@ -20,6 +20,7 @@ pub trait Peel {
     type Target: ?Sized;
     /// Whether a pointer is followed on the way.
     type Loads: Flag;
+    type IsSlice: Flag;
 
     fn peel(this: Ptr<Self>) -> Ptr<Self::Target>;
 }
@@ -32,6 +33,7 @@ macro_rules! pointers {
         {
             type Target = <<Self as Follow>::Target as Peel>::Target;
             type Loads = Yes;
+type IsSlice = <<Self as Follow>::Target as Peel>::IsSlice;
 
             #[inline]
             fn peel(this: Ptr<Self>) -> Ptr<Self::Target> {
@@ -46,10 +48,22 @@ pointers!([S: ?Sized] Ptr<S>, [S] Boxed<S>, [S] Buf<S>);
 impl<S: Shadow, const N: usize> Peel for [S; N] {
     type Target = [S];
     type Loads = No;
+    type IsSlice = Yes;
 
     #[inline]
     fn peel(this: Ptr<Self>) -> Ptr<[S]> {
         Follow::follow(this)
+    }
+}
+
+impl<S> Peel for [S] {
+    type Target = Self;
+    type Loads = No;
+    type IsSlice = Yes;
+
+    #[inline]
+    fn peel(this: Ptr<Self>) -> Ptr<Self> {
+        this
     }
 }
 
@@ -61,6 +75,7 @@ macro_rules! __peeled {
         impl<$($generics)*> $crate::runtime::shadow::Peel for $Shadow $(where $($bounds)*)? {
             type Target = Self;
             type Loads = $crate::runtime::flag::No;
+            type IsSlice = $crate::runtime::flag::No;
 
             #[inline]
             fn peel(this: $crate::runtime::memory::Ptr<Self>) -> $crate::runtime::memory::Ptr<Self> {
@@ -70,7 +85,7 @@ macro_rules! __peeled {
     )*};
 }
 
-__peeled!([] Inert, [] Lost, [] Lifted, [M: Mode] Real<M>, [S] [S], [S] Maybe<S>, [S] Fallible<S>);
+__peeled!([] Inert, [] Lost, [] Lifted, [M: Mode] Real<M>, [S] Maybe<S>, [S] Fallible<S>);
 
 /// What peeling a place found in memory. It has no size if no pointer was followed.
 pub struct Key<F: Flag, T: ?Sized>(F::If<Ptr<T>>);

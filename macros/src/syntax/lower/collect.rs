@@ -40,8 +40,13 @@ impl Lower<'_> {
         let (base, code) = (&whole.code, self.tables.code(&value));
         let (index, formula) = (quote!(#turns.vacancy(&#base)), Some(Position::Index(Int::Counter(of))));
         let index = self.constant(index, false, &Expected::Nothing, vec.span());
-        let place =
-            whole.then([Step::Seek { base: base.clone(), index: self.tables.code(&index), lends: true, formula }]);
+        let place = whole.then([Step::Seek {
+            base: base.clone(),
+            index: self.tables.code(&index),
+            lends: true,
+            formula,
+            components: vec![],
+        }]);
         self.push(Stmt::Assign { place, class: Class::Unknown, value, moves: false });
         self.push(Stmt::Opaque(quote!(#turns.fill(&mut #base, #code);)));
     }

@@ -181,6 +181,13 @@ impl Lower<'_> {
         position.filter(|position| !matches!(position, Position::Code(_)))
     }
 
+    /// The formulas of an index that is a tuple or an array of integers.
+    pub(super) fn components(&self, index: &Expr) -> Vec<Int> {
+        let parts = matches!(bare(index), Expr::Tuple(_) | Expr::Array(_)).then(|| forms::parts(index)).flatten();
+        let formula = |part| if let Position::Index(int) = self.slice_position(part)? { Some(int) } else { None };
+        parts.into_iter().flatten().map(formula).collect::<Option<_>>().unwrap_or_default()
+    }
+
     /// The length of a slice that cannot change. It serves to compare lengths, and is never evaluated.
     pub(super) fn length(&self, slice: &Expr) -> Option<Int> {
         self.facts.ty(slice).element()?;

@@ -85,8 +85,9 @@ impl Lower<'_> {
                 let steps = match ty.element() {
                     Some(_) => [peel(&ty), vec![Step::Element(self.position(&access.index, &index))]].concat(),
                     None => {
-                        let formula = self.slice_position(&access.index);
-                        vec![Step::Seek { base: code.clone(), index: index.clone(), lends, formula }]
+                        let (formula, components) =
+                            (self.slice_position(&access.index), self.components(&access.index));
+                        vec![Step::Seek { base: code.clone(), index: index.clone(), lends, formula, components }]
                     }
                 };
                 let mut brackets = proc_macro2::Group::new(proc_macro2::Delimiter::Bracket, index);
