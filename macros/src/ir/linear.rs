@@ -143,7 +143,7 @@ pub enum Linear {
         base: [Code; 2],
         index: Code,
         lends: bool,
-        /// If the element is a method's receiver, whether that takes `&mut self`, and whether its variant runs.
+        /// If the element is a method's receiver, whether that takes `&mut self`, and whether it is sought at all.
         method: Option<[FlagId; 2]>,
         pins: FlagId,
         pullback: Var,

@@ -17,8 +17,8 @@ pub use linear::{Datum, Linear, Test};
 pub use outlined::{Keeping, Outlined, Replayed};
 pub use plan::{Early, Factor, Lanes, Proviso, Seed, Sparse, Stream};
 pub use primal::{
-    Arm, Atom, Call, Callee, Code, Expected, Extent, Int, Leaf, Origin, Place, Position, Receiver, Rhs, Row, Source,
-    Step,
+    Arm, Atom, Call, Callee, Code, Element, Expected, Extent, Int, Leaf, Origin, Place, Position, Receiver, Rhs, Row,
+    Source, Step,
 };
 pub use verify::{Stage, verify};
 

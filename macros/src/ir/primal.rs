@@ -328,8 +328,18 @@ pub struct Receiver {
     pub borrows: FlagId,
     pub lends: FlagId,
     pub pins: FlagId,
-    /// Set by linearisation if it is indexed: whether the variant runs, and the code for that to share and to lend.
-    pub indexed: Option<(FlagId, [Code; 2])>,
+    /// Set by linearisation.
+    pub indexed: Option<Element>,
+}
+
+/// A receiver that is in an element of what may be a collection.
+#[derive(Clone)]
+pub struct Element {
+    /// Whether the variant of an `Index` can find it, and whether that is asked to.
+    pub has_variant: Flag,
+    pub is_sought: FlagId,
+    /// The receiver once it is found, as code to share and as code to lend.
+    pub codes: [Code; 2],
 }
 
 impl Call {

@@ -7,8 +7,8 @@
 mod indexed;
 
 use crate::ir::{
-    Atom, Body, Call, Callee, Class, Contents, Datum, Flag, FlagId, Function, Int, Label, Linear, Loop, Origin, Place,
-    Position, Program, Rhs, Row, Source, Step, Stmt, Storage, Tables, Var,
+    Atom, Body, Call, Callee, Class, Contents, Datum, Element, Flag, FlagId, Function, Int, Label, Linear, Loop,
+    Origin, Place, Position, Program, Rhs, Row, Source, Step, Stmt, Storage, Tables, Var,
 };
 use indexed::Indexed;
 use proc_macro2::Span;
@@ -62,6 +62,8 @@ struct Pointer {
     place: Var,
     loads: Vec<Flag>,
     indexed: Indexed,
+    /// For each index, whether a variant finds the element.
+    variants: Vec<Flag>,
 }
 
 impl Pass<'_> {
@@ -147,8 +149,12 @@ impl Pass<'_> {
         if self.tables[place.root].owner != self.owner {
             self.escapes(place.root, Flag::Known(true));
         }
-        let mut pointer =
-            Pointer { place: self.compute(Datum::Root(place.root)), loads: vec![], indexed: Indexed::default() };
+        let mut pointer = Pointer {
+            place: self.compute(Datum::Root(place.root)),
+            loads: vec![],
+            indexed: Indexed::default(),
+            variants: vec![],
+        };
         for (index, step) in place.steps.iter().enumerate() {
             if let (0, Step::Follow { .. }, Some(target)) = (index, step, self.aliases.get(&place.root)) {
                 pointer.place = *target;
@@ -186,6 +192,7 @@ impl Pass<'_> {
                     let indexed = pointer.indexed.then(&base, &code, position, place.span);
                     let base = [false, true].map(|lends| pointer.indexed.code(&base, lends));
                     pointer.indexed = indexed;
+                    pointer.variants.push(Flag::Id(pins));
                     let (places, span) = ([outer, here], place.span);
                     self.linear(Linear::Seek {
                         position,
@@ -421,11 +428,14 @@ impl Pass<'_> {
                 if let Some((place, var)) = &receiver.shadow {
                     self.has_shadow(*var);
                     self.lends(place, Flag::Id(receiver.pins));
-                    let runs = place.seeks().then(|| self.tables.flag());
-                    let method = runs.map(|runs| ([receiver.lends, runs], receiver.may_lend));
-                    let Pointer { place, indexed, .. } = self.pointer_for(place, true, method);
-                    receiver.indexed =
-                        runs.map(|runs| (runs, [false, true].map(|lends| indexed.code(&receiver.code, lends))));
+                    let is_sought = place.seeks().then(|| self.tables.flag());
+                    let method = is_sought.map(|flag| ([receiver.lends, flag], receiver.may_lend));
+                    let Pointer { place, indexed, variants, .. } = self.pointer_for(place, true, method);
+                    receiver.indexed = is_sought.map(|is_sought| Element {
+                        has_variant: Flag::any(variants),
+                        is_sought,
+                        codes: [false, true].map(|lends| indexed.code(&receiver.code, lends)),
+                    });
                     self.linear(Linear::Read {
                         out: *var,
                         place,

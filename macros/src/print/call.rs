@@ -15,7 +15,7 @@ fn last(path: &syn::ExprPath) -> &syn::PathSegment {
     path.path.segments.last().expect("a path has a segment")
 }
 
-/// A value whose type is that of `code`, which never runs.
+/// A value whose type is that of `code`, which never is_sought.
 fn described(code: Code) -> Code {
     quote!(if true { ::core::default::Default::default() } else { __rt::witness::unreached(); #code })
 }
@@ -187,8 +187,8 @@ impl Printer<'_> {
         method: Option<[FlagId; 2]>,
         pins: FlagId,
     ) -> Code {
-        let (pins, runs) =
-            (self.flag_name(pins), self.flag(&method.map_or(Flag::Known(true), |[_, runs]| Flag::Id(runs))));
+        let (pins, is_sought) =
+            (self.flag_name(pins), self.flag(&method.map_or(Flag::Known(true), |[_, is_sought]| Flag::Id(is_sought))));
         let base = match method {
             _ if !lends => quote!(&#shared),
             None => quote!(&mut #lent),
@@ -203,21 +203,47 @@ impl Printer<'_> {
             }
         };
         let (asks, option) =
-            (quote!(__rt::flag::is_set(__rt::flag::and(#runs, #pins))), quote!(::core::option::Option));
-        quote!((#runs, if #asks { #option::Some(#base) } else { #option::None }))
+            (quote!(__rt::flag::is_set(__rt::flag::and(#is_sought, #pins))), quote!(::core::option::Option));
+        quote!((#is_sought, if #asks { #option::Some(#base) } else { #option::None }))
     }
 
     /// The receiver, as the method takes it. Only the arm for the way that it does is borrow-checked.
     fn adjusted(receiver: &Receiver) -> Code {
         let (callee, how, code) = (names::local("callee"), names::local("how"), &receiver.code);
-        let [shared, lent] = receiver.indexed.as_ref().map_or([code; 2], |(_, codes)| codes.each_ref());
+        let [shared, lent] = receiver.indexed.as_ref().map_or([code; 2], |element| element.codes.each_ref());
         let in_place = (!receiver.may_move).then(|| quote!(.in_place()));
         let moving = receiver.may_move.then(|| quote!(0 => #how.moving().pass(#code),));
         let lending = receiver.may_lend.then(|| quote!(1 => #how.lending().pass(#lent.__lend()),));
         quote!({ let #how = &#callee.receiver #in_place; match #how.way() { #moving #lending _ => #how.sharing().pass(&#shared) } })
     }
 
-    /// What runs the plain call before a rule that was chosen by its name alone, and what compares their values.
+    /// The plain call of a method of an element. A plain `IndexMut` could change its active collection unseen, so the
+    /// method is either known to take `&mut self`, and gets what the variant found, or is proven not to.
+    fn on_an_element(&mut self, call: &Call, mut plain: Code) -> Code {
+        let Callee::Method { receiver, name, turbofish } = &call.callee else { return plain };
+        let Some(element) = receiver.indexed.as_ref().filter(|_| receiver.may_lend) else { return plain };
+        let ([frozen, value], arguments) = (["frozen", "value"].map(names::local), &call.plain);
+        let (is_sought, has_variant) = (self.flag_name(element.is_sought), self.flag(&element.has_variant));
+        let (code, lent, rest) = (&receiver.code, &element.codes[1], quote!(.#name #turbofish(#(#arguments),*)));
+        if !call.has_closures {
+            let lends = self.flag_name(receiver.lends);
+            plain = quote!(if !__rt::flag::is_set(#lends) { #plain } else { __rt::call::only_if(#lends); #lent #rest });
+        }
+        if OF_EVERY_TYPE.iter().any(|it| name == it) {
+            return plain;
+        }
+        // A result may hold its closure, which has another type here.
+        let result = if call.has_closures { quote!(__rt::witness::unreached()) } else { quote!(#value) };
+        quote!(if true { #plain } else {
+            __rt::witness::unreached();
+            let mut #frozen = __rt::body::frozen(&mut #code);
+            let #value = #frozen #rest;
+            __rt::body::frozen_if(__rt::flag::and(#has_variant, __rt::flag::not(#is_sought)), #frozen);
+            #result
+        })
+    }
+
+    /// What is_sought the plain call before a rule that was chosen by its name alone, and what compares their values.
     fn bearing_out(name: &Ident, plain: &Code) -> (Code, Code) {
         let ([callee, flag, expected, value], name) =
             (["callee", "is_presumed", "expected", "value"].map(names::local), name.to_string());
@@ -242,11 +268,12 @@ impl Printer<'_> {
         let (expect, compare) = match &call.callee {
             _ if !call.is_presumed => Default::default(),
             Callee::Method { receiver, turbofish, .. } if receiver.indexed.is_some() => {
-                let (shared, arguments) = (receiver.indexed.as_ref().map(|(_, [shared, _])| shared), &call.plain);
+                let (shared, arguments) = (receiver.indexed.as_ref().map(|element| &element.codes[0]), &call.plain);
                 Self::bearing_out(&name, &quote!(#shared.#name #turbofish(#(#arguments),*)))
             }
             _ => Self::bearing_out(&name, &plain),
         };
+        plain = self.on_an_element(call, plain);
         if let Some(witness) = &call.witness {
             plain = quote!(__rt::witness::like(*#witness, #plain));
         }
@@ -302,7 +329,10 @@ impl Printer<'_> {
             {
                 facts.extend(self.define_flag(flag, quote!(#callee.#fact())));
             }
-            facts.extend(receiver.indexed.as_ref().map(|(runs, _)| self.define_flag(*runs, quote!(#site.runs()))));
+            if let Some(element) = &receiver.indexed {
+                let lends = if call.has_closures { quote!(__rt::flag::No) } else { quote!(#callee.lends()) };
+                facts.extend(self.define_flag(element.is_sought, quote!(__rt::flag::or(#site.runs(), #lends))));
+            }
             if receiver.is_taken_as_shared {
                 let message = format!(
                     "`{name}` changes a variable that its closure was taken only to read; declare the closure with \

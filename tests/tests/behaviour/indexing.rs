@@ -71,6 +71,20 @@ fn a_method_of_an_element_chooses_between_the_two() {
 }
 
 #[test]
+fn a_constant_in_an_element_is_changed_through_the_variant() {
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut rows = ring(vec![(x[0], vec![1_u32], String::new()), (x[1], vec![], String::new())]);
+        rows[0].1.push(2);
+        let name = &mut rows[1].2;
+        name.push('a');
+        rows[0].1.push(3);
+        (rows[0].0 * rows[0].0.sin() + rows[1].2.len() as f64 + rows[1].1.len() as f64) * uses(&rows)
+    }
+    assert_derivatives!(f, [0.3, 0.5]);
+}
+
+#[test]
 fn patterns_and_nested_collections_run_it_once() {
     #[autodiff]
     fn f(x: &[f64]) -> f64 {

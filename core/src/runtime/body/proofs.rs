@@ -75,7 +75,8 @@ pub struct Frozen<'a, T: ?Sized, F>(&'a mut T, PhantomData<F>);
 #[diagnostic::on_unimplemented(
     message = "a method that has no derivative takes `&mut` of this `{T}`, which holds or is given an active value",
     label = "the change would not be differentiated",
-    note = "add `#[autodiff]` to the method's `impl`, or make the method take `&self`"
+    note = "add `#[autodiff]` to the method's `impl`, or make the method take `&self`",
+    note = "if it is a constant in an element of an active collection, borrow it in a `let` first"
 )]
 pub trait MayChange<T: ?Sized> {}
 

@@ -256,10 +256,17 @@ impl Lower<'_> {
         let witnesses: Vec<Ident> = closure.inputs.iter().map(|input| self.witness(input.span())).collect();
         let names: Vec<Ident> = (0..witnesses.len()).map(super::argument).collect();
         // What is around the call may be all that settles the type of such a result.
-        let tail =
-            if let Expr::Block(body) = bare(&closure.body) { forms::tail(&body.block) } else { Some(&*closure.body) };
-        let is_generic = |name: &Ident| ["collect", "sum", "product", "into"].iter().any(|it| name == it);
-        let is_open = matches!(tail.map(bare), Some(Expr::MethodCall(call)) if call.turbofish.is_none() && is_generic(&call.method));
+        let is_open = super::control::sides(&closure.body).into_iter().any(|tail| match tail {
+            Expr::MethodCall(call) => {
+                call.turbofish.is_none() && ["collect", "sum", "product", "into"].iter().any(|it| call.method == it)
+            }
+            // Either variant of a `Result` leaves the other's type open.
+            Expr::Call(call) => {
+                constructor(call).is_some_and(|it| it.path.is_ident("Ok") || it.path.is_ident("Err"))
+                    && !call.args.iter().any(|it| as_closure(it).is_some() || forms::is_chain(it))
+            }
+            _ => false,
+        });
         let result =
             is_open.then(|| self.witness(closure.span())).map(|it| quote!(return __rt::witness::conjure(*#it);));
         let ties =
