@@ -64,7 +64,7 @@ impl Printer<'_> {
             (tape(), mode(), numbered('w', function.label.0), self.pointer(function.result));
         let (holders, empty) = (
             list((0..variables.len()).map(|index| Replayed::holder(index).into_token_stream())),
-            frame.iter().map(|_| quote!(__rt::memory::Slot::empty())),
+            frame.iter().map(|_| quote!(__rt::memory::Vacant::vacant())),
         );
         let copies = variables.iter().enumerate().map(|(index, variable)| Self::copy(index, variable, outlined));
         let run = quote! {
@@ -101,12 +101,10 @@ impl Printer<'_> {
         quote!(__rules::checkpoint::replay(#mode, #originals, move |#tape, #index, #all| {
             #run
             let _: __rt::memory::Ptr<__rt::flag::Inert> = #result;
-            if let __rules::checkpoint::Ended(false) = #value {
-                return ::core::result::Result::Err(#hash);
-            }
+            let ::core::option::Option::Some(#value) = #value.0 else { return ::core::result::Result::Err(#hash) };
             #save
             #tape.push_step(move |#tape| { #resume #reverse #leave });
-            ::core::result::Result::Ok(())
+            ::core::result::Result::Ok(#value)
         }))
     }
 }

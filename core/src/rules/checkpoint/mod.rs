@@ -1,4 +1,4 @@
-//! `#[checkpoint]`: a loop that is run again from snapshots, and taped one iteration at a time.
+//! `#[checkpoint]`: a loop that is run again from snapshots, and taped one stretch of iterations at a time.
 //!
 //! The compiler gives an iteration as a function of copies of the loop's variables. `run` does all the iterations that
 //! end normally. The loop itself, as the user wrote it, goes on from there, and so takes any `break` or `return`.
@@ -25,22 +25,25 @@ use core::any::Any;
 use schedule::Schedule;
 use variables::{Carried, Variables};
 
-/// Whether an iteration reached its end.
-pub struct Ended(pub bool);
+/// Whether there was an iteration to run, unless it left the loop.
+pub struct Ended(pub Option<bool>);
 
 impl<R> FromResidual<R> for Ended {
     fn from_residual(_: R) -> Self {
-        Ended(false)
+        Ended(None)
     }
 }
 
-/// An iteration records its own reverse. If it leaves the loop, it gives a hash of the floats that it can still name.
+/// The same. One that leaves takes its variables along, and gives a hash of the floats that it can still name.
+type Outcome = Result<bool, u64>;
+
+/// An iteration records its own reverse.
 pub struct Replay<L, F> {
     variables: L,
     iteration: F,
 }
 
-pub fn replay<M, L, F: Fn(&mut Tape<M>, usize, &mut L) -> Result<(), u64>>(
+pub fn replay<M, L, F: Fn(&mut Tape<M>, usize, &mut L) -> Outcome>(
     _: Witness<M>,
     variables: L,
     iteration: F,
@@ -54,8 +57,12 @@ fn adjoints<M: Mode>(cells: &Cells<M>) -> Vec<Real<M>> {
     each_cell(cells).map(withdraw).collect()
 }
 
+fn count<M: Mode>(cells: &Cells<M>) -> usize {
+    cells.iter().map(|run| run.len()).sum()
+}
+
 fn give<M: Mode>(cells: &Cells<M>, adjoints: &[Real<M>]) {
-    assert_repeats(cells.iter().map(|run| run.len()).sum::<usize>() == adjoints.len());
+    assert_repeats(count(cells) == adjoints.len());
     each_cell(cells).zip(adjoints).for_each(|(place, adjoint)| accumulate(place, *adjoint));
 }
 
@@ -76,9 +83,15 @@ struct Loop<M: Mode, L, F> {
     before: [Cells<M>; 2],
     after: Cells<M>,
     slopes: Vec<Real<M>>,
+    /// The first iteration of each stretch, and then the number of iterations.
+    starts: Vec<usize>,
 }
 
-impl<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result<(), u64>> Loop<M, L, F> {
+/// Moving to a stretch costs several passes over the state, so its tape may grow to this many times the size of that.
+const MOST_STATES: usize = 16;
+const LEAST_BYTES: usize = 16 << 10;
+
+impl<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Outcome> Loop<M, L, F> {
     fn carried(&mut self, mut visit: impl FnMut(&mut dyn Carried<M>)) {
         self.replay.variables.each(&mut |variable| variable.as_carried().into_iter().for_each(&mut visit));
     }
@@ -112,8 +125,8 @@ impl<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result<(), 
         });
     }
 
-    /// Runs an iteration on a tape of its own. It returns that, and the cells that the iteration started from.
-    fn advance(&mut self, index: usize) -> Result<(Tape<M>, Cells<M>), u64> {
+    /// An empty tape, and new cells for what the loop carries.
+    fn begin(&mut self) -> (Tape<M>, Cells<M>) {
         let (mut tape, mut cells) = (Tape::default(), Vec::new());
         self.replay.variables.each(&mut |variable| {
             if variable.is_carried() {
@@ -121,39 +134,69 @@ impl<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result<(), 
             }
         });
         tape.push_fence();
-        (self.replay.iteration)(&mut tape, index, &mut self.replay.variables).map(|()| (tape, cells))
+        (tape, cells)
     }
 
-    /// Runs the iterations that end normally. It returns their number, and a hash that does not depend on their order.
-    fn run(&mut self) -> (usize, u64) {
-        let (mut count, mut total, mut start) = (0, 0_u64, self.hash());
+    fn iterate(&mut self, tape: &mut Tape<M>, index: usize) -> Outcome {
+        (self.replay.iteration)(tape, index, &mut self.replay.variables)
+    }
+
+    /// Runs a stretch again on a tape of its own. It returns that, and the cells that the stretch started from.
+    fn advance(&mut self, stretch: usize) -> (Tape<M>, Cells<M>) {
+        let (mut tape, cells) = self.begin();
+        (self.starts[stretch]..self.starts[stretch + 1])
+            .for_each(|index| assert_repeats(self.iterate(&mut tape, index) == Ok(true)));
+        (tape, cells)
+    }
+
+    /// Adds a stretch, which goes on until its tape is long enough or the loop ends. It returns the hash at its end.
+    fn explore(&mut self, mut hash: u64, (states, may_leave): (usize, bool)) -> (u64, Outcome) {
+        let ((mut tape, cells), mut index) = (self.begin(), self.starts[self.starts.len() - 1]);
+        let (enough, mut outcome) = (LEAST_BYTES.max(states * size_of::<Real<M>>() * count(&cells)), Ok(true));
+        while outcome == Ok(true) && tape.bytes() < enough {
+            outcome = self.iterate(&mut tape, index);
+            if outcome == Ok(true) {
+                index += 1;
+                hash = if may_leave { self.hash() } else { hash };
+            }
+        }
+        self.starts.push(index);
+        (if may_leave { hash } else { self.hash() }, outcome)
+    }
+
+    /// Runs the iterations that end normally. It returns a hash that does not depend on the order of the stretches.
+    fn run(&mut self, stretching: (usize, bool)) -> u64 {
+        let (mut total, mut start) = (0_u64, self.hash());
         loop {
-            let before = self.snapshot();
-            if let Err(hash) = self.advance(count) {
+            let (stretch, before) = (self.starts.len() - 1, self.snapshot());
+            let (end, outcome) = self.explore(start, stretching);
+            (total, start) = (total.wrapping_add(fingerprints([stretch as u64, start, end])), end);
+            if outcome.is_err() {
                 self.resume(&before);
                 self.copy_fixed(false);
-                assert_repeats(self.advance(count).err() == Some(hash));
-                self.resume(&before);
-                return (count, total);
+                self.advance(stretch);
+                let (after, (mut tape, _)) = (self.snapshot(), self.begin());
+                assert_repeats(self.hash() == end && self.iterate(&mut tape, self.starts[stretch + 1]) == outcome);
+                self.resume(&after);
             }
-            let end = self.hash();
-            (total, count, start) = (total.wrapping_add(fingerprints([count as u64, start, end])), count + 1, end);
+            if outcome != Ok(true) {
+                return total;
+            }
         }
     }
 
-    fn reverse(&mut self, mut schedule: Schedule<Snapshot>, (count, mut total): (usize, u64)) {
+    fn reverse(&mut self, mut schedule: Schedule<Snapshot>, mut total: u64) {
         let mut seeds = adjoints(&self.after);
-        for last in (0..count).rev() {
+        for last in (0..self.starts.len() - 1).rev() {
             let (first, snapshot) = schedule.resume(last);
             self.resume(&snapshot);
-            for index in first..last {
-                if schedule.is_due(index) {
+            for stretch in first..last {
+                if schedule.is_due(stretch) {
                     schedule.record(self.snapshot(), last);
                 }
-                assert_repeats(self.advance(index).is_ok());
+                self.advance(stretch);
             }
-            let (start, taped, mut ends) = (self.hash(), self.advance(last), Vec::new());
-            let Ok((mut tape, starts)) = taped else { return assert_repeats(false) };
+            let (start, (mut tape, starts), mut ends) = (self.hash(), self.advance(last), Vec::new());
             total = total.wrapping_sub(fingerprints([last as u64, start, self.hash()]));
             self.carried(|variable| variable.list_copy(&mut ends));
             give(&ends, &seeds);
@@ -165,28 +208,29 @@ impl<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result<(), 
     }
 }
 
-/// The number of iterations that it has done. Only a reverse sweep of first order does any.
+/// Takes the budget, and whether an iteration may leave the loop. Returns the number of iterations that it has done.
+/// Only a reverse sweep of first order does any.
 #[allow(clippy::type_complexity)]
-pub fn run<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result<(), u64>>(
+pub fn run<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Outcome>(
     tape: &mut Tape<M>,
-    (budget, replay): (usize, Replay<L, F>),
+    (plan, replay): ((usize, bool), Replay<L, F>),
     _: (Inert, Inert),
 ) -> (usize, Inert, impl Pullback<M, Inert, (Inert, Inert)> + use<M, L, F>) {
     fence(tape, true);
-    let count = if const { M::REVERSE && <M::Jet as Jet>::IsEmpty::SET } { record(tape, budget, replay) } else { 0 };
+    let count = if const { M::REVERSE && <M::Jet as Jet>::IsEmpty::SET } { record(tape, plan, replay) } else { 0 };
     (count, Inert, |tape: &mut Tape<M>, _| {
         unfence(tape, true);
         (Inert, Inert)
     })
 }
 
-fn record<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result<(), u64>>(
+fn record<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Outcome>(
     tape: &mut Tape<M>,
-    budget: usize,
+    (budget, may_leave): (usize, bool),
     replay: Replay<L, F>,
 ) -> usize {
     let (lasting, before, after, slopes) = Default::default();
-    let mut this = Loop { replay, lasting, before, after, slopes };
+    let mut this = Loop { replay, lasting, before, after, slopes, starts: alloc::vec![0] };
     this.replay.variables.each(&mut |variable| {
         variable.list(&mut this.before[usize::from(!variable.is_carried())]);
         if variable.is_carried() {
@@ -194,8 +238,10 @@ fn record<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result
         }
     });
     this.copy_fixed(false);
-    let (first, run) = (this.snapshot(), this.run());
-    if run.0 == 0 {
+    let (first, total) =
+        (this.snapshot(), this.run((if budget == 0 { MOST_STATES } else { budget.min(MOST_STATES) }, may_leave)));
+    let (stretches, iterations) = (this.starts.len() - 1, this.starts[this.starts.len() - 1]);
+    if iterations == 0 {
         return 0;
     }
     this.copy_fixed(true);
@@ -213,8 +259,8 @@ fn record<M: Mode, L: Variables<M>, F: Fn(&mut Tape<M>, usize, &mut L) -> Result
         this.after = after;
     });
     tape.push_step(move |tape| {
-        let schedule = Schedule::new(run.0, budget, tape.take(first));
-        tape.find(kept).update(|this| this.reverse(schedule, run));
+        let schedule = Schedule::new(stretches, budget, tape.take(first));
+        tape.find(kept).update(|this| this.reverse(schedule, total));
     });
-    run.0
+    iterations
 }
