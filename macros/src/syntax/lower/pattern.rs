@@ -2,7 +2,7 @@
 
 use super::Lower;
 use super::place::{self, Located};
-use crate::ir::{Arm, Atom, Body, Class, Code, Expected, Place, Position, Rhs, Step, Stmt, Var};
+use crate::ir::{Arm, Atom, Body, Code, Expected, Place, Position, Rhs, Step, Stmt, Var};
 use crate::names;
 use crate::syntax::forms::{self, bare};
 use crate::syntax::scopes::Id;
