@@ -28,7 +28,7 @@ mod types;
 
 pub use checkpoint::remove_marks;
 pub use desugar::desugar;
-pub use forms::{OBJECTIVE, assignment, exits, identifiers};
+pub use forms::{OBJECTIVE, exits};
 pub use lower::argument;
 pub use types::{first_argument, holds_no_float, is_float, is_read_only};
 
