@@ -186,7 +186,11 @@ impl Flows {
                         self.writes(Value(value), place, None, tables);
                         if tables[value].class != Class::Float {
                             self.may_flow(Sink(place.root), Sink(value));
-                            self.lenders.extend(self.lenders.contains(&value).then_some(place.root));
+                        }
+                        // It takes the place of a `&mut` whose target may be active, so its own needs a shadow.
+                        if self.lenders.contains(&value) {
+                            self.lenders.insert(place.root);
+                            self.may_flow(Value(place.root), Sink(value));
                         }
                     }
                 }

@@ -15,7 +15,7 @@ fn last(path: &syn::ExprPath) -> &syn::PathSegment {
     path.path.segments.last().expect("a path has a segment")
 }
 
-/// A value whose type is that of `code`, which never is_sought.
+/// A value whose type is that of `code`, which never runs.
 fn described(code: Code) -> Code {
     quote!(if true { ::core::default::Default::default() } else { __rt::witness::unreached(); #code })
 }
@@ -244,7 +244,7 @@ impl Printer<'_> {
         })
     }
 
-    /// What is_sought the plain call before a rule that was chosen by its name alone, and what compares their values.
+    /// What runs the plain call before a rule that was chosen by its name alone, and what compares their values.
     fn bearing_out(name: &Ident, plain: &Code) -> (Code, Code) {
         let ([callee, flag, expected, value], name) =
             (["callee", "is_presumed", "expected", "value"].map(names::local), name.to_string());

@@ -359,3 +359,23 @@ fn a_chosen_reference_may_update_a_constant() {
     assert_eq!(halved::value_and_grad(3.0, false), (18.0, 6.0));
     assert_eq!(halved::value_and_grad(3.0, true), (18.0, 6.0));
 }
+
+#[test]
+fn a_reference_that_is_pointed_at_a_constant() {
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let (mut active, mut first, mut second) = (x[0], 0.5_f64, 0.25_f64);
+        let mut at = &mut active;
+        *at *= 3.0;
+        if x[1] > 0.0 {
+            at = &mut first;
+        }
+        *at *= 2.0;
+        let mut pair = [&mut active];
+        pair[0] = &mut second;
+        *pair[0] = pair[0].cos();
+        active * first * second * x[1]
+    }
+    assert_derivatives!(f, [0.3, 0.5]);
+    assert_derivatives!(f, [0.3, -0.5]);
+}

@@ -12,3 +12,4 @@ mod parallel;
 mod reversal;
 mod rows;
 mod scheduling;
+mod strides;

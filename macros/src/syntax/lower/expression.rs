@@ -309,6 +309,16 @@ impl Lower<'_> {
     /// A float, or a reference to one, as an operand of a scalar rule.
     pub(super) fn number(&mut self, expr: &Expr, can_defer: bool) -> Atom {
         let ty = self.facts.ty(expr);
+        // A `&mut` cannot be moved out of its place, so the float is read through it.
+        if matches!(ty, Ty::Ref(true, _)) && forms::parent(expr).is_some() {
+            let reference = self.place(expr, false);
+            let code = &reference.code;
+            let float = reference.then(quote!(__rt::body::float(&#code)), place::peel(&ty));
+            return match float.shadow {
+                Some(place) => self.read(place, Class::Float, false),
+                None => self.constant(float.code, false, NOTHING, expr.span()),
+            };
+        }
         // A literal gets a temporary, so that it has one type wherever it is named.
         let value = self.operand(expr, NOTHING, can_defer);
         let Some(whole) = self.whole(&value, expr.span()).filter(|_| ty != Ty::Float) else { return value };
