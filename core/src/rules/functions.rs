@@ -7,8 +7,8 @@ use super::held::{apply, nothing};
 use core::mem;
 
 pub use super::iter::consumers::{max_by, min_by};
-pub use super::iter::fused;
 pub use super::iter::sources::{iter_from_fn, once, repeat, repeat_n, repeat_with, successors, zip};
+pub use super::iter::{fused, tabulate};
 
 functions! {
     Tied, admitted, tape;

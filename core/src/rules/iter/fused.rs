@@ -13,7 +13,6 @@ use alloc::vec::Vec;
 use core::any::type_name;
 use core::marker::PhantomData;
 
-pub use super::tabulate::{AnyMapping, gathered, item, planned, tabulated};
 pub use super::{Adaptors, Consumers};
 pub use crate::runtime::call::adaptor;
 

@@ -16,7 +16,7 @@ mod peekable;
 mod returned;
 mod sieve;
 pub mod sources;
-mod tabulate;
+pub mod tabulate;
 
 pub use adaptors::{Adaptors, AnyLength};
 pub use consumers::Consumers;

@@ -81,7 +81,7 @@ impl Fuser<'_> {
                 let start = self.unread(quote! {{
                     let #value = __rt::witness::witness();
                     if false { __rt::witness::unreached(); __rt::witness::like(#value, #call); }
-                    __rules::functions::fused::tabulated(#value, #path)
+                    __rules::functions::tabulate::tabulated(#value, #path)
                 }});
                 self.planned((&plan, start), element, &parse_quote!(#call))
             }
@@ -114,7 +114,7 @@ impl Fuser<'_> {
             let #value = __rt::witness::witness();
             if false {
                 __rt::witness::unreached();
-                use __rules::functions::fused::AnyMapping as _;
+                use __rules::functions::tabulate::AnyMapping as _;
                 __rt::witness::like(#kind, __rt::witness::type_of(&(#receiver)).mapping());
                 #before
                 __rt::witness::like(#value, #receiver.map(|#item| {
@@ -123,10 +123,10 @@ impl Fuser<'_> {
                     #kind.made(#element)
                 }));
             }
-            __rules::functions::fused::planned(#kind, #value)
+            __rules::functions::tabulate::planned(#kind, #value)
         }};
         let start = self.unread(typed);
-        let element = quote!({ let #item = __rules::functions::fused::item(&#plan, #source, #index); #element });
+        let element = quote!({ let #item = __rules::functions::tabulate::item(&#plan, #source, #index); #element });
         let before = quote!(let #source = &(#receiver); #before);
         self.planned((&plan, start), (before, index, element), &call.clone().into())
     }
@@ -154,6 +154,6 @@ impl Fuser<'_> {
         let each = quote! {
             #before for #index in 0_usize..#plan.count() { #result[#index] = ::core::option::Option::Some(#element); }
         };
-        self.either((plan, quote!(__rules::functions::fused::gathered(#result))), start, each, unfused)
+        self.either((plan, quote!(__rules::functions::tabulate::gathered(#result))), start, each, unfused)
     }
 }
