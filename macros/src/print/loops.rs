@@ -24,7 +24,7 @@ pub fn on_scratch(is_joint: &Code) -> (Code, Code) {
     let (tape, [room, branch]) = (tape(), ["room", "branch"].map(names::local));
     let before = quote! {
         let mut #room = __rt::memory::Scratch::default();
-        let mut #branch = #tape.branch(&mut #room, #is_joint);
+        let mut #branch = #tape.branch(&mut #room);
         let #tape = if #is_joint { &mut *#branch } else { &mut *#tape };
     };
     (before, quote!(if #is_joint { #tape.prune(&mut #room); }))

@@ -64,26 +64,6 @@ impl Store {
         self.left.last().map_or(0, |(_, bytes)| *bytes)
     }
 
-    #[cold]
-    #[inline(never)]
-    fn acquire() -> NonNull<Store> {
-        #[cfg(not(feature = "std"))]
-        let store = Box::default();
-        #[cfg(feature = "std")]
-        let store = SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten().unwrap_or_default();
-        NonNull::from(Box::leak(store))
-    }
-
-    fn give_back(mut self: Box<Self>) {
-        self.kept.clear();
-        self.left.clear();
-        self.idle_calls = 0;
-        self.arena.reset();
-        // A thread that is ending has no next call.
-        #[cfg(feature = "std")]
-        let _ = SPARE.try_with(|spare| spare.borrow_mut().push(self));
-    }
-
     /// These two take and return the cursor by value, so that a tape can stay in registers.
     #[cold]
     #[inline(never)]
@@ -119,8 +99,8 @@ impl Default for Scratch {
 /// The stack and the arena of one sweep in the mode `M`.
 pub struct Tape<M> {
     cursor: Cursor,
-    /// It is acquired when it is first needed, which for a small function is never.
-    store: Option<NonNull<Store>>,
+    /// Acquired at the start: a test for it at each use costs loops their registers.
+    store: NonNull<Store>,
     mode: PhantomData<M>,
 }
 
@@ -128,19 +108,27 @@ pub struct Tape<M> {
 type Reversal<M> = Option<fn(&mut Tape<M>)>;
 
 impl<M> Default for Tape<M> {
-    #[inline]
     fn default() -> Self {
-        Tape { cursor: Cursor::new(null_mut(), 0), store: None, mode: PhantomData }
+        #[cfg(not(feature = "std"))]
+        let store = Box::default();
+        #[cfg(feature = "std")]
+        let store = SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten().unwrap_or_default();
+        let cursor = Cursor::new(null_mut(), 0);
+        Tape { cursor, store: NonNull::from(Box::leak(store)), mode: PhantomData }
     }
 }
 
 impl<M> Drop for Tape<M> {
-    #[inline]
     fn drop(&mut self) {
-        if let Some(store) = self.store {
-            // SAFETY: `acquire` leaked this box, and nothing else frees it.
-            unsafe { Box::from_raw(store.as_ptr()) }.give_back();
-        }
+        // SAFETY: `default` leaked this box, and nothing else frees it.
+        let mut store = unsafe { Box::from_raw(self.store.as_ptr()) };
+        store.kept.clear();
+        store.left.clear();
+        store.idle_calls = 0;
+        store.arena.reset();
+        // A thread that is ending has no next call.
+        #[cfg(feature = "std")]
+        let _ = SPARE.try_with(|spare| spare.borrow_mut().push(store));
     }
 }
 
@@ -148,15 +136,12 @@ impl<M> Tape<M> {
     #[inline]
     fn store(&mut self) -> &mut Store {
         // SAFETY: the tape owns its store.
-        unsafe { self.store.get_or_insert_with(Store::acquire).as_mut() }
+        unsafe { self.store.as_mut() }
     }
 
     /// A tape that starts in `scratch`, and shares this one's arena. It must be empty again before this one is used.
     #[inline]
-    pub fn branch(&mut self, scratch: &mut Scratch, is_used: bool) -> ManuallyDrop<Self> {
-        if is_used {
-            self.store();
-        }
+    pub fn branch(&mut self, scratch: &mut Scratch) -> ManuallyDrop<Self> {
         let cursor = Cursor::new(scratch.0.as_mut_ptr().cast(), size_of::<Scratch>());
         ManuallyDrop::new(Tape { cursor, store: self.store, mode: PhantomData })
     }
