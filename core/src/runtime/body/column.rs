@@ -91,7 +91,7 @@ pub fn column<M: Mode, T>(
 pub fn put<M: Mode, T>(_: Witness<M>, frames: Ptr<[T]>, (index, is_exact): (usize, bool), frame: T) {
     if M::REVERSE && size_of::<T>() > 0 {
         assert!(is_exact || index < frames.len(), "cotangent: an iterator gave more items than its `size_hint` allows");
-        frames.solid().at(index).set(frame);
+        frames.put(index, frame);
     }
 }
 
@@ -108,8 +108,7 @@ impl<T: Copy, C: Count> Column<T, C> {
 
     #[inline]
     pub fn get(self, index: usize) -> T {
-        let index = if size_of::<T>() > 0 { index } else { 0 };
-        self.first.run(index + 1).solid().at(index).get().expect("a column is not null")
+        self.first.run(index + 1).frame(index)
     }
 
     #[inline]

@@ -142,12 +142,22 @@ impl<S> Ptr<[S]> {
         self.0.len()
     }
 
-    /// The same pointer, which is known not to be null.
+    /// Fills a frame in room that a tape gave, which is never null. A test for that would keep a loop scalar.
     #[inline]
-    pub fn solid(self) -> Self {
-        // SAFETY: the caller knows that it is no constant's.
-        unsafe { core::hint::assert_unchecked(!self.is_null()) };
-        self
+    pub fn put(self, index: usize, frame: S) {
+        debug_assert!(index < self.len());
+        // SAFETY: the caller knows that the room has this frame.
+        unsafe { self.0.cast::<S>().add(index).write(frame) }
+    }
+
+    /// The frame that was [`put`](Self::put) there.
+    #[inline]
+    pub fn frame(self, index: usize) -> S
+    where
+        S: Copy,
+    {
+        // SAFETY: the caller knows that it was filled, and that the room has not been taken again.
+        unsafe { self.0.cast::<S>().add(index).read() }
     }
 
     #[inline]
