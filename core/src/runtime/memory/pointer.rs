@@ -177,7 +177,12 @@ impl<S> Ptr<[S]> {
         }
         debug_assert!(start + len <= self.len(), "cotangent: a shadow is shorter than its value");
         // SAFETY: the same part of the value was in bounds, and the shadow is as long.
-        Self::from_parts(unsafe { self.0.cast::<S>().add(start) }, len)
+        unsafe {
+            let first = self.0.cast::<S>().add(start);
+            // Otherwise LLVM tests each element's address again.
+            core::hint::assert_unchecked(!first.is_null());
+            Self::from_parts(first, len)
+        }
     }
 
     #[inline]
