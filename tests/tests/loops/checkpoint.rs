@@ -359,7 +359,7 @@ fn a_loop_that_fills_an_output_repeats_few_iterations() {
 fn a_first_run_that_differs_from_all_repeats_panics() {
     #[autodiff(hidden = Const)]
     fn once(x: f64, hidden: &Cell<f64>, stop: usize) -> f64 {
-        let mut state = vec![x; 3];
+        let mut state = [x; 3];
         #[checkpoint]
         for turn in 0..4 {
             if turn == stop {

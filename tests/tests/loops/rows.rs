@@ -116,7 +116,7 @@ fn the_draws_that_end_a_loop_are_reversed_too() {
                 break;
             }
         }
-        for (a, b) in x.to_vec().into_iter().zip(&mut first) {
+        for (a, b) in signal(x).samples.into_iter().zip(&mut first) {
             total += a * b;
         }
         total * first.next * second.next
