@@ -79,15 +79,22 @@ pub fn forbid_other(method: &Method, called: &TokenStream, generics: &syn::Gener
         __unhidden((#call::items(#found, #meant).are_one(),
             #call::items(<#owner>::#descriptor, <#owner as #holder>::#descriptor).are_one()));
     };
+    // A derive must work under `no_implicit_prelude`, where `diagnostic` cannot be named.
+    let unhidden = match *name == "clone" {
+        true => quote!(use #call::UnhiddenClone as Unhidden;),
+        false => quote! {
+            #[diagnostic::on_unimplemented(message = #message, label = "this is never called by its name")]
+            trait Unhidden {}
+            impl<Descriptor> Unhidden for (__flag::Yes, Descriptor) {}
+            impl Unhidden for (__flag::No, __flag::No) {}
+        },
+    };
     quote! {
         #quiet
         const _: () = {
             use {#import as _, #krate::runtime::{call::{TwoItems as _, Unfit as _}, flag as __flag}};
             #fallback
-            #[diagnostic::on_unimplemented(message = #message, label = "this is never called by its name")]
-            trait Unhidden {}
-            impl<Descriptor> Unhidden for (__flag::Yes, Descriptor) {}
-            impl Unhidden for (__flag::No, __flag::No) {}
+            #unhidden
             fn __unhidden(_: impl Unhidden) {}
             fn __check #generics(_: &#owner, #(#arguments: #inputs),*) #clause { #witness::unreached(); #check #infer }
         };

@@ -110,7 +110,8 @@ fn gradient(closure: &ExprClosure, signature: &Signature, options: &Options) -> 
     (only_reads && !syntax::exits(&closure.body)).then_some(())?;
     let (value, objective, body) = (local("value"), local(syntax::OBJECTIVE), &closure.body);
     let ty = if let syn::ReturnType::Type(_, ty) = &closure.output { Some(quote!(: #ty)) } else { None };
-    let body = parse_quote!({ let #value #ty = #body; #objective(#value) });
+    let body =
+        parse_quote!({ use ::core::convert::identity as #objective; let #value #ty = #body; #objective(#value) });
     inner_sweep(&ExprClosure { body, output: syn::ReturnType::Default, ..closure.clone() }, &[], options, true)
 }
 

@@ -312,3 +312,14 @@ macro_rules! trials {
 }
 
 for_tuples!(trials);
+
+/// Whether `clone` finds the trait's method, and whether it finds the fallback's descriptor.
+#[diagnostic::on_unimplemented(
+    message = "a method `clone` of the type itself hides the trait's, and has no derivative; add `#[autodiff]` to it, or \
+               rename it",
+    label = "this is never called by its name"
+)]
+pub trait UnhiddenClone {}
+
+impl<Descriptor> UnhiddenClone for (Yes, Descriptor) {}
+impl UnhiddenClone for (No, No) {}

@@ -38,7 +38,7 @@ pub use iterate::{Adapts, Annotation, Cursor, IntoIterate, Iterate, Pull, adapto
 pub use locate::{
     Addressed, Answered, Choice, Finding, Locate, Located, Offer, Stream, attend, collect_answer, latest,
 };
-pub use lookup::{AtLevel, End, Levels, NotFound, TwoItems, Unfit, items, levels, tie, trial};
+pub use lookup::{AtLevel, End, Levels, NotFound, TwoItems, Unfit, UnhiddenClone, items, levels, tie, trial};
 pub use operator::{Variant, operands, tag};
 pub use pace::{Turns, Vacancy};
 pub use presumed::only_if;
