@@ -55,15 +55,34 @@ pub struct Method<'a> {
     pub path: &'a syn::Path,
     pub name: &'a Ident,
     pub own: Vec<TokenStream>,
+    /// Whether a call by its name is given `own`.
+    pub is_turbofished: bool,
     /// The types of its arguments, if generics are to be inferred from them.
     pub inputs: Vec<Type>,
     /// Whether the trait has no descriptor of its own.
     pub is_std: bool,
 }
 
-/// Requires the function item `called` to be the trait's method, or else an annotated one.
-pub fn forbid_other(method: &Method, called: &TokenStream, generics: &syn::Generics, krate: &syn::Path) -> TokenStream {
-    let (Method { owner, path, name, own, inputs, is_std }, quiet) = (method, quiet());
+impl<'a> Method<'a> {
+    /// One that has no generics of its own.
+    pub fn of_std(owner: &'a Type, path: &'a syn::Path, name: &'a Ident) -> Self {
+        Method { owner, path, name, own: Vec::new(), is_turbofished: false, inputs: Vec::new(), is_std: true }
+    }
+}
+
+/// The type without its arguments. It has the methods of all its `impl`s, whatever their bounds and arguments.
+fn with_any_arguments(owner: &Type) -> Type {
+    let mut owner = owner.clone();
+    if let Type::Path(syn::TypePath { path, .. }) = &mut owner {
+        path.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
+    }
+    owner
+}
+
+/// Requires what the method's name finds to be the trait's method, or else an annotated one.
+pub fn forbid_other(method: &Method, generics: &syn::Generics, krate: &syn::Path) -> TokenStream {
+    let (Method { owner, path, name, own, is_turbofished, inputs, is_std }, quiet) = (method, quiet());
+    let (any, turbofish) = (with_any_arguments(owner), is_turbofished.then(|| quote!(::<#(#own),*>)));
     let (mut import, descriptor, message) = ((*path).clone(), names::descriptor(name), message(name));
     import.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
     let fallback = is_std.then(|| quote!(trait __Fallback { fn #descriptor() {} } impl<T> __Fallback for T {}));
@@ -71,13 +90,23 @@ pub fn forbid_other(method: &Method, called: &TokenStream, generics: &syn::Gener
     let arguments: Vec<Ident> = (0..inputs.len()).map(crate::syntax::argument).collect();
     let (call, [found, meant]) = (quote!(#krate::runtime::call), ["found", "meant"].map(names::local));
     let witness = quote!(#krate::runtime::witness);
+    // As parameters, the trait's arguments imply what they did in the `impl`'s header.
+    let implied = path.segments.last().and_then(|last| crate::syntax::first_argument(&last.arguments));
+    let implied = implied.into_iter().filter(|ty| matches!(ty, Type::Reference(_)));
     let given = quote!((#(#witness::conjure(#witness::type_of(&#arguments)),)*));
     let infer = (!inputs.is_empty())
         .then(|| quote!(#call::trial(#found, #given).infer(); #call::trial(#meant, #given).infer();));
+    // Where the two are one function, comparing them infers the arguments.
+    let lookup = |item: TokenStream| {
+        quote_spanned! {names::reported_at(name.span())=>
+            { let #found = #any::#item; #call::items(#found, <#owner>::#item).are_one(); #found }
+        }
+    };
+    let (called, described) = (lookup(quote!(#name #turbofish)), lookup(quote!(#descriptor)));
     let check = quote_spanned! {names::reported_at(name.span())=>
         let (#found, #meant) = (#called, <#owner as #path>::#name::<#(#own),*>);
         __unhidden((#call::items(#found, #meant).are_one(),
-            #call::items(<#owner>::#descriptor, <#owner as #holder>::#descriptor).are_one()));
+            #call::items(#described, <#owner as #holder>::#descriptor).are_one()));
     };
     // A derive must work under `no_implicit_prelude`, where `diagnostic` cannot be named.
     let unhidden = match *name == "clone" {
@@ -96,7 +125,7 @@ pub fn forbid_other(method: &Method, called: &TokenStream, generics: &syn::Gener
             #fallback
             #unhidden
             fn __unhidden(_: impl Unhidden) {}
-            fn __check #generics(_: &#owner, #(#arguments: #inputs),*) #clause { #witness::unreached(); #check #infer }
+            fn __check #generics(_: &#owner, #(_: &#implied,)* #(#arguments: #inputs),*) #clause { #witness::unreached(); #check #infer }
         };
     }
 }

@@ -11,6 +11,7 @@ mod tangent;
 mod types;
 mod value;
 
+use crate::inherent::{Method, forbid_other, forbid_plain};
 pub use model::Defaults;
 use model::{Item, Subject};
 use proc_macro2::TokenStream;
@@ -58,15 +59,12 @@ fn hidden(item: &Item) -> TokenStream {
             (syn::parse_quote!(#name #arguments), syn::parse_quote!(::core::clone::Clone));
         let mut generics = crate::names::joined(generics, &Default::default());
         generics.make_where_clause().predicates.push(syn::parse_quote!(#owner: #path));
-        let (clone, inputs) = (proc_macro2::Ident::new("clone", name.span()), vec![syn::parse_quote!(&#owner)]);
-        let method =
-            crate::inherent::Method { owner: &owner, path: &path, name: &clone, own: vec![], inputs, is_std: true };
-        // Without arguments, the type has the methods of all its `impl`s, whatever their bounds.
-        return crate::inherent::forbid_other(&method, &quote!(#name::#clone), &generics, &item.krate);
+        let name = &proc_macro2::Ident::new("clone", name.span());
+        return forbid_other(&Method::of_std(&owner, &path, name), &generics, &item.krate);
     }
     let lifetimes = generics.lifetimes().map(|parameter| &parameter.lifetime);
     let methods = ["clone", "to_owned"].map(|method| proc_macro2::Ident::new(method, name.span()));
-    crate::inherent::forbid_plain(&syn::parse_quote!(#name<#(#lifetimes),*>), &methods)
+    forbid_plain(&syn::parse_quote!(#name<#(#lifetimes),*>), &methods)
 }
 
 #[cfg(test)]

@@ -3,10 +3,12 @@
 
 use crate::inherent::{Method, forbid_other, forbid_plain};
 use crate::names::{self, mentions, names_of};
+use crate::signature::rewrite::{NameLifetimes, replace_words};
 use crate::signature::{Options, is_reference};
-use proc_macro2::{Group, Ident, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
 use syn::punctuated::Punctuated;
+use syn::visit_mut::VisitMut;
 use syn::{ImplItemFn, ItemImpl, Token, Type, parse_quote};
 
 /// The methods that every iterator has a rule for, as `names; trait; generics; arguments; bounds`.
@@ -59,9 +61,10 @@ fn of_generic_iterator(block: &ItemImpl, next: &ImplItemFn, options: &Options) -
         ("T", quote!(<#owner as ::core::iter::Iterator>::Item)),
         ("Vec", quote!(#krate::__private::Vec)),
     ];
+    let meaning = |word: &Ident| meanings.iter().find(|(name, _)| word == name).map(|it| it.1.clone());
     let mut checks = TokenStream::new();
     for row in OF_ITERATORS {
-        let code = |column: &str| filled(column.parse().expect("a column is Rust"), &meanings);
+        let code = |column: &str| replace_words(column.parse().expect("a column is Rust"), &meaning);
         let [path, own, arguments, bound] = [1, 2, 3, 4].map(|at| code(row.split(';').nth(at).unwrap_or_default()));
         let (path, arguments): (syn::Path, Punctuated<Type, Token![,]>) =
             (parse_quote!(::core::iter::#path), parse_quote!(#arguments));
@@ -76,23 +79,11 @@ fn of_generic_iterator(block: &ItemImpl, next: &ImplItemFn, options: &Options) -
                 "any all position rposition find rfind find_map try_fold try_for_each".split(' ').any(|it| name == it);
             let this = if takes_mut { parse_quote!(&mut #owner) } else { owner.clone() };
             let inputs = [this].into_iter().chain(arguments.iter().cloned()).collect();
-            let method = Method { owner, path: &path, name: &name, own: vec![own.clone()], inputs, is_std: true };
-            checks.extend(forbid_other(&method, &quote!(<#owner>::#name), &generics, krate));
+            let method = Method { own: vec![own.clone()], inputs, ..Method::of_std(owner, &path, &name) };
+            checks.extend(forbid_other(&method, &generics, krate));
         }
     }
     checks
-}
-
-/// `code`, with the meaning of each word that has one.
-fn filled(code: TokenStream, meanings: &[(&str, TokenStream)]) -> TokenStream {
-    let fill = |token: TokenTree| match &token {
-        TokenTree::Group(group) => Group::new(group.delimiter(), filled(group.stream(), meanings)).into_token_stream(),
-        TokenTree::Ident(word) => {
-            meanings.iter().find(|(name, _)| word == name).map_or(quote!(#token), |it| it.1.clone())
-        }
-        _ => quote!(#token),
-    };
-    code.into_iter().map(fill).collect()
 }
 
 /// The type, or what it points to, if the user may have given that methods.
@@ -112,8 +103,8 @@ fn is_generic(ty: &Type, block: &ItemImpl) -> bool {
 pub fn of_own_trait(block: &ItemImpl, method: &ImplItemFn, options: &Options) -> TokenStream {
     match users(&block.self_ty, block) {
         Some(owner) if !is_generic(owner, block) => forbid_plain(owner, std::slice::from_ref(&method.sig.ident)),
-        Some(owner) if *owner == *block.self_ty => by_identity(block, method, options, false),
-        _ => TokenStream::new(),
+        Some(owner) => by_identity(owner, (block, method), options, false),
+        None => TokenStream::new(),
     }
 }
 
@@ -135,25 +126,47 @@ pub fn of_std_trait(block: &ItemImpl, method: &ImplItemFn, options: &Options) ->
         Some(owner) if *owner == *block.self_ty && name == "next" => {
             checks.extend(of_generic_iterator(block, method, options))
         }
-        Some(owner) if *owner == *block.self_ty => checks.extend(by_identity(block, method, options, true)),
-        _ => {}
+        Some(owner) => checks.extend(by_identity(owner, (block, method), options, true)),
+        None => {}
     }
     checks
 }
 
 /// Only the user's scope has the bounds of a generic type. There the two functions are compared by their types.
-fn by_identity(block: &ItemImpl, method: &ImplItemFn, options: &Options, is_std: bool) -> TokenStream {
+fn by_identity(
+    owner: &Type,
+    (block, method): (&ItemImpl, &ImplItemFn),
+    options: &Options,
+    is_std: bool,
+) -> TokenStream {
     let Some((_, path, _)) = &block.trait_ else { return TokenStream::new() };
     let (method, outer) = super::methods::without_self(block, method);
-    let (owner, name) = (&block.self_ty, &method.sig.ident);
-    let (generics, own) = (names::joined(&outer, &method.sig.generics), names_of(&method.sig.generics, false));
+    let (mut generics, own) = (names::joined(&outer, &method.sig.generics), names_of(&method.sig.generics, false));
     // Only its argument can say what an `impl Trait` stands for.
     let inputs = method.sig.inputs.iter().map(|input| match input {
+        syn::FnArg::Receiver(receiver) if *owner != *block.self_ty => match &receiver.reference {
+            Some(_) => {
+                let mutability = receiver.mutability;
+                parse_quote!(&#mutability #owner)
+            }
+            None => owner.clone(),
+        },
         syn::FnArg::Receiver(receiver) => (*receiver.ty).clone(),
         syn::FnArg::Typed(typed) => (*typed.ty).clone(),
     });
     let inputs = inputs.filter(|_| mentions(&method.sig.inputs, "impl")).collect();
-    let called = quote!(<#owner>::#name::<#(#own),*>);
-    let method = Method { owner, path, name, own, inputs, is_std };
-    forbid_other(&method, &called, &generics, &options.krate)
+    let (mut owner, mut path) = (owner.clone(), path.clone());
+    // The `impl` is for a reference. Supposing one for its target gives the name something to find.
+    if owner != *block.self_ty {
+        let mut elided = NameLifetimes { prefix: "any", ..Default::default() };
+        elided.visit_type_mut(&mut owner);
+        elided.visit_path_mut(&mut path);
+        generics.make_where_clause().predicates.push(parse_quote!(#owner: #path));
+        for lifetime in elided.new {
+            generics.params.insert(0, parse_quote!(#lifetime));
+        }
+    }
+    let method =
+        Method { owner: &owner, path: &path, name: &method.sig.ident, own, is_turbofished: true, inputs, is_std };
+    forbid_other(&method, &generics, &options.krate)
 }

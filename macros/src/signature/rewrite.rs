@@ -130,14 +130,20 @@ impl VisitMut for ReplaceSelf<'_> {
 }
 
 pub fn replace_word(tokens: TokenStream, word: &str, by: &dyn Fn(&Ident) -> TokenStream) -> TokenStream {
+    replace_words(tokens, &|name| (name == word).then(|| by(name)))
+}
+
+/// `tokens`, with the `meaning` of each word that has one. A `self` that starts a path stays.
+pub fn replace_words(tokens: TokenStream, meaning: &dyn Fn(&Ident) -> Option<TokenStream>) -> TokenStream {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    let starts_a_path = |index: usize| {
-        word == "self" && matches!(tokens.get(index + 1), Some(TokenTree::Punct(next)) if next.as_char() == ':')
-    };
+    let starts_a_path =
+        |index: usize| matches!(tokens.get(index + 1), Some(TokenTree::Punct(next)) if next.as_char() == ':');
     let one = |(index, token): (usize, &TokenTree)| match token {
-        TokenTree::Ident(name) if name == word && !starts_a_path(index) => by(name),
+        TokenTree::Ident(name) if name != "self" || !starts_a_path(index) => {
+            meaning(name).unwrap_or_else(|| name.to_token_stream())
+        }
         TokenTree::Group(group) => {
-            let mut new = Group::new(group.delimiter(), replace_word(group.stream(), word, by));
+            let mut new = Group::new(group.delimiter(), replace_words(group.stream(), meaning));
             new.set_span(group.span());
             new.into_token_stream()
         }

@@ -194,3 +194,34 @@ fn an_annotated_method_may_hide_a_generic_iterators() {
     }
     assert_derivatives!(f, [0.3, 0.5]);
 }
+
+#[test]
+fn an_annotated_method_may_hide_a_traits_for_some_arguments() {
+    #[autodiff]
+    trait Kernel {
+        fn eval(&self, x: f64) -> f64;
+    }
+
+    #[derive(Differentiable)]
+    struct Wrap<K>(K, f64);
+
+    #[autodiff]
+    impl<K> Kernel for Wrap<K> {
+        fn eval(&self, x: f64) -> f64 {
+            self.1 * x
+        }
+    }
+
+    #[autodiff]
+    impl Wrap<f64> {
+        fn eval(&self, x: f64) -> f64 {
+            self.0 * x.sin()
+        }
+    }
+
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        Wrap(x[0], x[1]).eval(x[1]) * Wrap([x[0]], x[1]).eval(x[0])
+    }
+    assert_derivatives!(f, [0.3, 0.5]);
+}
