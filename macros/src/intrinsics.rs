@@ -155,7 +155,8 @@ pub fn takes_a_predicate(name: &str) -> bool {
 
 /// The number of parameters of the closure that a method takes last.
 pub fn closure_arity(name: &str) -> Option<usize> {
-    let takes_one = listed("map filter_map flat_map find_map map_while for_each and_then map_or map_or_else", name);
+    let takes_one =
+        listed("map filter_map flat_map find_map map_while for_each try_for_each and_then map_or map_or_else", name);
     takes_one.then_some(1).or(listed("fold rfold try_fold reduce", name).then_some(2))
 }
 

@@ -32,9 +32,19 @@ pub fn found(position: usize) -> Ident {
     local(&format!("found{position}"))
 }
 
+/// The function that stands for the type or the trait of this name.
+pub fn owner(name: &Ident) -> Ident {
+    format_ident!("__owner_{}", name, span = reported_at(name.span()))
+}
+
 /// Whether [`local`] made a name.
 pub fn is_local(name: &Ident) -> bool {
     name.to_string().starts_with("__")
+}
+
+/// The expansion that an identifier comes from. Stable Rust shows it in a span's `Debug` output only.
+pub fn hygiene(name: &Ident) -> String {
+    format!("{:?}", name.span()).split(' ').next().unwrap_or_default().to_owned()
 }
 
 /// A span for generated code that is reported at the user's tokens.

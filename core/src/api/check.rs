@@ -9,10 +9,9 @@ use crate::numerics::differences::{Float, Floats, Part, Run, Trial};
 use crate::runtime::flag::{And, Flag};
 use crate::runtime::memory::{Ptr, Running, Tape, relabel};
 use crate::runtime::mode::{Forward, Mode, Reverse, Second};
-use crate::runtime::scalar;
 use crate::runtime::shadow::{Real, Shadow, accumulate, alias, take};
-use crate::tangent::transfer::{Adjoint, AdjointLane, Channel, Lane, each_run, each_value};
-use crate::tangent::walk::{self, Side, Walker};
+use crate::tangent::transfer::{Adjoint, AdjointLane, Channel, Lane, Nudge, each_run, each_value};
+use crate::tangent::walk::Side;
 use crate::tangent::{Differentiable, Target};
 use core::cell::RefCell;
 
@@ -75,22 +74,6 @@ pub trait Modes {
 impl<F: Flag, R: Flag> Modes for (F, R) {
     type Forward = F;
     type Reverse = R;
-}
-
-/// Moves the float at a position by a step.
-pub struct Nudge(Option<usize>, f64);
-
-impl Walker for Nudge {
-    type Mode = Forward;
-    const READS_VALUES: bool = true;
-    const CHANGES_VALUES: bool = true;
-
-    fn floats<F: scalar::Float>(&mut self, run: walk::Run<F, Forward>) {
-        if let Some(position) = self.0.filter(|&position| position < run.len) {
-            run.values.at(position).update(|float| *float = F::narrow(float.widen() + self.1));
-        }
-        self.0 = self.0.and_then(|position| position.checked_sub(run.len));
-    }
 }
 
 /// A role whose argument can be replaced by a nudged copy, which lives as long as `store`.

@@ -2,6 +2,7 @@
 
 use super::define::prelude::*;
 use crate::runtime::body::{Guard, UNREAD, num, tangent, terms};
+use crate::runtime::call::Agrees;
 #[cfg(not(feature = "std"))]
 use crate::runtime::scalar::Elementary;
 use crate::runtime::scalar::{Float, Num, Rule, rules};
@@ -73,6 +74,20 @@ macro_rules! floats {
             (result, shadow, move |_: &mut Tape<M>, seed| back(seed).into())
         });)*
         floats!(@descriptors $($name)* $($other)*);
+
+        /// Method lookup on a reference to a float comes to these after any other trait's, and before the float's own.
+        pub trait OnReference {
+            $(#[inline]
+            fn $method(&mut self $(, $argument: impl Sized)*) -> Unhidden {
+                let _ = ($($argument,)*);
+                Unhidden
+            })*
+
+            #[inline]
+            fn powi(&mut self, _: i32) -> Unhidden {
+                Unhidden
+            }
+        }
     };
     (@descriptors $($name:ident)*) => {
         presumed!($($name)*);
@@ -136,6 +151,47 @@ floats! {
     __std_to_radians to_radians() ToRadians [];
     __std_trunc trunc() Flat [];
     + __std_powi __std_sin_cos
+}
+
+impl<T: ?Sized> OnReference for &T {}
+impl<T: ?Sized> OnReference for &mut T {}
+
+pub struct Unhidden;
+
+/// What a float's method, called on a reference, was found to be.
+#[diagnostic::on_unimplemented(
+    message = "a trait's method is called here in place of the float's own",
+    note = "call it by the trait's name, or dereference the receiver"
+)]
+pub trait Found<T> {
+    fn or(self, own: T, name: &str) -> T;
+}
+
+impl<T> Found<T> for Unhidden {
+    #[inline]
+    fn or(self, own: T, _: &str) -> T {
+        own
+    }
+}
+
+impl<T: Float> Found<T> for T {
+    #[inline]
+    #[track_caller]
+    fn or(self, own: T, name: &str) -> T {
+        assert!(
+            self.agrees(own),
+            "cotangent: a trait's `{name}` is called on a reference in place of the float's own, and gives another \
+             value; call it by the trait's name"
+        );
+        self
+    }
+}
+
+/// The plain call's value. A trait's method gets the derivative of the float's `own`, if it gives the same value.
+#[inline]
+#[track_caller]
+pub fn unless_hidden<T>(found: impl Found<T>, own: T, name: &str) -> T {
+    found.or(own, name)
 }
 
 impl<T: Float, Deep: AtLevel<ByValue<T>>, Rest> GenericFloat<T, Deep::Receiver> for Levels<T, Deep, Rest> {}

@@ -1,15 +1,49 @@
-//! What the compiler calls by itself: `vec!`, `push`, and the iterator that a function returns.
+//! What the compiler calls by itself: casts, `vec!`, `push`, and the iterator that a function returns.
 
 use super::cells::{fence, fill, make_room, unfence, withdraw_all};
 use super::define::prelude::*;
 use super::faithful::Known;
-use crate::runtime::shadow::{Admit, Keep, keep};
+use crate::runtime::shadow::{Admit, Keep, keep, restore};
 
+pub use super::floats::{OnReference, unless_hidden};
 #[cfg(any(feature = "nalgebra", feature = "ndarray"))]
 pub use super::foreign::literal;
-pub use super::iter::stream;
+pub use super::iter::{returned_kind, stream};
 use crate::runtime::call::{Found, Seek, Turns, Vacancy};
 use crate::runtime::shadow::Checked;
+
+/// What a number can be cast to.
+#[diagnostic::on_unimplemented(
+    message = "cotangent cannot tell that this cast to `{Self}` keeps its derivative",
+    note = "write the type out in place of its alias"
+)]
+pub trait Number {
+    type IsFloat: Flag;
+}
+
+macro_rules! numbers {
+    ($($IsFloat:ty: $($T:ty)*;)*) => {$($(
+        impl Number for $T {
+            type IsFloat = $IsFloat;
+        }
+    )*)*};
+}
+
+numbers! {
+    Yes: f32 f64;
+    No: i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize char;
+}
+
+/// `operand as T`, which is `value`.
+#[inline]
+#[allow(clippy::type_complexity)]
+pub fn cast<M: Mode, A, T: Number, S: Shadow>(
+    _: &mut Tape<M>,
+    (_, value): (A, T),
+    (shadow, _): (S, Inert),
+) -> (T, Keep<T::IsFloat, S>, impl Pullback<M, Keep<T::IsFloat, S>, (S, Inert)> + use<M, A, T, S>) {
+    (value, keep::<T::IsFloat, S>(shadow), |_: &mut Tape<M>, seed| (restore::<T::IsFloat, S>(seed), Inert))
+}
 
 /// `vec![value; len]`
 #[inline]

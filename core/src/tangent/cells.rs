@@ -46,6 +46,11 @@ impl<M: Mode> Cells<M> {
         self.first.iter().take(self.len).chain(&self.rest).copied()
     }
 
+    #[inline]
+    pub fn each(&self) -> impl Iterator<Item = Ptr<Real<M>>> {
+        self.runs().flat_map(Ptr::iter)
+    }
+
     /// Makes `walker` see these cells, in a walk of a tangent that has the value's shape.
     #[inline]
     pub fn along<W: Walker<Mode = M>>(&self, walker: W) -> Along<'_, W> {

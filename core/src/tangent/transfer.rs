@@ -193,6 +193,22 @@ impl Walker for Fill {
     }
 }
 
+/// Moves the float at a position by a step. The position then counts from the next value that is walked.
+pub struct Nudge(pub Option<usize>, pub f64);
+
+impl Walker for Nudge {
+    type Mode = Forward;
+    const READS_VALUES: bool = true;
+    const CHANGES_VALUES: bool = true;
+
+    fn floats<F: Float>(&mut self, run: Run<F, Forward>) {
+        if let Some(position) = self.0.filter(|&position| position < run.len) {
+            run.values.at(position).update(|float| *float = F::narrow(float.widen() + self.1));
+        }
+        self.0 = self.0.and_then(|position| position.checked_sub(run.len));
+    }
+}
+
 /// Counts the floats of a value and those that its tangent has beside them, and finds where their lengths differ.
 #[derive(Default)]
 pub struct Measure {

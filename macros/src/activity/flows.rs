@@ -238,6 +238,7 @@ impl Flows {
             self.flag_positions.extend(accepts.map(|flag| (flag, self.position)));
             inputs.extend(input.map(|var| (var, accepts)));
         }
+        self.flag_positions.extend(call.feeds.map(|flag| (flag, self.position)));
         match &call.callee {
             Callee::Method { receiver, name, .. } => {
                 let name = name.to_string();
@@ -280,7 +281,7 @@ impl Flows {
             // A callee may feed a closure its own results.
             let others = inputs.iter().enumerate().filter(|(other, _)| *other != index || self.holds_closure(input));
             for other in others.map(|(_, (other, _))| *other).collect::<Vec<_>>() {
-                self.edge(Value(other), Sink(input), accepts, false);
+                self.edge(Value(other), Sink(input), call.feeds.filter(|_| other == input).or(accepts), false);
             }
         }
     }

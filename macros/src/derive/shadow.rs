@@ -100,8 +100,6 @@ pub fn items(item: &Item, subject: Subject) -> TokenStream {
         parameters: parameters.collect(),
     };
     let opened = (subject == Subject::Value).then(|| open::impls(&shape));
-    let (any_declared, _, any_bounds) =
-        if subject == Subject::Value { &item.parameters.written } else { owner }.split_for_impl();
     let holds = if cells.is_empty() { quote!(__ad::No) } else { live.clone() };
     let predicates = bounds.iter().map(|clause| &clause.predicates);
     quote! {
@@ -141,14 +139,6 @@ pub fn items(item: &Item, subject: Subject) -> TokenStream {
         impl #owner_declared __ad::Shadowed for #owner_name #owner_arguments #owner_bounds {
             type Shadow<__M: __ad::Mode> = #name<#(#passed,)* #(#filled,)* __M>;
             #fingerprint
-        }
-
-        #[doc(hidden)]
-        #[allow(dead_code)]
-        impl #any_declared #owner_name #owner_arguments #any_bounds {
-            /// It wins over those of annotated traits, which would be ambiguous.
-            #[inline]
-            pub fn __owner() -> __ad::Witness<Self> { __ad::witness() }
         }
 
         __ad::converts_to_itself!([#(#with_mode),*] [#(#captured),*] #owner_name #owner_arguments, [#owner_bounds]);

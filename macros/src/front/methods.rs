@@ -72,6 +72,7 @@ pub fn emit(
     let (path, key) = (quote!(<#owner>::#own_name::<#(#own),*>), may_have_rules.then(|| quote!(())));
     let plain = Plain { path, block: &method.block, owner: Some(owner), key };
     let (run, (generics, _, clause)) = (ruled::items(&variant, &plain, errors), outer.split_for_impl());
+    let told = variant.told(&body).filter(|_| of_trait.is_none());
     let publication = match of_trait {
         Some(path) => {
             let arguments = names_of(&outer, false);
@@ -103,6 +104,7 @@ pub fn emit(
             }
 
             #publication
+            #told
             #rules
         };
     }

@@ -18,14 +18,15 @@ use crate::names::mentions;
 use crate::rule::MethodRule;
 use crate::signature::Options;
 use crate::signature::rewrite::NameLifetimes;
-use proc_macro2::TokenStream;
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::visit_mut::VisitMut;
 use syn::{Attribute, Expr, ImplItem, Item, ItemImpl, ItemMod, ItemTrait, TraitItem};
 
 pub fn autodiff(arguments: TokenStream, tokens: TokenStream) -> TokenStream {
     // rustc has reported a syntax error already.
-    let Ok(mut item) = syn::parse2::<Item>(tokens.clone()) else { return tokens };
+    let parsed = syn::parse2::<Item>(tokens.clone()).or_else(|_| syn::parse2(with_bare_labels(tokens.clone())));
+    let Ok(mut item) = parsed else { return tokens };
     Parenthesise.visit_item_mut(&mut item);
     let mut errors = Errors::default();
     let options = Options::default().refined(arguments.clone(), &mut errors);
@@ -45,6 +46,24 @@ pub fn autodiff(arguments: TokenStream, tokens: TokenStream) -> TokenStream {
         expansion = crate::syntax::remove_marks(expansion, &mut errors);
     }
     [expansion, errors.into_tokens()].into_iter().collect()
+}
+
+/// Takes each `$label` of a `macro_rules!` out of its invisible group, in which syn finds no label.
+fn with_bare_labels(tokens: TokenStream) -> TokenStream {
+    let bare = |token: TokenTree| match token {
+        TokenTree::Group(group)
+            if group.delimiter() == Delimiter::None && syn::parse2::<syn::Lifetime>(group.stream()).is_ok() =>
+        {
+            group.stream()
+        }
+        TokenTree::Group(group) => {
+            let mut inner = Group::new(group.delimiter(), with_bare_labels(group.stream()));
+            inner.set_span(group.span());
+            inner.into_token_stream()
+        }
+        other => other.into(),
+    };
+    tokens.into_iter().map(bare).collect()
 }
 
 /// Puts parentheses around each `$fragment` of a `macro_rules!`, whose grouping rustc forgets when a macro returns it.

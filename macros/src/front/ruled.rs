@@ -101,7 +101,6 @@ pub fn try_visit(variant: &Variant, generics: &Generics) -> Option<TokenStream> 
         Some(_) => quote!(__M::Reverses),
         None => return None,
     };
-    Some(
-        quote!((#rules).if_any::<__M, #derived, _>(|| <Self as #krate::__private::Variant<__M>>::visit(self, #caller))),
-    )
+    let (falls_back, variant) = (dispatch::falls_back(options), quote!(<Self as #krate::__private::Variant<__M>>));
+    Some(quote!((#rules).if_any::<__M, #derived, #falls_back, _>(|| #variant::visit(self, #caller))))
 }

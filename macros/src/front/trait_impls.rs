@@ -10,7 +10,7 @@ use super::traits::sweep_name;
 use super::variant::Variant;
 use crate::errors::Errors;
 use crate::names::mentions;
-use crate::signature::{Options, Signature};
+use crate::signature::{Options, Signature, type_of};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::{Generics, ImplItemFn, ItemImpl, WherePredicate, parse_quote};
@@ -45,6 +45,8 @@ pub fn implement(
     let (krate, parameters) = (&options.krate, || block.generics.type_params().map(|parameter| &parameter.ident));
     let is_assuming = parameters().next().is_some() && !mentions(&method.sig.output, "impl");
     let shelf = shelf.filter(|_| super::slices::is_listed(&method.sig, options));
+    let by_value =
+        method.sig.inputs.iter().map(|input| matches!(type_of(input), syn::Type::Path(ty) if ty.path.is_ident("Self")));
     let (method, mut outer) = if is_assuming || shelf.is_some() {
         without_self(block, method)
     } else {
@@ -52,6 +54,12 @@ pub fn implement(
     };
     let mut signature = Signature::new(&method.sig, &method.vis, (&outer, Some(&block.self_ty)), options, errors);
     signature.is_of_trait = true;
+    // The trait bounds `Self`, which keeps rustc from seeing that the shadow of a reference is a pointer.
+    for parameter in signature.parameters.iter_mut().zip(by_value).filter_map(|(it, is_self)| is_self.then_some(it)) {
+        if let (ty @ syn::Type::Reference(_), false) = (&*block.self_ty, parameter.is_const()) {
+            parameter.shadow = quote!(#krate::runtime::shadow::ShadowOf<#ty, __M>);
+        }
+    }
     let mut assumptions: Vec<Assumption> = Vec::new();
     signature.bounds.retain(|bound| {
         let assumed = parameters().find_map(|parameter| assumption(bound, parameter, krate));

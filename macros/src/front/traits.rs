@@ -38,11 +38,12 @@ fn paths_name(trait_name: &Ident) -> Ident {
 pub fn paths(declaration: &ItemTrait, options: &Options) -> (TokenStream, TokenStream) {
     let (krate, name, arguments) =
         (&options.krate, paths_name(&declaration.ident), names_of(&declaration.generics, true));
-    let sized = sized(options);
+    let (sized, getter) = (sized(options), names::owner(&declaration.ident));
     let member = quote! {
         #[doc(hidden)]
         #[inline]
-        fn __owner() -> #krate::runtime::witness::Witness<#name<#(#arguments,)* Self>> where #sized {
+        #[allow(non_snake_case)]
+        fn #getter() -> #krate::runtime::witness::Witness<#name<#(#arguments,)* Self>> where #sized {
             #krate::runtime::witness::witness()
         }
     };
@@ -140,8 +141,10 @@ pub fn declare(
     };
     let (marker, paths, run) =
         (marker(&marker_name, visibility, &outer), paths_name(trait_name), outside.run(&entry, quote!()));
+    let told = outside.told(&holder);
     let beside = quote! {
         #marker
+        #told
         #published
 
         #quiet

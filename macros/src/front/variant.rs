@@ -210,6 +210,40 @@ impl Variant<'_> {
         quote!({ #mode #body })
     }
 
+    /// For a method whose generics only a turbofish settles, what takes that. `holder` is the type that has its `run`.
+    pub fn told(&self, holder: &TokenStream) -> Option<TokenStream> {
+        let (signature, told) = (self.signature, super::function::marker_generics(self.signature));
+        let (inputs, names) = (&signature.original.inputs, names_of(&told, false));
+        names.iter().find(|name| !mentions(inputs, &name.to_string()))?;
+        let (outer, own) = (joined(self.outer, &told), super::function::remaining_generics(signature));
+        let (name, all) = (Ident::new("__Told", proc_macro2::Span::call_site()), names_of(&outer, true));
+        let [tape, arguments, shadows, advice] = ["tape", "arguments", "shadows", "advice"].map(names::local);
+        let (given, holes) = (names_of(self.own, false), signature.spelt(&self.options.krate).generics);
+        let holes = holes.type_params().map(|_| quote!(_));
+        let run = Variant { outer: &outer, own: &own, ..*self }.run_around(&quote!(), quote!(), |_| {
+            let holder = quote!(<#holder as ::core::default::Default>::default());
+            quote!(#holder.run::<#(#given,)* #(#holes,)* __M, __Stable, __Seeded>(#tape, #arguments, #shadows, #advice))
+        });
+        let (marker, quiet) = (marker(&name, &parse_quote!(pub), &outer), quiet());
+        let ((generics, _, clause), both) = (self.outer.split_for_impl(), outer.split_for_impl().0);
+        Some(quote! {
+            const _: () = {
+                #marker
+
+                #quiet
+                impl #generics #holder #clause {
+                    #[inline]
+                    pub fn __told #told(self) -> #name<#(#all),*> {
+                        ::core::default::Default::default()
+                    }
+                }
+
+                #quiet
+                impl #both #name<#(#all),*> #clause { #run }
+            };
+        })
+    }
+
     /// `run`, which calls the function at `sweep`.
     pub fn run(&self, sweep: &TokenStream, more_bounds: TokenStream) -> TokenStream {
         self.run_around(sweep, more_bounds, |body| body)

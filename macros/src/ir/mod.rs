@@ -76,6 +76,8 @@ pub struct Variable {
     pub is_mutable: bool,
     /// Whether a `move` closure shares its buffers, so that it must not release them.
     pub is_pinned: bool,
+    /// Whether it is the parameter of a closure that is given to `map` or the like, whose rule gives constants a shadow.
+    pub is_mapped: bool,
     /// For a struct that may be given a closure or an iterator, its fields by name.
     pub open_fields: Vec<(String, Atom)>,
     /// The kind of its shadow, where syntax knows more of it than rustc does yet.
@@ -342,6 +344,7 @@ impl Tables {
             owner,
             is_mutable: false,
             is_pinned: false,
+            is_mapped: false,
             open_fields: Vec::new(),
             kind: None,
             activity: Activity::default(),

@@ -269,6 +269,11 @@ pub struct Call {
     pub has_closures: bool,
     /// Whether it may be a trait's method that is taken for a float's by its name, which its value must bear out.
     pub is_presumed: bool,
+    /// A method's turbofish, after the parameters that it is taken to fill.
+    pub told: Option<(Code, Code)>,
+    /// For a method that has the name of std's `map` or the like, whether it is the user's and takes its closure's shadow.
+    /// Only then may it give the closure its own results.
+    pub feeds: Option<FlagId>,
     /// The witness of the plain call's type, if anything else has to be equated with it.
     pub witness: Option<Ident>,
     /// Set by the activity analysis, if rustc knows by this point whether any argument is active.
@@ -357,6 +362,8 @@ impl Call {
             plain,
             has_closures: false,
             is_presumed: false,
+            told: None,
+            feeds: None,
             witness: None,
             gate: None,
             stable: Vec::new(),

@@ -356,7 +356,18 @@ impl Printer<'_> {
             accepts.extend(flag.map(|flag| self.define_flag(flag, quote!(__rt::flag::head(#list)))));
             list = quote!(__rt::flag::tail(#list));
         }
+        if let Some(feeds) = call.feeds {
+            let takes = self.flag(&call.accepts.last().copied().flatten().map_or(Flag::Known(true), Flag::Id));
+            accepts.extend(self.define_flag(feeds, quote!(__rt::flag::and(#callee.is_declared(), #takes))));
+        }
         let advice = self.advice(call);
+        let body = call.told.as_ref().map_or(quote!(#callee.body), |(parameters, turbofish)| {
+            quote!(({
+                trait __Untold: ::core::marker::Sized { #[inline] fn __told<#parameters>(self) -> Self { self } }
+                impl<T> __Untold for T {}
+                #callee.body.__told #turbofish()
+            }))
+        });
         let is_closure = |code: &Code| code.clone().into_iter().any(|token| token.to_string() == "|");
         let seen = values.iter().map(|value| if is_closure(value) { quote!(&()) } else { quote!(&#value) });
         let (loosen, tie) = match (&call.witness, call.has_closures) {
@@ -385,7 +396,7 @@ impl Printer<'_> {
                 #site.enter(&#callee, &#from);
                 #expect #receive
                 let (#to, #admitted) = #site.admit(#tape, &#callee, #from, (#(__rt::memory::seen(#seen),)*));
-                match #callee.body.run(#tape, (#(#values,)*), #to, #advice) {
+                match #body.run(#tape, (#(#values,)*), #to, #advice) {
                     (#value, #shadow, #pullback) => {
                         #tie #compare
                         let (#shadow, #pullback) = #site.finish(#tape, #admitted, #shadow, #pullback);

@@ -213,7 +213,8 @@ impl Printer<'_> {
         let [runs, pulls, incoming, seed, value, result, types] =
             ["runs", "pulls", "incoming", "seed", "value", "result", "types"].map(names::local);
         let (tape, witness) = (tape(), numbered('w', function.label.0));
-        let outer = std::mem::replace(&mut self.function, function.label);
+        // The closure's groups are not in scope in the statement around it.
+        let (outer, named) = (std::mem::replace(&mut self.function, function.label), self.groups.named.take());
         let mut initial = None;
         function.body.walk(&mut |statement| match statement {
             Stmt::Linear(Linear::Admit { to, from, .. }) if *to == function.result => initial = initial.or(from.var()),
@@ -222,6 +223,7 @@ impl Printer<'_> {
         let declared = unreached(self.declaration(function.result, &quote!(#value), initial));
         self.function = outer;
         let (shadow, seeded) = (self.moved(Some(function.result)), self.added(Some(function.result), quote!(#seed)));
+        self.groups.named.replace(named);
         let empty = frame.iter().map(|_| quote!(__rt::memory::Vacant::vacant()));
         let captures: Vec<_> = self.captures(function).into_iter().map(|var| self.pointer(var)).collect();
         let (made, lifting) = (numbered('m', self.function.0), names::local("lifting"));

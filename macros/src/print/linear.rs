@@ -230,7 +230,9 @@ impl Printer<'_> {
             Linear::Receive { out, index, .. } => {
                 let (incoming, value, set) =
                     (names::local("incoming"), self.code(&Atom::Var(*out)), self.set(*out, quote!(#shadow)));
-                quote!({ let (#shadow, #back) = #incoming.receive(#tape, #index, &#value); #set #keep })
+                let is_read =
+                    if self.tables[*out].is_mapped { self.declared_flag(*out) } else { quote!(__rt::flag::Yes) };
+                quote!({ let (#shadow, #back) = #incoming.receive(#tape, (#index, __rt::flag::is_set(#is_read)), &#value); #set #keep })
             }
         }
     }

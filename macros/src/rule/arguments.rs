@@ -3,7 +3,7 @@
 use super::model::{Rule, closure_types, is_closure, is_mutable, referent};
 use crate::companion::{label, role};
 use crate::names::local;
-use crate::signature::Parameter;
+use crate::signature::{Parameter, is_reference};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::Type;
@@ -21,6 +21,8 @@ pub struct Argument<'a> {
     pub what: String,
     /// For a closure, what it takes and returns.
     pub closure: Option<(&'a Type, &'a Type)>,
+    /// Whether a further run of the rule gets a copy of it.
+    is_copied: bool,
 }
 
 pub fn arguments(rule: &Rule) -> Vec<Argument<'_>> {
@@ -33,6 +35,13 @@ pub fn arguments(rule: &Rule) -> Vec<Argument<'_>> {
         role: role(parameter, &quote!(__ad)),
         what: format!("`{}`", label(parameter)),
         closure: closure_types(&rule.written[position], rule.head.mode).filter(|_| is_closure(parameter)),
+        is_copied: match is_reference(&rule.written[position]) {
+            // A copy would not live for a lifetime that is named.
+            Some(reference) if parameter.is_const() => reference.lifetime.is_none(),
+            // What has a derivative cannot change behind a `&`.
+            Some(reference) => reference.mutability.is_some(),
+            None => !is_closure(parameter),
+        },
     };
     rule.signature.parameters.iter().enumerate().map(argument).collect()
 }
@@ -82,6 +91,27 @@ impl Argument<'_> {
     pub fn view(&self) -> TokenStream {
         let (derivative, subject) = (&self.derivative, self.subject());
         quote!(#derivative.as_mut().map(__ad::rules::view::<#subject>))
+    }
+
+    /// Saves it if the rule is to run again. A `&` is shared by all runs, unless it may lead to a `Cell`.
+    pub fn snapshot(&self) -> Option<TokenStream> {
+        let (snapshot, repeats, borrowed) = (self.named("snapshot"), local("repeats"), self.borrowed());
+        let again = quote!(__ad::rules::Again(#borrowed));
+        let condition = self.is_shared().then(|| quote!(&& #again.__may_hold_cells()));
+        self.is_copied.then(|| quote!(let #snapshot = #again.__snapshot(#repeats #condition);))
+    }
+
+    /// Binds its name to a copy of the snapshot. A Const reference that cannot be copied stays as it is.
+    pub fn copy(&self) -> Option<TokenStream> {
+        let (snapshot, copy, value, passed) = (self.named("snapshot"), self.named("copy"), &self.value, self.passed());
+        self.is_copied.then(|| match (referent(self.parameter), self.has_tangent()) {
+            (None, _) => quote!(let #value = *#snapshot.copy();),
+            (_, true) => quote!(let #value = &mut *#snapshot.copy();),
+            _ if self.is_shared() => {
+                quote!(let #copy = #snapshot.try_copy(); let #value = #copy.as_deref().unwrap_or(#passed);)
+            }
+            _ => quote!(let mut #copy = #snapshot.try_copy(); let #value = #copy.as_deref_mut().unwrap_or(#passed);),
+        })
     }
 
     /// Gives what a `&mut` holds after the call its shadow.

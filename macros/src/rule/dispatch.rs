@@ -29,12 +29,23 @@ pub fn search(options: &Options, key: &TokenStream) -> TokenStream {
     quote!({ use #rules::NoRule as _; #rules::Rules(#(#probes),*) })
 }
 
-/// The body of `run`: a rule if the mode has one, and else `body`.
+/// The flag for whether the mode `__M` leaves the other mode's rule alone. The body refuses a mode that is not allowed.
+pub fn falls_back(options: &Options) -> TokenStream {
+    let krate = &options.krate;
+    match &options.only {
+        _ if options.fallback || options.partials.is_some() => quote!(#krate::__private::Yes),
+        Some(only) if only == "forward" => quote!(__M::Reverses),
+        Some(_) => quote!(__M::OnlyForward),
+        None => quote!(#krate::__private::No),
+    }
+}
+
+/// The body of `run`: a rule if one serves the mode, and else `body`.
 pub fn choose(signature: &Signature, options: &Options, key: &TokenStream, body: &TokenStream) -> TokenStream {
     let ([tape, arguments, shadows], rules) = (["tape", "arguments", "shadows"].map(local), search(options, key));
-    let stable = quote!(<__Stable as ::core::default::Default>::default());
+    let facts = [quote!(__Stable), falls_back(options)].map(|ty| quote!(<#ty as ::core::default::Default>::default()));
     quote_spanned! {crate::names::reported_at(signature.name().span())=>
-        (#rules).choose(#tape, (#arguments, #shadows, #stable), move |#tape, #arguments, #shadows| { #body })
+        (#rules).choose(#tape, (#arguments, #shadows, #(#facts),*), move |#tape, #arguments, #shadows| { #body })
     }
 }
 

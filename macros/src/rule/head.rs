@@ -1,13 +1,13 @@
 //! The arguments of `#[rrule(..)]` and `#[frule(..)]`.
 
 use crate::errors::Errors;
-use crate::signature::{Activity, Options, is_reference};
+use crate::signature::{Activity, Options, is_reference, type_of};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use std::fmt;
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::{Error, FnArg, Meta, Pat, Path, Result, Token, Type};
+use syn::{Error, FnArg, Meta, Pat, Path, Result, Token};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -103,11 +103,4 @@ fn names(input: ParseStream) -> Result<Punctuated<Ident, Token![,]>> {
 
 fn names_activity(value: &syn::Expr) -> bool {
     matches!(value, syn::Expr::Path(path) if path.path.get_ident().and_then(Activity::named).is_some())
-}
-
-pub fn type_of(input: &FnArg) -> &Type {
-    match input {
-        FnArg::Receiver(receiver) => &receiver.ty,
-        FnArg::Typed(typed) => &typed.ty,
-    }
 }

@@ -1,10 +1,10 @@
 //! Reads a rule, and recovers from it the signature of the function that it stands for.
 
-use super::head::{Head, Mode, type_of};
+use super::head::{Head, Mode};
 use crate::errors::Errors;
 use crate::names::mentions;
 use crate::signature::rewrite::ReplaceSelf;
-use crate::signature::{Activity, Parameter, Signature, is_reference};
+use crate::signature::{Activity, Parameter, Signature, is_reference, type_of};
 use proc_macro2::{Ident, Span};
 use quote::quote;
 use syn::punctuated::Punctuated;

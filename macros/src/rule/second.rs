@@ -20,7 +20,7 @@ use syn::{Block, Expr, Pat, Stmt, Type, parse_quote};
 /// What stands in for the second order of a rule that has none.
 fn missing(reason: &str) -> TokenStream {
     quote!({
-        const { ::core::assert!(<__M::Jet as __ad::Jet>::ORDER == 0, #reason) };
+        const { ::core::assert!(!__M::REVERSE || <__M::Jet as __ad::Jet>::ORDER == 0, #reason) };
         ::core::unreachable!()
     })
 }
@@ -209,7 +209,7 @@ fn sweeps(rule: &Rule, arguments: &[Argument<'_>], owner: Owner<'_>) -> TokenStr
         let (#(#curvatures,)* #tangent, #(#moved,)*) = #back((#(::core::clone::Clone::clone(&#directions),)*));
     };
     quote! {
-        const { ::core::assert!(<__M::Jet as __ad::Jet>::WIDTH <= 1 && <__M::Jet as __ad::Jet>::ORDER <= 1, "an rrule has no derivative of this order") };
+        const { ::core::assert!(!__M::REVERSE || <__M::Jet as __ad::Jet>::WIDTH <= 1 && <__M::Jet as __ad::Jet>::ORDER <= 1, "an rrule has no derivative of this order") };
         #before
         let (#value, _) = #function(#(#passed),*);
         // Any seed gives the tangent, but a pullback may take a short cut at zero.

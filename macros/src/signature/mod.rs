@@ -77,6 +77,13 @@ pub fn is_reference(ty: &Type) -> Option<&syn::TypeReference> {
     }
 }
 
+pub fn type_of(input: &FnArg) -> &Type {
+    match input {
+        FnArg::Receiver(receiver) => &receiver.ty,
+        FnArg::Typed(typed) => &typed.ty,
+    }
+}
+
 impl Parameter {
     pub fn is_const(&self) -> bool {
         self.activity == Activity::Const

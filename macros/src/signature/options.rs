@@ -30,6 +30,8 @@ pub struct Options {
     pub inherited: Vec<(Ident, Activity)>,
     pub krate: syn::Path,
     pub opaque: bool,
+    /// Whether a mode without a rule of its own differentiates the body.
+    pub fallback: bool,
     /// `forward` or `reverse`, if only that mode may be used.
     pub only: Option<Ident>,
     pub partials: Option<proc_macro2::Group>,
@@ -49,6 +51,7 @@ impl Default for Options {
             inherited,
             krate,
             opaque: false,
+            fallback: false,
             only: None,
             partials: None,
             name: None,
@@ -59,8 +62,19 @@ impl Default for Options {
     }
 }
 
-const OPTIONS: &[&str] =
-    &["forward", "reverse", "order", "opaque", "partials", "recursive", "slices", "name", "explain", "crate"];
+const OPTIONS: &[&str] = &[
+    "forward",
+    "reverse",
+    "order",
+    "opaque",
+    "fallback",
+    "partials",
+    "recursive",
+    "slices",
+    "name",
+    "explain",
+    "crate",
+];
 
 /// "unknown `what` `name`", with the nearest of the `known` names if one is near.
 pub fn unknown(what: &str, name: &Ident, known: &[String]) -> String {
@@ -80,6 +94,7 @@ impl Options {
             inherited,
             krate: self.krate.clone(),
             opaque: self.opaque,
+            fallback: self.fallback,
             order: self.order,
             slices: self.slices,
             only: self.only.clone(),
@@ -140,6 +155,7 @@ impl Options {
         match (key.to_string().as_str(), &value) {
             ("forward" | "reverse", None) => self.only = self.only.take().filter(|other| *other != key).xor(Some(key)),
             ("opaque", None) => self.opaque = true,
+            ("fallback", None) => self.fallback = true,
             ("explain", None) => self.explain = Some(key),
             ("partials", None) => self.partials = Some(input.parse()?),
             ("slices", None) => self.slices = true,

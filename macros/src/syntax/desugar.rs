@@ -1,15 +1,49 @@
 //! Rewrites the macros whose arguments the compiler has to see, or which have to know that they are in a variant.
+//! Gives labels the distinct names that a `macro_rules!` may have left out.
 
 use super::forms::last_name;
 use super::fuse::macro_arguments;
-use crate::{intrinsics, names};
-use quote::quote;
+use crate::intrinsics;
+use crate::names::{self, hygiene};
+use proc_macro2::Ident;
+use quote::{format_ident, quote};
 use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Stmt, parse_quote};
 
 pub fn desugar(body: &mut Block, krate: &syn::Path) {
     Desugar { krate }.visit_block_mut(body);
+    Labels::default().visit_block_mut(body);
+}
+
+/// Renames a label that has the name of one around it, but comes from another expansion of a `macro_rules!`.
+#[derive(Default)]
+struct Labels(Vec<(Ident, Ident)>);
+
+impl VisitMut for Labels {
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+
+    fn visit_label_mut(&mut self, label: &mut syn::Label) {
+        let (written, name) = (label.name.ident.clone(), &mut label.name.ident);
+        if self.0.iter().any(|(outer, _)| *outer == written && hygiene(outer) != hygiene(&written)) {
+            *name = format_ident!("{}_{}", written, self.0.len());
+        }
+        self.0.push((written, name.clone()));
+    }
+
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let around = self.0.len();
+        visit_mut::visit_expr_mut(self, expr);
+        self.0.truncate(around);
+        if let Expr::Break(syn::ExprBreak { label: Some(label), .. })
+        | Expr::Continue(syn::ExprContinue { label: Some(label), .. }) = expr
+        {
+            let is_meant = |written: &Ident| *written == label.ident && hygiene(written) == hygiene(&label.ident);
+            if let Some((_, name)) = self.0.iter().rfind(|(written, _)| is_meant(written)) {
+                label.ident = name.clone();
+            }
+        }
+    }
 }
 
 struct Desugar<'a> {

@@ -91,6 +91,14 @@ pub fn is_chain(expr: &Expr) -> bool {
     }
 }
 
+/// The expressions that a branch may take its value from.
+pub fn sides(expr: &Expr) -> Vec<&Expr> {
+    match bare(expr) {
+        Expr::If(_) | Expr::Match(_) | Expr::Block(_) => parts(expr).into_iter().flatten().flat_map(sides).collect(),
+        other => vec![other],
+    }
+}
+
 /// The symbol and the trait of an arithmetic operator, and whether it assigns.
 pub fn arithmetic(op: &BinOp) -> Option<(&'static str, &'static str, bool)> {
     Some(match op {

@@ -196,7 +196,7 @@ fn wrong_tangent_frule(width: f64, d_width: f64, height: f64, d_height: f64) -> 
 fn names_the_argument_that_a_rule_gets_wrong() {
     check!(wrong_pullback(2.0, &[3.0])).unwrap();
     assert_eq!(
-        check!(wrong_pullback(2.0, &[3.0, 4.0])).unwrap_err().to_string(),
+        check!(wrong_pullback(2.0, &[3.0, 4.0]), reverse).unwrap_err().to_string(),
         "reverse mode: the derivative of the result with respect to element 1 of `signal` is 0.0, \
          but finite differences give 2.0"
     );

@@ -13,3 +13,4 @@ mod jacobians;
 mod nested;
 mod rules;
 mod second_order;
+mod transposed;

@@ -272,7 +272,7 @@ fn a_rule_may_be_local_and_name_a_renamed_companion() {
             + quadgk(|t| twice_ad(end * t), 0.0, 1.0, QuadOptions::default()).0
     }
     assert_eq!(twice_ad::grad(1.0), 7.0);
-    assert_eq!(twice_ad::forward(Duplicated(1.0, 1.0)), (2.0, 2.0));
+    assert_eq!(twice_ad::forward(Duplicated(1.0, 1.0)), (2.0, 7.0));
     assert_close(area::grad(3.0), 9.5);
 }
 

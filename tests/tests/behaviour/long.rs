@@ -55,3 +55,23 @@ long_loop! { 0 1 2 3 0 1 2 3 0 1 2 3 0 1 2 3 }
 fn a_long_loop_on_values_of_unwritten_types() {
     check!(stirred(&[0.7, 0.2, -0.4, 1.1])).unwrap();
 }
+
+macro_rules! long_closure {
+    ($($i:literal)*) => {
+        #[autodiff]
+        fn folded(x: &[f64]) -> f64 {
+            let ring = x.iter().try_fold(Ring { cells: x.to_vec() }, |mut ring, v| {
+                $(ring.cells[$i] += 0.1 * ring.cells[($i + 1) % 4] * v;)*
+                Some(ring)
+            });
+            ring.map_or(0.0, |ring| ring.cells[0])
+        }
+    };
+}
+
+long_closure! { 0 1 2 3 0 1 2 3 0 1 2 3 0 1 2 3 }
+
+#[test]
+fn a_long_closure_keeps_its_groups_to_itself() {
+    check!(folded(&[0.7, 0.2, -0.4, 1.1])).unwrap();
+}

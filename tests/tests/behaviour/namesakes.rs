@@ -225,3 +225,30 @@ fn an_annotated_method_may_hide_a_traits_for_some_arguments() {
     }
     assert_derivatives!(f, [0.3, 0.5]);
 }
+
+#[test]
+fn a_trait_that_is_found_on_a_reference_to_a_float_must_agree_with_std() {
+    trait Rough {
+        fn abs(&self) -> f64;
+        fn tanh(&self) -> f64;
+    }
+    impl Rough for f64 {
+        fn abs(&self) -> f64 {
+            f64::abs(*self)
+        }
+        fn tanh(&self) -> f64 {
+            self.clamp(-1.0, 1.0)
+        }
+    }
+    #[autodiff]
+    fn length(x: &[f64]) -> f64 {
+        x.iter().map(|v| v.abs()).sum()
+    }
+    #[autodiff]
+    fn squash(x: &f64) -> f64 {
+        x.tanh()
+    }
+    assert_eq!(length::grad(&[-2.0, 3.0]), [-1.0, 1.0]);
+    let panic = std::panic::catch_unwind(|| squash::grad(&0.5)).unwrap_err();
+    assert!(panic.downcast_ref::<String>().unwrap().contains("a trait's `tanh` is called on a reference"));
+}

@@ -304,3 +304,53 @@ fn a_closure_reads_self_in_a_method_that_may_change_it() {
     }
     assert_derivatives!(f, POINTS[0], POINTS[1]);
 }
+
+#[test]
+fn a_mapped_constant_stays_one() {
+    #[autodiff(t = Const)]
+    fn wave(a: f64, t: f64) -> f64 {
+        (a * t).sin()
+    }
+    #[derive(Differentiable)]
+    struct Twice(f64);
+    #[autodiff]
+    impl Twice {
+        fn map(&self, step: impl Fn(f64) -> f64) -> f64 {
+            step(step(self.0))
+        }
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let times = [0.5, 0.7];
+        let [a, b] = times.map(|t| wave(x[0], t));
+        let product = times.iter().map(|&t| wave(x[1], t)).reduce(|a, b| a * b).unwrap();
+        a * b + product + times.first().map_or(0.0, |&t| wave(x[1], t)) + Twice(0.3).map(|v| v * x[0])
+    }
+    assert_derivatives!(f, [0.3, 1.5]);
+}
+
+#[test]
+fn a_closure_returns_an_iterator() {
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let edges = || x.iter().zip(x.iter().cycle().skip(1));
+        let scaled = |k: f64| x.iter().map(move |v| v * k);
+        edges().map(|(p, q)| p * q).sum::<f64>() * edges().map(|(p, q)| p / q).sum::<f64>() + scaled(x[0]).sum::<f64>()
+    }
+    assert_derivatives!(f, [0.3, 1.5, 0.8]);
+}
+
+#[test]
+fn a_closure_reads_what_a_loop_goes_through() {
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut queue: std::collections::VecDeque<f64> = x.iter().copied().collect();
+        queue.push_front(x[1]);
+        let mut total = 0.0;
+        for (i, v) in queue.iter().enumerate() {
+            total += v * i.checked_sub(1).and_then(|j| queue.get(j)).unwrap_or(&1.0);
+        }
+        total
+    }
+    assert_derivatives!(f, [0.3, 1.5]);
+}

@@ -144,3 +144,76 @@ fn the_greater_and_the_lesser_of_two() {
     }
     assert_derivatives!(f, [0.3, 0.5], [-0.7, 0.2]);
 }
+
+#[test]
+fn only_a_turbofish_names_a_type_or_a_count() {
+    #[autodiff]
+    trait Blend {
+        fn of(a: f64, b: f64) -> f64;
+        fn twice<const POWER: i32>(a: f64) -> f64 {
+            Self::of(a, a).powi(POWER)
+        }
+    }
+    struct Product;
+    struct Half;
+    #[autodiff]
+    impl Blend for Product {
+        fn of(a: f64, b: f64) -> f64 {
+            a * b
+        }
+    }
+    #[autodiff]
+    impl Blend for Half {
+        fn of(a: f64, b: f64) -> f64 {
+            0.5 * Product::of(a, b)
+        }
+    }
+    #[derive(Differentiable)]
+    struct Pair(f64, f64);
+    #[autodiff]
+    impl Pair {
+        #[autodiff(B = Const)]
+        fn blended<B: Blend, const STEPS: usize>(&self) -> f64 {
+            (0..STEPS).fold(self.0, |a, _| B::of(a, self.1))
+        }
+    }
+    const STEPS: usize = 3;
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let pair = Pair(x[0], x[1]);
+        pair.blended::<Half, STEPS>() + Pair::blended::<Product, 2>(&pair) + Half::twice::<3>(x[1])
+    }
+    assert_derivatives!(f, [0.3, 1.5]);
+}
+
+#[test]
+fn a_constructor_in_a_closure_gets_its_type_from_outside() {
+    #[derive(Differentiable)]
+    struct Row<const N: usize>([f64; N]);
+    #[autodiff]
+    impl<const N: usize> Row<N> {
+        fn new(value: f64) -> Self {
+            Row([value; N])
+        }
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut rows = vec![(Row([1.0, 2.0]), 0)];
+        rows.extend(x.iter().map(|v| (Row::new(v * v), 1)));
+        rows[1].0.0[1] * rows[2].0.0[0]
+    }
+    assert_derivatives!(f, [0.3, 1.5]);
+}
+
+#[test]
+fn casts_through_aliases() {
+    type Whole = i16;
+    type Wide = f64;
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let cell = (10.0 * x[0]) as Whole;
+        let inferred: f64 = (x[0] * x[1]) as _;
+        cell as Wide * (x[1] as Wide) + inferred
+    }
+    assert_derivatives!(f, [0.33, 1.5]);
+}

@@ -98,3 +98,27 @@ fn a_consumed_iterator_ends_its_borrow() {
     }
     assert_derivatives!(f, POINTS[0], POINTS[1]);
 }
+
+#[test]
+fn a_macro_has_a_label_of_the_name_that_it_is_given() {
+    macro_rules! nested {
+        ($x:ident, $v:ident, $label:lifetime, $term:expr) => {
+            #[autodiff]
+            fn f($x: &[f64]) -> f64 {
+                let mut total = 0.0;
+                $label: for &$v in $x {
+                    'next: for k in 0..3 {
+                        total += 0.5 * $v;
+                        total *= $term;
+                        if k == 1 {
+                            break 'next;
+                        }
+                    }
+                }
+                total
+            }
+        };
+    }
+    nested!(x, v, 'next, if v < 0.0 { continue 'next } else { v });
+    assert_derivatives!(f, [0.3, -1.5, 0.7]);
+}

@@ -193,3 +193,22 @@ fn index_that_chooses_a_field() {
     }
     assert_derivatives!(f, POINTS[0], POINTS[1]);
 }
+
+#[test]
+fn an_impl_for_a_reference_takes_self_by_value() {
+    #[autodiff]
+    trait Lift {
+        fn lift(self, other: Self) -> f64;
+    }
+    #[autodiff]
+    impl Lift for &f64 {
+        fn lift(self, other: Self) -> f64 {
+            self * other * other
+        }
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        x.iter().map(|v| v.lift(&x[0])).sum()
+    }
+    assert_derivatives!(f, [0.3, 1.5]);
+}

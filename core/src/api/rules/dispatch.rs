@@ -154,20 +154,26 @@ pub struct Rules<F, G>(pub F, pub G);
 /// `Forward` in a forward mode, and else `Reverse`.
 type ByMode<M, Forward, Reverse> = Or<And<<M as Mode>::OnlyForward, Forward>, And<<M as Mode>::Reverses, Reverse>>;
 
+/// Whether the mode `M` has no rule of its own, and the function `FallsBack` on its body then.
+type ByBody<M, F, G, FallsBack> = And<FallsBack, ByMode<M, <F as Lookup>::Lacks, <G as Lookup>::Lacks>>;
+
+/// Whether a rule serves the mode `M`, if it is the one that `Serves`.
+type ByRule<M, F, G, FallsBack, Serves> = And<<ByBody<M, F, G, FallsBack> as Flag>::Opposite, Serves>;
+
 impl<F: Lookup, G: Lookup> Rules<F, G> {
-    /// Runs `then` if there is a rule for the mode `M`, or the body has it. If not, `then` is never compiled.
+    /// Runs `then` if a rule serves the mode `M`, or the body has it. If not, `then` is never compiled.
     #[inline]
-    pub fn if_any<M: Mode, Derived: Flag, T>(self, then: impl FnOnce() -> T) -> Option<T> {
-        Or::<Derived, ByMode<M, F::Exists, G::Exists>>::then(|| Some(then()))
+    pub fn if_any<M: Mode, Derived: Flag, FallsBack: Flag, T>(self, then: impl FnOnce() -> T) -> Option<T> {
+        Or::<Derived, ByRule<M, F, G, FallsBack, Or<F::Exists, G::Exists>>>::then(|| Some(then()))
     }
 }
 
 impl Rules<Lacking, Lacking> {
     #[inline(always)]
-    pub fn choose<M, Stable, A, D, Out>(
+    pub fn choose<M, A, D, Out>(
         self,
         tape: &mut Tape<M>,
-        (arguments, shadows, _): (A, D, Stable),
+        (arguments, shadows, ..): (A, D, impl Sized, impl Sized),
         body: impl FnOnce(&mut Tape<M>, A, D) -> Out,
     ) -> Out {
         body(tape, arguments, shadows)
@@ -177,19 +183,19 @@ impl Rules<Lacking, Lacking> {
 macro_rules! choose {
     ($([$($generics:ident),*] $F:ty, $G:ty;)*) => {$(
         impl<$($generics),*> Rules<$F, $G> {
-            /// Runs the rule of the mode `M`, or else `body`. The other of the two is never compiled.
+            /// Runs the rule of the mode `M`, or else the other rule or `body`. The rest is never compiled.
             #[inline]
-            pub fn choose<M: Mode, Stable: Flags, A, D: HoldAll, R, S: Shadow, P: Pullback<M, S, D>>(
+            pub fn choose<M: Mode, Stable: Flags, FallsBack: Flag, A, D: HoldAll, R, S: Shadow, P: Pullback<M, S, D>>(
                 self,
                 tape: &mut Tape<M>,
-                (arguments, shadows, _): (A, D, Stable),
+                (arguments, shadows, ..): (A, D, Stable, FallsBack),
                 body: impl FnOnce(&mut Tape<M>, A, D) -> (R, S, P),
             ) -> (R, S, Back<M, S, D>)
             where
                 $F: Apply<A, R>,
                 $G: Apply<A, R>,
             {
-                choose::<$F, $G, M, A, D, R, S, P>(tape, arguments, shadows, bits::<Stable>(), body)
+                choose::<$F, $G, M, FallsBack, A, D, R, S, P>(tape, arguments, shadows, bits::<Stable>(), body)
             }
         }
     )*};
@@ -203,15 +209,25 @@ choose! {
 type Back<M, S, D> = fn(&mut Tape<M>, S) -> D;
 
 #[inline]
-fn choose<F: Apply<A, R>, G: Apply<A, R>, M: Mode, A, D: HoldAll, R, S: Shadow, P: Pullback<M, S, D>>(
+fn choose<
+    F: Apply<A, R>,
+    G: Apply<A, R>,
+    M: Mode,
+    FallsBack: Flag,
+    A,
+    D: HoldAll,
+    R,
+    S: Shadow,
+    P: Pullback<M, S, D>,
+>(
     tape: &mut Tape<M>,
     arguments: A,
     mut shadows: D,
     stable: u32,
     body: impl FnOnce(&mut Tape<M>, A, D) -> (R, S, P),
 ) -> (R, S, Back<M, S, D>) {
-    if ByMode::<M, F::Lacks, G::Lacks>::SET {
-        let derived = ByMode::<M, F::Lacks, G::Lacks>::then(|| Some(body(tape, arguments, shadows)));
+    if ByBody::<M, F, G, FallsBack>::SET {
+        let derived = ByBody::<M, F, G, FallsBack>::then(|| Some(body(tape, arguments, shadows)));
         let (value, shadow, pullback) = derived.expect("the flag is set");
         if M::REVERSE {
             tape.push(pullback);
@@ -225,11 +241,15 @@ fn choose<F: Apply<A, R>, G: Apply<A, R>, M: Mode, A, D: HoldAll, R, S: Shadow, 
         tape.push_fence();
     }
     let site = Site { shadows: &D::split(Held { shadow: whole, cell }), stable };
-    let applied = match M::REVERSE {
-        true => M::Reverses::then(|| Some(G::apply::<M, S>(tape, arguments, site))),
-        false => M::OnlyForward::then(|| Some(F::apply::<M, S>(tape, arguments, site))),
+    let applied = match ByMode::<M, F::Exists, G::Lacks>::SET {
+        true => {
+            ByRule::<M, F, G, FallsBack, ByMode<M, F::Exists, G::Lacks>>::then(|| Some(F::apply(tape, arguments, site)))
+        }
+        false => {
+            ByRule::<M, F, G, FallsBack, ByMode<M, F::Lacks, G::Exists>>::then(|| Some(G::apply(tape, arguments, site)))
+        }
     };
-    let (value, result) = applied.expect("the flag is set");
+    let (value, result): (R, Held<S>) = applied.expect("the flag is set");
     release(tape, whole);
     if M::REVERSE {
         tape.push(result.cell);
@@ -243,7 +263,7 @@ fn choose<F: Apply<A, R>, G: Apply<A, R>, M: Mode, A, D: HoldAll, R, S: Shadow, 
 
 /// The body of an opaque function. What calls this fails to compile.
 pub fn missing<M, R, S, D>() -> (R, S, Back<M, S, D>) {
-    unreachable!("an opaque function has a rule for each mode that is built")
+    unreachable!("an opaque function that is differentiated has a rule")
 }
 
 /// Picks the second of two blocks. A function with `order = 2` has the other macro under its own name.

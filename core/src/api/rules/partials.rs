@@ -19,7 +19,7 @@ pub fn in_mode<To: Mode, From: Mode<Jet = To::Jet>>(shadow: Real<From>) -> Real<
 
 /// A zero seed or tangent gives zero, whatever the partial.
 #[inline]
-fn times(d: f64, partial: f64) -> f64 {
+pub(super) fn times(d: f64, partial: f64) -> f64 {
     if d == 0.0 { 0.0 } else { d * partial }
 }
 

@@ -22,3 +22,4 @@ pub use adaptors::{Adaptors, AnyLength};
 pub use consumers::Consumers;
 pub use gather::buffer;
 pub use pairs::{Answering, Pair, Passed, Source, answering, on_tape, pairs, start, stream, with_tape};
+pub use returned::returned_kind;

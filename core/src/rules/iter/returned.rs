@@ -1,19 +1,27 @@
-//! Shadows that have to be told from an iterator's type: behind a `dyn`, or from the closure of a `flat_map`.
+//! Shadows that have to be told from an iterator's type: behind a `dyn`, or from a closure.
 
 use super::pairs::Driven;
 use super::peekable::Peekable;
 use super::sieve::Sieve;
 use crate::rules::define::prelude::*;
+use crate::runtime::body::Canonical;
 use crate::runtime::call::{Addressed, Answered, Finding, Stream};
 use crate::runtime::shadow::{Boxed, Keep, Pointee};
+use crate::runtime::witness::{Witness, witness};
 use core::{iter, ops, slice};
 
 #[diagnostic::on_unimplemented(
-    message = "cotangent cannot flatten `{Self}`",
-    note = "collect it into a `Vec` first, or use two `for` loops"
+    message = "cotangent cannot follow a `{Self}` that a closure returns",
+    note = "collect it into a `Vec` in the closure, or write `for` loops"
 )]
 pub trait Returned {
     type Shadow<M: Mode>;
+}
+
+/// The kind of an iterator that a closure returns.
+#[inline]
+pub fn returned_kind<M: Mode, T: Returned>(_: Witness<M>, _: &T) -> Canonical<T::Shadow<M>> {
+    Canonical(witness())
 }
 
 impl<T: Shadowed> Returned for T {

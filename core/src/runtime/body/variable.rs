@@ -14,7 +14,7 @@ pub trait Kind<Initial> {
     type Full;
 }
 
-pub struct Canonical<S>(Witness<S>);
+pub struct Canonical<S>(pub Witness<S>);
 
 /// The kind of a closure, an iterator, or a type without a derive. It keeps the shadow that it starts with.
 pub struct Uncanonical;

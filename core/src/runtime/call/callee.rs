@@ -30,6 +30,12 @@ impl<B, R: Receive, W: Parameters, L, S: Style> Callee<B, R, W, L, S> {
         Default::default()
     }
 
+    /// Whether it is a function of the user's, rather than a rule of this crate.
+    #[inline]
+    pub fn is_declared(&self) -> W::IsDeclared {
+        Default::default()
+    }
+
     /// Whether the receiver's shadow is passed as a pointer.
     #[inline]
     pub fn borrows(&self) -> R::Borrows {
@@ -52,6 +58,7 @@ impl<B, R: Receive, W: Parameters, L, S: Style> Callee<B, R, W, L, S> {
 /// What a callee says of its parameters. A rule of std takes a shadow for them all.
 pub trait Parameters {
     type Accepts: Flags;
+    type IsDeclared: Flag;
 }
 
 /// The list of the parameters that are not Const.
@@ -59,10 +66,12 @@ pub struct Declared<List>(List);
 
 impl<List: Flags> Parameters for Declared<List> {
     type Accepts = List;
+    type IsDeclared = Yes;
 }
 
 impl<List: Flags> Parameters for List {
     type Accepts = Yes;
+    type IsDeclared = No;
 }
 
 /// What a caller knows, and a variant may use or ignore.

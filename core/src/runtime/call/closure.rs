@@ -150,10 +150,11 @@ impl Incoming<'_> {
     pub fn receive<M: Mode, T, S: ZeroOf<T>>(
         &self,
         tape: &mut Tape<M>,
-        index: usize,
+        (index, may_be_active): (usize, bool),
         value: &T,
     ) -> (S, impl Pullback<M, S, ()> + use<M, T, S>) {
-        let sent = self.0.as_ref().and_then(|letter| Held::<S>::from_parcel(letter.argument(index)));
+        let sent =
+            self.0.as_ref().filter(|_| may_be_active).and_then(|letter| Held::<S>::from_parcel(letter.argument(index)));
         let zero = sent.is_none().then(|| admit(tape, Inert, value));
         let held = sent.or(zero.map(|(zero, _)| Held::bare(zero))).expect("one of the two is there");
         let (cell, admitted) = (held.cell, zero.map(|(_, admitted)| admitted));
@@ -208,7 +209,7 @@ macro_rules! tuple {
                 incoming: &Incoming<'_>,
                 values: &($($T,)*),
             ) -> (Self, impl Pullback<M, Self, ()> + use<M, $($T, $S),*>) {
-                let received = ($(incoming.receive::<M, $T, $S>(tape, $index, &values.$index),)*);
+                let received = ($(incoming.receive::<M, $T, $S>(tape, ($index, true), &values.$index),)*);
                 let pullbacks = ($(received.$index.1,)*);
                 (($(received.$index.0,)*), move |tape: &mut Tape<M>, seeds: Self| {
                     backwards!(tape pullbacks seeds; $($index)*);

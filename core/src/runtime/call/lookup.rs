@@ -225,14 +225,7 @@ macro_rules! __find_function {
 }
 
 /// Gives generated code the type that a path such as `Vec` means.
-///
-/// The path may name a trait instead, so an annotated trait has an `__owner` too. `__type` is for a path that is sure not to.
 pub trait Owner {
-    #[inline]
-    fn __owner() -> Witness<Self> {
-        witness()
-    }
-
     #[inline]
     fn __type() -> Witness<Self> {
         witness()

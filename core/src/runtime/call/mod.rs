@@ -41,7 +41,7 @@ pub use locate::{
 pub use lookup::{AtLevel, End, Levels, NotFound, TwoItems, Unfit, UnhiddenClone, items, levels, tie, trial};
 pub use operator::{Variant, operands, tag};
 pub use pace::{Turns, Vacancy};
-pub use presumed::only_if;
+pub use presumed::{Agrees, only_if};
 pub use queue::{Queue, Row};
 #[allow(unused_imports)]
 pub(crate) use recorded::recorded;

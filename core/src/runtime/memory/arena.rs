@@ -17,6 +17,8 @@ pub struct Arena {
     blocks_in_use: usize,
     bytes_in_last: usize,
     released: Vec<(TypeId, Shelves)>,
+    /// Whether it takes no buffer back.
+    pub is_closed: bool,
 }
 
 impl Arena {
@@ -37,7 +39,9 @@ impl Arena {
 
     /// Takes back all of a buffer that `allocate` gave.
     pub fn release<S: 'static>(&mut self, buffer: Ptr<[S]>) {
-        let Some(class) = buffer.len().checked_ilog2().filter(|_| size_of::<S>() > 0) else { return };
+        let Some(class) = buffer.len().checked_ilog2().filter(|_| size_of::<S>() > 0 && !self.is_closed) else {
+            return;
+        };
         let shelves = self.shelves::<S>();
         shelves.resize_with(shelves.len().max(class as usize + 1), Vec::new);
         shelves[class as usize].push((buffer.raw().cast(), buffer.len()));
@@ -45,7 +49,7 @@ impl Arena {
 
     /// Forgets every buffer, and keeps the memory.
     pub fn reset(&mut self) {
-        self.blocks_in_use = 0;
+        (self.blocks_in_use, self.is_closed) = (0, false);
         self.released.iter_mut().flat_map(|(_, shelves)| shelves).for_each(Vec::clear);
     }
 

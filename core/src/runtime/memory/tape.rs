@@ -266,6 +266,13 @@ impl<M> Tape<M> {
         self.store().arena.release(buffer);
     }
 
+    /// Runs `act`, and keeps the buffers that it releases from being used again.
+    pub fn without_reuse(&mut self, act: impl FnOnce(&mut Self)) {
+        self.store().arena.is_closed = true;
+        act(self);
+        self.store().arena.is_closed = false;
+    }
+
     /// Holds a value that has a destructor, until it is taken or the sweep ends. What it borrows must last as long.
     pub fn keep<T>(&mut self, value: T) -> Kept<T> {
         let kept = &mut self.store().kept;

@@ -8,9 +8,9 @@ use crate::names;
 use crate::syntax::forms::{self, bare};
 use crate::syntax::types::Ty;
 use proc_macro2::{Ident, Span};
-use quote::quote;
+use quote::{format_ident, quote};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall};
+use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall, GenericArgument};
 
 const NOTHING: &Expected = &Expected::Nothing;
 
@@ -35,6 +35,36 @@ fn wraps_a_reference(argument: &Expr) -> bool {
     let Expr::Call(call) = bare(argument) else { return false };
     let borrows = |inner: &Expr| matches!(bare(inner), Expr::Reference(_)) && !forms::has_calls(inner);
     constructor(call).is_some() && call.args.iter().all(|inner| borrows(inner) || wraps_a_reference(inner))
+}
+
+/// A shared reference to a float as a `&f64`, however many lie between.
+fn innermost_reference(ty: &Ty, code: Code) -> Option<Code> {
+    match ty {
+        Ty::Ref(false, target) if **target == Ty::Float => Some(quote!((&*#code))),
+        Ty::Ref(_, target) => innermost_reference(target, quote!((*#code))),
+        _ => None,
+    }
+}
+
+/// Whether only its use may settle the type of a value. That type holds no closure, so it is the same in a variant.
+fn has_open_type(value: &Expr) -> bool {
+    let mut is_lazy = |it: &Expr| as_closure(it).is_some() || forms::is_chain(it);
+    forms::sides(value).into_iter().any(|side| match side {
+        Expr::MethodCall(call) => {
+            call.turbofish.is_none() && ["collect", "sum", "product", "into"].iter().any(|it| call.method == it)
+        }
+        Expr::Call(_) | Expr::Tuple(_) | Expr::Array(_) if forms::contains(side, &mut is_lazy) => false,
+        Expr::Call(call) => forms::as_path(&call.func).is_some_and(|function| {
+            // Either variant of a `Result` leaves the other's type open, and so may `Type::new` its arguments.
+            let is_new = function.path.segments.iter().all(|it| it.arguments.is_none())
+                && forms::qualifier(&function.path).is_some_and(|it| names::is_capitalised(it) && it != "Self")
+                && ["new", "default", "zero", "zeros"].iter().any(|it| forms::last_name(&function.path) == it)
+                && forms::qualifier(&function.path).is_some_and(|it| !intrinsics::is_std_type(&it.to_string()));
+            is_new || function.path.is_ident("Ok") || function.path.is_ident("Err")
+        }),
+        Expr::Tuple(_) | Expr::Array(_) => forms::parts(side).into_iter().flatten().any(has_open_type),
+        _ => false,
+    })
 }
 
 /// The type of the array that an expected `Vec` is made from.
@@ -114,14 +144,7 @@ impl Lower<'_> {
                 Callee::Associated { owner: None, path: path.clone() }
             }
             (None, Some(owner)) if is_type(owner) => {
-                let is_sure = owner == "Self"
-                    || self.source.generics.contains(owner)
-                    || intrinsics::is_std_type(&owner.to_string());
-                let getter = if is_sure { quote!(__type) } else { quote!(__owner) };
-                let mut owner = path.path.clone();
-                owner.segments.pop();
-                owner.segments.pop_punct();
-                Callee::Associated { owner: Some(quote!(#owner::#getter)), path: path.clone() }
+                Callee::Associated { owner: Some(self.owner_of(&path.path)), path: path.clone() }
             }
             _ if super::nested::may_be_entry(&path.path, call) => {
                 Callee::Associated { owner: Some(Code::new()), path: path.clone() }
@@ -129,6 +152,25 @@ impl Lower<'_> {
             _ => Callee::Function(path.clone()),
         };
         self.dispatch(expr, callee, &arguments, None, span)
+    }
+
+    /// The function that witnesses the type, or stands for the trait, that a function's path goes through.
+    fn owner_of(&self, function: &syn::Path) -> Code {
+        let mut owner = function.clone();
+        owner.segments.pop();
+        owner.segments.pop_punct();
+        let name = forms::last_name(&owner);
+        if name == "Self" || self.source.generics.contains(name) || intrinsics::is_std_type(&name.to_string()) {
+            return quote!(#owner::__type);
+        }
+        // An annotated trait has a member of this name. A type has only the one declared here, whatever it implements.
+        let getter = names::owner(name);
+        quote!(({
+            #[allow(dead_code, non_snake_case)]
+            trait __Owner { #[inline] fn #getter() -> __rt::witness::Witness<Self> { __rt::witness::witness() } }
+            impl<T: ?::core::marker::Sized> __Owner for T {}
+            #owner::#getter
+        }))
     }
 
     fn constructor(&mut self, (expr, path): (&Expr, &syn::ExprPath), arguments: &[&Expr], expected: &Expected) -> Atom {
@@ -176,6 +218,12 @@ impl Lower<'_> {
         let arguments: Vec<&Expr> = call.args.iter().collect();
         let values = self.operands(&arguments, |this, argument, can_defer| this.operand(argument, NOTHING, can_defer));
         let out = self.call(Callee::Closure(function), values, Class::Unknown, span);
+        if self.facts.scopes.named(&call.func).is_some_and(|(id, _)| self.facts.scopes[id].makes_a_chain) {
+            let (value, mode) = (out.temporary(), names::local("mode"));
+            let at = names::reported_at(span);
+            self.tables[out].kind =
+                Some(quote::quote_spanned!(at=> __rules::intrinsics::returned_kind(#mode, &#value)));
+        }
         self.push(Stmt::Declare { var: out, initial: None, is_exact: false });
         Atom::Var(out)
     }
@@ -186,11 +234,25 @@ impl Lower<'_> {
         // In generic code a float's methods are those of a trait, which rustc has to find.
         let is_concrete = ty.is_number() && self.source.floats.is_empty();
         if is_concrete && intrinsics::scalar(&text).is_some_and(|scalar| scalar.reads.len() == operands.len()) {
+            // To spell out a `&mut` of a capture, or beside another argument, could conflict with other borrows.
+            let is_local = self
+                .facts
+                .scopes
+                .named(&call.receiver)
+                .is_some_and(|(id, _)| self.facts.scopes[id].closures == self.closures);
+            let lent = ty == Ty::Float.behind(true) && is_local && call.args.is_empty();
             return self.scalar(&text, &operands, span, |codes| {
-                // Through a reference, the method must still be the float's own.
                 let (receiver, arguments) = (&codes[0], &codes[1..]);
-                let receiver = if ty == Ty::Float { receiver.clone() } else { quote!(__rt::body::float(&#receiver)) };
-                quote!(#receiver.#name(#(#arguments),*))
+                let rest = quote!(.#name(#(#arguments),*));
+                let (at, own) = (names::reported_at(span), quote!(__rt::body::float(&#receiver) #rest));
+                match innermost_reference(&ty, receiver.clone()).or(lent.then(|| quote!((&mut *#receiver)))) {
+                    // A trait's method would be found on the reference before the float's own.
+                    Some(reference) => quote::quote_spanned!(at=> __rules::intrinsics::unless_hidden(
+                        { use __rules::intrinsics::OnReference as _; #reference #rest }, #own, #text
+                    )),
+                    None if ty == Ty::Float => quote!(#receiver #rest),
+                    None => own,
+                }
             });
         }
         let is_place = forms::parent(&call.receiver).is_some() || self.facts.scopes.named(&call.receiver).is_some();
@@ -246,6 +308,40 @@ impl Lower<'_> {
         name == "to_f32" || name == "to_f64" || (is_scalar && !self.source.floats.is_empty())
     }
 
+    /// The parameters that a method's turbofish fills, for when the method has no use for it, and the turbofish.
+    fn told(&self, callee: &Callee) -> Option<(Code, Code)> {
+        let list = match callee {
+            Callee::Method { turbofish, name, .. } if !["collect", "sum", "product"].iter().any(|it| name == it) => {
+                turbofish.as_ref()?
+            }
+            Callee::Associated { path, .. } | Callee::OfTrait(path) => match &path.path.segments.last()?.arguments {
+                syn::PathArguments::AngleBracketed(list) => list,
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let is_length = |name: &Ident| {
+            !self.source.generics.contains(name) && name.to_string().chars().all(|it| it.is_uppercase() || it == '_')
+        };
+        let parameter = |(index, argument): (usize, &GenericArgument)| {
+            let name = format_ident!("T{index}");
+            match argument {
+                GenericArgument::Const(Expr::Lit(syn::ExprLit { lit: syn::Lit::Bool(_), .. })) => {
+                    quote!(const #name: bool)
+                }
+                GenericArgument::Const(_) => quote!(const #name: usize),
+                GenericArgument::Type(syn::Type::Path(ty)) if ty.path.get_ident().is_some_and(is_length) => {
+                    quote!(const #name: usize)
+                }
+                _ => quote!(#name: ?::core::marker::Sized),
+            }
+        };
+        let parameters = list.args.iter().enumerate().map(parameter);
+        let is_sure =
+            !self.source.has_captures && !list.args.iter().any(|it| matches!(it, GenericArgument::Lifetime(_)));
+        is_sure.then(|| (quote!(#(#parameters),*), quote!(#list)))
+    }
+
     fn witness(&mut self, span: Span) -> Ident {
         let name = self.temporary(Class::Unknown, span).temporary();
         self.push(Stmt::Opaque(quote!(let #name = __rt::witness::lasting(__rt::witness::witness());)));
@@ -261,20 +357,9 @@ impl Lower<'_> {
         }
         let witnesses: Vec<Ident> = closure.inputs.iter().map(|input| self.witness(input.span())).collect();
         let names: Vec<Ident> = (0..witnesses.len()).map(super::argument).collect();
-        // What is around the call may be all that settles the type of such a result.
-        let is_open = super::control::sides(&closure.body).into_iter().any(|tail| match tail {
-            Expr::MethodCall(call) => {
-                call.turbofish.is_none() && ["collect", "sum", "product", "into"].iter().any(|it| call.method == it)
-            }
-            // Either variant of a `Result` leaves the other's type open.
-            Expr::Call(call) => {
-                constructor(call).is_some_and(|it| it.path.is_ident("Ok") || it.path.is_ident("Err"))
-                    && !call.args.iter().any(|it| as_closure(it).is_some() || forms::is_chain(it))
-            }
-            _ => false,
-        });
-        let result =
-            is_open.then(|| self.witness(closure.span())).map(|it| quote!(return __rt::witness::conjure(*#it);));
+        let result = has_open_type(&closure.body)
+            .then(|| self.witness(closure.span()))
+            .map(|it| quote!(return __rt::witness::conjure(*#it);));
         let ties =
             quote!(if false { __rt::witness::unreached(); #(__rt::witness::like(*#witnesses, #names);)* #result });
         let (head, body) = (super::closure::head(closure, borrow), self.facts.as_written(&closure.body));
@@ -309,6 +394,7 @@ impl Lower<'_> {
         let mut plain: Vec<Code> = values.iter().map(|value| self.tables.code(value)).collect();
         let has_closures = arguments.iter().any(|argument| as_closure(argument).is_some());
         let is_predicate = method.is_some_and(|call| intrinsics::takes_a_predicate(&call.method.to_string()));
+        let maps = method.is_some_and(|call| intrinsics::closure_arity(&call.method.to_string()) == Some(1));
         let is_to_function = match &callee {
             Callee::Function(path) => {
                 intrinsics::std_function(None, &forms::last_name(&path.path).to_string()).is_none()
@@ -317,6 +403,9 @@ impl Lower<'_> {
         };
         for (index, argument) in arguments.iter().enumerate().filter(|(_, argument)| as_closure(argument).is_some()) {
             (values[index], plain[index]) = self.closure_argument(argument, is_predicate, is_to_function);
+            if let Some(Stmt::Let { rhs: Rhs::Closure { function, .. }, .. }) = self.scope.statements.last() {
+                function.parameters.iter().flatten().for_each(|var| self.tables[*var].is_mapped = maps);
+            }
         }
         let wrappers: Vec<usize> = (0..arguments.len()).filter(|index| wraps_a_reference(arguments[*index])).collect();
         let witness = (has_closures || !wrappers.is_empty()).then(|| self.witness(span));
@@ -345,6 +434,8 @@ impl Lower<'_> {
         }
         let gate = is_constant.then_some(Flag::Known(false));
         let mut call = Call { plain, witness, has_closures, gate, ..Call::new(callee, values, span) };
+        call.told = self.told(&call.callee);
+        call.feeds = (has_closures && maps).then(|| self.tables.flag());
         call.is_presumed = !has_closures && self.may_be_presumed(expr, call.inputs().len());
         call.accepts = call.inputs().iter().map(|input| input.map(|_| self.tables.flag())).collect();
         let operands = method.map(|call| &*call.receiver).into_iter().chain(arguments.iter().copied());

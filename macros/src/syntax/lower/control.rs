@@ -17,23 +17,14 @@ pub fn conjuncts(condition: &Expr) -> Vec<&Expr> {
     }
 }
 
-/// The expressions that a branch may take its value from.
-pub fn sides(expr: &Expr) -> Vec<&Expr> {
-    match forms::bare(expr) {
-        Expr::If(_) | Expr::Match(_) | Expr::Block(_) => {
-            forms::parts(expr).into_iter().flatten().flat_map(sides).collect()
-        }
-        other => vec![other],
-    }
-}
-
 impl Lower<'_> {
     /// Makes the variable for the value of `expr`, which has several sources, and runs `lower` to fill it.
     pub(super) fn joined(&mut self, expr: &Expr, lower: impl FnOnce(&mut Self, Var, Option<Var>)) -> Atom {
         let out = self.temporary(self.facts.ty(expr).class(), expr.span());
         let is_active = self.facts.reaches(expr) || self.holds_functions(expr);
-        self.chosen
-            .extend(sides(expr).into_iter().filter(|side| matches!(side, Expr::Closure(_))).map(std::ptr::from_ref));
+        self.chosen.extend(
+            forms::sides(expr).into_iter().filter(|side| matches!(side, Expr::Closure(_))).map(std::ptr::from_ref),
+        );
         let first = self.scope.statements.len();
         lower(self, out, is_active.then_some(out));
         if !is_active {

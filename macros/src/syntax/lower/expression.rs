@@ -405,7 +405,21 @@ impl Lower<'_> {
             let operand = self.tables.code(&operand);
             return self.constant(quote!(#operand as #ty), false, NOTHING, span);
         }
-        self.coerced(&cast.expr, ty, class, span)
+        let is_named = matches!(&**ty, syn::Type::Infer(_))
+            || matches!(&**ty, syn::Type::Path(alias) if alias.path.segments.iter().all(|it| it.arguments.is_none()));
+        let is_number = self.facts.ty(&cast.expr).is_number()
+            || matches!(forms::bare(&cast.expr), Expr::Binary(_) | Expr::Field(_) | Expr::Index(_));
+        if !(is_named && is_number) {
+            return self.coerced(&cast.expr, ty, class, span);
+        }
+        // An alias may be a float's or an integer's.
+        let operand = self.value(&cast.expr, NOTHING);
+        let (code, is_constant) = (self.tables.code(&operand), operand.var().is_none());
+        let value = self.constant(quote!(#code as #ty), false, NOTHING, span);
+        if is_constant {
+            return value;
+        }
+        Atom::Var(self.call(Callee::Intrinsic(quote!(rules::intrinsics::cast)), vec![operand, value], class, span))
     }
 
     /// `expr as ty`, where that is no cast of a number.

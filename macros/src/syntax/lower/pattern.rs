@@ -220,10 +220,11 @@ impl Lower<'_> {
             }
             None => self.push(Stmt::Opaque(quote!(let #pattern #annotation = #code;))),
         }
-        if alternatives(pattern).len() > 1 && !self.active_bindings(pattern).is_empty() {
+        let cases = alternatives(pattern);
+        if cases.len() > 1 && !self.active_bindings(pattern).is_empty() {
             self.errors.at(pattern, "active values are bound by alternatives in a `let`; write it as a `match`");
         }
-        self.bound(pattern, pattern, &source);
+        self.bound(pattern, &cases[0], &source);
     }
 
     /// The arms for one of the user's, which is repeated for each alternative that binds its values elsewhere.

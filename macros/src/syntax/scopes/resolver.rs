@@ -1,6 +1,7 @@
 //! The walk through a body that fills the tables of [`Scopes`].
 
 use super::{Binding, Id, Point, Scopes, unborrowed};
+use crate::names::hygiene;
 use crate::syntax::Source;
 use crate::syntax::forms::{self, bare};
 use crate::syntax::types::{self, Context, Ty};
@@ -68,11 +69,6 @@ struct Origin {
     may_lend: bool,
     is_refutable: bool,
     is_let: bool,
-}
-
-/// The expansion that an identifier comes from. Stable Rust shows it in a span's `Debug` output only.
-fn hygiene(name: &Ident) -> String {
-    format!("{:?}", name.span()).split(' ').next().unwrap_or_default().to_owned()
 }
 
 impl Resolver {
@@ -150,6 +146,7 @@ impl Resolver {
                 depth: origin.is_let.then_some(self.depth),
                 closures: self.closures,
                 is_lazy: false,
+                makes_a_chain: false,
                 is_literal: false,
                 open_uses: 0,
                 is_captured,
@@ -169,13 +166,17 @@ impl Resolver {
 
     /// A call that borrows a part of a variable cannot be given a closure that changes all of it.
     fn share_with(&mut self, call: &syn::ExprMethodCall, earlier: usize) {
-        let mut borrowed = bare(&call.receiver);
         // These are likely to be given a copy, of an `Option`, a `bool` or an array.
         let may_copy =
             ["map", "then", "_else", "_and", "filter", "inspect"].iter().any(|it| call.method.to_string().contains(it));
-        if may_copy && !forms::is_chain(borrowed) {
-            return;
+        if !may_copy || forms::is_chain(bare(&call.receiver)) {
+            self.share(&call.receiver, earlier);
         }
+    }
+
+    /// Notes that the receivers since `earlier` are used while a place, or a chain over it, is `borrowed`.
+    fn share(&mut self, borrowed: &Expr, earlier: usize) {
+        let mut borrowed = bare(borrowed);
         while let Expr::MethodCall(call) = borrowed {
             let name = call.method.to_string();
             let borrows = intrinsics::starts_a_chain(&name) && name != "into_iter";
@@ -207,6 +208,13 @@ impl Resolver {
             }
             (Pat::Ident(name @ PatIdent { by_ref: None, .. }), Expr::Struct(_)) => {
                 self.scopes.declared(name).into_iter().for_each(|id| self.scopes.bindings[id.0].is_literal = true);
+            }
+            (Pat::Ident(name), Expr::Closure(closure)) => {
+                let is_chain = forms::sides(&closure.body).into_iter().all(forms::is_chain);
+                self.scopes
+                    .declared(name)
+                    .into_iter()
+                    .for_each(|id| self.scopes.bindings[id.0].makes_a_chain = is_chain);
             }
             (Pat::Ident(name), call @ (Expr::Call(_) | Expr::MethodCall(_))) => {
                 let made = (std::ptr::from_ref(call), self.scopes.is_free_call(call));
@@ -364,6 +372,11 @@ impl Visit<'_> for Resolver {
                     }
                     this.visit_block(&each.body);
                 });
+                for (_, source) in super::forms::sources(each) {
+                    if matches!(bare(source), Expr::Reference(_) | Expr::MethodCall(_)) {
+                        self.share(unborrowed(source), earlier);
+                    }
+                }
             }
             Expr::Closure(closure) => self.scoped(|this| {
                 this.closures += 1;

@@ -1,19 +1,21 @@
-//! Forward mode through an opaque function needs its frule.
+//! An rrule that takes a closure cannot be transposed.
+use cotangent::closures::{CapturesGradient, ReverseFn};
 use cotangent::prelude::*;
 
-#[autodiff(opaque)]
-fn twice(x: f64) -> f64 {
-    2.0 * x
+#[autodiff]
+fn at_one(f: impl Fn(f64) -> f64) -> f64 {
+    f(1.0)
 }
 
-#[rrule(twice, x = Active)]
-fn twice_rrule(x: f64) -> (f64, impl FnOnce(f64) -> f64) {
-    (twice(x), |seed| 2.0 * seed)
+#[rrule(at_one, f = Active)]
+fn at_one_rrule(f: ReverseFn<f64, f64>) -> (f64, impl FnOnce(f64) -> CapturesGradient) {
+    let (value, pullback) = f.vjp(1.0);
+    (value, |seed| pullback(seed).0)
 }
 
 #[autodiff]
 fn caller(x: f64) -> f64 {
-    twice(x) * x
+    at_one(|t| t * x)
 }
 
 fn main() {
