@@ -1,7 +1,7 @@
 //! What a sweep computes. One generated body serves every mode.
 
 use super::flag::{Flag, No, Yes};
-use super::scalar::{Jet, Lanes, Num};
+use super::scalar::{Jet, Lanes, Num, Sided};
 use core::marker::PhantomData;
 
 pub trait Mode: Copy + 'static {
@@ -34,7 +34,7 @@ pub const WIDE: usize = 4;
 pub type Wide = Forward<Lanes<WIDE>>;
 
 /// The mode of a Hessian-vector product.
-pub type Second = Reverse<Lanes<1>>;
+pub type Second = Reverse<Lanes<1, Sided>>;
 
 impl<J: Jet> Mode for Forward<J> {
     type Jet = J;

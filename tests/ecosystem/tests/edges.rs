@@ -374,3 +374,62 @@ fn a_discarded_result_contributes_nothing() {
     let (dv, dm) = guarded::grad(Vector3::zeros(), &m);
     assert_eq!((dv, dm[(3, 3)], dm[(0, 0)]), (Vector3::y(), 1.0, 1.0));
 }
+
+#[test]
+fn a_smooth_function_of_a_length_or_an_extreme_has_its_curvature() {
+    #[autodiff]
+    fn spring(v: Vector3<f64>) -> f64 {
+        v.norm().powi(2)
+    }
+    #[autodiff]
+    fn product(v: &DVector<f64>) -> f64 {
+        v.min() * v.max()
+    }
+    #[autodiff]
+    fn elementwise(v: glam::DVec2) -> f64 {
+        let zero = glam::DVec2::ZERO;
+        v.min(zero).length_squared() + v.max(zero).length_squared() + v.abs().length().powi(2)
+    }
+    #[autodiff]
+    fn spread(v: &Array1<f64>) -> f64 {
+        v.std(1.0).powi(2)
+    }
+    #[autodiff]
+    fn parts(x: f64) -> f64 {
+        libm::fdim(x, 0.0).powi(2) + libm::fmin(x, 0.0).powi(2)
+    }
+
+    assert_eq!(spring::hvp(Vector3::zeros(), Vector3::new(3.0, 0.0, -4.0)), Vector3::new(6.0, 0.0, -8.0));
+    assert_eq!(product::hessian(&DVector::from_element(2, 3.0)).as_slice(), [0.0, 1.0, 1.0, 0.0]);
+    assert_eq!(elementwise::hessian(glam::DVec2::ZERO).as_slice(), [4.0, 0.0, 0.0, 4.0]);
+    assert!((spread::hvp(&array![0.1, 0.1], &array![1.0, 0.0]) - array![1.0, -1.0]).abs().sum() < 1e-14);
+    assert_eq!([parts::hvp(0.0, 1.0), parts::hvp(0.0, -1.0)], [2.0, -2.0]);
+}
+
+#[test]
+fn a_nan_that_a_method_passes_over_contributes_nothing() {
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let (missing, one) = (x[0].sqrt(), glam::DVec2::ONE);
+        let replaced = Vector3::from_element(missing).lerp(&Vector3::from_element(x[1]), 1.0);
+        replaced.x + glam::DVec2::splat(missing).clamp(one * x[2], one * 9.0).x
+    }
+
+    assert_eq!(f::grad(&[-1.0, 2.0, 3.0]), [0.0, 1.0, 1.0]);
+    assert_eq!(f::jacobian(&[-1.0, 2.0, 3.0]).as_slice(), [0.0, 1.0, 1.0]);
+}
+
+#[test]
+fn a_slope_survives_the_rounding_of_the_value() {
+    #[autodiff]
+    fn volume(a: &DMatrix<f64>) -> f64 {
+        a.clone().cholesky().unwrap().determinant()
+    }
+    #[autodiff]
+    fn variance(v: &Array1<f64>) -> f64 {
+        v.var(0.0)
+    }
+
+    assert!((volume::grad(&(DMatrix::identity(2, 2) * 1e-200))[0] / 1e-200 - 1.0).abs() < 1e-14);
+    assert_eq!(variance::grad(&array![1e16, 1e16 + 2.0]), array![-1.0, 1.0]);
+}

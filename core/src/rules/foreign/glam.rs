@@ -108,11 +108,11 @@ macro_rules! vector {
                 fn midpoint(self, other: Self) -> Self { linear(rules::Midpoint) }
                 fn abs(self) -> Self { curved(rules::Abs) }
                 fn recip(self) -> Self { curved(rules::Recip) }
-                fn min(self, other: Self) -> Self { curved(rules::Max) }
+                fn min(self, other: Self) -> Self { curved(rules::Min) }
                 fn max(self, other: Self) -> Self { curved(rules::Max) }
                 fn clamp(self, least: Self, most: Self) -> Self { curved(rules::Clamp) }
-                fn min_element(self) -> $T { Extreme }
-                fn max_element(self) -> $T { Extreme }
+                fn min_element(self) -> $T { Extreme(f64::min) }
+                fn max_element(self) -> $T { Extreme(f64::max) }
                 fn element_sum(self) -> $T { sum(|_| Some(0)) }
             }
         }

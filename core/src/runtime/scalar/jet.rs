@@ -29,6 +29,33 @@ pub trait Rule: Copy + Default + 'static {
     fn discards(_side: usize, _at: [f64; 4]) -> bool {
         false
     }
+
+    /// If it has a kink at `[a, b, c, result]`, the value at which the arguments tie.
+    #[inline]
+    fn kink(_at: [f64; 4]) -> Option<f64> {
+        None
+    }
+
+    /// In place of a kink, a point with the partials of the side that the arguments [drift](Jet::drift) to.
+    ///
+    /// Near a kink, only the ratios of the distances from it matter. So an argument that ties is replaced by its
+    /// drift, and any other by an infinity.
+    #[inline]
+    fn beside<J: Jet>(at: [Num<J>; 4]) -> [Num<J>; 4] {
+        if J::IS_SIDED
+            && let Some(level) = Self::kink(at.map(|it| it.value))
+            && at[..3].iter().all(|it| it.jet.drift().is_finite())
+        {
+            let [a, b, c, _] = at.map(|it| match (it.value - level, it.jet.drift()) {
+                (gap, _) if gap.abs() > 0.0 => gap * f64::INFINITY,
+                // `copysign` reads the sign of a zero.
+                (gap @ 0.0, 0.0) => gap,
+                (_, drift) => drift,
+            });
+            return [a, b, c, Self::value(a, b, c)].map(Num::constant);
+        }
+        at
+    }
 }
 
 /// The tangents of a float: none, some lanes, or lanes of lanes for a higher order.
@@ -43,6 +70,8 @@ pub trait Jet: Copy + 'static {
     const IS_NUMBERS: bool = false;
     /// Whether partials are computed with their guards.
     const IS_GUARDED: bool = true;
+    /// Whether a tie follows the side that the direction moves to, as a higher derivative must.
+    const IS_SIDED: bool = false;
 
     /// The jet of `result`. Bit `k` of `varying` says that argument `k` is no constant.
     fn chain<R: Rule>(arguments: [Num<Self>; 3], varying: u8, result: f64) -> Self;
@@ -50,6 +79,12 @@ pub trait Jet: Copy + 'static {
     /// The tangent in a lane of the outermost level.
     fn lane(&mut self, index: usize) -> &mut f64;
     fn is_zero(self) -> bool;
+
+    /// The tangent that breaks ties. It is zero unless the jet [`IS_SIDED`](Self::IS_SIDED).
+    #[inline]
+    fn drift(self) -> f64 {
+        0.0
+    }
 }
 
 /// A float beside its jet. Partials are computed on these, which is what gives them derivatives of their own.
@@ -98,8 +133,12 @@ impl<J: Jet> core::ops::Add for Num<J> {
 #[derive(Clone, Copy)]
 pub struct Unguarded;
 
+/// No tangents. The first lane around it breaks ties.
+#[derive(Clone, Copy, Debug)]
+pub struct Sided;
+
 macro_rules! empty {
-    ($($Jet:ty = $zero:expr, $is_guarded:literal;)*) => {$(
+    ($($Jet:ty = $zero:expr, $is_guarded:literal, $is_sided:literal;)*) => {$(
         impl Jet for $Jet {
             const ORDER: usize = 0;
             const WIDTH: usize = 0;
@@ -107,6 +146,7 @@ macro_rules! empty {
             type IsEmpty = Yes;
             const IS_NUMBERS: bool = true;
             const IS_GUARDED: bool = $is_guarded;
+            const IS_SIDED: bool = $is_sided;
 
             fn lane(&mut self, _: usize) -> &mut f64 {
                 unreachable!("there are no lanes")
@@ -131,8 +171,9 @@ macro_rules! empty {
 }
 
 empty! {
-    () = (), true;
-    Unguarded = Unguarded, false;
+    () = (), true, false;
+    Unguarded = Unguarded, false, false;
+    Sided = Sided, true, true;
 }
 
 /// `J`, and `N` more directions whose tangents each have a `J` of their own.
@@ -149,6 +190,12 @@ impl<const N: usize, J: Jet> Jet for Lanes<N, J> {
     const ORDER: usize = J::ORDER + 1;
     const WIDTH: usize = N;
     const IS_NUMBERS: bool = J::IS_NUMBERS;
+    const IS_SIDED: bool = J::IS_SIDED;
+
+    #[inline]
+    fn drift(self) -> f64 {
+        if J::IS_SIDED && J::ORDER == 0 { self.lanes[0].value } else { self.inner.drift() }
+    }
 
     #[inline]
     fn lane(&mut self, index: usize) -> &mut f64 {
@@ -159,7 +206,11 @@ impl<const N: usize, J: Jet> Jet for Lanes<N, J> {
     fn chain<R: Rule>([a, b, c]: [Num<Self>; 3], varying: u8, result: f64) -> Self {
         let lower = |x: Num<Self>| Num { value: x.value, jet: x.jet.inner };
         let inner = J::chain::<R>([lower(a), lower(b), lower(c)], varying, result);
-        let at = [lower(a), lower(b), lower(c), Num { value: result, jet: inner }];
+        let mut at = [lower(a), lower(b), lower(c), Num { value: result, jet: inner }];
+        // A term sees only `J`, so it cannot break a tie by this level's lane.
+        if J::IS_SIDED && J::ORDER == 0 {
+            at = R::beside([a, b, c, Num::constant(result)]).map(lower);
+        }
         let counts = |side: usize| varying >> side & 1 == 1 && !R::discards(side, [a.value, b.value, c.value, result]);
         let term = |side: usize, d: Num<J>| if counts(side) { R::term(side, d, at) } else { Num::ZERO };
         let mut lanes = [Num::ZERO; N];

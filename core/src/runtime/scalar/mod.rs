@@ -9,4 +9,4 @@ pub mod rules;
 #[cfg(not(feature = "std"))]
 pub use elementary::Elementary;
 pub use float::{Float, Number};
-pub use jet::{Jet, Lanes, Num, Rule, Unguarded};
+pub use jet::{Jet, Lanes, Num, Rule, Sided, Unguarded};

@@ -13,7 +13,7 @@ use core::ops;
 macro_rules! rules {
     ($d:ident, [$a:ident, $b:ident, $c:ident], $r:ident;
      $($(#[$doc:meta])* $Rule:ident $(as $function:ident($($argument:ident),+))? = $value:expr $(, unguarded $unguarded:expr)? => [$($term:expr),+]
-       $(, discards |$side:ident| $discards:expr)?;)*) => {$(
+       $(, discards |$side:ident| $discards:expr)? $(, ties at $level:expr, if $is_tie:expr)?;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Default)]
         pub struct $Rule;
@@ -34,13 +34,19 @@ macro_rules! rules {
             })?
 
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn term<J: Jet>(side: usize, $d: Num<J>, [$a, $b, $c, $r]: [Num<J>; 4]) -> Num<J> {
+            fn term<J: Jet>(side: usize, $d: Num<J>, at: [Num<J>; 4]) -> Num<J> {
+                let [$a, $b, $c, $r] = if J::IS_SIDED { Self::beside(at) } else { at };
                 rules!(@pick side, 0, $($term,)+)
             }
 
             $(#[inline]
             fn discards($side: usize, [$a, $b, $c, $r]: [f64; 4]) -> bool {
                 $discards
+            })?
+
+            $(#[inline]
+            fn kink([$a, $b, $c, $r]: [f64; 4]) -> Option<f64> {
+                $is_tie.then_some($level)
             })?
         }
 
@@ -79,41 +85,46 @@ rules! {
     MulAdd = a.mul_add(b, c) => [times(d, b), times(d, a), d];
     Midpoint = a.midpoint(b) => [d * k(0.5), d * k(0.5)];
     Recip = a.recip() => [damped(d, -(r * r))];
-    Powi as powi(a, b) = a.powi(b as i32) => [times(d, powi_slope(a, b))];
-    Powf as powf(a, b) = a.powf(b) => [times(d, times(b, powf(a, b - k(1.0)))), times(d, times(r, ln(a)))];
-    Sqrt as sqrt(a) = a.sqrt() => [times(d, k(0.5) * (k(1.0) / r))];
+    Powi as powi(a, b) = a.powi(b as i32) => [powered(d, b, powi_slope(a, b))];
+    Powf as powf(a, b) = a.powf(b) => [powered(d, b, damped(b, powf(a, b - k(1.0)))), times(d, times(r, ln(a)))];
+    Sqrt as sqrt(a) = a.sqrt() => [times(d, k(0.5) * unsigned(k(1.0) / r))];
     Cbrt = a.cbrt() => [over(d, k(3.0) * r * r)];
-    Hypot as hypot(a, b) = a.hypot(b) => [times(d, over(a, r)), times(d, over(b, r))];
-    Exp as exp(a) = a.exp() => [times(d, r)];
-    Exp2 = a.exp2() => [times(d, r * k(LN_2))];
-    ExpM1 = a.exp_m1() => [times(d, exp(a))];
-    Ln as ln(a) = a.ln() => [over(d, a)];
+    Hypot as hypot(a, b) = a.hypot(b) => [times(d, over(a, r)), times(d, over(b, r))], ties at 0.0, if r == 0.0;
+    Exp as exp(a) = a.exp() => [damped(d, r)];
+    Exp2 = a.exp2() => [damped(d, r * k(LN_2))];
+    ExpM1 = a.exp_m1() => [damped(d, exp(a))];
+    /// Adding zero drops the sign of a negative zero, which would turn the infinite slope around.
+    Ln as ln(a) = a.ln() => [over(d, a + k(0.0))];
     Ln1p = a.ln_1p() => [over(d, a + k(1.0))];
-    Log2 = a.log2() => [over(d * k(LOG2_E), a)];
-    Log10 = a.log10() => [over(d * k(LOG10_E), a)];
-    Log = a.log(b) => [over(over(d, ln(b)), a), over(times(d, -(r / ln(b))), b)];
+    Log2 = a.log2() => [over(d * k(LOG2_E), a + k(0.0))];
+    Log10 = a.log10() => [over(d * k(LOG10_E), a + k(0.0))];
+    Log = a.log(b) => [over(over(d, ln(b)), a + k(0.0)), over(times(d, -(r / ln(b))), b)];
     Sin as sin(a) = a.sin() => [times(d, cos(a))];
     Cos as cos(a) = a.cos() => [times(d, -sin(a))];
     Tan = a.tan() => [times(d, r * r + k(1.0))];
     Asin = a.asin() => [over(d, sqrt((k(1.0) - a) * (k(1.0) + a)))];
     Acos = a.acos() => [over(-d, sqrt((k(1.0) - a) * (k(1.0) + a)))];
-    Atan = a.atan() => [times(d, atan_slope(a))];
+    Atan = a.atan() => [damped(d, atan_slope(a))];
     Atan2 = a.atan2(b) => [times(d, over_squares(b, a, b)), times(d, over_squares(-a, a, b))];
     Sinh as sinh(a) = a.sinh() => [times(d, cosh(a))];
     Cosh as cosh(a) = a.cosh() => [times(d, sinh(a))];
-    Tanh = a.tanh() => [times(d, tanh_slope(a, r))];
+    Tanh = a.tanh() => [damped(d, tanh_slope(a, r))];
     Asinh = a.asinh() => [over(d, hypot(a, k(1.0)))];
     Acosh = a.acosh() => [over(d, sqrt(a - k(1.0)) * sqrt(a + k(1.0)))];
     Atanh = a.atanh() => [over(d, (k(1.0) - a) * (k(1.0) + a))];
     ToDegrees = a.to_degrees() => [d * k(180.0 / PI)];
     ToRadians = a.to_radians() => [d * k(PI / 180.0)];
-    Abs as abs(a) = a.abs() => [damped(d, k(sign(a.value)))];
-    Copysign = a.copysign(b) => [damped(d, k(sign(a.value) * b.value.signum()))];
-    Max = a.max(b) => [damped(d, k(share(a.value, b.value, r.value))), damped(d, k(share(b.value, a.value, r.value)))],
-        discards |side| [a, b][side.min(1)].is_nan() && !r.is_nan();
+    Abs as abs(a) = a.abs() => [damped(d, k(sign(a.value)))], ties at 0.0, if a == 0.0;
+    Copysign = a.copysign(b) => [damped(d, k(sign(a.value) * b.value.signum()))], ties at 0.0, if a == 0.0;
+    Max = a.max(b) => [chosen(d, a, b, r), chosen(d, b, a, r)],
+        discards |side| [a, b, c][side].is_nan() && !r.is_nan(), ties at r, if a == b;
+    Min = a.min(b) => [chosen(d, a, b, r), chosen(d, b, a, r)],
+        discards |side| [a, b, c][side].is_nan() && !r.is_nan(), ties at r, if a == b;
     /// A maximum or a minimum that `a` is known to win.
     Passed = a => [d, damped(d, k(0.0))];
-    Clamp = a.clamp(b, c) => [clamped(0, d, [a, b, c, r]), clamped(1, d, [a, b, c, r]), clamped(2, d, [a, b, c, r])];
+    /// Unlike std's, glam's passes over a NaN, and takes bounds in the wrong order.
+    Clamp = a.max(b).min(c) => [clamped(0, d, [a, b, c, r]), clamped(1, d, [a, b, c, r]), clamped(2, d, [a, b, c, r])],
+        discards |side| [a, b, c][side].is_nan() && !r.is_nan(), ties at r, if a == b || a == c;
 }
 
 #[inline]
@@ -172,22 +183,33 @@ fn sign(value: f64) -> f64 {
     if value == 0.0 { 0.0 } else { value.signum() }
 }
 
-/// The share that `candidate` has in the `result` of choosing between it and `rival`.
+/// For a float that is negative only by the sign of a zero, which must not turn an infinite slope around.
 #[inline]
-fn share(candidate: f64, rival: f64, result: f64) -> f64 {
-    let whole = if rival == result { 0.5 } else { 1.0 };
-    if candidate == result { whole } else { 0.0 }
+fn unsigned<J: Jet>(float: Num<J>) -> Num<J> {
+    Num { value: float.value.abs(), ..float }
+}
+
+/// The term of a power's base, which a negative exponent makes a divisor.
+#[inline]
+fn powered<J: Jet>(d: Num<J>, exponent: Num<J>, slope: Num<J>) -> Num<J> {
+    if exponent.value < 0.0 { damped(d, slope) } else { times(d, slope) }
+}
+
+/// The term of `candidate`, for the `result` of choosing between it and `rival`.
+#[inline]
+fn chosen<J: Jet>(d: Num<J>, candidate: Num<J>, rival: Num<J>, result: Num<J>) -> Num<J> {
+    let whole = if rival.value == result.value { 0.5 } else { 1.0 };
+    damped(d, k(if candidate.value == result.value { whole } else { 0.0 }))
 }
 
 #[inline]
 fn clamped<J: Jet>(side: usize, d: Num<J>, at: [Num<J>; 4]) -> Num<J> {
     let [value, low, high, result] = at.map(|x| x.value);
-    let raised = if value < low { low } else { value };
-    let outer = share(raised, high, result);
-    damped(
-        d,
-        k([outer * share(value, low, raised), outer * share(low, value, raised), share(high, raised, result)][side]),
-    )
+    let whole = if value == result { 0.5 } else { 1.0 };
+    // Equal bounds leave nothing to the value, and all to the one that it lies beyond.
+    let upper = if (high == result) & !((value < low) & (low == high)) { whole } else { 0.0 };
+    let lower = if (low == result) & (upper < 1.0) { whole } else { 0.0 };
+    damped(d, k([if value == result { 1.0 - lower - upper } else { 0.0 }, lower, upper][side]))
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]

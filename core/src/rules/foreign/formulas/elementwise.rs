@@ -154,4 +154,10 @@ impl Rule for Lerp {
     fn term<J: Jet>(side: usize, d: Num<J>, [a, b, c, _]: [Num<J>; 4]) -> Num<J> {
         rules::times(d, [k(1.0) - c, c, b - a][side])
     }
+
+    /// At the fraction one, nalgebra does not read `a`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn discards(side: usize, [a, .., result]: [f64; 4]) -> bool {
+        side == 0 && !a.is_finite() && result.is_finite()
+    }
 }

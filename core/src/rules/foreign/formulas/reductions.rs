@@ -60,6 +60,18 @@ fn offsets<J: Jet>(side: usize, operands: &[Block<J>]) -> impl Iterator<Item = (
     floats.map(move |(index, &float)| (index, other.map_or(float, |other| float - other.floats[index])))
 }
 
+/// How fast a vector drifts.
+#[inline]
+fn speed<J: Jet>(floats: impl Iterator<Item = Num<J>>) -> f64 {
+    if J::IS_SIDED { floats.fold(0.0, |speed, float| float.jet.drift().hypot(speed)) } else { 0.0 }
+}
+
+/// A partial of a length at the origin: that of the side which the vector drifts to, or else zero.
+#[inline]
+fn heading<J: Jet>(float: Num<J>, speed: f64) -> Num<J> {
+    k(if speed > 0.0 && speed.is_finite() { float.jet.drift() / speed } else { 0.0 })
+}
+
 /// Declares formulas by their partials, as an iterator of indices and floats.
 macro_rules! gradients {
     ($side:ident, $operands:ident, $result:ident; $($(#[$doc:meta])* $Name:ident reads $reads:ident $partials:block)*) => {$(
@@ -90,14 +102,9 @@ gradients! {
     }
     /// The same for the length, whose slope at the origin is zero.
     Length reads All {
-        offsets(side, operands).map(|(index, offset)| (index, if result.value == 0.0 { k(0.0) } else { offset / result }))
-    }
-    /// The least or the greatest float. Ties share equally, and a NaN that was passed over has no part.
-    Extreme reads All {
-        let floats = operands[0].floats.iter();
-        let share = 1.0 / floats.clone().filter(|float| float.value == result.value).count() as f64;
-        let counted = floats.enumerate().filter(|(_, float)| !float.value.is_nan() || result.value.is_nan());
-        counted.map(move |(index, float)| (index, k(if float.value == result.value { share } else { 0.0 })))
+        let is_origin = result.value == 0.0;
+        let speed = if is_origin { speed(offsets(side, operands).map(|(_, offset)| offset)) } else { 0.0 };
+        offsets(side, operands).map(move |(index, offset)| (index, if is_origin { heading(offset, speed) } else { offset / result }))
     }
     /// The angle between two vectors. It has slope zero where they are parallel, or one is zero.
     Angle reads All {
@@ -107,6 +114,23 @@ gradients! {
         let normal = own.iter().zip(other).map(move |(&own, &other)| other - along * own);
         let divisor = sqrt(total(normal.clone().map(|float| float * float))) * sqrt(square);
         normal.map(move |float| if divisor.value == 0.0 { k(0.0) } else { -float / divisor }).enumerate()
+    }
+}
+
+/// The float that this function picks. Ties share equally, and a NaN that was passed over has no part.
+#[derive(Clone, Copy)]
+pub struct Extreme(pub fn(f64, f64) -> f64);
+
+impl Gradient for Extreme {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn partials<J: Jet>(&self, _: usize, all: &[Block<J>], result: Num<J>, mut visit: impl FnMut(usize, Num<J>)) {
+        let floats = all[0].floats.iter();
+        let drifts = floats.clone().filter(|float| float.value == result.value).map(|float| float.jet.drift());
+        let lead = if J::IS_SIDED && drifts.clone().all(f64::is_finite) { drifts.reduce(self.0) } else { None };
+        let wins = |float: &Num<J>| float.value == result.value && lead.is_none_or(|lead| float.jet.drift() == lead);
+        let share = 1.0 / floats.clone().filter(|float| wins(float)).count() as f64;
+        let counted = floats.enumerate().filter(|(_, float)| !float.value.is_nan() || result.value.is_nan());
+        counted.for_each(|(index, float)| visit(index, k(if wins(float) { share } else { 0.0 })));
     }
 }
 
@@ -125,12 +149,18 @@ impl Gradient for Variance {
         mut visit: impl FnMut(usize, Num<J>),
     ) {
         let (floats, count) = (operands[0].floats, k(operands[0].count() as f64));
-        let (freedom, mean) = (count - operands[1].get(0), total(floats.iter().copied()) / count);
+        // Measured from the first float, a small spread is not lost in the rounding of a large mean.
+        let shifted = floats.iter().map(|&float| float - floats[0]);
+        let (freedom, mean) = (count - operands[1].get(0), total(shifted.clone()) / count);
+        let deviations = shifted.map(|float| float - mean);
         if side == 1 {
             visit(0, result / freedom * k(if self.is_root { 0.5 } else { 1.0 }));
         } else if !self.is_root || result.value != 0.0 {
             let divisor = freedom * if self.is_root { result } else { k(0.5) };
-            floats.iter().enumerate().for_each(|(index, &float)| visit(index, (float - mean) / divisor));
+            deviations.enumerate().for_each(|(index, deviation)| visit(index, deviation / divisor));
+        } else {
+            let speed = speed(deviations.clone()) * freedom.value.sqrt();
+            deviations.enumerate().for_each(|(index, deviation)| visit(index, heading(deviation, speed)));
         }
     }
 }

@@ -88,8 +88,8 @@ of_floats! {
         tanh tanhf Tanh, tgamma tgammaf Gamma;
     (a d_a, b d_b) 0: nextafter nextafterf Identity;
     (a d_a, b d_b) 3: atan2 atan2f Atan2, copysign copysignf Copysign, fdim fdimf Fdim, fmax fmaxf Max,
-        fmaximum fmaximumf Max, fmaximum_num fmaximum_numf Max, fmin fminf Max, fminimum fminimumf Max,
-        fminimum_num fminimum_numf Max, fmod fmodf Rem, hypot hypotf Hypot, pow powf Powf, remainder remainderf Rem;
+        fmaximum fmaximumf Max, fmaximum_num fmaximum_numf Max, fmin fminf Min, fminimum fminimumf Min,
+        fminimum_num fminimum_numf Min, fmod fmodf Rem, hypot hypotf Hypot, pow powf Powf, remainder remainderf Rem;
     (a d_a, b d_b, c d_c) 3: fma fmaf MulAdd;
 }
 

@@ -7,7 +7,7 @@ use core::f64::consts::{FRAC_2_SQRT_PI, LN_10};
 
 /// Each row has a rule's value, its term for `a`, and any for `b`. Where that is missing, `b` is an integer.
 macro_rules! scalar_rules {
-    ($d:ident, $a:ident, $b:ident, $r:ident; $($Rule:ident = $value:expr => $first:expr $(, $second:expr)?;)*) => {$(
+    ($d:ident, $a:ident, $b:ident, $r:ident; $($Rule:ident = $value:expr => $first:expr $(, $second:expr $(, ties if $is_tie:expr)?)?;)*) => {$(
         #[derive(Clone, Copy, Default)]
         pub struct $Rule;
 
@@ -19,24 +19,30 @@ macro_rules! scalar_rules {
             }
 
             #[inline]
-            fn term<J: Jet>(side: usize, $d: Num<J>, [$a, $b, _, $r]: [Num<J>; 4]) -> Num<J> {
+            fn term<J: Jet>(side: usize, $d: Num<J>, at: [Num<J>; 4]) -> Num<J> {
+                let [$a, $b, _, $r] = Self::beside(at);
                 match side {
                     0 => $first,
                     $(1 => $second,)?
                     _ => Num::ZERO,
                 }
             }
+
+            $($(#[inline]
+            fn kink([$a, $b, ..]: [f64; 4]) -> Option<f64> {
+                $is_tie.then_some($a)
+            })?)?
         }
     )*};
 }
 
 scalar_rules! {
     d, a, b, r;
-    Erf = libm::erf(a) => times(d, with::<Bell, J>(a, 0.0));
-    Erfc = libm::erfc(a) => times(d, -with::<Bell, J>(a, 0.0));
+    Erf = libm::erf(a) => damped(d, with::<Bell, J>(a, 0.0));
+    Erfc = libm::erfc(a) => damped(d, -with::<Bell, J>(a, 0.0));
     Bell = FRAC_2_SQRT_PI * libm::exp(-a * a) => times(d, times(r, a) * Num::constant(-2.0));
-    Exp10 = libm::exp10(a) => times(d, r * Num::constant(LN_10));
-    Fdim = libm::fdim(a, b) => damped(d, excess(a, b)), damped(d, -excess(a, b));
+    Exp10 = libm::exp10(a) => damped(d, r * Num::constant(LN_10));
+    Fdim = libm::fdim(a, b) => damped(d, excess(a, b)), damped(d, -excess(a, b)), ties if a == b;
     Scaled = libm::scalbn(a, b as i32) => with::<Scaled, J>(d, b.value);
     Gamma = libm::tgamma(a) => times(d, r * with::<Polygamma, J>(a, 0.0));
     LogGamma = libm::lgamma(a) => times(d, with::<Polygamma, J>(a, 0.0));

@@ -29,8 +29,8 @@ library! {
     impl<T: Entry, R: Dim, C: Dim, S: Storage<T, R, C>> Matrix<T, R, C, S> {
         fn sum(&self) -> T { sum(|_| Some(0)) }
         fn mean(&self) -> T { sum(|_| Some(0)).mean() }
-        fn min(&self) -> T { Extreme }
-        fn max(&self) -> T { Extreme }
+        fn min(&self) -> T { Extreme(f64::min) }
+        fn max(&self) -> T { Extreme(f64::max) }
         fn norm(&self) -> T { Length }
         fn magnitude(&self) -> T { Length }
         fn norm_squared(&self) -> T { SquaredLength }

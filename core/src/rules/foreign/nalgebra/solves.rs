@@ -5,6 +5,7 @@ use crate::rules::foreign::formulas::product::Factor;
 use crate::rules::foreign::formulas::reductions::Gradient;
 use crate::rules::foreign::formulas::square::Work;
 use crate::rules::foreign::formulas::{Block, Reads, add_jet, k, part};
+use crate::runtime::scalar::rules::over;
 use crate::runtime::scalar::{Jet, Num};
 use nalgebra::{DMatrix, DVector, PermutationSequence};
 
@@ -170,10 +171,13 @@ pub struct LogDeterminant {
 impl Gradient for LogDeterminant {
     const READS: Reads = Reads::Result;
 
-    fn partials<J: Jet>(&self, _: usize, operands: &[Block<J>], result: Num<J>, visit: impl FnMut(usize, Num<J>)) {
-        let factor = if self.is_raised { result } else { k(1.0) };
+    fn partials<J: Jet>(&self, _: usize, operands: &[Block<J>], result: Num<J>, mut visit: impl FnMut(usize, Num<J>)) {
+        // The determinant may underflow or overflow where its cofactors do not, so its root is applied twice.
+        let root = self.system.factors.diagonal().product();
+        let factor = if self.is_raised { Num { value: root, ..over(result, k(2.0 * root)) } } else { k(1.0) };
         let identity = Work::from_fn(operands[0].shape, |row, column| if row == column { factor } else { Num::ZERO });
-        Part::Symmetric.fold(&self.system.solve(operands[0], identity.block(), true), visit);
+        let scaled = self.system.solve(operands[0], identity.block(), true);
+        Part::Symmetric.fold(&scaled, |index, slope| visit(index, slope * factor));
     }
 }
 
