@@ -60,7 +60,8 @@ scalars! {
     "to_radians" => ToRadians [""],
     "abs" => Abs ["a"],
     "copysign" => Copysign ["ab", ""],
-    "max" | "min" => Max ["abr", "abr"],
+    "max" => Max ["abr", "abr"],
+    "min" => Min ["abr", "abr"],
     "passed over" => Passed ["", ""],
     "clamp" => Clamp ["abcr", "abcr", "abcr"],
 }

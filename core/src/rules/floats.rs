@@ -117,7 +117,7 @@ floats! {
     __std_log2 log2() Log2 [A];
     __std_max max(b d_b) Max [A B R];
     __std_midpoint midpoint(b d_b) Midpoint [];
-    __std_min min(b d_b) Max [A B R];
+    __std_min min(b d_b) Min [A B R];
     __std_mul_add mul_add(b d_b, c d_c) MulAdd [A B];
     __std_next_down next_down() Identity [];
     __std_next_up next_up() Identity [];
