@@ -1,7 +1,8 @@
-//! The integrator behind `quadgk`, which takes several integrands at once.
+//! `quadgk`, and the integrator behind it, which takes several integrands at once.
 
 use cotangent::__private::integrate;
-use cotangent::quad::QuadOptions;
+use cotangent::prelude::*;
+use cotangent::quad::{QuadOptions, quadgk};
 use std::f64::consts::{PI, TAU};
 
 const INF: f64 = f64::INFINITY;
@@ -13,8 +14,9 @@ fn run(f: impl Fn(f64) -> Vec<f64>, a: f64, b: f64, options: QuadOptions) -> (Ve
         evals += 1;
         *values = f(x);
     };
-    let (integrals, error) = integrate(&mut integrand, a, b, &options);
-    (integrals, error, evals)
+    let estimates = integrate(&mut integrand, [a, b], &options, &[]);
+    let error = estimates.iter().map(|it| it.error.abs()).max_by(f64::total_cmp);
+    (estimates.iter().map(|it| it.integral).collect(), error.unwrap_or(0.0), evals)
 }
 
 fn scalar(f: impl Fn(f64) -> f64, a: f64, b: f64) -> (f64, f64, usize) {
@@ -91,4 +93,126 @@ fn the_budget_is_kept() {
         let (_, error, evals) = run(|x| vec![(1e6 * x).sin()], 0.0, 1.0, options);
         assert!(evals <= max_evals && evals + 30 > max_evals && error > 1e-6);
     }
+}
+
+#[test]
+fn the_error_covers_a_slow_tail() {
+    for exponent in [1.02, 1.125, 1.25, 1.5] {
+        let (integral, error, _) = scalar(|x| x.powf(-exponent), 1.0, INF);
+        assert!((integral - 1.0 / (exponent - 1.0)).abs() <= error, "{integral} ± {error} for {exponent}");
+    }
+}
+
+/// The slope by `p` of an integral, in both modes, whose values must be the plain call's.
+macro_rules! slopes {
+    (|$p:ident, $t:ident| $integrand:expr, $a:expr, $b:expr) => {{
+        #[autodiff]
+        fn f($p: f64) -> f64 {
+            quadgk(|$t: f64| $integrand, $a, $b, QuadOptions::default()).0
+        }
+        |p: f64| {
+            let both = [f::value_and_grad(p), f::forward(Duplicated(p, 1.0))];
+            assert!(both.iter().all(|(value, _)| value.to_bits() == f(p).to_bits()));
+            both.map(|(_, slope)| slope)
+        }
+    }};
+}
+
+#[track_caller]
+fn assert_slopes(slopes: [f64; 2], expected: f64, tolerance: f64) {
+    assert!(slopes.iter().all(|slope| (slope - expected).abs() <= tolerance), "{slopes:?} are not {expected}");
+}
+
+#[test]
+fn a_derivative_that_does_not_converge_is_nan() {
+    let potential = slopes!(|k, t| (t - k).abs().ln(), 0.0, 1.0);
+    let fourier = slopes!(|k, t| (k * t).cos() / (1.0 + t * t), 0.0, INF);
+    let tail = slopes!(|p, t| t.powf(-p), 1.0, INF);
+    assert!([potential(0.3), fourier(1.0), tail(1.125)].as_flattened().iter().all(|slope| slope.is_nan()));
+    assert_slopes(tail(3.0), -0.25, 1e-8);
+}
+
+#[test]
+fn a_hard_derivative_that_converges_is_kept() {
+    assert_slopes(slopes!(|p, t| t * (p - t - (p - t).exp()).exp(), -INF, INF)(0.5), 1.0, 1e-8);
+    assert_slopes(slopes!(|p, t| (-(t - p) * (t - p)).exp(), -INF, INF)(0.3), 0.0, 1e-12);
+    assert_slopes(slopes!(|p, t| t.powf(p), 0.0, 1.0)(-0.5), -4.0, 1e-6);
+    assert_slopes(slopes!(|p, t| p / (1.0 - t * t).sqrt(), -1.0, 1.0)(2.0), PI, 1e-6);
+    assert_slopes(slopes!(|p, t| (t - p).abs(), 0.0, 1.0)(0.3), -0.4, 1e-7);
+    assert_slopes(slopes!(|p, t| (t - p).abs().sqrt(), 0.0, 1.0)(0.3), 0.3_f64.sqrt() - 0.7_f64.sqrt(), 1e-6);
+    assert_slopes(slopes!(|p, t| t.powf(p - 1.0) * (-t).exp(), 0.0, INF)(1.0), -0.577_215_664_901_533, 1e-7);
+}
+
+#[test]
+fn a_singularity_may_move_with_a_bound() {
+    assert_slopes(slopes!(|h, y| 1.0 / (h - y).sqrt(), 0.0, h)(4.0), 0.5, 1e-6);
+    assert_slopes(slopes!(|h, y| 1.0 / (h - y).sqrt(), h, 0.0)(4.0), -0.5, 1e-6);
+    assert_slopes(slopes!(|r, x| x * x / (r * r - x * x).sqrt(), -r, r)(1.5), 1.5 * PI, 1e-5);
+    assert_slopes(slopes!(|r, x| (r * r - x * x).sqrt(), -r, r)(1.5), 1.5 * PI, 1e-7);
+    for a in [0.0, 1.0, -0.7] {
+        assert_slopes(slopes!(|a, t| (t - a).powf(0.125), a, 2.0)(a), -(2.0 - a).powf(0.125), 1e-7);
+        assert_slopes(slopes!(|a, t| (t - a).ln(), a, 2.0)(a), -(2.0 - a).ln(), 1e-6);
+        assert_slopes(slopes!(|a, t| (-t).exp() / (t - a).sqrt(), a, INF)(a), -PI.sqrt() * (-a).exp(), 1e-5);
+    }
+}
+
+#[test]
+fn a_steep_integrand_is_not_taken_for_a_singular_one() {
+    for p in [1e-6, 1e-10, 1e-15, 1e-40] {
+        assert_slopes(slopes!(|p, t| (t + p).ln(), 0.0, 1.0)(p), (1.0 / p).ln_1p(), 1e-6);
+    }
+    for gap in [1e-6, 1e-8, 1e-10, 1e-12, 1e-13, 1e-14] {
+        let p = 1.0 + gap;
+        let slopes = slopes!(|p, t| (p - t).ln(), 0.0, 1.0)(p);
+        // Rounding `p` changes the slope by as much.
+        let is_right = |slope: f64| (slope - (p / (p - 1.0)).ln()).abs() < 1e-4 + f64::EPSILON / gap;
+        assert!(slopes.iter().all(|&slope| is_right(slope) || (gap < 1e-9 && !slope.is_finite())), "{slopes:?} {gap}");
+    }
+}
+
+#[test]
+fn a_pendulum_slows_with_its_amplitude() {
+    #[autodiff]
+    fn period(top: f64) -> f64 {
+        let options = QuadOptions { rtol: 1e-6, ..Default::default() };
+        quadgk(|angle| 0.5_f64.sqrt() / (angle.cos() - top.cos()).sqrt(), 0.0, top, options).0
+    }
+    let regular = slopes!(|top, t| 1.0 / (1.0 - ((0.5 * top).sin() * t.sin()).powi(2)).sqrt(), 0.0, 0.5 * PI);
+    for top in [0.1, 0.3, 1.0, 2.5] {
+        assert_slopes([period::grad(top), period::forward(Duplicated(top, 1.0)).1], regular(top)[0], 1e-4);
+    }
+}
+
+#[test]
+fn a_bound_has_the_limit_of_the_integrand_for_a_slope() {
+    assert_slopes(slopes!(|b, t| t.sin() / t, -1.0, b)(0.0), 1.0, 1e-14);
+    assert_slopes(slopes!(|b, t| (1.0 - t).powf(0.125), 0.0, b)(1.0), 0.0, 1e-12);
+    assert_slopes(slopes!(|b, t| t.sin(), 0.0, b)(TAU), 0.0, 1e-14);
+    assert_slopes(slopes!(|b, t| t.floor(), 0.0, b)(2.0), 1.0, 0.0);
+    assert_slopes(slopes!(|b, t| t.exp(), 0.0, b)(0.0), 1.0, 0.0);
+    assert_slopes(slopes!(|a, t| 1.0 / t, a, 1.0)(1e-20), -1e20, 1e8);
+    assert_slopes(slopes!(|b, t| t.sin(), 1e9, b)(1e9 + 1.0), (1e9_f64 + 1.0).sin(), 1e-6);
+    assert_eq!(slopes!(|b, t| 1.0 / (1.0 - t).sqrt(), 0.0, b)(1.0), [INF; 2]);
+    assert_eq!(slopes!(|a, t| t.ln(), a, 1.0)(0.0), [INF; 2]);
+}
+
+#[test]
+fn a_bound_is_never_evaluated() {
+    #[autodiff]
+    fn mass(bins: &[f64]) -> f64 {
+        quadgk(|t| bins[((t + 10.0) / 10.1 * 2.0) as usize], -10.0, 0.1, QuadOptions::default()).0
+    }
+    assert_slopes(mass::grad(&[3.0, 4.0]).try_into().unwrap(), 5.05, 1e-7);
+    assert_slopes(mass::jacobian(&[3.0, 4.0]).as_slice().try_into().unwrap(), 5.05, 1e-7);
+}
+
+#[test]
+fn a_nan_seed_reaches_what_is_read() {
+    #[autodiff]
+    fn f(y: &[f64]) -> f64 {
+        quadgk(|_| y[0] * y[1], 0.0, y[3], QuadOptions::default()).0
+    }
+    let y = [0.0, 1.0, 1.0, 1.0];
+    assert!(f::vjp(&y).1(f64::NAN).iter().map(|slope| slope.is_nan()).eq([true, true, false, true]));
+    assert_eq!(f::jacobian_pattern(&y), cotangent::sparse::Pattern::new(1, 4, [(0, 0), (0, 1), (0, 3)]));
 }

@@ -14,7 +14,7 @@ const RULE: [(f64, f64, f64); 8] = [
     (0.207_784_955_007_898_48, 0.204_432_940_075_298_89, 0.0),
     (0.0, 0.209_482_141_084_727_82, 0.417_959_183_673_469_4),
 ];
-const POINTS: usize = 2 * RULE.len() - 1;
+pub(super) const POINTS: usize = 2 * RULE.len() - 1;
 
 /// The error, relative to the integral of the absolute value, that rounding alone can explain.
 const ROUNDOFF: f64 = 50.0 * f64::EPSILON;
@@ -23,37 +23,48 @@ const ROUNDOFF: f64 = 50.0 * f64::EPSILON;
 /// once keeps the cost of summing them from growing with the square of their number.
 const BATCH: f64 = 0.25;
 
-/// The integrals of each component from `a` to `b`, and the largest of their error estimates.
+/// The most by which the error at a singular end is taken to exceed that of its last segment.
+const LONGEST_TAIL: f64 = 1e3;
+
+/// The integral of each component from `a` to `b`.
 ///
 /// `integrand` clears and fills the vector; components that it leaves out are zero, as are those
 /// missing from the result. A component that is infinite or NaN asks for no further refinement.
+/// The relative tolerance applies to a component's entry in `scales`, if that is larger than its integral.
 pub fn integrate(
     integrand: &mut dyn FnMut(f64, &mut Vec<f64>),
-    a: f64,
-    b: f64,
+    [a, b]: [f64; 2],
     options: &QuadOptions,
-) -> (Vec<f64>, f64) {
+    scales: &[f64],
+) -> Vec<Estimate> {
     if a == b {
-        return (Vec::new(), 0.0);
+        return Vec::new();
     }
     let (sign, (domain, lo, hi)) = if a > b { (-1.0, Domain::of(b, a)) } else { (1.0, Domain::of(a, b)) };
     let mut sampler = Sampler { integrand, domain, values: Vec::new() };
     let mut segments = vec![sampler.segment(lo, hi)];
     let mut splits_left = options.max_evals.saturating_sub(POINTS) / (2 * POINTS);
     loop {
-        let totals = sum(segments.iter());
+        let mut totals = sum(segments.iter());
+        totals.iter_mut().zip(scales).for_each(|(total, &scale)| total.scale = scale);
         let mut chosen = worst(&segments, &totals, options);
         chosen.truncate(splits_left);
         if chosen.is_empty() {
-            // Unlike `f64::max`, this keeps a NaN.
-            let error = totals.iter().map(|total| total.error.abs()).max_by(f64::total_cmp);
-            return (totals.iter().map(|total| sign * total.integral).collect(), error.unwrap_or(0.0));
+            return totals.into_iter().map(|total| Estimate { integral: sign * total.integral, ..total }).collect();
         }
         splits_left -= chosen.len();
         for index in chosen {
-            let Segment { lo, hi, .. } = segments[index];
-            segments[index] = sampler.segment(lo, lo.midpoint(hi));
-            segments.push(sampler.segment(lo.midpoint(hi), hi));
+            let whole = &segments[index];
+            let middle = whole.lo.midpoint(whole.hi);
+            let [left, right] = [(whole.lo, middle), (middle, whole.hi)].map(|(from, to)| {
+                let mut half = sampler.segment(from, to);
+                if (from == lo || to == hi) && !half.can_split() {
+                    half.add_tail(whole);
+                }
+                half
+            });
+            segments[index] = left;
+            segments.push(right);
         }
     }
 }
@@ -91,18 +102,21 @@ fn sum<'a>(segments: impl Iterator<Item = &'a Segment>) -> Vec<Estimate> {
 }
 
 /// One component over some interval.
-#[derive(Clone, Copy, Default)]
-struct Estimate {
-    integral: f64,
-    error: f64,
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Estimate {
+    /// The integral.
+    pub integral: f64,
+    /// How far that may be off.
+    pub error: f64,
     /// The integral of the absolute value.
-    magnitude: f64,
+    pub magnitude: f64,
+    scale: f64,
 }
 
 impl Estimate {
-    fn tolerance(&self, options: &QuadOptions) -> f64 {
+    pub(super) fn tolerance(&self, options: &QuadOptions) -> f64 {
         let floor = (ROUNDOFF * self.magnitude).max(f64::MIN_POSITIVE);
-        floor.max(options.atol).max(options.rtol * self.integral.abs())
+        floor.max(options.atol).max(options.rtol * self.integral.abs().max(self.scale))
     }
 }
 
@@ -117,6 +131,15 @@ impl Segment {
     fn can_split(&self) -> bool {
         let spacing = (f64::EPSILON * self.lo.abs().max(self.hi.abs())).max(f64::MIN_POSITIVE);
         (self.hi - self.lo) / 4.0 * (1.0 - RULE[0].0) > 2.0 * spacing
+    }
+
+    /// Adds the error that the nodes cannot see. Towards a singularity, each further split would find a like share of
+    /// what the last one did, and those shares form a geometric series.
+    fn add_tail(&mut self, parent: &Self) {
+        for (estimate, whole) in self.estimates.iter_mut().zip(&parent.estimates) {
+            let series = estimate.magnitude / (whole.magnitude - estimate.magnitude).max(f64::MIN_POSITIVE);
+            estimate.error *= series.clamp(1.0, LONGEST_TAIL);
+        }
     }
 }
 
