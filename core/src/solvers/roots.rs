@@ -66,8 +66,9 @@ impl core::error::Error for RootError {}
 ///
 /// The bounds may come in either order. Where `f` is not continuous, the point may be a jump or a pole.
 ///
-/// The root has derivatives with respect to the captures of `f`, by the implicit function theorem. They
-/// need `f` to be smooth there, and are not finite where its slope is zero. The bounds have slope zero.
+/// The root has derivatives with respect to the captures of `f`, by the implicit function theorem. **They
+/// are NaN at a flat root, a jump or a pole**, where that does not hold: solve an equation whose root is
+/// simple, such as `x - a` for `(x - a)³`. The bounds have slope zero.
 ///
 /// # Errors
 /// If the bounds are not finite or bracket no change of sign, if `f` returns NaN, or if the budget runs out.
@@ -109,10 +110,17 @@ fn find_root_rrule(
 ) -> (Result<f64, RootError>, impl FnOnce(Result<f64, NoTangent>) -> (CapturesGradient, f64, f64)) {
     let root = find_root(|x| f.call(x), lo, hi, options);
     let gradient = root.map(|x| {
-        let (captures, slope) = f.vjp(x).1(1.0);
-        captures * (-1.0 / slope)
+        let (y, pullback) = f.vjp(x);
+        let (captures, slope) = pullback(1.0);
+        // A gradient leaves out the captures whose partial is zero, which a NaN must reach too.
+        let read = f.vjp(x).1(f64::NAN).0;
+        let is_simple = is_simple(&|x| f.call(x), Point { x, y }, slope, [lo, hi], &options);
+        (if is_simple { captures * (-1.0 / slope) } else { read.clone() }, read)
     });
-    (root, move |seed| (gradient.unwrap_or_default() * seed.unwrap_or(0.0), 0.0, 0.0))
+    (root, move |seed: Result<f64, NoTangent>| {
+        let ((gradient, read), seed) = (gradient.unwrap_or_default(), seed.unwrap_or(0.0));
+        (if seed.is_nan() { read } else { gradient * seed }, 0.0, 0.0)
+    })
 }
 
 #[frule(find_root, f = Active, lo = Active, hi = Active, options = Const, crate = crate)]
@@ -125,11 +133,40 @@ fn find_root_frule(
     options: RootOptions,
 ) -> (Result<f64, RootError>, Result<f64, NoTangent>) {
     let root = find_root(|x| f.call(x), lo, hi, options);
-    let tangent = root.map(|x| match f.jvp(x, 0.0).1 {
-        0.0 => 0.0,
-        shift => -shift / f.frozen().jvp(x, 1.0).1,
+    let tangent = root.map(|x| {
+        let ((y, shift), slope) = (f.jvp(x, 0.0), f.frozen().jvp(x, 1.0).1);
+        if is_simple(&|x| f.call(x), Point { x, y }, slope, [lo, hi], &options) {
+            return -shift / slope;
+        }
+        // At a flat root the shift may vanish although the captures move, which then shows elsewhere.
+        if shift == 0.0 && [lo, hi].iter().all(|&bound| f.jvp(bound, 0.0).1 == 0.0) { 0.0 } else { f64::NAN }
     });
     (root, tangent.map_err(|_| NoTangent))
+}
+
+/// Whether `f` crosses zero at `root` as a line of this `slope` does, which the implicit function theorem needs.
+///
+/// The search stops near a flat root, where the slope is tiny but seldom zero. So a secant must confirm the slope.
+/// The shortest may show only rounding, and longer ones are tried in turn.
+fn is_simple(f: &dyn Fn(f64) -> f64, root: Point, slope: f64, [lo, hi]: [f64; 2], options: &RootOptions) -> bool {
+    let (x, width, miss) = (root.x, (hi - lo).abs().min(f64::MAX), (root.y / slope).abs());
+    // A miss beyond the tolerance, and beyond the noise of an inner solver, is a jump.
+    let is_met = miss <= 4.0 * (options.xtol + options.rtol * x.abs()) + 1e-6 * x.abs().max(width.min(1.0));
+    let at = |offset: f64| match (x + offset).clamp(lo.min(hi), lo.max(hi)) {
+        x if x == root.x => root,
+        x => Point { x, y: f(x) },
+    };
+    let confirms =
+        |a: Point, b: Point| (b.y - a.y).is_normal() && ((b.y - a.y) / (b.x - a.x) / slope - 1.0).abs() < 0.1;
+    let shortest = (256.0 * f64::EPSILON * if x == 0.0 { width.min(1.0) } else { x.abs() }).max(2.0 * miss);
+    let longer = |step: &f64| (*step < width).then_some(16.0 * step);
+    let mut steps = core::iter::successors(Some(shortest.max(f64::MIN_POSITIVE)), longer);
+    // Beside a kink, the slope is that of one side. On it, it is their mean.
+    let is_confirmed = |step: f64| {
+        let (left, right) = (at(-step), at(step));
+        confirms(left, root) || confirms(root, right) || confirms(left, right)
+    };
+    is_met && (slope.is_infinite() || width == 0.0 || steps.any(is_confirmed))
 }
 
 #[derive(Clone, Copy)]

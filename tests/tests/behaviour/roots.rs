@@ -1,5 +1,6 @@
-//! The search behind `find_root`.
+//! `find_root`: its search, and the roots that are hard to differentiate.
 
+use cotangent::prelude::*;
 use cotangent::roots::{RootError, RootOptions, find_root};
 use std::cell::Cell;
 
@@ -59,4 +60,58 @@ fn failures_are_named() {
     assert_eq!(run(|x| x, -1.0, f64::INFINITY, options).0, Err(RootError::NonFiniteBound));
     let short = RootOptions { max_evals: 4, ..options };
     assert_eq!(run(f64::cos, 0.0, 3.0, short), (Err(RootError::BudgetExhausted), 4));
+}
+
+/// The slope by `p` of a root, in both modes.
+macro_rules! slopes {
+    (|$p:ident, $x:ident| $residual:expr, $lo:expr, $hi:expr $(, $xtol:expr)?) => {{
+        #[autodiff]
+        fn f($p: f64) -> f64 {
+            find_root(|$x: f64| $residual, $lo, $hi, RootOptions { $(xtol: $xtol,)? ..Default::default() }).unwrap()
+        }
+        |p: f64| {
+            assert_eq!([f::reverse(Active(p), 0.0).1, f::forward(Duplicated(p, 0.0)).1], [0.0; 2]);
+            [f::grad(p), f::forward(Duplicated(p, 1.0)).1]
+        }
+    }};
+}
+
+#[test]
+fn a_root_that_is_not_simple_has_a_nan_slope() {
+    let all = [
+        slopes!(|p, x| (x - p).powi(3), -1.0, 2.0)(0.5),
+        slopes!(|p, x| x.powi(3) - p, -1.0, 2.0)(0.0),
+        slopes!(|p, x| x.powi(3) - p, -1.0, 2.0, 1e-3)(0.0),
+        slopes!(|p, x| x - x.sin() - p, -1.0, 2.0)(0.0),
+        slopes!(|p, x| x.floor() + x - p, 0.0, 3.0)(1.5),
+        slopes!(|p, x| 1.0 / (x - p), 0.0, 3.0)(0.7),
+    ];
+    assert!(all.as_flattened().iter().all(|slope| slope.is_nan()), "{all:?}");
+}
+
+#[test]
+fn an_awkward_simple_root_keeps_its_slope() {
+    for (slopes, expected, rtol) in [
+        (slopes!(|p, x| x.exp() - p, -1.0, 2.0)(1.0), 1.0, 1e-12),
+        (slopes!(|p, x| x - p, 0.0, 2.0)(0.0), 1.0, 0.0),
+        (slopes!(|p, x| x * x - p, 0.0, 1.0)(1e-60), 5e29, 1e-12),
+        (slopes!(|p, x| x.powi(3) - p, -1.0, 2.0)(1e-30), 1e20 / 3.0, 1e-12),
+        (slopes!(|p, x| 1e-200 * (x - p), -f64::MAX, f64::MAX)(0.3), 1.0, 1e-12),
+        (slopes!(|p, x| (x - p).tanh(), 0.0, 3e9)(1e9), 1.0, 1e-12),
+        (slopes!(|p, x| x + 1e9 - 1e9 - p, 0.0, 1.0)(0.3), 1.0, 0.0),
+        (slopes!(|p, x| x.max(2.0 * x) - p, -2.0, 1.0)(0.0), 1.0 / 1.5, 1e-12),
+        (slopes!(|p, x| x.max(2.0 * x) - p, -1.0, 1.0)(1e-30), 0.5, 1e-12),
+        (slopes!(|p, x| x.cos() - p, 0.0, 3.0, 1e-2)(0.0), -1.0, 1e-3),
+    ] {
+        assert!(slopes.iter().all(|slope| (slope / expected - 1.0).abs() <= rtol), "{slopes:?} are not {expected}");
+    }
+}
+
+#[test]
+fn a_nan_seed_reaches_what_is_read() {
+    #[autodiff]
+    fn f(y: &[f64]) -> f64 {
+        find_root(|x| x - y[0] * y[1], -5.0, 5.0, RootOptions::default()).unwrap()
+    }
+    assert!(f::vjp(&[0.0, 1.0, 1.0]).1(f64::NAN).iter().map(|slope| slope.is_nan()).eq([true, true, false]));
 }
