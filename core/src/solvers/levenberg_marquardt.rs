@@ -35,18 +35,36 @@ type Parameters<F> = <<F as Unary>::Input as ToOwned>::Owned;
 pub struct LeastSquares<F: Unary<Input: ToOwned, Output: Residuals>> {
     residuals: F,
     parameters: Parameters<F>,
+    /// The last parameters before these that the solver accepted.
+    accepted: Option<Parameters<F>>,
+    verdict: Cell<Verdict>,
     error: Cell<Option<<F::Output as Residuals>::Error>>,
+}
+
+/// What is known of the parameters that were set last.
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Open,
+    /// The solver asks for a Jacobian at each point that improves the fit, and at no other.
+    Accepted,
+    Failed,
 }
 
 impl<F: Unary<Input: ToOwned<Owned: AddScaled + Clone>, Output: Residuals>> LeastSquares<F> {
     /// Takes the value of a `differentiable!`, and the parameters to start from: a `Vec` if it takes a slice.
     pub fn new(residuals: F, initial: Parameters<F>) -> Self {
-        Self { residuals, parameters: initial, error: Cell::new(None) }
+        Self {
+            residuals,
+            parameters: initial,
+            accepted: None,
+            verdict: Cell::new(Verdict::Open),
+            error: Cell::new(None),
+        }
     }
 
-    /// The parameters that the solver set last. After a successful run, they are the fit.
+    /// The fit. If an error ended the run, it is the best before that, and `params()` has the point that failed.
     pub fn parameters(&self) -> &Parameters<F> {
-        &self.parameters
+        self.accepted.as_ref().filter(|_| self.verdict.get() == Verdict::Failed).unwrap_or(&self.parameters)
     }
 
     /// Removes and returns the last error that the closure returned.
@@ -56,7 +74,11 @@ impl<F: Unary<Input: ToOwned<Owned: AddScaled + Clone>, Output: Residuals>> Leas
 
     /// The solver learns only that there was an error, so it is kept here.
     fn keep_error(&self, result: F::Output) -> Option<Vec<f64>> {
-        result.into_result().map_err(|error| self.error.set(Some(error))).ok()
+        let keep = |error| {
+            self.error.set(Some(error));
+            self.verdict.set(Verdict::Failed);
+        };
+        result.into_result().map_err(keep).ok()
     }
 }
 
@@ -78,6 +100,9 @@ where
     fn set_params(&mut self, x: &DVector<f64>) {
         let count = measure(&self.parameters, None).floats;
         assert!(count == x.len(), "the problem has {count} parameters, but was given {}", x.len());
+        if self.verdict.replace(Verdict::Open) == Verdict::Accepted {
+            self.accepted = Some(self.parameters.clone());
+        }
         Differentiable::ad_walk(Side::Write(&mut self.parameters), Side::Absent, Ptr::NULL, &mut Assign(x.as_slice()));
     }
 
@@ -95,6 +120,7 @@ where
     fn jacobian(&self) -> Option<DMatrix<f64>> {
         let mut jacobian = Matrix::default();
         self.keep_error(self.residuals.fill_jacobian(self.parameters.borrow(), &mut jacobian))?;
+        self.verdict.set(Verdict::Accepted);
         Some(DMatrix::from_row_slice(jacobian.rows(), jacobian.cols(), jacobian.as_slice()))
     }
 }

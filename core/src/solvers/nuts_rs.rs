@@ -13,6 +13,9 @@ use std::fmt;
 /// recoverable error counts as a divergence, and any other ends the chain. The gradient is written straight into the
 /// sampler's buffer. The settings that adapt a flow are not supported.
 ///
+/// nuts-rs refuses to start where an entry of the gradient is exactly zero, as at a mode: `set_position` returns
+/// "Invalid initial point". Start a little way off, and give a prior to a parameter that the density ignores.
+///
 /// ```
 /// use cotangent::{differentiable, solvers::LogDensity};
 /// use nuts_rs::{Chain, CpuMath, DiagNutsSettings, Settings, rand};

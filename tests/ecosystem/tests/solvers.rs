@@ -159,6 +159,16 @@ mod least_squares {
     }
 
     #[test]
+    fn keeps_the_best_fit_after_an_error() {
+        let f = differentiable!(|p: &[f64]| -> Result<Vec<f64>, Negative> {
+            Ok(vec![fallible(&[p[0], 0.0])? + (p[0] + 1.0).powi(2)])
+        });
+        let (problem, report) = LevenbergMarquardt::new().minimize(LeastSquares::new(f, vec![9.0]));
+        assert_eq!(report.termination, TerminationReason::User("residuals"));
+        assert!((problem.parameters()[0] - 0.25).abs() < 1e-12 && problem.params()[0] < 0.0);
+    }
+
+    #[test]
     fn reports_residuals_that_change_in_number() {
         let f = differentiable!(|p: &[f64]| vec![p[0]; if p[0] > 0.5 { 2 } else { 3 }]);
         let (_, report) = LevenbergMarquardt::new().minimize(LeastSquares::new(f, vec![1.0]));
@@ -202,6 +212,8 @@ mod log_density {
         let mut refusal = |position| chain.set_position(position).unwrap_err().to_string();
         assert!(refusal(&[1.0, 1.0]).contains("length 2, but the model has 1 dimensions"));
         assert!(refusal(&[-2.0]).contains("Negative(-2.0)"));
+        // The gradient is zero there.
+        assert!(refusal(&[0.0]).contains("Invalid initial point"));
         chain.set_position(&[1.0]).unwrap();
         let draws: Vec<_> = (0..50).map(|_| chain.draw().unwrap()).collect();
         assert!(draws.iter().all(|(x, _)| x[0] >= 0.0) && draws.iter().any(|(_, progress)| progress.diverging));
