@@ -201,7 +201,7 @@ fn names_the_argument_that_a_rule_gets_wrong() {
          but finite differences give 2.0"
     );
     assert_eq!(
-        check!(wrong_tangent(2.0, 3.0)).unwrap_err().to_string(),
+        check!(wrong_tangent(2.0, 3.0), forward).unwrap_err().to_string(),
         "forward mode: the derivative of the result with respect to `height` is -2.0, but finite differences give 2.0"
     );
 }

@@ -313,8 +313,8 @@ fn cubed_peak(x: &[f64]) -> f64 {
 #[test]
 fn a_running_maximum_bends_only_with_its_winners() {
     assert_eq!(cubed_peak::hvp(&[0.5, -2.0, 1.0], &[1.0, 1.0, 1.0]), [0.0, 480.0, 0.0]);
-    // A tie is the mean of its two sides, here `((a² + b²) / 2)³`.
-    assert_eq!(cubed_peak::hvp(&[1.0, 0.5, 1.0], &[1.0, 7.0, 0.0]), [9.0, 0.0, 6.0]);
+    // A tie follows the side that the direction moves to, here `a⁶`.
+    assert_eq!(cubed_peak::hvp(&[1.0, 0.5, 1.0], &[1.0, 7.0, 0.0]), [30.0, 0.0, 0.0]);
 }
 
 fn plain_square(value: f64) -> f64 {
