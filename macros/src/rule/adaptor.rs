@@ -44,8 +44,11 @@ pub fn impls(rule: &Rule, site: &Site<'_>, second: &TokenStream) -> TokenStream 
         }
     };
     let limits = limits(rule, &order);
+    let delegates = if rule.delegates { quote!(__ad::Yes) } else { quote!(__ad::No) };
     let has = quote_spanned!(crate::names::reported_at(rule.head.target_name().span())=>
-        impl<#parameters> __ad::rules::HasOneRule<__ad::rules::#tag, __Rule, #key> for #marker {}
+        impl<#parameters> __ad::rules::HasOneRule<__ad::rules::#tag, __Rule, #key> for #marker {
+            type Delegates = #delegates;
+        }
     );
     quote! {
         pub struct __Rule;

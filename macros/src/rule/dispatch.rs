@@ -29,13 +29,14 @@ pub fn search(options: &Options, key: &TokenStream) -> TokenStream {
     quote!({ use #rules::NoRule as _; #rules::Rules(#(#probes),*) })
 }
 
-/// The flag for whether the mode `__M` leaves the other mode's rule alone. The body refuses a mode that is not allowed.
+/// The `Policy` for whether the mode `__M` leaves the other mode's rule alone. The body refuses a mode that is not allowed.
 pub fn falls_back(options: &Options) -> TokenStream {
     let krate = &options.krate;
     match &options.only {
         _ if options.fallback || options.partials.is_some() => quote!(#krate::__private::Yes),
         Some(only) if only == "forward" => quote!(__M::Reverses),
         Some(_) => quote!(__M::OnlyForward),
+        None if options.opaque => quote!(#krate::__private::rules::OfOpaque),
         None => quote!(#krate::__private::No),
     }
 }

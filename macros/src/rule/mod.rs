@@ -42,11 +42,12 @@ fn read(
     attributes.push(parse_quote! {
         #[allow(dead_code, clippy::type_complexity, clippy::too_many_arguments, clippy::multiple_bound_locations)]
     });
-    let rule = Rule::new(head, signature, owner, errors)?;
+    let mut rule = Rule::new(head, signature, owner, errors)?;
     shape::check(&rule)?;
     if rule.head.mode == Mode::Reverse {
         borrows::bound(&rule, signature, owner);
         borrows::refuse(&rule, block)?;
+        rule.delegates = shape::delegates(block);
     }
     Ok(rule)
 }

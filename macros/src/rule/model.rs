@@ -34,6 +34,8 @@ pub struct Rule {
     pub keep: Vec<usize>,
     /// The types and constants that the rule declares.
     pub generics: Vec<Ident>,
+    /// Whether the pullback hands its seed to another function.
+    pub delegates: bool,
 }
 
 pub fn bare(ty: &Type) -> &Type {
@@ -93,6 +95,7 @@ impl Rule {
             second,
             keep,
             generics: declared(&written.generics),
+            delegates: false,
         })
     }
 

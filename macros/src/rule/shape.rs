@@ -3,10 +3,15 @@
 use super::head::Mode;
 use super::model::{Rule, bare, is_closure, is_mutable, is_named, referent};
 use crate::companion::label;
+use crate::names::{is_capitalised, mentions};
 use crate::signature::{Activity, Parameter};
 use crate::syntax::is_float;
 use quote::ToTokens;
-use syn::{Error, ParenthesizedGenericArguments, PathArguments, Result, ReturnType, Type, TypeParamBound};
+use syn::visit::Visit;
+use syn::{
+    Block, Error, Expr, Ident, ParenthesizedGenericArguments, Pat, PathArguments, Result, ReturnType, Stmt, Type,
+    TypeParamBound,
+};
 
 pub fn check(rule: &Rule) -> Result<()> {
     let (mode, parameters) = (rule.head.mode, &rule.signature.parameters);
@@ -101,4 +106,26 @@ fn shadow_text(parameter: &Parameter, mode: Mode) -> String {
         Mode::Forward => format!("Option<&{held}>"),
         Mode::Reverse => format!("Option<&mut {held}>"),
     }
+}
+
+/// Whether the pullback that ends `body` hands its seed to a free function.
+pub fn delegates(body: &Block) -> bool {
+    struct Search<'a>(&'a Ident, bool);
+    impl Visit<'_> for Search<'_> {
+        fn visit_expr_call(&mut self, call: &syn::ExprCall) {
+            let is_free = |path: &syn::Path| {
+                let mut last = path.segments.iter().rev().take(2).map(|it| &it.ident);
+                last.all(|name| !is_capitalised(name) && name != "f64" && name != "f32")
+            };
+            self.1 |= matches!(&*call.func, Expr::Path(it) if is_free(&it.path)) && mentions(&call.args, self.0);
+            syn::visit::visit_expr_call(self, call);
+        }
+    }
+    let Some(Stmt::Expr(Expr::Tuple(pair), None)) = body.stmts.last() else { return false };
+    let Some(Expr::Closure(pullback)) = pair.elems.last() else { return false };
+    let seed = pullback.inputs.first().map(|it| if let Pat::Type(typed) = it { &*typed.pat } else { it });
+    let Some(Pat::Ident(seed)) = seed else { return false };
+    let mut search = Search(&seed.ident, false);
+    search.visit_expr(&pullback.body);
+    search.1
 }

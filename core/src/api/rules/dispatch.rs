@@ -43,7 +43,10 @@ impl<const HASH: u64> IsNamed<HASH> for () {}
 
 /// `Own` is a type of the rule's, for the orphan rule, and is inferred. `Key` lists the marker's generic arguments,
 /// which an impl cannot otherwise name.
-pub trait HasOneRule<Tag, Own, Key> {}
+pub trait HasOneRule<Tag, Own, Key> {
+    /// Whether it is an rrule whose pullback hands its seed to another function.
+    type Delegates: Flag;
+}
 
 #[diagnostic::on_unimplemented(
     message = "this function's `{Tag}` does not fit it",
@@ -109,16 +112,36 @@ impl<B, Tag, Key> NoRule for Probe<B, Tag, (), Key> {}
 pub trait Lookup {
     type Exists: Flag;
     type Lacks: Flag;
+    type Delegates: Flag;
 }
 
 impl Lookup for Lacking {
     type Exists = No;
     type Lacks = Yes;
+    type Delegates = No;
 }
 
-impl<B, Tag, Own, Key> Lookup for Found<B, Tag, Own, Key> {
+impl<B: HasOneRule<Tag, Own, Key>, Tag, Own, Key> Lookup for Found<B, Tag, Own, Key> {
     type Exists = Yes;
     type Lacks = No;
+    type Delegates = B::Delegates;
+}
+
+/// Whether a function with the rrule `G` leaves a mode that has no rule to its body.
+pub trait Policy {
+    type FallsBack<G: Lookup>: Flag;
+}
+
+impl<FallsBack: Flag> Policy for FallsBack {
+    type FallsBack<G: Lookup> = FallsBack;
+}
+
+/// An opaque function's adjoint routine may be foreign code with state, which transposing would run again and again.
+#[derive(Default)]
+pub struct OfOpaque;
+
+impl Policy for OfOpaque {
+    type FallsBack<G: Lookup> = G::Delegates;
 }
 
 pub trait Apply<A, R>: Lookup {
@@ -129,7 +152,9 @@ pub trait Apply<A, R>: Lookup {
 
 impl<A, R> Apply<A, R> for Lacking {}
 
-impl<B, Tag, Own: Owns<B, Tag, Key, A, R>, Key, A, R> Apply<A, R> for Found<B, Tag, Own, Key> {
+impl<B: HasOneRule<Tag, Own, Key>, Tag, Own: Owns<B, Tag, Key, A, R>, Key, A, R> Apply<A, R>
+    for Found<B, Tag, Own, Key>
+{
     #[inline]
     fn apply<M: Mode, S: Shadow>(tape: &mut Tape<M>, arguments: A, site: Site<'_, impl Parcels>) -> (R, Held<S>) {
         Own::apply(tape, arguments, site)
@@ -155,7 +180,8 @@ pub struct Rules<F, G>(pub F, pub G);
 type ByMode<M, Forward, Reverse> = Or<And<<M as Mode>::OnlyForward, Forward>, And<<M as Mode>::Reverses, Reverse>>;
 
 /// Whether the mode `M` has no rule of its own, and the function `FallsBack` on its body then.
-type ByBody<M, F, G, FallsBack> = And<FallsBack, ByMode<M, <F as Lookup>::Lacks, <G as Lookup>::Lacks>>;
+type ByBody<M, F, G, FallsBack> =
+    And<<FallsBack as Policy>::FallsBack<G>, ByMode<M, <F as Lookup>::Lacks, <G as Lookup>::Lacks>>;
 
 /// Whether a rule serves the mode `M`, if it is the one that `Serves`.
 type ByRule<M, F, G, FallsBack, Serves> = And<<ByBody<M, F, G, FallsBack> as Flag>::Opposite, Serves>;
@@ -163,7 +189,7 @@ type ByRule<M, F, G, FallsBack, Serves> = And<<ByBody<M, F, G, FallsBack> as Fla
 impl<F: Lookup, G: Lookup> Rules<F, G> {
     /// Runs `then` if a rule serves the mode `M`, or the body has it. If not, `then` is never compiled.
     #[inline]
-    pub fn if_any<M: Mode, Derived: Flag, FallsBack: Flag, T>(self, then: impl FnOnce() -> T) -> Option<T> {
+    pub fn if_any<M: Mode, Derived: Flag, FallsBack: Policy, T>(self, then: impl FnOnce() -> T) -> Option<T> {
         Or::<Derived, ByRule<M, F, G, FallsBack, Or<F::Exists, G::Exists>>>::then(|| Some(then()))
     }
 }
@@ -185,7 +211,7 @@ macro_rules! choose {
         impl<$($generics),*> Rules<$F, $G> {
             /// Runs the rule of the mode `M`, or else the other rule or `body`. The rest is never compiled.
             #[inline]
-            pub fn choose<M: Mode, Stable: Flags, FallsBack: Flag, A, D: HoldAll, R, S: Shadow, P: Pullback<M, S, D>>(
+            pub fn choose<M: Mode, Stable: Flags, FallsBack: Policy, A, D: HoldAll, R, S: Shadow, P: Pullback<M, S, D>>(
                 self,
                 tape: &mut Tape<M>,
                 (arguments, shadows, ..): (A, D, Stable, FallsBack),
@@ -213,7 +239,7 @@ fn choose<
     F: Apply<A, R>,
     G: Apply<A, R>,
     M: Mode,
-    FallsBack: Flag,
+    FallsBack: Policy,
     A,
     D: HoldAll,
     R,

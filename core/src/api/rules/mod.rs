@@ -14,7 +14,9 @@ mod partials;
 mod reverse;
 
 pub use again::{Again, Otherwise, Outcome, further};
-pub use dispatch::{HasOneRule, IsNamed, NoRule, Rule, Rules, Site, Target, Unannotated, frule, missing, probe, rrule};
+pub use dispatch::{
+    HasOneRule, IsNamed, NoRule, OfOpaque, Rule, Rules, Site, Target, Unannotated, frule, missing, probe, rrule,
+};
 pub use forward::{Directions, renew, tangent, view, write};
 pub use matrix::Matrix;
 pub use partials::{apply_partials, in_mode, slope};
