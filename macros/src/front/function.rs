@@ -1,7 +1,7 @@
 //! A free function: its marker, which holds the variant, and its companion.
 
 use super::ruled::{self, Plain};
-use super::variant::{Variant, marker};
+use super::variant::{Variant, marker, marker_generics, remaining_generics};
 use crate::errors::Errors;
 use crate::names::{names_of, quiet};
 use crate::rule::{self, dispatch};
@@ -11,40 +11,6 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::visit_mut::VisitMut;
 use syn::{GenericParam, Generics, ItemFn};
-
-/// The generics of a function's marker: the types and constants that it declares, without their bounds.
-pub fn marker_generics(signature: &Signature) -> Generics {
-    let mut generics = Generics::default();
-    for parameter in &signature.original.generics.params {
-        match parameter {
-            GenericParam::Type(syn::TypeParam { ident, .. }) => {
-                generics.params.push(syn::parse_quote!(#ident: ?::core::marker::Sized))
-            }
-            GenericParam::Const(_) => generics.params.push(parameter.clone()),
-            GenericParam::Lifetime(_) => {}
-        }
-    }
-    generics
-}
-
-/// The generics that are left for the marker's functions, with all the bounds.
-pub fn remaining_generics(signature: &Signature) -> Generics {
-    let (mut own, declared) = (signature.generics.clone(), names_of(&marker_generics(signature), false));
-    let is_declared = |name: &syn::Ident| declared.iter().any(|declared| *name == declared.to_string());
-    for parameter in std::mem::take(&mut own.params) {
-        match &parameter {
-            GenericParam::Type(syn::TypeParam { ident, bounds, .. }) if is_declared(ident) => {
-                let is_relaxed = |bound: &&syn::TypeParamBound| quote!(#bound).to_string().starts_with('?');
-                let sized = (!bounds.iter().any(|bound| is_relaxed(&bound))).then(|| quote!(::core::marker::Sized+));
-                let bounds = bounds.iter().filter(|bound| !is_relaxed(bound));
-                own.make_where_clause().predicates.push(syn::parse_quote!(#ident: #sized #(#bounds)+*));
-            }
-            GenericParam::Const(_) => {}
-            _ => own.params.push(parameter),
-        }
-    }
-    own
-}
 
 /// The body. Under the option `name`, only the function of that name has a companion, so a recursive call goes to it.
 fn calling_by_name(function: &ItemFn, options: &Options) -> syn::Block {

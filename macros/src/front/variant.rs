@@ -38,6 +38,40 @@ pub fn marker(name: &Ident, visibility: &syn::Visibility, generics: &Generics) -
     }
 }
 
+/// The generics of a function's marker: the types and constants that it declares, without their bounds.
+pub fn marker_generics(signature: &Signature) -> Generics {
+    let mut generics = Generics::default();
+    for parameter in &signature.original.generics.params {
+        match parameter {
+            GenericParam::Type(syn::TypeParam { ident, .. }) => {
+                generics.params.push(syn::parse_quote!(#ident: ?::core::marker::Sized))
+            }
+            GenericParam::Const(_) => generics.params.push(parameter.clone()),
+            GenericParam::Lifetime(_) => {}
+        }
+    }
+    generics
+}
+
+/// The generics that are left for the marker's functions, with all the bounds.
+pub fn remaining_generics(signature: &Signature) -> Generics {
+    let (mut own, declared) = (signature.generics.clone(), names_of(&marker_generics(signature), false));
+    let is_declared = |name: &syn::Ident| declared.iter().any(|declared| *name == declared.to_string());
+    for parameter in std::mem::take(&mut own.params) {
+        match &parameter {
+            GenericParam::Type(syn::TypeParam { ident, bounds, .. }) if is_declared(ident) => {
+                let is_relaxed = |bound: &&syn::TypeParamBound| quote!(#bound).to_string().starts_with('?');
+                let sized = (!bounds.iter().any(|bound| is_relaxed(&bound))).then(|| quote!(::core::marker::Sized+));
+                let bounds = bounds.iter().filter(|bound| !is_relaxed(bound));
+                own.make_where_clause().predicates.push(syn::parse_quote!(#ident: #sized #(#bounds)+*));
+            }
+            GenericParam::Const(_) => {}
+            _ => own.params.push(parameter),
+        }
+    }
+    own
+}
+
 /// Writes the parameters' types on a closure that is returned, which in the plain function gets them from `output`.
 fn type_returned_closure(body: &mut Block, output: &Type) {
     let (Some(syn::Stmt::Expr(syn::Expr::Closure(closure), None)), Type::ImplTrait(output)) =
@@ -212,10 +246,10 @@ impl Variant<'_> {
 
     /// For a method whose generics only a turbofish settles, what takes that. `holder` is the type that has its `run`.
     pub fn told(&self, holder: &TokenStream) -> Option<TokenStream> {
-        let (signature, told) = (self.signature, super::function::marker_generics(self.signature));
+        let (signature, told) = (self.signature, marker_generics(self.signature));
         let (inputs, names) = (&signature.original.inputs, names_of(&told, false));
         names.iter().find(|name| !mentions(inputs, &name.to_string()))?;
-        let (outer, own) = (joined(self.outer, &told), super::function::remaining_generics(signature));
+        let (outer, own) = (joined(self.outer, &told), remaining_generics(signature));
         let (name, all) = (Ident::new("__Told", proc_macro2::Span::call_site()), names_of(&outer, true));
         let [tape, arguments, shadows, advice] = ["tape", "arguments", "shadows", "advice"].map(names::local);
         let (given, holes) = (names_of(self.own, false), signature.spelt(&self.options.krate).generics);
