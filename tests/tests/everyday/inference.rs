@@ -217,3 +217,29 @@ fn casts_through_aliases() {
     }
     assert_derivatives!(f, [0.33, 1.5]);
 }
+
+#[test]
+fn a_slices_method_on_an_array_behind_pointers() {
+    #[autodiff]
+    trait Spread {
+        fn spread(&self) -> f64;
+    }
+    #[autodiff]
+    impl Spread for [f64] {
+        fn spread(&self) -> f64 {
+            self[0] - self[1] * self[2]
+        }
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut boxed = Box::new([x[0], x[0] * x[1], x[1]]);
+        boxed.swap(0, 1);
+        let lent = &mut boxed;
+        lent.rotate_left(1);
+        let (shared, counted) = (&boxed, std::rc::Rc::new([[x[1], 2.0], [x[0], x[1]]]));
+        let row = &&counted[1];
+        let (head, tail) = shared.split_at(1);
+        shared.spread() * row.last().unwrap() + head[0] * tail[1] + counted.as_flattened()[2] * shared.to_vec()[1]
+    }
+    assert_derivatives!(f, [0.3, 1.5]);
+}

@@ -7,7 +7,7 @@
 //! The inherent methods of std must win over a trait's, so their descriptors are on [`Levels`], and are asked last.
 //! All this is code after [`unreached`]: only its type matters.
 
-use super::callee::{Callee, Missing, Receive};
+use super::callee::{ByCopy, ByMut, ByRef, ByValue, Callee, Ignored, Missing, Receive};
 use crate::runtime::flag::{No, Yes};
 use crate::runtime::shadow::for_tuples;
 use crate::runtime::witness::{Witness, unreached, witness};
@@ -184,6 +184,39 @@ impl<R: Receive> AtLevel<R> for Yes {
     type Receiver = R::Deeper;
 }
 
+// A coercion may dereference or turn an array into a slice, but not both as method lookup does. So the method of a
+// slice is given the array, and the call coerces that.
+impl<T, const N: usize, Deep, Rest> Levels<[T; N], Deep, Rest> {
+    pub fn through_array<B, R: AsArray<N>, W, L, S>(&self, _: Callee<B, R, W, L, S>) -> Callee<B, R::Array, W, L, S> {
+        unreached()
+    }
+}
+
+impl End {
+    pub fn through_array<K>(&self, _: K) -> K {
+        unreached()
+    }
+}
+
+/// A receiver, with an array in place of a slice.
+pub trait AsArray<const N: usize> {
+    type Array;
+}
+
+macro_rules! as_array {
+    ($($Receiver:ident)*) => {$(
+        impl<T, const N: usize> AsArray<N> for $Receiver<[T]> {
+            type Array = $Receiver<[T; N]>;
+        }
+
+        impl<T, const N: usize> AsArray<N> for $Receiver<T> {
+            type Array = Self;
+        }
+    )*};
+}
+
+as_array!(ByValue ByCopy ByMut ByRef Ignored);
+
 /// The [`Callee`] of the method whose descriptors are `$own` and `$std`, on a receiver of the witnessed type.
 #[macro_export]
 #[doc(hidden)]
@@ -207,7 +240,8 @@ macro_rules! __find_method {
             let d = (*place(fourth)).$own().or(fourth, $crate::runtime::call::NotFound);
             (a.or(first, b.or(second, c.or(third, d))).callee(), second, third, fourth)
         };
-        $crate::runtime::call::levels((first, second, third, fourth)).$std().unless(own)
+        let levels = $crate::runtime::call::levels((first, second, third, fourth));
+        levels.through_array(levels.$std().unless(own))
     }};
 }
 
