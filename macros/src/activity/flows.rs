@@ -262,7 +262,7 @@ impl Flows {
             {
                 self.chains.push(out);
             }
-            Callee::Closure(Atom::Var(function)) | Callee::Next { iterator: function, .. } => {
+            Callee::Closure(Atom::Var(function), _) | Callee::Next { iterator: function, .. } => {
                 inputs.push((*function, None))
             }
             _ => {}

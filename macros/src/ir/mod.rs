@@ -17,8 +17,8 @@ pub use linear::{Datum, Linear, Operand, Test};
 pub use outlined::{Keeping, Outlined, Replayed};
 pub use plan::{Early, Factor, Lanes, Proviso, Seed, Sparse, Stream};
 pub use primal::{
-    Arm, Atom, Call, Callee, Code, Element, Expected, Extent, Int, Leaf, Origin, Place, Position, Receiver, Rhs, Row,
-    Source, Step,
+    Arm, Atom, Call, Callee, Code, Element, Expected, Extent, Held, Int, Leaf, Origin, Place, Position, Receiver, Rhs,
+    Row, Source, Step, described, either,
 };
 pub use verify::{Stage, verify};
 
@@ -332,6 +332,8 @@ pub struct Tables {
     pub slots: std::collections::BTreeMap<Var, Label>,
     /// For a saved datum that is equal to an earlier one, that one. The two have one slot.
     pub twins: std::collections::BTreeMap<Var, Var>,
+    /// The methods that opaque code looks up.
+    pub methods: Vec<proc_macro2::Ident>,
 }
 
 impl Tables {

@@ -4,7 +4,7 @@ use super::{Body, Class, Flag, FlagId, Function, Label, Seed, Var};
 use crate::intrinsics::Scalar;
 use crate::names;
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 
 /// Rust that the compiler prints and does not read.
 pub type Code = TokenStream;
@@ -310,7 +310,7 @@ pub enum Callee {
         name: Ident,
         turbofish: Option<syn::AngleBracketedGenericArguments>,
     },
-    Closure(Atom),
+    Closure(Atom, Option<Held>),
     /// The tag of an operator's trait.
     Operator(Ident),
     /// A function of the runtime, by its path from the crate's root.
@@ -337,8 +337,41 @@ pub struct Receiver {
     pub borrows: FlagId,
     pub lends: FlagId,
     pub pins: FlagId,
+    /// Set if the arguments may write to it.
+    pub early: Option<Held>,
     /// Set by linearisation.
     pub indexed: Option<Element>,
+}
+
+/// The temporaries of a receiver or a callee that comes before the arguments: how the call takes it, and what is held.
+#[derive(Clone, Copy)]
+pub struct Held {
+    pub taken: Var,
+    pub held: Var,
+}
+
+impl Held {
+    /// The value of `held`. It has a copy of the place, or else only the type of a borrow.
+    pub fn hold(self, place: &Code, span: Span) -> Code {
+        let (taken, option) = (self.taken.temporary(), quote!(::core::option::Option));
+        let borrow = quote::quote_spanned!(crate::names::reported_at(span)=> &#place);
+        quote!(if __rt::flag::is_set(#taken.copies()) { #option::Some(#taken.hold(#borrow)) } else { #option::None })
+    }
+}
+
+impl Receiver {
+    /// Its code, for where it is only read.
+    pub fn shared(&self) -> &Code {
+        self.indexed.as_ref().map_or(&self.code, |element| &element.codes[0])
+    }
+}
+
+/// What `using` makes of the early copy of `place` if there is one, or else of the place.
+pub fn either(early: Option<Held>, place: &Code, using: impl Fn(&Code) -> Code) -> Code {
+    let Some(Held { taken, held }) = early else { return using(place) };
+    let (taken, held) = (taken.temporary(), held.temporary());
+    let (early, late) = (using(&quote!((*__rt::call::held(&#held)))), using(place));
+    quote!((if __rt::flag::is_set(#taken.copies()) { __rt::call::only_if(#taken.copies()); #early } else { #late }))
 }
 
 /// A receiver that is in an element of what may be a collection.
@@ -393,12 +426,15 @@ impl Callee {
         let callee = match self {
             Callee::Function(path) | Callee::OfTrait(path) | Callee::Associated { path, .. } => path.to_token_stream(),
             Callee::Method { receiver, name, turbofish } => {
-                let receiver = &receiver.code;
-                quote::quote!(#receiver.#name #turbofish)
+                return either(
+                    receiver.early,
+                    &receiver.code,
+                    |receiver| quote!(#receiver.#name #turbofish(#(#arguments),*)),
+                );
             }
             _ => unreachable!("only named functions have a plain call"),
         };
-        quote::quote!(#callee(#(#arguments),*))
+        quote!(#callee(#(#arguments),*))
     }
 }
 
@@ -407,4 +443,9 @@ pub struct Arm {
     /// The pattern, with its guard.
     pub pattern: Code,
     pub body: Body,
+}
+
+/// A value whose type is that of `code`, which never runs.
+pub fn described(code: Code) -> Code {
+    quote!(if true { ::core::default::Default::default() } else { __rt::witness::unreached(); #code })
 }

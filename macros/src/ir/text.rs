@@ -93,7 +93,7 @@ impl Text<'_> {
                         path.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default()
                     }
                     Callee::Method { name, .. } | Callee::Operator(name) => name.to_string(),
-                    Callee::Closure(closure) => self.vars([closure.var()]),
+                    Callee::Closure(closure, _) => self.vars([closure.var()]),
                     Callee::Intrinsic(path) => {
                         path.clone().into_iter().last().map(|last| last.to_string()).unwrap_or_default()
                     }

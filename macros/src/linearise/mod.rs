@@ -8,7 +8,7 @@ mod indexed;
 
 use crate::ir::{
     Atom, Body, Call, Callee, Class, Contents, Datum, Element, Flag, FlagId, Function, Int, Label, Linear, Loop,
-    Operand, Origin, Place, Position, Program, Rhs, Row, Source, Step, Stmt, Storage, Tables, Var,
+    Operand, Origin, Place, Position, Program, Receiver, Rhs, Row, Source, Step, Stmt, Storage, Tables, Var,
 };
 use indexed::Indexed;
 use proc_macro2::Span;
@@ -69,7 +69,9 @@ struct Pointer {
 impl Pass<'_> {
     fn body(&mut self, body: &mut Body) {
         let (outer, aliases) = (std::mem::take(&mut self.out), self.aliases.clone());
-        for mut statement in std::mem::take(&mut body.statements) {
+        let mut statements = std::mem::take(&mut body.statements).into_iter();
+        while let Some(mut statement) = statements.next() {
+            self.receive_early(&mut statement, statements.as_mut_slice());
             let rows = if let Stmt::Loop(repeated) = &statement { self.rows(repeated) } else { None };
             statement.bodies_mut().into_iter().for_each(|inner| self.body(inner));
             self.statement(statement);
@@ -469,28 +471,40 @@ impl Pass<'_> {
         temporary.map(|var| format!("%{}", var.0))
     }
 
+    /// Reads the shadow of a method's receiver.
+    fn receive(&mut self, receiver: &mut Receiver) {
+        let Some((place, var)) = &receiver.shadow else { return };
+        self.has_shadow(*var);
+        self.lends(place, Flag::Id(receiver.pins));
+        let is_sought = place.seeks().then(|| self.tables.flag());
+        let method = is_sought.map(|flag| ([receiver.lends, flag], receiver.may_lend));
+        let Pointer { place, indexed, variants, .. } = self.pointer_for(place, true, method);
+        receiver.indexed = is_sought.map(|is_sought| Element {
+            has_variant: Flag::any(variants),
+            is_sought,
+            codes: [false, true].map(|lends| indexed.code(&receiver.code, lends)),
+        });
+        let (by_reference, may_write) = (Flag::Id(receiver.borrows), receiver.may_lend);
+        self.linear(Linear::Read { out: *var, place, by_reference, may_write });
+    }
+
+    /// Does so at once, if `statement` holds the receiver of a `later` call.
+    fn receive_early(&mut self, statement: &mut Stmt, later: &mut [Stmt]) {
+        let Stmt::Let { out, rhs: Rhs::Opaque { code, .. }, .. } = statement else { return };
+        for statement in later {
+            if let Stmt::Let { rhs: Rhs::Call(call), .. } = statement
+                && let Callee::Method { receiver, .. } = &mut call.callee
+                && let Some(early) = receiver.early.filter(|early| early.held == *out)
+            {
+                self.receive(receiver);
+                *code = early.hold(receiver.shared(), self.tables[*out].span);
+            }
+        }
+    }
+
     fn call(&mut self, out: Var, call: &mut Call) -> Linear {
         match &mut call.callee {
-            Callee::Method { receiver, .. } => {
-                if let Some((place, var)) = &receiver.shadow {
-                    self.has_shadow(*var);
-                    self.lends(place, Flag::Id(receiver.pins));
-                    let is_sought = place.seeks().then(|| self.tables.flag());
-                    let method = is_sought.map(|flag| ([receiver.lends, flag], receiver.may_lend));
-                    let Pointer { place, indexed, variants, .. } = self.pointer_for(place, true, method);
-                    receiver.indexed = is_sought.map(|is_sought| Element {
-                        has_variant: Flag::any(variants),
-                        is_sought,
-                        codes: [false, true].map(|lends| indexed.code(&receiver.code, lends)),
-                    });
-                    self.linear(Linear::Read {
-                        out: *var,
-                        place,
-                        by_reference: Flag::Id(receiver.borrows),
-                        may_write: receiver.may_lend,
-                    });
-                }
-            }
+            Callee::Method { receiver, .. } if receiver.early.is_none() => self.receive(receiver),
             Callee::Operator(_) => self.read_operands(call),
             Callee::Next { iterator, pins, .. } => {
                 self.escapes(*iterator, Flag::Id(*pins));

@@ -2,7 +2,7 @@
 
 use super::{Printer, mode, tape};
 use crate::intrinsics;
-use crate::ir::{Atom, Call, Callee, Code, Flag, FlagId, Receiver, Var};
+use crate::ir::{Atom, Call, Callee, Code, Flag, FlagId, Receiver, Var, described, either};
 use crate::names;
 use proc_macro2::Ident;
 use quote::format_ident;
@@ -13,11 +13,6 @@ const OF_EVERY_TYPE: &[&str] = &["into", "try_into", "borrow", "borrow_mut", "ty
 
 fn last(path: &syn::ExprPath) -> &syn::PathSegment {
     path.path.segments.last().expect("a path has a segment")
-}
-
-/// A value whose type is that of `code`, which never runs.
-fn described(code: Code) -> Code {
-    quote!(if true { ::core::default::Default::default() } else { __rt::witness::unreached(); #code })
 }
 
 impl Printer<'_> {
@@ -102,10 +97,11 @@ impl Printer<'_> {
                 let krate = self.krate;
                 quote!(#krate::#path(#tape, (#(#arguments,)*), #shadows))
             }
-            Callee::Closure(function) => {
+            Callee::Closure(function, early) => {
                 let (flag, function) =
                     (self.flag(&function.var().map_or(Flag::Known(false), Flag::Live)), self.code(function));
-                quote!(__rt::call::call(#tape, #flag, #shadows, || (#function)(#(#arguments),*)))
+                let call = either(*early, &function, |function| quote!((#function)(#(#arguments),*)));
+                quote!(__rt::call::call(#tape, #flag, #shadows, || #call))
             }
             Callee::Next { iterator, pins, .. } => {
                 let (pointer, iterator) = (self.pointer(*iterator), iterator.temporary());
@@ -211,11 +207,15 @@ impl Printer<'_> {
     /// The receiver, as the method takes it. Only the arm for the way that it does is borrow-checked.
     fn adjusted(receiver: &Receiver) -> Code {
         let (callee, how, code) = (names::local("callee"), names::local("how"), &receiver.code);
-        let [shared, lent] = receiver.indexed.as_ref().map_or([code; 2], |element| element.codes.each_ref());
+        let lent = receiver.indexed.as_ref().map_or(code, |element| &element.codes[1]);
+        let (moved, shared) = (
+            either(receiver.early, code, Code::clone),
+            either(receiver.early, receiver.shared(), |place| quote!(&#place)),
+        );
         let in_place = (!receiver.may_move).then(|| quote!(.in_place()));
-        let moving = receiver.may_move.then(|| quote!(0 => #how.moving().pass(#code),));
+        let moving = receiver.may_move.then(|| quote!(0 => #how.moving().pass(#moved),));
         let lending = receiver.may_lend.then(|| quote!(1 => #how.lending().pass(#lent.__lend()),));
-        quote!({ let #how = &#callee.receiver #in_place; match #how.way() { #moving #lending _ => #how.sharing().pass(&#shared) } })
+        quote!({ let #how = &#callee.receiver #in_place; match #how.way() { #moving #lending _ => #how.sharing().pass(#shared) } })
     }
 
     /// The plain call of a method of an element. A plain `IndexMut` could change its active collection unseen, so the
@@ -268,9 +268,10 @@ impl Printer<'_> {
         let (name, before, mut plain, found) = self.lookup(call, &call.plain);
         let (expect, compare) = match &call.callee {
             _ if !call.is_presumed => Default::default(),
-            Callee::Method { receiver, turbofish, .. } if receiver.indexed.is_some() => {
-                let (shared, arguments) = (receiver.indexed.as_ref().map(|element| &element.codes[0]), &call.plain);
-                Self::bearing_out(&name, &quote!(#shared.#name #turbofish(#(#arguments),*)))
+            Callee::Method { receiver, turbofish, .. } => {
+                let arguments = &call.plain;
+                let plain = |receiver: &Code| quote!(#receiver.#name #turbofish(#(#arguments),*));
+                Self::bearing_out(&name, &either(receiver.early, receiver.shared(), plain))
             }
             _ => Self::bearing_out(&name, &plain),
         };

@@ -40,6 +40,8 @@ pub struct Survey<'a> {
     unused: BTreeSet<Var>,
     /// The shadow of each method's receiver, and what keeps the method from writing it.
     receivers: BTreeMap<Var, Proviso>,
+    /// What reading each such shadow may do. The call does it, which may be some statements later.
+    received: BTreeMap<Var, (Var, Option<Proviso>)>,
     /// For the result of a call of a closure or of `next`, the variable whose state the call may change.
     callees: BTreeMap<Var, (Var, Option<Proviso>)>,
     /// The results of operators, and of methods that are named like a float's.
@@ -50,8 +52,9 @@ pub struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     pub fn of(function: &Function, tables: &'a Tables, definitions: &'a Definitions) -> Self {
-        let (births, views, unused, receivers, callees, arithmetic, items) = Default::default();
-        let mut survey = Survey { tables, definitions, births, views, unused, receivers, callees, arithmetic, items };
+        let (births, views, unused, receivers, received, callees, arithmetic, items) = Default::default();
+        let mut survey =
+            Survey { tables, definitions, births, views, unused, receivers, received, callees, arithmetic, items };
         let mut makes_closure = false;
         function.body.walk(&mut |statement| {
             if let Stmt::Linear(Linear::Move { to, from: Some(from) }) = statement
@@ -72,6 +75,10 @@ impl<'a> Survey<'a> {
                 survey.views.insert(var);
             }
         });
+        for read in linears(&function.body) {
+            let receiver = read.variables().1.filter(|out| survey.receivers.contains_key(out));
+            survey.received.extend(receiver.zip(survey.disturbance(read)));
+        }
         if !makes_closure {
             survey.find_unused(function);
         }
@@ -86,7 +93,7 @@ impl<'a> Survey<'a> {
             Callee::Method { receiver, .. } => self.receivers.extend(receiver.shadow.iter().map(|(_, var)| {
                 (*var, Proviso::Shared { receiver: *var, borrows: receiver.borrows, lends: receiver.lends })
             })),
-            Callee::Closure(function) => self.callees.extend(function.var().map(|var| (out, (var, None)))),
+            Callee::Closure(function, _) => self.callees.extend(function.var().map(|var| (out, (var, None)))),
             Callee::Next { iterator, is_direct, .. } => {
                 self.callees.insert(out, (*iterator, is_direct.map(Proviso::Set)));
                 self.items.insert(out, *iterator);
@@ -178,6 +185,7 @@ impl<'a> Survey<'a> {
         let is_float = |var: &Var| self.tables[*var].class == Class::Float;
         let assigned = out.filter(|out| is_float(out) && self.tables[*out].storage == Storage::Local);
         let takes_floats = matches!(linear, Linear::Scalar { .. });
+        let received = inputs.first().and_then(|receiver| self.received.get(receiver)).copied();
         let moved = inputs.into_iter().filter(|var| !takes_floats && !is_float(var) && !self.is_view(*var));
         let callee = out.and_then(|out| self.callees.get(&out)).copied();
         let written = out.filter(|_| assigned.is_none()).map(|var| (var, None)).into_iter().chain(callee);
@@ -187,6 +195,7 @@ impl<'a> Survey<'a> {
             disturbed: moved
                 .map(|var| (var, (self.tables[var].class != Class::Reference).then_some(Proviso::Flat(var))))
                 .chain(written)
+                .chain(received)
                 .chain(self.disturbance(linear))
                 .collect(),
             makes_closure: false,

@@ -13,7 +13,7 @@ fn sources(function: &Function, survey: &Survey) -> BTreeMap<Var, BTreeSet<usize
     let (linears, mut unknown) = (linears(&function.body), BTreeSet::new());
     function.body.walk(&mut |statement| match statement {
         Stmt::Let { out, rhs: Rhs::Call(call), .. }
-            if matches!(call.callee, Callee::Closure(_) | Callee::Next { .. }) =>
+            if matches!(call.callee, Callee::Closure(..) | Callee::Next { .. }) =>
         {
             unknown.insert(*out);
         }

@@ -14,5 +14,6 @@ mod iterators;
 mod kinks;
 mod long;
 mod namesakes;
+mod order;
 mod quadrature;
 mod roots;

@@ -7,6 +7,7 @@ mod arguments;
 mod callee;
 mod closure;
 mod construct;
+mod early;
 mod index;
 mod iterate;
 mod locate;
@@ -33,6 +34,7 @@ pub use callee::{
 };
 pub use closure::{Incoming, ask, call, lifted, relay, unshared};
 pub use construct::{Construct, Gather};
+pub use early::{held, taken, updated};
 pub use index::{Access, Collection, Found, Seek, seek};
 pub use iterate::{Adapts, Annotation, Cursor, IntoIterate, Iterate, Pull, adaptor, draw, iterate, next};
 pub use locate::{
@@ -57,6 +59,7 @@ pub use unsized_self::{Listing, Sweeps, by_address, look_up};
 /// The traits that method lookup falls back on. Generated code imports them all.
 pub mod fallbacks {
     pub use super::callee::Lend as _;
+    pub use super::early::{LeftInPlace as _, Overloaded as _};
     pub use super::lookup::{ArrayStep as _, LastStep as _, NoTie as _, NotLent as _, Owner as _, TieInside as _};
     pub use super::open::{AnyLiteral as _, HeldIterator as _, OpenLiteral as _};
     pub use super::operator::{AnnotatedOperator as _, PlainOperator as _};

@@ -3,7 +3,7 @@
 use super::Lower;
 use super::place;
 use crate::intrinsics;
-use crate::ir::{Atom, Call, Callee, Class, Code, Expected, Flag, Receiver, Rhs, Stmt, Var};
+use crate::ir::{Atom, Call, Callee, Class, Code, Expected, Flag, Receiver, Rhs, Stmt, Var, either};
 use crate::names;
 use crate::syntax::forms::{self, bare};
 use crate::syntax::types::Ty;
@@ -20,7 +20,7 @@ pub fn constructor(call: &ExprCall) -> Option<&syn::ExprPath> {
 }
 
 /// The closure that an argument is, and whether it is behind a `&` or a `&mut`.
-fn as_closure(argument: &Expr) -> Option<(&ExprClosure, Option<bool>)> {
+pub fn as_closure(argument: &Expr) -> Option<(&ExprClosure, Option<bool>)> {
     match bare(argument) {
         Expr::Closure(closure) => Some((closure, None)),
         Expr::Reference(borrow) => {
@@ -195,11 +195,14 @@ impl Lower<'_> {
     fn closure_call(&mut self, expr: &Expr, call: &ExprCall) -> Atom {
         let closure = self.place(&call.func, false);
         let closure = self.indexed_once(closure, false);
+        let early = self.hold_callee(&closure.code, call);
         if self.is_observed && closure.shadow.is_none() {
             let values =
                 self.operands(&call.args.iter().collect::<Vec<_>>(), |this, argument, _| this.observe(argument));
-            let (function, values) = (&closure.code, values.iter().map(|value| self.tables.code(value)));
-            let code = self.facts.call_proofs(expr).around(quote!((#function)(#(#values),*)), self.errors);
+            self.release(early);
+            let values: Vec<Code> = values.iter().map(|value| self.tables.code(value)).collect();
+            let code = either(early, &closure.code, |function| quote!((#function)(#(#values),*)));
+            let code = self.facts.call_proofs(expr).around(code, self.errors);
             return self.constant(code, false, NOTHING, call.span());
         }
         let span = call.func.span();
@@ -217,7 +220,8 @@ impl Lower<'_> {
         };
         let arguments: Vec<&Expr> = call.args.iter().collect();
         let values = self.operands(&arguments, |this, argument, can_defer| this.operand(argument, NOTHING, can_defer));
-        let out = self.call(Callee::Closure(function), values, Class::Unknown, span);
+        self.release(early);
+        let out = self.call(Callee::Closure(function, early), values, Class::Unknown, span);
         if self.facts.scopes.named(&call.func).is_some_and(|(id, _)| self.facts.scopes[id].makes_a_chain) {
             let (value, mode) = (out.temporary(), names::local("mode"));
             let at = names::reported_at(span);
@@ -289,6 +293,7 @@ impl Lower<'_> {
             borrows,
             lends,
             pins,
+            early: None,
             indexed: None,
         };
         let callee =
@@ -378,12 +383,17 @@ impl Lower<'_> {
     fn dispatch(
         &mut self,
         expr: &Expr,
-        callee: Callee,
+        mut callee: Callee,
         arguments: &[&Expr],
         method: Option<&ExprMethodCall>,
         span: Span,
     ) -> Atom {
         let receiver = method.and_then(|call| self.facts.scopes.root(&call.receiver));
+        let has_closures = arguments.iter().any(|argument| as_closure(argument).is_some());
+        let early = match (&mut callee, method) {
+            (Callee::Method { receiver, .. }, Some(call)) => self.hold_receiver(receiver, call),
+            _ => None,
+        };
         let mut values = self.operands(arguments, |this, argument, can_defer| {
             // The receiver is borrowed before the arguments are read, so what they read of it is copied first.
             let is_in_receiver =
@@ -392,7 +402,7 @@ impl Lower<'_> {
             if is_late { Atom::Never } else { this.operand(argument, NOTHING, can_defer && !is_in_receiver) }
         });
         let mut plain: Vec<Code> = values.iter().map(|value| self.tables.code(value)).collect();
-        let has_closures = arguments.iter().any(|argument| as_closure(argument).is_some());
+        self.release(early);
         let is_predicate = method.is_some_and(|call| intrinsics::takes_a_predicate(&call.method.to_string()));
         let maps = method.is_some_and(|call| intrinsics::closure_arity(&call.method.to_string()) == Some(1));
         let is_to_function = match &callee {

@@ -9,6 +9,7 @@ mod expression;
 mod extremes;
 mod loops;
 mod nested;
+mod order;
 mod origins;
 mod outlined;
 mod pattern;
@@ -68,6 +69,8 @@ struct Lower<'a> {
     is_observed: bool,
     /// The values of the sides of branches. Closures among them have to become function pointers.
     chosen: Vec<*const syn::Expr>,
+    /// The target of the compound assignment that is being lowered.
+    target: Option<order::Target>,
 }
 
 pub fn function(source: &Source, facts: Facts, errors: &mut Errors) -> Program {
@@ -87,6 +90,7 @@ pub fn function(source: &Source, facts: Facts, errors: &mut Errors) -> Program {
         closures: 0,
         is_observed: false,
         chosen: vec![],
+        target: None,
     };
     let parameters =
         source.parameters.iter().map(|parameter| (&parameter.pattern, Some(&parameter.ty), parameter.is_const));

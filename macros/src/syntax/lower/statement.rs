@@ -195,7 +195,7 @@ impl Lower<'_> {
                 values.elems.iter().map(|value| self.operand(value, &Expected::Nothing, false)).collect();
             return targets.elems.iter().zip(values).for_each(|(target, value)| self.store(target, value));
         }
-        let can_defer = !forms::has_calls(target) && !self.may_seek(target);
+        let can_defer = !super::order::acts(target) && !self.may_seek(target);
         let value = self.operand(value, &Expected::Nothing, can_defer && forms::parts(target).is_none());
         self.store(target, value);
     }
@@ -278,17 +278,15 @@ impl Lower<'_> {
         }
     }
 
-    /// `target op= value`. As for numbers, the value is evaluated first.
+    /// `target op= value`.
     pub(super) fn update(&mut self, binary: &syn::ExprBinary) {
-        let (target, op) = (&*binary.left, &binary.op);
+        let (sides @ (target, _), op) = ((&*binary.left, &*binary.right), &binary.op);
         let arithmetic = forms::arithmetic(op).filter(|_| !self.facts.ty(target).is_plain());
         let Some((symbol, operator, _)) = arithmetic.filter(|_| self.facts.reaches(target)) else {
-            let value = if arithmetic.is_some() {
-                self.operand(&binary.right, &Expected::Nothing, false)
-            } else {
-                self.observe(&binary.right)
-            };
-            let located = self.place(target, true);
+            let (located, value) = self.target_and_value(sides, |this| match arithmetic {
+                Some(_) => this.operand(&binary.right, &Expected::Nothing, false),
+                None => this.observe(&binary.right),
+            });
             let located = self.indexed_once(located, true);
             if arithmetic.is_some() {
                 self.refuse_store(target, &value);
@@ -300,12 +298,14 @@ impl Lower<'_> {
             return self.push(Stmt::Opaque(quote!(#place #op #value;)));
         };
         if self.facts.ty(target) != Ty::Float {
-            let value = self.operand(&binary.right, &Expected::Nothing, false);
-            let place = self.place(target, true).shadow.expect("the target is tainted");
+            let (located, value) =
+                self.target_and_value(sides, |this| this.operand(&binary.right, &Expected::Nothing, false));
+            let place = located.shadow.expect("the target is tainted");
             return self.push(Stmt::Update { place, operator: Ident::new(operator, op.span()), value });
         }
-        let value = self.number(&binary.right, !forms::has_calls(target));
-        let place = self.place(target, true).shadow.expect("the target is tainted");
+        let (located, value) =
+            self.target_and_value(sides, |this| this.number(&binary.right, !super::order::acts(target)));
+        let place = located.shadow.expect("the target is tainted");
         let old = self.read(place.clone(), Class::Float, true);
         let (old_code, value_code) = (self.tables.code(&old), self.tables.code(&value));
         let (symbol_code, span) = (symbol.chars().next().expect("it is one character"), op.span());
