@@ -146,6 +146,25 @@ fn the_target_of_an_overloaded_assignment_comes_before_its_value() {
 }
 
 #[test]
+fn the_parts_of_a_target_keep_their_order() {
+    #[autodiff(counter = Const)]
+    fn slot<'a>(pairs: &'a mut [Pair], counter: &mut usize) -> &'a mut Pair {
+        &mut pairs[next(counter) % 3]
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let (mut pair, mut counter) = (Pair { a: x[0], b: x[1] }, 0);
+        let mut grid = [[pair; 3]; 2];
+        pair.a *= x[2];
+        grid[counter][next(&mut counter)] += pair;
+        *slot(&mut grid[0], &mut counter) += Pair { a: x[2] * next(&mut counter) as f64, b: x[0] };
+        slot(&mut grid[1], &mut counter).a += x[2] * next(&mut counter) as f64;
+        grid[0][1].a * grid[0][2].a.sin() + grid[1][1].a + grid[1][2].a.powi(2)
+    }
+    assert_derivatives!(f, POINT);
+}
+
+#[test]
 fn the_target_of_a_primitive_assignment_comes_after() {
     #[autodiff]
     fn f(x: &[f64]) -> f64 {

@@ -70,7 +70,7 @@ impl Lower<'_> {
         self.tables.code(&value)
     }
 
-    fn choose(&mut self, out: Option<Var>, expected: &Expected, scrutinee: Code, yes: Body, no: Body) {
+    pub(super) fn choose(&mut self, out: Option<Var>, expected: &Expected, scrutinee: Code, yes: Body, no: Body) {
         let arms = vec![Arm { pattern: quote!(true), body: yes }, Arm { pattern: quote!(false), body: no }];
         self.push(Stmt::Branch { out, expected: expected.clone(), scrutinee, arms });
     }

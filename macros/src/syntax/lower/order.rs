@@ -19,7 +19,21 @@ pub fn acts(expr: &Expr) -> bool {
     forms::has_calls(expr) || forms::contains(expr, &mut |inner| forms::assignment(inner).is_some())
 }
 
-/// The constants in an assignment's target that may have to come before its value.
+/// The indices and the arguments that lead to a place, in the order of evaluation.
+fn parts_of(place: &Expr) -> Vec<&Expr> {
+    let (base, own): (Option<&Expr>, Vec<&Expr>) = match bare(place) {
+        Expr::Index(access) => match bare(&access.index) {
+            Expr::Range(range) => (Some(&access.expr), range.start.iter().chain(&range.end).map(|it| &**it).collect()),
+            index => (Some(&access.expr), vec![index]),
+        },
+        Expr::MethodCall(call) => (Some(&call.receiver), call.args.iter().collect()),
+        Expr::Call(call) => (None, call.args.iter().collect()),
+        other => (forms::parent(other), vec![]),
+    };
+    base.map(parts_of).unwrap_or_default().into_iter().chain(own).collect()
+}
+
+/// The indices in an assignment's target that may have to come before its value.
 pub struct Target {
     parts: Vec<*const Expr>,
     /// The flag that says that they do.
@@ -75,62 +89,57 @@ impl Lower<'_> {
             .then(|| self.hold(code, how, call.func.span()))
     }
 
-    /// The indices and the constant arguments that lead to a place, in the order of evaluation.
-    fn parts_of<'e>(&self, place: &'e Expr) -> Vec<&'e Expr> {
-        let is_constant = |argument: &&Expr| {
-            let is_made = as_closure(argument).is_none() && !matches!(bare(argument), Expr::Reference(_));
-            (self.facts.ty(argument) == Ty::Plain || (is_made && acts(argument))) && !self.facts.reaches(argument)
-        };
-        let (base, own): (Option<&Expr>, Vec<&Expr>) = match bare(place) {
-            Expr::Index(access) => match bare(&access.index) {
-                Expr::Range(range) => {
-                    (Some(&access.expr), range.start.iter().chain(&range.end).map(|it| &**it).collect())
-                }
-                index => (Some(&access.expr), vec![index]),
-            },
-            Expr::MethodCall(call) if self.involves(place) => {
-                (Some(&call.receiver), call.args.iter().filter(is_constant).collect())
-            }
-            Expr::Call(call) if self.involves(place) => (None, call.args.iter().filter(is_constant).collect()),
-            other => (forms::parent(other), vec![]),
-        };
-        base.map(|base| self.parts_of(base)).unwrap_or_default().into_iter().chain(own).collect()
-    }
-
-    /// Whether it may matter which of two expressions is evaluated first.
-    fn interfere(&self, one: &Expr, other: &Expr) -> bool {
+    /// Whether an expression may have an effect, or see one.
+    fn is_exposed(&self, expr: &Expr) -> bool {
         let scopes = self.facts.scopes;
-        let may_change = |(id, _): (Id, _)| scopes[id].is_mutable || scopes[id].may_lend;
-        let is_exposed = |it: &Expr| acts(it) || scopes.mentions(it).into_iter().any(may_change);
-        (acts(one) && is_exposed(other)) || (acts(other) && is_exposed(one))
+        acts(expr) || scopes.mentions(expr).into_iter().any(|(id, _)| scopes[id].is_mutable || scopes[id].may_lend)
     }
 
-    /// The target and the value of `target op= value`. The value comes first only if both are of primitive types.
-    pub(super) fn target_and_value(
+    /// Lowers `target op= value`, which `apply` completes. The value comes first only if both are of primitive types.
+    pub(super) fn in_order(
         &mut self,
         (target, value): (&Expr, &Expr),
-        lower_value: impl FnOnce(&mut Self) -> Atom,
-    ) -> (Located, Atom) {
+        lower_value: impl Fn(&mut Self) -> Atom,
+        apply: impl Fn(&mut Self, Located, Atom),
+    ) {
         let is_primitive = |it: &Expr| matches!(self.facts.ty(it), Ty::Float | Ty::Plain);
-        let mut parts = self.parts_of(target);
-        parts.retain(|part| self.interfere(part, value) && !(is_primitive(target) && is_primitive(value)));
+        let mut parts = parts_of(target);
+        parts.retain(|part| self.is_exposed(part));
+        let may_matter = self.is_exposed(value) && parts.iter().any(|part| acts(part) || acts(value));
+        if !may_matter || (is_primitive(target) && is_primitive(value)) {
+            let (value, located) = (lower_value(self), self.place(target, true));
+            return apply(self, located, value);
+        }
+        let is_first = self.temporary(Class::Unknown, target.span()).temporary();
+        self.push(Stmt::Opaque(quote!(let #is_first = __rt::flag::flag();)));
+        let decide = |this: &mut Self, located: Located, value: Atom| {
+            let types = [&located.code, &this.tables.code(&value)].map(|it| quote!(__rt::witness::type_of(&#it)));
+            this.hint(quote!(__rt::witness::same(&#is_first, &__rt::call::updated(#(#types),*).is_overloaded());));
+            apply(this, located, value);
+            Atom::unit()
+        };
+        if forms::operands(bare(forms::root(target))).is_some() {
+            let first = self.body(|this| {
+                this.push(Stmt::Opaque(quote!(__rt::call::only_if(#is_first);)));
+                let (located, value) = (this.place(target, true), lower_value(this));
+                apply(this, located, value);
+                Atom::unit()
+            });
+            let last = self.body(|this| {
+                let (value, located) = (lower_value(this), this.place(target, true));
+                decide(this, located, value)
+            });
+            return self.choose(None, &Expected::Nothing, quote!(__rt::flag::is_set(#is_first)), first, last);
+        }
+        // Only the indices are spelt out twice, so that the reverse sweep has no branch to follow.
         let start = self.scope.statements.len();
         let value = lower_value(self);
-        if parts.is_empty() || matches!(value, Atom::Never) {
-            return (self.place(target, true), value);
-        }
-        let (parts, is_first) = (
-            parts.into_iter().map(|part| std::ptr::from_ref(bare(part))).collect(),
-            self.temporary(Class::Unknown, target.span()).temporary(),
-        );
-        let early = vec![Stmt::Opaque(quote!(let #is_first = __rt::flag::flag();))];
-        let outer = self.target.replace(Target { parts, is_first, early });
+        let parts = parts.into_iter().map(|part| std::ptr::from_ref(bare(part))).collect();
+        let outer = self.target.replace(Target { parts, is_first: is_first.clone(), early: Vec::new() });
         let located = self.place(target, true);
-        let Target { is_first, early, .. } = std::mem::replace(&mut self.target, outer).expect("it was set above");
+        let early = std::mem::replace(&mut self.target, outer).expect("it was set above").early;
         self.scope.statements.splice(start..start, early);
-        let types = [&located.code, &self.tables.code(&value)].map(|it| quote!(__rt::witness::type_of(&#it)));
-        self.hint(quote!(__rt::witness::same(&#is_first, &__rt::call::updated(#(#types),*).is_overloaded());));
-        (located, value)
+        decide(self, located, value);
     }
 
     /// The value of `expr`, if it is a part of the present target. It is spelt out for both times, and runs at one.

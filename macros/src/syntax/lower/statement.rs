@@ -3,7 +3,7 @@
 use super::place::Located;
 use super::{Lower, expected_type};
 use crate::intrinsics;
-use crate::ir::{Atom, Class, Expected, Rhs, Step, Stmt};
+use crate::ir::{Atom, Class, Expected, Place, Rhs, Step, Stmt};
 use crate::syntax::forms::{self, bare};
 use crate::syntax::scopes::Id;
 use crate::syntax::types::Ty;
@@ -283,29 +283,37 @@ impl Lower<'_> {
         let (sides @ (target, _), op) = ((&*binary.left, &*binary.right), &binary.op);
         let arithmetic = forms::arithmetic(op).filter(|_| !self.facts.ty(target).is_plain());
         let Some((symbol, operator, _)) = arithmetic.filter(|_| self.facts.reaches(target)) else {
-            let (located, value) = self.target_and_value(sides, |this| match arithmetic {
+            let lower_value = |this: &mut Self| match arithmetic {
                 Some(_) => this.operand(&binary.right, &Expected::Nothing, false),
                 None => this.observe(&binary.right),
+            };
+            return self.in_order(sides, lower_value, |this, located, value| {
+                let located = this.indexed_once(located, true);
+                if arithmetic.is_some() {
+                    this.refuse_store(target, &value);
+                }
+                let (place, value) = (located.code, this.tables.code(&value));
+                if located.shadow.is_some() {
+                    this.prove_plain(&Atom::Constant(place.clone()), target.span());
+                }
+                this.push(Stmt::Opaque(quote!(#place #op #value;)));
             });
-            let located = self.indexed_once(located, true);
-            if arithmetic.is_some() {
-                self.refuse_store(target, &value);
-            }
-            let (place, value) = (located.code, self.tables.code(&value));
-            if located.shadow.is_some() {
-                self.prove_plain(&Atom::Constant(place.clone()), target.span());
-            }
-            return self.push(Stmt::Opaque(quote!(#place #op #value;)));
         };
         if self.facts.ty(target) != Ty::Float {
-            let (located, value) =
-                self.target_and_value(sides, |this| this.operand(&binary.right, &Expected::Nothing, false));
-            let place = located.shadow.expect("the target is tainted");
-            return self.push(Stmt::Update { place, operator: Ident::new(operator, op.span()), value });
+            let lower_value = |this: &mut Self| this.operand(&binary.right, &Expected::Nothing, false);
+            return self.in_order(sides, lower_value, |this, located, value| {
+                let place = located.shadow.expect("the target is tainted");
+                this.push(Stmt::Update { place, operator: Ident::new(operator, op.span()), value });
+            });
         }
-        let (located, value) =
-            self.target_and_value(sides, |this| this.number(&binary.right, !super::order::acts(target)));
-        let place = located.shadow.expect("the target is tainted");
+        let lower_value = |this: &mut Self| this.number(&binary.right, !super::order::acts(target));
+        self.in_order(sides, lower_value, |this, located, value| {
+            this.update_float(located.shadow.expect("the target is tainted"), symbol, binary, value);
+        });
+    }
+
+    fn update_float(&mut self, place: Place, symbol: &str, binary: &syn::ExprBinary, value: Atom) {
+        let op = &binary.op;
         let old = self.read(place.clone(), Class::Float, true);
         let (old_code, value_code) = (self.tables.code(&old), self.tables.code(&value));
         let (symbol_code, span) = (symbol.chars().next().expect("it is one character"), op.span());
