@@ -332,8 +332,8 @@ pub struct Tables {
     pub slots: std::collections::BTreeMap<Var, Label>,
     /// For a saved datum that is equal to an earlier one, that one. The two have one slot.
     pub twins: std::collections::BTreeMap<Var, Var>,
-    /// The methods that opaque code looks up.
-    pub methods: Vec<proc_macro2::Ident>,
+    /// The temporaries that hold a receiver, each with the method that opaque code looks up for it.
+    pub held_receivers: std::collections::BTreeMap<Var, proc_macro2::Ident>,
 }
 
 impl Tables {

@@ -491,6 +491,9 @@ impl Pass<'_> {
     /// Does so at once, if `statement` holds the receiver of a `later` call.
     fn receive_early(&mut self, statement: &mut Stmt, later: &mut [Stmt]) {
         let Stmt::Let { out, rhs: Rhs::Opaque { code, .. }, .. } = statement else { return };
+        if !self.tables.held_receivers.contains_key(out) {
+            return;
+        }
         for statement in later {
             if let Stmt::Let { rhs: Rhs::Call(call), .. } = statement
                 && let Callee::Method { receiver, .. } = &mut call.callee
@@ -498,6 +501,7 @@ impl Pass<'_> {
             {
                 self.receive(receiver);
                 *code = early.hold(receiver.shared(), self.tables[*out].span);
+                return;
             }
         }
     }

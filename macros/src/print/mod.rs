@@ -65,7 +65,7 @@ pub fn print(program: &Program, surroundings: &Surroundings) -> Code {
         drawing: Default::default(),
         groups: groups::Groups::of(&program.tables, &outermost(&program.main)),
     };
-    program.tables.methods.iter().for_each(|name| drop(printer.lookups.method(name)));
+    program.tables.held_receivers.values().for_each(|name| drop(printer.lookups.method(name)));
     // A flag that a closure shares must be declared outside it, which only a first pass can find.
     let first = printer.main(&program.main, surroundings);
     let is_shared = printer.flag_users.values().any(|users| users.len() > 1);

@@ -256,6 +256,11 @@ pub fn has_calls(expr: &Expr) -> bool {
     contains(expr, &mut |inner| matches!(inner, Expr::Call(_) | Expr::MethodCall(_) | Expr::Macro(_)))
 }
 
+/// Whether an expression calls or assigns anything.
+pub fn has_effects(expr: &Expr) -> bool {
+    has_calls(expr) || contains(expr, &mut |inner| assignment(inner).is_some())
+}
+
 /// A pattern without its type, and that type.
 pub fn untyped(pattern: &Pat) -> (&Pat, Option<&syn::Type>) {
     if let Pat::Type(typed) = pattern { (&typed.pat, Some(&typed.ty)) } else { (pattern, None) }

@@ -122,15 +122,12 @@ impl Lower<'_> {
         let scopes = self.facts.scopes;
         let Some(root) = scopes.root(place) else { return false };
         let is_fixed = !scopes[root].is_mutable && (forms::parent(place).is_none() || !scopes.is_writable(place));
-        !is_fixed && later.iter().any(|expr| super::order::acts(expr))
+        !is_fixed && later.iter().any(|expr| forms::has_effects(expr))
     }
 
     /// The value of an expression. If it `can_defer`, a place is not read until the value is used.
     pub(super) fn operand(&mut self, expr: &Expr, expected: &Expected, can_defer: bool) -> Atom {
         let span = expr.span();
-        if let Some(value) = self.part_of_target(expr) {
-            return value;
-        }
         if let Expr::Macro(call) = bare(expr) {
             return self.macro_value(&call.mac, expected);
         }
@@ -247,9 +244,6 @@ impl Lower<'_> {
 
     /// An expression whose derivative is not needed. It stays as written if it is seen to write no active value.
     pub(super) fn observe(&mut self, expr: &Expr) -> Atom {
-        if let Some(value) = self.part_of_target(expr) {
-            return value;
-        }
         if !self.involves(expr) {
             return self.value(expr, NOTHING);
         }

@@ -14,11 +14,6 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprCall, ExprMethodCall};
 
-/// Whether an expression may have an effect.
-pub fn acts(expr: &Expr) -> bool {
-    forms::has_calls(expr) || forms::contains(expr, &mut |inner| forms::assignment(inner).is_some())
-}
-
 /// The indices and the arguments that lead to a place, in the order of evaluation.
 fn parts_of(place: &Expr) -> Vec<&Expr> {
     let (base, own): (Option<&Expr>, Vec<&Expr>) = match bare(place) {
@@ -48,7 +43,7 @@ impl Lower<'_> {
         let names_it = |it: &Expr| as_closure(it).is_none() && name.is_some_and(|name| names::mentions(it, name));
         let scopes = self.facts.scopes;
         let can_change = |root: Id| scopes[root].is_mutable || scopes.is_writable(place);
-        scopes.root(place).is_none_or(can_change) && arguments.iter().any(|it| names_it(it) && acts(it))
+        scopes.root(place).is_none_or(can_change) && arguments.iter().any(|it| names_it(it) && forms::has_effects(it))
     }
 
     /// Copies a place if a call that takes it as `how` says would, or else borrows it until [`Self::release`].
@@ -76,9 +71,10 @@ impl Lower<'_> {
             return Some(self.hold(code, quote!(()), call.receiver.span()));
         }
         let (own, std) = (names::descriptor(name), names::std_descriptor(name));
-        self.tables.methods.push(name.clone());
         let how = quote!(__rt::find_method!(__rt::witness::type_of(&#code), #own, #std).receiver);
-        receiver.early = Some(self.hold(code, how, call.receiver.span()));
+        let early = self.hold(code, how, call.receiver.span());
+        self.tables.held_receivers.insert(early.held, name.clone());
+        receiver.early = Some(early);
         receiver.early
     }
 
@@ -92,7 +88,8 @@ impl Lower<'_> {
     /// Whether an expression may have an effect, or see one.
     fn is_exposed(&self, expr: &Expr) -> bool {
         let scopes = self.facts.scopes;
-        acts(expr) || scopes.mentions(expr).into_iter().any(|(id, _)| scopes[id].is_mutable || scopes[id].may_lend)
+        forms::has_effects(expr)
+            || scopes.mentions(expr).into_iter().any(|(id, _)| scopes[id].is_mutable || scopes[id].may_lend)
     }
 
     /// Lowers `target op= value`, which `apply` completes. The value comes first only if both are of primitive types.
@@ -105,7 +102,8 @@ impl Lower<'_> {
         let is_primitive = |it: &Expr| matches!(self.facts.ty(it), Ty::Float | Ty::Plain);
         let mut parts = parts_of(target);
         parts.retain(|part| self.is_exposed(part));
-        let may_matter = self.is_exposed(value) && parts.iter().any(|part| acts(part) || acts(value));
+        let may_matter =
+            self.is_exposed(value) && parts.iter().any(|part| forms::has_effects(part) || forms::has_effects(value));
         if !may_matter || (is_primitive(target) && is_primitive(value)) {
             let (value, located) = (lower_value(self), self.place(target, true));
             return apply(self, located, value);

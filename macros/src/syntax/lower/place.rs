@@ -128,7 +128,7 @@ impl Lower<'_> {
     /// An index, as code that can be evaluated again.
     fn index(&mut self, index: &Expr) -> Code {
         let mut once = |end: &Expr| {
-            let value = self.observe(end);
+            let value = self.part_of_target(end).unwrap_or_else(|| self.observe(end));
             let code = self.tables.code(&value);
             if matches!(bare(end), Expr::Lit(_)) || self.facts.scopes.root(end).is_none() {
                 return code;

@@ -195,7 +195,7 @@ impl Lower<'_> {
                 values.elems.iter().map(|value| self.operand(value, &Expected::Nothing, false)).collect();
             return targets.elems.iter().zip(values).for_each(|(target, value)| self.store(target, value));
         }
-        let can_defer = !super::order::acts(target) && !self.may_seek(target);
+        let can_defer = !forms::has_effects(target) && !self.may_seek(target);
         let value = self.operand(value, &Expected::Nothing, can_defer && forms::parts(target).is_none());
         self.store(target, value);
     }
@@ -306,7 +306,7 @@ impl Lower<'_> {
                 this.push(Stmt::Update { place, operator: Ident::new(operator, op.span()), value });
             });
         }
-        let lower_value = |this: &mut Self| this.number(&binary.right, !super::order::acts(target));
+        let lower_value = |this: &mut Self| this.number(&binary.right, !forms::has_effects(target));
         self.in_order(sides, lower_value, |this, located, value| {
             this.update_float(located.shadow.expect("the target is tainted"), symbol, binary, value);
         });
