@@ -75,6 +75,11 @@ pub fn scalar(name: &str) -> Option<&'static Scalar> {
 }
 
 impl Scalar {
+    /// Whether its slope costs little beside its value, so that the forward sweep keeps that in place of the argument.
+    pub fn keeps_slope(&self) -> bool {
+        matches!(self.rule, "Sin" | "Cos")
+    }
+
     /// Whether the term of the argument `side` reads the operand at `index` of `[a, b, c, r]`.
     pub fn term_reads(&self, side: usize, index: usize) -> bool {
         self.reads[side].contains(['a', 'b', 'c', 'r'][index])

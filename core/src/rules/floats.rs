@@ -36,10 +36,15 @@ pub fn linearise<M: Mode, R: Rule, const N: usize, const K: usize, Read: Fn() ->
         tangent(mode, rule, values, (a.1, b.1, c.1))
     };
     let held = read().map(|index| num(mode, values[index], [a.1, b.1, c.1, shadow][index]));
+    let held = if R::KEEPS_SLOPE { held.map(|argument| rules::slope(rule, argument)) } else { held };
     let pullback = move |seed: Real<M>| {
         let mut at = [Num::UNREAD; 4];
         (0..K).for_each(|k| at[read()[k]] = held[k]);
-        let slopes = terms((rule, Guard { products: false, in_lanes: true }), seed, at, [true, N > 1, N > 2]);
+        let (guard, wanted) = (Guard { products: false, in_lanes: true }, [true, N > 1, N > 2]);
+        let slopes = match R::KEEPS_SLOPE {
+            true => terms((rules::Sloped, guard), seed, at, wanted),
+            false => terms((R::default(), guard), seed, at, wanted),
+        };
         core::array::from_fn(|side| slopes[side])
     };
     (shadow, pullback)

@@ -1,6 +1,6 @@
 //! What happens to the shadows, and the data that it takes.
 
-use super::{Atom, Code, Flag, FlagId, Int, Label, Leaf, Position, Row, Var};
+use super::{Atom, Code, Flag, FlagId, Int, Label, Leaf, Position, Reuse, Row, Var};
 use crate::intrinsics::Scalar;
 use proc_macro2::{Ident, Span};
 
@@ -14,6 +14,24 @@ pub enum Datum {
         level: Option<Label>,
         /// Two with one identity are equal throughout a frame.
         identity: Option<String>,
+        reuse: Option<Reuse>,
+    },
+    /// Room for a datum at each index below the `lengths`, if the flags are set.
+    Table {
+        lengths: Vec<Code>,
+        flags: Vec<FlagId>,
+    },
+    /// Puts `value` in the table, at the present iterations of some loops. It is what did not go there.
+    Entered {
+        table: Var,
+        value: Var,
+        counters: Vec<Label>,
+    },
+    /// That value again.
+    Tabled {
+        table: Var,
+        rest: Var,
+        counters: Vec<Label>,
     },
     Literal(f64),
     Integer(Leaf),
@@ -65,6 +83,10 @@ pub enum Datum {
         lends: bool,
         arity: usize,
         is_strided: FlagId,
+        /// An index of the same form, if `base` can be named wherever the variable that `place` is from can.
+        zeros: Option<Code>,
+        /// The layout for that index, if it was found before the loop.
+        found: Option<Var>,
     },
     /// The position that a `Seek` found, from the `layout` if that has it.
     Strided {
@@ -106,6 +128,8 @@ pub enum Operand {
     Float,
     /// That of `powi`.
     Exponent,
+    /// That of a rule whose slope is kept in its place.
+    Slope(&'static str),
     /// That of an operator, which is of use only if it is a float.
     Unknown,
 }
@@ -186,6 +210,8 @@ pub enum Linear {
     },
     /// Follows a loop that has run out of items. It stands for the draws that began no iteration.
     Exhausted(Vec<Row>),
+    /// Gives back the room of a table. Only the reverse sweep has it.
+    Vacate(Var),
     /// A closure's parameter.
     Receive {
         out: Var,
@@ -209,6 +235,7 @@ impl Datum {
             | Datum::Integer(_)
             | Datum::View(_)
             | Datum::Root(_)
+            | Datum::Table { .. }
             | Datum::Row(_) => {
                 vec![]
             }
@@ -220,7 +247,10 @@ impl Datum {
                 .collect(),
             Datum::Spare { num: var, .. } | Datum::Residue(var) | Datum::Irregular { of: var, .. } => vec![*var],
             Datum::Drawn { otherwise, row, .. } => vec![*otherwise, *row],
-            Datum::Layout { place, .. } => vec![*place],
+            Datum::Layout { place, found, .. } => [*place].into_iter().chain(*found).collect(),
+            Datum::Entered { table, value: other, .. } | Datum::Tabled { table, rest: other, .. } => {
+                vec![*table, *other]
+            }
             Datum::Strided { otherwise, layout, components } => [&[*otherwise, *layout], &components[..]].concat(),
             Datum::Lane { place, .. } => place.iter().copied().collect(),
             Datum::Sought { residue, formula } => vec![*residue, *formula],
@@ -243,7 +273,7 @@ impl Linear {
                 vec![]
             }
             Linear::Read { place, by_reference, .. } => [*place].into_iter().chain(by_reference.keys()).collect(),
-            Linear::Write { place, .. } => vec![*place],
+            Linear::Write { place, .. } | Linear::Vacate(place) => vec![*place],
             Linear::Update { place, pullback, .. } | Linear::Capture { place, pullback, .. } => vec![*place, *pullback],
             Linear::Call { pullback, at, .. } => {
                 at.iter().flat_map(|(at, _)| at).flatten().chain([pullback]).copied().collect()
@@ -266,7 +296,7 @@ impl Linear {
             Linear::Read { out, .. } | Linear::Capture { out, .. } | Linear::Receive { out, .. } => {
                 (vec![], Some(*out))
             }
-            Linear::Seek { .. } | Linear::GiveBack { .. } | Linear::Exhausted(_) => (vec![], None),
+            Linear::Seek { .. } | Linear::GiveBack { .. } | Linear::Exhausted(_) | Linear::Vacate(_) => (vec![], None),
         }
     }
 

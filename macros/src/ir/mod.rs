@@ -15,10 +15,10 @@ mod walk;
 
 pub use linear::{Datum, Linear, Operand, Test};
 pub use outlined::{Keeping, Outlined, Replayed};
-pub use plan::{Early, Factor, Lanes, Proviso, Seed, Sparse, Stream};
+pub use plan::{Early, Factor, Lanes, Proviso, Seed, Skip, Sparse, Stream};
 pub use primal::{
-    Arm, Atom, Call, Callee, Code, Element, Expected, Extent, Held, Int, Leaf, Origin, Place, Position, Receiver, Rhs,
-    Row, Source, Step, described, either,
+    Arm, Atom, Call, Callee, Code, Element, Expected, Extent, Held, Int, Leaf, Origin, Place, Position, Receiver,
+    Reuse, Rhs, Row, Source, Step, described, either,
 };
 pub use verify::{Stage, verify};
 
@@ -247,6 +247,12 @@ pub enum Stmt {
         out: Var,
         datum: Datum,
     },
+    /// The same for a datum that was taken out of a loop. Its `steps` are in no other statement's scope.
+    Hoisted {
+        out: Var,
+        steps: Body,
+        datum: Datum,
+    },
     Linear(Linear),
 
     /// The transpose of a linear statement.
@@ -292,6 +298,10 @@ pub struct Loop {
     pub column: bool,
     pub early: Option<Early>,
     pub has_lanes: bool,
+    /// The tables that its counter is an index of, and which one.
+    pub indexes: Vec<(Var, usize)>,
+    /// The datum that notes the top of the tape as it starts, if its reversal may be skipped.
+    pub mark: Option<Var>,
     pub sparse: Option<Sparse>,
 }
 
@@ -305,6 +315,7 @@ pub struct Unloop {
     pub is_exact: Vec<FlagId>,
     pub sparse: Option<Sparse>,
     pub lanes: Option<Lanes>,
+    pub skip: Option<Skip>,
     pub body: Body,
 }
 
@@ -332,6 +343,8 @@ pub struct Tables {
     pub slots: std::collections::BTreeMap<Var, Label>,
     /// For a saved datum that is equal to an earlier one, that one. The two have one slot.
     pub twins: std::collections::BTreeMap<Var, Var>,
+    /// The flags that need not be settled unless a table depends on them.
+    pub for_tables: std::collections::BTreeSet<FlagId>,
     /// The temporaries that hold a receiver, each with the method that opaque code looks up for it.
     pub held_receivers: std::collections::BTreeMap<Var, proc_macro2::Ident>,
 }

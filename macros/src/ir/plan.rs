@@ -86,3 +86,12 @@ pub struct Sparse {
     /// They are reversed even so, from no data, while the adjoint of this variable is NaN.
     pub unless_nan: Option<Var>,
 }
+
+/// A loop is not reversed if the provisos hold and its sums have no adjoint.
+#[derive(Clone)]
+pub struct Skip {
+    pub sums: Vec<Var>,
+    pub provisos: Vec<Proviso>,
+    /// Where its part of the tape starts, unless that is only its own frames.
+    pub mark: Option<Var>,
+}

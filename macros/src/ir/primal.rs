@@ -98,6 +98,8 @@ pub enum Step {
         formula: Option<Position>,
         /// Those of a tuple's or an array's components, if they are all formulas.
         components: Vec<Int>,
+        /// If it has those, whether they alone give the position, and an index of zeros in the same form.
+        strided: Option<(FlagId, Code)>,
     },
 }
 
@@ -189,8 +191,20 @@ pub struct Origin {
     pub source: Source,
     /// Code that gives it, and the number of variables that were made before that code could first be run.
     pub formula: Option<(Code, usize)>,
+    /// The formula is right only if these are set.
+    pub flags: Vec<FlagId>,
+    pub reuse: Option<Reuse>,
     /// Set if it cannot change. Two floats with one identity are equal throughout a frame.
     pub identity: Option<String>,
+}
+
+/// A float is the same in each iteration of the loop `host`, if the flags are set.
+#[derive(Clone)]
+pub struct Reuse {
+    pub host: Label,
+    /// The loops inside whose counters it depends on, each with code that bounds its iterations before the host starts.
+    pub dimensions: Vec<(Label, Code)>,
+    pub flags: Vec<FlagId>,
 }
 
 #[derive(Clone, Default)]

@@ -111,6 +111,9 @@ impl Text<'_> {
             Datum::Literal(value) => ("literal", value.to_string()),
             Datum::Integer(_) => ("integer", String::new()),
             Datum::View(_) => ("view", String::new()),
+            Datum::Table { lengths, .. } => ("table", lengths.len().to_string()),
+            Datum::Entered { .. } => ("entered", String::new()),
+            Datum::Tabled { counters, .. } => ("tabled", list(counters.iter().map(|it| format!("#{}", it.0)))),
             Datum::Spare { .. } => ("spare", String::new()),
             Datum::Reread { .. } => ("reread", String::new()),
             Datum::Residue(_) => ("residue", String::new()),
@@ -147,6 +150,7 @@ impl Text<'_> {
             Linear::Capture { .. } => "capture",
             Linear::Receive { .. } => "receive",
             Linear::Exhausted(_) => "exhausted",
+            Linear::Vacate(_) => "vacate",
         };
         let ((inputs, out), needs) = (linear.variables(), linear.needs());
         let out = out.map(|out| format!("{} = ", self.var(out))).unwrap_or_default();
@@ -181,12 +185,13 @@ impl Text<'_> {
             }
             Stmt::Exit { label, .. } => format!("exit '{}", label.0),
             Stmt::Compute { out, datum } => format!("{} = {}", self.var(*out), self.datum(datum)),
+            Stmt::Hoisted { out, datum, .. } => format!("{} = hoisted {}", self.var(*out), self.datum(datum)),
             Stmt::Linear(linear) => format!("d {}", self.linear(linear)),
             Stmt::Pull(linear) => format!("pull {}", self.linear(linear)),
             Stmt::Mark { tag, value } => format!("mark {} {value}", self.var(*tag)),
             Stmt::When { tag, test: Test::Is(value), .. } => format!("when {} == {value}", self.var(*tag)),
             Stmt::When { tag, test: Test::AtLeast(value), .. } => format!("when {} >= {value}", self.var(*tag)),
-            Stmt::Unloop(Unloop { label, column: is_column, sparse, lanes, .. }) => {
+            Stmt::Unloop(Unloop { label, column: is_column, sparse, lanes, skip, .. }) => {
                 let streams = lanes.iter().flat_map(|lanes| &lanes.streams).map(|stream| {
                     let kind = if stream.is_written {
                         "written"
@@ -198,6 +203,9 @@ impl Text<'_> {
                     format!(" {kind}({})", stream.width)
                 });
                 let sums = lanes.iter().flat_map(|lanes| &lanes.sums).map(|sum| format!(" sum({})", self.var(*sum)));
+                let sums = sums.chain(
+                    skip.iter().map(|skip| format!(" needs({})", self.vars(skip.sums.iter().copied().map(Some)))),
+                );
                 format!(
                     "unloop '{}{}{}",
                     label.0,

@@ -65,6 +65,11 @@ impl Verifier<'_> {
                     datum.operands().into_iter().try_for_each(|operand| self.has(operand, &scope))?;
                     scope.data.insert(*out);
                 }
+                Stmt::Hoisted { out, steps, datum } => {
+                    let last = Stmt::Compute { out: *out, datum: datum.clone() };
+                    self.body(&Body::of([&steps.statements[..], &[last]].concat()), scope.clone())?;
+                    scope.data.insert(*out);
+                }
                 Stmt::Linear(linear) | Stmt::Pull(linear) => {
                     require(matches!(statement, Stmt::Pull(_)) == scope.is_reverse, || "the sweeps are mixed".into())?;
                     scope.data.extend(linear.defines().into_iter().filter(|_| !scope.is_reverse));

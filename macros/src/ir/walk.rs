@@ -28,6 +28,12 @@ impl Stmt {
         }
     }
 
+    /// Whether types alone say which of the bodies inside run. Fusion chooses so between its loop and the user's call.
+    pub fn is_settled(&self) -> bool {
+        let is_fusion = |scrutinee| crate::names::mentions(scrutinee, "is_fused");
+        matches!(self, Stmt::Block { .. }) || matches!(self, Stmt::Branch { scrutinee, .. } if is_fusion(scrutinee))
+    }
+
     pub fn closure_mut(&mut self) -> Option<&mut Function> {
         if let Stmt::Let { rhs: Rhs::Closure { function, .. }, .. } = self { Some(function) } else { None }
     }

@@ -186,7 +186,7 @@ impl Pass<'_> {
                     let position = self.position(position, checked);
                     self.compute(Datum::Element { place: here, position })
                 }
-                Step::Seek { base, index: code, lends, formula, components } => {
+                Step::Seek { base, index: code, lends, formula, components, strided } => {
                     let (position, pullback, pins) = (self.datum_variable(), self.datum_variable(), self.tables.flag());
                     self.lends(&Place { steps: place.steps[..index].to_vec(), ..place.clone() }, Flag::Id(pins));
                     let (lends, method) =
@@ -194,10 +194,12 @@ impl Pass<'_> {
                     let indexed = pointer.indexed.then(&base, &code, position, place.span);
                     let base = [false, true].map(|lends| pointer.indexed.code(&base, lends));
                     pointer.indexed = indexed;
-                    let layout = (!components.is_empty() && method.is_none()).then(|| {
-                        let (base, index, is_strided) = (base[0].clone(), code.clone(), self.tables.flag());
-                        let arity = components.len();
-                        (self.compute(Datum::Layout { place: here, base, index, lends, arity, is_strided }), is_strided)
+                    let layout = strided.filter(|_| method.is_none()).map(|(is_strided, zeros)| {
+                        let (base, index, arity) = (base[0].clone(), code.clone(), components.len());
+                        let zeros = (!self.aliases.contains_key(&place.root)).then_some(zeros);
+                        let layout =
+                            Datum::Layout { place: here, base, index, lends, arity, is_strided, zeros, found: None };
+                        (self.compute(layout), is_strided)
                     });
                     pointer.variants.push(Flag::Id(pins));
                     let (places, span) = ([outer, here], place.span);
@@ -312,9 +314,12 @@ impl Pass<'_> {
 
     /// The datum for a float that a term reads.
     fn operand(&mut self, value: Atom, kind: Operand, origin: Origin, idle: Flag) -> Var {
+        if let Operand::Slope(_) = kind {
+            return self.compute(Datum::Num { value, kind, level: None, identity: None, reuse: origin.reuse });
+        }
         let is_exponent = kind == Operand::Exponent;
         let identity = origin.identity.or_else(|| self.identity(&value)).filter(|_| !is_exponent);
-        let num = |level| Datum::Num { value, kind, level, identity };
+        let num = |level| Datum::Num { value, kind, level, identity, reuse: origin.reuse };
         match origin.source {
             Source::Literal(literal) => self.compute(Datum::Literal(literal)),
             Source::Element { view, index, stable } if !is_exponent => {
@@ -395,9 +400,14 @@ impl Pass<'_> {
                     before_result = self.out.len();
                     let operand = if index == 3 { Some(Atom::Var(out)) } else { arguments.get(index).cloned() };
                     let operand = operand.filter(|_| active().any(|(side, _)| scalar.term_reads(side, index)))?;
+                    let kind = match scalar.name {
+                        "powi" if index == 1 => Operand::Exponent,
+                        _ if scalar.keeps_slope() => Operand::Slope(scalar.rule),
+                        _ => Operand::Float,
+                    };
                     Some(self.operand(
                         operand,
-                        if scalar.name == "powi" && index == 1 { Operand::Exponent } else { Operand::Float },
+                        kind,
                         origins.get(index).cloned().unwrap_or_default(),
                         Flag::Known(false),
                     ))

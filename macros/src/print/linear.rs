@@ -7,8 +7,8 @@ use crate::names;
 use proc_macro2::{Ident, Span};
 use quote::{ToTokens, format_ident};
 
-fn rule(scalar: &Scalar) -> Code {
-    let name = Ident::new(scalar.rule, Span::call_site());
+fn rule(name: &str) -> Code {
+    let name = Ident::new(name, Span::call_site());
     quote!(__rt::scalar::rules::#name)
 }
 
@@ -43,6 +43,7 @@ impl Printer<'_> {
                 let layout = names::local("layout");
                 vec![self.define_flag(*is_strided, quote!(#layout.is_strided()))]
             }
+            Datum::Table { flags, .. } => vec![self.flag(&Flag::all(flags.iter().copied().map(Flag::Id)))],
             Datum::Row(row) => vec![self.row(*row)],
             Datum::Drawn { otherwise, row, of, unless } => vec![self.drawn((*row, *otherwise), *of, *unless)],
             _ => vec![],
@@ -58,6 +59,19 @@ impl Printer<'_> {
             Datum::Num { value, kind: Operand::Float, .. } => {
                 let (value, shadow) = (self.code(value), self.tangents(value.var()));
                 quote!(__rt::body::operand(#mode, &#value, #shadow))
+            }
+            Datum::Num { value, kind: Operand::Slope(name), .. } => {
+                let (rule, value, shadow) = (rule(name), self.code(value), self.tangents(value.var()));
+                quote!(__rt::scalar::rules::slope(#rule, __rt::body::operand(#mode, &#value, #shadow)))
+            }
+            Datum::Table { lengths, .. } => {
+                let tape = tape();
+                quote!(__rt::body::table(#tape, #(#with_flags)*, [#(#lengths),*]))
+            }
+            Datum::Entered { table, value: other, counters } | Datum::Tabled { table, rest: other, counters } => {
+                let method = if matches!(datum, Datum::Entered { .. }) { quote!(enter) } else { quote!(get) };
+                let (table, other, counters) = (at(table), at(other), counters.iter().map(|it| numbered('k', it.0)));
+                quote!(__rt::body::Table::#method(#table, #mode, [#(#counters),*], #other))
             }
             Datum::Num { value, .. } => {
                 let value = self.code(value);
@@ -92,13 +106,14 @@ impl Printer<'_> {
                 quote!(__rt::call::sought(#residue, #formula))
             }
             Datum::Row(_) | Datum::Drawn { .. } => quote!(#(#with_flags)*),
-            Datum::Layout { place, base, index, lends, arity, .. } => {
+            Datum::Layout { place, base, index, lends, arity, found, .. } => {
                 let (layout, place, tag) =
                     (names::local("layout"), at(place), if *lends { quote!(IndexMut) } else { quote!(Index) });
                 let types =
                     quote!(__rt::witness::type_of(&#base), __rt::witness::type_of(&(#index)), __rt::call::tag::#tag);
+                let find = found.as_ref().map(at).map_or(quote!(strides(&#base).over(#place)), |it| quote!(found(#it)));
                 quote!({
-                    let #layout = __rt::call::indexing::<_, _, _, #arity>(#types).strides(&#base).over(#place);
+                    let #layout = __rt::call::indexing::<_, _, _, #arity>(#types).#find;
                     #(#with_flags)*
                     #layout
                 })
@@ -156,7 +171,7 @@ impl Printer<'_> {
         let keep = linear.pullback().map(|pullback| self.keep_pullback(pullback));
         match linear {
             Linear::Scalar { out, scalar, arguments, .. } => {
-                let (rule, result) = (rule(scalar), Atom::Var(*out));
+                let (rule, result) = (rule(scalar.rule), Atom::Var(*out));
                 let operands = [arguments.first(), arguments.get(1), arguments.get(2), Some(&result)];
                 let values = operands.iter().enumerate().map(|(index, operand)| {
                     let is_read = (0..arguments.len()).any(|side| scalar.term_reads(side, index));
@@ -197,7 +212,7 @@ impl Printer<'_> {
                     (self.datum(*place), value.map_or(quote!(__rt::shadow::zero()), |var| self.moved(Some(var))));
                 quote!(__rt::shadow::store(#tape, #place, #value);)
             }
-            Linear::Call { .. } | Linear::Exhausted(_) => Code::new(),
+            Linear::Call { .. } | Linear::Exhausted(_) | Linear::Vacate(_) => Code::new(),
             Linear::Update { place, code, operator, value, pins, .. } => {
                 let (place, shadow, value) = (self.datum(*place), self.moved(value.var()), self.code(value));
                 let (target, pins) = (names::local("target"), self.define_flag(*pins, quote!(#pins_flag)));
@@ -262,7 +277,8 @@ impl Printer<'_> {
         let (mode, inert) = (mode(), quote!(__rt::flag::Inert));
         match linear {
             Linear::Scalar { out, scalar, arguments, at } => {
-                let (rule, taken, in_lanes) = (rule(scalar), self.taken(*out), self.is_in_lanes);
+                let rule = rule(if scalar.keeps_slope() { "Sloped" } else { scalar.rule });
+                let (taken, in_lanes) = (self.taken(*out), self.is_in_lanes);
                 let inputs = [0, 1, 2].map(|side| arguments.get(side).and_then(Atom::var));
                 // Every other rule that reads a value has a guard of its own.
                 let products = scalar.rule == "Mul" && !at.iter().flatten().any(|datum| self.literals.contains(datum));
@@ -284,7 +300,14 @@ impl Printer<'_> {
             Linear::Admit { to, from, pullback, .. } => self.pull(*pullback, self.taken(*to), &[from.var()]),
             Linear::Read { out, place, by_reference, .. } => {
                 let (flag, place, seed) = (self.flag(by_reference), self.datum(*place), self.taken(*out));
-                quote!(__rt::shadow::unread(#flag, #place, #seed);)
+                let unread = quote!(__rt::shadow::unread(#flag, #place, #seed););
+                match &self.tables[*out].is_idle {
+                    Flag::Known(false) => unread,
+                    is_idle => {
+                        let is_idle = self.is_set(is_idle);
+                        quote!(if #is_idle { #seed; } else { #unread })
+                    }
+                }
             }
             Linear::Write { place, value, .. } => {
                 let place = self.datum(*place);
@@ -304,6 +327,10 @@ impl Printer<'_> {
             }
             Linear::Receive { out, pullback, .. } => self.pull(*pullback, self.taken(*out), &[]),
             Linear::GiveBack { .. } => Code::new(),
+            Linear::Vacate(table) => {
+                let (table, tape) = (self.datum(*table), tape());
+                quote!(__rt::body::Table::vacate(#table, #tape);)
+            }
             Linear::Exhausted(rows) => {
                 let (are_direct, tape) = (self.are_direct(rows), tape());
                 quote!(if !#are_direct { #tape.step_back(); })

@@ -3,7 +3,7 @@
 use super::draws::Drawing;
 use super::lanes::Strips;
 use super::{Printer, lifetime, mode, numbered, tape};
-use crate::ir::{Body, Code, Early, Flag, Label, Linear, Loop, Proviso, Rhs, Seed, Sparse, Stmt, Unloop, Var};
+use crate::ir::{Body, Code, Early, Flag, Label, Linear, Loop, Proviso, Rhs, Seed, Skip, Sparse, Stmt, Unloop, Var};
 use crate::names;
 
 /// Whether a body has calls, whose frames can stay in registers, and no loop, whose frames cannot.
@@ -14,7 +14,7 @@ pub fn suits_scratch(body: &Body) -> bool {
             Stmt::Let { rhs: Rhs::Call(call), .. } => call.seed.is_none() && call.has_floats.is_none(),
             other => matches!(other, Stmt::Linear(Linear::Update { .. })),
         };
-        has_loops |= matches!(statement, Stmt::Loop(_));
+        has_loops |= matches!(statement, Stmt::Loop(Loop { count: None, .. }));
     });
     has_calls && !has_loops
 }
@@ -114,8 +114,16 @@ impl Printer<'_> {
             Some((pattern, iterator)) => (quote!(let #items = #iterator;), quote!(#own: for #pattern in #items)),
             None => (Code::new(), quote!(loop)),
         };
-        let (start, count) =
-            (quote!(#iterator let mut #begun = 0_usize;), quote!(let #counter = #begun; #begun += 1; #remember));
+        let expected = repeated.indexes.iter().map(|(table, dimension)| {
+            let table = self.datum(*table);
+            quote!(__rt::body::Table::expect(#table, #mode, #dimension, &#items);)
+        });
+        let mark =
+            repeated.mark.map(|mark| self.slot(mark)).map(|it| quote!(#it = __rt::memory::Slot::new(#tape.mark());));
+        let (start, count) = (
+            quote!(#iterator #(#expected)* #mark let mut #begun = 0_usize;),
+            quote!(let #counter = #begun; #begun += 1; #remember),
+        );
         let Some(total) = total.map(|total| self.slot(total)) else { return quote!(#start #head { #count #inner };) };
 
         let (witness, frame) = (numbered('w', label.0), self.frame(*label));
@@ -128,12 +136,21 @@ impl Printer<'_> {
         let ran = repeated.count.clone().unwrap_or(quote!((#begun, #frames.len())));
         let (push, sure) = (self.push_frame(*label), *can_unroll || draws);
         let put = quote!(__rt::body::put(#mode, #frames, (#counter, #sure), (#(#frame,)*)););
+        let mut filled = quote!(__rt::body::filled(#frames, #ran));
+        // A constant count has no size, so a nest of such loops with nothing to save leaves the tape alone.
+        if *column
+            && repeated.count.is_some()
+            && self.tables.slots[&repeated.total.expect("it has a slot")] != self.function
+        {
+            self.parked.insert(*label);
+            filled = quote!(#filled.park(#tape, !(#is_early)));
+        }
         let (reserve, begin, keep, finish) = match column {
             true => (
                 quote!(let #frames = __rt::body::column(#tape, #mode, #witness, !(#is_early), &#items);),
                 None,
                 if draws { quote!(if #is_exact { #put } else { #push }) } else { put },
-                Some(quote!(#total = __rt::memory::Slot::new(__rt::body::filled(#frames, #ran));)),
+                Some(quote!(#total = __rt::memory::Slot::new(#filled);)),
             ),
             false => match sparse {
                 None => (counted.clone(), is_left_midway.then_some(&counted), quote!(#push #counted), None),
@@ -197,7 +214,16 @@ impl Printer<'_> {
         quote!(#start #reserve #declare #repeated if #is_early { #drain } #finish)
     }
 
-    pub(super) fn unloop(&mut self, Unloop { label, total, column, is_exact, sparse, lanes, body }: &Unloop) -> Code {
+    fn is_skipped(&mut self, Skip { sums, provisos, .. }: &Skip) -> Code {
+        let (mode, provisos): (_, Vec<_>) = (mode(), provisos.iter().map(|it| self.proviso(it)).collect());
+        let sums = sums.iter().map(|sum| self.pointer(*sum));
+        quote!(#(#provisos &&)* #(__rt::body::has_no_adjoint(#mode, #sums))&&*)
+    }
+
+    pub(super) fn unloop(
+        &mut self,
+        Unloop { label, total, column, is_exact, sparse, lanes, skip, body }: &Unloop,
+    ) -> Code {
         let (counter, frames, total, tape) =
             (numbered('k', label.0), numbered('c', label.0), self.datum(*total), tape());
         let (witness, frame, early) = (numbered('w', label.0), self.frame(*label), self.early.get(label).cloned());
@@ -253,8 +279,16 @@ impl Printer<'_> {
                 quote!(for #counter in __rt::body::backwards(#count) { #iteration })
             }
         };
+        let skip = skip.as_ref().map(|skip| (self.is_skipped(skip), skip.mark.map(|mark| self.datum(mark))));
+        if let Some((is_skipped, None)) = &skip {
+            reversed = quote!(if !(#is_skipped) { #reversed });
+        }
         if *column {
-            reversed = quote!(let #frames = #total; #reversed #frames.free(#tape););
+            let fetch = self.parked.contains(label).then(|| quote!(.fetch(#tape)));
+            reversed = quote!(let #frames = #total #fetch; #reversed #frames.free(#tape););
+        }
+        if let Some((is_skipped, Some(mark))) = &skip {
+            reversed = quote!(if #is_skipped { #tape.rewind(#mark); } else { #reversed });
         }
         early.map_or(reversed.clone(), |(is_early, _)| quote!(if !(#is_early) { #reversed }))
     }

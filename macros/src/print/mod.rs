@@ -61,6 +61,8 @@ pub fn print(program: &Program, surroundings: &Surroundings) -> Code {
         sums: Vec::new(),
         is_in_lanes: false,
         literals: BTreeSet::new(),
+        late: BTreeSet::new(),
+        parked: BTreeSet::new(),
         early: BTreeMap::new(),
         drawing: Default::default(),
         groups: groups::Groups::of(&program.tables, &outermost(&program.main)),
@@ -99,6 +101,10 @@ struct Printer<'a> {
     sums: Vec<Var>,
     /// The data that are sure to be finite.
     literals: BTreeSet<Var>,
+    /// The data that the forward sweep cannot compute.
+    late: BTreeSet<Var>,
+    /// The loops that leave the address of their frames on the tape, rather than in the frame around.
+    parked: BTreeSet<Label>,
     /// The condition on which each loop is reversed early, and whether an iteration may go on the tape even so.
     early: BTreeMap<Label, (Code, bool)>,
     drawing: draws::Drawing,

@@ -2,7 +2,7 @@
 
 use super::{Printer, lifetime, mode, numbered, tape, unreached};
 use crate::ir::{
-    Atom, Body, Callee, Class, Code, Expected, Flag, Function, Label, Linear, Place, Rhs, Stmt, Test, Var,
+    Atom, Body, Callee, Class, Code, Datum, Expected, Flag, Function, Label, Linear, Place, Rhs, Stmt, Test, Var,
 };
 use crate::names;
 use proc_macro2::Span;
@@ -53,8 +53,20 @@ impl Printer<'_> {
                         pending.extend(quote!(let #name = #value;));
                         continue;
                     }
+                    // Only the reverse sweep reads a table.
+                    let is_late = |var: &Var| self.late.contains(var);
+                    if matches!(datum, Datum::Tabled { .. }) || datum.operands().iter().any(is_late) {
+                        self.late.insert(*out);
+                        continue;
+                    }
                     shared.push((printed.len(), quote!(#name)));
                     (quote!(#name = #value;), None)
+                }
+                Stmt::Hoisted { out, steps, datum } => {
+                    let (name, steps) = (numbered('v', out.0), self.body(steps));
+                    let value = names::located(self.tables[*out].span, || self.computation(*out, datum));
+                    shared.push((printed.len(), quote!(#name)));
+                    (quote!(#name = { #steps #value };), None)
                 }
                 Stmt::Pull(_) if !pending.is_empty() => {
                     let (data, pull) = (
@@ -116,7 +128,7 @@ impl Printer<'_> {
             Stmt::Linear(linear) | Stmt::Pull(linear) => match linear {
                 Linear::Admit { span, .. } | Linear::Seek { span, .. } => *span,
                 Linear::Update { operator, .. } => operator.span(),
-                Linear::Exhausted(_) => names::here(),
+                Linear::Exhausted(_) | Linear::Vacate(_) => names::here(),
                 Linear::Scalar { out: var, .. }
                 | Linear::Move { to: var, .. }
                 | Linear::Read { out: var, .. }
@@ -184,7 +196,7 @@ impl Printer<'_> {
                 let (label, value) = (lifetime(*label), value.as_ref().map(|value| self.code(value)));
                 quote!(#(#pushes)* break #label #value;)
             }
-            Stmt::Compute { .. } => unreachable!("its body prints it"),
+            Stmt::Compute { .. } | Stmt::Hoisted { .. } => unreachable!("its body prints it"),
             Stmt::Linear(linear) => self.forward(linear),
             Stmt::Pull(linear) => self.backward(linear),
             Stmt::Mark { tag, value } => {

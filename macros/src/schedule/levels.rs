@@ -95,6 +95,7 @@ impl Search<'_> {
             Datum::Num { level, .. } => (*level)?,
             Datum::Integer(Leaf { level, .. }) | Datum::View(Leaf { level, .. }) => *level,
             Datum::Position { position: Position::Code(_), .. } | Datum::Row(_) => return None,
+            Datum::Table { .. } | Datum::Entered { .. } => return None,
             Datum::Drawn { of, .. } => *of,
             Datum::Position { position, .. } => {
                 let counter = |leaf: &mut Int| if let Int::Counter(label) = leaf { Some(*label) } else { None };

@@ -6,6 +6,7 @@
 mod address;
 mod early;
 mod effects;
+mod headers;
 mod idle;
 mod lanes;
 mod levels;
@@ -13,6 +14,8 @@ mod saves;
 mod scratch;
 mod seeds;
 mod sparse;
+mod tables;
+mod zeros;
 
 use crate::ir::{Body, Datum, Function, Label, Linear, Loop, Program, Stmt, Var};
 use std::collections::{BTreeMap, BTreeSet};
@@ -34,11 +37,24 @@ pub struct Passes {
     pub sparse: bool,
     /// Reverse a few iterations side by side. It needs the first three.
     pub lanes: bool,
+    /// Save what an outer loop uses again once, in a table.
+    pub tables: bool,
+    /// Skip the reversal of a sum that has no adjoint.
+    pub zeros: bool,
 }
 
 impl Passes {
-    pub const ALL: Passes =
-        Passes { recompute: true, hoist: true, columns: true, early: true, idle: true, sparse: true, lanes: true };
+    pub const ALL: Passes = Passes {
+        recompute: true,
+        hoist: true,
+        columns: true,
+        early: true,
+        idle: true,
+        sparse: true,
+        lanes: true,
+        tables: true,
+        zeros: true,
+    };
     pub const NONE: Passes = Passes {
         recompute: false,
         hoist: false,
@@ -47,6 +63,8 @@ impl Passes {
         idle: false,
         sparse: false,
         lanes: false,
+        tables: false,
+        zeros: false,
     };
 }
 
@@ -72,11 +90,14 @@ pub fn schedule(program: &mut Program, passes: Passes) {
         if passes.recompute {
             idle::share(function, &definitions(function));
         }
-        let mut definitions = definitions(function);
-        let mut levels = levels::of(function, &definitions, passes.hoist);
         if passes.columns {
             use_columns(function);
         }
+        if passes.tables {
+            tables::choose(function, tables, &definitions(function));
+        }
+        let mut definitions = definitions(function);
+        let mut levels = levels::of(function, &definitions, passes.hoist);
         if passes.early && is_main {
             early::reverse(function, tables, &definitions);
         }
@@ -85,6 +106,12 @@ pub fn schedule(program: &mut Program, passes: Passes) {
         }
         if passes.lanes {
             lanes::choose(function, tables, &mut definitions, &mut levels);
+        }
+        if passes.zeros {
+            zeros::choose(function, tables, &definitions);
+        }
+        if passes.hoist {
+            headers::hoist(function, tables, &mut definitions, &mut levels);
         }
         saves::choose(function, tables, &definitions, &levels, passes.recompute);
         early::attach(function);

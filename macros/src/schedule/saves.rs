@@ -72,6 +72,7 @@ impl Pass<'_> {
             | Datum::Literal(_)
             | Datum::Lane { .. }
             | Datum::Drawn { .. }
+            | Datum::Tabled { .. }
             | Datum::Sought { .. } => true,
             Datum::Element { .. } => {
                 !self.is_remote(var) || (self.recompute && self.operands_cost(var, self.levels[&var]) <= 1)
@@ -84,6 +85,7 @@ impl Pass<'_> {
             }
             Datum::Position { position: Position::Code(_), .. } => false,
             Datum::Position { .. } => self.recompute && self.operands_cost(var, self.levels[&var]) <= 1,
+            Datum::Reread { spare, .. } if matches!(self.definitions[spare], Datum::Tabled { .. }) => true,
             // Of a single float, the view and the index cost more than it does.
             Datum::Reread { source, .. } => {
                 self.recompute && source.iter().flatten().all(|part| self.cost(*part, self.levels[&var]) == 0)
@@ -93,6 +95,8 @@ impl Pass<'_> {
             | Datum::View(_)
             | Datum::Spare { .. }
             | Datum::Key(_)
+            | Datum::Table { .. }
+            | Datum::Entered { .. }
             | Datum::Layout { .. }
             | Datum::Row(_)
             | Datum::Irregular { .. }
@@ -150,15 +154,15 @@ impl Pass<'_> {
         for mut statement in std::mem::take(&mut body.statements) {
             let (mut inner, mut defined) = (frame, Vec::new());
             match &statement {
-                Stmt::Compute { out, .. } => defined.push(*out),
+                Stmt::Compute { out, .. } | Stmt::Hoisted { out, .. } => defined.push(*out),
                 Stmt::Linear(linear) => {
                     // A pullback is saved where it is made.
                     self.tables.slots.extend(linear.pullback().map(|pullback| (pullback, frame)));
                     defined.extend(linear.defines().into_iter().filter(|var| Some(*var) != linear.pullback()));
                 }
                 Stmt::Mark { tag, .. } => drop(self.tables.slots.insert(*tag, frame)),
-                Stmt::Loop(Loop { label, total: Some(total), .. }) => {
-                    self.tables.slots.insert(*total, frame);
+                Stmt::Loop(Loop { label, total: Some(total), mark, .. }) => {
+                    self.tables.slots.extend([*total].into_iter().chain(*mark).map(|datum| (datum, frame)));
                     inner = *label;
                 }
                 _ => {}

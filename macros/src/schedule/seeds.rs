@@ -94,7 +94,10 @@ impl<'a> Seeds<'a> {
                 Source::Literal(by) if by.abs().log2().fract() == 0.0 => {
                     seed.scale *= if rule == "Div" { by.recip() } else { by };
                 }
-                _ => seed.factors.push(self.factor(&operands[1 - side], out, rule == "Div")?),
+                _ => {
+                    seed.factors.push(self.factor(&operands[1 - side], out, rule == "Div")?);
+                    seed.floats.extend(&operands[1 - side].1.flags);
+                }
             },
             _ => return None,
         }

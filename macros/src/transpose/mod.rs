@@ -88,6 +88,7 @@ impl Pass<'_> {
                     is_exact: is_exact.clone(),
                     sparse: None,
                     lanes: None,
+                    skip: None,
                     body: Body::of(reverse),
                 })]
             }

@@ -150,10 +150,12 @@ pub fn terms<M: Mode, R: Rule>(
         let bare = |num: Num<M::Jet>| Num { value: num.value, jet: Unguarded };
         let none = Guard { products: false, ..guard };
         let [a, b, c] = each::<R, _>(none, bare(seed), [bare(at[0]), bare(at[1]), bare(at[2]), bare(at[3])], wanted);
-        let [a, b, c] = [a.value, b.value, c.value];
+        let shares = R::MAY_OVERFLOW && wanted[0] && wanted[1];
+        let [a, b, c] = [if shares { seed.value * at[1].value.recip() } else { a.value }, b.value, c.value];
         // The products of one sum have one seed, which LLVM then tests once.
         let is_doubtful = match R::HAS_GUARDS {
-            true => a.is_nan() | b.is_nan() | c.is_nan() | (R::MAY_OVERFLOW & b.is_infinite()),
+            true if R::MAY_OVERFLOW && wanted[1] => ((a + b) * 0.0).is_nan(),
+            true => a.is_nan() | b.is_nan() | c.is_nan(),
             false => seed.is_zero(),
         };
         if !is_doubtful {

@@ -2,7 +2,7 @@
 
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
-use crate::runtime::witness::Witness;
+use crate::runtime::witness::{Witness, witness};
 
 /// The number of a loop's iterations. A constant has no size, and lets LLVM unroll the reverse loop.
 pub trait Count: Copy {
@@ -111,8 +111,27 @@ impl<T: Copy, C: Count> Column<T, C> {
         self.first.run(index + 1).frame(index)
     }
 
+    /// Moves the address of the frames to the tape, if there are any.
+    #[inline]
+    pub fn park<M: Mode>(self, tape: &mut Tape<M>, is_taped: bool) -> Parked<T, C> {
+        if M::REVERSE && is_taped && size_of::<T>() > 0 {
+            tape.push(self.first);
+        }
+        Parked(self.count, witness())
+    }
+
     #[inline]
     pub fn free<M>(self, tape: &mut Tape<M>) {
         tape.vacate::<T>(self.count.room());
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Parked<T, C>(C, Witness<T>);
+
+impl<T: Copy, C> Parked<T, C> {
+    #[inline]
+    pub fn fetch<M>(self, tape: &mut Tape<M>) -> Column<T, C> {
+        Column { first: if size_of::<T>() > 0 { tape.pop() } else { tape.reserve(0).start() }, count: self.0 }
     }
 }

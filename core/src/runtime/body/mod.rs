@@ -7,6 +7,7 @@ mod lanes;
 mod phase;
 mod proofs;
 mod saving;
+mod table;
 mod variable;
 
 pub use arithmetic::{
@@ -20,7 +21,10 @@ pub use phase::{Given, Joint, absent, backwards, fresh, given, given_if, pop, pu
 pub use proofs::{
     AnyName, Plain, decides, empty_vec, error, frozen, frozen_if, inspect, plain, plain_items, returns_loan, thaw,
 };
-pub use saving::{Sparse, Uneven, has_nan, integer, is_flat, known, leads_to_flat, recall, reread, scaled, spare};
+pub use saving::{
+    Sparse, Uneven, has_nan, has_no_adjoint, integer, is_flat, known, leads_to_flat, recall, reread, scaled, spare,
+};
+pub use table::{NotBuiltIn, Table, between, table};
 pub use variable::{
     AnyKind, Canonical, Kind, Uncanonical, add_to, array_kind, array_of, as_it_is, assign, capture, collapse,
     component, declare, end, expand, float_kind, gather, give_back, home, keep_if, leave, live, locate, set, tuple_of,

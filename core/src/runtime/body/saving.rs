@@ -9,6 +9,7 @@ use crate::runtime::scalar::{Jet, Num, Number, rules};
 use crate::runtime::shadow::{Real, Shadow, Visit};
 use crate::runtime::witness::Witness;
 use alloc::string::String;
+use core::any::Any;
 
 /// An operand of an index.
 #[diagnostic::on_unimplemented(
@@ -172,6 +173,13 @@ impl Sparse {
 #[inline]
 pub fn has_nan<M: Mode, D: Scalar<M>>(_: Witness<M>, variable: Ptr<D>) -> bool {
     variable.get().is_some_and(|shadow| !rules::damped(shadow.real().seed(), Num::ZERO).is_zero())
+}
+
+/// Whether a shadow is a float's, whose adjoint is zero. One with tangents never counts: a tracer gets past a zero seed.
+#[inline]
+pub fn has_no_adjoint<M: Mode, S: Shadow>(_: Witness<M>, variable: Ptr<S>) -> bool {
+    let is_zero = |shadow: &S| (shadow as &dyn Any).downcast_ref().is_some_and(|real: &Real<M>| real.seed().is_zero());
+    <M::Jet as Jet>::IsEmpty::SET && variable.inspect(is_zero) == Some(true)
 }
 
 /// The seed of a function that returns a float, if it is known before its forward sweep.

@@ -46,12 +46,23 @@ impl<T: Strided<I, Tag, K> + ?Sized, I, Tag, const K: usize> Indexing<T, I, Tag,
     pub fn strides(self, base: &T) -> Strides<T::Field, K> {
         Strides(base.strides(), PhantomData)
     }
+
+    /// The layout that was found for an index of `usize`s, which this one then is.
+    #[inline]
+    pub fn found<L>(self, layout: L) -> L {
+        layout
+    }
 }
 
 pub trait AnyIndexing<T: ?Sized, const K: usize> {
     #[inline]
     fn strides(&self, _: &T) -> Strides<Inert, K> {
         Strides((0, [0; K]), PhantomData)
+    }
+
+    #[inline]
+    fn found<L>(&self, _: L) -> Layout<No, Inert, K> {
+        Layout(Inert)
     }
 }
 

@@ -70,8 +70,9 @@ impl Store {
     fn next_block(&mut self, base: *mut u8, top: *mut u8, limit: *mut u8, bytes: usize) -> Cursor {
         let index = self.left.len();
         self.left.push((Cursor { base, top, limit }, self.earlier_bytes() + (top.addr() - base.addr())));
-        provide(&mut self.blocks, index, bytes);
-        Cursor::new(self.blocks[index].start(), self.blocks[index].bytes())
+        // The last word stays unused, so that no address is in two blocks.
+        provide(&mut self.blocks, index, bytes.saturating_add(WORD));
+        Cursor::new(self.blocks[index].start(), self.blocks[index].bytes() - WORD)
     }
 
     #[cold]
@@ -103,6 +104,10 @@ pub struct Tape<M> {
     store: NonNull<Store>,
     mode: PhantomData<M>,
 }
+
+/// Where the top of a tape once was.
+#[derive(Clone, Copy)]
+pub struct Mark(usize);
 
 /// Pops a record and runs it. `None` is a fence.
 type Reversal<M> = Option<fn(&mut Tape<M>)>;
@@ -142,7 +147,7 @@ impl<M> Tape<M> {
     /// A tape that starts in `scratch`, and shares this one's arena. It must be empty again before this one is used.
     #[inline]
     pub fn branch(&mut self, scratch: &mut Scratch) -> ManuallyDrop<Self> {
-        let cursor = Cursor::new(scratch.0.as_mut_ptr().cast(), size_of::<Scratch>());
+        let cursor = Cursor::new(scratch.0.as_mut_ptr().cast(), size_of::<Scratch>() - WORD);
         ManuallyDrop::new(Tape { cursor, store: self.store, mode: PhantomData })
     }
 
@@ -193,6 +198,20 @@ impl<M> Tape<M> {
             core::hint::assert_unchecked(!self.cursor.top.is_null());
         }
         Ptr::from_parts(self.cursor.top.cast(), len)
+    }
+
+    #[inline]
+    pub fn mark(&self) -> Mark {
+        Mark(self.cursor.top.addr())
+    }
+
+    /// Drops all that came after a mark.
+    #[inline]
+    pub fn rewind(&mut self, Mark(top): Mark) {
+        while !(self.cursor.base.addr()..=self.cursor.top.addr()).contains(&top) {
+            (self.cursor, _) = self.store().left.pop().expect("a mark is on its tape");
+        }
+        self.cursor.top = self.cursor.top.with_addr(top);
     }
 
     #[inline]

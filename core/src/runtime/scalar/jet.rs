@@ -8,8 +8,10 @@ use crate::runtime::flag::{Flag, No, Yes};
 pub trait Rule: Copy + Default + 'static {
     /// Whether its terms have guards against a zero seed.
     const HAS_GUARDS: bool = true;
-    /// Whether the unguarded term of its second argument can be wrong without being NaN.
+    /// Whether it is a quotient, whose unguarded terms share a reciprocal and so can be wrong without being NaN.
     const MAY_OVERFLOW: bool = false;
+    /// Whether its slope costs little beside its value, so that the forward sweep keeps that in place of the argument.
+    const KEEPS_SLOPE: bool = false;
 
     /// The operation itself.
     fn value(a: f64, b: f64, c: f64) -> f64;

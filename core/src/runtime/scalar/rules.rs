@@ -22,6 +22,7 @@ macro_rules! rules {
         impl Rule for $Rule {
             const HAS_GUARDS: bool = !matches!(stringify!($Rule).as_bytes(), b"Add" | b"Sub" | b"Neg" | b"Mul" | b"Identity" | b"Flat");
             const MAY_OVERFLOW: bool = matches!(stringify!($Rule).as_bytes(), b"Div");
+            const KEEPS_SLOPE: bool = matches!(stringify!($Rule).as_bytes(), b"Sin" | b"Cos");
 
             #[inline]
             fn value($a: f64, $b: f64, $c: f64) -> f64 {
@@ -101,6 +102,8 @@ rules! {
     Log = a.log(b) => [over(over(d, ln(b)), a + k(0.0)), over(times(d, -(r / ln(b))), b)];
     Sin as sin(a) = a.sin() => [times(d, cos(a))];
     Cos as cos(a) = a.cos() => [times(d, -sin(a))];
+    /// A function whose [`slope`] is given in place of its argument.
+    Sloped = a => [times(d, a)];
     Tan = a.tan() => [times(d, r * r + k(1.0))];
     Asin = a.asin() => [over(d, sqrt((k(1.0) - a) * (k(1.0) + a)))];
     Acos = a.acos() => [over(-d, sqrt((k(1.0) - a) * (k(1.0) + a)))];
@@ -155,6 +158,12 @@ impl<J: Jet> ops::Neg for Num<J> {
     fn neg(self) -> Self {
         apply(Neg, [self])
     }
+}
+
+/// The slope of a rule that reads only its one argument. Beside a sine, LLVM gets the cosine from the same call.
+#[inline]
+pub fn slope<R: Rule, J: Jet>(_: R, argument: Num<J>) -> Num<J> {
+    R::term(0, k(1.0), [argument, Num::UNREAD, Num::UNREAD, Num::UNREAD])
 }
 
 #[inline]

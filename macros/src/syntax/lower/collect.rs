@@ -46,6 +46,7 @@ impl Lower<'_> {
             lends: true,
             formula,
             components: vec![],
+            strided: None,
         }]);
         self.push(Stmt::Assign { place, class: Class::Unknown, value, moves: false });
         self.push(Stmt::Opaque(quote!(#turns.fill(&mut #base, #code);)));

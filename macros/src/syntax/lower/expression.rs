@@ -336,7 +336,8 @@ impl Lower<'_> {
             side += 1;
             if name == "powi" && side == 2 { this.observe(operand) } else { this.number(operand, can_defer) }
         });
-        let origins = operands.iter().map(|operand| self.origin(operand)).collect();
+        let is_constant = arguments.iter().all(|argument| argument.var().is_none());
+        let origins = self.origins_of(operands, is_constant || matches!(name, "+" | "-" | "unary -"));
         self.apply(name, (arguments, origins), span, primal)
     }
 
@@ -361,10 +362,10 @@ impl Lower<'_> {
             Some((symbol, ..)) if self.facts.ty(expr) == Ty::Float => {
                 self.scalar(symbol, &operands, span, |a| between(a, op))
             }
-            Some((_, operator, _)) => {
+            Some((symbol, operator, _)) => {
                 let values =
                     self.operands(&operands, |this, operand, can_defer| this.operand(operand, NOTHING, can_defer));
-                let origins = operands.iter().map(|operand| self.origin(operand)).collect();
+                let origins = self.origins_of(&operands, !matches!(symbol, "*" | "/"));
                 let call = Call { origins, ..Call::new(Callee::Operator(Ident::new(operator, span)), values, span) };
                 Atom::Var(self.define(Rhs::Call(Box::new(call)), Class::Unknown, NOTHING, span))
             }

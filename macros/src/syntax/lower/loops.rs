@@ -60,6 +60,8 @@ impl Lower<'_> {
             column: false,
             early: None,
             has_lanes: false,
+            indexes: Vec::new(),
+            mark: None,
             sparse: None,
             can_unroll: false,
         }
@@ -135,8 +137,11 @@ impl Lower<'_> {
         let (extents, label) = (extents.map(|extents| extents.concat()), new.label);
         let count = Self::constant_count(sources.iter().map(|(_, _, source)| source)).filter(|_| is_counted);
         let new = Loop { header, is_bounded, is_exact, count, rows: rows.clone(), can_unroll, extents, ..new };
+        let variations =
+            self.note_nest(label, &sources.iter().map(|(_, expr, _)| *expr).collect::<Vec<_>>(), &each.body);
         self.repeat(each.label.as_ref(), end, new, |this, _| {
-            for (pattern, expr, source) in &sources {
+            for ((pattern, expr, source), variation) in sources.iter().zip(variations) {
+                this.sole_binding(pattern).into_iter().for_each(|id| this.note_variation(id, variation.clone()));
                 let row = rows.iter().find(|row| Some(row.iterator) == source.iterator.var());
                 let mut item = (!is_counted).then(|| this.draw(pattern, (&source.iterator, row), expr)).flatten();
                 if let Some(place) = source.item.clone() {

@@ -14,6 +14,7 @@ mod origins;
 mod outlined;
 mod pattern;
 mod place;
+mod reuse;
 mod sources;
 mod statement;
 
@@ -63,6 +64,7 @@ struct Lower<'a> {
     function: Target,
     jumps: Vec<Jump>,
     origins: origins::Origins,
+    nests: reuse::Nests,
     /// How many closures are around.
     closures: usize,
     /// Whether the present value is only looked at, so that a callee needs no derivative.
@@ -87,6 +89,7 @@ pub fn function(source: &Source, facts: Facts, errors: &mut Errors) -> Program {
         function,
         jumps: vec![],
         origins: Default::default(),
+        nests: Default::default(),
         closures: 0,
         is_observed: false,
         chosen: vec![],

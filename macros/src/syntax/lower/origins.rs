@@ -5,7 +5,7 @@
 use super::Lower;
 use super::sources::Source;
 use crate::intrinsics;
-use crate::ir::{Code, Extent, Flag, Int, Label, Leaf, Origin, Position, Source as Kind};
+use crate::ir::{Code, Extent, Flag, FlagId, Int, Label, Leaf, Origin, Position, Source as Kind};
 use crate::syntax::forms::{self, bare};
 use crate::syntax::scopes::Id;
 use crate::syntax::types::{self, Ty};
@@ -46,7 +46,7 @@ impl Lower<'_> {
     }
 
     /// The one variable that a pattern gives the whole value, or the target of a reference.
-    fn sole_binding(&self, pattern: &Pat) -> Option<Id> {
+    pub(super) fn sole_binding(&self, pattern: &Pat) -> Option<Id> {
         match forms::untyped(pattern).0 {
             Pat::Reference(reference) => self.sole_binding(&reference.pat),
             Pat::Ident(name) if name.subpat.is_none() && name.mutability.is_none() => self.facts.scopes.declared(name),
@@ -64,6 +64,9 @@ impl Lower<'_> {
         self.note_levels(pattern);
         let Some(init) = init else { return };
         self.note_stable(pattern, init);
+        if let Some(id) = self.sole_binding(pattern).filter(|_| self.origins.loops.len() > 1) {
+            self.note_variation(id, self.variation(init));
+        }
         self.origins.lengths.extend(self.sole_binding(pattern).zip(self.length(init)));
         // Only what fusion wrote is carried over: its formulas name no variable that could be hidden later.
         let copied = forms::parent(init).filter(|_| matches!(bare(init), Expr::Unary(_))).unwrap_or(init);
@@ -87,7 +90,7 @@ impl Lower<'_> {
     }
 
     /// The variable that an expression names, if it belongs to the present function.
-    fn own_variable(&self, expr: &Expr) -> Option<Id> {
+    pub(super) fn own_variable(&self, expr: &Expr) -> Option<Id> {
         self.facts.scopes.named(expr).map(|(id, _)| id).filter(|id| self.facts.scopes[*id].closures == self.closures)
     }
 
@@ -116,20 +119,19 @@ impl Lower<'_> {
         self.stable(expr).filter(|_| self.facts.ty(expr) != Ty::Float).unwrap_or(Flag::Known(false))
     }
 
+    /// The innermost loop of the present function that is around a declaration, or else the function.
+    pub(super) fn declared_in(&self, id: Id) -> Label {
+        let Origins { levels, loops, .. } = &self.origins;
+        levels.get(&id).copied().filter(|level| loops.contains(level)).unwrap_or(loops[0])
+    }
+
     /// The level of an expression that has no effects, and reads nothing that can change.
     fn level(&self, expr: &Expr) -> Option<Label> {
         let (scopes, function) = (self.facts.scopes, self.origins.loops[0]);
         match bare(expr) {
             Expr::Lit(_) => Some(function),
             Expr::Path(_) => match scopes.named(expr) {
-                Some((id, _)) if !scopes[id].is_mutable && !scopes[id].may_lend => Some(
-                    self.origins
-                        .levels
-                        .get(&id)
-                        .copied()
-                        .filter(|level| self.origins.loops.contains(level))
-                        .unwrap_or(function),
-                ),
+                Some((id, _)) if !scopes[id].is_mutable && !scopes[id].may_lend => Some(self.declared_in(id)),
                 _ => None,
             },
             // A `Deref` or an operator of the user's may have effects, so only known types are looked into.
@@ -255,17 +257,33 @@ impl Lower<'_> {
         formulas().filter(|_| is_steady).unwrap_or_else(|| Position::Code(code.clone()))
     }
 
-    pub(super) fn origin(&self, expr: &Expr) -> Origin {
-        Origin {
-            source: self.source_of(expr),
-            formula: self.earliest(expr),
-            identity: self.level(expr).map(|_| self.identity(expr)),
-        }
+    /// The origins of the operands of an operation. Only one that `is_linear` reads none of them.
+    pub(super) fn origins_of(&mut self, operands: &[&Expr], is_linear: bool) -> Vec<Origin> {
+        let origin = |expr: &&Expr| {
+            let source = self.source_of(expr);
+            let is_free = is_linear || matches!(source, Kind::Literal(_) | Kind::Fixed(_));
+            let (formula, flags) = self.as_length(expr).unwrap_or_else(|| (self.earliest(expr, expr), vec![]));
+            let reuse = if is_free { None } else { self.reuse(expr) };
+            Origin { source, formula, flags, reuse, identity: self.level(expr).map(|_| self.identity(expr)) }
+        };
+        operands.iter().map(origin).collect()
     }
 
-    /// From where on a fixed expression can be evaluated. None of its names may be declared again after that.
-    fn earliest(&self, expr: &Expr) -> Option<(Code, usize)> {
-        let (scopes, _) = (self.facts.scopes, self.level(expr)?);
+    /// The formula of `items.len() as f64`, as in a mean. It is evaluated only if the method is std's.
+    #[expect(clippy::type_complexity, reason = "it is two fields of an `Origin`")]
+    fn as_length(&mut self, expr: &Expr) -> Option<(Option<(Code, usize)>, Vec<FlagId>)> {
+        let Expr::Cast(cast) = bare(expr) else { return None };
+        let Expr::MethodCall(call) = bare(&cast.expr) else { return None };
+        (call.method == "len" && *self.facts.ty(&call.receiver).peeled() == Ty::Unknown).then_some(())?;
+        let ((code, born), items) = (self.earliest(expr, &call.receiver)?, self.facts.as_written(&call.receiver));
+        let is_std = quote!(__rt::flag::is_set(__rt::witness::type_of(&#items).is_built_in()));
+        let code = quote!(if #is_std { #code } else { ::core::default::Default::default() });
+        Some((Some((code, born)), vec![self.is_built_in(&items)]))
+    }
+
+    /// From where on an expression can be evaluated, if `fixed` is. None of its names may be declared again after that.
+    fn earliest(&self, expr: &Expr, fixed: &Expr) -> Option<(Code, usize)> {
+        let (scopes, _) = (self.facts.scopes, self.level(fixed)?);
         let births = scopes.mentions(expr).into_iter().map(|(id, _)| {
             let is_hidden =
                 self.origins.births.keys().any(|other| *other > id && scopes[*other].name == scopes[id].name);

@@ -87,7 +87,20 @@ impl Lower<'_> {
                     None => {
                         let (formula, components) =
                             (self.slice_position(&access.index), self.components(&access.index));
-                        vec![Step::Seek { base: code.clone(), index: index.clone(), lends, formula, components }]
+                        let strided = (!components.is_empty() && base.shadow.is_some()).then(|| {
+                            let (flag, zeros) = (self.tables.flag(), vec![0_usize; components.len()]);
+                            self.nests.strided.insert(expr, flag);
+                            let is_tuple = matches!(bare(&access.index), Expr::Tuple(_));
+                            (flag, if is_tuple { quote!((#(#zeros,)*)) } else { quote!([#(#zeros),*]) })
+                        });
+                        vec![Step::Seek {
+                            base: code.clone(),
+                            index: index.clone(),
+                            lends,
+                            formula,
+                            components,
+                            strided,
+                        }]
                     }
                 };
                 let mut brackets = proc_macro2::Group::new(proc_macro2::Delimiter::Bracket, index);

@@ -104,6 +104,7 @@ impl Lower<'_> {
         // Fusion counts the elements of an array by its plan.
         if let Some(Expr::MethodCall(count)) = range.end.as_deref()
             && forms::as_path(&count.receiver).is_some_and(|plan| names::is_local(forms::last_name(&plan.path)))
+            && !names::mentions(&count.receiver, names::SELF)
         {
             let plan = &count.receiver;
             return Some(quote!(#plan.counter()));

@@ -321,11 +321,12 @@ impl Lower<'_> {
         plain_op.set_span(span);
         let code = quote!(#old_code #plain_op __rt::body::float(&#value_code));
         let scalar = intrinsics::scalar(symbol).expect("every operator has a rule");
+        let origin = self.origins_of(&[&binary.right], matches!(symbol, "+" | "-"));
         let new = self.define(
             Rhs::Scalar {
                 scalar,
                 arguments: vec![old, value],
-                origins: vec![Default::default(), self.origin(&binary.right)],
+                origins: [vec![Default::default()], origin].concat(),
                 code,
             },
             Class::Float,

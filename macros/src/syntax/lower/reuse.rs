@@ -1,0 +1,281 @@
+//! Floats that are the same in each iteration of an outer loop, and differ only with the counters of inner ones.
+//!
+//! `a[i][k]` is such a one in the loop over `j` of a matrix product. The reverse sweep needs it once for each `k`.
+
+use super::Lower;
+use crate::ir::{Code, FlagId, Label, Reuse, Stmt, described};
+use crate::syntax::forms::{self, bare};
+use crate::syntax::scopes::{Id, Scopes};
+use crate::syntax::types::{Context, Ty};
+use crate::{intrinsics, names};
+use quote::quote;
+use std::collections::{BTreeSet, HashMap};
+use syn::visit::{self, Visit};
+use syn::{BinOp, Block, Expr, Lit, RangeLimits, UnOp};
+
+/// A value is settled by the iteration of the loop `floor`, and by the `counters` of loops inside that.
+#[derive(Clone)]
+pub struct Variation {
+    floor: Label,
+    counters: BTreeSet<Label>,
+    /// That is so only if these flags are set, and if the types of these expressions are built in.
+    flags: Vec<FlagId>,
+    unknowns: Vec<Code>,
+}
+
+impl Variation {
+    fn at(floor: Label) -> Variation {
+        Variation { floor, counters: BTreeSet::new(), flags: vec![], unknowns: vec![] }
+    }
+
+    fn and(mut self, other: Variation) -> Variation {
+        self.floor = self.floor.max(other.floor);
+        self.counters.extend(other.counters);
+        self.flags.extend(other.flags);
+        self.unknowns.extend(other.unknowns);
+        self
+    }
+}
+
+/// What is known of a `for` loop.
+struct Nest {
+    written: BTreeSet<Id>,
+    /// Bounds on the number of its iterations. Each can be evaluated before any loop inside the one that it names.
+    counts: Vec<(Code, Label)>,
+}
+
+#[derive(Default)]
+pub struct Nests {
+    loops: HashMap<Label, Nest>,
+    variables: HashMap<Id, Variation>,
+    /// For an index by a tuple, the flag that says whether it only computes a position.
+    pub strided: HashMap<*const Expr, FlagId>,
+}
+
+/// The variables that a block does more with than read or share, unless it declares items.
+fn written_in(block: &Block, scopes: &Scopes) -> Option<BTreeSet<Id>> {
+    struct Search<'a>(&'a Scopes, Option<BTreeSet<Id>>);
+    impl Search<'_> {
+        fn read(&mut self, expr: &Expr) {
+            if let Expr::Index(access) = bare(expr) {
+                self.read(&access.index);
+            }
+            match forms::parent(expr) {
+                Some(parent) => self.read(parent),
+                None if forms::as_path(expr).is_some() => {}
+                None => self.visit_expr(expr),
+            }
+        }
+    }
+    impl Visit<'_> for Search<'_> {
+        fn visit_expr(&mut self, expr: &Expr) {
+            let shares = |call: &syn::ExprMethodCall| {
+                self.0.ty(&call.receiver).element().is_some() && intrinsics::shares_a_slice(&call.method.to_string())
+            };
+            match expr {
+                Expr::Path(_) => self.1.iter_mut().for_each(|ids| ids.extend(self.0.named(expr).map(|(id, _)| id))),
+                Expr::Reference(borrow) if borrow.mutability.is_none() => self.read(&borrow.expr),
+                Expr::Binary(binary) => {
+                    for (side, is_target) in [(&binary.left, forms::assignment(expr).is_some()), (&binary.right, false)]
+                    {
+                        // A variable of another type might be a `&mut` that is lent to an operator.
+                        let is_number =
+                            matches!(self.0.ty(side), Ty::Float | Ty::Plain) || forms::parent(side).is_some();
+                        if is_number && !is_target { self.read(side) } else { self.visit_expr(side) }
+                    }
+                }
+                Expr::Range(range) => range.start.iter().chain(&range.end).for_each(|end| self.read(end)),
+                Expr::Index(access) => {
+                    self.visit_expr(&access.expr);
+                    self.read(&access.index);
+                }
+                Expr::MethodCall(call) if shares(call) => {
+                    self.read(&call.receiver);
+                    call.args.iter().for_each(|argument| self.visit_expr(argument));
+                }
+                _ => visit::visit_expr(self, expr),
+            }
+        }
+
+        fn visit_macro(&mut self, call: &syn::Macro) {
+            self.1.iter_mut().for_each(|ids| ids.extend(self.0.named_in(call).into_iter().map(|(id, _)| id)));
+        }
+
+        fn visit_item(&mut self, item: &syn::Item) {
+            // Fusion imports names of its own.
+            let is_ours = matches!(item, syn::Item::Use(import) if names::mentions(import, "__rules"));
+            self.1 = self.1.take().filter(|_| is_ours);
+        }
+    }
+    let mut search = Search(scopes, Some(BTreeSet::new()));
+    search.visit_block(block);
+    search.1
+}
+
+/// The slice whose elements a loop's source gives in turn.
+fn slice_of<'a>(source: &'a Expr, scopes: &Scopes) -> Option<&'a Expr> {
+    match bare(source) {
+        Expr::MethodCall(call) if call.method == "iter" => scopes.ty(&call.receiver).element().map(|_| &*call.receiver),
+        _ => matches!(scopes.ty(source), ty @ Ty::Ref(false, _) if ty.element().is_some()).then_some(source),
+    }
+}
+
+impl Lower<'_> {
+    /// Notes a loop that is about to be entered, and gives the variation of each source's items.
+    pub(super) fn note_nest(&mut self, label: Label, sources: &[&Expr], body: &Block) -> Vec<Option<Variation>> {
+        let scopes = self.facts.scopes;
+        let counts = sources.iter().filter_map(|source| self.count_of(source)).collect();
+        self.nests.loops.extend(written_in(body, scopes).map(|written| (label, Nest { written, counts })));
+        let item = |source: &&Expr| {
+            let start = if let Expr::Range(range) = bare(source) { range.start.as_deref() } else { None };
+            let mut variation = self.variation(start.or(slice_of(source, scopes))?)?;
+            variation.counters.insert(label);
+            Some(variation)
+        };
+        let items: Vec<_> = sources.iter().map(item).collect();
+        items.into_iter().map(|item| item.map(|it| self.settled(it))).collect()
+    }
+
+    /// Notes what a variable that cannot change is bound to.
+    pub(super) fn note_variation(&mut self, id: Id, variation: Option<Variation>) {
+        let variation = variation.filter(|_| !self.facts.scopes[id].is_mutable).map(|it| self.settled(it));
+        self.nests.variables.extend(variation.map(|variation| (id, variation)));
+    }
+
+    /// Asks rustc about the unknown types, here where they can be named.
+    fn settled(&mut self, mut variation: Variation) -> Variation {
+        for unknown in std::mem::take(&mut variation.unknowns) {
+            let flag = self.is_built_in(&unknown);
+            self.tables.for_tables.insert(flag);
+            variation.flags.push(flag);
+        }
+        variation
+    }
+
+    pub(super) fn is_built_in(&mut self, value: &Code) -> FlagId {
+        let (flag, code) = (self.tables.flag(), described(quote!(__rt::witness::type_of(&(#value)).is_built_in())));
+        self.push(Stmt::Settle { flag, code });
+        flag
+    }
+
+    fn is_changed(&self, id: Id, within: Label) -> bool {
+        let binding = &self.facts.scopes[id];
+        (binding.is_mutable || binding.may_lend)
+            && self.nests.loops.get(&within).is_none_or(|nest| nest.written.contains(&id))
+    }
+
+    /// The innermost loop in which a variable may be declared or changed.
+    fn floor(&self, id: Id) -> Label {
+        let changed = self.origins.loops.iter().rfind(|label| self.is_changed(id, **label));
+        self.declared_in(id).max(changed.copied().unwrap_or(self.origins.loops[0]))
+    }
+
+    /// Code for an integer that has no effects and cannot panic, and the loop in which it is fixed.
+    fn fixed_integer(&self, expr: &Expr) -> Option<(Code, Label)> {
+        let scopes = self.facts.scopes;
+        let place = match bare(expr) {
+            Expr::Lit(syn::ExprLit { lit: Lit::Int(number), .. }) => {
+                return number.base10_parse::<usize>().ok().map(|number| (quote!(#number), self.origins.loops[0]));
+            }
+            Expr::Binary(binary) => {
+                let method = match binary.op {
+                    BinOp::Add(_) => quote!(wrapping_add),
+                    BinOp::Sub(_) => quote!(wrapping_sub),
+                    BinOp::Mul(_) => quote!(wrapping_mul),
+                    _ => return None,
+                };
+                (scopes.ty(expr) == Ty::Plain).then_some(())?;
+                let (left, right) = (self.fixed_integer(&binary.left)?, self.fixed_integer(&binary.right)?);
+                let (first, second) = (left.0, right.0);
+                return Some((quote!(usize::#method(#first, #second)), left.1.max(right.1)));
+            }
+            Expr::MethodCall(call) if call.method == "len" && scopes.ty(&call.receiver).element().is_some() => {
+                &call.receiver
+            }
+            other => other,
+        };
+        let code = self.facts.as_written(expr);
+        Some((quote!(__rt::body::integer(&(#code))), self.fixed_place(place)?))
+    }
+
+    fn fixed_place(&self, place: &Expr) -> Option<Label> {
+        match (bare(place), self.facts.scopes.named(place)) {
+            (Expr::Field(field), _) => self.fixed_place(&field.base),
+            (Expr::Reference(borrow), _) if borrow.mutability.is_none() => self.fixed_place(&borrow.expr),
+            (_, Some((id, _))) => Some(self.floor(id)),
+            (Expr::Path(path), _) => names::is_capitalised(forms::last_name(&path.path)).then(|| self.origins.loops[0]),
+            _ => None,
+        }
+    }
+
+    fn count_of(&self, source: &Expr) -> Option<(Code, Label)> {
+        let Expr::Range(range) = bare(source) else {
+            let slice = slice_of(source, self.facts.scopes)?;
+            let code = self.facts.as_written(slice);
+            return Some((quote!((#code)[..].len()), self.fixed_place(slice)?));
+        };
+        let (start, first) = self.fixed_integer(range.start.as_deref()?)?;
+        let (end, second) = self.fixed_integer(range.end.as_deref()?)?;
+        let is_closed = matches!(range.limits, RangeLimits::Closed(_));
+        Some((quote!(__rt::body::between(#start, #end, #is_closed)), first.max(second)))
+    }
+
+    /// The same as `variation`, for what an operator or an index is applied to. A type of the user's may have state.
+    fn operand_variation(&self, operand: &Expr) -> Option<Variation> {
+        let mut variation = self.variation(operand)?;
+        let is_made = matches!(bare(operand), Expr::Binary(_) | Expr::Range(_));
+        if *self.facts.ty(operand).peeled() == Ty::Unknown && !is_made {
+            variation.unknowns.push(self.facts.as_written(operand));
+        }
+        Some(variation)
+    }
+
+    pub(super) fn variation(&self, expr: &Expr) -> Option<Variation> {
+        match bare(expr) {
+            Expr::Lit(_) => Some(Variation::at(self.origins.loops[0])),
+            Expr::Path(_) => {
+                let is_unwritten = |id: &Id| !self.is_changed(*id, self.declared_in(*id));
+                let known = self.own_variable(expr).filter(is_unwritten).and_then(|id| self.nests.variables.get(&id));
+                known.cloned().or_else(|| self.fixed_place(expr).map(Variation::at))
+            }
+            Expr::Field(syn::ExprField { base: expr, .. }) | Expr::Cast(syn::ExprCast { expr, .. }) => {
+                self.variation(expr)
+            }
+            Expr::Reference(borrow) if borrow.mutability.is_none() => self.variation(&borrow.expr),
+            Expr::Unary(unary) if !matches!(unary.op, UnOp::Not(_)) => self.operand_variation(&unary.expr),
+            Expr::Binary(binary) if forms::arithmetic(&binary.op).is_some_and(|(_, _, assigns)| !assigns) => {
+                Some(self.operand_variation(&binary.left)?.and(self.operand_variation(&binary.right)?))
+            }
+            Expr::Range(range) => {
+                let mut ends = range.start.iter().chain(&range.end);
+                ends.try_fold(Variation::at(self.origins.loops[0]), |whole, end| Some(whole.and(self.variation(end)?)))
+            }
+            Expr::Index(access) => match self.nests.strided.get(&std::ptr::from_ref(bare(expr))) {
+                Some(flag) => {
+                    let mut whole = self.variation(&access.expr)?;
+                    whole.flags.push(*flag);
+                    let parts = forms::parts(&access.index)?;
+                    parts.into_iter().try_fold(whole, |whole, part| Some(whole.and(self.operand_variation(part)?)))
+                }
+                None => Some(self.operand_variation(&access.expr)?.and(self.operand_variation(&access.index)?)),
+            },
+            _ => None,
+        }
+    }
+
+    /// The outermost loop whose iterations all have the same values for an operand.
+    pub(super) fn reuse(&mut self, operand: &Expr) -> Option<Reuse> {
+        let variation = self.variation(operand)?;
+        let in_loop = |host: &Label| {
+            self.nests.loops.get(host).filter(|_| *host > variation.floor && !variation.counters.contains(host))?;
+            let dimension = |label: &Label| {
+                let counts = self.nests.loops.get(label)?.counts.iter().filter(|(_, level)| level < host);
+                let least = counts.map(|(count, _)| count.clone()).reduce(|a, b| quote!(usize::min(#a, #b)));
+                least.map(|count| (*label, count))
+            };
+            Some((*host, variation.counters.range(host..).map(dimension).collect::<Option<_>>()?))
+        };
+        let (host, dimensions) = self.origins.loops[1..].iter().find_map(in_loop)?;
+        Some(Reuse { host, dimensions, flags: self.settled(variation).flags })
+    }
+}
