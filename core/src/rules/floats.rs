@@ -36,7 +36,7 @@ pub fn linearise<M: Mode, R: Rule, const N: usize, const K: usize, Read: Fn() ->
         tangent(mode, rule, values, (a.1, b.1, c.1))
     };
     let held = read().map(|index| num(mode, values[index], [a.1, b.1, c.1, shadow][index]));
-    let held = if R::KEEPS_SLOPE { held.map(|argument| rules::slope(rule, argument)) } else { held };
+    let held = if R::KEEPS_SLOPE { held.map(|argument| rules::slope(rule, argument, M::REVERSE)) } else { held };
     let pullback = move |seed: Real<M>| {
         let mut at = [Num::UNREAD; 4];
         (0..K).for_each(|k| at[read()[k]] = held[k]);
@@ -212,6 +212,7 @@ body!(__std_powi [T] T, [T: Float] paired admitted tape [] (a: T => d_a: Real<M>
 
 body!(__std_sin_cos [T] T, [T: Float] paired admitted tape [] (a: T => d_a: Real<M>) (T, T), (Real<M>, Real<M>), [] {
     let (sin, cos) = (natively!(T, a.sin()), natively!(T, a.cos()));
+    rules::together(sin.widen(), cos.widen());
     let mode = witness::<M>();
     let d_sin = tangent(mode, rules::Sin, [a.widen(), UNREAD, UNREAD, sin.widen()], (d_a, Inert, Inert));
     let d_cos = tangent(mode, rules::Cos, [a.widen(), UNREAD, UNREAD, cos.widen()], (d_a, Inert, Inert));

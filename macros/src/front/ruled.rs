@@ -8,7 +8,7 @@ use crate::rule::partials::{self, Partials};
 use crate::signature::Signature;
 use crate::{companion, names};
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::quote;
 use syn::{Block, Generics, Type, parse_quote};
 
 /// The function that a variant is of.
@@ -30,9 +30,7 @@ pub fn items(variant: &Variant, plain: &Plain, errors: &mut Errors) -> TokenStre
         errors.at(signature.name(), message);
     }
     let Some(key) = plain.key.as_ref().filter(|_| !companion::returns_borrow(signature)) else {
-        return [variant.run(&quote!(Self::sweep), quote!()), sweep(variant, plain.block, errors)]
-            .into_iter()
-            .collect();
+        return [variant.run(&quote!(Self::sweep), true), sweep(variant, plain.block, errors)].into_iter().collect();
     };
     let partials = options.partials.as_ref().map(|list| Partials::parse(signature, list, plain.owner));
     let (replacement, sweep) = match partials {
@@ -45,12 +43,11 @@ pub fn items(variant: &Variant, plain: &Plain, errors: &mut Errors) -> TokenStre
         None => (None, sweep(variant, plain.block, errors)),
     };
     let choose = |derived| dispatch::choose(signature, options, key, &replacement.unwrap_or(derived));
-    [variant.run_around(&quote!(Self::sweep), quote!(), choose), sweep].into_iter().collect()
+    [variant.run_around(&quote!(Self::sweep), true, choose), sweep].into_iter().collect()
 }
 
 fn sweep(variant: &Variant, block: &Block, errors: &mut Errors) -> TokenStream {
-    let (head, body) = (variant.sweep_head(&format_ident!("sweep"), quote!()), variant.sweep_body(block, errors));
-    quote!(#[inline] #head #body)
+    variant.spread_sweep(&variant.sweep_body(block, errors))
 }
 
 /// The body of `run`. At second order the sweeps are those of the partials, of which only the tangents are used.
@@ -81,10 +78,11 @@ fn from_partials(
         let position = syn::Index::from(position);
         if parameter.is_const() { quote!(__ad::Inert) } else { quote!(__ad::rules::in_mode(#shadows.#position)) }
     });
-    let body = quote!(#krate::runtime::body);
+    let (body, [given, _]) =
+        (quote!(#krate::runtime::body), variant.inputs(true, &arguments, &quote!((#(#lowered,)*))));
     let differentiated = quote!({
         let #result = #body::supplied(Self::sweep::<#(#own,)* #mode, (), __ad::Yes, __ad::No>(
-            &mut ::core::default::Default::default(), #body::given((#arguments, (#(#lowered,)*))), #body::absent(),
+            &mut ::core::default::Default::default(), #(#given,)* #body::absent(),
         ).0);
         (#result.0, (__ad::Shadow::ZERO, #result.1.1.map(__ad::rules::in_mode)))
     });

@@ -140,7 +140,7 @@ pub fn declare(
         #head { #body }
     };
     let (marker, paths, run) =
-        (marker(&marker_name, visibility, &outer), paths_name(trait_name), outside.run(&entry, quote!()));
+        (marker(&marker_name, visibility, &outer), paths_name(trait_name), outside.run(&entry, false));
     let told = outside.told(&holder);
     let beside = quote! {
         #marker

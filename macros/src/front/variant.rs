@@ -186,6 +186,43 @@ impl Variant<'_> {
         }
     }
 
+    /// A sweep whose arguments are parameters of their own, as LLVM needs them to know what references rule out.
+    pub fn spread_sweep(&self, body: &TokenStream) -> TokenStream {
+        let (krate, (generics, clause, [_, seeded, result])) = (&self.options.krate, self.sweep_parts());
+        let Spelt { arguments, shadows, .. } = self.signature.spelt(krate);
+        let types = syn::parse2::<syn::TypeTuple>(arguments).expect("the arguments are a tuple").elems.into_iter();
+        let values: Vec<Ident> = (0..self.signature.parameters.len()).map(syntax::argument).collect();
+        let ([tape, input, seed], quiet) = (["tape", "input", "seed"].map(names::local), quiet());
+        let (rt, span) = (quote!(#krate::runtime), self.signature.suspect());
+        let given = names::moved_to(span, quote!(#rt::body::Given));
+        let types = types.map(ToTokens::into_token_stream).chain([shadows]);
+        let (names, types) =
+            (values.iter().chain([&input]), types.map(|ty| quote_spanned!(span=> #given<__Runs, #ty>)));
+        quote! {
+            #[inline]
+            #quiet
+            fn sweep #generics(#tape: &mut #rt::memory::Tape<__M>, #(#names: #types,)* #seed: #seeded) -> #result #clause {
+                let #input = #rt::body::given_if::<__Runs, _>(if __Runs::SET {
+                    ::core::option::Option::Some(((#(#rt::body::supplied(#values),)*), #rt::body::supplied(#input)))
+                } else {
+                    ::core::option::Option::None
+                });
+                #body
+            }
+        }
+    }
+
+    /// What a sweep is given for `arguments` and `shadows`, if its forward half runs and if not.
+    pub fn inputs(&self, is_spread: bool, arguments: &Ident, shadows: &TokenStream) -> [Vec<TokenStream>; 2] {
+        let (krate, positions) = (&self.options.krate, (0..self.signature.parameters.len()).map(syn::Index::from));
+        let parts: Vec<TokenStream> = match is_spread {
+            true => positions.map(|at| quote!(#arguments.#at)).chain([shadows.clone()]).collect(),
+            false => vec![quote!((#arguments, #shadows))],
+        };
+        let absent = vec![quote!(#krate::runtime::body::absent()); parts.len()];
+        [parts.iter().map(|part| quote!(#krate::runtime::body::given(#part))).collect(), absent]
+    }
+
     /// The body of a sweep that leaves its work to the function at `sweep`.
     pub fn calling(&self, sweep: &TokenStream) -> TokenStream {
         let (own, [tape, input, seed]) = (names_of(self.own, false), ["tape", "input", "seed"].map(names::local));
@@ -254,7 +291,7 @@ impl Variant<'_> {
         let [tape, arguments, shadows, advice] = ["tape", "arguments", "shadows", "advice"].map(names::local);
         let (given, holes) = (names_of(self.own, false), signature.spelt(&self.options.krate).generics);
         let holes = holes.type_params().map(|_| quote!(_));
-        let run = Variant { outer: &outer, own: &own, ..*self }.run_around(&quote!(), quote!(), |_| {
+        let run = Variant { outer: &outer, own: &own, ..*self }.run_around(&quote!(), false, |_| {
             let holder = quote!(<#holder as ::core::default::Default>::default());
             quote!(#holder.run::<#(#given,)* #(#holes,)* __M, __Stable, __Seeded>(#tape, #arguments, #shadows, #advice))
         });
@@ -279,15 +316,15 @@ impl Variant<'_> {
     }
 
     /// `run`, which calls the function at `sweep`.
-    pub fn run(&self, sweep: &TokenStream, more_bounds: TokenStream) -> TokenStream {
-        self.run_around(sweep, more_bounds, |body| body)
+    pub fn run(&self, sweep: &TokenStream, is_spread: bool) -> TokenStream {
+        self.run_around(sweep, is_spread, |body| body)
     }
 
     /// The same, with the body that `around` makes of its own.
     pub fn run_around(
         &self,
         sweep: &TokenStream,
-        more_bounds: TokenStream,
+        is_spread: bool,
         around: impl FnOnce(TokenStream) -> TokenStream,
     ) -> TokenStream {
         let krate = &self.options.krate;
@@ -313,13 +350,19 @@ impl Variant<'_> {
         let [first, second] = [quote!(#yes, #pulls), quote!(#no, #yes)].map(|phases| {
             names::moved_to(self.signature.suspect(), quote!(#sweep::<#(#own,)* __M, __Stable, #phases>))
         });
+        let [given, absent] = self.inputs(is_spread, &values, &quote!(#inputs));
+        let holes = absent.iter().map(|_| quote!(_));
         let body = around(quote! {
-            let (#result, #joint) = #first(#tape, #rt::body::given((#values, #inputs)), #given_seed);
+            let (#result, #joint) = #first(#tape, #(#given,)* #given_seed);
+            // Rustc now comes to the last callee's reverse sweep first. From the top, a long chain would pass its limit.
+            if __M::REVERSE && !<#pulls as #rt::flag::Flag>::SET {
+                let _: fn(_, #(#holes,)* _) -> _ = #second;
+            }
             let (#result, #joint) = (#rt::body::supplied(#result), #rt::body::Joint::new(#joint));
             (#result.0, #result.1, move |#tape: &mut #rt::memory::Tape<__M>, #seed| match #joint.get() {
                 ::core::option::Option::Some(#result) => #result,
                 ::core::option::Option::None => #rt::body::supplied(
-                    #second(#tape, #rt::body::absent(), #rt::body::given(#seed)).1,
+                    #second(#tape, #(#absent,)* #rt::body::given(#seed)).1,
                 ),
             })
         });
@@ -333,7 +376,7 @@ impl Variant<'_> {
                 #inputs: #shadows,
                 #advice: #rt::call::Advice<__M, __Stable, __Seeded>,
             ) -> (#output, #shadow, impl #rt::shadow::Pullback<__M, #shadow, #shadows> + #captures)
-            #clause #more_bounds
+            #clause
             { #body }
         }
     }

@@ -26,6 +26,8 @@ pub enum Datum {
         table: Var,
         value: Var,
         counters: Vec<Label>,
+        /// A loop whose first iteration is sure to fill the table.
+        once: Option<Label>,
     },
     /// That value again.
     Tabled {

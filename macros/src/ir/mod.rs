@@ -268,6 +268,9 @@ pub enum Stmt {
         body: Body,
     },
     Unloop(Unloop),
+    /// Starts a frame for the rest of a body, which the forward sweep pushes at `Close`.
+    Open(Label),
+    Close(Label),
     /// Puts a datum in its slot.
     Save(Var),
 }

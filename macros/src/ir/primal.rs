@@ -205,6 +205,8 @@ pub struct Reuse {
     /// The loops inside whose counters it depends on, each with code that bounds its iterations before the host starts.
     pub dimensions: Vec<(Label, Code)>,
     pub flags: Vec<FlagId>,
+    /// Whether the loops inside are all such ones, and each has the same number of iterations every time.
+    pub is_even: bool,
 }
 
 #[derive(Clone, Default)]
@@ -435,6 +437,12 @@ impl Call {
 }
 
 impl Callee {
+    /// Whether it is the function of this name that fused code calls.
+    pub fn is_fused(&self, name: &str) -> bool {
+        let Callee::Function(syn::ExprPath { path, .. }) = self else { return false };
+        path.segments.iter().map(|segment| &segment.ident).eq(["__rules", "functions", "fused", name])
+    }
+
     /// The plain call.
     pub fn applied_to(&self, arguments: &[Code]) -> Code {
         let callee = match self {

@@ -213,6 +213,8 @@ impl Text<'_> {
                     streams.chain(sums).collect::<String>()
                 )
             }
+            Stmt::Open(label) => format!("open '{}", label.0),
+            Stmt::Close(label) => format!("close '{}", label.0),
             Stmt::Save(var) => format!("save {} in '{}", self.var(*var), self.0.slots[var].0),
         })
     }

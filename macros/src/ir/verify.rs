@@ -58,6 +58,7 @@ impl Verifier<'_> {
                 Stmt::Define { .. } | Stmt::Update { .. } => stages = Stage::Lowered..=Stage::Lowered,
                 Stmt::Block { label: own, .. } => label = *own,
                 Stmt::Loop(Loop { label: own, .. }) => label = Some(*own),
+                Stmt::Open(frame) => drop(scope.labels.insert(*frame)),
                 Stmt::Exit { label, .. } => {
                     require(scope.labels.contains(label), || format!("'{} is left from outside it", label.0))?;
                 }

@@ -81,7 +81,7 @@ impl Printer<'_> {
         let flags = self.flag_users.iter().filter(|(_, users)| is_ours(users)).map(|(id, _)| numbered('f', id.0));
         let mut frames = vec![function.label];
         function.body.walk(&mut |statement| {
-            if let Stmt::Loop(Loop { label, total: Some(_), .. }) = statement {
+            if let Stmt::Loop(Loop { label, total: Some(_), .. }) | Stmt::Open(label) = statement {
                 frames.push(*label);
             }
         });

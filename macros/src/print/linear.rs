@@ -62,16 +62,20 @@ impl Printer<'_> {
             }
             Datum::Num { value, kind: Operand::Slope(name), .. } => {
                 let (rule, value, shadow) = (rule(name), self.code(value), self.tangents(value.var()));
-                quote!(__rt::scalar::rules::slope(#rule, __rt::body::operand(#mode, &#value, #shadow)))
+                quote!(__rt::scalar::rules::slope(#rule, __rt::body::operand(#mode, &#value, #shadow), __M::REVERSE))
             }
             Datum::Table { lengths, .. } => {
                 let tape = tape();
                 quote!(__rt::body::table(#tape, #(#with_flags)*, [#(#lengths),*]))
             }
-            Datum::Entered { table, value: other, counters } | Datum::Tabled { table, rest: other, counters } => {
-                let method = if matches!(datum, Datum::Entered { .. }) { quote!(enter) } else { quote!(get) };
-                let (table, other, counters) = (at(table), at(other), counters.iter().map(|it| numbered('k', it.0)));
-                quote!(__rt::body::Table::#method(#table, #mode, [#(#counters),*], #other))
+            Datum::Entered { table, value, counters, once } => {
+                let (table, value, counters) = (at(table), at(value), counters.iter().map(|it| numbered('k', it.0)));
+                let is_new = once.map(|host| numbered('k', host.0)).map_or(quote!(true), |turn| quote!(#turn == 0));
+                quote!(__rt::body::Table::enter(#table, __M::REVERSE && #is_new, [#(#counters),*], #value))
+            }
+            Datum::Tabled { table, rest, counters } => {
+                let (table, rest, counters) = (at(table), at(rest), counters.iter().map(|it| numbered('k', it.0)));
+                quote!(__rt::body::Table::get(#table, [#(#counters),*], #rest))
             }
             Datum::Num { value, .. } => {
                 let value = self.code(value);

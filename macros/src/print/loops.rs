@@ -133,15 +133,14 @@ impl Printer<'_> {
             if early.is_some() { quote!(__Runs::SET && __Pulls::SET #(&& #provisos)*) } else { quote!(false) };
         // The number of frames is saved as it grows, since the loop may be left at any point. No column's loop is.
         let counted = quote!(#total = __rt::memory::Slot::new(#begun););
-        let ran = repeated.count.clone().unwrap_or(quote!((#begun, #frames.len())));
+        let ran = if *can_unroll { quote!(#begun) } else { quote!((#begun, #frames.len())) };
+        let ran = repeated.count.clone().unwrap_or(ran);
         let (push, sure) = (self.push_frame(*label), *can_unroll || draws);
         let put = quote!(__rt::body::put(#mode, #frames, (#counter, #sure), (#(#frame,)*)););
         let mut filled = quote!(__rt::body::filled(#frames, #ran));
-        // A constant count has no size, so a nest of such loops with nothing to save leaves the tape alone.
-        if *column
-            && repeated.count.is_some()
-            && self.tables.slots[&repeated.total.expect("it has a slot")] != self.function
-        {
+        // The frames of such a loop often have no size, and then it leaves little or nothing in those around it.
+        let is_nested = repeated.total.is_some_and(|total| self.tables.slots[&total] != self.function);
+        if *column && is_nested && (repeated.count.is_some() || !repeated.indexes.is_empty()) {
             self.parked.insert(*label);
             filled = quote!(#filled.park(#tape, !(#is_early)));
         }

@@ -213,6 +213,16 @@ impl Printer<'_> {
             }
             Stmt::Settle { flag, code } => self.define_flag(*flag, code.clone()),
             Stmt::Unloop(unloop) => self.unloop(unloop),
+            Stmt::Open(label) => {
+                let (tape, witness, frame) = (tape(), numbered('w', label.0), self.frame(*label));
+                let empty = frame.iter().map(|_| quote!(__rt::memory::Vacant::vacant()));
+                let source = match self.is_reverse {
+                    true => quote!(__rt::body::pop(#tape, #witness)),
+                    false => quote!(__rt::body::fresh(#witness, (#(#empty,)*))),
+                };
+                quote!(let (#(mut #frame,)*) = #source;)
+            }
+            Stmt::Close(label) => self.push_frame(*label),
             Stmt::Save(var) => {
                 let (slot, value) = (self.slot(*var), self.datum(*var));
                 if self.tables[*var].class == Class::Reference {

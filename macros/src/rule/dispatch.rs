@@ -45,8 +45,11 @@ pub fn falls_back(options: &Options) -> TokenStream {
 pub fn choose(signature: &Signature, options: &Options, key: &TokenStream, body: &TokenStream) -> TokenStream {
     let ([tape, arguments, shadows], rules) = (["tape", "arguments", "shadows"].map(local), search(options, key));
     let facts = [quote!(__Stable), falls_back(options)].map(|ty| quote!(<#ty as ::core::default::Default>::default()));
+    let krate = &options.krate;
+    let types = [quote!(*#tape), quote!(#arguments), quote!(#shadows)]
+        .map(|it| quote!(#krate::runtime::witness::type_of(&#it)));
     quote_spanned! {crate::names::reported_at(signature.name().span())=>
-        (#rules).choose(#tape, (#arguments, #shadows, #(#facts),*), move |#tape, #arguments, #shadows| { #body })
+        (#rules).choose((#(#types,)* #(#facts),*), move |#tape, #arguments, #shadows| { #body })(#tape, #arguments, #shadows)
     }
 }
 

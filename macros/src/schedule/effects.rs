@@ -88,7 +88,8 @@ impl<'a> Survey<'a> {
     fn note_callee(&mut self, out: Var, callee: &Callee) {
         let is_scalar =
             matches!(callee, Callee::Method { name, .. } if intrinsics::scalar(&name.to_string()).is_some());
-        self.arithmetic.extend((is_scalar || matches!(callee, Callee::Operator(_))).then_some(out));
+        self.arithmetic
+            .extend((is_scalar || matches!(callee, Callee::Operator(_)) || callee.is_fused("term")).then_some(out));
         match callee {
             Callee::Method { receiver, .. } => self.receivers.extend(receiver.shadow.iter().map(|(_, var)| {
                 (*var, Proviso::Shared { receiver: *var, borrows: receiver.borrows, lends: receiver.lends })

@@ -4,6 +4,7 @@
 //! iteration of a loop has one *frame* of slots, which is pushed when it ends.
 
 mod address;
+mod aside;
 mod early;
 mod effects;
 mod headers;
@@ -111,6 +112,7 @@ pub fn schedule(program: &mut Program, passes: Passes) {
             zeros::choose(function, tables, &definitions);
         }
         if passes.hoist {
+            aside::set_aside(function, tables);
             headers::hoist(function, tables, &mut definitions, &mut levels);
         }
         saves::choose(function, tables, &definitions, &levels, passes.recompute);

@@ -18,7 +18,7 @@ pub fn choose(
     let (steady, saved, identities) = (tables.vars().filter(is_steady).collect(), BTreeSet::new(), BTreeMap::new());
     let mut pass = Pass { tables, owner: function.label, definitions, levels, recompute, saved, identities, steady };
     pass.supply(&mut function.reverse);
-    pass.save(&mut function.body, function.label);
+    pass.save(&mut function.body, (function.label, function.label));
 }
 
 struct Pass<'a> {
@@ -149,10 +149,10 @@ impl Pass<'_> {
         }
     }
 
-    /// Gives a slot to each datum that a body of the forward sweep must save. `frame` is the innermost.
-    fn save(&mut self, body: &mut Body, frame: Label) {
+    /// Gives a slot to each datum that a body of the forward sweep must save. `frame` is the innermost, for the data of `level`.
+    fn save(&mut self, body: &mut Body, (level, mut frame): (Label, Label)) {
         for mut statement in std::mem::take(&mut body.statements) {
-            let (mut inner, mut defined) = (frame, Vec::new());
+            let (mut inner, mut defined) = ((level, frame), Vec::new());
             match &statement {
                 Stmt::Compute { out, .. } | Stmt::Hoisted { out, .. } => defined.push(*out),
                 Stmt::Linear(linear) => {
@@ -160,19 +160,21 @@ impl Pass<'_> {
                     self.tables.slots.extend(linear.pullback().map(|pullback| (pullback, frame)));
                     defined.extend(linear.defines().into_iter().filter(|var| Some(*var) != linear.pullback()));
                 }
+                Stmt::Open(own) => frame = *own,
                 Stmt::Mark { tag, .. } => drop(self.tables.slots.insert(*tag, frame)),
                 Stmt::Loop(Loop { label, total: Some(total), mark, .. }) => {
                     self.tables.slots.extend([*total].into_iter().chain(*mark).map(|datum| (datum, frame)));
-                    inner = *label;
+                    inner = (*label, *label);
                 }
                 _ => {}
             }
             statement.bodies_mut().into_iter().for_each(|body| self.save(body, inner));
             body.statements.push(statement);
             for var in defined.into_iter().filter(|var| self.saved.contains(var)) {
-                self.tables.slots.insert(var, self.levels[&var]);
+                let frame = if self.levels[&var] == level { frame } else { self.levels[&var] };
+                self.tables.slots.insert(var, frame);
                 if let Some(identity) = self.identity(var).filter(|_| self.recompute) {
-                    let first = *self.identities.entry((self.levels[&var], identity)).or_insert(var);
+                    let first = *self.identities.entry((frame, identity)).or_insert(var);
                     self.tables.twins.extend((first != var).then_some((var, first)));
                 }
                 body.statements.push(Stmt::Save(var));

@@ -60,6 +60,10 @@ impl<'a> Seeds<'a> {
                     Call { callee: Callee::Operator(name), arguments, origins, has_floats: flag @ Some(_), .. } => {
                         (name.to_string(), arguments, origins, *flag)
                     }
+                    // Where the second argument is not their result, the loop that has made it does not run.
+                    Call { callee, arguments, origins, .. } if callee.is_fused("term") || callee.is_fused("finish") => {
+                        ("Second".to_owned(), arguments, origins, None)
+                    }
                     _ => return,
                 },
                 _ => return,
@@ -88,7 +92,7 @@ impl<'a> Seeds<'a> {
         let Operation { rule, operands, has_floats } = self.operations.get(&out)?;
         seed.floats.extend(*has_floats);
         match (rule.as_str(), side) {
-            ("Add", _) | ("Sub" | "Identity", 0) => {}
+            ("Add", _) | ("Sub" | "Identity", 0) | ("Second", 1) => {}
             ("Sub" | "Neg", _) => seed.scale = -seed.scale,
             ("Mul", _) | ("Div", 0) => match operands[1 - side].1.source {
                 Source::Literal(by) if by.abs().log2().fract() == 0.0 => {

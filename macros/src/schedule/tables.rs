@@ -35,7 +35,7 @@ impl Pass<'_> {
         let Datum::Num { reuse: Some(reuse), .. } = num else { return None };
         let mut inside = around.iter().filter(|(label, ..)| *label > reuse.host);
         let fits = inside.all(|(_, is_sure, is_whole)| *is_sure && *is_whole);
-        (fits || reuse.dimensions.is_empty()).then(|| reuse.clone())
+        (fits || reuse.dimensions.is_empty()).then(|| Reuse { is_even: reuse.is_even && fits, ..reuse.clone() })
     }
 
     fn body(&mut self, body: &mut Body, around: &mut Around, mut is_sure: bool) {
@@ -47,7 +47,7 @@ impl Pass<'_> {
         for mut statement in std::mem::take(&mut body.statements) {
             match &mut statement {
                 Stmt::Compute { out, datum } if !spared.contains(out) => {
-                    if let Some(Reuse { host, dimensions, flags }) = self.reuse(datum, around) {
+                    if let Some(Reuse { host, dimensions, flags, is_even }) = self.reuse(datum, around) {
                         let (owner, span) = (self.tables[*out].owner, self.tables[*out].span);
                         let [table, value, rest] = [(); 3].map(|()| self.tables.variable(owner, Class::Unknown, span));
                         let (counters, lengths): (Vec<Label>, _) = dimensions.into_iter().unzip();
@@ -57,7 +57,8 @@ impl Pass<'_> {
                         self.tables.for_tables.retain(|flag| !flags.contains(flag));
                         self.hosted.entry(host).or_default().push((table, Datum::Table { lengths, flags }));
                         let whole = std::mem::replace(datum, Datum::Tabled { table, rest, counters: counters.clone() });
-                        let entered = Datum::Entered { table, value, counters };
+                        let entered =
+                            Datum::Entered { table, value, counters, once: (is_even && is_sure).then_some(host) };
                         body.statements
                             .extend([(value, whole), (rest, entered)].map(|(out, datum)| Stmt::Compute { out, datum }));
                     }

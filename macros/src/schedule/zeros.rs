@@ -55,7 +55,8 @@ fn plan(repeated: &Loop, survey: &Survey) -> Option<Skip> {
     let mut rows = repeated.rows.clone();
     repeated.body.walk(&mut |statement| match statement {
         Stmt::Let { rhs: Rhs::Call(call), .. } => {
-            is_quiet &= matches!(call.callee, Callee::Operator(_) | Callee::Next { .. });
+            is_quiet &=
+                matches!(call.callee, Callee::Operator(_) | Callee::Next { .. }) || call.callee.is_fused("term");
         }
         Stmt::Compute { datum: Datum::Layout { is_strided, .. }, .. } => layout = Some(*is_strided),
         Stmt::Linear(Linear::Seek { pins, .. }) => {

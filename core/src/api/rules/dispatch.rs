@@ -9,6 +9,7 @@ use crate::runtime::flag::{And, Flag, Flags, No, Or, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{Pullback, Shadow, accumulate, release, withdraw};
+use crate::runtime::witness::Witness;
 use core::marker::PhantomData;
 
 // These are spelt as the attributes, since rustc names them when a function has two rules.
@@ -195,33 +196,34 @@ impl<F: Lookup, G: Lookup> Rules<F, G> {
 }
 
 impl Rules<Lacking, Lacking> {
+    /// The caller calls `body` itself, since rustc limits how often one function can be in a chain of calls.
     #[inline(always)]
-    pub fn choose<M, A, D, Out>(
+    pub fn choose<M, A, D, Out, Body: FnOnce(&mut Tape<M>, A, D) -> Out>(
         self,
-        tape: &mut Tape<M>,
-        (arguments, shadows, ..): (A, D, impl Sized, impl Sized),
-        body: impl FnOnce(&mut Tape<M>, A, D) -> Out,
-    ) -> Out {
-        body(tape, arguments, shadows)
+        _: (Witness<Tape<M>>, Witness<A>, Witness<D>, impl Sized, impl Sized),
+        body: Body,
+    ) -> Body {
+        body
     }
 }
 
 macro_rules! choose {
     ($([$($generics:ident),*] $F:ty, $G:ty;)*) => {$(
         impl<$($generics),*> Rules<$F, $G> {
-            /// Runs the rule of the mode `M`, or else the other rule or `body`. The rest is never compiled.
+            /// What runs the rule of the mode `M`, or else the other rule or `body`. The rest is never compiled.
             #[inline]
             pub fn choose<M: Mode, Stable: Flags, FallsBack: Policy, A, D: HoldAll, R, S: Shadow, P: Pullback<M, S, D>>(
                 self,
-                tape: &mut Tape<M>,
-                (arguments, shadows, ..): (A, D, Stable, FallsBack),
+                _: (Witness<Tape<M>>, Witness<A>, Witness<D>, Stable, FallsBack),
                 body: impl FnOnce(&mut Tape<M>, A, D) -> (R, S, P),
-            ) -> (R, S, Back<M, S, D>)
+            ) -> impl FnOnce(&mut Tape<M>, A, D) -> (R, S, Back<M, S, D>)
             where
                 $F: Apply<A, R>,
                 $G: Apply<A, R>,
             {
-                choose::<$F, $G, M, FallsBack, A, D, R, S, P>(tape, arguments, shadows, bits::<Stable>(), body)
+                |tape: &mut Tape<M>, arguments, shadows| {
+                    choose::<$F, $G, M, FallsBack, A, D, R, S, P>(tape, arguments, shadows, bits::<Stable>(), body)
+                }
             }
         }
     )*};

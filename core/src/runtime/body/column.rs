@@ -15,6 +15,13 @@ pub trait Count: Copy {
     }
 }
 
+impl Count for usize {
+    #[inline]
+    fn get(self) -> usize {
+        self
+    }
+}
+
 /// How many ran, and how many there was room for.
 impl Count for (usize, usize) {
     #[inline]

@@ -78,17 +78,17 @@ impl<Used: Flag, T: Copy, const N: usize> Table<Used, T, N> {
         assert!(fits || !M::REVERSE || size_of::<T>() == 0, "cotangent: a `Deref` gave a loop two different lengths");
     }
 
-    /// Enters a value, or gives it back to be saved with its iteration.
+    /// Enters a value that `is_new`, or gives it back to be saved with its iteration.
     #[inline]
-    pub fn enter<M: Mode>(self, _: Witness<M>, counters: [usize; N], value: T) -> Used::Unless<T> {
-        if let Some((cells, index)) = self.cell(counters).filter(|_| M::REVERSE) {
+    pub fn enter(self, is_new: bool, counters: [usize; N], value: T) -> Used::Unless<T> {
+        if let Some((cells, index)) = self.cell(counters).filter(|_| is_new) {
             cells.put(index, value);
         }
         Used::unless(value)
     }
 
     #[inline]
-    pub fn get<M: Mode>(self, _: Witness<M>, counters: [usize; N], rest: Used::Unless<T>) -> T {
+    pub fn get(self, counters: [usize; N], rest: Used::Unless<T>) -> T {
         let entered = self.cell(counters).map(|(cells, index)| cells.frame(index));
         entered.or(Used::otherwise(rest)).expect("a value is in one of the two")
     }

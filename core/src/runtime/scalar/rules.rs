@@ -160,10 +160,20 @@ impl<J: Jet> ops::Neg for Num<J> {
     }
 }
 
-/// The slope of a rule that reads only its one argument. Beside a sine, LLVM gets the cosine from the same call.
+/// The slope of a rule that reads only its one argument. It is for a reverse sweep, if that `is_wanted`.
 #[inline]
-pub fn slope<R: Rule, J: Jet>(_: R, argument: Num<J>) -> Num<J> {
-    R::term(0, k(1.0), [argument, Num::UNREAD, Num::UNREAD, Num::UNREAD])
+pub fn slope<R: Rule, J: Jet>(_: R, argument: Num<J>, is_wanted: bool) -> Num<J> {
+    let slope = R::term(0, k(1.0), [argument, Num::UNREAD, Num::UNREAD, Num::UNREAD]);
+    if is_wanted {
+        together(R::value(argument.value, 0.0, 0.0), slope.value);
+    }
+    slope
+}
+
+/// Keeps LLVM from moving a sine and a cosine apart. Side by side, it gets them from one call.
+#[inline]
+pub fn together(sine: f64, cosine: f64) {
+    core::hint::black_box((sine, cosine));
 }
 
 #[inline]

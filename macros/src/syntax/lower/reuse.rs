@@ -42,6 +42,7 @@ struct Nest {
     written: BTreeSet<Id>,
     /// Bounds on the number of its iterations. Each can be evaluated before any loop inside the one that it names.
     counts: Vec<(Code, Label)>,
+    sources: usize,
 }
 
 #[derive(Default)]
@@ -125,7 +126,9 @@ impl Lower<'_> {
     pub(super) fn note_nest(&mut self, label: Label, sources: &[&Expr], body: &Block) -> Vec<Option<Variation>> {
         let scopes = self.facts.scopes;
         let counts = sources.iter().filter_map(|source| self.count_of(source)).collect();
-        self.nests.loops.extend(written_in(body, scopes).map(|written| (label, Nest { written, counts })));
+        self.nests
+            .loops
+            .extend(written_in(body, scopes).map(|written| (label, Nest { written, counts, sources: sources.len() })));
         let item = |source: &&Expr| {
             let start = if let Expr::Range(range) = bare(source) { range.start.as_deref() } else { None };
             let mut variation = self.variation(start.or(slice_of(source, scopes))?)?;
@@ -276,6 +279,10 @@ impl Lower<'_> {
             Some((*host, variation.counters.range(host..).map(dimension).collect::<Option<_>>()?))
         };
         let (host, dimensions) = self.origins.loops[1..].iter().find_map(in_loop)?;
-        Some(Reuse { host, dimensions, flags: self.settled(variation).flags })
+        let is_even = self.origins.loops.iter().filter(|label| **label > host).all(|label| {
+            let is_fixed = |nest: &Nest| nest.counts.iter().filter(|(_, level)| *level < host).count() == nest.sources;
+            variation.counters.contains(label) && self.nests.loops.get(label).is_some_and(is_fixed)
+        });
+        Some(Reuse { host, dimensions, is_even, flags: self.settled(variation).flags })
     }
 }
