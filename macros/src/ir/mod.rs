@@ -332,6 +332,8 @@ pub struct Function {
     pub body: Body,
     pub reverse: Body,
     pub outlined: Option<Outlined>,
+    /// Set by scheduling, if it is sure neither to write nor to move a float from around it: the variables that it reads.
+    pub only_reads: Option<Vec<Var>>,
 }
 
 /// A function, and the tables that it and its closures share.
@@ -395,6 +397,11 @@ impl Tables {
             Atom::Constant(code) => code.clone(),
             Atom::Never => quote::quote!(__rt::witness::unreached()),
         }
+    }
+
+    /// A text that stands for the value of a temporary, which cannot change.
+    pub fn identity(&self, var: Var) -> Option<String> {
+        (self[var].code.is_none() && !self[var].is_mutable).then(|| format!("%{}", var.0))
     }
 
     /// Whether syntax alone shows that this is an active float, whose shadow's type needs no inference.

@@ -318,7 +318,7 @@ impl Pass<'_> {
             return self.compute(Datum::Num { value, kind, level: None, identity: None, reuse: origin.reuse });
         }
         let is_exponent = kind == Operand::Exponent;
-        let identity = origin.identity.or_else(|| self.identity(&value)).filter(|_| !is_exponent);
+        let identity = origin.identity.or_else(|| self.tables.identity(value.var()?)).filter(|_| !is_exponent);
         let num = |level| Datum::Num { value, kind, level, identity, reuse: origin.reuse };
         match origin.source {
             Source::Literal(literal) => self.compute(Datum::Literal(literal)),
@@ -474,11 +474,6 @@ impl Pass<'_> {
         });
         call.is_handed = true;
         Some((at, lacks_floats))
-    }
-
-    fn identity(&self, value: &Atom) -> Option<String> {
-        let temporary = value.var().filter(|var| self.tables[*var].code.is_none() && !self.tables[*var].is_mutable);
-        temporary.map(|var| format!("%{}", var.0))
     }
 
     /// Reads the shadow of a method's receiver.

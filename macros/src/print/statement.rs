@@ -5,7 +5,7 @@ use crate::ir::{
     Atom, Body, Callee, Class, Code, Datum, Expected, Flag, Function, Label, Linear, Place, Rhs, Stmt, Test, Var,
 };
 use crate::names;
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenTree};
 
 fn expecting(expected: &Expected, code: Code) -> Code {
     match expected {
@@ -75,10 +75,8 @@ impl Printer<'_> {
                     );
                     (quote!({ #data #pull }), None)
                 }
-                Stmt::Let { out, rhs: Rhs::Scalar { code, .. }, expected: Expected::Nothing }
-                    if self.tables[*out].code.is_none() =>
-                {
-                    let name = out.temporary();
+                Stmt::Let { out, rhs, expected: Expected::Nothing } if self.number(*out, rhs).is_some() => {
+                    let (name, code) = (out.temporary(), self.number(*out, rhs));
                     shared.push((printed.len(), quote!(mut #name)));
                     (quote!(#name = #code;), None)
                 }
@@ -117,6 +115,18 @@ impl Printer<'_> {
             run.push(code);
         }
         run.into_iter().rev().chain([rest]).collect()
+    }
+
+    /// The code of a temporary that is sure to be a number.
+    fn number<'a>(&self, out: Var, rhs: &'a Rhs) -> Option<&'a Code> {
+        let is_arithmetic = |token| matches!(token, TokenTree::Literal(_) | TokenTree::Punct(_));
+        match rhs {
+            _ if self.tables[out].code.is_some() => None,
+            Rhs::Scalar { code, .. } => Some(code),
+            Rhs::Read(place) if self.tables[out].class == Class::Float => Some(&place.code),
+            Rhs::Opaque { code, has_temporaries: false } => code.clone().into_iter().all(is_arithmetic).then_some(code),
+            _ => None,
+        }
     }
 
     fn span(&self, statement: &Stmt) -> Span {

@@ -86,7 +86,9 @@ impl Pass<'_> {
                     call.seed = seeds_of_calls.remove(out).filter(|_| is_named);
                     self.asked.extend(call.seed.iter().flat_map(|seed| &seed.floats));
                 }
-                Stmt::Let { rhs: Rhs::Closure { .. }, .. } => after.effects.makes_closure = true,
+                Stmt::Let { rhs: Rhs::Closure { .. }, .. } => {
+                    after.effects.extend(self.seeds.survey.effects_within(statement))
+                }
                 Stmt::Exit { label, .. } => *after = self.targets[label].clone(),
                 Stmt::Block { label, body, .. } => {
                     self.targets.extend(label.map(|label| (label, after.clone())));

@@ -12,7 +12,7 @@ pub struct Effects {
     pub assigned: BTreeSet<Var>,
     /// The other variables through which a float may be written or moved, each with what would rule that out.
     pub disturbed: BTreeSet<(Var, Option<Proviso>)>,
-    /// A closure may write whatever it can name.
+    /// Whether it makes a closure that may write whatever it can name.
     pub makes_closure: bool,
 }
 
@@ -167,7 +167,9 @@ impl<'a> Survey<'a> {
         let var = self.root(linear).filter(|var| !self.is_view(*var))?;
         match linear {
             // A closure is called through a shared borrow, which stands for whatever its kind needs.
-            Linear::Read { out, .. } if self.callees.values().any(|(callee, _)| callee == out) => Some((var, None)),
+            Linear::Read { out, .. } if self.callees.values().any(|(callee, _)| callee == out) => {
+                (self.tables[*out].contents != Contents::View).then_some((var, None))
+            }
             Linear::Read { by_reference: Flag::Known(true), may_write, .. } => may_write.then_some((var, None)),
             Linear::Read { out, .. } if self.tables[*out].class == Class::Float || self.is_view(*out) => None,
             Linear::Read { out, .. } => {
@@ -203,10 +205,23 @@ impl<'a> Survey<'a> {
         }
     }
 
+    /// The variables from around a closure that it mentions, if it disturbs none.
+    pub fn only_read_by(&self, closure: &Function) -> Option<Vec<Var>> {
+        let mut own = Effects::default();
+        closure.body.statements.iter().for_each(|statement| own.extend(self.effects_within(statement)));
+        let is_outside = |var: &Var| self.tables[*var].owner != closure.label;
+        let disturbs = own.makes_closure || own.disturbed.iter().any(|(var, _)| is_outside(var));
+        (!disturbs && closure.outlined.is_none()).then(|| own.mentioned.into_iter().filter(is_outside).collect())
+    }
+
     pub fn effects_within(&self, statement: &Stmt) -> Effects {
         let mut effects = match statement {
             Stmt::Linear(linear) => self.effects(linear),
-            Stmt::Let { rhs: Rhs::Closure { .. }, .. } => Effects { makes_closure: true, ..Effects::default() },
+            Stmt::Let { rhs: Rhs::Closure { function, .. }, .. } => Effects {
+                mentioned: function.only_reads.iter().flatten().copied().collect(),
+                makes_closure: function.only_reads.is_none(),
+                ..Effects::default()
+            },
             _ => Effects::default(),
         };
         let inner = statement.bodies().into_iter().flat_map(|body| &body.statements);

@@ -99,6 +99,9 @@ pub fn schedule(program: &mut Program, passes: Passes) {
         }
         let mut definitions = definitions(function);
         let mut levels = levels::of(function, &definitions, passes.hoist);
+        if !is_main {
+            function.only_reads = effects::Survey::of(function, tables, &definitions).only_read_by(function);
+        }
         if passes.early && is_main {
             early::reverse(function, tables, &definitions);
         }

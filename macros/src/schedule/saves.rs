@@ -74,8 +74,11 @@ impl Pass<'_> {
             | Datum::Drawn { .. }
             | Datum::Tabled { .. }
             | Datum::Sought { .. } => true,
-            Datum::Element { .. } => {
-                !self.is_remote(var) || (self.recompute && self.operands_cost(var, self.levels[&var]) <= 1)
+            Datum::Element { place, position } => {
+                let level = self.levels[&var];
+                // The elements of one slice share its slot.
+                let is_shared = self.cost(*position, level) == 0 && self.shared_path(*place).is_some();
+                !self.is_remote(var) || (self.recompute && (is_shared || self.operands_cost(var, level) <= 1))
             }
             // A layout is larger than the pointer that it stands for.
             Datum::Strided { layout, .. } => {
@@ -104,23 +107,38 @@ impl Pass<'_> {
         }
     }
 
+    fn steady_root(&self, place: Var) -> Option<Var> {
+        let Datum::Root(root) = self.definitions.get(&place)? else { return None };
+        self.steady.contains(root).then_some(*root)
+    }
+
+    /// The steps from a shared reference to a datum. No other is sure to lead to the same place at every depth.
+    fn shared_path(&self, var: Var) -> Option<String> {
+        let (step, from) = match self.definitions.get(&var)? {
+            Datum::Follow { place, .. } => ("target", place),
+            Datum::Key(place) => ("key", place),
+            Datum::Through { place, .. } => ("inside", place),
+            Datum::Field { place, variant, name } if variant.is_empty() => (name.as_str(), place),
+            _ => {
+                let root = self.steady_root(var).filter(|root| self.tables[*root].contents == Contents::View)?;
+                return Some(root.0.to_string());
+            }
+        };
+        let kind = if matches!(self.definitions[&var], Datum::Field { .. }) { "field " } else { "" };
+        Some(format!("{kind}{step} of {}", self.shared_path(*from)?))
+    }
+
     /// A text that two data share only if they are equal, where they have one frame.
     fn identity(&self, var: Var) -> Option<String> {
-        let steady_root = |place: &Var| match self.definitions.get(place)? {
-            Datum::Root(root) if self.steady.contains(root) => Some(root.0),
-            _ => None,
-        };
         Some(match self.definitions.get(&var)? {
             Datum::Num { identity, .. } => format!("value {}", identity.as_ref()?),
             Datum::Integer(leaf) => format!("integer {}", leaf.identity),
             Datum::View(leaf) => format!("view {}", leaf.identity),
             Datum::Spare { num, stable, idle } => format!("{stable:?} {idle:?} {}", self.identity(*num)?),
-            Datum::Follow { place, .. } => format!("target of {}", steady_root(place)?),
-            // Only a shared reference is sure to lead to the same place at every depth.
-            Datum::Key(place) => {
-                let root = steady_root(place).filter(|root| self.tables[Var(*root)].contents == Contents::View)?;
-                format!("key of {root}")
+            Datum::Follow { place, .. } if self.steady_root(*place).is_some() => {
+                format!("target of {}", self.steady_root(*place)?.0)
             }
+            Datum::Follow { .. } | Datum::Key(_) => self.shared_path(var)?,
             _ => return None,
         })
     }

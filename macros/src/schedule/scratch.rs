@@ -4,7 +4,7 @@
 
 use super::address::{Address, Polynomial, have_one_path};
 use super::effects::Survey;
-use crate::ir::{Body, Contents, Extent, Label, Linear, Loop, Proviso, Stmt, Var};
+use crate::ir::{Body, Contents, Extent, Label, Linear, Loop, Proviso, Rhs, Stmt, Var};
 
 /// A statement that reaches the buffer.
 struct Access<'a> {
@@ -19,13 +19,19 @@ fn accesses<'a>(
     buffer: Var,
     survey: &Survey,
     around: (&[&'a Loop], bool),
-    found: &mut Vec<Access<'a>>,
+    found: &mut Vec<Option<Access<'a>>>,
 ) {
     let (loops, mut is_sure) = around;
     for statement in &body.statements {
         match statement {
             Stmt::Linear(linear) if survey.effects(linear).mentioned.contains(&buffer) => {
-                found.push(Access { linear, loops: loops.to_vec(), is_sure });
+                found.push(Some(Access { linear, loops: loops.to_vec(), is_sure }));
+            }
+            // What a closure reads is not followed.
+            Stmt::Let { rhs: Rhs::Closure { .. }, .. }
+                if survey.effects_within(statement).mentioned.contains(&buffer) =>
+            {
+                found.push(None);
             }
             Stmt::Loop(inner) => {
                 let loops = [loops, &[inner]].concat();
@@ -44,6 +50,7 @@ fn accesses<'a>(
 pub fn provisos(buffer: Var, repeated: &Loop, survey: &Survey) -> Option<Vec<Proviso>> {
     let (definitions, mut found) = (survey.definitions, Vec::new());
     accesses(&repeated.body, buffer, survey, (&[], true), &mut found);
+    let found: Vec<Access> = found.into_iter().collect::<Option<_>>()?;
     let Some(Access { linear: Linear::Write { place: cover, is_float: true, .. }, loops, is_sure: true }) =
         found.first()
     else {

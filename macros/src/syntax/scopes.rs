@@ -36,6 +36,8 @@ pub struct Binding {
     pub closures: usize,
     /// Whether it may be a closure or an iterator, or hold one in a field.
     is_lazy: bool,
+    /// Whether it is a closure that is written in its `let`, and borrows what it captures.
+    pub is_closure: bool,
     /// Whether it is a closure that returns a chain of iterators.
     pub makes_a_chain: bool,
     /// Whether it is a struct that is made in place, and so no `&mut`, whatever it holds.

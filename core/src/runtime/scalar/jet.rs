@@ -78,6 +78,11 @@ pub trait Jet: Copy + 'static {
     /// The jet of `result`. Bit `k` of `varying` says that argument `k` is no constant.
     fn chain<R: Rule>(arguments: [Num<Self>; 3], varying: u8, result: f64) -> Self;
     fn plus(self, other: Self) -> Self;
+    /// A copy that is made float by float. LLVM would take a whole one through memory.
+    #[inline]
+    fn copied(&self) -> Self {
+        *self
+    }
     /// The tangent in a lane of the outermost level.
     fn lane(&mut self, index: usize) -> &mut f64;
     fn is_zero(self) -> bool;
@@ -220,6 +225,18 @@ impl<const N: usize, J: Jet> Jet for Lanes<N, J> {
             *lane = term(0, a.jet.lanes[k]) + term(1, b.jet.lanes[k]) + term(2, c.jet.lanes[k]);
         }
         Lanes { inner, lanes }
+    }
+
+    #[inline]
+    fn copied(&self) -> Self {
+        let mut copy = *self;
+        macro_rules! copy {
+            ($($k:literal)*) => {$(if let (Some(to), Some(from)) = (copy.lanes.get_mut($k), self.lanes.get($k)) {
+                to.value = from.value;
+            })*};
+        }
+        copy!(0 1 2 3 4 5 6 7);
+        copy
     }
 
     #[inline]

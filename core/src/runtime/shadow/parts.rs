@@ -338,7 +338,7 @@ struct Hand;
 impl Visit for Hand {
     #[inline]
     fn real<M: Mode>(&mut self, this: &mut Real<M>, other: &mut Real<M>) {
-        this.jet = other.jet;
+        this.jet = other.jet.copied();
     }
 
     #[inline]

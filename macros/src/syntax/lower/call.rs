@@ -3,7 +3,7 @@
 use super::Lower;
 use super::place;
 use crate::intrinsics;
-use crate::ir::{Atom, Call, Callee, Class, Code, Expected, Flag, Receiver, Rhs, Stmt, Var, either};
+use crate::ir::{Atom, Call, Callee, Class, Code, Contents, Expected, Flag, Receiver, Rhs, Stmt, Var, either};
 use crate::names;
 use crate::syntax::forms::{self, bare};
 use crate::syntax::types::Ty;
@@ -209,6 +209,11 @@ impl Lower<'_> {
         let function = match closure.shadow {
             Some(place) => {
                 let out = self.named(closure.code, Class::Reference, span);
+                // A closure that can be called without being `mut` changes nothing.
+                let binding = self.facts.scopes.named(&call.func).map(|(id, _)| &self.facts.scopes[id]);
+                if binding.is_some_and(|binding| binding.is_closure && !binding.is_mutable) {
+                    self.tables[out].contents = Contents::View;
+                }
                 self.push(Stmt::Let {
                     out,
                     rhs: Rhs::Borrow { place, is_mutable: false },

@@ -97,6 +97,7 @@ pub fn function(source: &Source, facts: Facts, errors: &mut Errors) -> Program {
     };
     let parameters =
         source.parameters.iter().map(|parameter| (&parameter.pattern, Some(&parameter.ty), parameter.is_const));
+    lower.note_body(lower.function.label);
     let main = lower.function(parameters.collect(), Some(&source.output), |lower, expected| {
         lower.statements(&source.body.stmts, expected, false)
     });
@@ -158,6 +159,7 @@ impl Lower<'_> {
             body,
             reverse: Body::default(),
             outlined: None,
+            only_reads: None,
         }
     }
 

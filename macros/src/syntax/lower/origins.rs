@@ -28,6 +28,8 @@ pub struct Origins {
     /// For a float, or a reference to one.
     floats: HashMap<Id, Kind>,
     stable: HashMap<Id, Flag>,
+    /// The identity of the temporary that a variable was given its value by.
+    pub results: HashMap<Id, String>,
 }
 
 impl Origins {
@@ -131,7 +133,7 @@ impl Lower<'_> {
         match bare(expr) {
             Expr::Lit(_) => Some(function),
             Expr::Path(_) => match scopes.named(expr) {
-                Some((id, _)) if !scopes[id].is_mutable && !scopes[id].may_lend => Some(self.declared_in(id)),
+                Some((id, _)) if self.is_fixed(id) => Some(self.declared_in(id)),
                 _ => None,
             },
             // A `Deref` or an operator of the user's may have effects, so only known types are looked into.
@@ -264,7 +266,9 @@ impl Lower<'_> {
             let is_free = is_linear || matches!(source, Kind::Literal(_) | Kind::Fixed(_));
             let (formula, flags) = self.as_length(expr).unwrap_or_else(|| (self.earliest(expr, expr), vec![]));
             let reuse = if is_free { None } else { self.reuse(expr) };
-            Origin { source, formula, flags, reuse, identity: self.level(expr).map(|_| self.identity(expr)) }
+            let result = self.own_variable(expr).and_then(|id| self.origins.results.get(&id).cloned());
+            let identity = self.level(expr).map(|_| result.unwrap_or_else(|| self.identity(expr)));
+            Origin { source, formula, flags, reuse, identity }
         };
         operands.iter().map(origin).collect()
     }

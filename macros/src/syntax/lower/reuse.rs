@@ -122,6 +122,21 @@ fn slice_of<'a>(source: &'a Expr, scopes: &Scopes) -> Option<&'a Expr> {
 }
 
 impl Lower<'_> {
+    /// Notes the body of the outermost function.
+    pub(super) fn note_body(&mut self, label: Label) {
+        let nest = written_in(&self.source.body, self.facts.scopes).map(|written| Nest {
+            written,
+            counts: vec![],
+            sources: 0,
+        });
+        self.nests.loops.extend(nest.map(|nest| (label, nest)));
+    }
+
+    /// Whether nothing can be written to a variable, or through it.
+    pub(super) fn is_fixed(&self, id: Id) -> bool {
+        !self.facts.scopes[id].is_mutable && !self.is_changed(id, Label(0))
+    }
+
     /// Notes a loop that is about to be entered, and gives the variation of each source's items.
     pub(super) fn note_nest(&mut self, label: Label, sources: &[&Expr], body: &Block) -> Vec<Option<Variation>> {
         let scopes = self.facts.scopes;

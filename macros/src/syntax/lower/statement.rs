@@ -173,6 +173,9 @@ impl Lower<'_> {
     /// Emits `binding`, which moves `value` into the variable. Its shadow moves first.
     pub(super) fn initialise(&mut self, id: Id, value: Atom, binding: crate::ir::Code, is_typed: bool) {
         let (var, initial) = (self.variable(id), value.var());
+        let result =
+            initial.filter(|it| self.tables[*it].class == Class::Float).and_then(|it| self.tables.identity(it));
+        self.origins.results.extend(result.map(|identity| (id, identity)));
         self.yielded(Some(var), value);
         self.push(Stmt::Opaque(binding));
         if is_typed || self.tables[var].is_mutable || initial.is_none() {

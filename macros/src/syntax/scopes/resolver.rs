@@ -146,6 +146,7 @@ impl Resolver {
                 depth: origin.is_let.then_some(self.depth),
                 closures: self.closures,
                 is_lazy: false,
+                is_closure: false,
                 makes_a_chain: false,
                 is_literal: false,
                 open_uses: 0,
@@ -211,10 +212,11 @@ impl Resolver {
             }
             (Pat::Ident(name), Expr::Closure(closure)) => {
                 let is_chain = forms::sides(&closure.body).into_iter().all(forms::is_chain);
-                self.scopes
-                    .declared(name)
-                    .into_iter()
-                    .for_each(|id| self.scopes.bindings[id.0].makes_a_chain = is_chain);
+                if let Some(id) = self.scopes.declared(name) {
+                    let binding = &mut self.scopes.bindings[id.0];
+                    (binding.is_closure, binding.makes_a_chain) =
+                        (name.by_ref.is_none() && closure.capture.is_none(), is_chain);
+                }
             }
             (Pat::Ident(name), call @ (Expr::Call(_) | Expr::MethodCall(_))) => {
                 let made = (std::ptr::from_ref(call), self.scopes.is_free_call(call));
