@@ -199,6 +199,16 @@ fn std_variant(variant: &Variant, body: &TokenStream, owner: &Type, path: &syn::
                     (#result, #shadows, move |#tape_parameter, #seed| (#arguments(#tape, #seed).0, #rt::flag::Inert))
                 },
             };
+            // The others read no operand.
+            let run_with = ["mul", "div", "mul_assign", "div_assign"].iter().any(|it| signature.name() == it).then(|| {
+                let (returned, idle) = (returned(&inputs, quote!(__Idle)), quote!(#rt::flag::WithIdle((), __Idle::default())));
+                quote! {
+                    #[inline]
+                    fn run_with<__Idle: #rt::flag::Flags>(#tape_parameter, #arguments: (#first_type, #second_type), #shadows: #inputs) -> #returned {
+                        #run(#tape, #arguments, #shadows, #rt::call::advice(#idle))
+                    }
+                }
+            });
             let returned = returned(&inputs, quote!());
             quote! {
                 #quiet
@@ -211,6 +221,8 @@ fn std_variant(variant: &Variant, body: &TokenStream, owner: &Type, path: &syn::
                     fn run(#tape_parameter, #arguments: (#first_type, #second_type), #shadows: #inputs) -> #returned {
                         #call
                     }
+
+                    #run_with
                 }
             }
         }

@@ -13,3 +13,4 @@ mod reversal;
 mod rows;
 mod scheduling;
 mod strides;
+mod tables;

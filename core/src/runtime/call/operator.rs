@@ -1,7 +1,7 @@
 //! Operators whose operands the macro does not know to be floats, and the other traits of std.
 
 use crate::runtime::body::{Guard, Scalar, UNREAD, num, tangent, terms};
-use crate::runtime::flag::{And, Flag, Inert, No, Or, Yes};
+use crate::runtime::flag::{And, Flag, Flags, Inert, No, Or, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
 use crate::runtime::scalar::{Jet, Num, Number, Rule, rules};
@@ -22,6 +22,17 @@ pub trait Variant<Second, Tag, M: Mode>: Sized {
         arguments: (Self, Second),
         shadows: Self::Shadows,
     ) -> (Self::Output, Self::Shadow, impl Pullback<M, Self::Shadow, Self::Shadows> + use<Self, Second, Tag, M>);
+
+    /// The same, where `Idle` lists the arguments that are constants.
+    #[inline]
+    fn run_with<Idle: Flags>(
+        tape: &mut Tape<M>,
+        arguments: (Self, Second),
+        shadows: Self::Shadows,
+    ) -> (Self::Output, Self::Shadow, impl Pullback<M, Self::Shadow, Self::Shadows> + use<Self, Second, Tag, M, Idle>)
+    {
+        Self::run(tape, arguments, shadows)
+    }
 }
 
 /// An operator, on the operands `A` and `B`.
@@ -357,6 +368,7 @@ impl<Op: Arithmetic> Floats<Op> {
 
 pub struct Annotated<Op>(Witness<Op>);
 
+type Idle<D> = <<D as Shadow>::Live as Flag>::Opposite;
 type Both<DA, DB, S> = And<<S as Shadow>::Live, Either<DA, DB>>;
 
 impl<Op> Annotated<Op> {
@@ -378,7 +390,7 @@ impl<Op> Annotated<Op> {
     {
         let (value, shadow, steps) = if <Either<DA, DB>>::SET {
             let ((d_a, first), (d_b, second)) = (admit(tape, d_a, &a), admit(tape, d_b, &b));
-            let (value, shadow, pullback) = A::run(tape, (a, b), (d_a, d_b));
+            let (value, shadow, pullback) = A::run_with::<(Idle<DA>, (Idle<DB>, ()))>(tape, (a, b), (d_a, d_b));
             (value, shadow, Some((first, second, pullback)))
         } else {
             (Op::apply(a, b), Shadow::ZERO, None)

@@ -47,6 +47,11 @@ impl<T: Strided<I, Tag, K> + ?Sized, I, Tag, const K: usize> Indexing<T, I, Tag,
         Strides(base.strides(), PhantomData)
     }
 
+    #[inline]
+    pub fn is_strided(self) -> Yes {
+        Yes
+    }
+
     /// The layout that was found for an index of `usize`s, which this one then is.
     #[inline]
     pub fn found<L>(self, layout: L) -> L {
@@ -58,6 +63,11 @@ pub trait AnyIndexing<T: ?Sized, const K: usize> {
     #[inline]
     fn strides(&self, _: &T) -> Strides<Inert, K> {
         Strides((0, [0; K]), PhantomData)
+    }
+
+    #[inline]
+    fn is_strided(&self) -> No {
+        No
     }
 
     #[inline]

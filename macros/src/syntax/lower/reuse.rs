@@ -9,7 +9,7 @@ use crate::syntax::scopes::{Id, Scopes};
 use crate::syntax::types::{Context, Ty};
 use crate::{intrinsics, names};
 use quote::quote;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, Lit, RangeLimits, UnOp};
 
@@ -39,9 +39,9 @@ impl Variation {
 
 /// What is known of a `for` loop.
 struct Nest {
-    written: BTreeSet<Id>,
-    /// Bounds on the number of its iterations. Each can be evaluated before any loop inside the one that it names.
-    counts: Vec<(Code, Label)>,
+    writes: Writes,
+    /// Bounds on the number of its iterations, each of which can be evaluated before any loop inside its floor.
+    counts: Vec<(Code, Variation)>,
     sources: usize,
 }
 
@@ -53,10 +53,29 @@ pub struct Nests {
     pub strided: HashMap<*const Expr, FlagId>,
 }
 
-/// The variables that a block does more with than read or share, unless it declares items.
-fn written_in(block: &Block, scopes: &Scopes) -> Option<BTreeSet<Id>> {
-    struct Search<'a>(&'a Scopes, Option<BTreeSet<Id>>);
+/// The variables that a block does more with than read or share. With each, the number of indices in `it[(i, j)] = ..` if
+/// that is all that it does.
+type Writes = BTreeMap<Id, Option<usize>>;
+
+/// A block that declares items is not followed.
+fn written_in(block: &Block, scopes: &Scopes) -> Option<Writes> {
+    struct Search<'a>(&'a Scopes, Option<Writes>);
     impl Search<'_> {
+        fn write(&mut self, id: Id, indices: Option<usize>) {
+            let Some(writes) = &mut self.1 else { return };
+            let is_alike = writes.get(&id).is_none_or(|earlier| *earlier == indices);
+            writes.insert(id, indices.filter(|_| is_alike));
+        }
+
+        fn assign(&mut self, target: &Expr) {
+            let Expr::Index(access) = bare(target) else { return self.visit_expr(target) };
+            let (Some((id, _)), Expr::Tuple(index)) = (self.0.named(&access.expr), bare(&access.index)) else {
+                return self.visit_expr(target);
+            };
+            self.write(id, Some(index.elems.len()));
+            index.elems.iter().for_each(|part| self.read(part));
+        }
+
         fn read(&mut self, expr: &Expr) {
             if let Expr::Index(access) = bare(expr) {
                 self.read(&access.index);
@@ -74,7 +93,11 @@ fn written_in(block: &Block, scopes: &Scopes) -> Option<BTreeSet<Id>> {
                 self.0.ty(&call.receiver).element().is_some() && intrinsics::shares_a_slice(&call.method.to_string())
             };
             match expr {
-                Expr::Path(_) => self.1.iter_mut().for_each(|ids| ids.extend(self.0.named(expr).map(|(id, _)| id))),
+                Expr::Path(_) => self.0.named(expr).into_iter().for_each(|(id, _)| self.write(id, None)),
+                Expr::Assign(assignment) => {
+                    self.assign(&assignment.left);
+                    self.visit_expr(&assignment.right);
+                }
                 Expr::Reference(borrow) if borrow.mutability.is_none() => self.read(&borrow.expr),
                 Expr::Binary(binary) => {
                     for (side, is_target) in [(&binary.left, forms::assignment(expr).is_some()), (&binary.right, false)]
@@ -82,7 +105,11 @@ fn written_in(block: &Block, scopes: &Scopes) -> Option<BTreeSet<Id>> {
                         // A variable of another type might be a `&mut` that is lent to an operator.
                         let is_number =
                             matches!(self.0.ty(side), Ty::Float | Ty::Plain) || forms::parent(side).is_some();
-                        if is_number && !is_target { self.read(side) } else { self.visit_expr(side) }
+                        match (is_target, is_number) {
+                            (true, _) => self.assign(side),
+                            (_, true) => self.read(side),
+                            _ => self.visit_expr(side),
+                        }
                     }
                 }
                 Expr::Range(range) => range.start.iter().chain(&range.end).for_each(|end| self.read(end)),
@@ -99,7 +126,7 @@ fn written_in(block: &Block, scopes: &Scopes) -> Option<BTreeSet<Id>> {
         }
 
         fn visit_macro(&mut self, call: &syn::Macro) {
-            self.1.iter_mut().for_each(|ids| ids.extend(self.0.named_in(call).into_iter().map(|(id, _)| id)));
+            self.0.named_in(call).into_iter().for_each(|(id, _)| self.write(id, None));
         }
 
         fn visit_item(&mut self, item: &syn::Item) {
@@ -108,7 +135,7 @@ fn written_in(block: &Block, scopes: &Scopes) -> Option<BTreeSet<Id>> {
             self.1 = self.1.take().filter(|_| is_ours);
         }
     }
-    let mut search = Search(scopes, Some(BTreeSet::new()));
+    let mut search = Search(scopes, Some(Writes::new()));
     search.visit_block(block);
     search.1
 }
@@ -124,11 +151,8 @@ fn slice_of<'a>(source: &'a Expr, scopes: &Scopes) -> Option<&'a Expr> {
 impl Lower<'_> {
     /// Notes the body of the outermost function.
     pub(super) fn note_body(&mut self, label: Label) {
-        let nest = written_in(&self.source.body, self.facts.scopes).map(|written| Nest {
-            written,
-            counts: vec![],
-            sources: 0,
-        });
+        let nest =
+            written_in(&self.source.body, self.facts.scopes).map(|writes| Nest { writes, counts: vec![], sources: 0 });
         self.nests.loops.extend(nest.map(|nest| (label, nest)));
     }
 
@@ -143,7 +167,7 @@ impl Lower<'_> {
         let counts = sources.iter().filter_map(|source| self.count_of(source)).collect();
         self.nests
             .loops
-            .extend(written_in(body, scopes).map(|written| (label, Nest { written, counts, sources: sources.len() })));
+            .extend(written_in(body, scopes).map(|writes| (label, Nest { writes, counts, sources: sources.len() })));
         let item = |source: &&Expr| {
             let start = if let Expr::Range(range) = bare(source) { range.start.as_deref() } else { None };
             let mut variation = self.variation(start.or(slice_of(source, scopes))?)?;
@@ -179,7 +203,7 @@ impl Lower<'_> {
     fn is_changed(&self, id: Id, within: Label) -> bool {
         let binding = &self.facts.scopes[id];
         (binding.is_mutable || binding.may_lend)
-            && self.nests.loops.get(&within).is_none_or(|nest| nest.written.contains(&id))
+            && self.nests.loops.get(&within).is_none_or(|nest| nest.writes.contains_key(&id))
     }
 
     /// The innermost loop in which a variable may be declared or changed.
@@ -188,32 +212,50 @@ impl Lower<'_> {
         self.declared_in(id).max(changed.copied().unwrap_or(self.origins.loops[0]))
     }
 
-    /// Code for an integer that has no effects and cannot panic, and the loop in which it is fixed.
-    fn fixed_integer(&self, expr: &Expr) -> Option<(Code, Label)> {
-        let scopes = self.facts.scopes;
-        let place = match bare(expr) {
+    /// Code for an integer that has no effects and cannot panic.
+    fn fixed_integer(&mut self, expr: &Expr) -> Option<(Code, Variation)> {
+        let (scopes, code) = (self.facts.scopes, self.facts.as_written(expr));
+        let variation = match bare(expr) {
             Expr::Lit(syn::ExprLit { lit: Lit::Int(number), .. }) => {
-                return number.base10_parse::<usize>().ok().map(|number| (quote!(#number), self.origins.loops[0]));
+                let number = number.base10_parse::<usize>().ok()?;
+                return Some((quote!(#number), Variation::at(self.origins.loops[0])));
             }
-            Expr::Binary(binary) => {
+            Expr::Binary(binary) if scopes.ty(expr) == Ty::Plain => {
                 let method = match binary.op {
                     BinOp::Add(_) => quote!(wrapping_add),
                     BinOp::Sub(_) => quote!(wrapping_sub),
                     BinOp::Mul(_) => quote!(wrapping_mul),
                     _ => return None,
                 };
-                (scopes.ty(expr) == Ty::Plain).then_some(())?;
-                let (left, right) = (self.fixed_integer(&binary.left)?, self.fixed_integer(&binary.right)?);
-                let (first, second) = (left.0, right.0);
-                return Some((quote!(usize::#method(#first, #second)), left.1.max(right.1)));
+                let ((left, first), (right, second)) =
+                    (self.fixed_integer(&binary.left)?, self.fixed_integer(&binary.right)?);
+                return Some((quote!(usize::#method(#left, #right)), first.and(second)));
             }
             Expr::MethodCall(call) if call.method == "len" && scopes.ty(&call.receiver).element().is_some() => {
-                &call.receiver
+                Variation::at(self.fixed_place(&call.receiver)?)
             }
-            other => other,
+            other => self.extent_of_a_grid(other).or(self.fixed_place(other).map(Variation::at))?,
         };
-        let code = self.facts.as_written(expr);
-        Some((quote!(__rt::body::integer(&(#code))), self.fixed_place(place)?))
+        Some((quote!(__rt::body::integer(&(#code))), variation))
+    }
+
+    /// A field stays as it is while elements are assigned, if its owner's `IndexMut` only computes a position.
+    fn extent_of_a_grid(&mut self, field: &Expr) -> Option<Variation> {
+        let Expr::Field(syn::ExprField { base, .. }) = field else { return None };
+        let (id, mut floor, mut indices) = (self.own_variable(base)?, self.origins.loops[0], None);
+        for label in self.origins.loops.iter().filter(|label| self.is_changed(id, **label)) {
+            match self.nests.loops.get(label).and_then(|nest| nest.writes[&id]) {
+                Some(count) => indices = Some(count),
+                None => floor = *label,
+            }
+        }
+        let (indices, flag, base) = (indices?, self.tables.flag(), self.facts.as_written(base));
+        let zeros = vec![0_usize; indices];
+        let types = quote!(__rt::witness::type_of(&#base), __rt::witness::type_of(&(#(#zeros,)*)));
+        let code = quote!(__rt::call::indexing::<_, _, _, #indices>(#types, __rt::call::tag::IndexMut).is_strided());
+        self.push(Stmt::Settle { flag, code: described(code) });
+        self.tables.for_tables.insert(flag);
+        Some(Variation { flags: vec![flag], ..Variation::at(floor.max(self.declared_in(id))) })
     }
 
     fn fixed_place(&self, place: &Expr) -> Option<Label> {
@@ -226,16 +268,16 @@ impl Lower<'_> {
         }
     }
 
-    fn count_of(&self, source: &Expr) -> Option<(Code, Label)> {
+    fn count_of(&mut self, source: &Expr) -> Option<(Code, Variation)> {
         let Expr::Range(range) = bare(source) else {
             let slice = slice_of(source, self.facts.scopes)?;
             let code = self.facts.as_written(slice);
-            return Some((quote!((#code)[..].len()), self.fixed_place(slice)?));
+            return Some((quote!((#code)[..].len()), Variation::at(self.fixed_place(slice)?)));
         };
         let (start, first) = self.fixed_integer(range.start.as_deref()?)?;
         let (end, second) = self.fixed_integer(range.end.as_deref()?)?;
         let is_closed = matches!(range.limits, RangeLimits::Closed(_));
-        Some((quote!(__rt::body::between(#start, #end, #is_closed)), first.max(second)))
+        Some((quote!(__rt::body::between(#start, #end, #is_closed)), first.and(second)))
     }
 
     /// The same as `variation`, for what an operator or an index is applied to. A type of the user's may have state.
@@ -281,22 +323,29 @@ impl Lower<'_> {
         }
     }
 
+    /// The bounds on the iterations of a loop that are known before `host` starts.
+    fn counts_before(&self, host: Label, label: Label) -> impl Iterator<Item = &(Code, Variation)> {
+        let counts = self.nests.loops.get(&label).into_iter().flat_map(|nest| &nest.counts);
+        counts.filter(move |(_, variation)| variation.floor < host)
+    }
+
     /// The outermost loop whose iterations all have the same values for an operand.
     pub(super) fn reuse(&mut self, operand: &Expr) -> Option<Reuse> {
-        let variation = self.variation(operand)?;
-        let in_loop = |host: &Label| {
-            self.nests.loops.get(host).filter(|_| *host > variation.floor && !variation.counters.contains(host))?;
-            let dimension = |label: &Label| {
-                let counts = self.nests.loops.get(label)?.counts.iter().filter(|(_, level)| level < host);
-                let least = counts.map(|(count, _)| count.clone()).reduce(|a, b| quote!(usize::min(#a, #b)));
-                least.map(|count| (*label, count))
-            };
-            Some((*host, variation.counters.range(host..).map(dimension).collect::<Option<_>>()?))
+        let mut variation = self.variation(operand)?;
+        let can_host = |host: &Label| {
+            let has_bound = |label: &Label| self.counts_before(*host, *label).next().is_some();
+            let is_apart = *host > variation.floor && !variation.counters.contains(host);
+            is_apart && self.nests.loops.contains_key(host) && variation.counters.range(host..).all(has_bound)
         };
-        let (host, dimensions) = self.origins.loops[1..].iter().find_map(in_loop)?;
+        let (host, mut dimensions) = (self.origins.loops.iter().copied().find(can_host)?, Vec::new());
+        for &label in variation.counters.range(host..) {
+            let counts = self.counts_before(host, label).map(|(count, _)| count.clone());
+            dimensions.extend(counts.reduce(|a, b| quote!(usize::min(#a, #b))).map(|least| (label, least)));
+            variation.flags.extend(self.counts_before(host, label).flat_map(|(_, count)| &count.flags));
+        }
         let is_even = self.origins.loops.iter().filter(|label| **label > host).all(|label| {
-            let is_fixed = |nest: &Nest| nest.counts.iter().filter(|(_, level)| *level < host).count() == nest.sources;
-            variation.counters.contains(label) && self.nests.loops.get(label).is_some_and(is_fixed)
+            let sources = self.nests.loops.get(label).map(|nest| nest.sources);
+            variation.counters.contains(label) && sources == Some(self.counts_before(host, *label).count())
         });
         Some(Reuse { host, dimensions, is_even, flags: self.settled(variation).flags })
     }
