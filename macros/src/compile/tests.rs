@@ -128,13 +128,13 @@ fn transposition_follows_the_marks_of_the_forward_sweep() {
 #[test]
 fn a_loop_saves_nothing_that_its_counter_or_its_function_can_give() {
     expect![[r#"
-        loop '2 column {
         save %16 in '0
+        save %26 in '0
+        loop '2 column {
         save %19 in '0
         save %21 in '0
         %22 = spare(%20)
         save %22 in '2
-        save %26 in '0
         unloop '2 column read(1) sum(scale) {
     "#]]
     .assert_eq(&schedule(products(), Passes::ALL, &["save", "loop", "spare"]));
