@@ -156,6 +156,7 @@ pub fn make_room<M: Mode, S: Shadow>(tape: &mut Tape<M>, vec: Ptr<Buf<S>>, len: 
 }
 
 /// Lengthens a `Vec`'s shadow from `old` items to `len`, and gives the new cells. It records steps.
+#[inline]
 pub fn lengthen<M: Mode, S: Shadow>(tape: &mut Tape<M>, vec: Ptr<Buf<S>>, old: usize, len: usize) -> Ptr<[S]> {
     if make_room(tape, vec, len, len) {
         record(tape, |tape| tape.unwind());

@@ -3,7 +3,6 @@
 use super::cells::{copy_of, duplicate};
 use super::define::prelude::*;
 use crate::runtime::call::{Parcels, ask};
-use crate::runtime::memory::{Letter, Parcel, post};
 use crate::runtime::shadow::{Erased, Fallible};
 use core::any::Any;
 
@@ -83,6 +82,14 @@ pub fn twin<M: Mode, S: Shadow>(tape: &mut Tape<M>, held: Held<S>) -> Held<S> {
     Held { shadow: duplicate(tape, held.shadow), cell: held.cell }
 }
 
+/// Moves a shadow to a place: one on the tape if there is a reverse sweep, and else `local`.
+#[inline]
+pub fn lodge<M: Mode, S: Shadow>(tape: &mut Tape<M>, Held { shadow, cell }: Held<S>, local: Ptr<S>) -> Ptr<S> {
+    let place = if M::REVERSE { hold(tape, S::ZERO, move |_, seed| accumulate(cell, seed)).cell } else { local };
+    store(tape, place, shadow);
+    place
+}
+
 /// Puts a shadow in a place for the time of `borrow`, which may change it there.
 #[inline]
 pub fn lend<M: Mode, S: Shadow, R>(
@@ -91,10 +98,10 @@ pub fn lend<M: Mode, S: Shadow, R>(
     borrow: impl FnOnce(&mut Tape<M>, Ptr<S>) -> R,
 ) -> R {
     let mut local = S::ZERO;
-    let place = if M::REVERSE { hold(tape, S::ZERO, |_, _| ()).cell } else { Ptr::to(&mut local) };
-    held.write(tape, place);
+    let place = lodge(tape, *held, Ptr::to(&mut local));
     let result = borrow(tape, place);
-    *held = Held::read(tape, place);
+    // Nothing else reaches the place any more, so the adjoint can gather there.
+    *held = Held { shadow: load(place), cell: if M::REVERSE { place } else { Ptr::NULL } };
     result
 }
 
@@ -135,14 +142,49 @@ pub fn convert<M: Mode, T, From: Shadow, To: ZeroOf<T>>(tape: &mut Tape<M>, valu
     hold(tape, shadow, move |_, seed| accumulate(cell, narrow(seed)))
 }
 
-#[inline]
-fn graft(from: &mut dyn Erased, to: &mut dyn Erased) {
-    if from.is_live() && to.is_live() && !from.offer_to(to) {
-        assert!(from.part(0).is_some(), "cotangent: an item's shadow does not fit its type");
-        for index in 0.. {
-            let Some((from, to)) = from.part(index).zip(to.part(index)) else { break };
-            graft(from, to);
-        }
+/// Copies the parts that are live in both.
+#[inline(always)]
+fn graft<From: Shadow, To: Shadow>(from: &mut From, to: &mut To) {
+    /// LLVM folds no loop or recursion here, so two levels of pairs are spelt out.
+    macro_rules! pairs {
+        ($from:ident, $to:ident, $($below:tt)*) => {
+            if has_parts($from, $to) {
+                if let (Some($from), Some($to)) = ($from.part(0), $to.part(0)) { $($below)* }
+                if let (Some($from), Some($to)) = ($from.part(1), $to.part(1)) { $($below)* }
+                if $from.part(2).is_some() {
+                    graft_parts($from, $to, 2);
+                }
+            }
+        };
+    }
+    let (from, to): (&mut dyn Erased, &mut dyn Erased) = (from, to);
+    // Most instances are for one type, and never run. They stay small.
+    if const { From::Live::SET && size_of::<From>() != size_of::<To>() } {
+        pairs!(from, to, pairs!(from, to, graft_any(from, to)));
+    } else {
+        graft_any(from, to);
+    }
+}
+
+/// Copies a shadow that fits as a whole, and says whether it has to go part by part instead.
+#[inline(always)]
+fn has_parts(from: &mut dyn Erased, to: &mut dyn Erased) -> bool {
+    let differs = from.is_live() && to.is_live() && !from.offer_to(to);
+    assert!(!differs || from.part(0).is_some(), "cotangent: an item's shadow does not fit its type");
+    differs
+}
+
+#[inline(always)]
+fn graft_any(from: &mut dyn Erased, to: &mut dyn Erased) {
+    if has_parts(from, to) {
+        graft_parts(from, to, 0);
+    }
+}
+
+fn graft_parts(from: &mut dyn Erased, to: &mut dyn Erased, first: usize) {
+    for index in first.. {
+        let Some((from, to)) = from.part(index).zip(to.part(index)) else { break };
+        graft_any(from, to);
     }
 }
 
@@ -202,15 +244,7 @@ pub fn apply<M: Mode, R, S: ZeroOf<R>>(
 /// Calls a closure whose result is only tested or compared, so that a plain one will do.
 #[inline]
 pub fn consult<M: Mode, R>(tape: &mut Tape<M>, arguments: impl Parcels, call: impl FnOnce() -> R) -> R {
-    struct Question<A>(A);
-    impl<A: Parcels> Letter for Question<A> {
-        fn argument(&self, index: usize) -> &dyn Parcel {
-            self.0.get(index)
-        }
-
-        fn reply(&mut self, _: &dyn Parcel) {}
-    }
-    post(tape, &mut Question(arguments), call)
+    arguments.post(tape, call, |_, result| result)
 }
 
 /// [`consult`] on a reference to a value that is in no place.

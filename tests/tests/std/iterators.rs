@@ -216,6 +216,40 @@ fn own_iterator(x: &[f64]) -> f64 {
 }
 
 #[autodiff]
+fn cloned_on_the_way(x: &[f64]) -> f64 {
+    let mut series = Geometric { term: x[0], ratio: x[1] }.take(5);
+    let early = series.clone();
+    let first = series.next().unwrap();
+    let mut late = series.clone();
+    let second = series.next().unwrap();
+    let again = late.next().unwrap();
+    first * second.sin() + again * drain(late.clone()) + drain(series) * drain(early) + drain(late)
+}
+
+#[autodiff]
+fn nested_constant_sides(x: &[f64]) -> f64 {
+    let weights = [0.5, 1.5, 2.5];
+    let deep = weights.iter().zip(x).zip(&weights).zip(x.iter().map(|v| v * v)).enumerate();
+    drain(deep.map(|(i, (((a, v), b), square))| a * v * square + b * v.powi(i as i32)))
+}
+
+#[autodiff]
+fn large_items(x: &[f64]) -> f64 {
+    let rows = x.iter().map(|v| [v * x[0]; 30]).filter(|row| row[3] > 0.0);
+    drain(rows.map(|row| row[0] * row[29]))
+}
+
+#[autodiff]
+fn constant_rows(x: &[f64]) -> f64 {
+    let grown = |mut row: Vec<f64>| {
+        row.push(x[0]);
+        weigh(&row) * x[1]
+    };
+    let (constant, active) = (vec![vec![1.0], vec![2.0, 3.0]].into_iter(), vec![x.to_vec()].into_iter());
+    drain(constant.map(grown)) * drain(active.map(grown))
+}
+
+#[autodiff]
 fn boxed(x: &[f64]) -> f64 {
     let items: Box<dyn Iterator<Item = f64>> =
         if x[0] > 0.0 { Box::new(x.iter().map(|v| v * v)) } else { Box::new(x.iter().copied()) };
@@ -246,5 +280,6 @@ fn from_iter(x: &[f64]) -> f64 {
 checked! {
     located closures prefixes zips_and_chains constant_sides constants_without_a_derive owned_items flattening
     scan_and_cycle peeking sources sums_and_folds searching collecting attempts writing_through_items generic_and_lent
-    own_iterator boxed zip_draws_what_std_draws fallible_items from_iter
+    own_iterator boxed zip_draws_what_std_draws fallible_items from_iter cloned_on_the_way nested_constant_sides
+    large_items constant_rows
 }

@@ -297,7 +297,7 @@ macro_rules! maps {
                 > => Stream<At<V, M>> {
                 let finder = Keyed::<_, $Kind>::open(tape, table.shadow, map.keys());
                 let pair_up = move |(key, value): (&'a K, &'a $($mut)? V)| (value, Held::bare(finder.find(key)));
-                answering::<M, _, _, _>(map.$iter().map(pair_up))
+                answering(map.$iter().map(pair_up))
             }
         }
 

@@ -2,7 +2,7 @@
 
 use super::pairs::{
     Answering, Carried, Driven, Hooked, Numbered, Pair, Passed, Settled, Source, Then, announce, answering, hooked,
-    if_tape, numbered, pair_up, pairs, settle, start,
+    if_tape, numbered, pair_up, paired, settle, start,
 };
 use super::peekable::{Ahead, Peekable};
 use super::returned::Returned;
@@ -11,17 +11,17 @@ use crate::rules::define::prelude::*;
 use crate::rules::faithful::Known;
 use crate::rules::held::{Pointer, apply, convert, copied, inner, join, lend, nothing};
 use crate::runtime::call::{
-    Adapts, Annotation, Answered, Choice, Finding, IntoIterate, Iterate, Locate, Offer, Row, Stream, latest,
+    Adapts, Annotation, Answered, Choice, Finding, IntoIterate, Iterate, Locate, Row, Stream, latest,
 };
 use crate::runtime::flag::Or;
-use crate::runtime::memory::answer;
+use crate::runtime::memory::{Stage, answer, leave};
 use core::iter::{self, Chain, FlatMap, Map};
 use core::ops::Deref;
 
 then! {
     /// Leaves the item's shadow in the letter, as the argument of the closure that comes next.
-    Offering<T, S> -> T where [] |(item, held)| {
-        answer::<M, _>(|posted| posted.map(|(_, letter)| letter.reply(&Offer::<S>(held))));
+    Offering<T, S> -> T where [] |(item, held): Pair<T, S>| {
+        leave(held, Stage::Offer);
         item
     }
 }
@@ -33,7 +33,7 @@ then! {
         let clone = R::Target::clone(&reference);
         <P::Target as Shadow>::Live::assert_copies([&*reference], [&clone]);
         let held = if_tape::<M, _>(|tape| tape.map_or_else(nothing, |tape| copied(tape, &clone, place.shadow.place())));
-        announce::<M, _, _>((clone, held))
+        announce((clone, held))
     }
 }
 
@@ -41,7 +41,7 @@ then! {
 #[inline]
 pub fn open_reply<M: Mode, B: Shadowed>(item: B) -> B {
     match answer::<M, _>(|posted| posted.and_then(|(tape, letter)| latest::<M, Maybe<Of<B, M>>>(tape, letter))) {
-        Some(held) => announce::<M, _, _>((item, inner(held))),
+        Some(held) => announce((item, inner(held))),
         None => item,
     }
 }
@@ -119,16 +119,18 @@ impl<const N: usize> Flattens for (Row<N>,) {
             pairs.next();
             row.map(|(item, held)| (item, Carried::new(held)))
         };
-        let give: fn(Carrying<M, I, D>) -> _ = |(item, carried)| announce::<M, _, _>((item, carried.0));
+        let give: fn(Carrying<M, I, D>) -> _ = |(item, carried)| announce((item, carried.0));
         outer.map(descend).flat_map(gather).map(give)
     }
 }
 
+#[inline]
 fn join_up<M: Mode, A, B, SA: Shadow, SB: Shadow>(((a, d_a), (b, d_b)): (Pair<A, SA>, Pair<B, SB>)) -> (A, B) {
     let held = if_tape::<M, _>(|tape| tape.map_or_else(nothing, |tape| join(tape, d_a, d_b)));
-    announce::<M, _, _>(((a, b), held))
+    announce(((a, b), held))
 }
 
+#[inline]
 fn number<M: Mode, T, S: Shadow>((index, pair): (usize, Pair<T, S>)) -> (usize, T) {
     join_up::<M, _, _, Inert, _>(((index, nothing()), pair))
 }
@@ -168,7 +170,7 @@ macro_rules! Zipped {
 macro_rules! zip {
     ($a:expr, $b:expr) => {{
         let ((a, d_a), (b, d_b)) = ($a, $b);
-        zipped::<M, _, _, _, _, _, _>((a, d_a), (b, d_b), |(a, b)| (pairs(a, d_a), pairs(b, d_b)))
+        zipped::<M, _, _, _, _, _, _>((a, d_a), (b, d_b), |(a, b)| (paired(a, d_a), paired(b, d_b)))
     }};
 }
 
@@ -298,7 +300,7 @@ adaptors! {
         let counted = <Direct<(Inert, D::Finder), (usize, I::Item)>>::pick(
             iterator,
             |iterator| settle(iterator, held).enumerate(),
-            |iterator| pairs(iterator, held).enumerate().map(number::<M, I::Item, D::Item> as fn(_) -> _),
+            |iterator| paired(iterator, held).enumerate().map(number::<M, I::Item, D::Item> as fn(_) -> _),
         );
         (counted, found::<(usize, I::Item), _>((Inert, held.shadow.finder())))
     }
@@ -317,13 +319,13 @@ adaptors! {
     Or<<D::Item as Shadow>::Live, <ItemOf<M, V, DV, By> as Shadow>::Live>: Known<I::Item, Shadow<M> = S>
     ] {
         let (other, d_other) = start(tape, other, d_other);
-        answering::<M, _, _, _>(pairs(iterator, held).chain(pairs(other, d_other)))
+        answering(paired(iterator, held).chain(paired(other, d_other)))
     }
     recorded ByValue __ad_flatten[D, By](iterator: I => held: D)
         -> By::Flat<M, Pairs!(I, D, D::Item; I D By), IntoIter<I::Item>, Started<M, I::Item, D::Item, By>>
         => Stream<ItemOf<M, I::Item, D::Item, By>>
     where [I::Item: IntoIterator, D: Iterate<M, I, Item: IntoIterate<M, I::Item, By>>, By: Flattens] {
-        (By::flatten(pairs(iterator, held), descend::<M, I::Item, D::Item, By>), nothing())
+        (By::flatten(paired(iterator, held), descend::<M, I::Item, D::Item, By>), nothing())
     }
     recorded ByValue __ad_flat_map[U, F, D, DF, DU, By](iterator: I => held: D, f: F => _: DF)
         -> By::Flat<M, Map<Hooked!(I, D, I::Item; I U F D DF DU By), F>, U::IntoIter, DU::Shadow>
@@ -352,10 +354,10 @@ adaptors! {
             });
             result.zip(Some(inner(held)))
         };
-        answering::<M, _, _, _>(pairs(iterator, held).scan(state, step))
+        answering(paired(iterator, held).scan(state, step))
     }
     recorded ByValue __ad_peekable[D](iterator: I => held: D)
         -> Peekable<M, Pairs!(I, D, Passed<M, I, D>; I D)> => Ahead<Passed<M, I, D>> where [D: Source<M, I>] {
-        (Peekable::new(pairs(iterator, held)), nothing())
+        (Peekable::new(paired(iterator, held)), nothing())
     }
 }

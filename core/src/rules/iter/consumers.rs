@@ -101,7 +101,9 @@ fn find<M: Mode, T, S: Shadow>(
     mut pairs: impl Iterator<Item = Pair<T, S>>,
     mut test: impl FnMut(&T) -> bool,
 ) -> Pair<Option<T>, Maybe<S>> {
-    optional(on_tape(tape, || pairs.find_map(|mut pair| judge::<M, _, _, _>(&mut pair, &mut test).then_some(pair))))
+    optional(on_tape(tape, || {
+        pairs.find_map(|mut pair| judge::<M, _, _, _>(&pair.0, &mut pair.1, &mut test).then_some(pair))
+    }))
 }
 
 /// An `Option` or a `Result`, as `try_fold` sees it.
@@ -187,7 +189,7 @@ macro_rules! consumers {
                 -> Option<I::Item> => Maybe<Passed<M, I, D>>
             where [K: Ord, F: FnMut(&I::Item) -> K, D: Source<M, I>, DF: Shadow] {
                 let mut f = f;
-                let key = |(item, held): &Pair<_, _>| judge::<M, _, _, _>(&mut (item, *held), |item| f(item));
+                let key = |(item, held): &Pair<_, _>| judge::<M, _, _, _>(item, &mut { *held }, &mut f);
                 optional(on_tape($tape, || pairs(iterator, held).$choose_by_key(key)))
             })*
             $($rest)*
@@ -333,7 +335,7 @@ consumers! {
     D: Source<M, I, Live: Gathers<M, C, I::Item, Extending, Shadow = S>>
     ] {
         let mut f = f;
-        let passes = |(item, held): &Pair<_, Passed<M, I, D>>| judge::<M, _, _, _>(&mut (item, *held), |item| f(item));
+        let passes = |(item, held): &Pair<_, Passed<M, I, D>>| judge::<M, _, _, _>(item, &mut { *held }, &mut f);
         let (a, b): (Vec<_>, Vec<_>) = on_tape(tape, || pairs(iterator, held).partition(passes));
         let [a, b] = [a, b].map(|half| <Live<M, I, D>>::gather(tape, half.into_iter()));
         ((a.0, b.0), join(tape, a.1, b.1))

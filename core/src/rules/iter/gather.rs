@@ -89,7 +89,7 @@ impl<M: Mode, C: Gather<T, Tag, M>, T: Shadowed, Tag> Gathers<M, C, T, Tag> for 
 
     #[inline]
     fn gather<S: Shadow>(tape: &mut Tape<M>, pairs: impl Iterator<Item = Pair<T, S>>) -> Pair<C, C::Shadow> {
-        let (value, shadow, back) = C::run(tape, (pairs.map(announce::<M, T, S>),), (Shadow::ZERO,));
+        let (value, shadow, back) = C::run(tape, (pairs.map(announce),), (Shadow::ZERO,));
         (value, hold(tape, shadow, move |tape, seed| _ = back(tape, seed)))
     }
 }

@@ -1,13 +1,14 @@
 //! The ways between an iterator with a shadow, an iterator of pairs, and one that answers the mailbox.
 
+use crate::rules::cells::duplicate;
 use crate::rules::define::prelude::*;
 use crate::rules::faithful::Known;
-use crate::rules::held::{convert, lend, nothing, twin};
-use crate::runtime::call::{
-    Answered, Choice, IntoIterate, Iterate, Locate, Pull, Stream, attend, collect_answer, draw,
-};
-use crate::runtime::memory::{Letter, answer};
+use crate::rules::held::{convert, lodge, nothing, twin};
+use crate::runtime::call::{Answered, Choice, IntoIterate, Iterate, Locate, Pull, Stream, collect_answer, draw};
+use crate::runtime::memory::{Stage, answer, by_words, collect, leave, post};
+use crate::runtime::shadow::alias;
 use alloc::boxed::Box;
+use core::any::Any;
 use core::iter::{Map, Zip};
 use core::marker::PhantomData;
 use core::ops::Range;
@@ -30,7 +31,7 @@ pub type Passed<M, I, D> = <<D as Source<M, I>>::Live as Known<<I as Iterator>::
 /// Runs `draw` with the tape in the mailbox.
 #[inline]
 pub fn on_tape<M: Mode, R>(tape: &mut Tape<M>, draw: impl FnOnce() -> R) -> R {
-    attend(tape, draw, |_, _, result| result)
+    post(tape, None, draw, |_, _, result| result)
 }
 
 /// Borrows the tape back, inside [`on_tape`].
@@ -47,8 +48,8 @@ pub fn if_tape<M: Mode, R>(step: impl FnOnce(Option<&mut Tape<M>>) -> R) -> R {
 
 /// Answers the mailbox with an item's shadow.
 #[inline]
-pub fn announce<M: Mode, T, S: Shadow>((item, held): Pair<T, S>) -> T {
-    answer::<M, _>(|posted| posted.map(|(_, letter)| letter.reply(&held)));
+pub fn announce<T, S: Shadow>((item, held): Pair<T, S>) -> T {
+    leave(held, Stage::Answer);
     item
 }
 
@@ -56,10 +57,8 @@ pub fn announce<M: Mode, T, S: Shadow>((item, held): Pair<T, S>) -> T {
 pub type Answering<P, T, S> = Map<P, fn(Pair<T, S>) -> T>;
 
 #[inline]
-pub fn answering<M: Mode, T, S: Shadow, P: Iterator<Item = Pair<T, S>>>(
-    pairs: P,
-) -> (Answering<P, T, S>, Held<Stream<S>>) {
-    (pairs.map(announce::<M, T, S>), nothing())
+pub fn answering<T, S: Shadow, P: Iterator<Item = Pair<T, S>>>(pairs: P) -> (Answering<P, T, S>, Held<Stream<S>>) {
+    (pairs.map(announce), nothing())
 }
 
 /// A shadow that an iterator holds. A clone has buffers of its own.
@@ -82,25 +81,34 @@ impl<M: Mode, S: Shadow> Clone for Carried<M, S> {
 pub struct Driven<M, I, D> {
     iterator: I,
     shadow: Carried<M, D>,
+    /// Where on the tape the shadow has moved to, if the pullbacks of its draws point to it.
+    pinned: Ptr<D>,
 }
 
 impl<M: Mode, I: Iterator, D: Iterate<M, I>> Driven<M, I, D> {
     #[inline]
     pub fn new(iterator: I, shadow: Held<D>) -> Self {
-        Driven { iterator, shadow: Carried::new(shadow) }
+        Driven { iterator, shadow: Carried::new(shadow), pinned: Ptr::NULL }
+    }
+
+    #[inline]
+    fn place(&mut self, tape: &mut Tape<M>) -> Ptr<D> {
+        if !(M::REVERSE && D::Pins::SET) {
+            return Ptr::to(&mut self.shadow.0.shadow);
+        }
+        if self.pinned.is_null() {
+            self.pinned = lodge(tape, core::mem::replace(&mut self.shadow.0, nothing()), Ptr::NULL);
+        }
+        self.pinned
     }
 
     #[inline]
     fn pull(&mut self, pull: Pull, call: impl FnOnce(&mut I) -> Option<I::Item>) -> Option<I::Item> {
-        let (iterator, held) = (&mut self.iterator, &mut self.shadow.0);
         answer(|posted| {
-            let Some((tape, letter)) = posted else { return call(iterator) };
-            let (item, held) = if D::Stateless::SET {
-                draw(tape, (iterator, Ptr::to(&mut held.shadow)), pull, call)
-            } else {
-                lend(tape, held, |tape, place| draw(tape, (iterator, place), pull, call))
-            }?;
-            letter.reply(&held);
+            let Some((tape, letter)) = posted else { return call(&mut self.iterator) };
+            let place = self.place(tape);
+            let (item, held) = draw(tape, (&mut self.iterator, place), pull, call)?;
+            letter.leave(held, Stage::Answer);
             Some(item)
         })
     }
@@ -137,7 +145,17 @@ impl<M: Mode, I: ExactSizeIterator, D: Iterate<M, I>> ExactSizeIterator for Driv
 
 impl<M: Mode, I: Clone, D: Shadow> Clone for Driven<M, I, D> {
     fn clone(&self) -> Self {
-        Driven { iterator: self.iterator.clone(), shadow: self.shadow.clone() }
+        let (iterator, place) = (self.iterator.clone(), self.pinned);
+        // The original goes on changing its place, so the clone's adjoint needs a cell of this moment.
+        let copy = |tape: &mut Tape<M>| {
+            let shadow = duplicate(tape, alias(place));
+            hold(tape, shadow, move |_, seed| accumulate(place, seed))
+        };
+        let shadow = match place.is_null() {
+            true => self.shadow.clone(),
+            false => Carried::new(if_tape(|tape| tape.map_or_else(nothing, copy))),
+        };
+        Driven { iterator, shadow, pinned: Ptr::NULL }
     }
 }
 
@@ -171,7 +189,7 @@ fn reader<M: Mode, D: Shadow, S: Shadow>(
         answer(|posted| {
             let Some((tape, letter)) = posted else { return };
             let pull = Pull { from_back: from_back != is_reversed, skip: 0 };
-            letter.reply(&lend(tape, &mut queue.0, |tape, place| dequeue(tape, place, pull, left.is_empty())));
+            letter.leave(dequeue(tape, Ptr::to(&mut queue.0.shadow), pull, left.is_empty()), Stage::Answer);
         });
     })
 }
@@ -205,19 +223,32 @@ pub fn settle<M: Mode, I: Iterator, D: Iterate<M, I>>(iterator: I, held: Held<D>
 }
 
 /// Puts an item that was just drawn beside its shadow.
-#[inline]
+#[inline(always)]
 pub fn pair_up<M: Mode, T, S: ZeroOf<T>>(finder: impl Locate<T>, item: T) -> Pair<T, S> {
-    let held = answer::<M, _>(|posted| {
-        let Some((tape, letter)) = posted else { return nothing() };
-        let found = find(tape, letter, finder, &item);
-        convert(tape, &item, found)
-    });
+    let held = find::<M, _, _, _>(finder, &item);
     (item, held)
 }
 
-#[inline]
-fn find<M: Mode, T, L: Locate<T>>(tape: &mut Tape<M>, letter: &mut dyn Letter, finder: L, item: &T) -> Held<L::Item> {
-    if L::Direct::SET { Held::bare(finder.locate(item)) } else { collect_answer(tape, letter, finder, item) }
+#[inline(always)]
+fn find<M: Mode, T, S: ZeroOf<T>, L: Locate<T>>(finder: L, item: &T) -> Held<S> {
+    /// For a constant, and for an answer that has another type.
+    #[inline(never)]
+    fn otherwise<M: Mode, T, S: ZeroOf<T>>(finder: impl Locate<T>, item: &T) -> Held<S> {
+        answer::<M, _>(|posted| {
+            let Some((tape, letter)) = posted else { return nothing() };
+            let found = collect_answer(tape, letter, finder, item);
+            convert(tape, item, found)
+        })
+    }
+    let converted =
+        |found: Held<L::Item>| if_tape::<M, _>(|tape| tape.map_or_else(nothing, |tape| convert(tape, item, found)));
+    if L::Direct::SET {
+        return converted(Held::bare(finder.locate(item)));
+    }
+    match if finder.answers() { collect::<Held<L::Item>>() } else { None } {
+        Some(found) => (&found as &dyn Any).downcast_ref().copied().unwrap_or_else(|| converted(found)),
+        None => by_words(&otherwise::<M, _, _>(finder, item)),
+    }
 }
 
 /// What is done with each item once it is beside its shadow. It is a type so that it fits in a function pointer.
@@ -245,7 +276,7 @@ macro_rules! then {
 }
 
 then!(Keep<T, S> -> Pair<T, S> where [] core::convert::identity);
-then!(Announce<T, S> -> T where [] announce::<M, T, S>);
+then!(Announce<T, S> -> T where [] announce);
 
 /// An iterator with one more step, which gives a `U`. That is `F` if it needs the finder.
 ///
@@ -275,9 +306,20 @@ pub fn hooked<M: Mode, I: Iterator, D: Iterate<M, I>, S: ZeroOf<I::Item>, H: The
     settle(iterator, held).map(<D::Finder as Locate<I::Item>>::Direct::step(direct, answered))
 }
 
+/// The pairs of an iterator, for a rule that draws them itself. It names no type, and so needs no function pointer.
+#[inline]
+pub fn pairs<M: Mode, I: Iterator, D: Iterate<M, I>, S: ZeroOf<I::Item>>(
+    iterator: I,
+    held: Held<D>,
+) -> impl Iterator<Item = Pair<I::Item, S>> {
+    let finder = held.shadow.finder();
+    settle(iterator, held).map(move |item| pair_up::<M, _, S>(finder, item))
+}
+
+/// The pairs of an iterator, for an adaptor to hold.
 #[inline]
 #[allow(clippy::type_complexity)]
-pub fn pairs<M: Mode, I: Iterator, D: Iterate<M, I>, S: ZeroOf<I::Item>>(
+pub fn paired<M: Mode, I: Iterator, D: Iterate<M, I>, S: ZeroOf<I::Item>>(
     iterator: I,
     held: Held<D>,
 ) -> Hooked<M, I, D, Pair<I::Item, S>, impl Fn(I::Item) -> Pair<I::Item, S> + Copy> {
@@ -291,7 +333,7 @@ macro_rules! Hooked {
     };
 }
 
-/// The same for [`pairs`].
+/// The same for [`paired`].
 macro_rules! Pairs {
     ($I:ty, $D:ty, $S:ty; $($generic:ident)*) => { Hooked!($I, $D, Pair<<$I as Iterator>::Item, $S>; $($generic)*) };
 }

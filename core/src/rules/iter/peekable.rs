@@ -18,7 +18,8 @@ impl<M: Mode, T, S: Shadow, P: Iterator<Item = Pair<T, S>>> Peekable<M, P> {
     }
 
     fn pair_if(&mut self, test: impl FnOnce(&T) -> bool) -> Option<P::Item> {
-        let passes = judge::<M, _, _, _>(self.0.peek_mut()?, test);
+        let (item, held) = self.0.peek_mut()?;
+        let passes = judge::<M, _, _, _>(item, held, test);
         self.0.next_if(|_| passes)
     }
 
@@ -31,7 +32,7 @@ impl<M: Mode, T, S: Shadow, P: Iterator<Item = Pair<T, S>>> Peekable<M, P> {
     }
 
     pub fn next_if(&mut self, test: impl FnOnce(&T) -> bool) -> Option<T> {
-        self.pair_if(test).map(announce::<M, T, S>)
+        self.pair_if(test).map(announce)
     }
 
     pub fn next_if_eq<U: ?Sized>(&mut self, expected: &U) -> Option<T>
@@ -46,7 +47,7 @@ impl<M: Mode, T, S: Shadow, P: Iterator<Item = Pair<T, S>>> Iterator for Peekabl
     type Item = T;
 
     fn next(&mut self) -> Option<T> {
-        self.0.next().map(announce::<M, T, S>)
+        self.0.next().map(announce)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -56,7 +57,7 @@ impl<M: Mode, T, S: Shadow, P: Iterator<Item = Pair<T, S>>> Iterator for Peekabl
 
 impl<M: Mode, T, S: Shadow, P: DoubleEndedIterator<Item = Pair<T, S>>> DoubleEndedIterator for Peekable<M, P> {
     fn next_back(&mut self) -> Option<T> {
-        self.0.next_back().map(announce::<M, T, S>)
+        self.0.next_back().map(announce)
     }
 }
 
@@ -98,11 +99,11 @@ impl<M: Mode, T, S: ZeroOf<T>, P: Iterator<Item = Pair<T, S>>> Iterate<M, Peekab
         Peekable<M, P>: 'b;
 
     fn bare(iterator: Peekable<M, P>) -> Self::Bare {
-        answering::<M, _, _, _>(iterator.0).0
+        answering(iterator.0).0
     }
 
     fn bare_mut(iterator: &mut Peekable<M, P>) -> Self::BareMut<'_> {
-        answering::<M, _, _, _>(&mut iterator.0).0
+        answering(&mut iterator.0).0
     }
 
     fn observe(tape: &mut Tape<M>, _: Ptr<Self>, pull: Pull, call: impl FnOnce() -> Option<T>) -> Option<Pair<T, S>> {
@@ -137,7 +138,7 @@ rules! {
 
     recorded ByValue __std_rev[](iterator: Peekable<Own, P> => _: Ahead<S>)
         -> Answering<core::iter::Rev<core::iter::Peekable<P>>, T, S> => Stream<S> {
-        answering::<Own, _, _, _>(iterator.0.rev())
+        answering(iterator.0.rev())
     }
 }
 

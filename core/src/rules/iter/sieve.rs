@@ -1,6 +1,6 @@
 //! The adaptors whose closure borrows each item. Std's would need a closure of ours, and then could not be cloned.
 
-use super::pairs::{Pair, announce, if_tape, pair_up};
+use super::pairs::{announce, if_tape, pair_up};
 use crate::rules::define::prelude::*;
 use crate::rules::held::examine;
 use crate::runtime::call::Locate;
@@ -36,7 +36,7 @@ impl Verdict for () {
 
 /// Calls `test` on an item, with its shadow if there is a tape.
 #[inline]
-pub fn judge<M: Mode, T, S: Shadow, R>((item, held): &mut Pair<T, S>, test: impl FnOnce(&T) -> R) -> R {
+pub fn judge<M: Mode, T, S: Shadow, R>(item: &T, held: &mut Held<S>, test: impl FnOnce(&T) -> R) -> R {
     if_tape::<M, _>(|tape| match tape {
         Some(tape) => examine(tape, held, || test(item)),
         None => test(item),
@@ -60,17 +60,17 @@ impl<M: Mode, I, T, L: Locate<T>, S: ZeroOf<T>, F: FnMut(&T) -> R, R: Verdict> S
     }
 
     fn admit(&mut self, item: T) -> Option<T> {
-        let mut pair = pair_up::<M, T, S>(self.finder, item);
-        let passes = self.duty == Duty::Pass || judge::<M, _, _, _>(&mut pair, &mut self.test).passes();
+        let (item, mut held) = pair_up::<M, T, S>(self.finder, item);
+        let passes = self.duty == Duty::Pass || judge::<M, _, _, _>(&item, &mut held, &mut self.test).passes();
         match (self.duty, passes) {
             (Duty::SkipWhile, false) => self.duty = Duty::Pass,
             (Duty::TakeWhile, false) => self.duty = Duty::Stop,
             _ => {}
         }
         if self.duty == Duty::Pass || (passes && self.duty != Duty::SkipWhile) {
-            return Some(announce::<M, T, S>(pair));
+            return Some(announce((item, held)));
         }
-        if_tape::<M, _>(|tape| tape.map(|tape| release(tape, pair.1.shadow)));
+        if_tape::<M, _>(|tape| tape.map(|tape| release(tape, held.shadow)));
         None
     }
 }
@@ -91,6 +91,7 @@ impl<M, I, T, L, S, F> Sieve<M, I, T, L, S, F> {
 impl<M, I: Iterator<Item = T>, T, L, S, F> Iterator for Sieve<M, I, T, L, S, F> {
     type Item = T;
 
+    #[inline]
     fn next(&mut self) -> Option<T> {
         self.sift(I::next)
     }

@@ -3,7 +3,7 @@
 use super::adaptors::{Found, IfDirect, open_reply, zipped};
 use super::gather::Gathers;
 use super::pairs::{
-    Answering, Carried, Hooked, Pair, Passed, Settled, Source, announce, answering, if_tape, pairs, start,
+    Answering, Carried, Hooked, Pair, Passed, Settled, Source, announce, answering, if_tape, paired, pairs, start,
 };
 use crate::rules::define::prelude::*;
 use crate::rules::faithful::assert_copies;
@@ -47,7 +47,7 @@ impl<M: Mode, T: Shadowed + Clone> Clone for Stored<M, T> {
 }
 
 impl<M: Mode, T: Shadowed> Stored<M, T> {
-    const GIVE: Give<M, T> = |Stored(value, carried)| announce::<M, _, _>((value, carried.0));
+    const GIVE: Give<M, T> = |Stored(value, carried)| announce((value, carried.0));
 }
 
 type Give<M, T> = fn(Stored<M, T>) -> T;
@@ -93,7 +93,7 @@ functions! {
             });
             item.zip(Some(inner(held)))
         });
-        answering::<M, _, _, _>(pairs)
+        answering(pairs)
     }
     recorded "core::iter::adapters::zip::zip" zip[A, B, DA, DB, ByA, ByB](a: A => d_a: DA, b: B => d_b: DB)
         -> Zipped!(A::IntoIter, DA::Shadow, B::IntoIter, DB::Shadow; A B DA DB ByA ByB)
@@ -124,7 +124,7 @@ macro_rules! splits {
                         None => test($($element),*),
                     })
                 });
-                answering::<M, _, _, _>(parts.map(move |part| {
+                answering(parts.map(move |part| {
                     let held = Held::bare(finder.locate(&part));
                     (part, held)
                 }))

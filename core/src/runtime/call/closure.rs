@@ -1,28 +1,10 @@
 //! Closures as values. A differentiated closure keeps its signature, and gets its shadows through the mailbox.
 
 use super::recorded::{Held, HoldAll, Parcels, hold, recorded};
-use crate::runtime::flag::{Flag, Inert, No, Yes};
-use crate::runtime::memory::{Letter, Parcel, Taken, Tape, post};
+use crate::runtime::flag::{Flag, No, Yes};
+use crate::runtime::memory::{Letter, Stage, Taken, Tape};
 use crate::runtime::mode::Mode;
-use crate::runtime::shadow::{Pullback, Shadow, ZeroOf, accumulate, admit, for_tuples};
-
-struct Exchange<A, S> {
-    arguments: A,
-    /// The outer option is for whether there was an answer, and the inner one for whether it was active.
-    result: Option<Option<Held<S>>>,
-}
-
-impl<A: Parcels, S: Shadow> Letter for Exchange<A, S> {
-    #[inline]
-    fn argument(&self, index: usize) -> &dyn Parcel {
-        self.arguments.get(index)
-    }
-
-    #[inline]
-    fn reply(&mut self, result: &dyn Parcel) {
-        self.result = Some(Held::from_parcel(result));
-    }
-}
+use crate::runtime::shadow::{Pullback, Shadow, ZeroOf, accumulate, for_tuples};
 
 /// Runs `plain_call`, which calls a closure or draws from an iterator, and gives the shadow of what that made.
 /// It gives `None` for a constant. If there are several answers the last one counts, as it does for `nth`.
@@ -33,14 +15,15 @@ pub fn ask<M: Mode, A: Parcels, R, S: Shadow>(
     arguments: A,
     plain_call: impl FnOnce() -> R,
 ) -> (R, Option<Held<S>>) {
-    let mut exchange = Exchange { arguments, result: None };
-    let value = post(tape, &mut exchange, plain_call);
+    // Where the closure is inlined, a plain copy lets LLVM keep the answer in registers.
+    let (value, stage, result) =
+        arguments.post(tape, plain_call, |letter, value| (value, letter.stage, Held::from_letter(letter, Held::clone)));
     assert!(
-        exchange.result.is_some() || !exchange.arguments.any_is_live() || tape.is_idle(),
+        stage != Stage::Blank || !arguments.any_is_live() || tape.is_idle(),
         "cotangent: an active value is passed to a closure or a function pointer that was made by plain code; make it \
          inside `#[autodiff]` code, or wrap the argument in `constant(..)`"
     );
-    (value, exchange.result.flatten())
+    (value, result)
 }
 
 #[diagnostic::on_unimplemented(
@@ -112,7 +95,7 @@ pub fn unshared<F: Flag>(_changes: F) -> F::Hold<Unshared> {
 }
 
 /// A call, as the closure sees it.
-pub struct Incoming<'a>(Option<&'a mut dyn Letter>);
+pub struct Incoming<'a>(Option<&'a mut Letter<'a>>);
 
 /// A call of a differentiated closure, for as long as its body runs.
 ///
@@ -153,18 +136,19 @@ impl Incoming<'_> {
         (index, may_be_active): (usize, bool),
         value: &T,
     ) -> (S, impl Pullback<M, S, ()> + use<M, T, S>) {
-        let sent =
-            self.0.as_ref().filter(|_| may_be_active).and_then(|letter| Held::<S>::from_parcel(letter.argument(index)));
-        let zero = sent.is_none().then(|| admit(tape, Inert, value));
-        let held = sent.or(zero.map(|(zero, _)| Held::bare(zero))).expect("one of the two is there");
-        let (cell, admitted) = (held.cell, zero.map(|(_, admitted)| admitted));
+        let sent = self.0.as_ref().filter(|_| may_be_active).and_then(|letter| Held::<S>::argument(letter, index));
+        // A constant records a step for each of its buffers.
+        if M::REVERSE && S::OWNS {
+            tape.push_fence();
+        }
+        let Held { shadow, cell } = sent.unwrap_or_else(|| Held::constant(tape, value));
         let pullback = move |tape: &mut Tape<M>, seed| {
             accumulate(cell, seed);
-            if let Some(admitted) = admitted {
-                admitted(tape, seed);
+            if S::OWNS {
+                tape.unwind();
             }
         };
-        (held.shadow, pullback)
+        (shadow, pullback)
     }
 
     /// Answers with the shadow of the result, and records the closure's reverse sweep.
@@ -176,7 +160,7 @@ impl Incoming<'_> {
         reverse: impl FnOnce(&mut Tape<M>, S) + Copy,
     ) {
         if let Some(letter) = self.0 {
-            letter.reply(&hold(tape, result, reverse));
+            letter.leave(hold(tape, result, reverse), Stage::Answer);
         }
     }
 }

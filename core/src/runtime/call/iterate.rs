@@ -2,12 +2,12 @@
 
 use super::callee::Style;
 use super::index::Collection;
-use super::locate::{Answered, Choice, Finding, Locate, attend, collect_answer};
+use super::locate::{Answered, Choice, Finding, Locate, collect_answer};
 use super::operator::{Variant, tag};
-use super::recorded::{Held, hold, recorded};
+use super::recorded::{Held, hold};
 use super::site::Outcome;
 use crate::runtime::flag::{Flag, Flags, Inert, No, Yes};
-use crate::runtime::memory::{Ptr, Tape};
+use crate::runtime::memory::{Ptr, Tape, post};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{
     Boxed, Follow, Keep, Live, Maybe, Pullback, Shadow, ShadowOf, Shadowed, ZeroOf, accumulate, keep, load, restore,
@@ -231,11 +231,15 @@ pub fn draw<M: Mode, I: Iterator, D: Iterate<M, I>>(
         return D::observe(tape, shadow, pull, || call(iterator));
     }
     assert!(!pull.from_back, "cotangent: an iterator of your own has a derivative from its front only");
-    let items = core::iter::from_fn(|| {
+    let mut skip = pull.skip;
+    loop {
         let (item, d_item, back) = D::next(tape, iterator, shadow);
-        item.zip(Some(hold(tape, d_item, back)))
-    });
-    { items }.nth(pull.skip)
+        let held = hold(tape, d_item, back);
+        if skip == 0 || item.is_none() {
+            return item.zip(Some(held));
+        }
+        skip -= 1;
+    }
 }
 
 impl<M: Mode, V: Iterator, D: Iterate<M, V> + Cursor + Live> IntoIterate<M, V> for D {
@@ -316,7 +320,7 @@ impl<M: Mode, I: Iterator + ?Sized, L: Locate<I::Item>> Iterate<M, I> for Findin
             let held = Held::bare(finder.locate(&item));
             return Some((item, held));
         }
-        attend(tape, call, |tape, letter, item| {
+        post(tape, None, call, |tape, letter, item| {
             let held = collect_answer(tape, letter, finder, item.as_ref()?);
             item.zip(Some(held))
         })
@@ -413,6 +417,15 @@ pointers! {
 
 impl<S: Collection> Cursor for S {}
 
+/// Puts `pullback` on the tape, and gives the function that pops and runs it.
+#[inline]
+fn erased<M: Mode, S, P: Pullback<M, S, ()>>(tape: &mut Tape<M>, pullback: P) -> fn(&mut Tape<M>, S) {
+    if M::REVERSE {
+        tape.push(pullback);
+    }
+    |tape, seed| tape.pop::<P>()(tape, seed)
+}
+
 /// A user's iterator.
 impl<M: Mode, I: Iterator<Item: Shadowed>, S: Collection, Unit: Shadow> Iterate<M, I> for S
 where
@@ -444,11 +457,9 @@ where
         iterator: &mut I,
         shadow: Ptr<S>,
     ) -> (Option<I::Item>, Self::Item, impl Pullback<M, Self::Item, ()> + use<M, I, S, Unit>) {
-        // The variant's pullback names the borrow in its type, so it goes on the tape.
-        recorded!(tape, (), |tape, ()| {
-            let (item, d_item, back) = Variant::run(tape, (iterator, witness()), (shadow, Unit::ZERO));
-            (item, hold(tape, d_item.0, move |tape, seed| _ = back(tape, Maybe(seed))))
-        })
+        let (item, d_item, back) = Variant::run(tape, (iterator, witness()), (shadow, Unit::ZERO));
+        // The variant's pullback names the borrow in its type.
+        (item, d_item.0, erased(tape, move |tape, seed| _ = back(tape, Maybe(seed))))
     }
 }
 

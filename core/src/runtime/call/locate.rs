@@ -3,10 +3,9 @@
 
 use super::recorded::Held;
 use crate::runtime::flag::{Flag, Inert, No, Yes};
-use crate::runtime::memory::{Letter, Parcel, Pocket, Ptr, Tape, post};
+use crate::runtime::memory::{Letter, Ptr, Stage, Tape, by_words};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{AsIs, Maybe, Shadow, Shapeless, Visit, ZeroOf};
-use core::any::Any;
 use core::marker::PhantomData;
 
 /// A flag that chooses between two iterators.
@@ -265,50 +264,11 @@ impl<T, S: ZeroOf<T>> Locate<T> for Answered<S> {
     }
 }
 
-/// The letter of a draw. Its argument is the latest answer, so each stage of a chain is handed the one before's.
-#[derive(Default)]
-struct Conveyor(Pocket<dyn Parcel>);
-
-const NOTHING: Held<Inert> = Held { shadow: Inert, cell: Ptr::NULL };
-
-impl Letter for Conveyor {
-    #[inline]
-    fn argument(&self, _: usize) -> &dyn Parcel {
-        self.0.get().unwrap_or(&NOTHING)
-    }
-
-    #[inline]
-    fn reply(&mut self, result: &dyn Parcel) {
-        result.copy_to(&mut self.0);
-    }
-}
-
-/// An item's shadow on its way to a closure. If it is still in the letter afterwards, the closure was a plain one.
-#[derive(Clone, Copy)]
-pub struct Offer<S>(pub Held<S>);
-
-impl<S: Shadow> Parcel for Offer<S> {
-    #[inline]
-    fn unpack(&self, shadow: &mut dyn Any, cell: &mut dyn Any) -> bool {
-        self.0.unpack(shadow, cell)
-    }
-
-    #[inline]
-    fn is_offer(&self) -> bool {
-        S::Live::SET
-    }
-
-    #[inline]
-    fn copy_to(&self, pocket: &mut Pocket<dyn Parcel>) {
-        pocket.put(*self, |offer| offer);
-    }
-}
-
 /// The latest answer in a letter, unless it was a constant.
 #[inline]
-pub fn latest<M, S: Shadow>(tape: &mut Tape<M>, letter: &dyn Letter) -> Option<Held<S>> {
-    if !letter.argument(0).is_offer() {
-        return Held::from_parcel(letter.argument(0));
+pub fn latest<M, S: Shadow>(tape: &mut Tape<M>, letter: &Letter<'_>) -> Option<Held<S>> {
+    if letter.stage != Stage::Offer {
+        return Held::from_letter(letter, by_words);
     }
     assert!(
         tape.is_idle(),
@@ -318,28 +278,16 @@ pub fn latest<M, S: Shadow>(tape: &mut Tape<M>, letter: &dyn Letter) -> Option<H
     None
 }
 
-/// Runs `draw`, which draws from iterators that answer the mailbox, and then `finish` on the letter.
-#[inline]
-pub fn attend<M: Mode, R, Out>(
-    tape: &mut Tape<M>,
-    draw: impl FnOnce() -> R,
-    finish: impl FnOnce(&mut Tape<M>, &mut dyn Letter, R) -> Out,
-) -> Out {
-    let mut conveyor = Conveyor::default();
-    let drawn = post(tape, &mut conveyor, draw);
-    finish(tape, &mut conveyor, drawn)
-}
-
 /// Takes the shadow of the `item` that was drawn last out of the letter.
 #[inline]
 pub fn collect_answer<M: Mode, T, L: Locate<T>>(
     tape: &mut Tape<M>,
-    letter: &mut dyn Letter,
+    letter: &mut Letter<'_>,
     finder: L,
     item: &T,
 ) -> Held<L::Item> {
     let answer = if finder.answers() { latest(tape, letter) } else { None };
-    letter.reply(&NOTHING);
+    letter.stage = Stage::Spent;
     answer.unwrap_or_else(|| Held::constant(tape, item))
 }
 

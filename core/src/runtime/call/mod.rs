@@ -37,9 +37,7 @@ pub use construct::{Construct, Gather};
 pub use early::{held, taken, updated};
 pub use index::{Access, Collection, Found, Seek, seek};
 pub use iterate::{Adapts, Annotation, Cursor, IntoIterate, Iterate, Pull, adaptor, draw, iterate, next};
-pub use locate::{
-    Addressed, Answered, Choice, Finding, Locate, Located, Offer, Stream, attend, collect_answer, latest,
-};
+pub use locate::{Addressed, Answered, Choice, Finding, Locate, Located, Stream, collect_answer, latest};
 pub use lookup::{AtLevel, End, Levels, NotFound, TwoItems, Unfit, UnhiddenClone, items, levels, tie, trial};
 pub use operator::{Variant, operands, tag};
 pub use pace::{Turns, Vacancy};

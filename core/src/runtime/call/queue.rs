@@ -127,6 +127,7 @@ impl<M: Mode, I: Iterator, S: ZeroOf<I::Item>> Iterate<M, I> for Queue<S> {
 
     already_bare!(I);
 
+    #[inline]
     fn dequeue(tape: &mut Tape<M>, shadow: Ptr<Self>, pull: Pull, is_last: bool) -> Held<S> {
         let held = Held::read(tape, Self::advance(shadow, pull));
         if is_last {
@@ -135,6 +136,7 @@ impl<M: Mode, I: Iterator, S: ZeroOf<I::Item>> Iterate<M, I> for Queue<S> {
         held
     }
 
+    #[inline]
     fn observe(
         tape: &mut Tape<M>,
         shadow: Ptr<Self>,

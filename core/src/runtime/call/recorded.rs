@@ -3,7 +3,7 @@
 //! Such a rule is written forward only. It moves [`Held`] shadows, and each move records its own reverse.
 
 use crate::runtime::flag::Flag;
-use crate::runtime::memory::{Parcel, Pocket, Ptr, Tape};
+use crate::runtime::memory::{Arguments, Labelled, Letter, Parcel, Ptr, Stage, Tape, by_words, post};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{Pullback, Shadow, ZeroOf, accumulate, for_tuples, load, record, store, withdraw};
 use crate::runtime::witness::Witness;
@@ -69,30 +69,53 @@ impl<S: Shadow> Held<S> {
     /// Unpacks a parcel. Its sender may have had a constant, or a reference that is coerced on the way.
     #[inline]
     pub fn from_parcel(parcel: &dyn Parcel) -> Option<Self> {
-        let mut held = Held::bare(S::ZERO);
-        parcel.unpack(&mut held.shadow, &mut held.cell).then_some(held)
+        parcel.is_live().then(|| {
+            let mut held = Held::bare(S::ZERO);
+            parcel.unpack(&mut held.shadow, &mut held.cell);
+            held
+        })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn coerced(parcel: &dyn Parcel) -> Self {
+        Held::from_parcel(parcel).expect("the parcel is live")
+    }
+
+    /// What was last left in a letter, unless it is a constant. `copy` reads it.
+    #[inline]
+    pub fn from_letter(letter: &Letter<'_>, copy: impl FnOnce(&Self) -> Self) -> Option<Self> {
+        matches!(letter.stage, Stage::Answer | Stage::Offer).then_some(())?;
+        letter.latest.get().map(copy).or_else(|| Some(by_words(&Held::coerced(letter.latest.open()?))))
+    }
+
+    /// The argument of a closure, unless it is a constant.
+    #[inline]
+    pub fn argument(letter: &Letter<'_>, index: usize) -> Option<Self> {
+        let Some(Arguments { labelled, any }) = letter.arguments else { return Held::from_letter(letter, by_words) };
+        match labelled.get(index).and_then(Labelled::get) {
+            Some(same) => same.copied(),
+            None => Some(any(index)).filter(|parcel| parcel.is_live()).map(|parcel| by_words(&Held::coerced(parcel))),
+        }
     }
 }
 
 impl<S: Shadow> Parcel for Held<S> {
     #[inline]
-    fn unpack(&self, shadow: &mut dyn Any, cell: &mut dyn Any) -> bool {
-        if S::Live::SET {
-            assert!(
-                self.shadow.offer(shadow),
-                "cotangent: an active value goes to or from a closure or an iterator as a type that has no \
-                 derivative; derive `Differentiable` for that type, or wrap the value in `constant(..)`"
-            );
-            if let Some(cell) = cell.downcast_mut() {
-                *cell = self.cell;
-            }
-        }
+    fn is_live(&self) -> bool {
         S::Live::SET
     }
 
     #[inline]
-    fn copy_to(&self, pocket: &mut Pocket<dyn Parcel>) {
-        pocket.put(*self, |held| held);
+    fn unpack(&self, shadow: &mut dyn Any, cell: &mut dyn Any) {
+        assert!(
+            self.shadow.offer(shadow),
+            "cotangent: an active value goes to or from a closure or an iterator as a type that has no derivative; \
+             derive `Differentiable` for that type, or wrap the value in `constant(..)`"
+        );
+        if let Some(cell) = cell.downcast_mut() {
+            *cell = self.cell;
+        }
     }
 }
 
@@ -107,6 +130,24 @@ pub trait HoldAll: Shadow {
 pub trait Parcels {
     fn get(&self, index: usize) -> &dyn Parcel;
     fn any_is_live(&self) -> bool;
+
+    #[inline]
+    fn labelled(&self) -> impl AsRef<[Labelled<'_>]> {
+        []
+    }
+
+    /// Runs `call` with these in the mailbox, and then `finish` on the letter.
+    #[inline]
+    fn post<M: Mode, R, Out>(
+        &self,
+        tape: &mut Tape<M>,
+        call: impl FnOnce() -> R,
+        finish: impl FnOnce(&Letter<'_>, R) -> Out,
+    ) -> Out {
+        let labelled = self.labelled();
+        let arguments = Arguments { labelled: labelled.as_ref(), any: &|index| self.get(index) };
+        post(tape, Some(arguments), call, |_, letter, result| finish(letter, result))
+    }
 }
 
 macro_rules! tuple {
@@ -133,6 +174,11 @@ macro_rules! tuple {
             #[inline]
             fn any_is_live(&self) -> bool {
                 false $(|| $S::Live::SET)*
+            }
+
+            #[inline]
+            fn labelled(&self) -> impl AsRef<[Labelled<'_>]> {
+                [$(Labelled::new(&self.$index)),*]
             }
         }
     };

@@ -4,37 +4,94 @@
 //! answers it. So it stays a real `Fn` or `Iterator`, and can be boxed, stored or passed wherever the plain one can.
 
 use super::local::sweep_local;
-use super::pocket::Pocket;
+use super::pocket::{Pocket, by_words};
 use super::tape::Tape;
 use core::any::{Any, TypeId};
 use core::cell::Cell;
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
-/// What a caller has to say, and the room for an answer.
-pub trait Letter {
-    fn argument(&self, index: usize) -> &dyn Parcel;
-    fn reply(&mut self, result: &dyn Parcel);
+/// A shadow whose type the receiver does not know.
+pub trait Parcel: Any {
+    /// False for a constant.
+    fn is_live(&self) -> bool;
+    /// Fills in a live shadow and the cell of its adjoint, in the types that the two ask for.
+    fn unpack(&self, shadow: &mut dyn Any, cell: &mut dyn Any);
 }
 
-/// A shadow whose type the receiver does not know.
-pub trait Parcel: 'static {
-    /// Fills in the shadow and the cell of its adjoint, in the types that the two ask for. False for a constant.
-    fn unpack(&self, shadow: &mut dyn Any, cell: &mut dyn Any) -> bool;
-    fn copy_to(&self, pocket: &mut Pocket<dyn Parcel>);
+/// What was last left in a letter.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stage {
+    Blank,
+    /// The answer of a constant, or one that has been collected.
+    Spent,
+    Answer,
+    /// An active item on its way to a closure. If it is still there afterwards, the closure was a plain one.
+    Offer,
+}
 
-    /// Whether it is an active argument, rather than an answer.
-    fn is_offer(&self) -> bool {
-        false
+/// A parcel beside its type, which LLVM can compare before it has resolved any call.
+pub struct Labelled<'a> {
+    label: TypeId,
+    live: Option<NonNull<()>>,
+    parcel: PhantomData<&'a ()>,
+}
+
+impl<'a> Labelled<'a> {
+    #[inline]
+    pub fn new<T: Parcel>(parcel: &'a T) -> Self {
+        let live = parcel.is_live().then(|| NonNull::from(parcel).cast());
+        Labelled { label: TypeId::of::<T>(), live, parcel: PhantomData }
+    }
+
+    /// The parcel, if it is a `T`. The inner option is empty for a constant of any type.
+    #[inline]
+    pub fn get<T: Parcel>(&self) -> Option<Option<&'a T>> {
+        let Some(parcel) = self.live else { return Some(None) };
+        // SAFETY: `new` was lent a `T` for this long.
+        (self.label == TypeId::of::<T>()).then(|| Some(unsafe { parcel.cast().as_ref() }))
     }
 }
 
-struct Envelope<'a, M> {
-    tape: &'a mut Tape<M>,
-    letter: &'a mut dyn Letter,
+/// Those of a call of a closure.
+#[derive(Clone, Copy)]
+pub struct Arguments<'a> {
+    /// It may leave out the last ones.
+    pub labelled: &'a [Labelled<'a>],
+    pub any: &'a dyn Fn(usize) -> &'a dyn Parcel,
 }
 
-type Address = Option<(TypeId, NonNull<()>)>;
+/// What a caller has to say, and the room for an answer.
+///
+/// It is no trait object, so that a sender and a receiver which agree on a type need no indirect call.
+#[repr(C)]
+pub struct Letter<'a> {
+    pub latest: Pocket,
+    /// A draw has none: each stage of a chain is handed what the one before has left.
+    pub arguments: Option<Arguments<'a>>,
+    pub stage: Stage,
+}
+
+impl Letter<'_> {
+    #[inline]
+    pub fn leave(&mut self, parcel: impl Parcel + Copy, stage: Stage) {
+        self.stage = Stage::Spent;
+        if parcel.is_live() {
+            self.latest.put(parcel);
+            self.stage = stage;
+        }
+    }
+}
+
+/// The letter comes first, where a reader of any mode finds it, and then the mode.
+#[repr(C)]
+struct Envelope<'a, M> {
+    letter: Letter<'a>,
+    mode: TypeId,
+    tape: &'a mut Tape<M>,
+}
+
+type Address = Option<NonNull<Envelope<'static, ()>>>;
 
 sweep_local! {
     static POSTED: Cell<Address> = Cell::new(None);
@@ -50,13 +107,44 @@ impl Drop for Restore {
     }
 }
 
-/// Runs `call` with `letter` in the mailbox.
+/// Runs `call` with a letter in the mailbox, and then `finish` on that letter.
 #[inline]
-pub fn post<M: 'static, R>(tape: &mut Tape<M>, letter: &mut dyn Letter, call: impl FnOnce() -> R) -> R {
-    let mut envelope = Envelope { tape, letter };
-    let address = Some((TypeId::of::<M>(), NonNull::from(&mut envelope).cast()));
-    let _restore = Restore(POSTED.with(|posted| posted.replace(address)));
-    call()
+pub fn post<'a, M: 'static, R, Out>(
+    tape: &'a mut Tape<M>,
+    arguments: Option<Arguments<'a>>,
+    call: impl FnOnce() -> R,
+    finish: impl FnOnce(&mut Tape<M>, &mut Letter<'_>, R) -> Out,
+) -> Out {
+    let letter = Letter { arguments, stage: Stage::Blank, latest: Pocket::empty() };
+    let mut envelope = Envelope { letter, mode: TypeId::of::<M>(), tape };
+    let address = Some(NonNull::from(&mut envelope).cast());
+    let restore = Restore(POSTED.with(|posted| posted.replace(address)));
+    let result = call();
+    drop(restore);
+    finish(envelope.tape, &mut envelope.letter, result)
+}
+
+/// Lends the letter without emptying the mailbox, so `act` must not look there. A parcel's type tells its mode.
+#[inline]
+fn in_place<R>(act: impl FnOnce(&mut Letter<'_>) -> R) -> Option<R> {
+    // SAFETY: as in `Taken::open`.
+    POSTED.with(Cell::get).map(|envelope| act(unsafe { &mut (*envelope.as_ptr()).letter }))
+}
+
+/// Leaves a parcel in the letter, if there is one.
+#[inline]
+pub fn leave(parcel: impl Parcel + Copy, stage: Stage) {
+    in_place(|letter| letter.leave(parcel, stage));
+}
+
+/// Takes the answer out of the letter, if there is one and it is a `T`.
+#[inline]
+pub fn collect<T: Parcel + Copy>() -> Option<T> {
+    in_place(|letter| {
+        let answer = if letter.stage == Stage::Answer { letter.latest.get().map(by_words) } else { None }?;
+        letter.stage = Stage::Spent;
+        Some(answer)
+    })?
 }
 
 /// The letter that was in the mailbox, if there was one. The mailbox is empty until this is dropped, which must be
@@ -67,23 +155,25 @@ impl<M: 'static> Taken<M> {
     #[inline]
     pub fn from_mailbox() -> Self {
         let restore = Restore(POSTED.with(Cell::take));
-        let is_of_this_mode = restore.0.is_none_or(|(mode, _)| mode == TypeId::of::<M>());
+        // SAFETY: the envelope is there for as long as it is posted.
+        let is_of_this_mode =
+            restore.0.is_none_or(|envelope| unsafe { (*envelope.as_ptr()).mode } == TypeId::of::<M>());
         assert!(is_of_this_mode, "cotangent: a closure or an iterator was used outside its own derivative");
         Taken(restore, PhantomData)
     }
 
     #[inline]
-    pub fn open(&mut self) -> Option<(&mut Tape<M>, &mut dyn Letter)> {
+    pub fn open(&mut self) -> Option<(&mut Tape<M>, &mut Letter<'_>)> {
         // SAFETY: `post` is still running, holds an envelope of this mode at this address, and does not use it. Nor can
         // anything else while the mailbox is empty.
-        let envelope = unsafe { self.0.0?.1.cast::<Envelope<'_, M>>().as_mut() };
-        Some((envelope.tape, envelope.letter))
+        let envelope = unsafe { self.0.0?.cast::<Envelope<'_, M>>().as_mut() };
+        Some((envelope.tape, &mut envelope.letter))
     }
 }
 
 /// Runs `respond` on the letter in the mailbox, if there is one.
 #[inline]
-pub fn answer<M: 'static, R>(respond: impl FnOnce(Option<(&mut Tape<M>, &mut dyn Letter)>) -> R) -> R {
+pub fn answer<M: 'static, R>(respond: impl FnOnce(Option<(&mut Tape<M>, &mut Letter<'_>)>) -> R) -> R {
     respond(Taken::from_mailbox().open())
 }
 
@@ -91,14 +181,8 @@ pub fn answer<M: 'static, R>(respond: impl FnOnce(Option<(&mut Tape<M>, &mut dyn
 mod tests {
     use super::*;
 
-    struct Blank;
-
-    impl Letter for Blank {
-        fn argument(&self, _: usize) -> &dyn Parcel {
-            unreachable!()
-        }
-
-        fn reply(&mut self, _: &dyn Parcel) {}
+    fn posting<R>(call: impl FnOnce() -> R) -> R {
+        post(&mut Tape::<()>::default(), None, call, |_, _, result| result)
     }
 
     fn has_letter() -> bool {
@@ -107,13 +191,13 @@ mod tests {
 
     #[test]
     fn a_letter_is_hidden_from_what_its_reader_calls() {
-        let seen = post(&mut Tape::<()>::default(), &mut Blank, || (answer::<(), _>(|_| has_letter()), has_letter()));
+        let seen = posting(|| (answer::<(), _>(|_| has_letter()), has_letter()));
         assert_eq!((seen, has_letter()), ((false, true), false));
     }
 
     #[test]
     fn a_panic_leaves_no_letter_behind() {
-        assert!(std::panic::catch_unwind(|| post(&mut Tape::<()>::default(), &mut Blank, || panic!())).is_err());
+        assert!(std::panic::catch_unwind(|| posting(|| panic!())).is_err());
         assert!(!has_letter());
     }
 }
