@@ -356,7 +356,7 @@ impl Variant<'_> {
             let (#result, #joint) = #first(#tape, #(#given,)* #given_seed);
             // Rustc now comes to the last callee's reverse sweep first. From the top, a long chain would pass its limit.
             if __M::REVERSE && !<#pulls as #rt::flag::Flag>::SET {
-                let _: fn(_, #(#holes,)* _) -> _ = #second;
+                #rt::body::mention::<__M, fn(_, #(#holes,)* _) -> _>(#second);
             }
             let (#result, #joint) = (#rt::body::supplied(#result), #rt::body::Joint::new(#joint));
             (#result.0, #result.1, move |#tape: &mut #rt::memory::Tape<__M>, #seed| match #joint.get() {

@@ -227,18 +227,19 @@ fn a_rule_in_a_sum_runs_whatever_its_seed() {
     assert_eq!((f::grad(&[1.0, 2.0]), PULLED.get()), (vec![0.0; 2], 2));
 }
 
+#[autodiff]
+impl Grid {
+    fn size(&self) -> usize {
+        self.data.len()
+    }
+
+    fn squares(&self) -> Vec<f64> {
+        (0..self.size()).map(|i| self.data[i] * self.data[i]).collect()
+    }
+}
+
 #[test]
 fn a_range_may_end_at_a_method_of_self() {
-    #[autodiff]
-    impl Grid {
-        fn size(&self) -> usize {
-            self.data.len()
-        }
-
-        fn squares(&self) -> Vec<f64> {
-            (0..self.size()).map(|i| self.data[i] * self.data[i]).collect()
-        }
-    }
     #[autodiff]
     fn f(x: &[f64]) -> f64 {
         checksum(&grid(2, x).squares())

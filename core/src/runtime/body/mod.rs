@@ -17,7 +17,7 @@ pub use arithmetic::{
 pub use column::{Length, column, counted, filled, least, length, put};
 pub use exits::{FromResidual, Try, branch, from_residual};
 pub use lanes::{Stream, rising_strips, strip_of, strips};
-pub use phase::{Given, Joint, absent, backwards, fresh, given, given_if, pop, pull, push, resume, supplied};
+pub use phase::{Given, Joint, absent, backwards, fresh, given, given_if, mention, pop, pull, push, resume, supplied};
 pub use proofs::{
     AnyName, Plain, decides, empty_vec, error, frozen, frozen_if, inspect, plain, plain_items, returns_loan, thaw,
 };

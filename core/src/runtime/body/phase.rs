@@ -29,6 +29,14 @@ pub fn absent<T>() -> Given<No, T> {
     Given(Inert)
 }
 
+/// Makes rustc instantiate a sweep here. Only LLVM sees that the test always fails, and it drops the use.
+#[inline]
+pub fn mention<M, Sweep>(sweep: Sweep) {
+    if size_of::<Tape<M>>() == 0 {
+        core::hint::black_box(sweep);
+    }
+}
+
 #[inline]
 pub fn given_if<F: Flag, T>(value: Option<T>) -> Given<F, T> {
     Given(F::hold(value))
