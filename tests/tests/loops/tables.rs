@@ -298,3 +298,22 @@ fn a_closure_keeps_a_sum_on_the_tape_only_if_it_writes() {
     }
     assert_derivatives!(f, POINT);
 }
+
+#[test]
+fn a_square_of_what_is_overwritten_is_saved_for_each_use() {
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let (mut v, mut s) = (x.to_vec(), x[0]);
+        for i in 0..v.len() {
+            v[i] = v[i] * v[i] + s * s;
+            s = (s * s).sin();
+            v[i] = v[i] * v[i] - s / s;
+        }
+        for y in v.iter_mut() {
+            *y -= 0.1 * (*y * *y);
+            *y -= 0.01 * (*y * *y);
+        }
+        checksum(&v)
+    }
+    assert_derivatives!(f, POINT);
+}

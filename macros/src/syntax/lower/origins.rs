@@ -261,6 +261,8 @@ impl Lower<'_> {
 
     /// The origins of the operands of an operation. Only one that `is_linear` reads none of them.
     pub(super) fn origins_of(&mut self, operands: &[&Expr], is_linear: bool) -> Vec<Origin> {
+        let square = matches!(operands, [a, b] if self.is_plain_place(a) && self.identity(a) == self.identity(b))
+            .then(|| format!("square {}", self.tables.vars().count()));
         let origin = |expr: &&Expr| {
             let source = self.source_of(expr);
             let is_free = is_linear || matches!(source, Kind::Literal(_) | Kind::Fixed(_));
@@ -268,9 +270,23 @@ impl Lower<'_> {
             let reuse = if is_free { None } else { self.reuse(expr) };
             let result = self.own_variable(expr).and_then(|id| self.origins.results.get(&id).cloned());
             let identity = self.level(expr).map(|_| result.unwrap_or_else(|| self.identity(expr)));
-            Origin { source, formula, flags, reuse, identity }
+            Origin { source, formula, flags, reuse, identity: identity.or(square.clone()) }
         };
         operands.iter().map(origin).collect()
+    }
+
+    /// Whether reading an expression runs no code of the user's, so that two reads in a row agree.
+    fn is_plain_place(&self, expr: &Expr) -> bool {
+        let is_plain = match bare(expr) {
+            Expr::Index(access) => {
+                self.formula(&access.index).is_some()
+                    || self.facts.ty(&access.index) == Ty::Plain && self.is_plain_place(&access.index)
+            }
+            other => matches!(other, Expr::Path(_)) || forms::parent(other).is_some(),
+        };
+        is_plain
+            && *self.facts.ty(expr).peeled() != Ty::Unknown
+            && forms::parent(expr).is_none_or(|parent| self.is_plain_place(parent))
     }
 
     /// The formula of `items.len() as f64`, as in a mean. It is evaluated only if the method is std's.
