@@ -114,6 +114,9 @@ fn reverse_sweep(program: &Program) -> Vec<String> {
         Stmt::Compute { datum: Datum::Spare { num, .. }, .. } => {
             lines.extend(values.get(num).map(|name| format!("read again: {name}, unless the caller may change it")));
         }
+        Stmt::Compute { datum: Datum::Entered { value, .. }, .. } => {
+            lines.extend(values.get(value).map(|name| format!("stored in a table: {name}")));
+        }
         _ => {}
     });
     lines

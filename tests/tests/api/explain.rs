@@ -27,3 +27,22 @@ fn it_reports_activity_storage_comparisons_and_code() {
     }
     assert!(!decay::EXPLAIN.contains("== 7`"));
 }
+
+#[test]
+fn it_reports_a_table() {
+    #[autodiff(explain)]
+    fn iterate(x: &[f64]) -> f64 {
+        let mut v = x.to_vec();
+        for _ in 0..2 {
+            let mut next = vec![0.0; 3];
+            for i in 0..3 {
+                for j in 0..3 {
+                    next[i] += v[j] * x[(i + j) % 3];
+                }
+            }
+            v = next;
+        }
+        v[0]
+    }
+    assert!(iterate::EXPLAIN.contains("stored in a table"), "{}", iterate::EXPLAIN);
+}
