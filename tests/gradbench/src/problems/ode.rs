@@ -9,31 +9,38 @@ use crate::evaluation::{Evaluation, Result, Runs, parse_input};
 
 pub const FUNCTIONS: Functions = &[("primal", primal), ("gradient", gradient)];
 
-/// Writes the right-hand side at `y + step * direction` to `out`.
-#[autodiff(step = Const)]
-#[inline]
-fn slope(rates: &[f64], y: &[f64], direction: &[f64], step: f64, out: &mut [f64]) {
+/// Writes the right-hand side at `y` to `out`.
+#[autodiff]
+fn slope(rates: &[f64], y: &[f64], out: &mut [f64]) {
     out[0] = rates[0];
     for i in 1..rates.len() {
-        out[i] = rates[i] * (y[i - 1] + step * direction[i - 1]);
+        out[i] = rates[i] * y[i - 1];
+    }
+}
+
+/// Writes `y + step * direction` to `out`.
+#[autodiff(step = Const)]
+fn advance(y: &[f64], step: f64, direction: &[f64], out: &mut [f64]) {
+    for i in 0..y.len() {
+        out[i] = y[i] + step * direction[i];
     }
 }
 
 #[autodiff]
 fn integrate(rates: &[f64], steps: usize) -> Vec<f64> {
     let (n, h) = (rates.len(), 2.0 / steps as f64);
-    let mut y = vec![0.0; n];
+    let (mut y, mut trial) = (vec![0.0; n], vec![0.0; n]);
     let (mut k1, mut k2, mut k3, mut k4) = (vec![0.0; n], vec![0.0; n], vec![0.0; n], vec![0.0; n]);
     for _ in 0..steps {
-        k1[0] = rates[0];
-        for i in 1..n {
-            k1[i] = rates[i] * y[i - 1];
-        }
-        slope(rates, &y, &k1, h / 2.0, &mut k2);
-        slope(rates, &y, &k2, h / 2.0, &mut k3);
-        slope(rates, &y, &k3, h, &mut k4);
+        slope(rates, &y, &mut k1);
+        advance(&y, h / 2.0, &k1, &mut trial);
+        slope(rates, &trial, &mut k2);
+        advance(&y, h / 2.0, &k2, &mut trial);
+        slope(rates, &trial, &mut k3);
+        advance(&y, h, &k3, &mut trial);
+        slope(rates, &trial, &mut k4);
         for i in 0..n {
-            y[i] += h / 6.0 * (k1[i] + 2.0 * k2[i] + 2.0 * k3[i] + k4[i]);
+            y[i] += h * (k1[i] + 2.0 * k2[i] + 2.0 * k3[i] + k4[i]) / 6.0;
         }
     }
     y
