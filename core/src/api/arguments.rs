@@ -64,6 +64,12 @@ impl Parameter {
     pub fn is_lent_in_place<M: Mode>(self) -> bool {
         self.kind == Kind::Lent && self.has_tangent && self.packing.is_shadow::<M>()
     }
+
+    /// Whether its gradient has to be fetched from cells. That of a packed `&` gathers where it belongs.
+    #[inline]
+    pub fn is_collected<M: Mode>(self) -> bool {
+        self.has_tangent && !(self.kind == Kind::Shared && self.packing.is_shadow::<M>())
+    }
 }
 
 pub trait Arguments {
@@ -194,7 +200,7 @@ impl<K: Role<A>, A, Rest: Arguments> Arguments for (Argument<K, A>, Rest) {
         (direction.map_or(Given::Absent, K::direction), Rest::directions(rest))
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn walk<W: Walker, const N: usize>(
         &self,
         ((given, rest), lane): (&mut Self::Tangents<'_, N>, usize),
@@ -212,7 +218,7 @@ impl<K: Role<A>, A, Rest: Arguments> Arguments for (Argument<K, A>, Rest) {
         self.1.walk((rest, lane), shadows.field(offset_of!(Self::Shadows<W::Mode>, 1)), walker, enter);
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn walk_tangents<W: Walker>(
         (given, rest): &mut Self::Tangents<'_, 1>,
         walker: &mut W,

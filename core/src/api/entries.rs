@@ -8,7 +8,7 @@ use super::lists::{Bundle, Bundled, Nest, list};
 use super::matrices;
 use super::repeat::Repeat;
 use super::signature::{Short, Shorten, Signature};
-use super::sweeps::{self, Objective};
+use super::sweeps::{self, Objective, Workspace};
 use super::variant::Variant;
 use super::wrappers::{InBatch, InForward, InReverse, UnwrapAll};
 use crate::numerics::differences::Run;
@@ -97,7 +97,7 @@ macro_rules! wrapped_entry {
     (
         [[$($receiver:tt)*] $function:expr; $($W:ident $w:ident;)*] $(#[$doc:meta])*
         $name:ident[$($generics:tt)*]($($input:ident: $Input:ty),*) -> $Output:ty where [$($bounds:tt)*]
-        $Entry:ident $N:tt |$f:ident, $unwrapped:ident| $body:expr
+        $Entry:ident $N:tt |$workspace:ident, $f:ident, $unwrapped:ident| $body:expr
     ) => {
         $(#[$doc])*
         #[inline]
@@ -111,24 +111,24 @@ macro_rules! wrapped_entry {
             L: UnwrapAll<'t, $Entry, list!($($W)*), $N>,
             $($bounds)*
         {
-            let ($f, $unwrapped) = ($function, L::unwrap_all(list!($($w)*)));
+            let (mut $workspace, $f, $unwrapped) = (Workspace::new(), $function, L::unwrap_all(list!($($w)*)));
             $body
         }
     };
 }
 
-/// Declares the entry points that fill a matrix from the sweeps of `$sweeps`, both with and without `_into`.
+/// Declares the entry points that fill a matrix, both with and without `_into`. A sparse one runs `$sweeps`.
 macro_rules! matrix_entries {
-    ($call:tt $into_call:tt $what:literal $sweeps:ident $bounds:tt $name:ident $into:ident, by_rows: $by_rows:literal) => {
+    ($call:tt $into_call:tt $what:literal $bounds:tt $name:ident $into:ident) => {
         entry! { $call #[doc = concat!($what, ".")]
             $name[]() -> Matrix where $bounds |f, list| {
                 let mut out = Matrix::default();
-                matrices::$sweeps::<L, R>(f, list, |map| map.fill(&mut out, $by_rows));
+                matrices::$name::<L, R>(f, list, &mut out);
                 out
             }
         }
         entry! { $into_call #[doc = concat!($what, ". Overwrites the last argument, and returns the value.")]
-            $into[](out: &mut Matrix) -> R where $bounds |f, list| matrices::$sweeps(f, list, |map| map.fill(out, $by_rows))
+            $into[](out: &mut Matrix) -> R where $bounds |f, list| matrices::$name(f, list, out)
         }
     };
     ($call:tt $into_call:tt $what:literal $sweeps:ident $bounds:tt $name:ident $into:ident $detect:ident, symmetric: $symmetric:literal) => {
@@ -184,15 +184,15 @@ macro_rules! entries {
             ///
             /// Each argument is wrapped: `Active(v)`, `Duplicated(&v, &mut shadow)` or `Const(v)`.
             reverse[](seed: R::Tangent) -> (R, Bundled<L::Returned>) where [F: Variant<Reverse>, L::Returned: Bundle]
-            InReverse 1 |f, unwrapped| sweeps::reverse(f, unwrapped, seed)
+            InReverse 1 |workspace, f, unwrapped| sweeps::reverse(f, &mut workspace, unwrapped, seed)
         }
         wrapped_entry! { $exact
             /// The value, and its derivative along the given tangents.
             ///
             /// Each argument is wrapped: `Duplicated(v, tangent)` or `Const(v)`.
             forward[]() -> (R, R::Tangent) where [F: Variant<Forward>]
-            InForward 1 |f, unwrapped| {
-                let (value, [slope]) = sweeps::forward::<F, L, R, 1>(f, unwrapped);
+            InForward 1 |workspace, f, unwrapped| {
+                let (value, [slope]) = sweeps::forward::<F, L, R, 1>(f, &mut workspace, unwrapped);
                 (value, slope)
             }
         }
@@ -208,17 +208,17 @@ macro_rules! entries {
             where [F: Variant<Second>, L: Arguments<Gradients: Bundle>, for<'t> L::Directions<'t>: Bundle, R: Objective]
             |f, list| sweeps::value_grad_and_hvp(f, list, Bundle::unbundle(direction))
         }
-        matrix_entries! { $call $exact "The Jacobian, by forward mode" by_columns [F: Variant<Wide>, L: Repeat, R: Differentiable]
-            jacobian jacobian_into, by_rows: false
+        matrix_entries! { $call $exact "The Jacobian, by forward mode" [F: Variant<Wide>, L: Repeat, R: Differentiable]
+            jacobian jacobian_into
         }
-        matrix_entries! { $call $exact "The Jacobian, by reverse mode" by_rows [F: Variant<Reverse>, L: Repeat, R: Differentiable]
-            jacobian_reverse jacobian_reverse_into, by_rows: true
+        matrix_entries! { $call $exact "The Jacobian, by reverse mode" [F: Variant<Reverse>, L: Repeat, R: Differentiable]
+            jacobian_reverse jacobian_reverse_into
         }
         matrix_entries! { $call $exact "The Jacobian" by_columns [F: Variant<Wide>, L: Repeat, R: Differentiable]
             sparse_jacobian sparse_jacobian_into jacobian_pattern, symmetric: false
         }
-        matrix_entries! { $call $call "The Hessian" by_products [F: Variant<Second>, L: Repeat, R: Objective + Differentiable]
-            hessian hessian_into, by_rows: true
+        matrix_entries! { $call $call "The Hessian" [F: Variant<Second>, L: Repeat, R: Objective + Differentiable]
+            hessian hessian_into
         }
         matrix_entries! { $call $call "The Hessian" by_products [F: Variant<Second>, L: Repeat, R: Objective + Differentiable]
             sparse_hessian sparse_hessian_into hessian_pattern, symmetric: true
@@ -235,7 +235,7 @@ macro_rules! companion {
             wrapped_entry! { [[] &F::default(); $($A $a;)*]
                 /// Like `forward`, with an array of tangents for each argument.
                 forward_batch[const N: usize,]() -> (R, [R::Tangent; N]) where [F: Variant<Forward<Lanes<N>>>]
-                InBatch N |f, unwrapped| sweeps::forward(f, unwrapped)
+                InBatch N |workspace, f, unwrapped| sweeps::forward(f, &mut workspace, unwrapped)
             }
 
             entry! { [[] &F::default(); $($A $a;)*] #[doc(hidden)]

@@ -178,7 +178,7 @@ pub enum Given<'t, V: Target + ?Sized, const N: usize> {
 }
 
 impl<V: Target<View = V> + ?Sized, const N: usize> Given<'_, V, N> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn side(&mut self, lane: usize) -> Side<'_, V> {
         match self {
             Self::Absent | Self::Zero(_) => Side::Absent,

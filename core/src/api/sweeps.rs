@@ -6,18 +6,19 @@ use super::roles::Kind;
 use super::variant::{Back, Variant, invoke, invoke_both};
 use crate::runtime::call::{Advice, advice};
 use crate::runtime::flag::Yes;
-use crate::runtime::memory::{Kept, Ptr, Running, Tape};
+use crate::runtime::memory::{Ptr, Running, Scratch, Tape};
 use crate::runtime::mode::{Forward, Mode, Reverse, Second};
 use crate::runtime::scalar::{Float, Lanes, Num};
 use crate::runtime::shadow::{Real, Shadow, ShadowOf, accumulate, alias, take, withdraw};
 use crate::tangent::Differentiable;
-use crate::tangent::cells::Cells;
+use crate::tangent::cells::{Cells, Inputs, Runs};
 use crate::tangent::transfer::{
-    Adjoint, AdjointLane, Build, Channel, Fill, Lane, Measure, drain, export, import, lasting, measure,
+    Adjoint, AdjointLane, Build, Channel, Fill, Lane, Measure, drain, export, import, measure,
 };
 use crate::tangent::walk::Side;
 use alloc::boxed::Box;
 use core::cell::Cell;
+use core::mem::{ManuallyDrop, needs_drop};
 
 /// A result that has a gradient.
 #[diagnostic::on_unimplemented(
@@ -30,6 +31,28 @@ pub trait Objective {}
 
 #[diagnostic::do_not_recommend]
 impl<F: Float> Objective for F {}
+
+/// The memory of a sweep that ends before its entry point returns.
+///
+/// It is made before the list of tangents. LLVM would forget which of those are absent, across the calls in `new`.
+pub struct Workspace<M> {
+    owner: Tape<M>,
+    scratch: Scratch,
+    _running: Running,
+}
+
+impl<M> Workspace<M> {
+    #[inline]
+    pub(super) fn new() -> Self {
+        Workspace { _running: Running::start(), owner: Tape::default(), scratch: Scratch::default() }
+    }
+
+    /// Its one tape, which starts on the call stack. The workspace must not move while that is in use.
+    #[inline]
+    pub(super) fn tape(&mut self) -> ManuallyDrop<Tape<M>> {
+        self.owner.branch(&mut self.scratch)
+    }
+}
 
 /// Panics unless each tangent has the shape of its argument.
 #[inline]
@@ -73,19 +96,19 @@ fn enter<M: Mode>(in_place: &mut bool, parameter: Parameter) -> bool {
 #[track_caller]
 pub fn forward<F: Variant<Forward<Lanes<N>>>, L: Arguments, R: Differentiable, const N: usize>(
     function: &F,
+    workspace: &mut Workspace<Forward<Lanes<N>>>,
     (mut list, mut tangents): (L, L::Tangents<'_, N>),
 ) -> (R, [R::Tangent; N]) {
     check_shapes(F::NAMES, &list, &mut tangents);
-    let _running = Running::start();
-    let (mut tape, mut shadows) = (Tape::default(), Shadow::ZERO);
-    let shadows = Ptr::to(&mut shadows);
+    let mut shadows = Shadow::ZERO;
+    let (tape, shadows) = (&mut *workspace.tape(), Ptr::to(&mut shadows));
     for lane in 0..N {
-        let build = &mut Build::new(&mut tape, import(Lane(lane)));
+        let build = &mut Build::first(tape, import(Lane(lane)));
         list.walk((&mut tangents, lane), shadows, build, |build, it| {
             enter::<Forward<Lanes<N>>>(&mut build.in_place, it)
         });
     }
-    let (value, mut shadow, _) = invoke(function, &mut tape, list.pass(), alias(shadows), advice(L::Stable::default()));
+    let (value, mut shadow, _) = invoke(function, tape, list.pass(), alias(shadows), advice(L::Stable::default()));
     let slopes = core::array::from_fn(|lane| {
         let mut slope = R::zero_tangent(&value);
         let export = &mut export::<Forward<Lanes<N>>, _>(Lane(lane));
@@ -98,27 +121,29 @@ pub fn forward<F: Variant<Forward<Lanes<N>>>, L: Arguments, R: Differentiable, c
 
 /// Builds the shadows of the arguments, and notes the cells whose adjoints go to `gradients`.
 #[inline]
-fn prepare<M: Mode, L: Arguments>(
+fn prepare<M: Mode, L: Arguments, const N: usize>(
     tape: &mut Tape<M>,
     list: &L,
     gradients: &mut L::Tangents<'_, 1>,
     shadows: Ptr<L::Shadows<M>>,
-) -> Cells<M> {
-    let mut build = Build::new(tape, Cells::default());
+) -> Runs<M, N> {
+    let mut build = Build::first(tape, Runs::default());
     list.walk((gradients, 0), shadows, &mut build, |build, parameter| {
-        build.walker.is_open = parameter.has_tangent;
+        build.walker.is_open = parameter.is_collected::<M>();
         enter::<M>(&mut build.in_place, parameter)
     });
     build.walker
 }
 
-/// Adds what has gathered in the cells to `gradients`. That of a `&mut` was a seed, and is overwritten.
-#[inline]
-fn collect<M: Mode, L: Arguments>(cells: &Cells<M>, channel: impl Channel<M>, gradients: &mut L::Tangents<'_, 1>) {
-    L::walk_tangents(gradients, &mut cells.along(drain(channel)), |along, parameter| {
-        along.walker.overwrites = parameter.kind == Kind::Lent;
-        true
-    });
+impl<M: Mode, const N: usize> Runs<M, N> {
+    /// Adds what has gathered in the cells to `gradients`. That of a `&mut` was a seed, and is overwritten.
+    #[inline]
+    fn collect<L: Arguments>(&self, channel: impl Channel<M>, gradients: &mut L::Tangents<'_, 1>) {
+        L::walk_tangents(gradients, &mut self.along(drain(channel)), |along, parameter| {
+            along.walker.overwrites = parameter.kind == Kind::Lent;
+            parameter.is_collected::<M>()
+        });
+    }
 }
 
 /// Runs both sweeps of a function that returns a float.
@@ -141,16 +166,16 @@ pub(super) fn joint<M: Mode, L: Arguments, R>(
 #[inline]
 fn add_gradient<L: Arguments, R>(
     function: &impl Variant<Reverse>,
+    workspace: &mut Workspace<Reverse>,
     mut list: L,
     gradients: &mut L::Tangents<'_, 1>,
     seed: f64,
 ) -> R {
-    let _running = Running::start();
-    let (mut tape, mut shadows) = (Tape::default(), Shadow::ZERO);
-    let shadows = Ptr::to(&mut shadows);
-    let cells = prepare(&mut tape, &list, gradients, shadows);
-    let value = joint(function, &mut tape, &mut list, shadows, seed);
-    collect::<_, L>(&cells, Adjoint, gradients);
+    let mut shadows = Shadow::ZERO;
+    let (tape, shadows) = (&mut *workspace.tape(), Ptr::to(&mut shadows));
+    let cells: Inputs<_> = prepare(tape, &list, gradients, shadows);
+    let value = joint(function, tape, &mut list, shadows, seed);
+    cells.collect::<L>(Adjoint, gradients);
     value
 }
 
@@ -159,23 +184,24 @@ pub fn value_and_grad<L: Arguments<Gradients: Bundle>, R>(
     function: &impl Variant<Reverse>,
     list: L,
 ) -> (R, Bundled<L::Gradients>) {
-    let mut gradients = list.zeros();
-    (add_gradient(function, list, &mut gradients, 1.0), L::gradients(gradients).bundle())
+    let (mut workspace, mut gradients) = (Workspace::new(), list.zeros());
+    (add_gradient(function, &mut workspace, list, &mut gradients, 1.0), L::gradients(gradients).bundle())
 }
 
 #[inline]
 #[track_caller]
 pub fn grad_into<F: Variant<Reverse>, L: Arguments, R>(function: &F, list: L, outs: L::Outs<'_>) -> R {
-    let mut gradients = L::outs(outs);
+    let (mut workspace, mut gradients) = (Workspace::new(), L::outs(outs));
     check_shapes(F::NAMES, &list, &mut gradients);
     L::walk_tangents(&mut gradients, &mut Fill(0.0), |_, _| true);
-    add_gradient(function, list, &mut gradients, 1.0)
+    add_gradient(function, &mut workspace, list, &mut gradients, 1.0)
 }
 
 #[inline]
 #[track_caller]
 pub fn reverse<F: Variant<Reverse>, L: Arguments<Returned: Bundle>, R: Differentiable>(
     function: &F,
+    workspace: &mut Workspace<Reverse>,
     (mut list, mut gradients): (L, L::Tangents<'_, 1>),
     seed: R::Tangent,
 ) -> (R, Bundled<L::Returned>) {
@@ -183,21 +209,20 @@ pub fn reverse<F: Variant<Reverse>, L: Arguments<Returned: Bundle>, R: Different
     if const { R::AD_IS_FLOAT && L::LENT == 0 } {
         let seed = &seed as &dyn core::any::Any;
         let seed = seed.downcast_ref().copied().or(seed.downcast_ref().map(|&narrow: &f32| narrow.into()));
-        let value = add_gradient(function, list, &mut gradients, seed.expect("the result is a float"));
+        let value = add_gradient(function, workspace, list, &mut gradients, seed.expect("the result is a float"));
         return (value, L::returned(gradients).bundle());
     }
-    let _running = Running::start();
-    let (mut tape, mut shadows) = (Tape::default(), Shadow::ZERO);
-    let shadows = Ptr::to(&mut shadows);
-    let cells = prepare(&mut tape, &list, &mut gradients, shadows);
+    let mut shadows = Shadow::ZERO;
+    let (tape, shadows) = (&mut *workspace.tape(), Ptr::to(&mut shadows));
+    let cells: Inputs<_> = prepare(tape, &list, &mut gradients, shadows);
     let (value, mut shadow, back): (R, ShadowOf<R, Reverse>, _) =
-        invoke(function, &mut tape, list.pass(), alias(shadows), advice(L::Stable::default()));
+        invoke(function, tape, list.pass(), alias(shadows), advice(L::Stable::default()));
     check_seed(&value, &seed);
     let import = &mut import::<Reverse, _>(Adjoint);
     R::ad_walk(Side::Read(&value), Side::Read(&seed), Ptr::to(&mut shadow), import);
     list.walk((&mut gradients, 0), shadows, import, |_, it| it.kind == Kind::Lent && !it.is_lent_in_place::<Reverse>());
-    accumulate(shadows, back(&mut tape, take(&mut shadow)));
-    collect::<_, L>(&cells, Adjoint, &mut gradients);
+    accumulate(shadows, back(tape, take(&mut shadow)));
+    cells.collect::<L>(Adjoint, &mut gradients);
     (value, L::returned(gradients).bundle())
 }
 
@@ -210,7 +235,7 @@ struct Pending<Seed, Result, Shadows, Tangents, Gradient> {
     back: Back<Reverse, Result, Shadows>,
     shadows: Ptr<Shadows>,
     inputs: Cells<Reverse>,
-    gradients: Kept<Tangents>,
+    gradients: Ptr<Tangents>,
     finish: fn(&Cells<Reverse>, &mut Tangents) -> Gradient,
 }
 
@@ -220,6 +245,7 @@ where
     Seed: Differentiable<Tangent = Seed> + 'static,
 {
     /// An `impl FnOnce` would be taken to borrow the arguments.
+    #[inline]
     fn boxed(mut self) -> Box<dyn FnOnce(Seed) -> Gradient> {
         Box::new(move |seed| {
             let _running = Running::start();
@@ -227,12 +253,26 @@ where
             check_seed(shape, &seed);
             Seed::ad_walk(Side::Read(shape), Side::Read(&seed), Ptr::NULL, &mut cells.along(import(Adjoint)));
             accumulate(self.shadows, (self.back)(&mut self.tape, withdraw(self.result)));
-            let gradients = self.tape.find(self.gradients);
-            gradients.update(|gradients| (self.finish)(&self.inputs, gradients)).expect("a kept value has a place")
+            self.gradients
+                .update(|gradients| (self.finish)(&self.inputs, gradients))
+                .expect("a pinned value has a place")
         })
     }
 }
 
+/// Gives `value` an address that lasts as long as `tape`, whose sweep has not started.
+#[inline]
+fn pinned<T>(tape: &mut Tape<Reverse>, value: T) -> Ptr<T> {
+    if needs_drop::<T>() || align_of::<T>() > align_of::<u64>() {
+        let kept = tape.keep(value);
+        return tape.find(kept);
+    }
+    let place = tape.reserve::<u64>(size_of::<T>().div_ceil(size_of::<u64>())).start().field(0);
+    place.set(value);
+    place
+}
+
+#[inline]
 #[allow(clippy::type_complexity)]
 pub fn vjp<L: Arguments<Gradients: Bundle<Bundle: 'static>>, R: Differentiable>(
     function: &impl Variant<Reverse>,
@@ -243,17 +283,17 @@ pub fn vjp<L: Arguments<Gradients: Bundle<Bundle: 'static>>, R: Differentiable>(
     // Whatever a shadow may point to goes on the tape, where it keeps its address.
     let mut tape = Tape::default();
     let (shadows, result, gradients) =
-        (lasting(&mut tape, 1).start(), lasting(&mut tape, 1).start(), tape.keep(list.zeros()));
-    let inputs = tape.find(gradients).update(|gradients| prepare(&mut tape, &list, gradients, shadows));
+        (pinned(&mut tape, Shadow::ZERO), pinned(&mut tape, Shadow::ZERO), pinned(&mut tape, list.zeros()));
+    let inputs = gradients.update(|gradients| prepare(&mut tape, &list, gradients, shadows));
     let (value, shadow, back) = invoke(function, &mut tape, list.pass(), alias(shadows), advice(()));
     result.set(shadow);
     let mut cells = Cells::default();
     R::ad_walk(Side::Read(&value), Side::Absent, result, &mut cells);
-    let finish: fn(&_, &mut _) -> _ = |inputs, gradients| {
-        collect::<_, L>(inputs, Adjoint, gradients);
+    let finish: fn(&Cells<Reverse>, &mut _) -> _ = |inputs, gradients| {
+        inputs.collect::<L>(Adjoint, gradients);
         L::gradients(core::mem::take(gradients)).bundle()
     };
-    let (outputs, inputs) = ((R::zero_tangent(&value), cells), inputs.expect("a kept value has a place"));
+    let (outputs, inputs) = ((R::zero_tangent(&value), cells), inputs.expect("a pinned value has a place"));
     (value, Pending { tape, outputs, result, back, shadows, inputs, gradients, finish }.boxed())
 }
 
@@ -265,16 +305,15 @@ pub fn hvp<F: Variant<Second>, L: Arguments<Gradients: Bundle>, R>(
     directions: L::Directions<'_>,
     gradients: Option<&mut L::Tangents<'_, 1>>,
 ) -> (R, Bundled<L::Gradients>) {
+    let (mut workspace, mut shadows) = (Workspace::new(), Shadow::ZERO);
     let (mut directions, mut products) = (L::directions(directions), list.zeros());
     check_shapes(F::NAMES, &list, &mut directions);
-    let _running = Running::start();
-    let (mut tape, mut shadows) = (Tape::default(), Shadow::ZERO);
-    let shadows = Ptr::to(&mut shadows);
-    let cells = prepare(&mut tape, &list, &mut products, shadows);
+    let (tape, shadows) = (&mut *workspace.tape(), Ptr::to(&mut shadows));
+    let cells: Inputs<_> = prepare(tape, &list, &mut products, shadows);
     list.walk((&mut directions, 0), shadows, &mut import::<Second, _>(Lane(0)), |_, _| true);
-    let value = joint(function, &mut tape, &mut list, shadows, 1.0);
-    collect::<_, L>(&cells, AdjointLane(0), &mut products);
-    gradients.into_iter().for_each(|gradients| collect::<_, L>(&cells, Adjoint, gradients));
+    let value = joint(function, tape, &mut list, shadows, 1.0);
+    cells.collect::<L>(AdjointLane(0), &mut products);
+    gradients.into_iter().for_each(|gradients| cells.collect::<L>(Adjoint, gradients));
     (value, L::gradients(products).bundle())
 }
 

@@ -66,7 +66,7 @@ impl<T: Differentiable> Target for T {
         store(tape, Follow::follow(pointer), zero);
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn walk_borrowed<W: Walker>(
         value: Side<T>,
         tangent: Side<T::Tangent>,
@@ -100,7 +100,7 @@ impl<T: Differentiable> Target for [T] {
         tangent.map(|all| Some(&all[..]), |all| Some(&mut all[..]))
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn walk_borrowed<W: Walker>(
         value: Side<[T]>,
         tangent: Side<Self::View>,
@@ -108,7 +108,8 @@ impl<T: Differentiable> Target for [T] {
         walker: &mut W,
     ) {
         if let Some(made) = items_behind(value, tangent, Follow::follow(pointer), walker) {
-            pointer.set(made);
+            // Loops over slices vectorise worse where LLVM knows that the shadow is not null.
+            pointer.set(if <W::Mode as Mode>::REVERSE { core::hint::black_box(made) } else { made });
         }
     }
 

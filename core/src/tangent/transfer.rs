@@ -73,18 +73,28 @@ pub fn lasting<M, S: Shadow>(tape: &mut Tape<M>, len: usize) -> Ptr<[S]> {
     cells
 }
 
+/// The bytes above which a shadow is worth the arena's alignment.
+const SMALL: usize = 512;
+
 /// Gives a shadow whatever it lacks of its value's shape, and then lets `walker` see it.
 pub struct Build<'t, W: Walker> {
     tape: &'t mut Tape<W::Mode>,
     pub walker: W,
     /// Whether a tangent may serve as the shadow.
     pub in_place: bool,
+    is_first: bool,
 }
 
 impl<'t, W: Walker> Build<'t, W> {
     #[inline]
     pub fn new(tape: &'t mut Tape<W::Mode>, walker: W) -> Self {
-        Build { tape, walker, in_place: false }
+        Build { tape, walker, in_place: false, is_first: false }
+    }
+
+    /// For a sweep that has not started. Nothing will pop the bottom of its tape, so small shadows can lie there.
+    #[inline]
+    pub fn first(tape: &'t mut Tape<W::Mode>, walker: W) -> Self {
+        Build { is_first: true, ..Self::new(tape, walker) }
     }
 }
 
@@ -99,7 +109,12 @@ impl<W: Walker> Walker for Build<'_, W> {
 
     #[inline]
     fn room<S: Shadow>(&mut self, len: usize) -> Option<Ptr<[S]>> {
-        Some(lasting(self.tape, len))
+        if !self.is_first || size_of::<S>().saturating_mul(len) > SMALL {
+            return Some(lasting(self.tape, len));
+        }
+        let cells = self.tape.reserve(len);
+        cells.fill(S::ZERO);
+        Some(cells)
     }
 
     #[inline]

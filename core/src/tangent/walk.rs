@@ -233,7 +233,7 @@ pub fn part<T: Differentiable + ?Sized, W: Walker>(
 }
 
 /// Walks the elements of a slice, in one run if they are packed.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn items<T: Differentiable, W: Walker>(
     mut values: Side<'_, [T]>,
     mut tangents: Side<'_, [T::Tangent]>,
@@ -253,7 +253,7 @@ pub fn items<T: Differentiable, W: Walker>(
     }
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn packed<F: Float, T: Differentiable, W: Walker>(
     values: Side<'_, [T]>,
     tangents: Side<'_, [T::Tangent]>,
@@ -269,7 +269,7 @@ pub(super) fn packed<F: Float, T: Differentiable, W: Walker>(
 }
 
 /// Walks elements whose shadows are behind a pointer. Gives that pointer, if this walk made it.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 #[allow(clippy::type_complexity)]
 pub fn items_behind<T: Differentiable, W: Walker>(
     values: Side<'_, [T]>,

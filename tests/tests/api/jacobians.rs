@@ -223,3 +223,28 @@ fn a_pattern_of_another_shape_panics() {
 fn a_missing_entry_panics_where_it_shows() {
     band::sparse_jacobian(&[1.0; 2], &Cell::new(0), &Pattern::new(2, 2, [(0, 0), (0, 1), (1, 1)]));
 }
+
+/// Its outputs change from call to call: in number if it `grows`, and else in the value of the last.
+#[autodiff(calls = Const)]
+fn drifting(x: &[f64], grows: bool, calls: &Cell<usize>) -> Vec<f64> {
+    calls.set(calls.get() + 1);
+    let mut out = x.to_vec();
+    if grows {
+        out.resize(x.len() + calls.get(), 0.0);
+    } else {
+        out.push(calls.get() as f64);
+    }
+    out
+}
+
+#[test]
+fn a_call_that_cannot_be_repeated_panics() {
+    for (len, grows, expected) in [(5, true, "in shape"), (5, false, "in value"), (40, false, "in value")] {
+        let x = vec![1.0; len];
+        let forward = std::panic::catch_unwind(|| drifting::jacobian(&x, grows, &Cell::new(0)));
+        let reverse = std::panic::catch_unwind(|| drifting::jacobian_reverse(&x, grows, &Cell::new(0)));
+        for outcome in [forward, reverse] {
+            assert!(outcome.unwrap_err().downcast_ref::<&str>().unwrap().contains(expected));
+        }
+    }
+}

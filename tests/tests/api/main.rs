@@ -13,4 +13,5 @@ mod jacobians;
 mod nested;
 mod rules;
 mod second_order;
+mod small_calls;
 mod transposed;

@@ -17,6 +17,8 @@ pub struct Arena {
     blocks_in_use: usize,
     bytes_in_last: usize,
     released: Vec<(TypeId, Shelves)>,
+    /// Whether it has given or taken a buffer since it was reset.
+    is_used: bool,
     /// Whether it takes no buffer back.
     pub is_closed: bool,
 }
@@ -48,12 +50,21 @@ impl Arena {
     }
 
     /// Forgets every buffer, and keeps the memory.
+    #[inline]
     pub fn reset(&mut self) {
-        (self.blocks_in_use, self.is_closed) = (0, false);
+        self.is_closed = false;
+        if self.is_used {
+            self.clear();
+        }
+    }
+
+    fn clear(&mut self) {
+        (self.blocks_in_use, self.is_used) = (0, false);
         self.released.iter_mut().flat_map(|(_, shelves)| shelves).for_each(Vec::clear);
     }
 
     fn shelves<S: 'static>(&mut self) -> &mut Shelves {
+        self.is_used = true;
         let known = self.released.iter().position(|(id, _)| *id == TypeId::of::<S>());
         let index = known.unwrap_or_else(|| {
             self.released.push((TypeId::of::<S>(), Vec::new()));

@@ -30,6 +30,8 @@ impl<T> Droppable for T {}
 
 #[cfg(feature = "std")]
 thread_local! {
+    /// The store that was given back last. Most calls touch no other.
+    static LAST: core::cell::Cell<Option<Box<Store>>> = const { core::cell::Cell::new(None) };
     #[allow(clippy::vec_box)] // A tape points to its store.
     static SPARE: core::cell::RefCell<Vec<Box<Store>>> = const { core::cell::RefCell::new(Vec::new()) };
 }
@@ -41,7 +43,7 @@ thread_local! {
 /// ```
 pub fn release_memory() {
     #[cfg(feature = "std")]
-    SPARE.take();
+    drop((LAST.take(), SPARE.take()));
 }
 
 /// The part of a block that is in use is `base..top`.
@@ -60,6 +62,35 @@ impl Cursor {
 }
 
 impl Store {
+    #[inline]
+    fn acquire() -> Box<Self> {
+        #[cfg(feature = "std")]
+        if let Ok(Some(store)) = LAST.try_with(core::cell::Cell::take) {
+            return store;
+        }
+        Self::earlier_or_new()
+    }
+
+    #[cold]
+    fn earlier_or_new() -> Box<Self> {
+        #[cfg(feature = "std")]
+        if let Ok(Some(store)) = SPARE.try_with(|spare| spare.borrow_mut().pop()) {
+            return store;
+        }
+        Box::default()
+    }
+
+    #[cfg(feature = "std")]
+    #[cold]
+    fn set_aside(self: Box<Self>) {
+        let _ = SPARE.try_with(|spare| spare.borrow_mut().push(self));
+    }
+
+    #[cold]
+    fn drop_kept(&mut self) {
+        self.kept.clear();
+    }
+
     fn earlier_bytes(&self) -> usize {
         self.left.last().map_or(0, |(_, bytes)| *bytes)
     }
@@ -108,27 +139,29 @@ pub struct Tape<M> {
 type Reversal<M> = Option<fn(&mut Tape<M>)>;
 
 impl<M> Default for Tape<M> {
+    #[inline]
     fn default() -> Self {
-        #[cfg(not(feature = "std"))]
-        let store = Box::default();
-        #[cfg(feature = "std")]
-        let store = SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten().unwrap_or_default();
         let cursor = Cursor::new(null_mut(), 0);
-        Tape { cursor, store: NonNull::from(Box::leak(store)), mode: PhantomData }
+        Tape { cursor, store: NonNull::from(Box::leak(Store::acquire())), mode: PhantomData }
     }
 }
 
 impl<M> Drop for Tape<M> {
+    #[inline]
     fn drop(&mut self) {
         // SAFETY: `default` leaked this box, and nothing else frees it.
         let mut store = unsafe { Box::from_raw(self.store.as_ptr()) };
-        store.kept.clear();
+        if !store.kept.is_empty() {
+            store.drop_kept();
+        }
         store.left.clear();
         store.idle_calls = 0;
         store.arena.reset();
         // A thread that is ending has no next call.
         #[cfg(feature = "std")]
-        let _ = SPARE.try_with(|spare| spare.borrow_mut().push(store));
+        if let Ok(Some(earlier)) = LAST.try_with(|last| last.replace(Some(store))) {
+            earlier.set_aside();
+        }
     }
 }
 

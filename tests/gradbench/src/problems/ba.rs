@@ -103,12 +103,17 @@ impl Jacobian {
                 _ => first_weight + i,
             } as u32);
             for (row, seed) in [(2 * i, [1.0, 0.0]), (2 * i + 1, [0.0, 1.0])] {
-                let (_, pullback) = reprojection_error::vjp(&cameras[camera], &points[point], weight, &feature);
-                let (d_camera, d_point, d_weight) = pullback(seed);
                 let vals = &mut vals[15 * row..][..15];
-                vals[..11].copy_from_slice(&d_camera);
-                vals[11..14].copy_from_slice(&d_point);
-                vals[14] = d_weight;
+                vals.fill(0.0);
+                let (d_camera, rest) = vals.split_first_chunk_mut::<11>().expect("a row has 15 entries");
+                let (d_point, d_weight) = rest.split_first_chunk_mut::<3>().expect("a row has 15 entries");
+                (_, d_weight[0]) = reprojection_error::reverse(
+                    Duplicated(&cameras[camera], d_camera),
+                    Duplicated(&points[point], d_point),
+                    Active(weight),
+                    Const(&feature),
+                    seed,
+                );
                 cols[15 * row..][..15].copy_from_slice(&own);
             }
             (weight_cols[i], weight_vals[i]) = (own[14], weight_error::grad(weight));
