@@ -5,7 +5,7 @@ use super::repeat::Repeat;
 use super::roles::Kind;
 use super::sweeps::{Workspace, joint};
 use super::variant::{Variant, invoke};
-use crate::numerics::linear_map::{LinearMap, Sweep};
+use crate::numerics::linear_map::{LinearMap, Sweep, is_repeated};
 use crate::numerics::matrix::Matrix;
 use crate::runtime::call::advice;
 use crate::runtime::memory::{Ptr, Tape};
@@ -198,12 +198,6 @@ fn fill<L: Repeat, R: Differentiable, const BY_ROWS: bool>(
     }
 }
 
-/// Whether two runs gave the same output, but for the order of a parallel sum.
-#[inline]
-fn is_repeated(first: f64, again: f64) -> bool {
-    first == again || (first - again).abs() <= 1e-9 * first.abs() || (first.is_nan() && again.is_nan())
-}
-
 /// One forward sweep, of [`WIDE`] lanes.
 #[inline]
 fn columns<L: Repeat, R: Differentiable>(function: &impl Variant<Wide>, list: &mut L, ends: &mut impl Ends) -> R {
@@ -274,5 +268,5 @@ pub fn by_products<L: Repeat, R: Differentiable>(
 }
 
 pub fn hessian<L: Repeat, R: Differentiable>(function: &impl Variant<Second>, list: L, out: &mut Matrix) -> R {
-    by_products(function, list, |map| map.fill(out, true))
+    by_products(function, list, |map| map.fill(out))
 }

@@ -63,10 +63,9 @@ pub struct LinearMap<'a> {
 }
 
 /// Whether two runs gave the same output, but for the order of a parallel sum.
-fn is_repeated((first, again): (&f64, &f64)) -> bool {
-    first.to_bits() == again.to_bits()
-        || (first - again).abs() <= 1e-9 * first.abs()
-        || (first.is_nan() && again.is_nan())
+#[inline]
+pub fn is_repeated(first: f64, again: f64) -> bool {
+    first == again || (first - again).abs() <= 1e-9 * first.abs() || (first.is_nan() && again.is_nan())
 }
 
 impl<'a> LinearMap<'a> {
@@ -96,28 +95,21 @@ impl<'a> LinearMap<'a> {
             Some((inputs, outputs, values)) => {
                 let has_shape = (*inputs, *outputs, values.len()) == (seeded, collected, self.values.len());
                 assert!(has_shape, "two evaluations differ in shape; a Jacobian needs a call that can be repeated");
-                let agrees = values.iter().zip(&self.values).all(is_repeated);
+                let agrees = values.iter().zip(&self.values).all(|(first, again)| is_repeated(*first, *again));
                 assert!(agrees, "two evaluations differ in value; a Jacobian needs a call that can be repeated");
             }
         }
         (seeded, &self.images[..lanes])
     }
 
-    /// Makes the image of each unit seed a column of `matrix`, or else a row.
-    pub fn fill(&mut self, matrix: &mut Matrix, by_rows: bool) {
+    /// Makes the image of each unit seed a row of `matrix`.
+    pub fn fill(&mut self, matrix: &mut Matrix) {
         for first in (0..).step_by(self.width()) {
             let (seeded, images) = self.apply(Seeds { groups: None, first, value: 1.0, probe: None });
             let (collected, images) = (images[0].len(), &images[..images.len().min(seeded - first)]);
-            if by_rows {
-                matrix.reshape(seeded, collected);
-                let rows = matrix.as_mut_slice()[first * collected..].chunks_mut(collected.max(1));
-                rows.zip(images).for_each(|(row, image)| row.copy_from_slice(image));
-            } else {
-                matrix.reshape(collected, seeded);
-                for (output, row) in matrix.as_mut_slice().chunks_mut(seeded.max(1)).enumerate() {
-                    row[first..].iter_mut().zip(images).for_each(|(entry, image)| *entry = image[output]);
-                }
-            }
+            matrix.reshape(seeded, collected);
+            let rows = matrix.as_mut_slice()[first * collected..].chunks_mut(collected.max(1));
+            rows.zip(images).for_each(|(row, image)| row.copy_from_slice(image));
             if first + images.len() == seeded {
                 break;
             }
