@@ -48,9 +48,10 @@ pub fn choose(signature: &Signature, options: &Options, key: &TokenStream, body:
     let krate = &options.krate;
     let types = [quote!(*#tape), quote!(#arguments), quote!(#shadows)]
         .map(|it| quote!(#krate::runtime::witness::type_of(&#it)));
-    quote_spanned! {crate::names::reported_at(signature.name().span())=>
-        (#rules).choose((#(#types,)* #(#facts),*), move |#tape, #arguments, #shadows| { #body })(#tape, #arguments, #shadows)
-    }
+    let chosen = quote_spanned! {crate::names::reported_at(signature.name().span())=>
+        (#rules).choose((#(#types,)* #(#facts),*), move |#tape, #arguments, #shadows| { #body })
+    };
+    quote!((#chosen)(#tape, #arguments, #shadows))
 }
 
 /// The body of an opaque function, which fails the build of any mode that has no rule.
