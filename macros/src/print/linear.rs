@@ -65,8 +65,9 @@ impl Printer<'_> {
                 quote!(__rt::scalar::rules::slope(#rule, __rt::body::operand(#mode, &#value, #shadow), __M::REVERSE))
             }
             Datum::Table { lengths, .. } => {
-                let tape = tape();
-                quote!(__rt::body::table(#tape, #(#with_flags)*, [#(#lengths),*]))
+                let (tape, count) = (tape(), lengths.len());
+                let lengths = quote!(if __rt::flag::is_set(#(#with_flags)*) { [#(#lengths),*] } else { [0; #count] });
+                quote!(__rt::body::table(#tape, #(#with_flags)*, #lengths))
             }
             Datum::Entered { table, value, counters, once } => {
                 let (table, value, counters) = (at(table), at(value), counters.iter().map(|it| numbered('k', it.0)));

@@ -94,6 +94,19 @@ impl Printer<'_> {
         strips
     }
 
+    /// Makes room in the tables that a loop's counter is an index of, if the `condition` holds.
+    fn fitted(&self, repeated: &Loop, condition: &Code, method: Code, count: &Code) -> Code {
+        let fit = |(table, dimension): &(Var, usize)| {
+            let (slot, table, tape) = (self.slot(*table), self.datum(*table), tape());
+            let (old, fit) = (quote!(__rt::memory::Slot::get(#slot)), quote!(__rt::body::Table::#method));
+            quote! {
+                if #condition { #slot = __rt::memory::Slot::new(#fit(#old, #tape, #dimension, #count)); }
+                let #table = #old;
+            }
+        };
+        repeated.indexes.iter().map(fit).collect()
+    }
+
     pub(super) fn repetition(&mut self, repeated: &Loop) -> Code {
         let Loop { label, header, body, total, column, early, sparse, can_unroll, .. } = repeated;
         let (counter, [begun, items, frames]) =
@@ -114,15 +127,15 @@ impl Printer<'_> {
             Some((pattern, iterator)) => (quote!(let #items = #iterator;), quote!(#own: for #pattern in #items)),
             None => (Code::new(), quote!(loop)),
         };
-        let expected = repeated.indexes.iter().map(|(table, dimension)| {
-            let table = self.datum(*table);
-            quote!(__rt::body::Table::expect(#table, #mode, #dimension, &#items);)
-        });
+        let is_counted = if draws { is_exact.clone() } else { quote!(#can_unroll) };
+        let length = quote!(::core::iter::Iterator::size_hint(&#items).0);
+        let expected = self.fitted(repeated, &is_counted, quote!(fit), &length);
+        let grown = self.fitted(repeated, &quote!(!#is_counted), quote!(fit_turn), &quote!(#counter));
         let mark =
             repeated.mark.map(|mark| self.slot(mark)).map(|it| quote!(#it = __rt::memory::Slot::new(#tape.mark());));
         let (start, count) = (
-            quote!(#iterator #(#expected)* #mark let mut #begun = 0_usize;),
-            quote!(let #counter = #begun; #begun += 1; #remember),
+            quote!(#iterator #expected #mark let mut #begun = 0_usize;),
+            quote!(let #counter = #begun; #begun += 1; #grown #remember),
         );
         let Some(total) = total.map(|total| self.slot(total)) else { return quote!(#start #head { #count #inner };) };
 
@@ -140,7 +153,8 @@ impl Printer<'_> {
         let mut filled = quote!(__rt::body::filled(#frames, #ran));
         // The frames of such a loop often have no size, and then it leaves little or nothing in those around it.
         let is_nested = repeated.total.is_some_and(|total| self.tables.slots[&total] != self.function);
-        if *column && is_nested && (repeated.count.is_some() || !repeated.indexes.is_empty()) {
+        // An iterator that is drawn from records its end, which must stay on top.
+        if *column && is_nested && !draws && (repeated.count.is_some() || !repeated.indexes.is_empty()) {
             self.parked.insert(*label);
             filled = quote!(#filled.park(#tape, !(#is_early)));
         }

@@ -1,6 +1,6 @@
 //! Tables: an operand that a loop uses again in each iteration is saved once, by the counters of the loops inside.
 //!
-//! The room is taken before that loop, so it is taken only if every loop down to the operand is sure to be entered.
+//! The bounds are evaluated before that loop, so every loop down to the operand must be sure to be entered.
 
 use super::Definitions;
 use crate::ir::{Body, Class, Datum, Function, Label, Linear, Loop, Reuse, Stmt, Tables, Var};

@@ -317,3 +317,119 @@ fn a_square_of_what_is_overwritten_is_saved_for_each_use() {
     }
     assert_derivatives!(f, POINT);
 }
+
+#[test]
+fn a_table_may_be_zipped_with_a_held_iterator() {
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let (a, mut s) = (x.to_vec(), 1.0);
+        for _ in 0..2 {
+            let positive = x.iter().filter(|v| **v > 0.0);
+            for (q, p) in a.iter().zip(positive) {
+                s = s * q + p;
+            }
+            let squares = x.iter().map(|v| v * v);
+            for (k, p) in (0..4).zip(squares) {
+                s = s * a[k] + p;
+            }
+        }
+        s
+    }
+    assert_derivatives!(f, POINT);
+}
+
+#[test]
+fn a_field_behind_a_deref_may_change() {
+    struct Page {
+        weights: [f64; 4],
+        count: usize,
+    }
+    struct Pages(Cell<usize>, [Page; 2]);
+    impl std::ops::Deref for Pages {
+        type Target = Page;
+
+        fn deref(&self) -> &Page {
+            &self.1[self.0.get()]
+        }
+    }
+    #[autodiff(pages = Const)]
+    fn run(x: &[f64], pages: &Pages) -> f64 {
+        let (a, mut s) = (x.to_vec(), 1.0_f64);
+        for j in 0..2 {
+            pages.0.set(j);
+            for k in 0..4 {
+                s = (s * pages.weights[k]).sin() + x[k];
+            }
+            for k in 0..pages.count {
+                s = (s * a[k]).sin();
+            }
+        }
+        s
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let pages =
+            [Page { weights: [1.0, 2.0, 3.0, 4.0], count: 2 }, Page { weights: [0.5, 0.1, 0.2, 0.3], count: 5 }];
+        run(x, &Pages(Cell::new(0), pages))
+    }
+    assert_derivatives!(f, POINT);
+}
+
+#[test]
+fn a_table_takes_only_the_room_that_is_used() {
+    #[autodiff]
+    fn run(x: &[f64], none: usize, huge: usize) -> f64 {
+        let (a, mut s) = (x.to_vec(), 1.0_f64);
+        for j in 0..3 {
+            for (k, p) in (0..usize::MAX).zip(a.iter()) {
+                s = (s * p).sin() + x[k];
+            }
+            for (k, p) in (0..huge).zip(&x[2 - j..]) {
+                s = (s * a[k]).sin() + p;
+            }
+        }
+        for j in 0..none {
+            for k in 0..huge {
+                s = (s * a[k % 4]).sin() + x[j];
+            }
+        }
+        for _ in 0..2 {
+            for i in 0..3 {
+                for k in huge..none {
+                    s = (s * a[i + k]).sin();
+                }
+            }
+        }
+        s
+    }
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        run(x, 0, 1 << 50)
+    }
+    assert_derivatives!(f, POINT);
+}
+
+#[test]
+fn a_large_table_grows_and_is_used_again() {
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let mut v: Vec<f64> = (0..200).map(|i| (x[i % 6] + i as f64).sin()).collect();
+        let weights = v.clone();
+        for _ in 0..3 {
+            let mut next = vec![0.0; 200];
+            for (row, length) in [3, 70, 10, 200, 150].into_iter().enumerate() {
+                for (w, input) in weights[..length].iter().zip(v.iter()) {
+                    next[row] += 0.01 * w * input;
+                }
+                for i in 0..10 {
+                    for k in 0..9 {
+                        next[10 * row + i] += next[row].cos() * v[9 * i + k];
+                    }
+                }
+            }
+            v = next;
+        }
+        checksum(&v)
+    }
+    assert_derivatives!(f, POINT);
+}

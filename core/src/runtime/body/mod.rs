@@ -24,7 +24,7 @@ pub use proofs::{
 pub use saving::{
     Sparse, Uneven, has_nan, has_no_adjoint, integer, is_flat, known, leads_to_flat, recall, reread, scaled, spare,
 };
-pub use table::{NotBuiltIn, Table, between, table};
+pub use table::{NotBuiltIn, NotDeref, Table, between, table};
 pub use variable::{
     AnyKind, Canonical, Kind, Uncanonical, add_to, array_kind, array_of, as_it_is, assign, capture, collapse,
     component, declare, end, expand, float_kind, gather, give_back, home, keep_if, leave, live, locate, set, tuple_of,

@@ -3,8 +3,10 @@
 use crate::runtime::flag::{Flag, No, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
-use crate::runtime::witness::Witness;
+use crate::runtime::witness::{Witness, witness};
 use alloc::{boxed::Box, vec::Vec};
+use core::mem::MaybeUninit;
+use core::ops::Deref;
 
 /// A type whose operators and indexing are std's, and so have no state.
 pub trait BuiltIn {}
@@ -38,15 +40,92 @@ pub trait NotBuiltIn {
 
 impl<T: ?Sized> NotBuiltIn for Witness<T> {}
 
-/// The number of integers in a range, whose ends may have been negative.
-#[inline]
-pub fn between(start: usize, end: usize, is_closed: bool) -> usize {
-    (end.wrapping_sub(start).wrapping_add(is_closed.into()) as isize).max(0) as usize
+// The same, for whether a field is reached without a `Deref`, which may give another target each time.
+impl<T: ?Sized> Witness<&T> {
+    pub fn referent(self) -> Witness<T> {
+        witness()
+    }
 }
 
-/// Room on the tape for a `T` at each index of `N` counters. There is none unless it is `Used`.
+impl<T: ?Sized> Witness<&mut T> {
+    pub fn referent(self) -> Witness<T> {
+        witness()
+    }
+}
+
+impl<T: Deref + ?Sized> Witness<T> {
+    pub fn owner_of_fields(self) -> Self {
+        self
+    }
+}
+
+pub trait NotDeref<T: ?Sized> {
+    fn referent(&self) -> Witness<T> {
+        witness()
+    }
+
+    /// Any value that is built in.
+    fn owner_of_fields(&self) -> usize {
+        0
+    }
+}
+
+impl<T: ?Sized> NotDeref<T> for Witness<T> {}
+
+/// The number of integers in a range that is not empty. Its ends may have been negative.
+#[inline]
+pub fn between(start: usize, end: usize, is_closed: bool) -> usize {
+    end.wrapping_sub(start).saturating_add(is_closed.into())
+}
+
+/// A table of up to this many entries is on the tape. A larger one may be mostly unused, as when a long slice is zipped
+/// with short ones, so it takes what its loops turn out to need from the arena.
+const SMALL: usize = 64;
+
+/// The arena reuses a buffer only for its own type, so no shadow shares this one's.
 #[derive(Clone, Copy)]
-pub struct Table<Used: Flag, T: Copy, const N: usize>(Used::If<(Ptr<T>, [usize; N])>);
+struct Word(#[expect(dead_code, reason = "it gives the size")] u64);
+
+/// A `T` at each index of `N` counters. There is no room unless it is `Used`.
+#[derive(Clone, Copy)]
+pub struct Table<Used: Flag, T: Copy, const N: usize>(Used::If<Room<T, N>>);
+
+#[derive(Clone, Copy)]
+struct Room<T, const N: usize> {
+    first: Ptr<T>,
+    /// The bound of each counter.
+    lengths: [usize; N],
+    /// The size of its buffer in the arena.
+    words: usize,
+}
+
+impl<T: Copy, const N: usize> Room<T, N> {
+    #[inline]
+    fn len(self) -> usize {
+        self.lengths.into_iter().fold(1, usize::saturating_mul)
+    }
+
+    #[inline]
+    fn is_on_tape(self) -> bool {
+        self.len() <= SMALL || size_of::<T>() == 0
+    }
+
+    #[inline]
+    fn buffer(self) -> Ptr<[Word]> {
+        self.first.field(0).run(self.words)
+    }
+
+    #[inline(never)]
+    fn grown<M>(self, tape: &mut Tape<M>, words: usize) -> Self {
+        const { assert!(align_of::<T>() <= align_of::<Word>()) };
+        let buffer = tape.allocate::<Word>(words.max(2 * self.words));
+        let (first, entries) = (buffer.start().field(0), self.words * size_of::<Word>() / size_of::<T>());
+        let [old, new] = [self.first, first].map(|first| first.field::<MaybeUninit<T>>(0).run(entries));
+        (0..entries).for_each(|index| new.put(index, old.frame(index)));
+        tape.release(self.buffer());
+        Room { first, words: buffer.len(), ..self }
+    }
+}
 
 #[inline]
 pub fn table<M: Mode, Used: Flag, T: Copy, const N: usize>(
@@ -54,28 +133,34 @@ pub fn table<M: Mode, Used: Flag, T: Copy, const N: usize>(
     _: Used,
     lengths: [usize; N],
 ) -> Table<Used, T, N> {
-    let len = lengths.into_iter().fold(usize::from(M::REVERSE), usize::saturating_mul);
-    Table(Used::wrap(|| (tape.reserve(len).start(), lengths)))
+    let room = Room { first: Ptr::NULL, lengths, words: 0 };
+    let len = if M::REVERSE && room.is_on_tape() { room.len() } else { 0 };
+    Table(Used::wrap(|| Room { first: tape.reserve(len).start(), ..room }))
 }
 
 impl<Used: Flag, T: Copy, const N: usize> Table<Used, T, N> {
     #[inline]
-    fn parts(self) -> Option<(Ptr<T>, [usize; N])> {
-        Used::unwrap(self.0)
-    }
-
-    #[inline]
     fn cell(self, counters: [usize; N]) -> Option<(Ptr<[T]>, usize)> {
-        let (first, lengths) = self.parts()?;
+        let Room { first, lengths, .. } = Used::unwrap(self.0)?;
         let index = (0..N).fold(0, |index, level| index * lengths[level] + counters[level]);
         Some((first.run(index + 1), index))
     }
 
-    /// Panics if a loop has more iterations than were foreseen.
+    /// Makes room for a loop of `count` iterations. With several counters, each bound is exact once the last has a turn.
     #[inline]
-    pub fn expect<M: Mode>(self, _: Witness<M>, dimension: usize, items: &impl Iterator) {
-        let fits = self.parts().is_none_or(|(_, lengths)| items.size_hint().0 <= lengths[dimension]);
-        assert!(fits || !M::REVERSE || size_of::<T>() == 0, "cotangent: a `Deref` gave a loop two different lengths");
+    pub fn fit<M: Mode>(self, tape: &mut Tape<M>, dimension: usize, count: usize) -> Self {
+        let Some(room) = Used::unwrap(self.0).filter(|_| M::REVERSE && size_of::<T>() > 0) else { return self };
+        assert!(count <= room.lengths[dimension], "cotangent: a loop is longer than its sources");
+        let entries = if N == 1 || count == 0 { count } else { room.len() };
+        let words = entries.saturating_mul(size_of::<T>()).div_ceil(size_of::<Word>());
+        let fits = room.is_on_tape() || dimension + 1 < N || words <= room.words;
+        if fits { self } else { Table(Used::wrap(|| room.grown(tape, words))) }
+    }
+
+    /// The same for one more turn of a loop that is not counted. Its last turn only finds that it has ended.
+    #[inline]
+    pub fn fit_turn<M: Mode>(self, tape: &mut Tape<M>, dimension: usize, turn: usize) -> Self {
+        Used::unwrap(self.0).map_or(self, |room| self.fit(tape, dimension, room.lengths[dimension].min(turn + 1)))
     }
 
     /// Enters a value that `is_new`, or gives it back to be saved with its iteration.
@@ -95,8 +180,10 @@ impl<Used: Flag, T: Copy, const N: usize> Table<Used, T, N> {
 
     #[inline]
     pub fn vacate<M>(self, tape: &mut Tape<M>) {
-        if let Some((_, lengths)) = self.parts() {
-            tape.vacate::<T>(lengths.into_iter().fold(1, usize::saturating_mul));
+        match Used::unwrap(self.0) {
+            Some(room) if room.is_on_tape() => _ = tape.vacate::<T>(room.len()),
+            Some(room) => tape.release(room.buffer()),
+            None => {}
         }
     }
 }

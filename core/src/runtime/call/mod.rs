@@ -67,5 +67,5 @@ pub mod fallbacks {
     pub use super::selfless::Borrowed as _;
     pub use super::site::{ClosedGate as _, GenericGate as _};
     pub use super::strided::AnyIndexing as _;
-    pub use crate::runtime::body::{AnyKind as _, AnyName as _, NotBuiltIn as _, Uneven as _};
+    pub use crate::runtime::body::{AnyKind as _, AnyName as _, NotBuiltIn as _, NotDeref as _, Uneven as _};
 }

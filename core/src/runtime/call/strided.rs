@@ -48,6 +48,7 @@ impl<T: Strided<I, Tag, K> + ?Sized, I, Tag, const K: usize> Indexing<T, I, Tag,
     }
 
     #[inline]
+    #[expect(clippy::wrong_self_convention, reason = "by value, it comes before the fallback")]
     pub fn is_strided(self) -> Yes {
         Yes
     }

@@ -164,7 +164,8 @@ impl Lower<'_> {
     /// Notes a loop that is about to be entered, and gives the variation of each source's items.
     pub(super) fn note_nest(&mut self, label: Label, sources: &[&Expr], body: &Block) -> Vec<Option<Variation>> {
         let scopes = self.facts.scopes;
-        let counts = sources.iter().filter_map(|source| self.count_of(source)).collect();
+        let counts: Vec<_> = sources.iter().filter_map(|source| self.count_of(source)).collect();
+        let counts = counts.into_iter().map(|(count, variation)| (count, self.settled(variation))).collect();
         self.nests
             .loops
             .extend(written_in(body, scopes).map(|writes| (label, Nest { writes, counts, sources: sources.len() })));
@@ -232,47 +233,56 @@ impl Lower<'_> {
                 return Some((quote!(usize::#method(#left, #right)), first.and(second)));
             }
             Expr::MethodCall(call) if call.method == "len" && scopes.ty(&call.receiver).element().is_some() => {
-                Variation::at(self.fixed_place(&call.receiver)?)
+                self.fixed_place(&call.receiver)?
             }
-            other => self.extent_of_a_grid(other).or(self.fixed_place(other).map(Variation::at))?,
+            other => self.extent_of_a_grid(other).or(self.fixed_place(other))?,
         };
         Some((quote!(__rt::body::integer(&(#code))), variation))
     }
 
     /// A field stays as it is while elements are assigned, if its owner's `IndexMut` only computes a position.
     fn extent_of_a_grid(&mut self, field: &Expr) -> Option<Variation> {
-        let Expr::Field(syn::ExprField { base, .. }) = field else { return None };
-        let (id, mut floor, mut indices) = (self.own_variable(base)?, self.origins.loops[0], None);
+        let Expr::Field(syn::ExprField { base: owner, .. }) = field else { return None };
+        let (id, mut floor, mut indices) = (self.own_variable(owner)?, self.origins.loops[0], None);
         for label in self.origins.loops.iter().filter(|label| self.is_changed(id, **label)) {
             match self.nests.loops.get(label).and_then(|nest| nest.writes[&id]) {
                 Some(count) => indices = Some(count),
                 None => floor = *label,
             }
         }
-        let (indices, flag, base) = (indices?, self.tables.flag(), self.facts.as_written(base));
+        let (indices, flag, base) = (indices?, self.tables.flag(), self.facts.as_written(owner));
         let zeros = vec![0_usize; indices];
         let types = quote!(__rt::witness::type_of(&#base), __rt::witness::type_of(&(#(#zeros,)*)));
         let code = quote!(__rt::call::indexing::<_, _, _, #indices>(#types, __rt::call::tag::IndexMut).is_strided());
         self.push(Stmt::Settle { flag, code: described(code) });
         self.tables.for_tables.insert(flag);
-        Some(Variation { flags: vec![flag], ..Variation::at(floor.max(self.declared_in(id))) })
+        Some(self.field_of(owner, Variation { flags: vec![flag], ..Variation::at(floor.max(self.declared_in(id))) }))
     }
 
-    fn fixed_place(&self, place: &Expr) -> Option<Label> {
+    fn fixed_place(&self, place: &Expr) -> Option<Variation> {
         match (bare(place), self.facts.scopes.named(place)) {
-            (Expr::Field(field), _) => self.fixed_place(&field.base),
+            (Expr::Field(field), _) => Some(self.field_of(&field.base, self.fixed_place(&field.base)?)),
             (Expr::Reference(borrow), _) if borrow.mutability.is_none() => self.fixed_place(&borrow.expr),
-            (_, Some((id, _))) => Some(self.floor(id)),
-            (Expr::Path(path), _) => names::is_capitalised(forms::last_name(&path.path)).then(|| self.origins.loops[0]),
+            (_, Some((id, _))) => Some(Variation::at(self.floor(id))),
+            (Expr::Path(path), _) => {
+                names::is_capitalised(forms::last_name(&path.path)).then(|| Variation::at(self.origins.loops[0]))
+            }
             _ => None,
         }
+    }
+
+    /// A field varies as its `base` does, unless it is behind a `Deref`.
+    fn field_of(&self, base: &Expr, mut variation: Variation) -> Variation {
+        let base = self.facts.as_written(base);
+        variation.unknowns.push(quote!(__rt::witness::type_of(&(#base)).referent().referent().owner_of_fields()));
+        variation
     }
 
     fn count_of(&mut self, source: &Expr) -> Option<(Code, Variation)> {
         let Expr::Range(range) = bare(source) else {
             let slice = slice_of(source, self.facts.scopes)?;
             let code = self.facts.as_written(slice);
-            return Some((quote!((#code)[..].len()), Variation::at(self.fixed_place(slice)?)));
+            return Some((quote!((#code)[..].len()), self.fixed_place(slice)?));
         };
         let (start, first) = self.fixed_integer(range.start.as_deref()?)?;
         let (end, second) = self.fixed_integer(range.end.as_deref()?)?;
@@ -296,11 +306,10 @@ impl Lower<'_> {
             Expr::Path(_) => {
                 let is_unwritten = |id: &Id| !self.is_changed(*id, self.declared_in(*id));
                 let known = self.own_variable(expr).filter(is_unwritten).and_then(|id| self.nests.variables.get(&id));
-                known.cloned().or_else(|| self.fixed_place(expr).map(Variation::at))
+                known.cloned().or_else(|| self.fixed_place(expr))
             }
-            Expr::Field(syn::ExprField { base: expr, .. }) | Expr::Cast(syn::ExprCast { expr, .. }) => {
-                self.variation(expr)
-            }
+            Expr::Field(field) => Some(self.field_of(&field.base, self.variation(&field.base)?)),
+            Expr::Cast(cast) => self.variation(&cast.expr),
             Expr::Reference(borrow) if borrow.mutability.is_none() => self.variation(&borrow.expr),
             Expr::Unary(unary) if !matches!(unary.op, UnOp::Not(_)) => self.operand_variation(&unary.expr),
             Expr::Binary(binary) if forms::arithmetic(&binary.op).is_some_and(|(_, _, assigns)| !assigns) => {
@@ -329,11 +338,19 @@ impl Lower<'_> {
         counts.filter(move |(_, variation)| variation.floor < host)
     }
 
+    fn has_exact_count(&self, host: Label, label: Label) -> bool {
+        self.nests.loops.get(&label).is_some_and(|nest| nest.sources == self.counts_before(host, label).count())
+    }
+
     /// The outermost loop whose iterations all have the same values for an operand.
     pub(super) fn reuse(&mut self, operand: &Expr) -> Option<Reuse> {
         let mut variation = self.variation(operand)?;
         let can_host = |host: &Label| {
-            let has_bound = |label: &Label| self.counts_before(*host, *label).next().is_some();
+            // A table can grow in one dimension only, so with more the bounds must be exact.
+            let has_bound = |label: &Label| match variation.counters.range(host..).count() {
+                1 => self.counts_before(*host, *label).next().is_some(),
+                _ => self.has_exact_count(*host, *label),
+            };
             let is_apart = *host > variation.floor && !variation.counters.contains(host);
             is_apart && self.nests.loops.contains_key(host) && variation.counters.range(host..).all(has_bound)
         };
@@ -343,10 +360,8 @@ impl Lower<'_> {
             dimensions.extend(counts.reduce(|a, b| quote!(usize::min(#a, #b))).map(|least| (label, least)));
             variation.flags.extend(self.counts_before(host, label).flat_map(|(_, count)| &count.flags));
         }
-        let is_even = self.origins.loops.iter().filter(|label| **label > host).all(|label| {
-            let sources = self.nests.loops.get(label).map(|nest| nest.sources);
-            variation.counters.contains(label) && sources == Some(self.counts_before(host, *label).count())
-        });
+        let mut inside = self.origins.loops.iter().filter(|label| **label > host);
+        let is_even = inside.all(|label| variation.counters.contains(label) && self.has_exact_count(host, *label));
         Some(Reuse { host, dimensions, is_even, flags: self.settled(variation).flags })
     }
 }
