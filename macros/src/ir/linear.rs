@@ -19,6 +19,7 @@ pub enum Datum {
     /// Room for a datum at each index below the `lengths`, if the flags are set.
     Table {
         lengths: Vec<Code>,
+        is_exact: bool,
         flags: Vec<FlagId>,
     },
     /// Puts `value` in the table, at the present iterations of some loops. It is what did not go there.

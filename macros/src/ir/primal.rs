@@ -204,6 +204,8 @@ pub struct Reuse {
     pub host: Label,
     /// The loops inside whose counters it depends on, each with code that bounds its iterations before the host starts.
     pub dimensions: Vec<(Label, Code)>,
+    /// Whether those bounds are the numbers of iterations.
+    pub is_exact: bool,
     pub flags: Vec<FlagId>,
     /// Whether the loops inside are all such ones, and each has the same number of iterations every time.
     pub is_even: bool,

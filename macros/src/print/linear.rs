@@ -64,10 +64,10 @@ impl Printer<'_> {
                 let (rule, value, shadow) = (rule(name), self.code(value), self.tangents(value.var()));
                 quote!(__rt::scalar::rules::slope(#rule, __rt::body::operand(#mode, &#value, #shadow), __M::REVERSE))
             }
-            Datum::Table { lengths, .. } => {
+            Datum::Table { lengths, is_exact, .. } => {
                 let (tape, count) = (tape(), lengths.len());
                 let lengths = quote!(if __rt::flag::is_set(#(#with_flags)*) { [#(#lengths),*] } else { [0; #count] });
-                quote!(__rt::body::table(#tape, #(#with_flags)*, #lengths))
+                quote!(__rt::body::table::<_, _, _, #count, #is_exact>(#tape, #(#with_flags)*, #lengths))
             }
             Datum::Entered { table, value, counters, once } => {
                 let (table, value, counters) = (at(table), at(value), counters.iter().map(|it| numbered('k', it.0)));

@@ -47,7 +47,7 @@ impl Pass<'_> {
         for mut statement in std::mem::take(&mut body.statements) {
             match &mut statement {
                 Stmt::Compute { out, datum } if !spared.contains(out) => {
-                    if let Some(Reuse { host, dimensions, flags, is_even }) = self.reuse(datum, around) {
+                    if let Some(Reuse { host, dimensions, is_exact, flags, is_even }) = self.reuse(datum, around) {
                         let (owner, span) = (self.tables[*out].owner, self.tables[*out].span);
                         let [table, value, rest] = [(); 3].map(|()| self.tables.variable(owner, Class::Unknown, span));
                         let (counters, lengths): (Vec<Label>, _) = dimensions.into_iter().unzip();
@@ -55,7 +55,7 @@ impl Pass<'_> {
                             self.counted.entry(*label).or_default().push((table, index));
                         }
                         self.tables.for_tables.retain(|flag| !flags.contains(flag));
-                        self.hosted.entry(host).or_default().push((table, Datum::Table { lengths, flags }));
+                        self.hosted.entry(host).or_default().push((table, Datum::Table { lengths, is_exact, flags }));
                         let whole = std::mem::replace(datum, Datum::Tabled { table, rest, counters: counters.clone() });
                         let entered =
                             Datum::Entered { table, value, counters, once: (is_even && is_sure).then_some(host) };

@@ -78,17 +78,17 @@ pub fn between(start: usize, end: usize, is_closed: bool) -> usize {
     end.wrapping_sub(start).saturating_add(is_closed.into())
 }
 
-/// A table of up to this many entries is on the tape. A larger one may be mostly unused, as when a long slice is zipped
-/// with short ones, so it takes what its loops turn out to need from the arena.
+/// A bound that is not exact may be far too large, as when a long slice is zipped with short ones. Above this many
+/// entries, such a table is not on the tape, and takes what its loop turns out to need from the arena.
 const SMALL: usize = 64;
 
 /// The arena reuses a buffer only for its own type, so no shadow shares this one's.
 #[derive(Clone, Copy)]
 struct Word(#[expect(dead_code, reason = "it gives the size")] u64);
 
-/// A `T` at each index of `N` counters. There is no room unless it is `Used`.
+/// A `T` at each index of `N` counters. There is no room unless it is `Used`. With several counters it is `EXACT`.
 #[derive(Clone, Copy)]
-pub struct Table<Used: Flag, T: Copy, const N: usize>(Used::If<Room<T, N>>);
+pub struct Table<Used: Flag, T: Copy, const N: usize, const EXACT: bool>(Used::If<Room<T, N>>);
 
 #[derive(Clone, Copy)]
 struct Room<T, const N: usize> {
@@ -106,39 +106,39 @@ impl<T: Copy, const N: usize> Room<T, N> {
     }
 
     #[inline]
-    fn is_on_tape(self) -> bool {
-        self.len() <= SMALL || size_of::<T>() == 0
+    fn is_on_tape(self, is_exact: bool) -> bool {
+        is_exact || size_of::<T>() == 0 || self.len() <= SMALL
     }
 
     #[inline]
     fn buffer(self) -> Ptr<[Word]> {
         self.first.field(0).run(self.words)
     }
-
-    #[inline(never)]
-    fn grown<M>(self, tape: &mut Tape<M>, words: usize) -> Self {
-        const { assert!(align_of::<T>() <= align_of::<Word>()) };
-        let buffer = tape.allocate::<Word>(words.max(2 * self.words));
-        let (first, entries) = (buffer.start().field(0), self.words * size_of::<Word>() / size_of::<T>());
-        let [old, new] = [self.first, first].map(|first| first.field::<MaybeUninit<T>>(0).run(entries));
-        (0..entries).for_each(|index| new.put(index, old.frame(index)));
-        tape.release(self.buffer());
-        Room { first, words: buffer.len(), ..self }
-    }
 }
 
+#[inline(never)]
+fn grown<M>(tape: &mut Tape<M>, old: Ptr<[Word]>, bytes: usize) -> Ptr<[Word]> {
+    let new = tape.allocate::<Word>(bytes.div_ceil(size_of::<Word>()).max(2 * old.len()));
+    let [from, to] = [old, new].map(Ptr::cast::<MaybeUninit<Word>>);
+    (0..old.len()).for_each(|index| to.put(index, from.frame(index)));
+    tape.release(old);
+    new
+}
+
+/// An exact length above `isize::MAX` is that of a range which ends before it starts.
 #[inline]
-pub fn table<M: Mode, Used: Flag, T: Copy, const N: usize>(
+pub fn table<M: Mode, Used: Flag, T: Copy, const N: usize, const EXACT: bool>(
     tape: &mut Tape<M>,
     _: Used,
     lengths: [usize; N],
-) -> Table<Used, T, N> {
+) -> Table<Used, T, N, EXACT> {
+    let lengths = if EXACT { lengths.map(|length| (length as isize).max(0) as usize) } else { lengths };
     let room = Room { first: Ptr::NULL, lengths, words: 0 };
-    let len = if M::REVERSE && room.is_on_tape() { room.len() } else { 0 };
+    let len = if M::REVERSE && room.is_on_tape(EXACT) { room.len() } else { 0 };
     Table(Used::wrap(|| Room { first: tape.reserve(len).start(), ..room }))
 }
 
-impl<Used: Flag, T: Copy, const N: usize> Table<Used, T, N> {
+impl<Used: Flag, T: Copy, const N: usize, const EXACT: bool> Table<Used, T, N, EXACT> {
     #[inline]
     fn cell(self, counters: [usize; N]) -> Option<(Ptr<[T]>, usize)> {
         let Room { first, lengths, .. } = Used::unwrap(self.0)?;
@@ -146,15 +146,16 @@ impl<Used: Flag, T: Copy, const N: usize> Table<Used, T, N> {
         Some((first.run(index + 1), index))
     }
 
-    /// Makes room for a loop of `count` iterations. With several counters, each bound is exact once the last has a turn.
+    /// Makes room for a loop of `count` iterations.
     #[inline]
     pub fn fit<M: Mode>(self, tape: &mut Tape<M>, dimension: usize, count: usize) -> Self {
         let Some(room) = Used::unwrap(self.0).filter(|_| M::REVERSE && size_of::<T>() > 0) else { return self };
         assert!(count <= room.lengths[dimension], "cotangent: a loop is longer than its sources");
-        let entries = if N == 1 || count == 0 { count } else { room.len() };
-        let words = entries.saturating_mul(size_of::<T>()).div_ceil(size_of::<Word>());
-        let fits = room.is_on_tape() || dimension + 1 < N || words <= room.words;
-        if fits { self } else { Table(Used::wrap(|| room.grown(tape, words))) }
+        if room.is_on_tape(EXACT) || count <= room.words * size_of::<Word>() / size_of::<T>() {
+            return self;
+        }
+        let buffer = grown(tape, room.buffer(), count.saturating_mul(size_of::<T>()));
+        Table(Used::wrap(|| Room { first: buffer.start().field(0), words: buffer.len(), ..room }))
     }
 
     /// The same for one more turn of a loop that is not counted. Its last turn only finds that it has ended.
@@ -181,7 +182,7 @@ impl<Used: Flag, T: Copy, const N: usize> Table<Used, T, N> {
     #[inline]
     pub fn vacate<M>(self, tape: &mut Tape<M>) {
         match Used::unwrap(self.0) {
-            Some(room) if room.is_on_tape() => _ = tape.vacate::<T>(room.len()),
+            Some(room) if room.is_on_tape(EXACT) => _ = tape.vacate::<T>(room.len()),
             Some(room) => tape.release(room.buffer()),
             None => {}
         }

@@ -360,8 +360,16 @@ impl Lower<'_> {
             dimensions.extend(counts.reduce(|a, b| quote!(usize::min(#a, #b))).map(|least| (label, least)));
             variation.flags.extend(self.counts_before(host, label).flat_map(|(_, count)| &count.flags));
         }
+        let is_exact = dimensions.iter().all(|(label, _)| self.has_exact_count(host, *label));
+        // A host that does not run needs no room. The first length is no stride, so the others stay constant.
+        // Beside a second source, its count may name what that has borrowed.
+        let turns = Some(&self.nests.loops[&host]).filter(|nest| nest.sources == 1).and_then(|it| it.counts.first());
+        if let Some(((_, first), (turns, of))) = dimensions.first_mut().zip(turns) {
+            *first = quote!(if #turns == 0 { 0 } else { #first });
+            variation.flags.extend(&of.flags);
+        }
         let mut inside = self.origins.loops.iter().filter(|label| **label > host);
         let is_even = inside.all(|label| variation.counters.contains(label) && self.has_exact_count(host, *label));
-        Some(Reuse { host, dimensions, is_even, flags: self.settled(variation).flags })
+        Some(Reuse { host, dimensions, is_exact, is_even, flags: self.settled(variation).flags })
     }
 }
