@@ -30,7 +30,8 @@ impl Stmt {
 
     /// Whether types alone say which of the bodies inside run. Fusion chooses so between its loop and the user's call.
     pub fn is_settled(&self) -> bool {
-        let is_fusion = |scrutinee| crate::names::mentions(scrutinee, "is_fused");
+        // The name is a reserved one, so that no condition of the user's is taken for it.
+        let is_fusion = |scrutinee| crate::names::mentions(scrutinee, "__is_fused");
         matches!(self, Stmt::Block { .. }) || matches!(self, Stmt::Branch { scrutinee, .. } if is_fusion(scrutinee))
     }
 

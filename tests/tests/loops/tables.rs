@@ -433,3 +433,21 @@ fn a_large_table_grows_and_is_used_again() {
     }
     assert_derivatives!(f, POINT);
 }
+
+#[test]
+fn a_condition_of_the_users_may_skip_the_first_turn_whatever_its_name() {
+    #[autodiff]
+    fn f(x: &[f64]) -> f64 {
+        let (a, mut s) = (x.to_vec(), 1.0_f64);
+        for j in 0..3 {
+            let is_fused = j > 0;
+            if is_fused {
+                for k in 0..3 {
+                    s = (s * a[k]).sin() + x[k];
+                }
+            }
+        }
+        s
+    }
+    assert_derivatives!(f, POINT);
+}

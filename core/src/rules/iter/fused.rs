@@ -127,13 +127,13 @@ impl<X, C: FromIterator<X>> Consumer<X, C> for tag::FromIterator {
 }
 
 pub struct Plan<Kind, X, C> {
-    pub is_fused: bool,
+    pub __is_fused: bool,
     types: PhantomData<fn(Kind, X) -> C>,
 }
 
 #[inline]
 pub fn plan<Kind: Consumer<X, C>, X, C>(_: PhantomData<Kind>) -> Plan<Kind, X, C> {
-    Plan { is_fused: Kind::fits(), types: PhantomData }
+    Plan { __is_fused: Kind::fits(), types: PhantomData }
 }
 
 /// A float, or arrays of them.
@@ -226,7 +226,7 @@ functions! {
     paired "cotangent::rules::iter::fused::finish" finish[Kind, X, C, DP, DF, DU](
         plan: &Plan<Kind, X, C> => _: DP, fused: Kind::Fused => d_fused: DF, unfused: Unfused<C> => d_unfused: DU
     ) -> C => DU::Inner where [Kind: Consumer<X, C>, DP: Shadow, DF: Shadow, DU: Outcome<Inner: ZeroOf<C>>] {
-        let (result, is_fused) = (finish(plan, fused, unfused), plan.is_fused);
+        let (result, is_fused) = (finish(plan, fused, unfused), plan.__is_fused);
         // A constant that the loop made is given buffers here.
         let records = <DU::Inner>::OWNS && !DF::Live::SET;
         fence(tape, records);

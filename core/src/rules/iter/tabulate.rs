@@ -138,7 +138,7 @@ pub fn tabulated<X, const N: usize>(
     function: impl FnOnce(fn(usize) -> X) -> [X; N],
 ) -> Plan<Mapping<Yes, usize, X, N>, X, [X; N]> {
     let mut plan = plan(PhantomData);
-    plan.is_fused = type_name_of_val(&function).starts_with("core::array::from_fn<");
+    plan.__is_fused = type_name_of_val(&function).starts_with("core::array::from_fn<");
     plan
 }
 

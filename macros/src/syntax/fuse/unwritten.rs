@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! { let plan = ..; let mut total: f64 = -0.0;
-//!   let unfused = if plan.is_fused { for .. { total += term(&plan, ..) } Unfused(None) } else { unfused(chain.sum()) };
+//!   let unfused = if plan.__is_fused { for .. { total += term(&plan, ..) } Unfused(None) } else { unfused(chain.sum()) };
 //!   finish(&plan, total, unfused) }
 //! ```
 
@@ -73,7 +73,7 @@ impl Fuser<'_> {
         let (outcome, unfused): (_, Expr) = (self.name("outcome"), parse_quote!(#[__unfused] (#unfused)));
         Some(quote!({
             #start
-            let #outcome = if #plan.is_fused {
+            let #outcome = if #plan.__is_fused {
                 #fused;
                 __rules::functions::fused::Unfused(::core::option::Option::None)
             } else {
