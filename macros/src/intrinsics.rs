@@ -122,6 +122,20 @@ pub fn shares_a_slice(name: &str) -> bool {
     observes(name) || listed("iter first last get windows chunks chunks_exact split_at to_vec", name)
 }
 
+/// The methods of slices and of `Vec` that take `&mut self`.
+pub fn changes_a_slice(name: &str) -> bool {
+    listed("push pop insert extend extend_from_slice copy_from_slice fill clear truncate resize swap", name)
+}
+
+/// The methods that may change a static.
+pub fn changes_a_cell(name: &str) -> bool {
+    name.starts_with("fetch_")
+        || listed(
+            "store swap compare_exchange set replace update with with_borrow_mut borrow_mut lock write send call_once",
+            name,
+        )
+}
+
 /// The methods whose result is taken for an iterator with std's adaptors.
 pub fn starts_a_chain(name: &str) -> bool {
     listed(
@@ -193,13 +207,17 @@ pub enum Macro {
     Panics,
 }
 
+pub fn prints(name: &str) -> bool {
+    listed("print println eprint eprintln log trace debug info warn error", name)
+}
+
 pub fn known_macro(name: &str) -> Option<Macro> {
-    let reads = "print println eprint eprintln format format_args matches log trace debug info warn error";
+    let reads = prints(name) || listed("format format_args matches", name);
     match name {
         "write" | "writeln" => Some(Macro::Writes),
         // ndarray's slicing. The proof is that it makes something without floats.
         "s" if cfg!(feature = "literals") => Some(Macro::Reads),
         "panic" | "unreachable" | "todo" | "unimplemented" => Some(Macro::Panics),
-        _ => (listed(reads, name) || name.trim_start_matches("debug_").starts_with("assert")).then_some(Macro::Reads),
+        _ => (reads || name.trim_start_matches("debug_").starts_with("assert")).then_some(Macro::Reads),
     }
 }

@@ -85,6 +85,10 @@ pub const CAPTURED: &str = "__captured";
 /// The macro that stands for a `differentiable!` inside a variant.
 pub const NESTED: &str = "__nested_differentiable";
 
+/// The macros that a shortcut is written with: for code that no analysis reads, and for whether a variable is active.
+pub const HIDDEN: &str = "__hidden";
+pub const LIVE: &str = "__live";
+
 /// The type of zero size that holds the variant of the free function `name`.
 pub fn marker(name: &Ident) -> Ident {
     format_ident!("__cotangent_{}", name)

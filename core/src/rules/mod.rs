@@ -25,6 +25,7 @@ pub mod parallel;
 mod pointers;
 pub mod references;
 mod shade;
+pub mod shortcuts;
 mod slices;
 mod sorts;
 mod vecs;

@@ -12,6 +12,8 @@ pub trait Mode: Copy + 'static {
     /// [`REVERSE`](Self::REVERSE) as a type, and its opposite.
     type Reverses: Flag;
     type OnlyForward: Flag;
+    /// Whether it is the mode of a [trial](super::trial).
+    type Tries: Flag;
     const REVERSE: bool;
     const NO_ADJOINT: Self::Adjoint;
 
@@ -41,6 +43,7 @@ impl<J: Jet> Mode for Forward<J> {
     type Adjoint = ();
     type Reverses = No;
     type OnlyForward = Yes;
+    type Tries = No;
     const REVERSE: bool = false;
     const NO_ADJOINT: () = ();
 
@@ -58,6 +61,7 @@ impl<J: Jet> Mode for Reverse<J> {
     type Adjoint = Num<J>;
     type Reverses = Yes;
     type OnlyForward = No;
+    type Tries = No;
     const REVERSE: bool = true;
     const NO_ADJOINT: Num<J> = Num::ZERO;
 

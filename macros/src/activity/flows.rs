@@ -227,7 +227,7 @@ impl Flows {
                 self.captures.insert(out, BTreeSet::new());
                 self.edge(Sink(out), Value(out), None, true);
             }
-            Rhs::Opaque { .. } | Rhs::Construct(_) | Rhs::GiveBack { .. } => {}
+            Rhs::Opaque { .. } | Rhs::Liveness(..) | Rhs::Construct(_) | Rhs::GiveBack { .. } => {}
         }
     }
 

@@ -149,6 +149,9 @@ fn gate_calls(main: &mut Function, settled: &mut Settled, tables: &mut Tables) {
     main.for_each(&mut |function| {
         let user = function.label;
         function.body.walk_mut(&mut |statement| {
+            if let Stmt::Let { rhs: Rhs::Liveness(_, flag), .. } = statement {
+                *flag = exported(flag.clone(), user, settled.flows, tables);
+            }
             let Stmt::Let { out, rhs: Rhs::Call(call), .. } = statement else { return };
             let Callee::Method { receiver, .. } = &call.callee else { return };
             let flows = settled.flows;

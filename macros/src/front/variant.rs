@@ -276,7 +276,7 @@ impl Variant<'_> {
             let (name, is_reverse) = (signature.name(), only == "reverse");
             let other = if is_reverse { "forward" } else { "reverse" };
             let message = format!("`{name}` has no {other} mode; remove the option `{only}` from its attribute");
-            quote_spanned!(names::reported_at(only.span())=> const { ::core::assert!(!__Runs::SET || __M::REVERSE == #is_reverse, #message) };)
+            quote_spanned!(names::reported_at(only.span())=> const { ::core::assert!(!__Runs::SET || __M::REVERSE == #is_reverse || __M::Tries::SET, #message) };)
         });
         quote!({ #mode #body })
     }

@@ -269,6 +269,8 @@ pub enum Rhs {
         function: Box<Function>,
         writes_captures: bool,
     },
+    /// A variable's flag, as its function can name that, and whether the variable is idle.
+    Liveness(Var, Flag),
     /// A function that is used as a value.
     Function(syn::ExprPath),
 }

@@ -73,7 +73,7 @@ impl Text<'_> {
 
     fn rhs(&self, rhs: &Rhs) -> String {
         match rhs {
-            Rhs::Opaque { .. } => "const".into(),
+            Rhs::Opaque { .. } | Rhs::Liveness(..) => "const".into(),
             Rhs::Read(place) | Rhs::Bound { place, .. } => self.place(place),
             Rhs::Borrow { place, is_mutable } => {
                 format!("&{}{}", if *is_mutable { "mut " } else { "" }, self.place(place))

@@ -365,7 +365,7 @@ impl Pass<'_> {
     fn definition(&mut self, mut statement: Stmt) {
         let Stmt::Let { out, rhs, .. } = &mut statement else { return };
         let out = *out;
-        if !matches!(rhs, Rhs::Opaque { .. } | Rhs::GiveBack { .. }) {
+        if !matches!(rhs, Rhs::Opaque { .. } | Rhs::Liveness(..) | Rhs::GiveBack { .. }) {
             self.has_shadow(out);
         }
         match rhs {

@@ -35,14 +35,14 @@ impl Lookups {
         let fallbacks = (!self.methods.is_empty()).then(|| {
             quote! {
                 mod __fallbacks {
-                    use #krate::runtime::{call::NotFound, witness::unreached};
+                    use #krate::runtime::{call::{End, NotFound}, witness::unreached};
                     pub trait OnAny { #(fn #own(&mut self) -> NotFound { unreached() })* }
                     impl<T: ?::core::marker::Sized> OnAny for T {}
                     pub trait OnLent { #(fn #own(&mut self) -> NotFound { unreached() })* }
                     impl<T: ?::core::marker::Sized> OnLent for &mut T {}
+                    pub trait NotInStd { #(fn #std(&self) -> End { End })* }
+                    impl NotInStd for End {}
                 }
-                trait __NotInStd { #(fn #std(&self) -> __rt::call::End { __rt::call::End })* }
-                impl __NotInStd for __rt::call::End {}
             }
         });
         let refusals = self.refusals.iter().enumerate().map(|(index, (message, label))| {

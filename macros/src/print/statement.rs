@@ -364,6 +364,10 @@ impl Printer<'_> {
                 let (closure, shadow) = self.closure(out, rhs, &Code::new());
                 return [shadow, binding(Some(out), expected, closure)].into_iter().collect();
             }
+            Rhs::Liveness(var, flag) => {
+                let (flag, is_idle) = (self.flag(flag), self.is_set(&self.tables[*var].is_idle));
+                quote!((#flag, #is_idle))
+            }
             Rhs::Function(path) => self.function_value(out, path),
             Rhs::Bound { .. } | Rhs::GiveBack { .. } | Rhs::Capture(_) => unreachable!("linearisation replaces these"),
         };

@@ -51,7 +51,7 @@ struct Desugar<'a> {
 }
 
 /// Whether a condition calls anything that may write.
-fn may_write(condition: &Expr) -> bool {
+pub fn may_write(condition: &Expr) -> bool {
     struct Search(bool);
     impl Visit<'_> for Search {
         fn visit_expr(&mut self, expr: &Expr) {

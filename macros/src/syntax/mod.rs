@@ -6,6 +6,7 @@
 //! | Step | Job |
 //! |---|---|
 //! | `desugar` | Rewrites the macros whose arguments the compiler has to see |
+//! | `shortcuts` | Lets an exact test of an active float try its other side |
 //! | `fuse` | Writes common iterator chains as loops, and remembers the originals |
 //! | `checkpoint`, `parallel` | Write some iterations of a loop apart, for the runtime to call |
 //! | `scopes` | Finds the declaration of each variable, and what syntax shows of its type |
@@ -22,6 +23,7 @@ mod lower;
 mod opaque;
 mod parallel;
 mod scopes;
+mod shortcuts;
 mod taint;
 
 mod types;
@@ -30,6 +32,7 @@ pub use checkpoint::remove_marks;
 pub use desugar::desugar;
 pub use forms::{OBJECTIVE, bare, exits};
 pub use lower::argument;
+pub use shortcuts::{mark_effects, rewrite as rewrite_shortcuts};
 pub use types::{first_argument, holds_no_float, is_float, is_read_only};
 
 use crate::errors::Errors;

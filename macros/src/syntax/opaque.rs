@@ -257,7 +257,7 @@ impl Visit<'_> for Search<'_> {
     fn visit_macro(&mut self, call: &syn::Macro) {
         let (scopes, name) = (self.facts.scopes, forms::last_name(&call.path).to_string());
         let named = scopes.named_in(call);
-        if !named.iter().any(|named| self.facts.taint.holds(*named)) {
+        if name == names::HIDDEN || name == names::LIVE || !named.iter().any(|named| self.facts.taint.holds(*named)) {
             return;
         }
         let kind = intrinsics::known_macro(&name);

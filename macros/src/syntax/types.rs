@@ -92,6 +92,39 @@ impl Ty {
         }
     }
 
+    /// Whether a part of it is not known.
+    pub fn is_open(&self) -> bool {
+        match self {
+            Ty::Float | Ty::Plain => false,
+            Ty::Ref(_, inner) | Ty::Slice(inner) | Ty::Array(inner) | Ty::Vec(inner) => inner.is_open(),
+            Ty::Tuple(parts) => parts.iter().any(Ty::is_open),
+            _ => true,
+        }
+    }
+
+    /// A type that [`written`](Self::written) takes for this one. It is not fit to be printed.
+    pub fn spelt(&self) -> Type {
+        let inner = if let Ty::Ref(_, it) | Ty::Slice(it) | Ty::Array(it) | Ty::Vec(it) = self {
+            Some(it.spelt())
+        } else {
+            None
+        };
+        match self {
+            Ty::Float => syn::parse_quote!(f64),
+            Ty::Plain => syn::parse_quote!(usize),
+            Ty::Ref(false, _) => syn::parse_quote!(&#inner),
+            Ty::Ref(true, _) => syn::parse_quote!(&mut #inner),
+            Ty::Slice(_) => syn::parse_quote!([#inner]),
+            Ty::Array(_) => syn::parse_quote!([#inner; 0]),
+            Ty::Vec(_) => syn::parse_quote!(Vec<#inner>),
+            Ty::Tuple(parts) => {
+                let parts = parts.iter().map(Ty::spelt);
+                syn::parse_quote!((#(#parts,)*))
+            }
+            _ => syn::parse_quote!(_),
+        }
+    }
+
     pub fn contents(&self) -> Contents {
         let has_numbers = |ty: &Ty| ty.contents() == Contents::Numbers;
         match self {

@@ -17,3 +17,4 @@ mod namesakes;
 mod order;
 mod quadrature;
 mod roots;
+mod shortcuts;

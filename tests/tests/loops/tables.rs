@@ -3,6 +3,7 @@
 use cotangent::prelude::*;
 use std::cell::Cell;
 use std::ops::{Index, IndexMut};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const POINT: [f64; 6] = [0.3, -1.2, 2.0, 0.7, 1.1, -0.4];
 
@@ -344,19 +345,19 @@ fn a_field_behind_a_deref_may_change() {
         weights: [f64; 4],
         count: usize,
     }
-    struct Pages(Cell<usize>, [Page; 2]);
+    struct Pages(AtomicUsize, [Page; 2]);
     impl std::ops::Deref for Pages {
         type Target = Page;
 
         fn deref(&self) -> &Page {
-            &self.1[self.0.get()]
+            &self.1[self.0.load(Relaxed)]
         }
     }
     #[autodiff(pages = Const)]
     fn run(x: &[f64], pages: &Pages) -> f64 {
         let (a, mut s) = (x.to_vec(), 1.0_f64);
         for j in 0..2 {
-            pages.0.set(j);
+            pages.0.store(j, Relaxed);
             for k in 0..4 {
                 s = (s * pages.weights[k]).sin() + x[k];
             }
@@ -370,7 +371,7 @@ fn a_field_behind_a_deref_may_change() {
     fn f(x: &[f64]) -> f64 {
         let pages =
             [Page { weights: [1.0, 2.0, 3.0, 4.0], count: 2 }, Page { weights: [0.5, 0.1, 0.2, 0.3], count: 5 }];
-        run(x, &Pages(Cell::new(0), pages))
+        run(x, &Pages(AtomicUsize::new(0), pages))
     }
     assert_derivatives!(f, POINT);
 }

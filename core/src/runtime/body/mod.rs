@@ -3,6 +3,7 @@
 mod arithmetic;
 mod column;
 mod exits;
+mod fields;
 mod lanes;
 mod phase;
 mod proofs;
@@ -16,6 +17,7 @@ pub use arithmetic::{
 };
 pub use column::{Length, column, counted, filled, least, length, put};
 pub use exits::{FromResidual, Try, branch, from_residual};
+pub use fields::{NotDeref, steady};
 pub use lanes::{Stream, rising_strips, strip_of, strips};
 pub use phase::{Given, Joint, absent, backwards, fresh, given, given_if, mention, pop, pull, push, resume, supplied};
 pub use proofs::{
@@ -24,7 +26,7 @@ pub use proofs::{
 pub use saving::{
     Sparse, Uneven, has_nan, has_no_adjoint, integer, is_flat, known, leads_to_flat, recall, reread, scaled, spare,
 };
-pub use table::{NotBuiltIn, NotDeref, Table, between, table};
+pub use table::{NotBuiltIn, Table, between, table};
 pub use variable::{
     AnyKind, Canonical, Kind, Uncanonical, add_to, array_kind, array_of, as_it_is, assign, capture, collapse,
     component, declare, end, expand, float_kind, gather, give_back, home, keep_if, leave, live, locate, set, tuple_of,

@@ -3,10 +3,9 @@
 use crate::runtime::flag::{Flag, No, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
-use crate::runtime::witness::{Witness, witness};
+use crate::runtime::witness::Witness;
 use alloc::{boxed::Box, vec::Vec};
 use core::mem::MaybeUninit;
-use core::ops::Deref;
 
 /// A type whose operators and indexing are std's, and so have no state.
 pub trait BuiltIn {}
@@ -39,38 +38,6 @@ pub trait NotBuiltIn {
 }
 
 impl<T: ?Sized> NotBuiltIn for Witness<T> {}
-
-// The same, for whether a field is reached without a `Deref`, which may give another target each time.
-impl<T: ?Sized> Witness<&T> {
-    pub fn referent(self) -> Witness<T> {
-        witness()
-    }
-}
-
-impl<T: ?Sized> Witness<&mut T> {
-    pub fn referent(self) -> Witness<T> {
-        witness()
-    }
-}
-
-impl<T: Deref + ?Sized> Witness<T> {
-    pub fn owner_of_fields(self) -> Self {
-        self
-    }
-}
-
-pub trait NotDeref<T: ?Sized> {
-    fn referent(&self) -> Witness<T> {
-        witness()
-    }
-
-    /// Any value that is built in.
-    fn owner_of_fields(&self) -> usize {
-        0
-    }
-}
-
-impl<T: ?Sized> NotDeref<T> for Witness<T> {}
 
 /// The number of integers in a range that is not empty. Its ends may have been negative.
 #[inline]

@@ -222,6 +222,7 @@ as_array!(ByValue ByCopy ByMut ByRef Ignored);
 #[doc(hidden)]
 macro_rules! __find_method {
     ($first:expr, $own:ident, $std:ident) => {{
+        use __fallbacks::NotInStd;
         use $crate::runtime::witness::conjure_place as place;
         let first = $first;
         let (lent, other) = first.apart();
@@ -250,7 +251,7 @@ macro_rules! __find_method {
 #[doc(hidden)]
 macro_rules! __find_function {
     ($owner:expr, $own:ident, $std:ident) => {{
-        use __fallbacks::OnAny;
+        use __fallbacks::{NotInStd, OnAny};
         let (owner, end) = ($owner, $crate::runtime::witness::witness::<$crate::runtime::call::End>());
         let inherent = $crate::runtime::call::levels((owner, end, end, end)).$std();
         let own = (*$crate::runtime::witness::conjure_place(inherent.still_to_ask(owner))).$own();

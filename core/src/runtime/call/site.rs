@@ -5,7 +5,9 @@ use super::callee::{Absent, Callee, Decides, Lifts, Missing, Never, Observes, St
 use crate::runtime::body::Plain;
 use crate::runtime::flag::{And, Flag, Flags, No, Yes};
 use crate::runtime::memory::Tape;
+use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{Keep, Pullback, Shadow, keep, restore};
+use crate::runtime::trial;
 use crate::runtime::witness::{Witness, unreached, witness};
 use core::marker::PhantomData;
 
@@ -147,7 +149,7 @@ impl<S: Style, Active: Flag> Site<S, Active> {
     }
 
     #[inline]
-    pub fn admit<M, B, R, W, L: Flags, To, Values, From: AdmitAll<M, R, To, Values>>(
+    pub fn admit<M: Mode, B, R, W, L: Flags, To, Values, From: AdmitAll<M, R, To, Values>>(
         &self,
         tape: &mut Tape<M>,
         _: &Callee<B, R, W, L, S>,
@@ -157,6 +159,7 @@ impl<S: Style, Active: Flag> Site<S, Active> {
     where
         And<Active, From::LendsConstant<L>>: NoConstantLent,
     {
+        trial::descend::<M>();
         // The variant runs for the sake of its type. Its closures are not lifted, and so will not answer.
         if !Active::SET {
             tape.begin_idle();

@@ -49,11 +49,14 @@ pub fn look_up<M: Mode, T: ?Sized>(
     let width = const {
         let width = M::Jet::WIDTH;
         assert!(
-            M::Jet::IS_NUMBERS && M::Jet::ORDER <= 1 && (width <= 1 || width == WIDE && !M::REVERSE),
+            (M::Jet::IS_NUMBERS || M::Tries::SET) && M::Jet::ORDER <= 1 && (width <= 1 || width == WIDE && !M::REVERSE),
             "a trait's method on a slice has no nested derivatives, and only batches of 1 or 4; call a function instead"
         );
         width
     };
+    if M::Tries::SET {
+        crate::runtime::trial::stop("it calls a trait's method on a slice");
+    }
     type IsFirst<M> = <<M as Mode>::Jet as Jet>::IsEmpty;
     let listing = M::OnlyForward::then(|| Some(forward(this, method, width))).or_else(|| {
         M::Reverses::then(|| {

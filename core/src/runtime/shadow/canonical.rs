@@ -7,6 +7,7 @@ use crate::runtime::flag::{Inert, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
 use crate::runtime::scalar::Float;
+use crate::runtime::trial::Trial;
 use crate::runtime::witness::{Witness, witness};
 use alloc::boxed::Box;
 use alloc::rc::Rc;
@@ -72,9 +73,9 @@ pub trait Varying<M: Mode>: Shadowed<Shadow<M>: Live> {}
 impl<M: Mode, T: Shadowed<Shadow<M>: Live>> Varying<M> for T {}
 
 /// What a variant asks of a type parameter that it takes for a float.
-pub trait FloatIn<M: Mode>: Float + Shadowed<Shadow<M> = Real<M>> {}
+pub trait FloatIn<M: Mode>: Float + Shadowed<Shadow<M> = Real<M>> + Shadowed<Shadow<Trial> = Real<Trial>> {}
 
-impl<M: Mode, T: Float + Shadowed<Shadow<M> = Real<M>>> FloatIn<M> for T {}
+impl<M: Mode, T: Float + Shadowed<Shadow<M> = Real<M>> + Shadowed<Shadow<Trial> = Real<Trial>>> FloatIn<M> for T {}
 
 pub trait AlwaysVarying: Shadowed {}
 
@@ -288,7 +289,7 @@ impl<T: ?Sized, S: ZeroOf<T>> ZeroOf<Box<T>> for Boxed<S> {
     }
 }
 
-fn zeros<'a, M: Mode, T: ?Sized + 'a, S: ZeroOf<T>>(
+pub fn zeros<'a, M: Mode, T: ?Sized + 'a, S: ZeroOf<T>>(
     tape: &mut Tape<M>,
     values: impl ExactSizeIterator<Item = &'a T>,
 ) -> Buf<S> {

@@ -14,11 +14,11 @@ mod place;
 
 pub use admit::{Admit, AsIs, Follow, admit};
 pub use assume::{IfSized, unmet};
-pub(crate) use canonical::owner_of;
 pub use canonical::{
     AlwaysFloat, AlwaysVarying, FloatIn, Pointee, ShadowOf, ShadowOfRef, Shadowed, Shapeless, Varying, ZeroOf,
 };
 pub use canonical::{IfFloat, IfPointed, Pointed, fingerprints};
+pub(crate) use canonical::{owner_of, zeros};
 pub use compound::{Boxed, Fallible, Lifted, Lost, Maybe};
 pub(crate) use parts::Erased;
 pub use parts::{

@@ -3,7 +3,7 @@
 use super::Lower;
 use super::place;
 use crate::intrinsics::{self, Macro};
-use crate::ir::{Atom, Call, Callee, Class, Code, Expected, Origin, Place, Rhs, Step, Stmt};
+use crate::ir::{Atom, Call, Callee, Class, Code, Expected, Flag, Origin, Place, Rhs, Step, Stmt};
 use crate::names;
 use crate::syntax::forms::{self, bare};
 use crate::syntax::opaque;
@@ -289,7 +289,13 @@ impl Lower<'_> {
         if forms::is_nested(call) {
             return self.nested_closure(call);
         }
-        let is_active = self.facts.scopes.named_in(call).into_iter().any(|named| self.facts.taint.holds(named));
+        let mut named = self.facts.scopes.named_in(call).into_iter().filter(|named| self.facts.taint.holds(*named));
+        let (active, name) = (named.next(), forms::last_name(&call.path));
+        if let Some(&var) = active.and_then(|(id, _)| self.vars.get(&id)).filter(|_| name == names::LIVE) {
+            let out = self.define(Rhs::Liveness(var, Flag::Live(var)), Class::Unknown, NOTHING, call.span());
+            return Atom::Constant(out.temporary().into_token_stream());
+        }
+        let is_active = active.is_some() && name != names::HIDDEN;
         let code = self.facts.macro_proofs(call).around(call.to_token_stream(), self.errors);
         if intrinsics::known_macro(&forms::last_name(&call.path).to_string()) == Some(Macro::Panics) {
             let never = names::local("never");

@@ -18,6 +18,8 @@ mod reuse;
 mod sources;
 mod statement;
 
+pub use statement::panics;
+
 use super::Source;
 use super::opaque::Facts;
 use super::scopes::Id;
@@ -164,6 +166,10 @@ impl Lower<'_> {
     }
 
     fn push(&mut self, statement: Stmt) {
+        let proofs = self.origins.proofs.take();
+        if !proofs.is_empty() {
+            self.hint(proofs);
+        }
         self.scope.statements.push(statement);
     }
 

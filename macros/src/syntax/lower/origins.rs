@@ -4,13 +4,15 @@
 
 use super::Lower;
 use super::sources::Source;
-use crate::intrinsics;
 use crate::ir::{Code, Extent, Flag, FlagId, Int, Label, Leaf, Origin, Position, Source as Kind};
 use crate::syntax::forms::{self, bare};
 use crate::syntax::scopes::Id;
 use crate::syntax::types::{self, Ty};
-use quote::quote;
-use std::collections::HashMap;
+use crate::{intrinsics, names};
+use quote::{quote, quote_spanned};
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Lit, Pat, RangeLimits, UnOp};
 
 #[derive(Default)]
@@ -30,6 +32,9 @@ pub struct Origins {
     stable: HashMap<Id, Flag>,
     /// The identity of the temporary that a variable was given its value by.
     pub results: HashMap<Id, String>,
+    /// The values whose fields were taken to be fixed, and the proofs of that which are still to be emitted.
+    owners: RefCell<HashSet<String>>,
+    pub proofs: RefCell<Code>,
 }
 
 impl Origins {
@@ -138,7 +143,7 @@ impl Lower<'_> {
             },
             // A `Deref` or an operator of the user's may have effects, so only known types are looked into.
             Expr::Cast(cast) => self.level(&cast.expr),
-            Expr::Field(field) => self.level(&field.base),
+            Expr::Field(field) => self.level(&field.base).inspect(|_| self.note_owner(field)),
             Expr::Index(access) if self.facts.ty(&access.expr).element().is_some() => {
                 Some(self.level(&access.expr)?.max(self.level(&access.index)?))
             }
@@ -150,6 +155,21 @@ impl Lower<'_> {
                 self.level(&call.receiver)
             }
             _ => None,
+        }
+    }
+
+    /// The witness of the type whose `Deref` may give the fields of `base`, or else of one that is built in.
+    pub(super) fn owner_of_fields(&self, base: &Expr) -> Code {
+        let (at, base) = (names::reported_at(base.span()), self.facts.as_written(base));
+        quote_spanned!(at=> __rt::witness::type_of(&(#base)).pointee().pointee().pointee().owner())
+    }
+
+    /// Asks for the proof that a field is the same place each time, as it may be behind a `Deref`.
+    fn note_owner(&self, field: &syn::ExprField) {
+        let is_open = *self.facts.ty(&field.base).peeled() == Ty::Unknown;
+        if is_open && self.origins.owners.borrow_mut().insert(self.identity(&field.base)) {
+            let (owner, at) = (self.owner_of_fields(&field.base), names::reported_at(field.member.span()));
+            self.origins.proofs.borrow_mut().extend(quote_spanned!(at=> __rt::body::steady(#owner);));
         }
     }
 

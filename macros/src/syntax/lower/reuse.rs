@@ -273,8 +273,8 @@ impl Lower<'_> {
 
     /// A field varies as its `base` does, unless it is behind a `Deref`.
     fn field_of(&self, base: &Expr, mut variation: Variation) -> Variation {
-        let base = self.facts.as_written(base);
-        variation.unknowns.push(quote!(__rt::witness::type_of(&(#base)).referent().referent().owner_of_fields()));
+        let owner = self.owner_of_fields(base);
+        variation.unknowns.push(quote!(__rt::witness::conjure_place(#owner)));
         variation
     }
 
