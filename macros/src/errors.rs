@@ -4,7 +4,11 @@ use proc_macro2::TokenStream;
 use quote::ToTokens;
 
 #[derive(Default)]
-pub struct Errors(Vec<syn::Error>);
+pub struct Errors {
+    mistakes: Vec<syn::Error>,
+    /// The macros whose definitions would mend some of them, each with its message.
+    pub unseen: Vec<(syn::Path, String)>,
+}
 
 impl Errors {
     /// Reports a mistake on the user's tokens. The message names the cause, and then the fix.
@@ -13,15 +17,15 @@ impl Errors {
     }
 
     pub fn push(&mut self, error: syn::Error) {
-        self.0.push(error);
+        self.mistakes.push(error);
     }
 
     pub fn count(&self) -> usize {
-        self.0.len()
+        self.mistakes.len()
     }
 
     pub fn into_tokens(self) -> TokenStream {
-        self.0.iter().map(syn::Error::to_compile_error).collect()
+        self.mistakes.iter().map(syn::Error::to_compile_error).collect()
     }
 }
 

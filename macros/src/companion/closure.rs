@@ -149,6 +149,7 @@ fn lifted(closure: &ExprClosure, options: &Options, errors: &mut Errors) -> Toke
 }
 
 fn desugared(mut body: syn::Block, krate: &syn::Path) -> syn::Block {
+    syntax::expand(&mut body, &[], Vec::new());
     syntax::desugar(&mut body, krate);
     body
 }

@@ -2,6 +2,7 @@
 
 mod cfg;
 mod continuation;
+mod declarative;
 pub mod function;
 mod hidden;
 
@@ -18,15 +19,19 @@ use crate::names::mentions;
 use crate::rule::MethodRule;
 use crate::signature::Options;
 use crate::signature::rewrite::NameLifetimes;
+use crate::syntax::{Definition, Parenthesise};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::visit_mut::VisitMut;
-use syn::{Attribute, Expr, ImplItem, Item, ItemImpl, ItemMod, ItemTrait, TraitItem};
+use syn::{Attribute, ImplItem, Item, ItemImpl, ItemMod, ItemTrait, TraitItem};
 
 pub fn autodiff(arguments: TokenStream, tokens: TokenStream) -> TokenStream {
     // rustc has reported a syntax error already.
     let parsed = syn::parse2::<Item>(tokens.clone()).or_else(|_| syn::parse2(with_bare_labels(tokens.clone())));
     let Ok(mut item) = parsed else { return tokens };
+    if let Item::Macro(definition @ syn::ItemMacro { ident: Some(_), .. }) = item {
+        return declarative::publish(definition);
+    }
     Parenthesise.visit_item_mut(&mut item);
     let mut errors = Errors::default();
     let options = Options::default().refined(arguments.clone(), &mut errors);
@@ -37,11 +42,15 @@ pub fn autodiff(arguments: TokenStream, tokens: TokenStream) -> TokenStream {
     if !matches!(item, Item::Fn(_) | Item::Impl(_) | Item::Trait(_) | Item::Mod(ItemMod { content: Some(_), .. })) {
         errors.push(syn::Error::new(
             proc_macro2::Span::call_site(),
-            "`#[autodiff]` goes on a function, an `impl` block, a trait or an inline module; for a type, write \
-             `#[derive(Differentiable)]`",
+            "`#[autodiff]` goes on a function, an `impl` block, a trait, an inline module or a `macro_rules!`; for a \
+             type, write `#[derive(Differentiable)]`",
         ));
     }
     let mut expansion = expand(item, &options, &mut errors);
+    let is_new = |path: &syn::Path| options.macros.iter().all(|it| Some(&it.name) != path.segments.last().map(|it| &it.ident));
+    if let Some((path, message)) = errors.unseen.iter().find(|(path, _)| is_new(path)) {
+        return declarative::request(path, message, (quote!(#krate::autodiff), arguments), &tokens);
+    }
     if crate::names::mentions(&tokens, "checkpoint") {
         expansion = crate::syntax::remove_marks(expansion, &mut errors);
     }
@@ -64,32 +73,6 @@ fn with_bare_labels(tokens: TokenStream) -> TokenStream {
         other => other.into(),
     };
     tokens.into_iter().map(bare).collect()
-}
-
-/// Puts parentheses around each `$fragment` of a `macro_rules!`, whose grouping rustc forgets when a macro returns it.
-struct Parenthesise;
-
-impl VisitMut for Parenthesise {
-    fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        syn::visit_mut::visit_expr_mut(self, expr);
-        if let Expr::Group(group) = expr {
-            let inner = (*group.expr).clone();
-            let binds_loosely = matches!(
-                inner,
-                Expr::Binary(_)
-                    | Expr::Unary(_)
-                    | Expr::Cast(_)
-                    | Expr::Range(_)
-                    | Expr::Reference(_)
-                    | Expr::Closure(_)
-            );
-            *expr = if binds_loosely {
-                syn::parse_quote_spanned!(crate::names::reported_at(group.group_token.span)=> (#inner))
-            } else {
-                inner
-            };
-        }
-    }
 }
 
 /// What was generated for an item exists only where the item does.
@@ -126,7 +109,9 @@ fn expand(item: Item, options: &Options, errors: &mut Errors) -> TokenStream {
 }
 
 fn module(mut module: ItemMod, options: &Options, errors: &mut Errors) -> TokenStream {
+    let mut options = options.clone();
     for item in module.content.iter_mut().flat_map(|(_, items)| items) {
+        options.macros.extend(Definition::of(item));
         let attributes = match item {
             Item::Fn(syn::ItemFn { attrs, .. })
             | Item::Impl(ItemImpl { attrs, .. })

@@ -232,7 +232,12 @@ impl Variant<'_> {
     /// What the compiler is given.
     pub fn source(&self, body: &Block) -> syntax::Source {
         let (signature, mut body) = (self.signature, body.clone());
+        let patterns = signature.parameters.iter().flat_map(|parameter| syntax::identifiers(&parameter.pattern));
+        syntax::expand(&mut body, &self.options.macros, patterns.map(|it| it.ident.clone()).collect());
         RenameSelf.visit_block_mut(&mut body);
+        if matches!(signature.output, Type::Path(_)) && !syntax::is_read_only(&signature.output, &signature.floats) {
+            syntax::rewrite_failures(&mut body);
+        }
         syntax::desugar(&mut body, &self.options.krate);
         type_returned_closure(&mut body, &signature.output);
         if signature.returns_iterator {

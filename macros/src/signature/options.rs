@@ -1,6 +1,7 @@
 //! The arguments of `#[autodiff(..)]`.
 
 use crate::errors::Errors;
+use crate::syntax::Definition;
 use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
 use syn::ext::IdentExt;
@@ -41,6 +42,8 @@ pub struct Options {
     pub slices: bool,
     /// Up to this order, rules are differentiated and `check!` compares.
     pub order: u32,
+    /// The definitions that are known of the macros in scope.
+    pub macros: Vec<Definition>,
 }
 
 impl Default for Options {
@@ -58,6 +61,7 @@ impl Default for Options {
             explain: None,
             slices: false,
             order: 1,
+            macros: Vec::new(),
         }
     }
 }
@@ -98,6 +102,7 @@ impl Options {
             order: self.order,
             slices: self.slices,
             only: self.only.clone(),
+            macros: self.macros.clone(),
             ..Options::default()
         };
         let parse = |input: ParseStream| {
@@ -158,6 +163,7 @@ impl Options {
             ("fallback", None) => self.fallback = true,
             ("explain", None) => self.explain = Some(key),
             ("partials", None) => self.partials = Some(input.parse()?),
+            ("__macro", None) => self.macros.push(definition(input)?),
             ("slices", None) => self.slices = true,
             // Every function may recurse.
             ("recursive", None) => {}
@@ -178,4 +184,13 @@ impl Options {
         }
         Ok(())
     }
+}
+
+/// What an annotated macro says of itself: the name that it was called by, its `$crate`, and the text of its rules.
+fn definition(input: ParseStream) -> syn::Result<Definition> {
+    let inner;
+    syn::parenthesized!(inner in input);
+    let (name, krate, text) = (inner.parse::<Ident>()?, inner.call(Ident::parse_any)?, inner.parse::<syn::LitStr>()?);
+    let rules = crate::names::moved_to(name.span(), text.value().parse::<TokenStream>()?);
+    Ok(Definition { name, rules, krate: Some(krate) })
 }

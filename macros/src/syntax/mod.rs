@@ -5,6 +5,8 @@
 //!
 //! | Step | Job |
 //! |---|---|
+//! | `expand` | Expands the user's own macros |
+//! | `failures` | Rewrites what error libraries return early with |
 //! | `desugar` | Rewrites the macros whose arguments the compiler has to see |
 //! | `shortcuts` | Lets an exact test of an active float try its other side |
 //! | `fuse` | Writes common iterator chains as loops, and remembers the originals |
@@ -16,6 +18,8 @@
 
 mod checkpoint;
 mod desugar;
+mod expand;
+mod failures;
 mod forms;
 mod fuse;
 mod literals;
@@ -30,7 +34,9 @@ mod types;
 
 pub use checkpoint::remove_marks;
 pub use desugar::desugar;
-pub use forms::{OBJECTIVE, bare, exits};
+pub use expand::{Definition, Parenthesise, expand};
+pub use failures::rewrite as rewrite_failures;
+pub use forms::{OBJECTIVE, bare, exits, identifiers};
 pub use lower::argument;
 pub use shortcuts::{mark_effects, rewrite as rewrite_shortcuts};
 pub use types::{first_argument, holds_no_float, is_float, is_read_only};

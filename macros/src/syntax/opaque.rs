@@ -36,6 +36,7 @@ pub struct Proofs {
     pub may_write: bool,
     /// What plainly writes an active value, or lets one out.
     pub mistakes: Vec<syn::Error>,
+    unseen: Vec<(syn::Path, String)>,
 }
 
 impl Proofs {
@@ -45,7 +46,8 @@ impl Proofs {
     }
 
     pub fn around(self, code: Code, errors: &mut Errors) -> Code {
-        let Proofs { frozen, inspected, mistakes, .. } = self;
+        let Proofs { frozen, inspected, mistakes, unseen, .. } = self;
+        errors.unseen.extend(unseen);
         mistakes.into_iter().for_each(|mistake| errors.push(mistake));
         if frozen.is_empty() && inspected.is_empty() {
             return code;
@@ -264,9 +266,11 @@ impl Visit<'_> for Search<'_> {
         if kind.is_none() && !self.may_leak {
             let name = if forms::is_nested(call) { "differentiable" } else { &name };
             let message = format!(
-                "an active value is used inside the macro `{name}!`, whose expansion cannot be seen; write the \
-                 expansion out, call a function, or wrap the whole call in `constant(..)`"
+                "an active value is used inside the macro `{name}!`, whose expansion cannot be seen; add `#[autodiff]` \
+                 to its `macro_rules!`, call a function, or wrap the whole call in `constant(..)`"
             );
+            let may_be_annotated = !["differentiable", "dbg", "vec"].contains(&name) && !scopes.defines(&call.path);
+            self.proofs.unseen.extend(may_be_annotated.then(|| (call.path.clone(), message.clone())));
             return self.mistake(call, &message);
         }
         // The arguments are not resolved, so whatever they name is frozen, but for where `write!` writes.

@@ -67,6 +67,8 @@ pub struct Scopes {
     shared_captures: HashSet<*const Expr>,
     /// The calls whose result may be a closure, as it is called or passed on. Each is with the variable that holds it meanwhile.
     makers: HashMap<*const Expr, Option<Id>>,
+    /// The macros that the body defines.
+    macros: Vec<Ident>,
     floats: Vec<Ident>,
     has_captures: bool,
 }
@@ -129,6 +131,10 @@ impl Scopes {
         let mut search = Search(self, Vec::new());
         search.visit_expr(expr);
         search.1
+    }
+
+    pub fn defines(&self, path: &syn::Path) -> bool {
+        self.macros.iter().any(|name| path.is_ident(name))
     }
 
     pub fn point(&self, statement: &Stmt) -> Point {

@@ -60,3 +60,9 @@ pub fn branch<T: Try>(value: T) -> ControlFlow<T::Residual, T::Output> {
 pub fn from_residual<T: FromResidual<R>, R>(residual: R) -> T {
     T::from_residual(residual)
 }
+
+/// The error of a macro that is taken to do nothing but return one.
+#[inline]
+pub fn failure<E>(Err(error): Result<Infallible, E>) -> E {
+    error
+}

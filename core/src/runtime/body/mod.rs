@@ -16,7 +16,7 @@ pub use arithmetic::{
     tangent_without, terms, widen,
 };
 pub use column::{Length, column, counted, filled, least, length, put};
-pub use exits::{FromResidual, Try, branch, from_residual};
+pub use exits::{FromResidual, Try, branch, failure, from_residual};
 pub use fields::{NotDeref, steady};
 pub use lanes::{Stream, rising_strips, strip_of, strips};
 pub use phase::{Given, Joint, absent, backwards, fresh, given, given_if, mention, pop, pull, push, resume, supplied};

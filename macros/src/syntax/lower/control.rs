@@ -4,7 +4,7 @@ use super::place::field;
 use super::{Jump, Lower, Target};
 use crate::ir::{Arm, Atom, Body, Class, Code, Expected, Rhs, Stmt, Var};
 use crate::names;
-use crate::syntax::forms;
+use crate::syntax::{failures, forms};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Block, Expr, Pat};
@@ -202,13 +202,18 @@ impl Lower<'_> {
     /// `operand?`
     pub(super) fn attempt(&mut self, attempt: &syn::ExprTry) -> Atom {
         let (span, at) = (attempt.span(), names::reported_at(attempt.question_token.span()));
-        let tried = self.operand(&attempt.expr, &Expected::Nothing, false);
+        let context = failures::as_context(&attempt.expr);
+        let tried = self.operand(context.map_or(&attempt.expr, |call| &call.receiver), &Expected::Nothing, false);
         let (code, value, residual) =
             (self.tables.code(&tried), self.temporary(Class::Unknown, span), names::local("residual"));
         let failure = self.body(|this| {
             let target = this.function.clone();
+            let described = context.map_or(quote!(#residual), |syn::ExprMethodCall { method, args, .. }| {
+                let text = this.facts.proofs(&args[0], true).around(this.facts.as_written(&args[0]), this.errors);
+                quote!(#residual.#method(#text))
+            });
             let error =
-                this.constant(quote_spanned!(at=> __rt::body::from_residual(#residual)), false, &target.expected, span);
+                this.constant(quote_spanned!(at=> __rt::body::from_residual(#described)), false, &target.expected, span);
             this.exit(&target, Some(error))
         });
         let arms = vec![

@@ -271,6 +271,7 @@ impl Visit<'_> for Resolver {
             let mut found = Vec::new();
             self.names_in(mac.tokens.clone(), &mut found);
             self.macros.push((name.clone(), found));
+            self.scopes.macros.push(name.clone());
         }
     }
 
