@@ -1,7 +1,7 @@
 //! The names that the code of the derives, the companions and the rules uses.
 
 pub use crate::api::closure::{Lifts, Names, closure, lift, together};
-pub use crate::api::nested::{InnerForward, InnerReverse, holding, nested_closure};
+pub use crate::api::nested::{InnerForward, InnerReverse, InnerSecond, holding, nested_closure, with_second};
 pub use crate::api::roles::{Fixed, Lent, Shared, Value};
 pub use crate::api::rules::closures::{ForwardFn, ReverseFn};
 pub use crate::api::rules::{self, closures::Ticket};

@@ -7,6 +7,7 @@ use super::check::{self, Copies};
 use super::lists::{Bundle, Bundled, Nest, list};
 use super::matrices;
 use super::repeat::Repeat;
+use super::reusable;
 use super::signature::{Short, Shorten, Signature};
 use super::sweeps::{self, Objective, Workspace};
 use super::variant::Variant;
@@ -18,7 +19,7 @@ use crate::runtime::call::Callee;
 use crate::runtime::flag::Flag;
 use crate::runtime::memory::relabel;
 use crate::runtime::mode::{Forward, Reverse, Second, Wide};
-use crate::runtime::scalar::Lanes;
+use crate::runtime::scalar::{Float, Lanes, Series};
 use crate::tangent::Differentiable;
 use alloc::boxed::Box;
 use core::marker::PhantomData;
@@ -145,7 +146,7 @@ macro_rules! matrix_entries {
         entry! { $call #[doc = concat!($what, "'s entries that may be nonzero, along the branches that this call takes.")]
             $detect[]() -> Pattern where $bounds |f, list| {
                 let mut out = Pattern::default();
-                matrices::$sweeps::<L, R>(f, list, |map| out = detect(map));
+                matrices::$sweeps::<L, R>(f, list, |map| out = detect(map, $symmetric));
                 out
             }
         }
@@ -236,6 +237,20 @@ macro_rules! companion {
                 /// Like `forward`, with an array of tangents for each argument.
                 forward_batch[const N: usize,]() -> (R, [R::Tangent; N]) where [F: Variant<Forward<Lanes<N>>>]
                 InBatch N |workspace, f, unwrapped| sweeps::forward(f, &mut workspace, unwrapped)
+            }
+
+            entry! { [[] F::default(); $($A $a;)*]
+                /// The value, and a function from a seed to the gradient that can be called many times.
+                pullback[]() -> (R, impl Fn(R::Tangent) -> Bundled<L::Gradients>)
+                where [F: Variant<Reverse>, L: Repeat<Gradients: Bundle>, R: Differentiable]
+                |f, list| reusable::pullback(f, list)
+            }
+
+            entry! { [[] &F::default(); $($A $a $E;)*]
+                /// The value, and then its first `N - 1` derivatives along the last argument.
+                derivatives[const N: usize,](direction: Bundled<L::Directions<'_>>) -> [R; N]
+                where [F: Variant<Forward<Series<N>>>, L: Arguments, for<'t> L::Directions<'t>: Bundle, R: Objective + Float]
+                |f, list| sweeps::derivatives::<F, L, R, N>(f, list, Bundle::unbundle(direction))
             }
 
             entry! { [[] &F::default(); $($A $a;)*] #[doc(hidden)]

@@ -270,3 +270,16 @@ pub fn by_products<L: Repeat, R: Differentiable>(
 pub fn hessian<L: Repeat, R: Differentiable>(function: &impl Variant<Second>, list: L, out: &mut Matrix) -> R {
     by_products(function, list, |map| map.fill(out))
 }
+
+pub(super) fn floats_of<R: Differentiable>(value: &R) -> Vec<f64> {
+    let mut floats = Vec::new();
+    R::ad_walk(Side::Read(value), Side::Absent, Ptr::NULL, &mut each_value(|float, _| floats.push(float)));
+    floats
+}
+
+/// Panics unless a repeated call has given the floats that it gave at first.
+#[track_caller]
+pub(super) fn check_repeat(first: &[f64], again: &[f64]) {
+    let agrees = first.len() == again.len() && first.iter().zip(again).all(|(a, b)| is_repeated(*a, *b));
+    assert!(agrees, "two evaluations differ in value; this derivative needs a call that can be repeated");
+}

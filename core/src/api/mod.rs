@@ -13,6 +13,7 @@ mod matrices;
 pub mod nested;
 #[allow(missing_docs)]
 mod repeat;
+mod reusable;
 pub mod roles;
 pub mod rules;
 #[allow(missing_docs)]

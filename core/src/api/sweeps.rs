@@ -8,7 +8,7 @@ use crate::runtime::call::{Advice, advice};
 use crate::runtime::flag::Yes;
 use crate::runtime::memory::{Ptr, Running, Scratch, Tape};
 use crate::runtime::mode::{Forward, Mode, Reverse, Second};
-use crate::runtime::scalar::{Float, Lanes, Num};
+use crate::runtime::scalar::{Float, Lanes, Num, Series};
 use crate::runtime::shadow::{Real, Shadow, ShadowOf, accumulate, alias, take, withdraw};
 use crate::tangent::Differentiable;
 use crate::tangent::cells::{Cells, Inputs, Runs};
@@ -78,7 +78,7 @@ fn check_shapes<L: Arguments, const N: usize>(
 /// Panics unless a seed has the shape of `result`, which may be the result's tangent.
 #[inline]
 #[track_caller]
-fn check_seed<R: Differentiable>(result: &R, seed: &R::Tangent) {
+pub(super) fn check_seed<R: Differentiable>(result: &R, seed: &R::Tangent) {
     let Measure { floats, matched, mismatch } = measure(result, Some(seed));
     if let Some((expected, found)) = mismatch.or((matched != floats).then_some((floats, matched))) {
         panic!("the result has length {expected}, but the seed has length {found}");
@@ -117,6 +117,25 @@ pub fn forward<F: Variant<Forward<Lanes<N>>>, L: Arguments, R: Differentiable, c
         slope
     });
     (value, slopes)
+}
+
+/// The value, and its derivatives along a line.
+#[track_caller]
+pub fn derivatives<F: Variant<Forward<Series<N>>>, L: Arguments, R: Float, const N: usize>(
+    function: &F,
+    mut list: L,
+    directions: L::Directions<'_>,
+) -> [R; N] {
+    const { assert!(N > 0, "the first of the `derivatives` is the value, so there is at least one") };
+    let (mut workspace, mut shadows, mut directions) = (Workspace::new(), Shadow::ZERO, L::directions(directions));
+    check_shapes(F::NAMES, &list, &mut directions);
+    let (tape, shadows) = (&mut *workspace.tape(), Ptr::to(&mut shadows));
+    let build = &mut Build::first(tape, import::<Forward<Series<N>>, _>(Lane(0)));
+    list.walk((&mut directions, 0), shadows, build, |_, _| true);
+    let (value, shadow, _): (R, Real<Forward<Series<N>>>, _) =
+        invoke(function, tape, list.pass(), alias(shadows), advice(()));
+    let factorial = |k: usize| (1..=k).map(|factor| factor as f64).product::<f64>();
+    core::array::from_fn(|k| if k == 0 { value } else { R::narrow(shadow.jet.0[k] * factorial(k) + 0.0) })
 }
 
 /// Builds the shadows of the arguments, and notes the cells whose adjoints go to `gradients`.
@@ -262,7 +281,7 @@ where
 
 /// Gives `value` an address that lasts as long as `tape`, whose sweep has not started.
 #[inline]
-fn pinned<T>(tape: &mut Tape<Reverse>, value: T) -> Ptr<T> {
+pub(super) fn pinned<T>(tape: &mut Tape<Reverse>, value: T) -> Ptr<T> {
     if needs_drop::<T>() || align_of::<T>() > align_of::<u64>() {
         let kept = tape.keep(value);
         return tape.find(kept);

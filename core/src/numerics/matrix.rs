@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 use core::fmt;
 use core::ops::{Index, IndexMut};
+use cotangent_macros::{Differentiable, autodiff};
 
 /// A dense matrix in row-major order. The default has no rows or columns.
 ///
@@ -19,7 +20,8 @@ use core::ops::{Index, IndexMut};
 /// assert_eq!(jacobian[(1, 1)], 2.0);
 /// assert_eq!(jacobian.as_slice(), [1.0, 0.0, 0.0, 2.0]);
 /// ```
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Differentiable)]
+#[cotangent(crate = crate)]
 pub struct Matrix {
     rows: usize,
     cols: usize,
@@ -33,7 +35,11 @@ impl Matrix {
         matrix.reshape(rows, cols);
         matrix
     }
+}
 
+// A derivative inside another reads its matrix.
+#[autodiff(crate = crate)]
+impl Matrix {
     /// The number of rows: one for each output.
     pub fn rows(&self) -> usize {
         self.rows
@@ -58,7 +64,9 @@ impl Matrix {
     pub fn as_slice(&self) -> &[f64] {
         &self.entries
     }
+}
 
+impl Matrix {
     /// The entries, row after row.
     pub fn as_mut_slice(&mut self) -> &mut [f64] {
         &mut self.entries
@@ -74,14 +82,13 @@ impl Matrix {
         self.entries.resize(rows.checked_mul(cols).expect("the matrix fits in memory"), 0.0);
         (self.rows, self.cols) = (rows, cols);
     }
+}
 
-    #[inline]
-    #[track_caller]
-    fn position(&self, (row, col): (usize, usize)) -> usize {
-        let Self { rows, cols, .. } = *self;
-        assert!(row < rows && col < cols, "({row}, {col}) is outside a {rows} × {cols} matrix");
-        row * cols + col
-    }
+#[inline]
+#[track_caller]
+fn position((rows, cols): (usize, usize), (row, col): (usize, usize)) -> usize {
+    assert!(row < rows && col < cols, "({row}, {col}) is outside a {rows} × {cols} matrix");
+    row * cols + col
 }
 
 /// Prints a row to a line, with the columns aligned. A precision applies to each entry.
@@ -107,19 +114,19 @@ impl fmt::Display for Matrix {
     }
 }
 
+#[autodiff(crate = crate)]
 impl Index<(usize, usize)> for Matrix {
     type Output = f64;
 
     #[inline]
     fn index(&self, index: (usize, usize)) -> &f64 {
-        &self.entries[self.position(index)]
+        &self.entries[position((self.rows, self.cols), index)]
     }
 }
 
 impl IndexMut<(usize, usize)> for Matrix {
     #[inline]
     fn index_mut(&mut self, index: (usize, usize)) -> &mut f64 {
-        let position = self.position(index);
-        &mut self.entries[position]
+        &mut self.entries[position((self.rows, self.cols), index)]
     }
 }

@@ -154,19 +154,21 @@ fn desugared(mut body: syn::Block, krate: &syn::Path) -> syn::Block {
     body
 }
 
-/// A `differentiable!` in a variant, which gets two more modes. This takes the runtime's path, the variant's mode and
-/// the call. If there are active captures, a tuple of them and their names follow.
+/// A `differentiable!` in a variant, which gets more modes. This takes the runtime's path, whether a Hessian may be
+/// asked for, the variant's mode and the call.
+/// If there are active captures, a tuple of them and their names follow.
 pub fn nested(input: TokenStream) -> TokenStream {
     let parse = |input: ParseStream| {
         let (krate, _) = (input.parse::<syn::Path>()?, input.parse::<Token![,]>()?);
+        let (is_curved, _) = (input.parse::<syn::LitBool>()?, input.parse::<Token![,]>()?);
         let (mode, _, call) = (input.parse::<Type>()?, input.parse::<Token![,]>()?, input.parse::<syn::Macro>()?);
         let mut names = Vec::new();
         while input.parse::<Option<Token![,]>>()?.is_some() {
             names.push(input.parse::<Ident>()?);
         }
-        Ok((krate, mode, call, names))
+        Ok((krate, is_curved, mode, call, names))
     };
-    let (krate, mode, call, names) = match parse.parse2(input) {
+    let (krate, is_curved, mode, call, names) = match parse.parse2(input) {
         Ok(parsed) => parsed,
         Err(error) => return error.into_compile_error(),
     };
@@ -179,11 +181,14 @@ pub fn nested(input: TokenStream) -> TokenStream {
             let inner = |_: &Ident| quote!(#krate::__private::#name::<#mode>);
             Some(replace_word(inner_sweep(&closure, captures, &options, is_reverse)?, "__M", &inner))
         };
-        sweep(false, quote!(InnerForward)).zip(sweep(true, quote!(InnerReverse)))
+        let second = is_curved.value.then(|| sweep(true, quote!(InnerSecond))).flatten();
+        Some((sweep(false, quote!(InnerForward))?, sweep(true, quote!(InnerReverse))?, second))
     });
     // The call itself reports what is wrong with it.
-    let Some((forward, reverse)) = sweeps else { return quote!(#call) };
-    quote!(#krate::__private::nested_closure(#krate::__private::witness::<#mode>(), #call, #held, #forward, #reverse))
+    let Some((forward, reverse, second)) = sweeps else { return quote!(#call) };
+    let mode = quote!(#krate::__private::witness::<#mode>());
+    let nested = quote!(#krate::__private::nested_closure(#mode, #call, #held, #forward, #reverse));
+    second.map_or(nested.clone(), |second| quote!(#krate::__private::with_second(#mode, #nested, #second)))
 }
 
 /// A closure that runs the sweeps of the user's in the mode `__M`. It is passed the shadows of the captures.

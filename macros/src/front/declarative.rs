@@ -19,7 +19,13 @@ pub fn publish(mut definition: syn::ItemMacro) -> TokenStream {
 }
 
 /// A call of that rule. A macro that lacks it makes rustc quote the `message`, as the token that no rule expects.
-pub fn request(path: &syn::Path, message: &str, (attribute, options): (TokenStream, TokenStream), item: &TokenStream) -> TokenStream {
-    let (message, name) = (syn::LitStr::new(message, path.span()).into_token_stream(), path.segments.last().map(|last| &last.ident));
+pub fn request(
+    path: &syn::Path,
+    message: &str,
+    (attribute, options): (TokenStream, TokenStream),
+    item: &TokenStream,
+) -> TokenStream {
+    let (message, name) =
+        (syn::LitStr::new(message, path.span()).into_token_stream(), path.segments.last().map(|last| &last.ident));
     quote!(#path! { #message #message @__cotangent #name [#attribute] (#options) #item })
 }

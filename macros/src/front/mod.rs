@@ -47,7 +47,8 @@ pub fn autodiff(arguments: TokenStream, tokens: TokenStream) -> TokenStream {
         ));
     }
     let mut expansion = expand(item, &options, &mut errors);
-    let is_new = |path: &syn::Path| options.macros.iter().all(|it| Some(&it.name) != path.segments.last().map(|it| &it.ident));
+    let is_new =
+        |path: &syn::Path| options.macros.iter().all(|it| Some(&it.name) != path.segments.last().map(|it| &it.ident));
     if let Some((path, message)) = errors.unseen.iter().find(|(path, _)| is_new(path)) {
         return declarative::request(path, message, (quote!(#krate::autodiff), arguments), &tokens);
     }

@@ -312,7 +312,7 @@ impl Printer<'_> {
             None => {
                 let fix = match &call.callee {
                     Callee::Associated { owner: Some(none), .. } if none.is_empty() => {
-                        "call `grad`, `value_and_grad`, `forward` or `reverse`"
+                        "call `grad`, `forward`, `reverse`, `vjp`, `jacobian` or `hessian`"
                     }
                     _ => "add `#[autodiff]` to it",
                 };

@@ -12,7 +12,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Stmt, parse_quote};
 
 pub fn desugar(body: &mut Block, krate: &syn::Path) {
-    Desugar { krate }.visit_block_mut(body);
+    Desugar { krate, is_curved: names::mentions(body, "hessian") }.visit_block_mut(body);
     Labels::default().visit_block_mut(body);
 }
 
@@ -48,6 +48,7 @@ impl VisitMut for Labels {
 
 struct Desugar<'a> {
     krate: &'a syn::Path,
+    is_curved: bool,
 }
 
 /// Whether a condition calls anything that may write.
@@ -98,8 +99,9 @@ impl VisitMut for Desugar<'_> {
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
         if last_name(&call.path) == "differentiable" {
             let (krate, span) = (self.krate, names::reported_at(last_name(&call.path).span()));
-            let nested = syn::Ident::new(names::NESTED, span);
-            (call.tokens, call.path) = (quote!(#krate, __M, #call), parse_quote!(#krate::__private::#nested));
+            let (nested, is_curved) = (syn::Ident::new(names::NESTED, span), self.is_curved);
+            (call.tokens, call.path) =
+                (quote!(#krate, #is_curved, __M, #call), parse_quote!(#krate::__private::#nested));
         }
     }
 }

@@ -11,6 +11,7 @@ mod entry_points;
 mod explain;
 mod jacobians;
 mod nested;
+mod orders;
 mod rules;
 mod second_order;
 mod small_calls;

@@ -1,6 +1,6 @@
 //! A `differentiable!` in a variant. Its captures are constants of its own derivative, and keep their outer one.
 
-use super::outer::{InnerForward, InnerReverse};
+use super::outer::{InnerForward, InnerReverse, InnerSecond};
 use super::sweeps::{Captures, Inner};
 use crate::api::entries::Closure;
 use crate::api::lists::Nest;
@@ -15,13 +15,14 @@ use crate::runtime::witness::Witness;
 use crate::tangent::Differentiable;
 use core::marker::PhantomData;
 
-/// The closure in the plain modes, its active captures, and its sweeps in the two modes inside `M`.
+/// The closure in the plain modes, its active captures, and its sweeps in the modes inside `M`.
 #[derive(Clone, Copy)]
-pub struct Nested<Lifts, C, Forward, Reverse> {
+pub struct Nested<Lifts, C, Forward, Reverse, Second = ()> {
     lifts: Lifts,
     captures: C,
     forward: Forward,
     reverse: Reverse,
+    second: Second,
 }
 
 /// A closure that runs sweeps on the arguments `A`, whose shadows are `D`.
@@ -35,7 +36,7 @@ impl<S: Clone, A, D> Clone for Sweeps<S, A, D> {
 
 impl<S: Copy, A, D> Copy for Sweeps<S, A, D> {}
 
-impl<M: Mode, Lifts: Variant<M>, C, F, B> Variant<M> for Nested<Lifts, C, F, B> {
+impl<M: Mode, Lifts: Variant<M>, C, F, B, H> Variant<M> for Nested<Lifts, C, F, B, H> {
     const NAMES: &'static [&'static str] = Lifts::NAMES;
 
     #[inline]
@@ -74,7 +75,28 @@ where
     ) -> Swept<InnerReverse<M>, R, DB>,
 {
     let (forward, reverse) = (Sweeps(forward, PhantomData), Sweeps(reverse, PhantomData));
-    Closure(Nested { lifts: closure.0, captures, forward, reverse }, PhantomData)
+    Closure(Nested { lifts: closure.0, captures, forward, reverse, second: () }, PhantomData)
+}
+
+/// Adds the sweeps of a Hessian, which are compiled only where one may be asked for.
+#[allow(clippy::type_complexity)]
+pub fn with_second<M: Mode, L, P, K, const ARITY: usize, C: Shadowed, A, R: Shadowed, F, B, H, D>(
+    _: Witness<M>,
+    closure: Closure<Nested<L, C, F, B>, P, K, ARITY>,
+    second: H,
+) -> Closure<Nested<L, C, F, B, Sweeps<H, A, D>>, P, K, ARITY>
+where
+    P: Signature<A, Result = R>,
+    H: Fn(
+        &mut Tape<InnerSecond<M>>,
+        A,
+        D,
+        Of<C, InnerSecond<M>>,
+        Given<Yes, Of<R, InnerSecond<M>>>,
+    ) -> Swept<InnerSecond<M>, R, D>,
+{
+    let Nested { lifts, captures, forward, reverse, .. } = closure.0;
+    Closure(Nested { lifts, captures, forward, reverse, second: Sweeps(second, PhantomData) }, PhantomData)
 }
 
 /// The shadow of a nested closure is that of its captures.
@@ -94,14 +116,14 @@ impl<S: Shadow> Shadow for Holding<S> {
     }
 }
 
-impl<L, C: Shadowed, F, B, P, K, const ARITY: usize> Shadowed for Closure<Nested<L, C, F, B>, P, K, ARITY> {
+impl<L, C: Shadowed, F, B, H, P, K, const ARITY: usize> Shadowed for Closure<Nested<L, C, F, B, H>, P, K, ARITY> {
     type Shadow<M: Mode> = Holding<C::Shadow<M>>;
 }
 
-impl<L, C, F, B, P, K, const ARITY: usize, S: ZeroOf<C>> ZeroOf<Closure<Nested<L, C, F, B>, P, K, ARITY>>
+impl<L, C, F, B, H, P, K, const ARITY: usize, S: ZeroOf<C>> ZeroOf<Closure<Nested<L, C, F, B, H>, P, K, ARITY>>
     for Holding<S>
 {
-    fn zero_of<M: Mode>(tape: &mut Tape<M>, closure: &Closure<Nested<L, C, F, B>, P, K, ARITY>) -> Self {
+    fn zero_of<M: Mode>(tape: &mut Tape<M>, closure: &Closure<Nested<L, C, F, B, H>, P, K, ARITY>) -> Self {
         Holding(S::zero_of(tape, &closure.0.captures))
     }
 }
@@ -135,7 +157,7 @@ macro_rules! modes {
             }
         }
 
-        impl<M: Mode, L, C: Differentiable, Other, S, A: Nest, D: Shadow + Nest<List: Shadow>, R: Shadowed>
+        impl<M: Mode, L, C: Differentiable, X, Y, S, A: Nest, D: Shadow + Nest<List: Shadow>, R: Shadowed>
             Inner<$Mode<M>, R> for Nested<L, C, $($Sweeps),*>
         where
             S: Fn(&mut Tape<$Mode<M>>, A, D, Of<C, $Mode<M>>, Given<$Pulls, Of<R, $Mode<M>>>) -> Swept<$Mode<M>, R, D>,
@@ -149,11 +171,12 @@ macro_rules! modes {
 
 // Both sweeps of a closure run at once, so it has a reverse mode only if its result is a float.
 modes! {
-    InnerForward forward No [Sweeps<S, A, D>, Other] |_| absent();
-    InnerReverse reverse Yes [Other, Sweeps<S, A, D>] |advice| given(same(advice.seed));
+    InnerForward forward No [Sweeps<S, A, D>, X, Y] |_| absent();
+    InnerReverse reverse Yes [X, Sweeps<S, A, D>, Y] |advice| given(same(advice.seed));
+    InnerSecond second Yes [X, Y, Sweeps<S, A, D>] |advice| given(same(advice.seed));
 }
 
-impl<L, C: Differentiable, F, B> Captures for Nested<L, C, F, B> {
+impl<L, C: Differentiable, F, B, H> Captures for Nested<L, C, F, B, H> {
     type Captures = C;
 
     fn captures(&self) -> &C {

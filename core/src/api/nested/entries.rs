@@ -1,26 +1,30 @@
 //! The descriptors of the entry points, and their variants.
 
 use super::closure::{Holding, Nested};
-use super::outer::{Graph, InnerForward, InnerReverse, Outer};
+use super::matrices::{self, Filled};
+use super::outer::{Graph, InnerForward, InnerReverse, InnerSecond, Outer};
 use super::passage::{Floats, nest, pull};
 use super::sweeps::{self, Captures, Inner, Outside, fill};
 use super::wrappers::{WithoutShadows, WrapsAll};
 use crate::api::arguments::{Arguments, Roles};
 use crate::api::entries::{Closure, Companion};
 use crate::api::lists::{Bundle, Bundled, Flat, Flatten, Nest};
+use crate::api::matrices::floats_of;
+use crate::api::repeat::Repeat;
 use crate::api::roles::Kind;
 use crate::api::signature::Signature;
 use crate::api::sweeps::Objective;
 use crate::api::wrappers::{InForward, InReverse, UnwrapAll};
+use crate::numerics::matrix::Matrix;
 use crate::runtime::call::{Advice, ByRef, Callee, Missing};
 use crate::runtime::flag::{Flag, No, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
+use crate::runtime::scalar::Jet;
 use crate::runtime::shadow::{Follow, Shadow, ShadowOf};
 use crate::runtime::witness::unreached;
 use crate::tangent::Differentiable;
-use crate::tangent::transfer::each_value;
-use crate::tangent::walk::Side;
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 use core::mem::offset_of;
@@ -59,11 +63,12 @@ where
     }
 }
 
-impl<'a, L, C: Differentiable, F, B, P, K, const ARITY: usize> Subject<'a> for Closure<Nested<L, C, F, B>, P, K, ARITY>
+impl<'a, L, C: Differentiable, F, B, H, P, K, const ARITY: usize> Subject<'a>
+    for Closure<Nested<L, C, F, B, H>, P, K, ARITY>
 where
     Self: 'a,
 {
-    type Function = Nested<L, C, F, B>;
+    type Function = Nested<L, C, F, B, H>;
     type Values<Rest> = (&'a Self, Rest);
     type Shadows<M: Mode, Rest: Shadow> = (Ptr<Holding<C::Shadow<M>>>, Rest);
     type IsJoint = Yes;
@@ -87,9 +92,14 @@ fn outside<M: Mode>(graph: Ptr<Graph<M>>, captures: Floats<M>) -> Outside<M> {
 }
 
 /// Declares the variant of an entry point on `X`, whose signature is `P` and whose roles are `K`.
+/// What its body gives may be `finish`ed into another type, whose seed is turned back by `unfinish`.
 macro_rules! variant {
+    ($Name:ident $generics:tt $arguments:tt -> $Output:ty where $bounds:tt |$($parameter:ident),*| $body:block) => {
+        variant!($Name $generics $arguments -> $Output where $bounds |$($parameter),*| $body, of $Output, |value, shadow| (value, shadow), |seed| seed);
+    };
     ($Name:ident[$($G:ident),*]($Values:ty, $Shadows:ty) -> $Output:ty where [$($bounds:tt)*]
-     |$function:ident, $values:ident, $shadows:ident, $outside:ident| $body:block) => {
+     |$function:ident, $values:ident, $shadows:ident, $outside:ident| $body:block,
+     of $Inner:ty, |$value:pat_param, $shadow:pat_param| $finish:expr, |$seed:pat_param| $unfinish:expr) => {
         pub struct $Name<X, P, K>(PhantomData<(X, P, K)>);
 
         impl<X, P, K> Default for $Name<X, P, K> {
@@ -118,14 +128,15 @@ macro_rules! variant {
             {
                 const { assert!(L::LENT == 0, "a function whose derivative is inside another takes no `&mut`") };
                 let (values, shadows) = (Flatten::unflatten(values), <X::Shadows<M, $Shadows>>::unflatten(shadows));
-                let (value, shadow) = nest(tape, shadows, |shadows, graph| {
+                let ($value, $shadow): ($Inner, _) = nest(tape, shadows, |shadows, graph| {
                     X::open(values, shadows, |$function, captures, $values: $Values, $shadows: Ptr<$Shadows>| {
                         #[allow(unused_mut)]
                         let mut $outside = outside(graph, captures);
                         $body
                     })
                 });
-                (value, shadow, |tape, seed| pull::<M, $Output, X::Shadows<M, $Shadows>>(tape, seed).flatten())
+                let (value, shadow) = $finish;
+                (value, shadow, |tape, $seed| pull::<M, $Inner, X::Shadows<M, $Shadows>>(tape, $unfinish).flatten())
             }
         }
     };
@@ -188,14 +199,56 @@ variant! {
             assert!(R::AD_IS_FLOAT || !X::IsJoint::SET, "inside a derivative, `reverse` on a closure needs it to return a float");
         }
         let (wrappers, (seed, ()), after) = K::split(values, shadows, &mut outside);
-        let ((list, mut zeros), mut floats) = (L::unwrap_all(wrappers), Vec::new());
+        let ((list, mut zeros), floats) = (L::unwrap_all(wrappers), floats_of(&seed));
         outside.directions = Floats::of(&seed, after.field(0));
-        Differentiable::ad_walk(Side::Read(&seed), Side::Absent, Ptr::NULL, &mut each_value(|float, _| floats.push(float)));
         let (value, mut jets, adjoints) = sweeps::reverse::<M, L, R, X::IsJoint>(
             function, (list, &mut zeros, |parameter| parameter.kind == Kind::Value), (floats, outside),
         );
         ((value, fill(L::returned(zeros).bundle(), adjoints, &mut jets)), jets)
     }
+}
+
+/// Gives the arguments their cells in the outer mode.
+fn entered<'f, M: Mode, L: Arguments, F>(
+    (function, list): (&'f F, L),
+    shadows: Ptr<L::Shadows<M>>,
+    outside: Outside<M>,
+) -> (&'f F, L, Outside<M>) {
+    let values = Floats::of_list(&list, &mut Default::default(), shadows, |_| true);
+    (function, list, Outside { values, ..outside })
+}
+
+variant! {
+    Jacobian[](A::List, L::Shadows<M>) -> Matrix where [X::Function: Inner<InnerForward<M>, R>, L: Repeat]
+    |function, values, shadows, outside| {
+        matrices::jacobian::<M, L, R, _>(entered((function, K::list(values)), shadows, outside)).matrix()
+    }
+}
+
+variant! {
+    Hessian[](A::List, L::Shadows<M>) -> Matrix where [X::Function: Inner<InnerSecond<M>, R>, L: Repeat, R: Objective]
+    |function, values, shadows, outside| {
+        matrices::hessian::<M, L, R, _>(entered((function, K::list(values)), shadows, outside)).matrix()
+    }
+}
+
+variant! {
+    Pullback[](A::List, L::Shadows<M>) -> (R, Box<dyn FnOnce(R::Tangent) -> Bundled<L::Gradients>>)
+    where [X::Function: Inner<InnerForward<M>, R>, L: Repeat, L::Gradients: Bundle<Bundle: Differentiable + 'static>]
+    |function, values, shadows, outside| {
+        let list = K::list(values);
+        let zeros = L::gradients(list.zeros()).bundle();
+        let Filled { value, mut jets, entries, .. } = matrices::jacobian::<M, L, R, _>(entered((function, list), shadows, outside));
+        let entries = fill(vec![0.0; entries.len()], entries.into_iter(), &mut jets);
+        jets.resize(jets.len() + floats_of(&zeros).len(), Jet::ZERO);
+        ((value, entries, zeros), jets)
+    },
+    of (R, Vec<f64>, Bundled<L::Gradients>),
+    |(value, entries, zeros), (shadow, mut buffer, _)| {
+        let cells = Floats::<M>::of(&entries, Ptr::to(&mut buffer));
+        ((value, matrices::pullback((entries, cells), zeros)), (shadow, Shadow::ZERO))
+    },
+    |(seed, _)| (seed, Shadow::ZERO, Shadow::ZERO)
 }
 
 macro_rules! descriptors {
@@ -212,7 +265,7 @@ macro_rules! descriptors {
         }
 
         #[doc(hidden)]
-        impl<L, C, F, B, P, K, const ARITY: usize> Closure<Nested<L, C, F, B>, P, K, ARITY> {
+        impl<L, C, F, B, H, P, K, const ARITY: usize> Closure<Nested<L, C, F, B, H>, P, K, ARITY> {
             $(pub fn $name(&self) -> Callee<$Variant<Self, P, K>, ByRef<Self>> {
                 unreached()
             })*
@@ -221,7 +274,7 @@ macro_rules! descriptors {
 }
 
 descriptors! {
-    __ad_grad Gradient __ad_value_and_grad ValueAndGradient __ad_forward Tangent __ad_reverse Adjoint;
-    __ad_grad_into __ad_vjp __ad_hvp __ad_value_grad_and_hvp __ad_forward_batch __ad_jacobian __ad_jacobian_reverse
-    __ad_hessian
+    __ad_grad Gradient __ad_value_and_grad ValueAndGradient __ad_forward Tangent __ad_reverse Adjoint
+    __ad_jacobian Jacobian __ad_jacobian_reverse Jacobian __ad_hessian Hessian __ad_vjp Pullback;
+    __ad_grad_into __ad_hvp __ad_value_grad_and_hvp __ad_forward_batch
 }

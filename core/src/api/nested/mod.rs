@@ -5,10 +5,11 @@
 
 mod closure;
 mod entries;
+mod matrices;
 mod outer;
 mod passage;
 mod sweeps;
 mod wrappers;
 
-pub use closure::{holding, nested_closure};
-pub use outer::{InnerForward, InnerReverse};
+pub use closure::{holding, nested_closure, with_second};
+pub use outer::{InnerForward, InnerReverse, InnerSecond};

@@ -10,6 +10,7 @@ use alloc::vec::Vec;
 /// The modes of a derivative inside one of the mode `M`.
 pub type InnerForward<M> = Forward<Lanes<1, Outer<M>>>;
 pub type InnerReverse<M> = Reverse<Outer<M>>;
+pub type InnerSecond<M> = Reverse<Lanes<1, Outer<M>>>;
 
 /// The tangents of the mode `M`. If that is a reverse one, also where the float is in a [`Graph`].
 #[derive(Clone, Copy)]

@@ -53,7 +53,7 @@ pub struct Outside<M: Mode> {
 
 impl<M: Mode> Outside<M> {
     /// Gives the captures and the arguments their outer jets, and returns the variant.
-    fn enter<'f, N: Mode, F: Inner<N, R>, R>(
+    pub fn enter<'f, N: Mode, F: Inner<N, R>, R>(
         &self,
         (tape, function): (&mut Tape<N>, &'f F),
         arguments: &Floats<N>,

@@ -47,7 +47,7 @@ pub(super) fn greedy(pattern: &Rows, crowded: &[usize]) -> Vec<u32> {
 }
 
 /// The rows that save more colours than they cost, if their columns are evaluated one by one.
-fn crowded_rows(pattern: &Rows) -> Vec<usize> {
+pub(super) fn crowded_rows(pattern: &Rows) -> Vec<usize> {
     let mut rows: Vec<usize> = (0..pattern.rows()).collect();
     rows.sort_by_key(|&row| core::cmp::Reverse(pattern.row(row).len()));
     let cost = |count: usize| count + rows.get(count).map_or(0, |&row| pattern.row(row).len());

@@ -118,7 +118,7 @@ impl SparseMatrix {
             );
             colouring.recover(first, images, &mut self.values);
             if images.get(colouring.len() - first).is_some_and(|image| !self.explains(image, symmetric)) {
-                self.require(&detect(map), symmetric);
+                self.require(&detect(map, symmetric), symmetric);
             }
         }
     }

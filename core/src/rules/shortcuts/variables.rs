@@ -64,17 +64,11 @@ impl<T: Listed + ?Sized> Witness<T> {
 
 pub trait Copied {
     fn boxed(&self) -> Box<Self>;
-    fn swap(&mut self, other: &mut Self);
 }
 
 impl<T: Clone> Copied for T {
     fn boxed(&self) -> Box<T> {
         Box::new(self.clone())
-    }
-
-    #[inline]
-    fn swap(&mut self, other: &mut T) {
-        core::mem::swap(self, other);
     }
 }
 
@@ -82,21 +76,25 @@ impl<T: Clone> Copied for [T] {
     fn boxed(&self) -> Box<[T]> {
         self.into()
     }
-
-    #[inline]
-    fn swap(&mut self, other: &mut [T]) {
-        self.swap_with_slice(other);
-    }
 }
 
 impl<T: Copied + ?Sized> Witness<T> {
     pub fn boxed(self, value: &T) -> Box<T> {
         value.boxed()
     }
+}
 
+impl<T> Witness<T> {
     #[inline]
     pub fn put_back(self, mut copy: Box<T>, place: &mut T) {
-        place.swap(&mut copy);
+        core::mem::swap(place, &mut copy);
+    }
+}
+
+impl<T> Witness<[T]> {
+    #[inline]
+    pub fn put_back(self, mut copy: Box<[T]>, place: &mut [T]) {
+        place.swap_with_slice(&mut copy);
     }
 }
 
@@ -121,6 +119,11 @@ impl Lending {
         variable
     }
 
+    /// What is kept of a variable when a trial ends.
+    pub fn kept<T: ?Sized>(&self, variable: &mut T, boxed: impl FnOnce(&&mut T) -> Box<T>) -> Box<T> {
+        boxed(&variable)
+    }
+
     pub fn variable<'a, T: ?Sized>(&self, copy: &'a mut Option<Box<T>>) -> &'a mut T {
         copy.as_mut().expect("it was just made")
     }
@@ -139,6 +142,10 @@ impl Owning {
     #[inline]
     pub fn target<'a, T>(&self, variable: &'a T) -> &'a T {
         variable
+    }
+
+    pub fn kept<T>(&self, variable: T, _: impl FnOnce(&T) -> Box<T>) -> Box<T> {
+        Box::new(variable)
     }
 
     pub fn variable<T>(&self, copy: &mut Option<Box<T>>) -> T {

@@ -23,7 +23,25 @@ pub struct Arena {
     pub is_closed: bool,
 }
 
+/// How much of an arena is in use.
+pub struct Level(usize, usize, Vec<(TypeId, Shelves)>);
+
 impl Arena {
+    pub fn level(&self) -> Level {
+        Level(self.blocks_in_use, self.bytes_in_last, self.released.clone())
+    }
+
+    pub fn return_to(&mut self, Level(blocks, bytes, released): &Level) {
+        (self.blocks_in_use, self.bytes_in_last) = (*blocks, *bytes);
+        self.released.clone_from(released);
+    }
+
+    /// The start and the size of each part of its memory that is in use.
+    pub fn runs(&self) -> impl Iterator<Item = (*mut u8, usize)> {
+        let blocks = self.blocks[..self.blocks_in_use].iter().rev().enumerate();
+        blocks.map(|(from_end, block)| (block.start(), if from_end == 0 { self.bytes_in_last } else { block.bytes() }))
+    }
+
     /// A buffer of `len` elements or more, whose contents are unspecified.
     pub fn allocate<S: 'static>(&mut self, len: usize) -> Ptr<[S]> {
         const { assert!(align_of::<S>() <= WORD) };

@@ -40,5 +40,5 @@ pub use proxy::Proxy;
 pub use reached::{Reached, is_unreached, reached, reached_mut};
 pub use seen::{Seen, seen, seen_from};
 pub use slot::{Slot, Vacant, is_f64, recast, relabel};
-pub use tape::{Kept, Scratch, Tape, release_memory};
+pub use tape::{Kept, Scratch, Snapshot, Tape, release_memory};
 pub use vector::as_one_vector;

@@ -3,7 +3,7 @@
 //! It holds no operations: the reverse code is static, and pops the values that its forward code pushed. Only what is
 //! chosen at run time, such as the closure behind a generic parameter, is *recorded* with the code that reverses it.
 
-use super::arena::Arena;
+use super::arena::{Arena, Level};
 use super::block::{Block, WORD, provide};
 use super::pointer::Ptr;
 use alloc::boxed::Box;
@@ -346,6 +346,54 @@ impl<M> Tape<M> {
         while all.pop_if(|last| last.is_none()).is_some() {}
         // SAFETY: `keep` boxed a `T` at this index.
         *unsafe { Box::from_raw(Box::into_raw(boxed).cast::<T>()) }
+    }
+}
+
+/// What a tape held once, by which its reverse sweep can be run again.
+pub struct Snapshot {
+    cursor: Cursor,
+    left: Vec<(Cursor, usize)>,
+    /// The start and the size of each block that was in use.
+    blocks: Vec<(*mut u8, usize)>,
+    arena: Level,
+    bytes: Vec<(*mut u8, Box<[MaybeUninit<u8>]>)>,
+}
+
+impl<M> Tape<M> {
+    /// There is none of a tape that keeps a value. It must not be a [`branch`](Self::branch).
+    pub fn snapshot(&mut self) -> Option<Snapshot> {
+        let (cursor, Store { blocks, left, arena, kept, .. }) = (self.cursor, self.store());
+        let cursors = left.iter().map(|(cursor, _)| cursor).chain([&cursor]).filter(|it| it.top != it.base);
+        let runs = cursors.map(|it| (it.base, it.top.addr() - it.base.addr())).chain(arena.runs());
+        // SAFETY: each run is in a block of this store, and may be uninitialised as these bytes may.
+        let copy =
+            |(start, len): (*mut u8, usize)| (start, unsafe { core::slice::from_raw_parts(start.cast(), len) }.into());
+        let blocks = blocks[..left.len()].iter().map(|block| (block.start(), block.bytes())).collect();
+        kept.is_empty().then(|| Snapshot {
+            cursor,
+            left: left.clone(),
+            blocks,
+            arena: arena.level(),
+            bytes: runs.map(copy).collect(),
+        })
+    }
+
+    /// Goes back to a snapshot of its own, unless a block that was in use has been replaced since.
+    pub fn restore(&mut self, snapshot: &Snapshot) -> bool {
+        let store = self.store();
+        let blocks = store.blocks.iter().map(|block| (block.start(), block.bytes()));
+        if !blocks.take(snapshot.blocks.len()).eq(snapshot.blocks.iter().copied()) {
+            return false;
+        }
+        for (start, bytes) in &snapshot.bytes {
+            // SAFETY: the tape's blocks are where they were, and an arena frees none that it has used.
+            unsafe { start.cast::<MaybeUninit<u8>>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        }
+        store.left.clone_from(&snapshot.left);
+        store.arena.return_to(&snapshot.arena);
+        store.kept.clear();
+        self.cursor = snapshot.cursor;
+        true
     }
 }
 

@@ -110,7 +110,8 @@ impl Expand {
         with(&is_word)?.iter().for_each(|statement| variables.visit_stmt(statement));
         let is_own = |name: &Ident| is_word(name) && variables.declared.contains(&renamed(name));
         // The macro cannot see a variable that was declared after it, and its expansion would.
-        if self.variables[*seen..].iter().any(|it| is_word(it) && !is_own(it) && variables.used.contains(&renamed(it))) {
+        if self.variables[*seen..].iter().any(|it| is_word(it) && !is_own(it) && variables.used.contains(&renamed(it)))
+        {
             return None;
         }
         let mut statements = with(&is_own)?;
@@ -124,7 +125,9 @@ impl Expand {
             if let Stmt::Macro(call) = &statement
                 && let Some(mut inner) = self.statements(&call.mac)
             {
-                if let Some(Stmt::Expr(_, semi) | Stmt::Macro(syn::StmtMacro { semi_token: semi, .. })) = inner.last_mut() {
+                if let Some(Stmt::Expr(_, semi) | Stmt::Macro(syn::StmtMacro { semi_token: semi, .. })) =
+                    inner.last_mut()
+                {
                     *semi = semi.or(call.semi_token);
                 }
                 self.depth += 1;
@@ -222,4 +225,3 @@ impl VisitMut for Parenthesise {
         }
     }
 }
-

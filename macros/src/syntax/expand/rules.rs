@@ -42,7 +42,10 @@ fn parts(tokens: TokenStream, is_matcher: bool) -> Vec<Part> {
                 let mut separator: Vec<_> = std::iter::from_fn(|| tokens.next_if(|it| !repeats(it))).collect();
                 let mut operator = tokens.next();
                 // The separator of a sum is an operator too.
-                if separator.is_empty() && tokens.peek().is_some_and(repeats) && operator.as_ref().and_then(symbol) != Some('?') {
+                if separator.is_empty()
+                    && tokens.peek().is_some_and(repeats)
+                    && operator.as_ref().and_then(symbol) != Some('?')
+                {
                     separator.extend(std::mem::replace(&mut operator, tokens.next()));
                 }
                 for token in separator.last_mut().into_iter() {
@@ -160,7 +163,8 @@ fn transcribed(parts: &[Part], bindings: &Bindings, spell: Spell) -> Option<Toke
     for (at, part) in parts.iter().enumerate() {
         match part {
             Part::Token(TokenTree::Ident(name)) => {
-                let [second, before, after, next] = [at.checked_sub(2), at.checked_sub(1), Some(at + 1), Some(at + 2)].map(symbol_at);
+                let [second, before, after, next] =
+                    [at.checked_sub(2), at.checked_sub(1), Some(at + 1), Some(at + 2)].map(symbol_at);
                 let is_member = before == Some('.') && second != Some('.') || before == Some('\'');
                 let is_in_path = [second, before] == [Some(':'); 2] || [after, next] == [Some(':'); 2];
                 spell(name, !(is_member || is_in_path || after == Some('!') && next != Some('='))).to_tokens(&mut out);
@@ -197,7 +201,12 @@ fn transcribed(parts: &[Part], bindings: &Bindings, spell: Spell) -> Option<Toke
 }
 
 /// What the first of the `rules` that matches makes of a call's arguments. `$crate` is `krate`, if that is given.
-pub fn expansion(rules: &TokenStream, krate: Option<&Ident>, arguments: &TokenStream, spell: Spell) -> Option<TokenStream> {
+pub fn expansion(
+    rules: &TokenStream,
+    krate: Option<&Ident>,
+    arguments: &TokenStream,
+    spell: Spell,
+) -> Option<TokenStream> {
     let group = |token| if let TokenTree::Group(group) = token { Some(group.stream()) } else { None };
     let sides: Vec<TokenStream> = rules.clone().into_iter().filter_map(group).collect();
     for rule in sides.chunks_exact(2) {

@@ -212,8 +212,12 @@ impl Lower<'_> {
                 let text = this.facts.proofs(&args[0], true).around(this.facts.as_written(&args[0]), this.errors);
                 quote!(#residual.#method(#text))
             });
-            let error =
-                this.constant(quote_spanned!(at=> __rt::body::from_residual(#described)), false, &target.expected, span);
+            let error = this.constant(
+                quote_spanned!(at=> __rt::body::from_residual(#described)),
+                false,
+                &target.expected,
+                span,
+            );
             this.exit(&target, Some(error))
         });
         let arms = vec![

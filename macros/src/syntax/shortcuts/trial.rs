@@ -457,7 +457,8 @@ impl<'a> Trial<'a, '_> {
             });
         }
         let names: Vec<Ident> = (0..results.len()).map(|index| self.name("result", index)).collect();
-        let kept = names.iter().zip(results).filter(|(_, (_, is_kept))| *is_kept).map(|(name, _)| name);
+        let kept: Vec<_> =
+            names.iter().zip(results).filter(|(_, (_, is_kept))| *is_kept).map(|(name, _)| name).collect();
         let closure = quote!({
             #start
             let #tape = &mut __rt::memory::Tape::<__rules::shortcuts::Trial>::default();
@@ -465,9 +466,12 @@ impl<'a> Trial<'a, '_> {
             let (#input, #seed) = (__rt::body::given(((#(#values,)*), #input)), __rt::body::absent::<__rt::flag::Inert>());
             let (#(#names,)*) = (#sweep)?;
             let mut #floats = __rules::shortcuts::Floats::default();
-            #(let #names = __rt::witness::type_of(&#names).holding().target(&#names);
-              __rt::witness::type_of(#names).list(#names, &mut #floats);)*
-            ::core::option::Option::Some(((#(__rt::witness::type_of(#kept).boxed(#kept),)*), #floats))
+            #(let #target = __rt::witness::type_of(&#names).holding().target(&#names);
+              __rt::witness::type_of(#target).list(#target, &mut #floats);)*
+            ::core::option::Option::Some(((#({
+                let #input = __rt::witness::type_of(&#kept).holding();
+                #input.kept(#kept, |#target| __rt::witness::type_of(#input.target(#target)).boxed(#input.target(#target)))
+            },)*), #floats))
         });
         (before, closure)
     }
