@@ -272,6 +272,13 @@ impl Flows {
             // What a method returns is taken to be no closure, so its caller cannot reach one that went in.
             if self.captures.contains_key(&input) && matches!(call.callee, Callee::Method { .. }) {
                 self.may_flow(Value(input), Value(out));
+            } else if self.lenders.contains(&input) && matches!(call.callee, Callee::Function(_)) {
+                // What is lent to a Const parameter cannot be written through the result.
+                self.may_flow(Value(input), Value(out));
+                if tables[out].class != Class::Float {
+                    self.edge(Sink(out), Sink(input), accepts, accepts.is_none());
+                    self.lenders.extend((tables[out].class == Class::Reference).then_some(out));
+                }
             } else {
                 self.moves(input, out, false, tables);
             }

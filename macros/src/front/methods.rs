@@ -29,6 +29,13 @@ pub fn std_method(path: &syn::Path) -> Option<(String, &'static str)> {
     })
 }
 
+/// Whether the methods of a trait of std are found as a type's own are. A type can have one such `impl` of each.
+pub fn is_found_by_name(path: &syn::Path) -> bool {
+    let is_it =
+        |last: &syn::PathSegment| ["AsRef", "AsMut", "Borrow", "BorrowMut", "Extend"].iter().any(|it| last.ident == it);
+    path.segments.last().is_some_and(|last| is_it(last) && !last.arguments.is_none())
+}
+
 /// The method and the generics of its `impl`, as they can be written outside it.
 pub fn without_self(block: &ItemImpl, method: &ImplItemFn) -> (ImplItemFn, syn::Generics) {
     let (owner, of_trait) = (&*block.self_ty, block.trait_.as_ref().map(|(_, path, _)| path));
@@ -73,14 +80,15 @@ pub fn emit(
     let plain = Plain { path, block: &method.block, owner: Some(owner), key };
     let (run, (generics, _, clause)) = (ruled::items(&variant, &plain, errors), outer.split_for_impl());
     let told = variant.told(&body).filter(|_| of_trait.is_none());
-    let publication = match of_trait {
+    let publication = match of_trait.filter(|path| !is_found_by_name(path)) {
         Some(path) => {
             let arguments = names_of(&outer, false);
             std_variant(&variant, &quote!(#name<#(#arguments),*>), owner, path)
         }
         None => {
-            let (descriptor, callee, visibility) =
-                (names::descriptor(signature.name()), variant.callee(&body, Some(owner)), &method.vis);
+            let (descriptor, callee) = (names::descriptor(signature.name()), variant.callee(&body, Some(owner)));
+            let visibility =
+                if of_trait.is_some() { Visibility::Public(Default::default()) } else { method.vis.clone() };
             let this = if signature.receiver == Some(Receiver::Value) { quote!(self) } else { quote!(&self) };
             quote! {
                 #quiet

@@ -7,6 +7,7 @@ pub mod function;
 mod hidden;
 
 mod methods;
+mod objects;
 mod ruled;
 mod slices;
 mod strides;
@@ -177,6 +178,8 @@ fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -
     let (trait_name, std_method) =
         (path.and_then(|path| path.segments.last()).map(|last| &last.ident), path.and_then(methods::std_method));
     let own_trait = trait_name.filter(|name| std_method.is_none() && !is_inert_trait(&name.to_string()));
+    let is_by_name = path.is_some_and(methods::is_found_by_name);
+    let own_trait = own_trait.filter(|_| !is_by_name);
     let (mut members, mut beside) = (Vec::new(), TokenStream::new());
     let (mut header, mut own_methods) = (Vec::new(), Vec::new());
     let mut shelf = slices::Shelf::of(&named).filter(|_| own_trait.is_some());
@@ -192,7 +195,8 @@ fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -
             let member = trait_impls::implement(&named, method, (&options, &mut header, shelf.as_mut()), errors);
             members.push(conditional(&method.attrs, member));
             own_methods.push(method.clone());
-        } else if path.is_none() || std_method.as_ref().is_some_and(|(name, _)| method.sig.ident == name) {
+        } else if path.is_none() || is_by_name || std_method.as_ref().is_some_and(|(name, _)| method.sig.ident == name)
+        {
             beside.extend(conditional(&method.attrs, methods::emit(&named, method, (&options, &rules), errors)));
             beside.extend(strides::publish(&named, method, &options).map(|it| conditional(&method.attrs, it)));
             beside.extend(conditional(&method.attrs, hidden::of_std_trait(&named, method, &options)));
@@ -200,6 +204,7 @@ fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -
     }
     if let Some(name) = own_trait {
         members.push(traits::annotation(name, true, None));
+        members.extend(objects::lists(&named, &own_methods, options));
         (block.generics, block.self_ty, block.trait_) =
             (named.generics.clone(), named.self_ty.clone(), named.trait_.clone());
         trait_impls::bound_parameters(&mut block.generics, options);
@@ -228,6 +233,7 @@ fn declaration_of_trait(mut declaration: ItemTrait, options: &Options, errors: &
     members.push(member);
     members.push(slices::members(&header, options));
     beside.extend(paths);
+    beside.extend(objects::shadows(&header, options));
     for item in &mut declaration.items {
         let TraitItem::Fn(method) = item else { continue };
         let options = options.for_inner(&mut method.attrs, errors);

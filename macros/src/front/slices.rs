@@ -38,13 +38,13 @@ fn names_self(method: &syn::Signature) -> bool {
 }
 
 /// Whether a trait object could have the method.
-fn is_dispatchable(method: &syn::Signature) -> bool {
+pub fn is_dispatchable(method: &syn::Signature) -> bool {
     let is_generic = method.generics.params.len() > method.generics.lifetimes().count() || mentions(method, "impl");
     method.receiver().is_some() && !is_generic && !needs_sized(method) && !names_self(method)
 }
 
-/// Whether a default body may rely on a supertrait that makes `Self` sized. A wrong guess fails to compile.
-fn may_rely_on_size(declaration: &ItemTrait, method: &TraitItemFn) -> bool {
+/// Whether each supertrait is known to allow a `Self` without a size.
+pub fn has_harmless_supertraits(declaration: &ItemTrait) -> bool {
     let is_harmless = |bound: &TypeParamBound| match bound {
         TypeParamBound::Trait(bound) => bound
             .path
@@ -53,8 +53,13 @@ fn may_rely_on_size(declaration: &ItemTrait, method: &TraitItemFn) -> bool {
             .is_some_and(|it| ["Debug", "Display", "Send", "Sync"].iter().any(|n| it.ident == n)),
         _ => true,
     };
+    declaration.supertraits.iter().all(is_harmless)
+}
+
+/// Whether a default body may rely on a supertrait that makes `Self` sized. A wrong guess fails to compile.
+fn may_rely_on_size(declaration: &ItemTrait, method: &TraitItemFn) -> bool {
     let is_bounded = mentions(&declaration.generics.where_clause, "Self");
-    method.default.is_some() && (is_bounded || !declaration.supertraits.iter().all(is_harmless))
+    method.default.is_some() && (is_bounded || !has_harmless_supertraits(declaration))
 }
 
 /// Whether an `impl` for a slice gives the address of the method's sweeps, rather than overriding the trait's.
@@ -91,7 +96,7 @@ fn modes(krate: &syn::Path) -> [Vec<TokenStream>; 3] {
 }
 
 /// The three methods, with the body that `list` gives for the modes of each.
-fn lists(krate: &syn::Path, list: impl Fn(&[TokenStream]) -> TokenStream) -> TokenStream {
+pub fn lists(krate: &syn::Path, list: impl Fn(&[TokenStream]) -> TokenStream) -> TokenStream {
     let ([method, width], quiet) = (["method", "width"].map(names::local), quiet());
     let (names, bodies) = (LISTS.map(|name| format_ident!("{name}")), modes(krate).map(|modes| list(&modes)));
     quote!(#(
@@ -112,23 +117,35 @@ pub fn members(declaration: &ItemTrait, options: &Options) -> TokenStream {
 }
 
 /// The two instances of the function at `sweep`.
-fn instances(sweep: &TokenStream, krate: &syn::Path) -> TokenStream {
+pub fn instances(sweep: &TokenStream, mode: &TokenStream, krate: &syn::Path) -> TokenStream {
     let (rt, flag) = (quote!(#krate::runtime), quote!(#krate::runtime::flag));
-    quote!(#rt::call::Sweeps(#sweep::<__M, (), #flag::Yes, #flag::No>, #sweep::<__M, (), #flag::No, #flag::Yes>))
+    quote!(#rt::call::Sweeps(#sweep::<#mode, (), #flag::Yes, #flag::No>, #sweep::<#mode, (), #flag::No, #flag::Yes>))
+}
+
+/// Runs the sweeps that the receiver lists, which is an `owner` with the trait `path`. `given` has the sweep's arguments.
+pub fn listed(
+    variant: &Variant,
+    (owner, path): (&Type, &syn::Path),
+    given: TokenStream,
+    default: Option<TokenStream>,
+) -> TokenStream {
+    let (krate, name) = (&variant.options.krate, variant.signature.name().to_string());
+    let (rt, input) = (quote!(#krate::runtime), names::local("input"));
+    let default = default.map(|sweep| instances(&sweep, &quote!(__M), krate));
+    let default = default.map_or(quote!(::core::option::Option::None), |it| quote!(::core::option::Option::Some(#it)));
+    let lists = LISTS.map(|name| format_ident!("{name}"));
+    quote! {
+        #rt::call::by_address::<#owner, _, _, _, _, _, _, _>(#given, (#name, #default), |#input| {
+            #rt::call::look_up::<__M, #owner>((&*#input.0.0, #name), #(<#owner as #path>::#lists),*)
+        })
+    }
 }
 
 /// The body of a sweep for any `__Self` with the trait `path`. It is `sized` if that is sized.
 pub fn route(variant: &Variant, path: &syn::Path, sized: TokenStream, default: Option<TokenStream>) -> TokenStream {
-    let (krate, name) = (&variant.options.krate, variant.signature.name().to_string());
-    let (rt, input) = (quote!(#krate::runtime), names::local("input"));
-    let default = default.map(|sweep| instances(&sweep, krate));
-    let default = default.map_or(quote!(::core::option::Option::None), |it| quote!(::core::option::Option::Some(#it)));
-    let lists = LISTS.map(|name| format_ident!("{name}"));
-    let otherwise = quote! {
-        #rt::call::by_address::<__Self, _, _, _, _, _, _, _>(self.0, (#name, #default), |#input| {
-            #rt::call::look_up::<__M, __Self>((&*#input.0.0, #name), #(<__Self as #path>::#lists),*)
-        })
-    };
+    let krate = &variant.options.krate;
+    let (rt, otherwise) =
+        (quote!(#krate::runtime), listed(variant, (&syn::parse_quote!(__Self), path), quote!(self.0), default));
     let assumption = Assumption {
         continuation: quote!(#rt::shadow::IfSized<__Self>),
         bound: quote!(__Self: ::core::marker::Sized),
@@ -165,7 +182,7 @@ impl Shelf {
         let (sweep, text, arguments) =
             (quote!(#owner::#name), signature.name().to_string(), names_of(variant.outer, true));
         self.items.extend(quote!(#cfgs impl #generics __Sweeps<#(#arguments),*> #clause { #[inline] #head { #body } }));
-        let instances = instances(&sweep, krate);
+        let instances = instances(&sweep, &quote!(__M), krate);
         self.arms.push(quote!(#cfgs #text => #instances.listed(),));
         self.bounds.extend(signature.bounds.iter().cloned());
         variant.calling(&sweep)

@@ -10,7 +10,8 @@ use super::traits::sweep_name;
 use super::variant::Variant;
 use crate::errors::Errors;
 use crate::names::mentions;
-use crate::signature::{Options, Signature, type_of};
+use crate::signature::{Options, Signature, is_reference, type_of};
+use crate::syntax::holds_no_float;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::{Generics, ImplItemFn, ItemImpl, WherePredicate, parse_quote};
@@ -53,12 +54,21 @@ pub fn implement(
         (method.clone(), block.generics.clone())
     };
     let mut signature = Signature::new(&method.sig, &method.vis, (&outer, Some(&block.self_ty)), options, errors);
-    signature.is_of_trait = true;
+    signature.of_trait();
     // The trait bounds `Self`, which keeps rustc from seeing that the shadow of a reference is a pointer.
     for parameter in signature.parameters.iter_mut().zip(by_value).filter_map(|(it, is_self)| is_self.then_some(it)) {
         if let (ty @ syn::Type::Reference(_), false) = (&*block.self_ty, parameter.is_const()) {
             parameter.shadow = quote!(#krate::runtime::shadow::ShadowOf<#ty, __M>);
         }
+    }
+    // So does its bound on an associated type.
+    let is_named = |item: &syn::ImplItem| matches!(item, syn::ImplItem::Type(it) if is_reference(&it.ty).is_some());
+    if is_reference(&signature.output).is_some()
+        && !holds_no_float(&signature.output)
+        && block.items.iter().any(is_named)
+    {
+        let output = &signature.output;
+        signature.output_shadow = quote!(#krate::runtime::shadow::ShadowOf<#output, __M>);
     }
     let mut assumptions: Vec<Assumption> = Vec::new();
     signature.bounds.retain(|bound| {

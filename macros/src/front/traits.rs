@@ -1,7 +1,7 @@
 //! The user's own traits. Each method gets two hidden ones beside it: a descriptor, and the sweeps that an `impl` overrides.
 
-use super::slices;
 use super::variant::{Variant, marker};
+use super::{objects, slices};
 use crate::errors::Errors;
 use crate::names::{self, joined, names_of, quiet};
 use crate::signature::rewrite::ReplaceSelf;
@@ -64,6 +64,21 @@ fn outside_of(signature: &Signature, replace: &mut ReplaceSelf) -> Signature {
     beside
 }
 
+/// The other methods of its trait that a default body names, and those that their defaults name.
+fn called_by<'a>(method: &'a TraitItemFn, declaration: &'a ItemTrait) -> Vec<&'a TraitItemFn> {
+    let methods =
+        || declaration.items.iter().filter_map(|it| if let syn::TraitItem::Fn(it) = it { Some(it) } else { None });
+    let (mut found, mut next) = (vec![method], 0);
+    while let Some(caller) = found.get(next).copied() {
+        let is_new = |other: &&TraitItemFn| found.iter().all(|it| it.sig.ident != other.sig.ident);
+        let called: Vec<_> =
+            methods().filter(is_new).filter(|it| names::mentions(&caller.default, &it.sig.ident)).collect();
+        found.extend(called);
+        next += 1;
+    }
+    found.split_off(1)
+}
+
 /// What a method adds to its trait, and what it adds beside the trait.
 pub fn declare(
     declaration: &ItemTrait,
@@ -84,7 +99,15 @@ pub fn declare(
     parameter.ident = Ident::new("Self", trait_name.span());
     with_self.params.push(parameter.into());
     let mut signature = Signature::new(&method.sig, &declaration.vis, (&with_self, Some(&this)), options, errors);
-    signature.is_of_trait = true;
+    signature.of_trait();
+    // A default body may get a value of an associated type from another method.
+    for other in called_by(method, declaration) {
+        let errors = &mut Errors::default();
+        let bounds = Signature::new(&other.sig, &declaration.vis, (&with_self, Some(&this)), options, errors).bounds;
+        let is_associated =
+            |bound: &TokenStream| bound.to_string().starts_with("Self ::") && !bound.to_string().contains('\'');
+        signature.bounds.extend(bounds.into_iter().filter(is_associated));
+    }
     let inside = Variant { signature: &signature, options, outer: &with_self, own: &signature.generics };
 
     let arguments = names_of(&declaration.generics, true);
@@ -102,7 +125,18 @@ pub fn declare(
     let (quiet, visibility, (generics, _, clause)) = (quiet(), &declaration.vis, outer.split_for_impl());
     let (descriptor, mut entry) = (names::descriptor(name), quote!(<__Self as #path>::#sweep));
     let (mut items, mut published) = (TokenStream::new(), TokenStream::new());
-    let (described, default) = if is_by_address {
+    let for_objects = objects::with_constant_self((declaration, method), &marker_name, options);
+    let is_selfless = is_by_address || for_objects.is_some();
+    let described = if is_selfless {
+        published =
+            quote!(#quiet impl #generics #call::Implemented<__Self> for #family #clause { type Callee = #by_path; });
+        let receiver = if signature.receiver == Some(Receiver::Mutable) { quote!(ByMut) } else { quote!(ByRef) };
+        quote!(#call::Selfless<#family, #call::#receiver<()>>)
+    } else {
+        let callee = inside.callee(&own_holder, Some(&this));
+        quote!(#callee where #sized)
+    };
+    let default = if is_by_address {
         let [by_default, routed] = ["by_default", "routed"].map(|name| format_ident!("{name}"));
         let mut block = method.default.clone();
         block.iter_mut().for_each(|block| replace.visit_block_mut(block));
@@ -114,14 +148,9 @@ pub fn declare(
         let head = outside.sweep_head(&routed, quote!());
         items.extend(quote!(#[inline] #head { #route }));
         entry = quote!(Self::#routed);
-        published =
-            quote!(#quiet impl #generics #call::Implemented<__Self> for #family #clause { type Callee = #by_path; });
-        let receiver = if signature.receiver == Some(Receiver::Mutable) { quote!(ByMut) } else { quote!(ByRef) };
-        let default = method.default.as_ref().map(|_| inside.calling(&quote!(<#own_holder>::#by_default)));
-        (quote!(#call::Selfless<#family, #call::#receiver<()>>), default)
+        method.default.as_ref().map(|_| inside.calling(&quote!(<#own_holder>::#by_default)))
     } else {
-        let callee = inside.callee(&own_holder, Some(&this));
-        (quote!(#callee where #sized), method.default.as_ref().map(|body| inside.sweep_body(body, errors)))
+        method.default.as_ref().map(|body| inside.sweep_body(body, errors))
     };
 
     let (witness, text) = (witness_name(trait_name), format!("{trait_name}::{name}"));
@@ -146,6 +175,7 @@ pub fn declare(
         #marker
         #told
         #published
+        #for_objects
 
         #quiet
         impl #generics #holder #clause { #items #run }

@@ -96,6 +96,17 @@ fn type_returned_closure(body: &mut Block, output: &Type) {
     }
 }
 
+/// Writes the type on a last call whose result plainly holds no float, so that the call needs no derivative.
+fn decide_last(body: &mut Block, output: &Type) {
+    let is_decided = matches!(output, Type::Path(_)) && syntax::holds_no_float(output);
+    if let Some(syn::Stmt::Expr(last @ (syn::Expr::Call(_) | syn::Expr::MethodCall(_)), None)) = body.stmts.last_mut()
+        && is_decided
+    {
+        let result = names::local("decided");
+        *last = parse_quote!({ let #result: #output = #last; #result });
+    }
+}
+
 pub struct Variant<'a> {
     pub signature: &'a Signature,
     pub options: &'a Options,
@@ -239,6 +250,7 @@ impl Variant<'_> {
             syntax::rewrite_failures(&mut body);
         }
         syntax::desugar(&mut body, &self.options.krate);
+        decide_last(&mut body, &signature.output);
         type_returned_closure(&mut body, &signature.output);
         if signature.returns_iterator {
             let stream = names::local("stream");

@@ -185,6 +185,9 @@ impl Signature {
         let named = elided.clone().unwrap_or(parse_quote!('static));
         NameLifetimes { output: Some(named), ..Default::default() }.visit_type_mut(&mut output);
 
+        if shadows::is_std_iterator(&output) {
+            output = parse_quote!(impl ::core::iter::Iterator<Item = <#output as ::core::iter::Iterator>::Item>);
+        }
         let mut generics = original.generics.clone();
         for lifetime in lifetimes.new {
             generics.params.insert(0, parse_quote!(#lifetime));
@@ -258,6 +261,14 @@ impl Signature {
             names_lifetimes: false,
             elided,
             in_scope: in_scope.iter().map(|generic| generic.name.clone()).collect(),
+        }
+    }
+
+    /// Marks it as declared twice. Its lifetimes are bound early in both places, as a bound may make them in one.
+    pub fn of_trait(&mut self) {
+        self.is_of_trait = true;
+        for lifetime in self.generics.lifetimes().map(|it| it.lifetime.clone()).collect::<Vec<_>>() {
+            self.generics.make_where_clause().predicates.push(parse_quote!(#lifetime: #lifetime));
         }
     }
 

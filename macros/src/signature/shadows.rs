@@ -34,6 +34,22 @@ fn role<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> Role {
     bounds.into_iter().filter_map(last_segment).find_map(known).unwrap_or(Role::Data)
 }
 
+/// Whether a type is evidently one of std's iterators. A variant gives another, which can answer for its items.
+pub fn is_std_iterator(ty: &Type) -> bool {
+    let Type::Path(syn::TypePath { qself: None, path }) = ty else { return false };
+    let names: Vec<String> = path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+    let is_one_of = |list: &str, name: &String| list.split(' ').any(|it| it == name);
+    let first = type_arguments(ty).into_iter().next().flatten();
+    match &names[..] {
+        [.., module, _] => is_one_of("iter slice vec array", module) && first.is_some(),
+        [name] if is_one_of("Chain Zip Copied Cloned Rev Skip Take StepBy Enumerate Map", name) => {
+            let is_source = |first: &Type| ["Once", "Iter", "IntoIter", "Windows"].iter().any(|it| mentions(first, it));
+            first.is_some_and(is_source)
+        }
+        _ => false,
+    }
+}
+
 /// The `T` of an `Item = T` among the bounds.
 fn item<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> Option<&'a Type> {
     bounds.into_iter().filter_map(last_segment).find_map(|segment| {

@@ -46,7 +46,7 @@ impl Originals {
         struct Search<'a>(&'a Originals, bool);
         impl Visit<'_> for Search<'_> {
             fn visit_expr(&mut self, expr: &Expr) {
-                self.1 |= forms::pseudo_call(expr, "sources").is_some();
+                self.1 |= ["sources", "stream"].iter().any(|name| forms::pseudo_call(expr, name).is_some());
                 if !self.1 && self.0.of(expr).is_none() {
                     syn::visit::visit_expr(self, expr);
                 }

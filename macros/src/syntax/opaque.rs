@@ -212,7 +212,7 @@ impl Search<'_> {
                 self.proofs.frozen.push(self.facts.as_written(stem(place)));
             }
             let is_known = ty.is_number() || ty.element().is_some_and(Ty::is_number) || ty == Ty::Closure;
-            if !self.may_leak && !is_known && !is_active {
+            if !self.may_leak && !is_known && !is_active && !scopes[root].is_object {
                 self.proofs.inspected.push(self.facts.as_written(stem(place)));
             }
         }

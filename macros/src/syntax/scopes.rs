@@ -46,6 +46,8 @@ pub struct Binding {
     open_uses: isize,
     /// Whether it is a variable around a `differentiable!`, of which only the shadow is passed in.
     pub is_captured: bool,
+    /// Whether it is a parameter whose type has a `dyn`, of which no bound can tell whether it has cells.
+    pub is_object: bool,
 }
 
 impl Binding {

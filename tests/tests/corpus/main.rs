@@ -43,6 +43,8 @@ mod cases {
         types_enum_variants types_generic_float types_generic_struct types_index_matrix types_into_arguments
         types_modules_and_aliases types_mut_self types_newtypes types_operator_overloads types_std_method_names
         types_struct_methods types_trait_defaults types_update_and_destructure
+        traits_bool_returned_from_dyn traits_const_method_returns_iterator traits_default_method_uses_associated_type
+        traits_generic_associated_type traits_named_iterator_as_result traits_own_as_ref
     }
 }
 

@@ -15,6 +15,8 @@ mod generic_impls;
 mod inference;
 mod iterators;
 mod lazy_fields;
+mod macros;
+mod objects;
 mod rebinding;
 mod slice_traits;
 mod syntax;

@@ -1,6 +1,6 @@
 //! The conversion of all the shadows of a call to those that its callee takes.
 
-use super::callee::{ByCopy, ByMut, ByRef, ByValue, Ignored, Skipped};
+use super::callee::{ByCopy, ByMut, ByRef, ByValue, Ignored, ObjectByMut, ObjectByRef, Skipped};
 use crate::runtime::flag::{And, Flag, Flags, Inert, No, Or, Yes};
 use crate::runtime::memory::{Ptr, Seen, Tape};
 use crate::runtime::mode::Mode;
@@ -67,7 +67,7 @@ macro_rules! as_any_other {
     )*};
 }
 
-as_any_other!(ByValue, ByMut, ByRef, Ignored);
+as_any_other!(ByValue, ByMut, ByRef, ObjectByMut, ObjectByRef, Ignored);
 
 impl<M: Mode, U: ?Sized, To: ZeroOf<T>, T> AdmitFirst<M, Inert, To, T> for ByCopy<U> {
     #[inline]

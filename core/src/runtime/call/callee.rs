@@ -178,7 +178,7 @@ pub fn confirm(is_right: bool, name: &str) {
 pub fn plain_impl<T: ?Sized>(method: &str) -> ! {
     panic!(
         "cotangent: `{method}` is called with an active value on `{}`, whose `impl` has no derivative; add \
-         `#[autodiff]` to that `impl`",
+         `#[autodiff]` to that `impl`, which for a `dyn` must have no type parameter",
         core::any::type_name::<T>()
     )
 }
@@ -286,6 +286,9 @@ receivers! {
     ByMut: Yes, Yes, Yes, Self, Otherwise, 1 lending [moving sharing];
     /// `&self`
     ByRef: Yes, No, Yes, Self, Found, 2 sharing [moving lending];
+    /// These two are for a trait object. A coercion would take a pointer to one for another object.
+    ObjectByMut: Yes, Yes, Yes, Self, Otherwise, 1 lending [moving sharing];
+    ObjectByRef: Yes, No, Yes, Self, Found, 2 sharing [moving lending];
     /// Whatever the plain method does.
     Ignored: Yes, No, No, Self, Found, 2 sharing [moving lending];
 }
@@ -341,7 +344,7 @@ macro_rules! in_place {
     )*};
 }
 
-in_place!(ByCopy, ByMut, ByRef, Ignored);
+in_place!(ByCopy, ByMut, ByRef, ObjectByMut, ObjectByRef, Ignored);
 
 /// The shadows of a callee that has no variant.
 #[derive(Clone, Copy)]

@@ -239,7 +239,7 @@ macro_rules! __find_method {
             let c = (*place(third)).$own();
             let fourth = c.at(third).below();
             let d = (*place(fourth)).$own().or(fourth, $crate::runtime::call::NotFound);
-            (a.or(first, b.or(second, c.or(third, d))).callee(), second, third, fourth)
+            (a.or(first, b.or(second, c.or(third, d))).callee().on_objects(), second, third, fourth)
         };
         let levels = $crate::runtime::call::levels((first, second, third, fourth));
         levels.through_array(levels.$std().unless(own))

@@ -1,10 +1,11 @@
-//! A trait's method on a slice.
+//! A trait's method on a slice, or on a trait object.
 //!
 //! A sweep is generic, so a trait that may be used as `dyn` can only have it `where Self: Sized`. An `impl` for a slice
 //! hands out the addresses of its sweeps instead, for the modes of the usual entry points. It has one method for each
 //! kind of mode, so that only those which are asked for are compiled.
 
 use super::callee::plain_impl;
+use super::object::{self, Erase, Headed, OfObject};
 use crate::runtime::body::{Given, absent, given, given_if, supplied};
 use crate::runtime::flag::{Flag, No, Yes};
 use crate::runtime::memory::{Tape, relabel};
@@ -26,12 +27,20 @@ pub struct Sweeps<M, In, Out, Seed, Seeds>(
 pub enum Listing {
     /// The sweeps, and the types of their shadows. Rustc has compared those of the values with the trait's.
     Found(fn(), fn(), TypeId),
+    OfObject(OfObject),
+    /// An object has no sweeps of the second order.
+    OfFirstOrder,
     /// The method is left to the trait's default.
     Inherited,
     NotAnnotated,
 }
 
 impl<M: Mode, In, Out, Seed: Shadow, Seeds: Shadow> Sweeps<M, In, Out, Seed, Seeds> {
+    #[inline]
+    pub(super) fn of(forward: fn(), reverse: fn()) -> Self {
+        Sweeps(relabel(forward), relabel(reverse))
+    }
+
     #[inline]
     pub fn listed(self) -> Listing {
         Listing::Found(relabel(self.0), relabel(self.1), TypeId::of::<(M, Seed, Seeds)>())
@@ -50,12 +59,12 @@ pub fn look_up<M: Mode, T: ?Sized>(
         let width = M::Jet::WIDTH;
         assert!(
             (M::Jet::IS_NUMBERS || M::Tries::SET) && M::Jet::ORDER <= 1 && (width <= 1 || width == WIDE && !M::REVERSE),
-            "a trait's method on a slice has no nested derivatives, and only batches of 1 or 4; call a function instead"
+            "a trait's method on a slice or a `dyn` has no nested derivatives, and only batches of 1 or 4; call a function instead"
         );
         width
     };
     if M::Tries::SET {
-        crate::runtime::trial::stop("it calls a trait's method on a slice");
+        crate::runtime::trial::stop("it calls a trait's method on a slice or a `dyn`");
     }
     type IsFirst<M> = <<M as Mode>::Jet as Jet>::IsEmpty;
     let listing = M::OnlyForward::then(|| Some(forward(this, method, width))).or_else(|| {
@@ -71,34 +80,54 @@ pub fn look_up<M: Mode, T: ?Sized>(
 #[inline]
 #[track_caller]
 #[allow(clippy::type_complexity)]
-pub fn by_address<T: ?Sized, M: Mode, Runs: Flag, Pulls: Flag, In, Out, Seed: Shadow, Seeds: Shadow>(
-    (tape, input, seed): (&mut Tape<M>, Given<Runs, In>, Given<Pulls, Seed>),
-    (method, default): (&str, Option<Sweeps<M, In, Out, Seed, Seeds>>),
-    find: impl FnOnce(&In) -> Listing,
-) -> (Given<Runs, Out>, Given<Pulls, Seeds>) {
-    let mut result = None;
-    if Runs::SET {
-        let input = supplied(input);
+pub fn by_address<T: ?Sized, M: Mode, Runs: Flag, Pulls: Flag, V, Out, Seed: Shadow, Seeds>(
+    (tape, input, seed): (&mut Tape<M>, Given<Runs, (V, Seeds)>, Given<Pulls, Seed>),
+    (method, default): (&str, Option<Sweeps<M, (V, Seeds), Out, Seed, Seeds>>),
+    find: impl FnOnce(&(V, Seeds)) -> Listing,
+) -> (Given<Runs, Out>, Given<Pulls, Seeds>)
+where
+    V: Headed<Head: Erase>,
+    Seeds: Shadow + Headed<Head: Erase>,
+{
+    let agree = |listed: TypeId, own: TypeId| {
+        assert!(
+            listed == own,
+            "cotangent: `{method}` has other Const arguments in its trait than in this `impl`; declare the same in both"
+        );
+    };
+    let forward = |tape: &mut Tape<M>, input| {
         let Sweeps(forward, reverse) = match (find(&input), default) {
             (Listing::Found(forward, reverse, shadows), _) => {
-                assert!(
-                    shadows == TypeId::of::<(M, Seed, Seeds)>(),
-                    "cotangent: `{method}` has other Const arguments in its trait than in the `impl` for a slice; \
-                     declare the same in both"
-                );
-                Sweeps(relabel(forward), relabel(reverse))
+                agree(shadows, TypeId::of::<(M, Seed, Seeds)>());
+                Sweeps::of(forward, reverse)
+            }
+            (Listing::OfObject(sweeps), _) => {
+                agree(sweeps.shadows, object::shadows_of::<M, Seed, Seeds>());
+                let (result, reverse) = sweeps.enter(tape, input);
+                return (result, Err(reverse));
+            }
+            (Listing::OfFirstOrder, _) => {
+                panic!(
+                    "cotangent: `{method}` has no second derivative on a `dyn`; call it on a generic type or an enum"
+                )
             }
             (Listing::Inherited, Some(default)) => default,
             _ => plain_impl::<T>(method),
         };
-        result = Some(supplied(forward(tape, given(input), absent()).0));
+        (supplied(forward(tape, given(input), absent()).0), Ok(reverse))
+    };
+    let result = Runs::SET.then(|| {
+        let (result, reverse) = forward(tape, supplied(input));
         if M::REVERSE {
             tape.push(reverse);
         }
-    }
+        result
+    });
     let seeds = (Pulls::SET && M::REVERSE).then(|| {
-        let reverse: Sweep<M, No, Yes, In, Out, Seed, Seeds> = tape.pop();
-        supplied(reverse(tape, absent(), given(supplied(seed))).1)
+        match tape.pop::<Result<Sweep<M, No, Yes, (V, Seeds), Out, Seed, Seeds>, _>>() {
+            Ok(reverse) => supplied(reverse(tape, absent(), given(supplied(seed))).1),
+            Err(reverse) => object::leave(reverse, tape, supplied(seed)),
+        }
     });
     (given_if(result), given_if(seeds))
 }

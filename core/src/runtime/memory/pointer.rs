@@ -43,6 +43,12 @@ impl<S: ?Sized> Ptr<S> {
         self.0
     }
 
+    /// Its address alone.
+    #[inline]
+    pub fn bytes(self) -> Ptr<u8> {
+        Ptr(self.0.cast())
+    }
+
     /// Shows the shadow to `read`.
     #[inline]
     pub fn inspect<R>(self, read: impl FnOnce(&S) -> R) -> Option<R> {

@@ -80,6 +80,8 @@ markers! {
     Lost;
     /// The shadow of a differentiated closure, which holds the shadows of its captures itself.
     Lifted;
+    /// Stands for the shadow of a trait object, and is only ever behind a pointer.
+    Object;
 }
 
 impl<S: Shadow, const N: usize> Shadow for [S; N] {

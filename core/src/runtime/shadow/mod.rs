@@ -9,6 +9,7 @@ mod admit;
 mod assume;
 mod canonical;
 mod compound;
+mod object;
 mod parts;
 mod place;
 
@@ -19,7 +20,8 @@ pub use canonical::{
 };
 pub use canonical::{IfFloat, IfPointed, Pointed, fingerprints};
 pub(crate) use canonical::{owner_of, zeros};
-pub use compound::{Boxed, Fallible, Lifted, Lost, Maybe};
+pub use compound::{Boxed, Fallible, Lifted, Lost, Maybe, Object};
+pub use object::Concrete;
 pub(crate) use parts::Erased;
 pub use parts::{
     Buf, Either, IfLive, Keep, Live, Liveness, Pullback, Real, Shadow, Visit, accumulate, add, alias, extract, keep,

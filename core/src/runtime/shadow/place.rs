@@ -72,6 +72,8 @@ impl<S> Peel for [S] {
 #[doc(hidden)]
 macro_rules! __peeled {
     ($([$($generics:tt)*] $Shadow:ty $(where [$($bounds:tt)*])?),*) => {$(
+        impl<$($generics)*> $crate::runtime::shadow::Concrete for $Shadow $(where $($bounds)*)? {}
+
         impl<$($generics)*> $crate::runtime::shadow::Peel for $Shadow $(where $($bounds)*)? {
             type Target = Self;
             type Loads = $crate::runtime::flag::No;

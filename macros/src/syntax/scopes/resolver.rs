@@ -24,6 +24,7 @@ pub fn resolve(source: &Source) -> Scopes {
         let is_generic = source.generics.iter().any(|name| names::mentions(&parameter.ty, name));
         for binding in &mut resolver.scopes.bindings[first..] {
             (binding.parameter, binding.is_lazy) = (Some(index), is_generic);
+            binding.is_object = names::mentions(&parameter.ty, "dyn");
         }
     }
     resolver.visit_block(&source.body);
@@ -151,6 +152,7 @@ impl Resolver {
                 is_literal: false,
                 open_uses: 0,
                 is_captured,
+                is_object: false,
             });
             self.visible.push(id);
         }
