@@ -106,7 +106,7 @@ pub fn is_capitalised(name: &Ident) -> bool {
 
 /// The lints of the user's code are reported on the function itself.
 pub fn quiet() -> TokenStream {
-    quote!(#[allow(warnings, unused, non_local_definitions, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)])
+    quote!(#[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)])
 }
 
 /// The names of the parameters, with or without the lifetimes.

@@ -5,6 +5,7 @@
 use super::arguments::{Arguments, Roles};
 use super::check::{self, Copies};
 use super::lists::{Bundle, Bundled, Nest, list};
+use super::loss::Loss;
 use super::matrices;
 use super::repeat::Repeat;
 use super::reusable;
@@ -157,15 +158,21 @@ macro_rules! matrix_entries {
 macro_rules! entries {
     ($call:tt $exact:tt) => {
         entry! { $call
-            /// The gradient.
-            grad[]() -> Bundled<L::Gradients> where [F: Variant<Reverse>, L: Arguments<Gradients: Bundle>, R: Objective]
-            |f, list| sweeps::value_and_grad::<L, R>(f, list).1
+            /// The gradient of a float, or of the first part of a pair. A function's error comes in its place.
+            grad[]() -> R::With<Bundled<L::Gradients>> where [F: Variant<Reverse>, L: Arguments<Gradients: Bundle>, R: Loss]
+            |f, list| {
+                let (value, gradient) = R::sweep(f, list);
+                value.with(|_| gradient)
+            }
         }
         entry! { $call
             /// The value and the gradient.
-            value_and_grad[]() -> (R, Bundled<L::Gradients>)
-            where [F: Variant<Reverse>, L: Arguments<Gradients: Bundle>, R: Objective]
-            |f, list| sweeps::value_and_grad(f, list)
+            value_and_grad[]() -> R::With<(R::Value, Bundled<L::Gradients>)>
+            where [F: Variant<Reverse>, L: Arguments<Gradients: Bundle>, R: Loss]
+            |f, list| {
+                let (value, gradient) = R::sweep(f, list);
+                value.with(|value| (value, gradient))
+            }
         }
         entry! { $call
             /// Overwrites the last argument with the gradient, and returns the value.

@@ -8,6 +8,8 @@ mod check;
 pub mod closure;
 mod entries;
 mod lists;
+#[allow(missing_docs)]
+mod loss;
 mod matrices;
 #[allow(missing_docs)]
 pub mod nested;

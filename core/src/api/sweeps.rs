@@ -20,12 +20,12 @@ use alloc::boxed::Box;
 use core::cell::Cell;
 use core::mem::{ManuallyDrop, needs_drop};
 
-/// A result that has a gradient.
+/// A result that is a float alone.
 #[diagnostic::on_unimplemented(
-    message = "a gradient needs a function that returns a float",
+    message = "this call needs a function that returns a float",
     label = "this returns something else",
     note = "for several floats, call `jacobian`, or `vjp` with a seed",
-    note = "for a `Result`, take the gradient of `differentiable!(|x: &[f64]| f(x).unwrap())`"
+    note = "for a `Result`, make the call on `differentiable!(|x: &[f64]| f(x).unwrap())`"
 )]
 pub trait Objective {}
 
@@ -140,7 +140,7 @@ pub fn derivatives<F: Variant<Forward<Series<N>>>, L: Arguments, R: Float, const
 
 /// Builds the shadows of the arguments, and notes the cells whose adjoints go to `gradients`.
 #[inline]
-fn prepare<M: Mode, L: Arguments, const N: usize>(
+pub(super) fn prepare<M: Mode, L: Arguments, const N: usize>(
     tape: &mut Tape<M>,
     list: &L,
     gradients: &mut L::Tangents<'_, 1>,
@@ -157,7 +157,7 @@ fn prepare<M: Mode, L: Arguments, const N: usize>(
 impl<M: Mode, const N: usize> Runs<M, N> {
     /// Adds what has gathered in the cells to `gradients`. That of a `&mut` was a seed, and is overwritten.
     #[inline]
-    fn collect<L: Arguments>(&self, channel: impl Channel<M>, gradients: &mut L::Tangents<'_, 1>) {
+    pub(super) fn collect<L: Arguments>(&self, channel: impl Channel<M>, gradients: &mut L::Tangents<'_, 1>) {
         L::walk_tangents(gradients, &mut self.along(drain(channel)), |along, parameter| {
             along.walker.overwrites = parameter.kind == Kind::Lent;
             parameter.is_collected::<M>()

@@ -38,6 +38,8 @@ pub struct Flows {
     flag_positions: BTreeMap<FlagId, usize>,
     position: usize,
     lending: BTreeSet<FlagId>,
+    /// Each result of a function that may hold a `&mut` that it was lent, and whether the function takes that as active.
+    loans: Vec<(Var, Var, Option<FlagId>)>,
     chains: Vec<Var>,
     /// Every variable that was used so far. A closure captures those of its body that are not its own.
     used: Vec<Var>,
@@ -52,7 +54,21 @@ impl Flows {
             flows.active.push(Sink(main.result));
         }
         flows.body(&main.body, tables);
+        flows.return_loans(tables);
         flows
+    }
+
+    /// What is lent to a Const parameter stays constant, unless something is evidently written through the result.
+    fn return_loans(&mut self, tables: &Tables) {
+        for (out, input, accepts) in self.loans.clone() {
+            self.edge(Sink(out), Sink(input), accepts, true);
+        }
+        let written = self.closure(tables.vars().map(Value).chain(self.active.clone()).collect(), |_, is_sure| is_sure);
+        for (out, input, _) in
+            std::mem::take(&mut self.loans).into_iter().filter(|loan| written.contains(&Sink(loan.0)))
+        {
+            self.edge(Sink(out), Sink(input), None, true);
+        }
     }
 
     pub fn edges_into(&self, node: Node) -> &[Edge] {
@@ -273,10 +289,9 @@ impl Flows {
             if self.captures.contains_key(&input) && matches!(call.callee, Callee::Method { .. }) {
                 self.may_flow(Value(input), Value(out));
             } else if self.lenders.contains(&input) && matches!(call.callee, Callee::Function(_)) {
-                // What is lent to a Const parameter cannot be written through the result.
                 self.may_flow(Value(input), Value(out));
                 if tables[out].class != Class::Float {
-                    self.edge(Sink(out), Sink(input), accepts, accepts.is_none());
+                    self.loans.push((out, input, accepts));
                     self.lenders.extend((tables[out].class == Class::Reference).then_some(out));
                 }
             } else {

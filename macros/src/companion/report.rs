@@ -23,7 +23,7 @@ pub fn text(signature: &Signature, source: impl Fn() -> Source) -> String {
     let mut equalities = Equalities { active: &active, found: Vec::new() };
     equalities.visit_block(&body);
     text += &section("Active values", lines);
-    text += &section("Equalities, where the slope is that of the side that runs", equalities.found);
+    text += &section("Equalities, where both sides may be tried", equalities.found);
     text += &section("Reverse sweep", reverse_sweep(&program));
     text + &section("Code", program.to_string().replace(" d ", " d_").lines().map(str::to_owned))
 }

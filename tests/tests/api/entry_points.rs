@@ -150,3 +150,17 @@ fn packed_arguments_may_mix_their_widths() {
     assert_eq!((d_point.x, d_point.y, d_narrow, d_others[1].x), (3.0, 7.0, [0.0, 2.0], 1.0));
     assert_eq!(mixed::reverse(Const(points[0]), Active([5.0, 7.0]), Const(&points), 2.0).1.1, [0.0, 4.0]);
 }
+
+#[test]
+fn a_gradient_gives_errors_and_other_outputs_back() {
+    #[autodiff]
+    fn loss(x: &[f64]) -> Result<(f64, Vec<f64>), String> {
+        let residuals: Vec<f64> = x.iter().map(|x| x - 1.0).collect();
+        if residuals.is_empty() {
+            return Err("empty".into());
+        }
+        Ok((residuals.iter().map(|r| r * r).sum(), residuals))
+    }
+    assert_eq!(loss::value_and_grad(&[3.0, 0.0]), Ok(((5.0, vec![2.0, -1.0]), vec![4.0, -2.0])));
+    assert_eq!(loss::grad(&[]), Err("empty".into()));
+}

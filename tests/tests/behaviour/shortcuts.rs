@@ -237,6 +237,27 @@ fn acts(x: &[f64], calls: &Cell<usize>) -> f64 {
 }
 
 #[autodiff]
+fn first(out: &mut [f64]) -> &mut f64 {
+    &mut out[0]
+}
+
+#[autodiff]
+fn add(to: &mut f64, term: f64) {
+    *to += term;
+}
+
+#[autodiff]
+fn through_a_loan(x: f64) -> f64 {
+    let (mut out, mut sum) = ([x], 0.0);
+    let loan = first(&mut out);
+    if x != 0.0 {
+        add(loan, 1.0);
+        sum += x;
+    }
+    out[0] + sum
+}
+
+#[autodiff]
 fn factorial(n: f64) -> f64 {
     if n == 0.0 { 1.0 } else { n * factorial(n - 1.0) }
 }
@@ -264,6 +285,7 @@ fn a_side_that_cannot_be_tried_is_loud() {
     assert_eq!(acts::grad(&[1.0, 1.0, 0.0], &calls)[2], 1.0);
     assert_eq!((calls.get(), CALLS.load(Ordering::Relaxed)), (1, 3));
     assert_loud(|| factorial::grad(3.0));
+    assert_loud(|| through_a_loan::grad(0.0));
     assert_loud(|| area::grad(1.0));
     assert_eq!(area::grad(0.5), 0.25);
 }

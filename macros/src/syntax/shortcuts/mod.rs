@@ -15,8 +15,10 @@
 mod conditions;
 mod continuation;
 mod effects;
+mod inputs;
 mod normalise;
 mod sites;
+mod test;
 mod trial;
 mod variables;
 
@@ -62,7 +64,7 @@ pub fn rewrite(source: &mut Source, compile: Compile) {
     let taint = taint::analyse(source, &scopes);
     let survey = Survey::of(source, &scopes, &taint);
     for (number, site) in survey.sites.iter().enumerate() {
-        trial::edit(&survey, site, number, compile, &mut edits);
+        test::edit(&survey, site, number, compile, &mut edits);
     }
     if edits.is_empty() {
         source.body = original;
