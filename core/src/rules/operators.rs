@@ -1,7 +1,7 @@
 //! Operators and comparisons that are called as methods.
 
 use super::define::prelude::*;
-use crate::runtime::call::{Variant, tag};
+use crate::runtime::call::{ByCopy, Variant, tag};
 use alloc::string::ToString;
 use core::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
 
@@ -40,6 +40,17 @@ macro_rules! operators {
             fn __std_neg(&self) -> Yielding<Callee<__std_neg<A>, ByValue<A>>> {
                 unreached()
             }
+        }
+
+        // On a `&mut`, rustc finds the operators of its target.
+        impl<A, Rest> Levels<&mut A, No, Rest> {
+            $(pub fn $name(&self) -> Yielding<Callee<$name<A>, ByCopy<A>>> {
+                unreached()
+            })*
+
+            $(pub fn $assign(&self) -> Yielding<callee!($assign<A>, ByMut<A>, [Yes] Tied)> {
+                unreached()
+            })*
         }
     };
 }
