@@ -1,5 +1,6 @@
 //! What all problems share: reading an input, timing the calls and packing the answer.
 
+use std::fmt::Display;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
@@ -54,7 +55,14 @@ pub fn parse_input<T: DeserializeOwned>(input: Value) -> Result<(T, Runs)> {
         return Err("invalid input: expected an object".into());
     }
     let runs = Runs::deserialize(&input).map_err(|error| format!("invalid `min_runs` or `min_seconds`: {error}"))?;
+    at_most("`min_runs`", runs.min_runs, MOST_RUNS)?;
+    at_most("`min_seconds`", runs.min_seconds, 1000.0)?;
     Ok((parse("input", input)?, runs))
+}
+
+/// Refuses a size that a short request can ask for, and that would take hours or all the memory.
+pub fn at_most<T: PartialOrd + Display>(what: &str, size: T, limit: T) -> Result<()> {
+    if size > limit { Err(format!("{what} is {size}, and the limit is {limit}")) } else { Ok(()) }
 }
 
 /// Checks a matrix's shape and joins its rows.
@@ -73,6 +81,9 @@ pub fn unflatten(flat: &[f64], rows: usize) -> Vec<&[f64]> {
     (0..rows).map(|i| &flat[i * flat.len() / rows..(i + 1) * flat.len() / rows]).collect()
 }
 
+/// Each call adds some 40 bytes to the reply.
+const MOST_RUNS: usize = 250_000;
+
 /// How often to call a function.
 #[derive(Deserialize)]
 #[serde(default)]
@@ -90,7 +101,7 @@ impl Default for Runs {
 impl Runs {
     pub const ONCE: Self = Self { min_runs: 1, min_seconds: 0.0 };
 
-    /// Calls `call` at least once, and until both minimums are met. Returns its last result.
+    /// Calls `call` at least once, and until both minimums are met or the reply is full. Returns its last result.
     pub fn time<T>(&self, mut call: impl FnMut() -> T) -> (T, Vec<Timing>) {
         let mut timings = Vec::new();
         let mut total = Duration::ZERO;
@@ -101,7 +112,8 @@ impl Runs {
             let elapsed = start.elapsed();
             total += elapsed;
             timings.push(Timing { nanoseconds: elapsed.as_nanos() as u64 });
-            if timings.len() >= self.min_runs && total.as_secs_f64() >= self.min_seconds {
+            let is_enough = timings.len() >= self.min_runs && total.as_secs_f64() >= self.min_seconds;
+            if is_enough || timings.len() == MOST_RUNS {
                 return (result, timings);
             }
         }

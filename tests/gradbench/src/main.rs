@@ -21,10 +21,11 @@ fn serve(input: impl BufRead, mut output: impl Write) -> io::Result<()> {
     // Lines are read as bytes, so that invalid UTF-8 is one more malformed request.
     for line in input.split(b'\n') {
         let line = line?;
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
         if line.trim_ascii().is_empty() {
             continue;
         }
-        serde_json::to_writer(&mut output, &protocol::answer(&line))?;
+        serde_json::to_writer(&mut output, &protocol::answer(line))?;
         output.write_all(b"\n")?;
         output.flush()?;
     }

@@ -3,6 +3,7 @@
 use std::f64::consts::{LN_2, PI};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::Instant;
 
 use serde_json::{Value, json};
 
@@ -275,4 +276,38 @@ fn failed_evaluations_do_not_end_the_run() {
         assert_error(&tool.evaluate("gmm", "jacobian", input), error);
     }
     tool.expect("hello", "square", json!(2), json!(4));
+}
+
+#[test]
+fn absurd_sizes_are_refused_at_once() {
+    let mut tool = Tool::start();
+    let mut prior = twin_components();
+    prior["m"] = json!(4_000_000_000_u64);
+    let scene = json!({ "n": 1, "m": 1, "p": 99_000_000, "cam": vec![1; 11], "x": [1, 2, 3], "w": 1, "feat": [0, 0] });
+    let trillion = 1_000_000_000_000_u64;
+    for (module, function, input, limit) in [
+        ("ode", "gradient", json!({ "x": [1], "s": trillion }), 100_000),
+        ("ba", "jacobian", scene, 60_000_000),
+        ("lse", "primal", json!({ "x": [1], "min_runs": trillion }), 250_000),
+        ("lse", "primal", json!({ "x": [1], "min_seconds": trillion }), 1000),
+        ("det", "primal", json!({ "A": vec![1; 900], "ell": 30 }), 13),
+        ("llsq", "gradient", json!({ "x": [1], "n": trillion }), 1_000_000_000),
+        ("gmm", "objective", prior, 1_000_000),
+    ] {
+        let start = Instant::now();
+        assert_error(&tool.evaluate(module, function, input), &format!("the limit is {limit}"));
+        assert!(start.elapsed().as_secs() < 1, "{module} took {:?}", start.elapsed());
+    }
+}
+
+#[test]
+fn a_quick_function_gets_a_bounded_reply() {
+    let reply = Tool::start().evaluate("lse", "primal", json!({ "x": [1], "min_seconds": 1000 }));
+    assert_eq!(reply["timings"].as_array().unwrap().len(), 250_000);
+}
+
+#[test]
+fn a_byte_order_mark_is_passed_over() {
+    let reply = Tool::start().send_line("\u{feff}{\"id\": 0, \"kind\": \"start\"}".as_bytes());
+    assert_eq!(reply["tool"], "cotangent");
 }

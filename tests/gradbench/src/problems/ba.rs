@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Functions;
 use super::geometry::{cross, dot, rotate};
-use crate::evaluation::{Evaluation, Result, Runs, parse_input};
+use crate::evaluation::{Evaluation, Result, Runs, at_most, parse_input};
 
 pub const FUNCTIONS: Functions = &[("objective", objective), ("jacobian", jacobian)];
 
@@ -55,12 +55,20 @@ struct Scene {
     observations: Vec<(usize, usize, f64, [f64; 2])>,
 }
 
+/// The observation, and its three rows of the Jacobian.
+const BYTES_PER_OBSERVATION: usize = 40 + 3 * 4 + 31 * 12;
+
 fn read(input: Value) -> Result<(Scene, Runs)> {
     let (Input { n, m, p, cam, x, w, feat }, runs) = parse_input(input)?;
-    // The Jacobian's indices have 32 bits.
-    if [n, m, p].iter().any(|count| !(1..100_000_000).contains(count)) {
-        return Err("`n`, `m` and `p` must be positive, and below 100 million".into());
+    if [n, m, p].contains(&0) {
+        return Err("`n`, `m` and `p` must be positive".into());
     }
+    at_most("`n`", n, 1_000_000)?;
+    at_most("`m`", m, 60_000_000)?;
+    at_most("`p`", p, 60_000_000)?;
+    // A failed allocation would abort the tool.
+    let bytes = size_of::<Camera>() * n + 24 * m + BYTES_PER_OBSERVATION * p;
+    Vec::<u8>::new().try_reserve_exact(bytes).map_err(|_| format!("there is no room for {bytes} bytes"))?;
     let observations = (0..p).map(|i| (i % n, i % m, w, feat)).collect();
     Ok((Scene { cameras: vec![cam; n], points: vec![x; m], observations }, runs))
 }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Functions;
-use crate::evaluation::{Evaluation, Result, Runs, parse_input};
+use crate::evaluation::{Evaluation, Result, Runs, at_most, parse_input};
 
 pub const FUNCTIONS: Functions = &[("primal", primal), ("gradient", gradient)];
 
@@ -41,6 +41,7 @@ struct Input {
 
 fn read(input: Value) -> Result<(Input, Runs)> {
     let (input, runs): (Input, Runs) = parse_input(input)?;
+    at_most("`ell`", input.ell, 13)?;
     if input.ell == 0 || input.ell.checked_pow(2) != Some(input.matrix.len()) {
         return Err(format!(
             "`ell` must be positive, and `A` must have its square as length, not {}",

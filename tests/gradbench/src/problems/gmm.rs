@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::Functions;
 use super::lse::log_sum_exp;
-use crate::evaluation::{Evaluation, Result, Runs, flatten, parse_input, unflatten};
+use crate::evaluation::{Evaluation, Result, Runs, at_most, flatten, parse_input, unflatten};
 
 pub const FUNCTIONS: Functions = &[("objective", objective), ("jacobian", jacobian)];
 
@@ -97,7 +97,7 @@ struct Input {
     d: usize,
     k: usize,
     n: usize,
-    m: u32,
+    m: usize,
     gamma: f64,
     x: Vec<Vec<f64>>,
     alpha: Vec<f64>,
@@ -112,11 +112,12 @@ fn read(input: Value) -> Result<([Vec<f64>; 4], Data, Runs)> {
     if d == 0 || k == 0 || gamma <= 0.0 {
         return Err("`d`, `k` and `gamma` must be positive".into());
     }
+    at_most("`m`", m, 1_000_000)?;
     if alpha.len() != k {
         return Err(format!("`alpha` has length {}, expected {k}", alpha.len()));
     }
     let parameters = [alpha, flatten("mu", &mu, k, d)?, flatten("q", &q, k, d)?, flatten("l", &l, k, d * (d - 1) / 2)?];
-    Ok((parameters, Data { d, k, n, points: flatten("x", &x, n, d)?, m: m as usize, gamma }, runs))
+    Ok((parameters, Data { d, k, n, points: flatten("x", &x, n, d)?, m, gamma }, runs))
 }
 
 fn objective(input: Value) -> Result<Evaluation> {

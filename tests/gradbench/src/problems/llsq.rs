@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Functions;
-use crate::evaluation::{Evaluation, Result, Runs, parse_input};
+use crate::evaluation::{Evaluation, Result, Runs, at_most, parse_input};
 
 pub const FUNCTIONS: Functions = &[("primal", primal), ("gradient", gradient)];
 
@@ -41,6 +41,7 @@ fn read(input: Value) -> Result<(Input, Runs)> {
     if input.n < 2 {
         return Err(format!("`n` must be at least 2, not {}", input.n));
     }
+    at_most("`n` times the length of `x`", input.n.saturating_mul(input.x.len().max(1)), 1_000_000_000)?;
     Ok((input, runs))
 }
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Functions;
-use crate::evaluation::{Evaluation, Result, Runs, parse_input};
+use crate::evaluation::{Evaluation, Result, Runs, at_most, parse_input};
 
 pub const FUNCTIONS: Functions = &[("primal", primal), ("gradient", gradient)];
 
@@ -62,6 +62,8 @@ fn read(input: Value) -> Result<(Input, Runs)> {
     if input.x.is_empty() || input.s == 0 {
         return Err("`x` must not be empty, and `s` must be positive".into());
     }
+    at_most("`s`", input.s, 100_000)?;
+    at_most("`s` times the length of `x`", input.s.saturating_mul(input.x.len()), 100_000_000)?;
     Ok((input, runs))
 }
 
