@@ -6,12 +6,18 @@ use std::f64::consts::TAU;
 use std::hint::black_box;
 use std::time::Instant;
 
-use cotangent::prelude::*;
+use cotangent::{flat, prelude::*};
 
-/// A component's parameters: the logit of its weight, its mean, and the logarithms of its deviations.
-const PARAMETERS: usize = 5;
 const POINTS: usize = 3000;
 const STEPS: i32 = 300;
+
+/// The parameters of a component, none of which is bounded.
+#[derive(Differentiable)]
+struct Gaussian {
+    logit: f64,
+    mean: [f64; 2],
+    ln_deviation: [f64; 2],
+}
 
 #[autodiff]
 #[inline]
@@ -22,18 +28,18 @@ fn log_sum_exp(v: &[f64]) -> f64 {
 
 /// The mean negative log-likelihood of `points`.
 #[autodiff(points = Const)]
-fn loss(theta: &[f64], points: &[[f64; 2]]) -> f64 {
-    let logits: Vec<f64> = theta.chunks_exact(PARAMETERS).map(|p| p[0]).collect();
-    let x_scales: Vec<f64> = theta.chunks_exact(PARAMETERS).map(|p| (-p[3]).exp()).collect();
-    let y_scales: Vec<f64> = theta.chunks_exact(PARAMETERS).map(|p| (-p[4]).exp()).collect();
+fn loss(mixture: &[Gaussian], points: &[[f64; 2]]) -> f64 {
+    let logits: Vec<f64> = mixture.iter().map(|g| g.logit).collect();
+    let x_scales: Vec<f64> = mixture.iter().map(|g| (-g.ln_deviation[0]).exp()).collect();
+    let y_scales: Vec<f64> = mixture.iter().map(|g| (-g.ln_deviation[1]).exp()).collect();
 
     let mut log_densities = vec![0.0; logits.len()];
     let mut likelihood = 0.0;
     for point in points {
-        for (c, p) in theta.chunks_exact(PARAMETERS).enumerate() {
-            let u = (point[0] - p[1]) * x_scales[c];
-            let v = (point[1] - p[2]) * y_scales[c];
-            log_densities[c] = p[0] - p[3] - p[4] - 0.5 * (u * u + v * v);
+        for (c, g) in mixture.iter().enumerate() {
+            let u = (point[0] - g.mean[0]) * x_scales[c];
+            let v = (point[1] - g.mean[1]) * y_scales[c];
+            log_densities[c] = g.logit - g.ln_deviation[0] - g.ln_deviation[1] - 0.5 * (u * u + v * v);
         }
         likelihood += log_sum_exp(&log_densities);
     }
@@ -56,49 +62,48 @@ fn main() {
     let mut rng = Rng(2024);
     let points: Vec<[f64; 2]> = (0..POINTS).map(|_| rng.point()).collect();
     println!("Fitting {} Gaussians to {POINTS} points with Adam\n", TRUTH.len());
-    let theta = fit(&points);
-    compare(&theta);
-    measure(&theta, &points);
+    let mixture = fit(&points);
+    compare(&mixture);
+    measure(&mixture, &points);
 }
 
-fn fit(points: &[[f64; 2]]) -> Vec<f64> {
+fn fit(points: &[[f64; 2]]) -> Vec<Gaussian> {
     // Equal components would stay equal, so the means start spread over a circle.
     let angles = (0..TRUTH.len()).map(|c| TAU * (c as f64 + 0.5) / TRUTH.len() as f64);
-    let mut theta: Vec<f64> = angles.flat_map(|angle| [0.0, angle.cos(), angle.sin(), 0.0, 0.0]).collect();
-    let mut gradient = vec![0.0; theta.len()];
-    let mut moments = vec![(0.0, 0.0); theta.len()];
+    let mut mixture: Vec<Gaussian> =
+        angles.map(|angle| Gaussian { logit: 0.0, mean: [angle.cos(), angle.sin()], ln_deviation: [0.0; 2] }).collect();
+    let mut gradient = mixture.zero_tangent();
+    let mut moments = vec![(0.0, 0.0); flat::len(&mixture)];
 
     println!("step      loss  |gradient|");
     for step in 1..=STEPS {
-        let value = loss::grad_into(&theta, points, &mut gradient[..]);
+        let value = loss::grad_into(&mixture, points, &mut gradient[..]);
         if step == 1 || step % 30 == 0 {
-            let norm = gradient.iter().map(|g| g * g).sum::<f64>().sqrt();
-            println!("{step:4}  {value:8.5}  {norm:10.1e}");
+            println!("{step:4}  {value:8.5}  {:10.1e}", flat::dot(&gradient, &gradient).sqrt());
         }
-        adam(&mut theta, &gradient, &mut moments, step);
+        flat::update(&mut mixture, &gradient, |index, float, slope| *float -= adam(slope, &mut moments[index], step));
     }
-    theta
+    mixture
 }
 
-fn adam(theta: &mut [f64], gradient: &[f64], moments: &mut [(f64, f64)], step: i32) {
+/// The step of one parameter, from its slope and the moments of its earlier slopes.
+fn adam(slope: f64, (first, second): &mut (f64, f64), step: i32) -> f64 {
     const RATE: f64 = 0.05;
     const DECAY: (f64, f64) = (0.9, 0.999);
 
-    for ((parameter, g), (first, second)) in theta.iter_mut().zip(gradient).zip(moments) {
-        *first += (1.0 - DECAY.0) * (g - *first);
-        *second += (1.0 - DECAY.1) * (g * g - *second);
-        let mean = *first / (1.0 - DECAY.0.powi(step));
-        let mean_square = *second / (1.0 - DECAY.1.powi(step));
-        *parameter -= RATE * mean / (mean_square.sqrt() + 1e-8);
-    }
+    *first += (1.0 - DECAY.0) * (slope - *first);
+    *second += (1.0 - DECAY.1) * (slope * slope - *second);
+    let mean = *first / (1.0 - DECAY.0.powi(step));
+    let mean_square = *second / (1.0 - DECAY.1.powi(step));
+    RATE * mean / (mean_square.sqrt() + 1e-8)
 }
 
 /// Prints each true component above the fitted one that is nearest to it.
-fn compare(theta: &[f64]) {
-    let total: f64 = theta.chunks_exact(PARAMETERS).map(|p| p[0].exp()).sum();
-    let fitted: Vec<Component> = theta
-        .chunks_exact(PARAMETERS)
-        .map(|p| Component { weight: p[0].exp() / total, mean: [p[1], p[2]], deviation: [p[3].exp(), p[4].exp()] })
+fn compare(mixture: &[Gaussian]) {
+    let total: f64 = mixture.iter().map(|g| g.logit.exp()).sum();
+    let fitted: Vec<Component> = mixture
+        .iter()
+        .map(|g| Component { weight: g.logit.exp() / total, mean: g.mean, deviation: g.ln_deviation.map(f64::exp) })
         .collect();
 
     println!("\n        weight            mean     deviation");
@@ -113,15 +118,15 @@ fn compare(theta: &[f64]) {
 }
 
 /// Takes the best of interleaved runs, so that other load on the machine favours neither side.
-fn measure(theta: &[f64], points: &[[f64; 2]]) {
-    let mut out = vec![0.0; theta.len()];
+fn measure(mixture: &[Gaussian], points: &[[f64; 2]]) {
+    let mut out = mixture.zero_tangent();
     let (mut function, mut gradient) = (f64::INFINITY, f64::INFINITY);
     for _ in 0..200 {
-        function = function.min(microseconds(|| loss(black_box(theta), black_box(points))));
+        function = function.min(microseconds(|| loss(black_box(mixture), black_box(points))));
         gradient = gradient
-            .min(microseconds(|| loss::grad_into(black_box(theta), black_box(points), black_box(&mut out[..]))));
+            .min(microseconds(|| loss::grad_into(black_box(mixture), black_box(points), black_box(&mut out[..]))));
     }
-    println!("The function takes {function:.0} µs, and with all {} derivatives {gradient:.0} µs.", theta.len());
+    println!("The function takes {function:.0} µs, and with all {} derivatives {gradient:.0} µs.", flat::len(mixture));
     println!("The gradient costs {:.2}× the function.", gradient / function);
     if cfg!(debug_assertions) {
         println!("This is a debug build; pass --release for meaningful times.");

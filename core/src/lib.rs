@@ -49,7 +49,7 @@ pub use numerics::sparse;
 pub use runtime::memory::release_memory;
 #[doc(inline)]
 pub use solvers::{quad, roots};
-pub use tangent::{AddScaled, Differentiable, NoTangent, Tangent};
+pub use tangent::{AddScaled, Differentiable, NoTangent, Tangent, flat};
 
 /// The attributes, traits and wrappers that most programs need.
 ///

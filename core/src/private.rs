@@ -23,11 +23,11 @@ pub use crate::solvers::quad::integrate;
 pub use crate::tangent::derived::*;
 pub use crate::tangent::floats::{AlwaysFloat, FloatIn};
 pub use crate::tangent::transfer::each_value;
-pub use crate::tangent::walk::{Packing, Side, Walker, fit, part};
+pub use crate::tangent::walk::{Label, Packing, Side, Walker, fit, labelled};
 pub use crate::tangent::{AddScaled, Differentiable, NoTangent, Target};
 pub use crate::{
     __converts_to_itself as converts_to_itself, __first_order as first_order, __parts as parts, __peeled as peeled,
-    __second_order as second_order,
+    __second_order as second_order, __tangent_operators as tangent_operators,
 };
 pub use alloc::vec::Vec;
 pub use core::marker::PhantomData;

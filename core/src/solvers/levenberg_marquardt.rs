@@ -1,12 +1,7 @@
 //! The adaptor for `levenberg-marquardt`.
 
 use super::shapes::Unary;
-use crate::runtime::memory::Ptr;
-use crate::runtime::mode::Forward;
-use crate::runtime::scalar::Float;
-use crate::tangent::transfer::{each_value, measure};
-use crate::tangent::walk::{Run, Side, Walker};
-use crate::{AddScaled, Differentiable, Matrix};
+use crate::{AddScaled, Matrix, flat};
 use core::convert::Infallible;
 use levenberg_marquardt::LeastSquaresProblem;
 use nalgebra::storage::{Owned, RawStorage};
@@ -98,19 +93,16 @@ where
 
     #[track_caller]
     fn set_params(&mut self, x: &DVector<f64>) {
-        let count = measure(&self.parameters, None).floats;
-        assert!(count == x.len(), "the problem has {count} parameters, but was given {}", x.len());
-        if self.verdict.replace(Verdict::Open) == Verdict::Accepted {
-            self.accepted = Some(self.parameters.clone());
+        let accepted = (self.verdict.get() == Verdict::Accepted).then(|| self.parameters.clone());
+        if let Err(flat::LengthError { expected, given }) = flat::assign(&mut self.parameters, x.as_slice()) {
+            panic!("the problem has {expected} parameters, but was given {given}");
         }
-        Differentiable::ad_walk(Side::Write(&mut self.parameters), Side::Absent, Ptr::NULL, &mut Assign(x.as_slice()));
+        self.verdict.set(Verdict::Open);
+        self.accepted = accepted.or(self.accepted.take());
     }
 
     fn params(&self) -> DVector<f64> {
-        let mut floats = Vec::new();
-        let mut list = each_value(|float, _| floats.push(float));
-        Differentiable::ad_walk(Side::Read(&self.parameters), Side::Absent, Ptr::NULL, &mut list);
-        DVector::from_vec(floats)
+        DVector::from_vec(flat::to_vec(&self.parameters))
     }
 
     fn residuals(&self) -> Option<DVector<f64>> {
@@ -122,21 +114,6 @@ where
         self.keep_error(self.residuals.fill_jacobian(self.parameters.borrow(), &mut jacobian))?;
         self.verdict.set(Verdict::Accepted);
         Some(DMatrix::from_row_slice(jacobian.rows(), jacobian.cols(), jacobian.as_slice()))
-    }
-}
-
-/// Overwrites the floats of a value, in the order of a Jacobian's columns.
-struct Assign<'a>(&'a [f64]);
-
-impl Walker for Assign<'_> {
-    type Mode = Forward;
-    const READS_VALUES: bool = true;
-    const CHANGES_VALUES: bool = true;
-
-    fn floats<F: Float>(&mut self, run: Run<F, Forward>) {
-        let (next, rest) = self.0.split_at(run.len);
-        run.values.iter().zip(next).for_each(|(place, &float)| place.set(F::narrow(float)));
-        self.0 = rest;
     }
 }
 

@@ -1,7 +1,7 @@
 //! Tuples, arrays, `Option` and `Result`.
 
 use super::interface::{AddScaled, NoTangent};
-use super::walk::{Differentiable, Packing, Side, Walker, fit, items, part};
+use super::walk::{Differentiable, Label, Packing, Side, Walker, fit, items, labelled, part};
 use crate::__parts;
 use crate::runtime::memory::Ptr;
 use crate::runtime::shadow::ShadowOf;
@@ -38,7 +38,8 @@ macro_rules! tuples {
             ) {
                 let ($($value,)*) = __parts!(value, ($($value,)*), $($value)*);
                 let ($($tangent,)*) = __parts!(tangent, ($($tangent,)*), $($tangent)*);
-                $(part($value, $tangent, shadow.field(offset_of!(ShadowOf<Self, W::Mode>, $index)), walker);)*
+                $(let cell = shadow.field(offset_of!(ShadowOf<Self, W::Mode>, $index));
+                labelled(Label::Field(stringify!($index)), $value, $tangent, cell, walker);)*
             }
         }
 

@@ -44,6 +44,12 @@ pub fn add_tangent<T: Differentiable<Tangent = T>>(sum: &mut T, term: &T, factor
     T::ad_walk(Side::Read(term), Side::Write(sum), Ptr::NULL, &mut Step::<false>(factor));
 }
 
+/// Multiplies or divides each float of a derived tangent.
+#[inline]
+pub fn scale_tangent<T: Differentiable>(tangent: &mut T, scale: impl Fn(f64) -> f64) {
+    super::flat::change(tangent, |_, float| *float = scale(*float));
+}
+
 pub fn is_zero<T: Differentiable>(value: &T) -> bool {
     let mut is_zero = true;
     T::ad_walk(Side::Read(value), Side::Absent, Ptr::NULL, &mut each_value(|float, _| is_zero &= float == 0.0));

@@ -63,6 +63,10 @@ impl<const MOVES_VALUE: bool> Walker for Step<MOVES_VALUE> {
     }
 
     fn differ(&mut self, value: usize, tangent: usize) {
-        panic!("a value and its tangent differ in length: {value} and {tangent}");
+        lengths_differ(value, tangent);
     }
+}
+
+pub(super) fn lengths_differ(value: usize, tangent: usize) -> ! {
+    panic!("a value and its tangent differ in length: {value} and {tangent}")
 }

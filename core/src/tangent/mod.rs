@@ -6,13 +6,17 @@ pub mod cells;
 mod compound;
 #[allow(missing_docs)]
 pub mod derived;
+pub mod flat;
 #[allow(missing_docs)]
 pub mod floats;
 mod interface;
 mod leaves;
+mod operators;
 #[allow(missing_docs)]
 mod pointers;
 mod range;
+#[cfg(feature = "serde")]
+mod serde;
 #[allow(missing_docs)]
 pub mod transfer;
 #[allow(missing_docs)]

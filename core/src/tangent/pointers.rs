@@ -1,7 +1,7 @@
 //! Slices, `Vec`, references and smart pointers.
 
 use super::interface::{AddScaled, NoTangent};
-use super::walk::{Differentiable, Fit, Packing, Side, Walker, items_behind};
+use super::walk::{Differentiable, Fit, Packing, Side, Walker, items_behind, one_behind};
 use crate::runtime::flag::{Flag, Inert};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
@@ -73,7 +73,7 @@ impl<T: Differentiable> Target for T {
         pointer: Ptr<Ptr<ShadowOf<T, W::Mode>>>,
         walker: &mut W,
     ) {
-        if let Some(made) = items_behind(value.alone(), tangent.alone(), Follow::follow(pointer).run(1), walker) {
+        if let Some(made) = one_behind(value, tangent, Follow::follow(pointer), walker) {
             pointer.set(made.start());
         }
     }
@@ -85,7 +85,7 @@ impl<T: Differentiable> Target for T {
         boxed: Ptr<Boxed<ShadowOf<T, W::Mode>>>,
         walker: &mut W,
     ) {
-        if let Some(made) = items_behind(value.alone(), tangent.alone(), Follow::follow(boxed).run(1), walker) {
+        if let Some(made) = one_behind(value, tangent, Follow::follow(boxed), walker) {
             boxed.set(Boxed(Buf::borrowed(made)));
         }
     }

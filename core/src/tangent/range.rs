@@ -1,7 +1,7 @@
 //! `Range`, whose ends may be floats.
 
 use super::interface::AddScaled;
-use super::walk::{Differentiable, Side, Walker, part};
+use super::walk::{Differentiable, Label, Side, Walker, labelled};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{Field, Shadow, ShadowOf, Shadowed, Visit, ZeroOf, name};
@@ -67,8 +67,14 @@ impl<T: Differentiable> Differentiable for Range<T> {
     ) {
         let (start, end) = __parts!(value, Range { start, end }, start end);
         let (d_start, d_end) = __parts!(tangent, Range { start, end }, start end);
-        part(start, d_start, shadow.field(offset_of!(ShadowOf<Self, W::Mode>, start)), walker);
-        part(end, d_end, shadow.field(offset_of!(ShadowOf<Self, W::Mode>, end)), walker);
+        labelled(
+            Label::Field("start"),
+            start,
+            d_start,
+            shadow.field(offset_of!(ShadowOf<Self, W::Mode>, start)),
+            walker,
+        );
+        labelled(Label::Field("end"), end, d_end, shadow.field(offset_of!(ShadowOf<Self, W::Mode>, end)), walker);
     }
 }
 

@@ -174,13 +174,26 @@ pub enum Fit {
     Exactly,
 }
 
+/// A step on the way from a value to one of its floats.
+pub enum Label<'a> {
+    Field(&'a str),
+    Index(usize),
+    Key(&'a dyn Debug),
+}
+
 pub trait Walker: Sized {
     type Mode: Mode;
     const READS_VALUES: bool = false;
     const CHANGES_VALUES: bool = false;
     const FIT: Fit = Fit::Never;
+    /// Whether it is shown one float at a time, and is told the way to each.
+    const NAMES: bool = false;
 
     fn floats<F: Float>(&mut self, run: Run<F, Self::Mode>);
+
+    fn enter(&mut self, _label: Label<'_>) {}
+
+    fn leave(&mut self) {}
 
     /// A collection and its tangent differ in length.
     #[inline]
@@ -232,6 +245,24 @@ pub fn part<T: Differentiable + ?Sized, W: Walker>(
     }
 }
 
+/// Walks a part that has a name.
+#[inline]
+pub fn labelled<T: Differentiable + ?Sized, W: Walker>(
+    label: Label<'_>,
+    value: Side<'_, T>,
+    tangent: Side<'_, T::Tangent>,
+    shadow: Ptr<ShadowOf<T, W::Mode>>,
+    walker: &mut W,
+) {
+    if W::NAMES {
+        walker.enter(label);
+    }
+    part(value, tangent, shadow, walker);
+    if W::NAMES {
+        walker.leave();
+    }
+}
+
 /// Walks the elements of a slice, in one run if they are packed.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn items<T: Differentiable, W: Walker>(
@@ -245,11 +276,13 @@ pub fn items<T: Differentiable, W: Walker>(
     if !is_even {
         walker.differ(len, tangents.count());
     }
-    match const { if T::AD_IS_TANGENT || !W::READS_VALUES { T::AD_PACKING } else { Packing::Loose } } {
+    match const { if (T::AD_IS_TANGENT || !W::READS_VALUES) && !W::NAMES { T::AD_PACKING } else { Packing::Loose } } {
         Packing::Empty => {}
         Packing::F32 if is_even => packed::<f32, T, W>(values, tangents, cells, walker),
         Packing::F64 if is_even => packed::<f64, T, W>(values, tangents, cells, walker),
-        _ => (0..len).for_each(|index| T::ad_walk(values.item(index), tangents.item(index), cells.at(index), walker)),
+        _ => (0..len).for_each(|index| {
+            labelled(Label::Index(index), values.item(index), tangents.item(index), cells.at(index), walker);
+        }),
     }
 }
 
@@ -288,6 +321,22 @@ pub fn items_behind<T: Differentiable, W: Walker>(
     let made = if cells.is_null() { walker.room(len) } else { None };
     items(values, tangents, made.unwrap_or(cells), walker);
     made
+}
+
+/// The same for the one value behind a pointer, which has no index.
+#[cfg_attr(not(debug_assertions), inline(always))]
+#[allow(clippy::type_complexity)]
+pub fn one_behind<T: Differentiable, W: Walker>(
+    value: Side<'_, T>,
+    tangent: Side<'_, T::Tangent>,
+    cell: Ptr<ShadowOf<T, W::Mode>>,
+    walker: &mut W,
+) -> Option<Ptr<[ShadowOf<T, W::Mode>]>> {
+    if W::NAMES {
+        part(value, tangent, cell, walker);
+        return None;
+    }
+    items_behind(value.alone(), tangent.alone(), cell.run(1), walker)
 }
 
 /// The fields that `$pattern` binds, each as a [`Side`]. They are absent if it does not match.

@@ -3,6 +3,7 @@
 //! [`model`] reads the item, [`tangent`] declares its tangent type, [`shadow`] declares the shadows of both, and
 //! [`value`] ties them together. A struct is treated as an enum of one variant.
 
+mod extras;
 mod generics;
 mod model;
 mod open;
@@ -92,6 +93,7 @@ mod tests {
             (quote! { struct S(#[cotangent(crate = c)] f64); }, "move it"),
             (quote! { #[cotangent(krate = c)] struct S; }, "crate = path"),
             (quote! { #[cotangent(crate = a)] #[cotangent(crate = b)] struct S; }, "remove one"),
+            (quote! { #[cotangent(derive = A)] struct S; }, "derive(A, B)"),
             (quote! { struct S<'a>(Option<&'a S<'a>>); }, "`Box`"),
             (quote! { enum E { __Zero } }, "rename"),
         ];

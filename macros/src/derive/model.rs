@@ -4,7 +4,7 @@ use super::generics::Parameters;
 use super::types::{self, Content};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use syn::parse::ParseStream;
+use syn::punctuated::Punctuated;
 use syn::{Attribute, Data, DeriveInput, Error, Fields, Member, Path, Token, Type, Visibility, parse_quote};
 
 /// The variant of an enum's tangent that stands for a zero of any variant.
@@ -30,6 +30,8 @@ pub struct Item {
     pub krate: Path,
     /// The path of `__private`.
     pub private: TokenStream,
+    /// What the tangent is to derive.
+    pub derives: Vec<Path>,
     pub attrs: Vec<Attribute>,
     pub vis: Visibility,
     pub name: Ident,
@@ -81,11 +83,10 @@ pub struct Derivative {
 impl Item {
     /// Mistakes that leave the rest of the item usable go to `errors`.
     pub fn parse(input: &DeriveInput, defaults: Defaults, errors: &mut Vec<Error>) -> syn::Result<Self> {
-        let mut parser = Parser { input, defaults, errors, krate: parse_quote!(::cotangent) };
-        parser.krate = parser.crate_path();
+        let mut parser = Parser { input, defaults, errors };
+        let (krate, derives) = parser.options();
         let variants = parser.variants()?;
         parser.refuse(&input.attrs, "activity", "a field");
-        let krate = parser.krate;
         let private = quote!(#krate::__private);
 
         let fields = variants.iter().flat_map(Variant::active);
@@ -95,6 +96,7 @@ impl Item {
             parameters: Parameters::new(&name, &input.generics, &types, &private)?,
             krate,
             private,
+            derives,
             attrs: mirrored(&input.attrs),
             vis: input.vis.clone(),
             tangent: format_ident!("{}Tangent", name),
@@ -226,7 +228,6 @@ struct Parser<'a> {
     input: &'a DeriveInput,
     defaults: Defaults,
     errors: &'a mut Vec<Error>,
-    krate: Path,
 }
 
 impl Parser<'_> {
@@ -323,20 +324,31 @@ impl Parser<'_> {
         })
     }
 
-    fn crate_path(&mut self) -> Path {
-        let default = self.krate.clone();
-        let Some(attr) = self.only(&self.input.attrs, "cotangent") else { return default };
-        let path = attr.parse_args_with(|input: ParseStream| {
-            input.parse::<Token![crate]>()?;
-            input.parse::<Token![=]>()?;
-            let path = input.call(Path::parse_mod_style)?;
-            input.parse::<Option<Token![,]>>()?;
-            Ok(path)
-        });
-        path.unwrap_or_else(|_| {
-            self.error(&attr.meta, "unknown option; write `#[cotangent(crate = path)]`");
-            default
-        })
+    /// The path of the crate, and the tangent's derives.
+    fn options(&mut self) -> (Path, Vec<Path>) {
+        let (mut crates, mut derives) = (Vec::new(), Vec::new());
+        for attr in self.input.attrs.iter().filter(|attr| attr.path().is_ident("cotangent")) {
+            let parsed = attr.parse_nested_meta(|option| {
+                if option.path.is_ident("crate") {
+                    crates.push((attr, option.value()?.call(Path::parse_mod_style)?));
+                } else if option.path.is_ident("derive") {
+                    let paths;
+                    syn::parenthesized!(paths in option.input);
+                    derives.extend(Punctuated::<_, Token![,]>::parse_terminated_with(&paths, Path::parse_mod_style)?);
+                } else {
+                    return Err(option.error("unknown"));
+                }
+                Ok(())
+            });
+            if parsed.is_err() {
+                let message = "unknown option; write `#[cotangent(crate = path)]` or `#[cotangent(derive(A, B))]`";
+                self.error(&attr.meta, message);
+            }
+        }
+        if let Some((second, _)) = crates.get(1) {
+            self.error(second, "`crate` is given twice; remove one");
+        }
+        (crates.into_iter().next().map_or_else(|| parse_quote!(::cotangent), |(_, path)| path), derives)
     }
 
     /// The attribute called `name`, which may be given once.

@@ -1,5 +1,6 @@
 //! The tangent type, and the standard traits that it implements.
 
+use super::extras;
 use super::model::{Item, Style, Variant, label};
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -28,8 +29,10 @@ pub fn declaration(item: &Item) -> TokenStream {
     };
     // An enum's hidden variant is its zero. A struct's floats are in order, so that it can serve as its shadow.
     let extra = if item.is_enum { quote!(#[allow(clippy::manual_non_exhaustive)]) } else { quote!(#[repr(C)]) };
+    let derives = extras::of_type(item);
     quote! {
         #[doc = #doc]
+        #derives
         #extra
         #(#attrs)*
         #vis #definition
@@ -45,7 +48,8 @@ fn fields(item: &Item, variant: &Variant) -> TokenStream {
         };
         let (attrs, vis, member) = (&field.attrs, &field.vis, &field.member);
         let name = matches!(variant.style, Style::Named).then(|| quote!(#member:));
-        quote!(#[doc = #doc] #(#attrs)* #vis #name #ty)
+        let skip = extras::of_field(item, field);
+        quote!(#[doc = #doc] #skip #(#attrs)* #vis #name #ty)
     });
     match variant.style {
         Style::Named => quote!({ #(#fields),* }),
@@ -56,7 +60,12 @@ fn fields(item: &Item, variant: &Variant) -> TokenStream {
 
 /// Written out, since the standard derives would bound the parameters rather than their tangents.
 pub fn std_impls(item: &Item) -> TokenStream {
-    [clone(item), debug(item), partial_eq(item)].into_iter().collect()
+    [clone(item), debug(item), partial_eq(item), operators(item)].into_iter().collect()
+}
+
+fn operators(item: &Item) -> TokenStream {
+    let (tangent, (parameters, arguments, bounds)) = (&item.tangent, item.parameters.tangent.split_for_impl());
+    quote!(__ad::tangent_operators!([#parameters] #tangent #arguments, [#bounds]);)
 }
 
 fn clone(item: &Item) -> TokenStream {

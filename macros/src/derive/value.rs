@@ -86,11 +86,12 @@ fn walk_variant(item: &Item, subject: Subject, position: usize, variant: &Varian
     let (values, tangents): (Vec<_>, Vec<_>) = variant.active().map(|(field, _)| (&field.this, &field.other)).unzip();
     let types = variant.active().map(|(_, derivative)| item.type_of(subject, derivative));
     let cells = variant.active().map(|(field, _)| cell_name(position, field));
+    let labels = variant.active().map(|(field, _)| field.label());
     Some(quote! {
         let (#(#values,)*) = __ad::parts!(__value.lend(), #value, #(#values)*);
         let (#(#tangents,)*) = __ad::parts!(__tangent.lend(), #tangent, #(#tangents)*);
-        #(__ad::part::<#types, __W>(
-            #values, #tangents, __shadow.field(::core::mem::offset_of!(__ad::ShadowOf<Self, __W::Mode>, #cells)), __walker,
+        #(__ad::labelled::<#types, __W>(
+            __ad::Label::Field(#labels), #values, #tangents, __shadow.field(::core::mem::offset_of!(__ad::ShadowOf<Self, __W::Mode>, #cells)), __walker,
         );)*
     })
 }

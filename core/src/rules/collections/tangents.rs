@@ -3,7 +3,7 @@
 use super::ring::{Deque, Ring};
 use super::table::{Keyed, Ordered, Table};
 use crate::rules::define::prelude::*;
-use crate::tangent::walk::{Fit, Side, Walker};
+use crate::tangent::walk::{Fit, Label, Side, Walker, labelled};
 use crate::tangent::{AddScaled, Differentiable};
 use alloc::collections::{BTreeMap, VecDeque};
 use core::fmt::Debug;
@@ -36,7 +36,7 @@ impl<T: Differentiable> Differentiable for VecDeque<T> {
         for index in 0..len {
             let value = value.lend().map(|all| all.get(index), |all| all.get_mut(index));
             let tangent = tangent.lend().map(|all| all.get(index), |all| all.get_mut(index));
-            T::ad_walk(value, tangent, Deque(ring).items().at(index), walker);
+            labelled(Label::Index(index), value, tangent, Deque(ring).items().at(index), walker);
         }
     }
 }
@@ -44,7 +44,7 @@ impl<T: Differentiable> Differentiable for VecDeque<T> {
 impl<T: AddScaled> AddScaled for VecDeque<T> {}
 
 macro_rules! maps {
-    ($($Map:ident [$($H:ident)?] $Kind:ident [$($Key:tt)*] |$entries:ident| $sort:expr;)*) => {$(
+    ($($Map:ident [$($H:ident)?] $Kind:ident [$($Key:tt)*] $order:expr;)*) => {$(
         impl<K: Clone + Debug + 'static + $($Key)*, V: Differentiable $(, $H)?> Differentiable for $Map<K, V $(, $H)?> {
             type Tangent = $Map<K, V::Tangent>;
 
@@ -65,23 +65,22 @@ macro_rules! maps {
                     tangent.extend(map.iter().map(|(key, value)| (key.clone(), fitted(key, value))));
                     tangent.extend(known.into_iter().filter(|_| W::FIT == Fit::Grow));
                 }
-                #[allow(unused_mut)] // An ordered map needs no sort.
-                let mut $entries: Vec<_> = match value {
-                    Side::Absent => return,
-                    Side::Read(map) => map.iter().map(|(key, value)| (key, Side::Read(value))).enumerate().collect(),
-                    Side::Write(map) => {
-                        map.iter_mut().map(|(key, value)| (key, Side::Write(value))).enumerate().collect()
-                    }
-                };
+                let Some(len) = value.get().map($Map::len) else { return };
                 let slots = || table.get().map_or(Ptr::EMPTY, |table| table.slots.items());
-                if let Some(room) = slots().is_null().then(|| walker.room($entries.len())).flatten() {
+                if let Some(room) = slots().is_null().then(|| walker.room(len)).flatten() {
                     table.set(Table { slots: Buf::borrowed(room), directory: Ptr::NULL });
                 }
-                $sort;
-                for (position, (key, value)) in $entries {
+                let mut visit = |position, key: &K, value: Side<V>| {
                     let slot = Keyed::<_, $Kind>::of(table).slot(key).unwrap_or(position);
                     let tangent = tangent.lend().map(|all| all.get(key), |all| all.get_mut(key));
-                    V::ad_walk(value, tangent, slots().at(slot), walker);
+                    labelled(Label::Key(key), value, tangent, slots().at(slot), walker);
+                };
+                match value {
+                    Side::Absent => {}
+                    Side::Read(map) => $order(map.iter()).for_each(|(at, (key, value))| visit(at, key, Side::Read(value))),
+                    Side::Write(map) => {
+                        $order(map.iter_mut()).for_each(|(at, (key, value))| visit(at, key, Side::Write(value)));
+                    }
                 }
             }
         }
@@ -91,11 +90,23 @@ macro_rules! maps {
 }
 
 maps! {
-    BTreeMap [] Ordered [Ord] |entries| {};
+    BTreeMap [] Ordered [Ord] Iterator::enumerate;
 }
 
-// A value and its tangent must list their floats in one order, and a hash map has none of its own.
 #[cfg(feature = "std")]
 maps! {
-    HashMap [H] Hashed [Hash + Eq] |entries| entries.sort_by_cached_key(|(_, (key, _))| format!("{key:?}"));
+    HashMap [H] Hashed [Hash + Eq] sorted;
+}
+
+/// A value and its tangent must list their floats in one order, and the keys of a hash map need not have one. So they
+/// go by their text, in which integers compare as numbers.
+#[cfg(feature = "std")]
+fn sorted<K: Debug, V>(entries: impl Iterator<Item = (K, V)>) -> impl Iterator<Item = (usize, (K, V))> {
+    let mut entries: Vec<_> = entries.enumerate().collect();
+    entries.sort_by_cached_key(|(_, (key, _))| {
+        let text = format!("{key:?}");
+        let words = text.split([' ', ',', '(', ')', '[', ']']).filter(|_| !text.starts_with('"'));
+        (words.map(|word| word.parse::<i128>().map_err(|_| word.to_owned())).collect::<Vec<_>>(), text)
+    });
+    entries.into_iter()
 }

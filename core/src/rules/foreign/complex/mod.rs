@@ -23,6 +23,10 @@ impl<T: Float> Dense for Complex<T> {
 }
 
 impl<T: Float> Exposed for Complex<T> {
+    fn enter(&self, index: usize, walker: &mut impl Walker) {
+        walker.enter(Label::Field(["re", "im"][index]));
+    }
+
     #[inline]
     fn assign(&mut self, floats: &[T]) {
         *self = Complex::new(floats[0], floats[1]);

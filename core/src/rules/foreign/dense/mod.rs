@@ -59,7 +59,7 @@ pub mod prelude {
     pub use crate::runtime::call::{Construct, Finding, Locate, Variant, tag};
     pub use crate::runtime::scalar::{Float, Number, rules};
     pub use crate::runtime::shadow::Real;
-    pub use crate::tangent::walk::{Packing, Side, Walker};
+    pub use crate::tangent::walk::{Label, Packing, Side, Walker};
     pub use crate::tangent::{AddScaled, Differentiable};
     pub use cotangent_macros::library;
 }

@@ -9,7 +9,7 @@ use crate::runtime::mode::Mode;
 use crate::runtime::scalar::Float;
 use crate::runtime::shadow::Real;
 use crate::tangent::Differentiable;
-use crate::tangent::walk::{Fit, Run, Side, Walker, items_behind};
+use crate::tangent::walk::{Fit, Label, Run, Side, Walker, items_behind};
 use core::fmt::Debug;
 
 /// `f32` or `f64`.
@@ -31,6 +31,14 @@ pub trait Exposed: Dense {
     #[inline]
     fn slice_mut(&mut self) -> Option<&mut [Self::Float]> {
         None
+    }
+
+    /// Tells `walker` the way to the float that is counted as `index`.
+    fn enter(&self, index: usize, walker: &mut impl Walker) {
+        match self.shape() {
+            [1, _] | [_, 1] => walker.enter(Label::Index(index)),
+            [rows, _] => walker.enter(Label::Key(&(index % rows, index / rows))),
+        }
     }
 
     /// Overwrites floats that are no slice.
@@ -97,6 +105,13 @@ pub fn walk<X, W: Walker>(
     }
     let Some(array) = value.get() else { return };
     let shape = array.shape();
+    if W::NAMES {
+        return (0..shape[0] * shape[1]).for_each(|index| {
+            array.enter(index, walker);
+            walker.floats::<X::Float>(Run { len: 1, values: Ptr::EMPTY, tangents: Ptr::EMPTY, cells: Ptr::EMPTY });
+            walker.leave();
+        });
+    }
     if let Some(other) = tangent.get().map(Dense::shape).filter(|other| *other != shape) {
         if let (Fit::Exactly, Side::Write(tangent)) = (W::FIT, &mut tangent) {
             **tangent = array.zero_tangent();
