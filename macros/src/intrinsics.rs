@@ -181,6 +181,7 @@ pub fn std_function(module: Option<&str>, name: &str) -> Option<String> {
 /// The macros that are taken to list the elements of an array, row by row.
 pub fn lists_elements(name: &str) -> bool {
     cfg!(feature = "literals") && listed("array vector dvector matrix dmatrix point", name)
+        || cfg!(feature = "faer") && name == "mat"
 }
 
 /// What a macro is taken to do with its arguments.

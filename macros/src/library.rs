@@ -13,6 +13,8 @@
 //! An argument is a constant if it plainly holds no float or is `#[constant]`. `#[shadow(S)]` names its shadow, and
 //! `#[recorded(verbatim)]` takes all shadows as they come.
 
+pub mod free;
+
 use crate::names;
 use crate::signature::rewrite::ReplaceSelf;
 use crate::syntax::holds_no_float;

@@ -125,8 +125,9 @@ impl Printer<'_> {
             Callee::Function(path) => {
                 let (site, text) = (names::local("site"), last(path).ident.to_string());
                 let found = self.with_companion(path, true, |companion| {
+                    let own = crate::library::free::callee(&text, &quote!(*#function), quote!(#companion::__callee()));
                     quote!({
-                        let #value = __rt::known_function!(*#function, #companion::__callee());
+                        let #value = __rt::known_function!(*#function, #own);
                         #site.confirm(#value.body.is(::core::any::type_name_of_val(#function)), #text);
                         #value
                     })

@@ -286,7 +286,9 @@ impl Fuser<'_> {
                     array => Some(quote_spanned!(span=> #vec_from(#array))),
                 }
             }
-            Expr::Macro(call) => super::literals::rewrite(&call.mac),
+            Expr::Macro(call) => {
+                super::literals::rewrite(&call.mac).or_else(|| crate::library::free::joined(&call.mac))
+            }
             Expr::Path(path) => {
                 let (name, owner) = (forms::last_name(&path.path).to_string(), forms::qualifier(&path.path));
                 let is_float =

@@ -65,6 +65,7 @@ fn collections_and_arrays_have_names_in_order() {
     assert_eq!(flat::names(&[Complex::new(1.0, 2.0)][..]), ["[0].re", "[0].im"]);
     assert_eq!(flat::names(&Vector2::<f64>::zeros()), ["[0]", "[1]"]);
     assert_eq!(flat::names(&Matrix2::<f64>::zeros()), ["[(0, 0)]", "[(1, 0)]", "[(0, 1)]", "[(1, 1)]"]);
+    assert_eq!(flat::names(&ndarray::Array3::<f64>::zeros((2, 1, 2)))[1..3], ["[[0, 0, 1]]", "[[1, 0, 0]]"]);
 }
 
 #[test]

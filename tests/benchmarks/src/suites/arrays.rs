@@ -1,9 +1,10 @@
-//! Functions of nalgebra's, ndarray's and glam's types.
+//! Functions of nalgebra's, ndarray's, faer's and glam's types.
 
 use crate::measure::{assert_agree, best, header};
 use cotangent::prelude::*;
+use faer::Mat;
 use glam::{DQuat, DVec3};
-use nalgebra::{DMatrix, DVector, Vector3};
+use nalgebra::{DMatrix, DVector, Isometry3, Point3, Vector3};
 use ndarray::{Array1, Array2};
 use std::hint::black_box;
 
@@ -22,6 +23,25 @@ fn cholesky_solve(a: &DMatrix<f64>, b: &DVector<f64>) -> f64 {
 #[autodiff]
 fn springs(points: &[Vector3<f64>]) -> f64 {
     points.windows(2).map(|pair| ((pair[1] - pair[0]).norm() - 1.0).powi(2)).sum()
+}
+
+#[autodiff]
+fn closure_error(poses: &[Isometry3<f64>], points: &[Vector3<f64>]) -> f64 {
+    let mut total = 0.0;
+    for i in 1..poses.len() {
+        total += (poses[i - 1].inv_mul(&poses[i]) * Point3::from(points[i]) - points[i - 1]).coords.norm_squared();
+    }
+    total
+}
+
+#[autodiff]
+fn array_product(a: &Array2<f64>, b: &Array2<f64>) -> f64 {
+    a.dot(b).pow2().sum()
+}
+
+#[autodiff]
+fn faer_product(a: &Mat<f64>, b: &Mat<f64>) -> f64 {
+    (a * b).squared_norm_l2()
 }
 
 #[autodiff(inputs = Const)]
@@ -63,10 +83,17 @@ pub fn run() {
     let points: Vec<[f64; 3]> = (0..1000).map(|i| [0, 1, 2].map(|axis| wave(3 * i + axis))).collect();
     let chain: Vec<Vector3<f64>> = points.iter().map(|&point| point.into()).collect();
     measure!("nalgebra: 1,000 springs of `Vector3`", springs(&chain[..]));
+    let poses: Vec<_> = chain.iter().map(|point| Isometry3::new(*point, point.zxy())).collect();
+    measure!("nalgebra: 1,000 poses of `Isometry3`", closure_error(&poses[..], &chain[..]));
+
+    let [left, right] = [&a, &b].map(|matrix| Mat::from_fn(SIZE, SIZE, |i, j| matrix[(i, j)]));
+    assert_agree(faer_product::grad(&left, &right).0.col_as_slice(0), product::grad(&a, &b).0.column(0).as_slice());
+    measure!("faer: a 200 × 200 product", faer_product(&left, &right));
 
     let [weights, inputs] =
         [0, 7].map(|seed| Array2::from_shape_fn((SIZE, SIZE), |(i, j)| 0.1 * wave(seed + SIZE * i + j)));
     let bias = Array1::from_shape_fn(SIZE, wave);
+    measure!("ndarray: a 200 × 200 product", array_product(&weights, &inputs));
     measure!("ndarray: a 200 × 200 layer with `mapv`", layer(&weights, &bias, &inputs));
 
     let cloud: Vec<DVec3> = points.iter().map(|&point| point.into()).collect();

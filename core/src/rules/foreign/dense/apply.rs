@@ -85,6 +85,22 @@ pub fn update<
     )
 }
 
+/// A type that a formula can give.
+pub trait Produced<M: Mode>: Sized + Shadowed<Shadow<M>: Outcome<M, Self>> {}
+
+impl<M: Mode, X: Shadowed<Shadow<M>: Outcome<M, X>>> Produced<M> for X {}
+
+/// [`compute`] as a recorded step, for a `value` that is known. The operands' cells must be behind pointers.
+pub fn derived<M: Mode, A, R: Produced<M>>(
+    tape: &mut Tape<M>,
+    formula: impl Formula,
+    (arguments, shadows): (A, impl Operands<M, A>),
+    value: R,
+) -> (R, Held<Of<R, M>>) {
+    let (value, shadow, back) = compute(tape, formula, arguments, shadows, |_| value);
+    (value, hold(tape, shadow, move |tape, seed| _ = back(tape, seed)))
+}
+
 /// Writes the jets of the result, and saves what [`pull`] needs.
 #[cfg_attr(not(debug_assertions), inline(always))]
 #[track_caller]

@@ -2,7 +2,7 @@
 
 use super::Dense;
 use super::apply::Back;
-use super::shadow::{Heap, Memory, Mirrored};
+use super::shadow::{Heap, MOVED, Memory, Mirrored};
 use crate::rules::define::prelude::*;
 use crate::runtime::call::{Finding, Locate, Variant, tag};
 use crate::runtime::scalar::Float;
@@ -20,7 +20,7 @@ impl<M: Mode> Anchor<M> {
     /// For a `value` whose shadow is at `place`.
     #[inline]
     pub fn of<X: Dense + ?Sized>(value: &X, place: Ptr<impl Memory<M>>) -> Self {
-        let (cells, first) = Memory::cells(place);
+        let (cells, first) = Memory::cells(place, value);
         Anchor { cells, address: value.address().wrapping_sub(first.wrapping_mul(size_of::<X::Float>())) }
     }
 
@@ -33,6 +33,11 @@ impl<M: Mode> Anchor<M> {
     #[inline]
     pub fn view<X: Dense>(self, view: &X) -> Heap<M> {
         Heap::borrowing(self.cells, self.position::<X::Float>(view.address()))
+    }
+
+    /// The shadow of an array that is a part of the one whose `shadow` it takes over.
+    pub fn rest<X: Dense>(self, array: &X, shadow: Heap<M>) -> Heap<M> {
+        shadow.starting_at(self.position::<X::Float>(array.address()))
     }
 
     /// The shadow of an array that has taken over this memory, and so takes over its `buffer`.
@@ -75,7 +80,11 @@ lenders! {
     [X: Dense + ?Sized, S: Memory<M>] Ptr<S>, &mut X, |self, value| Anchor::of(&**value, self);
     [X: Dense] Heap<M>, X, |self, value| Anchor::of(value, Ptr::to_shared(&self));
     [T: Float] Ptr<[Real<M>]>, &[T], |self, floats| Anchor { cells: self, address: floats.as_ptr().addr() };
+    [T: Float] Ptr<[Real<M>]>, &mut [T], |self, floats| self.anchor(&&**floats);
+    [T: Float] Ptr<Buf<Real<M>>>, &Vec<T>, |self, floats| Follow::follow(self).anchor(&&floats[..]);
+    [T: Float] Ptr<Buf<Real<M>>>, &mut Vec<T>, |self, floats| Follow::follow(self).anchor(&&floats[..]);
     [I] Finding<Anchor<M>>, I, |self, _| self.0;
+    [X] Inert, X, |self, _| Anchor::ZERO;
 }
 
 /// The variant of a call whose `value` lies in the memory of `anchor`.
@@ -116,8 +125,22 @@ located! {
     [X, E] Result<X, E> where [Self: Locate<X>] => Fallible<Found<M, X>>, |self, part| {
         Fallible(part.as_ref().map_or(Shadow::ZERO, |part| self.locate(part)))
     };
-    [I: Subscript, X] (I, X) where [Self: Locate<X>] => (Inert, Found<M, X>), |self, pair| (Inert, self.locate(&pair.1));
+    [X, Y] (X, Y) where [Self: Locate<X> + Locate<Y>] => (Found<M, X>, Found<M, Y>), |self, pair| {
+        (self.locate(&pair.0), self.locate(&pair.1))
+    };
 }
+
+/// Indices, and the elements of the constant arrays that are zipped with active ones.
+macro_rules! floatless {
+    ($($X:ty),*) => {
+        located! {
+            $([] $X => Inert, |self, _| Inert; [] &$X => Inert, |self, _| Inert; [] &mut $X => Inert, |self, _| Inert;)*
+        }
+    };
+}
+
+floatless!(bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, ());
+floatless!((usize, usize, usize), (usize, usize, usize, usize), (usize, usize, usize, usize, usize));
 
 /// Declares types whose items lie in the memory that they borrow.
 macro_rules! iterators {
@@ -155,10 +178,14 @@ impl Subscript for usize {}
 impl Subscript for () {}
 impl Subscript for (usize,) {}
 impl Subscript for (usize, usize) {}
+impl Subscript for (usize, usize, usize) {}
+impl Subscript for (usize, usize, usize, usize) {}
+impl Subscript for (usize, usize, usize, usize, usize) {}
+impl Subscript for &[usize] {}
 impl<const N: usize> Subscript for [usize; N] {}
 
 macro_rules! indices {
-    ($($Index:ident $method:ident [$($mut:tt)?]),*) => {$(
+    ($($Index:ident $method:ident [$($mut:tt)?] $writes:literal),*) => {$(
         #[allow(refining_impl_trait)]
         impl<'a, M: Mode, X: Mirrored<M> + Dense + $Index<I, Output = X::Float> + ?Sized, I: Subscript>
             Variant<I, tag::$Index, M> for &'a $($mut)? X
@@ -174,10 +201,11 @@ macro_rules! indices {
                 (value, index): (Self, I),
                 (place, _): Self::Shadows,
             ) -> (Self::Output, Self::Shadow, Back<M, Self::Shadow, Self::Shadows>) {
+                assert!(!($writes && X::copies_on_write()), "{MOVED}");
                 borrow(Anchor::of(&*value, place), value.$method(index))
             }
         }
     )*};
 }
 
-indices!(Index index [], IndexMut index_mut [mut]);
+indices!(Index index [] false, IndexMut index_mut [mut] true);

@@ -42,6 +42,12 @@ impl<M: Mode> Results<M> {
     }
 }
 
+/// Calls a closure for what it writes.
+#[inline]
+pub fn effect<M: Mode>(tape: &mut Tape<M>, arguments: impl Parcels, call: impl FnOnce()) {
+    apply::<M, (), ()>(tape, arguments, call);
+}
+
 /// The shadow of a sum of values of a fixed size. It records steps.
 pub fn total<M: Mode, X: Sum<Item>, Item, S: Shadow, const R: usize, const C: usize>(
     tape: &mut Tape<M>,

@@ -24,5 +24,5 @@ fields! {
     Real<M>: m11 0 0, m12 0 1, m13 0 2, m14 0 3, m21 1 0, m22 1 1, m23 1 2, m24 1 3;
     Real<M>: m31 2 0, m32 2 1, m33 2 2, m34 2 3, m41 3 0, m42 3 1, m43 3 2, m44 3 3;
     Fixed<M, R, 1>: x_axis 0 0, y_axis 0 1, z_axis 0 2, w_axis 0 3;
-    Fixed<M, R, C>: coords 0 0;
+    Fixed<M, R, C>: coords 0 0, vector 0 0;
 }

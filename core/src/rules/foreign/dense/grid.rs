@@ -1,7 +1,7 @@
 //! The cells of a value's floats, by row and column.
 
 use super::shadow::Memory;
-use super::{Dense, Shape};
+use super::{Dense, Outer, Shape};
 use crate::rules::define::prelude::*;
 use crate::runtime::shadow::Real;
 
@@ -11,20 +11,21 @@ pub struct Grid<M: Mode> {
     first: usize,
     pub shape: Shape,
     strides: [isize; 2],
+    pub outer: Outer,
 }
 
 impl<M: Mode> Grid<M> {
     /// The cells of `value`, whose shadow is at `place`.
     #[inline]
     pub fn of(value: &(impl Dense + ?Sized), place: Ptr<impl Memory<M>>) -> Self {
-        let (cells, first) = Memory::cells(place);
-        Grid { cells, first, shape: value.shape(), strides: value.strides() }
+        let (cells, first) = Memory::cells(place, value);
+        Grid { cells, first, shape: value.shape(), strides: value.strides(), outer: value.outer() }
     }
 
     /// Cells that lie column by column.
     #[inline]
     pub fn packed(cells: Ptr<[Real<M>]>, shape: Shape) -> Self {
-        Grid { cells, first: 0, shape, strides: [1, shape[0] as isize] }
+        Grid { cells, first: 0, shape, strides: [1, shape[0] as isize], outer: Outer::NONE }
     }
 
     #[inline]
@@ -34,7 +35,7 @@ impl<M: Mode> Grid<M> {
 
     #[inline]
     fn position(self, row: usize, column: usize) -> usize {
-        self.first.wrapping_add_signed(row as isize * self.strides[0] + column as isize * self.strides[1])
+        self.first.wrapping_add_signed(row as isize * self.strides[0] + self.outer.offset(column, self.strides[1]))
     }
 
     /// The cell of the float that is counted as `index`.
@@ -55,7 +56,7 @@ impl<M: Mode> Grid<M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn run(self) -> Option<Ptr<[Real<M>]>> {
         let [rows, columns] = self.shape;
-        let is_packed = (rows < 2 || self.strides[0] == 1) && (columns < 2 || self.strides[1] == rows as isize);
+        let is_packed = (rows < 2 || self.strides[0] == 1) && self.outer.is_packed(self.shape, self.strides[1]);
         let len = rows * columns;
         (is_packed || len == 0).then(|| self.cells.part(if len == 0 { 0 } else { self.first }, len).start().run(len))
     }
@@ -71,7 +72,10 @@ impl<M: Mode> Grid<M> {
             return;
         }
         for column in 0..columns {
-            (0..rows).for_each(|row| visit(row + column * rows, self.cells.at(self.position(row, column))));
+            let start = self.position(0, column);
+            for row in 0..rows {
+                visit(row + column * rows, self.cells.at(start.wrapping_add_signed(row as isize * self.strides[0])));
+            }
         }
     }
 

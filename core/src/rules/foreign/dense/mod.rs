@@ -15,12 +15,14 @@ pub mod literal;
 pub mod operand;
 #[macro_use]
 pub mod operators;
+mod outer;
 pub mod shadow;
 #[macro_use]
 pub mod tangent;
 
 pub use super::formulas::Shape;
 use crate::runtime::scalar::Float;
+pub use outer::Outer;
 
 pub trait Dense {
     type Float: Float;
@@ -36,6 +38,23 @@ pub trait Dense {
         [1, self.shape()[0] as isize]
     }
 
+    #[inline]
+    fn outer(&self) -> Outer {
+        Outer::NONE
+    }
+
+    /// Whether a write may first move its floats to other memory.
+    #[inline]
+    fn copies_on_write() -> bool {
+        false
+    }
+
+    /// If a write or a clone may lay its floats out anew, a number that then changes. It is zero otherwise.
+    #[inline]
+    fn layout(&self) -> usize {
+        0
+    }
+
     /// That of the first float.
     #[inline]
     fn address(&self) -> usize {
@@ -45,15 +64,15 @@ pub trait Dense {
 
 /// What `library!` names, and what most libraries' modules use.
 pub mod prelude {
-    pub use super::apply::{compute, indirectly, update};
+    pub use super::apply::{Produced, compute, derived, indirectly, update};
     pub use super::borrow::{Anchor, Lender, borrow};
-    pub use super::closures::Results;
+    pub use super::closures::{Results, effect};
     pub use super::grid::Grid;
     pub use super::operand::{Operand, Operands, Outcome, Unseen};
     pub use super::operators::{Algebra, Compound, Scalar, Term};
     pub use super::shadow::{Fixed, Heap, Memory, Mirrored};
     pub use super::tangent::{Element, Exposed};
-    pub use super::{Dense, Shape};
+    pub use super::{Dense, Outer, Shape};
     pub use crate::rules::define::prelude::*;
     pub use crate::rules::foreign::formulas::prelude::*;
     pub use crate::runtime::call::{Construct, Finding, Locate, Variant, tag};

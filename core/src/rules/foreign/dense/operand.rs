@@ -6,7 +6,8 @@ use super::{Dense, Shape};
 use crate::rules::define::prelude::*;
 use crate::rules::foreign::formulas::{Block, Reads};
 use crate::runtime::scalar::{Float, Jet, Num, Number};
-use crate::runtime::shadow::{Real, for_tuples};
+use crate::runtime::shadow::{Fallible, Real, for_tuples};
+use core::mem::offset_of;
 
 /// Memory for the floats of an operand, which is inline if their number is fixed.
 pub trait Room<J>: Clone {
@@ -64,6 +65,12 @@ pub trait Operand<M: Mode, X: ?Sized>: Shadow {
     fn values(value: &X) -> impl Iterator<Item = f64>;
     /// Cells that are inline are those at `place`.
     fn grid(way: Self::Way, place: Ptr<Self>) -> Grid<M>;
+
+    /// The lengths of the axes that lie along the columns, if there are several.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn outer(_way: &Self::Way) -> &[usize] {
+        &[]
+    }
 }
 
 /// The shadow of an `X` that a formula can give.
@@ -101,7 +108,17 @@ inline! {
     [T: Float] Real<M>, T, [1, 1], |float| core::iter::once(float);
     [T: Float, const R: usize] [Real<M>; R], [T; R], [R, 1], |floats| floats.iter();
     [T: Float, const R: usize, const C: usize] [[Real<M>; R]; C], [[T; R]; C], [R, C], |all| all.as_flattened().iter();
+    [T: Float] Triple<M>, (T, T, T), [3, 1], |&(a, b, c)| in_order::<M, T>([a, b, c]);
     [X: Dense, const R: usize, const C: usize] Fixed<M, R, C>, X, [R, C], |value| value.floats();
+}
+
+type Triple<M> = (Real<M>, Real<M>, Real<M>);
+
+/// The floats of a tuple, whose cells the compiler would be free to reorder.
+#[inline]
+fn in_order<M: Mode, T>(floats: [T; 3]) -> impl Iterator<Item = T> {
+    const { assert!(offset_of!(Triple<M>, 0) == 0 && offset_of!(Triple<M>, 1) == size_of::<Real<M>>()) };
+    floats.into_iter()
 }
 
 macro_rules! indirect {
@@ -124,6 +141,11 @@ macro_rules! indirect {
             fn grid(way: Grid<M>, _: Ptr<Self>) -> Grid<M> {
                 way
             }
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn outer(way: &Grid<M>) -> &[usize] {
+                way.outer.lens()
+            }
         }
     )*};
 }
@@ -131,6 +153,8 @@ macro_rules! indirect {
 indirect! {
     [X: Dense + ?Sized] Heap<M>, X, |self, value| Grid::of(value, Ptr::to_shared(&self)), value.floats();
     [T: Float] Ptr<[Real<M>]>, &[T], |self, floats| Grid::packed(self, [floats.len(), 1]), floats.iter();
+    [T: Float, const N: usize] Ptr<[[Real<M>; N]]>, &[[T; N]],
+        |self, rows| Grid::packed(self.start().field(0).run(N * rows.len()), [N, rows.len()]), rows.as_flattened().iter();
     [T: Float] Buf<Real<M>>, Vec<T>, |self, floats| Grid::packed(self.items(), [floats.len(), 1]), floats.iter();
 }
 
@@ -154,31 +178,42 @@ macro_rules! references {
             fn grid((place, way): Self::Way, _: Ptr<Self>) -> Grid<M> {
                 S::grid(way, place)
             }
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn outer((_, way): &Self::Way) -> &[usize] {
+                S::outer(way)
+            }
         }
     )*};
 }
 
 references!(&X, &mut X);
 
-impl<M: Mode, X, S: Operand<M, X>> Operand<M, Option<X>> for Maybe<S> {
-    type Room = S::Room;
-    type Way = Option<S::Way>;
+macro_rules! optional {
+    ($($Shadow:ident [$($E:ident)?] $X:ty),*) => {$(
+        impl<M: Mode, X, S: Operand<M, X>, $($E)?> Operand<M, $X> for $Shadow<S> {
+            type Room = S::Room;
+            type Way = Option<S::Way>;
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn way(self, value: &Option<X>) -> Self::Way {
-        value.as_ref().map(|value| self.0.way(value))
-    }
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn way(self, value: &$X) -> Self::Way {
+                value.iter().next().map(|value| self.0.way(value))
+            }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn values(value: &Option<X>) -> impl Iterator<Item = f64> {
-        value.iter().flat_map(S::values)
-    }
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn values(value: &$X) -> impl Iterator<Item = f64> {
+                value.iter().flat_map(S::values)
+            }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn grid(way: Self::Way, place: Ptr<Self>) -> Grid<M> {
-        way.map_or(Grid::packed(Ptr::EMPTY, [0, 0]), |way| S::grid(way, place.field(0)))
-    }
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn grid(way: Self::Way, place: Ptr<Self>) -> Grid<M> {
+                way.map_or(Grid::packed(Ptr::EMPTY, [0, 0]), |way| S::grid(way, place.field(0)))
+            }
+        }
+    )*};
 }
+
+optional!(Maybe [] Option<X>, Fallible [E] Result<X, E>);
 
 /// The floats of an operand or a result, as they were at the call.
 #[derive(Clone)]
@@ -246,7 +281,10 @@ macro_rules! tuple {
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn blocks(gathered: &Self::Gathered) -> impl AsRef<[Block<'_, M::Jet>]> {
-                [$(Block::new(gathered.$index.room.floats(), $S::grid(gathered.$index.way, Ptr::NULL).shape)),*]
+                [$({
+                    let Gathered { room, way } = &gathered.$index;
+                    Block { floats: room.floats(), shape: $S::grid(*way, Ptr::NULL).shape, outer: $S::outer(way) }
+                }),*]
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]

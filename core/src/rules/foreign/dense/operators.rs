@@ -77,8 +77,8 @@ macro_rules! algebra {
             Scalar, Div $Kind => curved(rules::Div);
         }
     };
-    ($($Left:ty, $Op:ident $Right:ty => $formula:expr;)*) => {$(
-        impl Algebra<tag::$Op, $Right> for $Left {
+    ($($Left:ty, $Op:ident $Right:ty => $formula:expr $(, for [$($generics:tt)*])?;)*) => {$(
+        impl<$($($generics)*)?> Algebra<tag::$Op, $Right> for $Left {
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn formula() -> impl Formula {
                 $formula
@@ -87,9 +87,9 @@ macro_rules! algebra {
     )*};
 }
 
-/// Gives a variant to each `From` that keeps the floats in their order.
+/// Gives a variant to each `From` that keeps the floats in their order, or has the given formula.
 macro_rules! conversions {
-    ($([$($generics:tt)*] $Source:ty => $Target:ty;)*) => {$(
+    ($([$($generics:tt)*] $Source:ty => $Target:ty $(, $formula:expr)?;)*) => {$(
         #[allow(refining_impl_trait)]
         impl<$($generics)* M: Mode> Construct<$Source, tag::From, M> for $Target
         where
@@ -106,7 +106,8 @@ macro_rules! conversions {
                 source: ($Source,),
                 shadows: Self::Shadows,
             ) -> (Self, Self::Shadow, fn(&mut Tape<M>, Self::Shadow) -> Self::Shadows) {
-                indirectly(tape, |tape| compute(tape, joined(), source, shadows, |(source,)| Self::from(source)))
+                let formula = ($($formula,)? joined(),).0;
+                indirectly(tape, |tape| compute(tape, formula, source, shadows, |(source,)| Self::from(source)))
             }
         }
     )*};

@@ -1,6 +1,6 @@
 //! The two shadows: one for floats that a value holds inline, and one for floats behind a pointer.
 
-use super::Dense;
+use super::{Dense, Outer, Shape};
 use crate::rules::define::prelude::*;
 use crate::runtime::call::Collection;
 use crate::runtime::shadow::{Real, Shapeless, Visit};
@@ -16,17 +16,27 @@ pub struct Heap<M: Mode> {
     owned: Buf<Real<M>>,
     borrowed: Ptr<[Real<M>]>,
     first: usize,
+    /// The [`Dense::layout`] that the cells mirror.
+    layout: usize,
 }
+
+pub const MOVED: &str = "cotangent: an active array that is shared or has spare room was laid out anew, by a write or a \
+                         clone; call `to_owned()` on it first";
 
 impl<M: Mode> Heap<M> {
     #[inline]
     pub fn owning(owned: Buf<Real<M>>, first: usize) -> Self {
-        Heap { owned, borrowed: Ptr::EMPTY, first }
+        Heap { owned, borrowed: Ptr::EMPTY, first, layout: 0 }
     }
 
     #[inline]
     pub fn borrowing(borrowed: Ptr<[Real<M>]>, first: usize) -> Self {
-        Heap { owned: Buf::ZERO, borrowed, first }
+        Heap { owned: Buf::ZERO, borrowed, first, layout: 0 }
+    }
+
+    #[inline]
+    pub fn starting_at(self, first: usize) -> Self {
+        Heap { first, ..self }
     }
 }
 
@@ -44,7 +54,7 @@ impl<M: Mode, const R: usize, const C: usize> Shadow for Fixed<M, R, C> {
 impl<M: Mode> Shadow for Heap<M> {
     type Live = Yes;
     type Holds = Yes;
-    const ZERO: Self = Heap { owned: Buf::ZERO, borrowed: Ptr::EMPTY, first: 0 };
+    const ZERO: Self = Heap { owned: Buf::ZERO, borrowed: Ptr::EMPTY, first: 0, layout: 0 };
     const OWNS: bool = true;
 
     #[inline]
@@ -52,6 +62,7 @@ impl<M: Mode> Shadow for Heap<M> {
         visitor.buffer(&mut self.owned, &mut other.owned);
         visitor.slice(&mut self.borrowed, &mut other.borrowed);
         visitor.link(&mut self.first, &mut other.first);
+        visitor.link(&mut self.layout, &mut other.layout);
     }
 }
 
@@ -60,26 +71,30 @@ impl<M: Mode, const R: usize, const C: usize> Shapeless for Fixed<M, R, C> {}
 impl<N: Mode, X: Dense + ?Sized> ZeroOf<X> for Heap<N> {
     fn zero_of<M: Mode>(tape: &mut Tape<M>, value: &X) -> Self {
         let (first, len) = span(value);
-        if X::BORROWS { Self::ZERO } else { Self::owning(Buf::zeros(tape, len), first) }
+        if X::BORROWS {
+            Self::ZERO
+        } else {
+            Heap { layout: value.layout(), ..Self::owning(Buf::zeros(tape, len), first) }
+        }
     }
 }
 
 /// One of the two shadows.
 pub trait Memory<M: Mode>: Shadow {
     /// The cells of the shadow at `place`, and which of them is the first float's. They are null for a constant.
-    fn cells(place: Ptr<Self>) -> (Ptr<[Real<M>]>, usize);
+    fn cells(place: Ptr<Self>, value: &(impl Dense + ?Sized)) -> (Ptr<[Real<M>]>, usize);
 
     /// The shadow that has the cells of `buffer`. It records steps.
     fn adopt(tape: &mut Tape<M>, buffer: Buf<Real<M>>, first: usize) -> Held<Self>;
 
     /// Gives a shadow that has no cells some that outlive the sweep.
     #[inline]
-    fn provide<X: Dense + ?Sized>(_place: Ptr<Self>, _cells: Ptr<[Real<M>]>, _first: usize) {}
+    fn provide<X: Dense + ?Sized>(_place: Ptr<Self>, _layout: usize, _cells: Ptr<[Real<M>]>, _first: usize) {}
 }
 
 impl<M: Mode, const R: usize, const C: usize> Memory<M> for Fixed<M, R, C> {
     #[inline]
-    fn cells(place: Ptr<Self>) -> (Ptr<[Real<M>]>, usize) {
+    fn cells(place: Ptr<Self>, _: &(impl Dense + ?Sized)) -> (Ptr<[Real<M>]>, usize) {
         (place.field(0).run(R * C), 0)
     }
 
@@ -94,8 +109,9 @@ impl<M: Mode, const R: usize, const C: usize> Memory<M> for Fixed<M, R, C> {
 
 impl<M: Mode> Memory<M> for Heap<M> {
     #[inline]
-    fn cells(place: Ptr<Self>) -> (Ptr<[Real<M>]>, usize) {
-        let Heap { owned, borrowed, first } = place.get().unwrap_or(Self::ZERO);
+    fn cells(place: Ptr<Self>, value: &(impl Dense + ?Sized)) -> (Ptr<[Real<M>]>, usize) {
+        let Heap { owned, borrowed, first, layout } = place.get().unwrap_or(Self::ZERO);
+        assert!(layout == 0 || layout == value.layout(), "{MOVED}");
         (if borrowed.is_null() { owned.items() } else { borrowed }, first)
     }
 
@@ -105,8 +121,9 @@ impl<M: Mode> Memory<M> for Heap<M> {
     }
 
     #[inline]
-    fn provide<X: Dense + ?Sized>(place: Ptr<Self>, cells: Ptr<[Real<M>]>, first: usize) {
-        place.set(if X::BORROWS { Self::borrowing(cells, first) } else { Self::owning(Buf::borrowed(cells), first) });
+    fn provide<X: Dense + ?Sized>(place: Ptr<Self>, layout: usize, cells: Ptr<[Real<M>]>, first: usize) {
+        let shadow = if X::BORROWS { Self::borrowing(cells, first) } else { Self::owning(Buf::borrowed(cells), first) };
+        place.set(Heap { layout, ..shadow });
     }
 }
 
@@ -138,10 +155,15 @@ transparent!([M: Mode, const R: usize, const C: usize] Fixed<M, R, C>, [M: Mode]
 /// The position of the first float in the stretch of memory that a value covers, and the length of that stretch.
 #[inline]
 pub fn span(value: &(impl Dense + ?Sized)) -> (usize, usize) {
-    let (shape, strides) = (value.shape(), value.strides());
+    extent(value.shape(), value.strides(), &value.outer())
+}
+
+#[inline]
+fn extent(shape: Shape, strides: [isize; 2], outer: &Outer) -> (usize, usize) {
     if shape.contains(&0) {
         return (0, 0);
     }
-    let [down, across] = [0, 1].map(|axis| (shape[axis] - 1) as isize * strides[axis]);
-    ((down.min(0) + across.min(0)).unsigned_abs(), down.unsigned_abs() + across.unsigned_abs() + 1)
+    let axes = outer.axes((shape[1], strides[1])).chain([(shape[0], strides[0])]);
+    let reaches = axes.map(|(len, stride)| (len - 1) as isize * stride);
+    reaches.fold((0, 1), |(first, len), reach| (first + reach.min(0).unsigned_abs(), len + reach.unsigned_abs()))
 }

@@ -1,9 +1,9 @@
 //! The walk that pairs a value, its tangent and its shadow, which may each have other strides.
 
-use super::Dense;
 use super::grid::Grid;
 use super::shadow::Memory;
 use super::shadow::span;
+use super::{Dense, Outer, Shape};
 use crate::runtime::memory::Ptr;
 use crate::runtime::mode::Mode;
 use crate::runtime::scalar::Float;
@@ -78,14 +78,29 @@ fn pointer<T>(side: Side<[T]>) -> Ptr<[T]> {
 }
 
 /// Whether two floats of a view are one in memory, and so could not each have a tangent.
-fn overlaps(value: &(impl Dense + ?Sized)) -> bool {
-    let ([rows, columns], [down, across]) = (value.shape(), value.strides().map(isize::unsigned_abs));
+fn overlaps([rows, columns]: Shape, strides: [isize; 2], outer: &Outer) -> bool {
+    let [down, across] = strides.map(isize::unsigned_abs);
+    if !outer.lens().is_empty() {
+        // Each axis must step over all the faster ones.
+        let axes = outer.axes((0, 0)).map(|(len, stride)| (stride.unsigned_abs(), len)).chain([(down, rows)]);
+        let mut axes: Vec<_> = axes.filter(|(_, len)| *len > 1).collect();
+        axes.sort_unstable();
+        let step = |reach, (stride, len)| (stride > reach).then_some(reach + stride * (len - 1));
+        return rows * columns > 0 && axes.into_iter().try_fold(0, step).is_none();
+    }
     let (mut divisor, mut rest) = (down, across);
     while rest > 0 {
         (divisor, rest) = (rest, divisor % rest);
     }
     let is_repeated = (rows > 1 && down == 0) || (columns > 1 && across == 0);
     rows * columns > 1 && (is_repeated || (divisor > 0 && across / divisor < rows && down / divisor < columns))
+}
+
+/// The lengths of an axis along which two values differ.
+#[inline]
+fn difference((a, outer): (Shape, Outer), (b, other): (Shape, Outer)) -> Option<(usize, usize)> {
+    let further = outer.lens().iter().copied().zip(other.lens().iter().copied());
+    a.into_iter().zip(b).chain(further).find(|(a, b)| a != b)
 }
 
 #[inline]
@@ -112,12 +127,13 @@ pub fn walk<X, W: Walker>(
             walker.leave();
         });
     }
-    if let Some(other) = tangent.get().map(Dense::shape).filter(|other| *other != shape) {
+    if let Some((len, other)) =
+        tangent.get().and_then(|tangent| difference((shape, array.outer()), (tangent.shape(), tangent.outer())))
+    {
         if let (Fit::Exactly, Side::Write(tangent)) = (W::FIT, &mut tangent) {
             **tangent = array.zero_tangent();
         } else {
-            let axis = usize::from(shape[0] == other[0]);
-            walker.differ(shape[axis], other[axis]);
+            walker.differ(len, other);
             tangent = Side::Absent;
         }
     }
@@ -127,12 +143,13 @@ pub fn walk<X, W: Walker>(
     if grid.is_null() && is_packed {
         let (values, tangents) = (value.map(X::slice, X::slice_mut), tangent.map(Exposed::slice, Exposed::slice_mut));
         let made = items_behind(values, tangents, Ptr::EMPTY.start().run(shape[0] * shape[1]), walker);
-        return made.into_iter().for_each(|cells| Memory::provide::<X>(place, cells.cast(), 0));
+        return made.into_iter().for_each(|cells| Memory::provide::<X>(place, 0, cells.cast(), 0));
     }
     let (first, len) = span(array);
     if let Some(cells) = grid.is_null().then(|| walker.room::<Real<W::Mode>>(len)).flatten() {
-        assert!(!overlaps(array), "cotangent: the elements of an active view overlap; pass an owned copy of it");
-        Memory::provide::<X>(place, cells, first);
+        let is_apart = !overlaps(shape, array.strides(), &array.outer());
+        assert!(is_apart, "cotangent: the elements of an active view overlap; pass an owned copy of it");
+        Memory::provide::<X>(place, array.layout(), cells, first);
         grid = Grid::of(array, place);
     }
     let value = if W::READS_VALUES { value } else { Side::Absent };

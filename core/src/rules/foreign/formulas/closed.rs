@@ -65,8 +65,8 @@ pub fn pick<J: Jet, const N: usize>(
     is_trusted
 }
 
-/// Declares formulas as `Name[pattern of the operands' floats; their number] => array of the result's`. One that is
-/// often in a hot loop goes on with `, back [pattern of the seeds] => array of the operands' slopes`.
+/// Declares formulas as `Name[pattern of the operands' floats; their number] => array of the result's`, which may leave
+/// out constants at its end. One that is often in a hot loop goes on with `, back [pattern of the seeds] => array of the operands' slopes`.
 macro_rules! closed {
     ($($(#[$doc:meta])* $Name:ident[$floats:tt; $count:literal] => $result:expr $(, back $seeds:tt => $slopes:expr)?;)*) => {$(
         $(#[$doc])*
@@ -81,7 +81,7 @@ macro_rules! closed {
             impl Formula for $Name {
                 #[cfg_attr(not(debug_assertions), inline(always))]
                 fn reads(&self) -> Reads {
-                    Reads::All
+                    Reads::Operands
                 }
 
                 #[cfg_attr(not(debug_assertions), inline(always))]

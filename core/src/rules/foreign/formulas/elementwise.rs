@@ -60,16 +60,43 @@ impl<R: Rule, const READS: usize, const A: usize, const B: usize, const C: usize
         let constant = [k(self.constant)];
         let block = |side: usize| operands.get(side).copied().unwrap_or(Block::new(&constant, [1, 1]));
         let blocks = [block(A), block(B), block(C)];
-        let steps = |Block { shape, .. }: Block<J>| [usize::from(shape[0] > 1), usize::from(shape[1] > 1) * shape[0]];
-        let steps = [steps(blocks[0]), steps(blocks[1]), steps(blocks[2])];
+        let step = |argument: usize| usize::from(blocks[argument].shape[0] > 1);
+        let steps = [step(0), step(1), step(2)];
+        let has_outer = has_outer(operands);
         for column in 0..columns {
+            let start = |argument: usize| match blocks[argument].shape {
+                [_, 1] => 0,
+                [rows, own] if has_outer && own != columns => rows * repeated(blocks[argument], operands, column),
+                [rows, _] => rows * column,
+            };
+            let starts = [start(0), start(1), start(2)];
             for row in 0..rows {
-                let index = |argument: usize| row * steps[argument][0] + column * steps[argument][1];
+                let index = |argument: usize| row * steps[argument] + starts[argument];
                 let [a, b, c] = [index(0), index(1), index(2)];
                 visit(row + column * rows, [a, b, c], [blocks[0].get(a), blocks[1].get(b), blocks[2].get(c)]);
             }
         }
     }
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn has_outer<J>(operands: &[Block<J>]) -> bool {
+    operands.iter().any(|block| !block.outer.is_empty())
+}
+
+/// The column of `block` that stands for this one of the result, where it is repeated along some of several axes.
+fn repeated<J>(block: Block<J>, operands: &[Block<J>], mut column: usize) -> usize {
+    let len = |block: &Block<J>, axis: usize| match (block.outer, axis) {
+        ([], 0) => block.shape[1].max(1),
+        (outer, _) => outer.get(axis).copied().unwrap_or(1),
+    };
+    let (mut found, mut stride) = (0, 1);
+    for axis in 0..block.outer.len().max(1) {
+        let (own, full) = (len(&block, axis), operands.iter().map(|other| len(other, axis)).fold(1, usize::max));
+        found += column % full % own * stride;
+        (column, stride) = (column / full, stride * own);
+    }
+    found
 }
 
 impl<R: Rule, const READS: usize, const A: usize, const B: usize, const C: usize> Formula

@@ -35,7 +35,7 @@ fn cross<J: Jet>([a, b, c]: Floats<J, 3>, [x, y, z]: Floats<J, 3>) -> Floats<J, 
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn hamilton<J: Jet>([a, b, c, d]: Floats<J, 4>, [x, y, z, w]: Floats<J, 4>) -> Floats<J, 4> {
+pub fn hamilton<J: Jet>([a, b, c, d]: Floats<J, 4>, [x, y, z, w]: Floats<J, 4>) -> Floats<J, 4> {
     let [i, j, k] = cross([a, b, c], [x, y, z]);
     [d * x + w * a + i, d * y + w * b + j, d * z + w * c + k, d * w - inner([a, b, c], [x, y, z])]
 }
@@ -102,26 +102,31 @@ pub fn about_axis<J: Jet>(axis: Floats<J, 3>, angle: Num<J>) -> Floats<J, 9> {
 }
 
 /// The squared angle below which a series takes the place of a quotient.
-const SMALL: f64 = 1e-3;
+pub const SMALL: f64 = 1e-3;
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn series<J: Jet>(t: Num<J>, divisors: [f64; 6]) -> Num<J> {
+pub fn series<J: Jet>(t: Num<J>, divisors: [f64; 6]) -> Num<J> {
     divisors.iter().rev().fold(k(0.0), |sum, divisor| sum * t + k(1.0 / divisor))
+}
+
+/// The sine of an angle over that angle, from its square `t`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn sinc<J: Jet>(t: Num<J>) -> Num<J> {
+    if t.value < SMALL {
+        series(t, [1.0, -6.0, 120.0, -5040.0, 362_880.0, -39_916_800.0])
+    } else {
+        sin(sqrt(t)) / sqrt(t)
+    }
 }
 
 /// The rotation about a vector by its length. It is smooth at zero, where fits like to start.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn exponential<J: Jet>(turn: Floats<J, 3>) -> Floats<J, 4> {
     let t = inner(turn, turn) * k(0.25);
-    let (sinc, cosine) = if t.value < SMALL {
-        (
-            series(t, [1.0, -6.0, 120.0, -5040.0, 362_880.0, -39_916_800.0]),
-            series(t, [1.0, -2.0, 24.0, -720.0, 40_320.0, -3_628_800.0]),
-        )
-    } else {
-        (sin(sqrt(t)) / sqrt(t), cos(sqrt(t)))
-    };
-    let [x, y, z] = turn.map(|float| float * sinc * k(0.5));
+    let cosine =
+        if t.value < SMALL { series(t, [1.0, -2.0, 24.0, -720.0, 40_320.0, -3_628_800.0]) } else { cos(sqrt(t)) };
+    let half = sinc(t) * k(0.5);
+    let [x, y, z] = turn.map(|float| float * half);
     [x, y, z, cosine]
 }
 

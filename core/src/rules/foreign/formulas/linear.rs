@@ -45,7 +45,7 @@ pub fn joined() -> impl Formula {
     Select(|at| Some(at.index()))
 }
 
-/// The same, but filled in row by row.
+/// The floats of the operands, filled in row by row.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn transposed() -> impl Formula {
     Select(|at| Some(at.by_rows()))
@@ -87,6 +87,24 @@ impl<F: Fn(At) -> Option<usize> + Clone> Formula for Select<F> {
         slopes: &mut [Num<J>],
     ) {
         self.pairs(side, operands, result.shape, |to, from| add(&mut slopes[from], seeds[to]));
+    }
+}
+
+/// The floats of the operands that have these indices. Any other index stands for a constant.
+#[derive(Clone)]
+pub struct Picked(pub Vec<usize>);
+
+impl Formula for Picked {
+    fn reads(&self) -> Reads {
+        Reads::Nothing
+    }
+
+    fn push<J: Jet>(&self, operands: &[Block<J>], shape: Shape, result: &mut [Num<J>]) {
+        Select(|at| Some(self.0[at.index()])).push(operands, shape, result);
+    }
+
+    fn pull<J: Jet>(&self, side: usize, all: &[Block<J>], result: Block<J>, seeds: &[Num<J>], slopes: &mut [Num<J>]) {
+        Select(|at| Some(self.0[at.index()])).pull(side, all, result, seeds, slopes);
     }
 }
 

@@ -7,9 +7,12 @@
 pub mod closed;
 pub mod elementwise;
 pub mod geometry;
+pub mod lanes;
 pub mod linear;
+pub mod motion;
 pub mod product;
 pub mod reductions;
+pub mod solve;
 pub mod square;
 
 use crate::runtime::scalar::{Jet, Num, rules};
@@ -20,17 +23,24 @@ pub struct Block<'a, J> {
     /// Values that the formula does not read are zero. If there are no jets either, this may be empty.
     pub floats: &'a [Num<J>],
     pub shape: Shape,
+    /// The lengths of the axes that lie along an operand's columns, fastest first, if there are several.
+    pub outer: &'a [usize],
 }
 
 impl<'a, J: Jet> Block<'a, J> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(floats: &'a [Num<J>], shape: Shape) -> Self {
-        Block { floats, shape }
+        Block { floats, shape, outer: &[] }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn count(self) -> usize {
         self.shape[0] * self.shape[1]
+    }
+
+    /// The values as plane zero, and then each lane of the jets.
+    pub fn plane(self, plane: usize) -> Vec<f64> {
+        self.floats.iter().map(|float| *part(&mut { *float }, plane)).collect()
     }
 
     /// Zero if the float is not there.
@@ -46,6 +56,7 @@ pub enum Reads {
     Nothing,
     /// The partials by each operand read only the others.
     Others,
+    Operands,
     Result,
     All,
 }
@@ -53,7 +64,7 @@ pub enum Reads {
 impl Reads {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn operand(self, another_is_active: bool) -> bool {
-        self == Self::All || (self == Self::Others && another_is_active)
+        matches!(self, Self::Operands | Self::All) || (self == Self::Others && another_is_active)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -129,9 +140,12 @@ pub mod prelude {
     pub use super::Formula;
     pub use super::elementwise::{Lerp, bilinear, copy, curved, linear};
     pub use super::geometry::*;
-    pub use super::linear::{Select, joined, sum, transposed};
+    pub use super::lanes::Along;
+    pub use super::linear::{Picked, Select, joined, sum, transposed};
     pub use super::product::Product;
-    pub use super::reductions::{Angle, Dot, Extreme, Length, Normalised, SquaredLength, Variance};
+    pub use super::reductions::{Angle, Dot, Extreme, Length, Multiple, Normalised, OfMagnitudes};
+    pub use super::reductions::{PowerNorm, SquaredLength, Variance};
+    pub use super::solve::{Factored, Solve};
     pub use super::square::{Inverse, Part, SmallDeterminant};
 }
 

@@ -1,10 +1,14 @@
 //! Products of matrices.
 
 use super::{Block, Formula, Reads, Shape, add, are_finite, part, scaled, seeded};
+use crate::runtime::memory::Ptr;
 use crate::runtime::scalar::{Jet, Num};
 
-/// A library's product of two matrices of plain floats, all three column by column. It takes `[rows, inner, columns]`.
-pub type Kernel = fn([usize; 3], &[f64], &[f64]) -> Vec<f64>;
+/// Adds a library's product of two matrices to a third, which lies column by column. It takes `[rows, inner, columns]`.
+pub type Kernel = fn([usize; 3], Plain, Plain, &mut [f64]);
+
+/// The plain floats of a matrix, and the steps to its next row and to its next column.
+pub type Plain<'a> = (&'a [f64], [usize; 2]);
 
 /// Below this size in any direction, copying the factors costs more than a kernel saves.
 const LARGE: usize = 8;
@@ -46,15 +50,6 @@ impl<J: Jet> Factor<'_, J> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn at(self, row: usize, column: usize) -> Num<J> {
         self.floats[row * self.strides[0] + column * self.strides[1]]
-    }
-
-    fn plane(self, plane: usize) -> Vec<f64> {
-        let mut floats = Vec::with_capacity(self.floats.len());
-        for column in 0..self.shape[1] {
-            let line = self.floats[column * self.strides[1]..].iter().step_by(self.strides[0]).take(self.shape[0]);
-            floats.extend(line.map(|float| *part(&mut { *float }, plane)));
-        }
-        floats
     }
 }
 
@@ -105,18 +100,29 @@ fn by_loops<J: Jet>(a: Factor<J>, b: Factor<J>, out: &mut [Num<J>], times: impl 
 }
 
 fn by_kernel<J: Jet>(kernel: Kernel, sizes: [usize; 3], a: Factor<J>, b: Factor<J>, out: &mut [Num<J>]) {
-    let values = (a.plane(0), b.plane(0));
+    if size_of::<Num<J>>() == size_of::<f64>() {
+        let [left, right] = [a, b].map(|factor| Ptr::to_shared(factor.floats).cast::<f64>());
+        let mut multiply = |left: &[f64], right: &[f64]| {
+            Ptr::to(out).cast().update(|out| kernel(sizes, (left, a.strides), (right, b.strides), out))
+        };
+        left.inspect(|left| right.inspect(|right| multiply(left, right)));
+        return;
+    }
+    let plane = |factor: Factor<J>, plane| Block::new(factor.floats, factor.shape).plane(plane);
+    let values = (plane(a, 0), plane(b, 0));
     let mut add = |plane: usize, left: &[f64], right: &[f64]| {
-        out.iter_mut().zip(kernel(sizes, left, right)).for_each(|(sum, term)| *part(sum, plane) += term);
+        let mut terms = vec![0.0; out.len()];
+        kernel(sizes, (left, a.strides), (right, b.strides), &mut terms);
+        out.iter_mut().zip(terms).for_each(|(sum, term)| *part(sum, plane) += term);
     };
     let moves = |floats: &Vec<f64>| floats.iter().any(|float| *float != 0.0);
     // The values of a factor whose partner is a constant are not read, and are zeros.
     if (moves(&values.0) && moves(&values.1)) || values.0.iter().chain(&values.1).any(|float| float.is_nan()) {
         add(0, &values.0, &values.1);
     }
-    for plane in 1..=J::WIDTH {
-        Some(a.plane(plane)).filter(moves).into_iter().for_each(|left| add(plane, &left, &values.1));
-        Some(b.plane(plane)).filter(moves).into_iter().for_each(|right| add(plane, &values.0, &right));
+    for lane in 1..=J::WIDTH {
+        Some(plane(a, lane)).filter(moves).into_iter().for_each(|left| add(lane, &left, &values.1));
+        Some(plane(b, lane)).filter(moves).into_iter().for_each(|right| add(lane, &values.0, &right));
     }
 }
 

@@ -1,8 +1,8 @@
 //! Operations that make one float of many, and are given by their partials. Normalising is here for its length.
 
 use super::{Block, Formula, Reads, Shape, add_jet, k, scaled};
-use crate::runtime::scalar::rules::{damped, over, sqrt};
-use crate::runtime::scalar::{Jet, Num};
+use crate::runtime::scalar::rules::{Abs, abs, damped, over, powi, sqrt};
+use crate::runtime::scalar::{Jet, Num, Rule};
 
 pub trait Gradient: Clone {
     const READS: Reads = Reads::All;
@@ -134,7 +134,49 @@ impl Gradient for Extreme {
     }
 }
 
-/// The variance of the first operand, or its root. The second is what is taken off the number of floats.
+/// A reduction of the absolute values.
+#[derive(Clone, Copy)]
+pub struct OfMagnitudes<G>(pub G);
+
+impl<G: Gradient> Gradient for OfMagnitudes<G> {
+    fn partials<J: Jet>(&self, _: usize, all: &[Block<J>], result: Num<J>, mut visit: impl FnMut(usize, Num<J>)) {
+        let magnitudes: Vec<_> = all[0].floats.iter().map(|&float| abs(float)).collect();
+        self.0.partials(0, &[Block::new(&magnitudes, all[0].shape)], result, |index, partial| {
+            visit(index, Abs::term(0, partial, [all[0].get(index), Num::ZERO, Num::ZERO, magnitudes[index]]));
+        });
+    }
+}
+
+/// The norm with this power, of floats that are not negative. Its slope at the origin is zero.
+#[derive(Clone, Copy)]
+pub struct PowerNorm(pub i32);
+
+impl Gradient for PowerNorm {
+    fn partials<J: Jet>(&self, _: usize, all: &[Block<J>], result: Num<J>, mut visit: impl FnMut(usize, Num<J>)) {
+        let speed = all[0].floats.iter().map(|float| float.jet.drift().abs().powi(self.0)).sum::<f64>();
+        for (index, &float) in all[0].floats.iter().enumerate() {
+            let share =
+                if result.value == 0.0 { heading(float, speed.powf(1.0 / f64::from(self.0))) } else { float / result };
+            visit(index, powi(share, k(f64::from(self.0) - 1.0)));
+        }
+    }
+}
+
+/// The product of the floats. It never divides by one, which may be zero.
+#[derive(Clone, Copy)]
+pub struct Multiple;
+
+impl Gradient for Multiple {
+    fn partials<J: Jet>(&self, _: usize, operands: &[Block<J>], _: Num<J>, mut visit: impl FnMut(usize, Num<J>)) {
+        let floats = operands[0].floats;
+        let running = |product: &mut Num<J>, &float: &Num<J>| Some(core::mem::replace(product, *product * float));
+        let later: Vec<_> = floats.iter().rev().scan(k(1.0), running).collect();
+        let pairs = floats.iter().scan(k(1.0), running).zip(later.into_iter().rev());
+        pairs.enumerate().for_each(|(index, (earlier, later))| visit(index, earlier * later));
+    }
+}
+
+/// The variance of the first operand, or its root. The second, if there is one, is what is taken off the number of floats.
 #[derive(Clone, Copy)]
 pub struct Variance {
     pub is_root: bool,
@@ -151,7 +193,8 @@ impl Gradient for Variance {
         let (floats, count) = (operands[0].floats, k(operands[0].count() as f64));
         // Measured from the first float, a small spread is not lost in the rounding of a large mean.
         let shifted = floats.iter().map(|&float| float - floats[0]);
-        let (freedom, mean) = (count - operands[1].get(0), total(shifted.clone()) / count);
+        let (freedom, mean) =
+            (count - operands.get(1).map_or(Num::ZERO, |ddof| ddof.get(0)), total(shifted.clone()) / count);
         let deviations = shifted.map(|float| float - mean);
         if side == 1 {
             visit(0, result / freedom * k(if self.is_root { 0.5 } else { 1.0 }));

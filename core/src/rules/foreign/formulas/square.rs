@@ -38,7 +38,7 @@ impl<J: Jet> Work<J> {
     }
 }
 
-/// What an operation reads of a square matrix. The rest has no derivative.
+/// What an operation reads of a matrix. The rest has no derivative.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Part {
     Whole,
@@ -65,8 +65,8 @@ impl Part {
 
     /// The transpose of [`change`](Self::change): shows `visit` the slope of each float that is read.
     pub fn fold<J: Jet>(self, slopes: &Work<J>, mut visit: impl FnMut(usize, Num<J>)) {
-        let (size, slopes) = (slopes.shape[0], slopes.factor());
-        for column in 0..size {
+        let ([size, columns], slopes) = (slopes.shape, slopes.factor());
+        for column in 0..columns {
             for row in (0..size).filter(|row| self.has(*row, column)) {
                 let mirrored =
                     if self == Self::Symmetric && row != column { slopes.at(column, row) } else { Num::ZERO };

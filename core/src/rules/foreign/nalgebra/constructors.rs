@@ -8,7 +8,7 @@ use nalgebra::{DMatrix, Matrix4};
 
 /// The functions that take the sizes which the type leaves open. Those that are given all the floats take only `$both`.
 macro_rules! sized {
-    ($([$($generics:tt)*] $X:ty, $Rows:ty, ($($size:ident)*) ($($both:ident)*);)*) => {$(
+    ($([$($generics:tt)*] $X:ty, $Rows:ty, $Columns:ty, ($($size:ident)*) ($($both:ident)*);)*) => {$(
         library! {
             impl<T: Entry, $($generics)*> $X {
                 fn from_element($($size: usize,)* value: T) -> Self { Select(|_| Some(0)) }
@@ -42,6 +42,21 @@ macro_rules! sized {
                 }
 
                 #[recorded]
+                fn from_rows<B: RawStorage<T, U1, $Columns>>(rows: &[Matrix<T, U1, $Columns, B>]) -> Self
+                where
+                    Matrix<T, U1, $Columns, B>: Mirrored<M>,
+                {
+                    Results::build(tape, |tape, results| {
+                        let matrix = Self::from_rows(rows);
+                        for (column, row) in (0..matrix.len()).map(|index| (index / rows.len(), index % rows.len())) {
+                            let held = Held::read(tape, Grid::of(&rows[row], d_rows.shadow.at(row)).nth(column));
+                            results.add(tape, held);
+                        }
+                        matrix
+                    })
+                }
+
+                #[recorded]
                 fn from_columns<B: RawStorage<T, $Rows>>(columns: &[Vector<T, $Rows, B>]) -> Self
                 where
                     Vector<T, $Rows, B>: Mirrored<M>,
@@ -63,10 +78,10 @@ macro_rules! sized {
 }
 
 sized! {
-    [const R: usize, const C: usize] SMatrix<T, R, C>, Const<R>, () ();
-    [const C: usize] OnHeap<T, Dyn, Const<C>>, Dyn, (rows) ();
-    [const R: usize] OnHeap<T, Const<R>, Dyn>, Const<R>, (columns) ();
-    [] DMatrix<T>, Dyn, (rows columns) (rows columns);
+    [const R: usize, const C: usize] SMatrix<T, R, C>, Const<R>, Const<C>, () ();
+    [const C: usize] OnHeap<T, Dyn, Const<C>>, Dyn, Const<C>, (rows) ();
+    [const R: usize] OnHeap<T, Const<R>, Dyn>, Const<R>, Dyn, (columns) ();
+    [] DMatrix<T>, Dyn, Dyn, (rows columns) (rows columns);
 }
 
 /// `new` takes the floats row by row.

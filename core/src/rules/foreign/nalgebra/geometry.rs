@@ -1,14 +1,14 @@
-//! Points, unit vectors, quaternions and rotations. Each has the shadow and the tangent of what it wraps.
+//! The types that wrap a vector or a matrix, and have its shadow and its tangent. The methods of points are here too.
 
 use super::prelude::*;
+use super::rotations::Rotated;
 use crate::rules::foreign::dense::literal::Tagged;
-use crate::rules::foreign::formulas::k;
-use crate::runtime::scalar::rules::{abs, cos, hypot, sin};
-use crate::runtime::scalar::{Jet, Num};
+use crate::rules::foreign::formulas::motion::{ByComplex, TURN, VECTOR, moved};
 use crate::tangent::walk::part;
 use core::convert::identity;
-use nalgebra::{DVector, Matrix4, Point, Point3, Quaternion, Rotation, Rotation2, Rotation3, Scalar as Any};
-use nalgebra::{Normed, Unit, UnitQuaternion, Vector3, Vector4};
+use nalgebra::iter::MatrixIter;
+use nalgebra::{ArrayStorage, Complex, DVector, Point, Point3, Quaternion, Rotation, Scalar as Any};
+use nalgebra::{Normed, Translation, Unit, UnitComplex, UnitQuaternion, Vector3, Vector4};
 
 /// Each row is a wrapper, what it wraps, and the ways to that.
 macro_rules! wrappers {
@@ -80,6 +80,8 @@ wrappers! {
         |self| self.as_ref(), self.as_mut_unchecked();
     [T: Float + Any] Unit<DVector<T>> => DVector<T>, |self| self.as_ref(), self.as_mut_unchecked();
     [T: Float + Any] UnitQuaternion<T> => Quaternion<T>, |self| self.as_ref(), self.as_mut_unchecked();
+    [T: Float + Any] UnitComplex<T> => Complex<T>, |self| self.as_ref(), self.as_mut_unchecked();
+    [T: Float + Any, const D: usize] Translation<T, D> => SVector<T, D>, |self| &self.vector, &mut self.vector;
 }
 
 /// Each row is a wrapper, its tangent, and how that comes from the inner value's and goes back to it.
@@ -110,6 +112,8 @@ tangents! {
     [T: Element + Any, const R: usize, const C: usize] Unit<SMatrix<T, R, C>> => SMatrix<T, R, C>, identity, identity;
     [T: Element + Any] Unit<DVector<T>> => DVector<T>, identity, identity;
     [T: Element + Any] UnitQuaternion<T> => Quaternion<T>, identity, identity;
+    [T: Element + Any] UnitComplex<T> => Complex<T>, identity, identity;
+    [T: Element + Any, const D: usize] Translation<T, D> => SVector<T, D>, identity, identity;
 }
 
 impl<const D: usize> Tagged for Point<(usize,), D> {
@@ -120,24 +124,36 @@ impl<const D: usize> Tagged for Point<(usize,), D> {
     }
 }
 
-/// The kinds of a rotation matrix, of a quaternion, and of one that stands for a rotation.
-pub struct Orthogonal;
+/// The kinds of a point, a rotation matrix, a quaternion, and a quaternion or a complex number that is a rotation.
+pub struct Position;
+pub struct Orthogonal<const D: usize>;
 pub struct Hamiltonian;
 pub struct Versor;
+pub struct Planar;
 
 terms! {
-    [T: Any, const D: usize] Point<T, D> => Linear;
+    [T: Any, const D: usize] Point<T, D> => Position;
     [T, R, C, S] Unit<Matrix<T, R, C, S>> => Linear;
-    [T, const D: usize] Rotation<T, D> => Orthogonal;
+    [T, const D: usize] Rotation<T, D> => Orthogonal<D>;
     [T] Quaternion<T> => Hamiltonian;
     [T] UnitQuaternion<T> => Versor;
+    [T] UnitComplex<T> => Planar;
 }
 
 algebra!(linear Hamiltonian);
+algebra!(linear Position);
 algebra! {
-    Orthogonal, Mul Orthogonal => PRODUCT;
-    Orthogonal, Mul Linear => PRODUCT;
-    Linear, Mul Orthogonal => PRODUCT;
+    Position, Add Linear => linear(rules::Add);
+    Position, Sub Linear => linear(rules::Sub);
+    Linear, Mul Position => PRODUCT;
+    Orthogonal<D>, Mul Orthogonal<D> => PRODUCT, for [const D: usize];
+    Orthogonal<D>, Mul Linear => PRODUCT, for [const D: usize];
+    Orthogonal<D>, Mul Position => PRODUCT, for [const D: usize];
+    Linear, Mul Orthogonal<D> => PRODUCT, for [const D: usize];
+    Planar, Mul Planar => moved::<ByComplex, TURN, TURN>();
+    Planar, Mul Linear => moved::<ByComplex, TURN, VECTOR>();
+    Planar, Mul Position => moved::<ByComplex, TURN, VECTOR>();
+    Versor, Mul Position => Rotated;
     Hamiltonian, Mul Hamiltonian => Hamilton;
     Versor, Mul Versor => Hamilton;
     Versor, Mul Linear => Rotated;
@@ -163,11 +179,22 @@ macro_rules! points {
 points!(1: x; 2: x y; 3: x y z; 4: x y z w; 5: x y z w a; 6: x y z w a b;);
 
 library! {
+    impl<T: Entry, const D: usize> Point<T, D> {
+        fn from_slice(floats: &[T]) -> Self { joined() }
+        fn lerp(&self, other: &Self, share: T) -> Self { curved(Lerp) }
+        #[borrows] fn iter(&self) -> MatrixIter<'a, T, Const<D>, U1, ArrayStorage<T, D, 1>>;
+    }
+
     impl<T: Entry> Point<T, 2> {
+        fn from_homogeneous(floats: Vector3<T>) -> Option<Self> { PlanarProjection }
         fn to_homogeneous(&self) -> Vector3<T> { joined() }
     }
 
     impl<T: Entry> Point3<T> {
+        fn from_homogeneous(floats: Vector4<T>) -> Option<Self> { SpatialProjection }
+        fn xy(&self) -> Point<T, 2> { joined() }
+        fn xz(&self) -> Point<T, 2> { Select(|at| Some(2 * at.row)) }
+        fn yz(&self) -> Point<T, 2> { Select(|at| Some(1 + at.row)) }
         fn to_homogeneous(&self) -> Vector4<T> { joined() }
     }
 
@@ -177,72 +204,9 @@ library! {
         fn new_unchecked(value: X) -> Self { joined() }
         #[keeps] fn into_inner(#[shadow(Of<X, M>)] self) -> X where X: Shadowed;
     }
-
-    impl<T: Entry> Quaternion<T> {
-        fn new(w: T, i: T, j: T, k: T) -> Self { Select(|at| Some((at.row + 1) % 4)) }
-        fn from_parts<B: Storage<T, U3>>(w: T, imaginary: Vector<T, U3, B>) -> Self { Select(|at| Some((at.row + 1) % 4)) }
-        fn imag(&self) -> Vector3<T> { joined() }
-        fn conjugate(&self) -> Self { Conjugate }
-        fn dot(&self, other: &Self) -> T { Dot }
-        fn norm(&self) -> T { Length }
-        fn norm_squared(&self) -> T { SquaredLength }
-        fn normalize(&self) -> Self { Normalised }
-    }
-
-    impl<T: Entry> UnitQuaternion<T> {
-        fn new<B: Storage<T, U3>>(turn: Vector<T, U3, B>) -> Self { QuaternionOfTurn }
-        fn from_scaled_axis<B: Storage<T, U3>>(turn: Vector<T, U3, B>) -> Self { QuaternionOfTurn }
-        fn from_axis_angle<B: Storage<T, U3>>(axis: &Unit<Vector<T, U3, B>>, angle: T) -> Self { QuaternionAboutAxis }
-        fn from_euler_angles(roll: T, pitch: T, yaw: T) -> Self { QuaternionOfAngles }
-        fn from_quaternion(quaternion: Quaternion<T>) -> Self { Normalised }
-        #[keeps] fn quaternion(&self) -> &Quaternion<T>;
-        fn conjugate(&self) -> Self { Conjugate }
-        fn inverse(&self) -> Self { Conjugate }
-        fn transform_vector(&self, vector: &Vector3<T>) -> Vector3<T> { Rotated }
-        fn transform_point(&self, point: &Point3<T>) -> Point3<T> { Rotated }
-        fn inverse_transform_vector(&self, vector: &Vector3<T>) -> Vector3<T> { RotatedBack }
-        fn scaled_axis(&self) -> Vector3<T> { ShortestTurn }
-        fn angle(&self) -> T { ShortestAngle }
-        fn to_rotation_matrix(self) -> Rotation3<T> { MatrixOfQuaternion }
-    }
-
-    impl<T: Entry, const D: usize> Rotation<T, D> {
-        fn from_matrix_unchecked(matrix: SMatrix<T, D, D>) -> Self { joined() }
-        #[keeps] fn matrix(&self) -> &SMatrix<T, D, D>;
-        #[keeps] fn into_inner(self) -> SMatrix<T, D, D>;
-        fn transpose(&self) -> Self { transposed() }
-        fn inverse(&self) -> Self { transposed() }
-        fn transform_vector(&self, vector: &SVector<T, D>) -> SVector<T, D> { PRODUCT }
-        fn transform_point(&self, point: &Point<T, D>) -> Point<T, D> { PRODUCT }
-    }
-
-    impl<T: Entry> Rotation2<T> {
-        fn new(angle: T) -> Self { PlanarRotation }
-    }
-
-    impl<T: Entry> Rotation3<T> {
-        fn new<B: Storage<T, U3>>(turn: Vector<T, U3, B>) -> Self { MatrixOfTurn }
-        fn from_scaled_axis<B: Storage<T, U3>>(turn: Vector<T, U3, B>) -> Self { MatrixOfTurn }
-        fn from_axis_angle<B: Storage<T, U3>>(axis: &Unit<Vector<T, U3, B>>, angle: T) -> Self { MatrixAboutAxis }
-        fn from_euler_angles(roll: T, pitch: T, yaw: T) -> Self { MatrixOfAngles }
-        fn to_homogeneous(&self) -> Matrix4<T> { Select(|at| (at.row < 3).then_some(at.row + 3 * at.column)) }
-    }
 }
 
 closed! {
-    Rotated[[a, b, c, w, x, y, z]; 7] => rotated([a, b, c, w], [x, y, z], NonUnit::Assumed),
-        back [p, q, r] => rotated_back([a, b, c, w], [x, y, z], [p, q, r], NonUnit::Assumed);
-    RotatedBack[[a, b, c, w, x, y, z]; 7] => rotated([-a, -b, -c, w], [x, y, z], NonUnit::Assumed);
-    ShortestTurn[rotation; 4] => logarithm(if rotation[3].value < 0.0 { rotation.map(|float| -float) } else { rotation });
-    ShortestAngle[[x, y, z, w]; 4] => [k(2.0) * atan2(hypot(hypot(x, y), z), abs(w))];
-    QuaternionOfAngles[angles; 3] => from_angles(angles);
-    MatrixOfQuaternion[rotation; 4] => rotation_matrix(rotation, NonUnit::Scales);
-    MatrixOfTurn[turn; 3] => rotation_matrix(exponential(turn), NonUnit::Assumed);
-    MatrixOfAngles[angles; 3] => rotation_matrix(from_angles(angles), NonUnit::Assumed);
-}
-
-/// A roll about x, then a pitch about y, then a yaw about z.
-fn from_angles<J: Jet>(angles: [Num<J>; 3]) -> [Num<J>; 4] {
-    let [(sr, cr), (sp, cp), (sy, cy)] = angles.map(|angle| (sin(angle * k(0.5)), cos(angle * k(0.5))));
-    [sr * cp * cy - cr * sp * sy, cr * sp * cy + sr * cp * sy, cr * cp * sy - sr * sp * cy, cr * cp * cy + sr * sp * sy]
+    PlanarProjection[[x, y, w]; 3] => [x / w, y / w];
+    SpatialProjection[[x, y, z, w]; 4] => [x / w, y / w, z / w];
 }

@@ -1,12 +1,21 @@
 //! `nalgebra`: its matrices and views, the types that wrap one, and its factorisations.
 
+mod blas;
 mod constructors;
+mod decompositions;
+mod edits;
+pub mod functions;
 mod geometry;
 mod methods;
+mod poses;
+mod powers;
+mod rotations;
 mod solves;
+mod spectra;
 mod systems;
 mod types;
 mod views;
+mod work;
 
 /// What the modules above share.
 mod prelude {

@@ -1,10 +1,10 @@
-//! The formulas of linear systems. They reuse the factors that the value was computed with.
+//! The formulas of nalgebra's factorisations.
 
 use super::prelude::*;
-use crate::rules::foreign::formulas::product::Factor;
+use super::work::{Work, plane, widened};
+use crate::rules::foreign::formulas::product::{Factor, Kernel};
 use crate::rules::foreign::formulas::reductions::Gradient;
-use crate::rules::foreign::formulas::square::Work;
-use crate::rules::foreign::formulas::{Block, Reads, add_jet, k, part};
+use crate::rules::foreign::formulas::{Block, Reads, add, add_jet, k};
 use crate::runtime::scalar::rules::over;
 use crate::runtime::scalar::{Jet, Num};
 use nalgebra::{DMatrix, DVector, PermutationSequence};
@@ -18,18 +18,16 @@ pub struct System {
     rows: Vec<usize>,
 }
 
-fn plane<J: Jet>(block: Block<J>, plane: usize) -> DMatrix<f64> {
-    DMatrix::from_iterator(
-        block.shape[0],
-        block.shape[1],
-        block.floats.iter().map(|float| *part(&mut { *float }, plane)),
-    )
-}
-
 impl System {
     pub fn of<T: Entry, D: Dim>(part: Part, factors: &Matrix<T, D, D, impl RawStorage<T, D, D>>) -> Self {
-        let floats = factors.iter().map(|float| float.widen());
-        System { part, factors: DMatrix::from_iterator(factors.nrows(), factors.ncols(), floats), rows: Vec::new() }
+        System { part, factors: widened(factors), rows: Vec::new() }
+    }
+
+    /// Factors afresh the matrix that another factorisation stands for.
+    pub fn refactored(other: &impl Dense) -> Self {
+        let [rows, columns] = other.shape();
+        let factors = DMatrix::from_iterator(rows, columns, other.floats().map(|float| float.widen())).lu();
+        Self::pivoted(factors.lu_internal(), factors.p())
     }
 
     pub fn pivoted<T: Entry, D: Dim>(
@@ -43,10 +41,17 @@ impl System {
         swaps.permute_rows(&mut rows);
         System { rows: rows.data.into(), ..Self::of(Part::Whole, factors) }
     }
+}
 
-    /// Multiplies plain floats by the inverse of the matrix, or of its transpose.
-    fn divide(&self, mut x: DMatrix<f64>, is_transposed: bool) -> DMatrix<f64> {
-        let factors = &self.factors;
+impl Factored for System {
+    const KERNEL: Option<Kernel> = KERNEL;
+
+    fn part(&self) -> Part {
+        self.part
+    }
+
+    fn divide(&self, floats: Vec<f64>, [rows, columns]: Shape, is_transposed: bool) -> Vec<f64> {
+        let (mut x, factors) = (DMatrix::from_vec(rows, columns, floats), &self.factors);
         match (self.part, is_transposed) {
             (Part::Lower, false) => factors.solve_lower_triangular_unchecked_mut(&mut x),
             (Part::Lower, true) => factors.tr_solve_lower_triangular_unchecked_mut(&mut x),
@@ -70,57 +75,7 @@ impl System {
                 self.rows.iter().zip(permuted.row_iter()).for_each(|(&index, row)| x.set_row(index, &row));
             }
         }
-        x
-    }
-
-    /// Gives jets to the `solution` of a system whose matrix has those of `matrix`, and whose side has those of `side`.
-    fn push<J: Jet>(&self, matrix: Block<J>, side: Block<J>, is_transposed: bool, solution: &mut [Num<J>]) {
-        if J::WIDTH > 0 {
-            let change = self.part.change(matrix);
-            let left = change.factor().transposed_if(is_transposed);
-            let mut rest = Work::product(KERNEL, left, Block::new(solution, side.shape).factor());
-            rest.floats.iter_mut().zip(side.floats).for_each(|(rest, &side)| *rest = side - *rest);
-            for lane in 1..=J::WIDTH {
-                let slopes = self.divide(plane(rest.block(), lane), is_transposed);
-                solution.iter_mut().zip(&slopes).for_each(|(float, slope)| *part(float, lane) = *slope);
-            }
-        }
-    }
-
-    fn solve<J: Jet>(&self, matrix: Block<J>, side: Block<J>, is_transposed: bool) -> Work<J> {
-        let mut floats: Vec<_> = self.divide(plane(side, 0), is_transposed).iter().map(|value| k(*value)).collect();
-        self.push(matrix, side, is_transposed, &mut floats);
-        Work { floats, shape: side.shape }
-    }
-}
-
-/// The solution for a matrix and a right-hand side.
-#[derive(Clone)]
-pub struct Solve(pub System);
-
-impl Formula for Solve {
-    fn reads(&self) -> Reads {
-        Reads::Result
-    }
-
-    fn push<J: Jet>(&self, operands: &[Block<J>], _: Shape, result: &mut [Num<J>]) {
-        self.0.push(operands[0], operands[1], false, result);
-    }
-
-    fn pull<J: Jet>(
-        &self,
-        side: usize,
-        operands: &[Block<J>],
-        result: Block<J>,
-        seeds: &[Num<J>],
-        slopes: &mut [Num<J>],
-    ) {
-        let adjoint = self.0.solve(operands[0], Block::new(seeds, result.shape), true);
-        if side == 1 {
-            return slopes.copy_from_slice(&adjoint.floats);
-        }
-        let outer = Work::product(KERNEL, adjoint.block().seed(), result.factor().transposed());
-        self.0.part.fold(&outer, |index, slope| slopes[index] = -slope);
+        x.data.into()
     }
 }
 
@@ -131,8 +86,8 @@ pub struct LowerFactor;
 /// `L⁻¹ X L⁻ᵀ`, or `L⁻ᵀ X L⁻¹`.
 fn between<J: Jet>(lower: Block<J>, middle: &Work<J>, is_transposed: bool) -> Work<J> {
     let system = System { part: Part::Lower, factors: plane(lower, 0), rows: Vec::new() };
-    let half = system.solve(lower, middle.block(), is_transposed).transposed();
-    system.solve(lower, half.block(), is_transposed).transposed()
+    let half = system.solution(lower, middle.block(), is_transposed).transposed();
+    system.solution(lower, half.block(), is_transposed).transposed()
 }
 
 /// The lower triangle, with half of the diagonal.
@@ -161,6 +116,65 @@ impl Formula for LowerFactor {
     }
 }
 
+/// A factor of a thin QR factorisation, whose `r` has a positive diagonal.
+#[derive(Clone)]
+pub struct QrFactor {
+    pub q: DMatrix<f64>,
+    pub r: DMatrix<f64>,
+    pub is_q: bool,
+}
+
+impl QrFactor {
+    /// The first columns of `x` times the inverse of as many of `r`, or of their transpose.
+    fn divided<J: Jet>(x: &Work<J>, r: &Work<J>, is_transposed: bool) -> Work<J> {
+        let size = r.shape[0];
+        let square = Block::new(&r.floats[..size * size], [size, size]);
+        let system = System { part: Part::Upper, factors: plane(square, 0), rows: Vec::new() };
+        let side = Work::from_fn([size, x.shape[0]], |row, column| x.at(column, row));
+        system.solution(square, side.block(), !is_transposed).transposed()
+    }
+
+    /// Both factors, with the jets that those of the `matrix` give them.
+    fn lifted<J: Jet>(&self, matrix: Block<J>) -> [Work<J>; 2] {
+        let (q, r) = (Work::constant(&self.q), Work::constant(&self.r));
+        if J::WIDTH == 0 {
+            return [q, r];
+        }
+        let change = Part::Whole.change(matrix);
+        let quotient = Self::divided(&change, &r, false);
+        let inside = q.transposed() * &quotient;
+        let lower = inside.map(|row, column, float| if row > column { float } else { Num::ZERO });
+        let spin = lower.map(|row, column, float| float - lower.at(column, row));
+        let upper =
+            (q.transposed() * &change - &spin * &r).map(|row, column, it| if row > column { Num::ZERO } else { it });
+        [quotient + &q * &(spin - inside) + q, upper + r]
+    }
+}
+
+impl Formula for QrFactor {
+    fn reads(&self) -> Reads {
+        Reads::Nothing
+    }
+
+    fn push<J: Jet>(&self, operands: &[Block<J>], _: Shape, result: &mut [Num<J>]) {
+        self.lifted(operands[0])[usize::from(!self.is_q)].add_jets_to(result);
+    }
+
+    fn pull<J: Jet>(&self, _: usize, all: &[Block<J>], result: Block<J>, seeds: &[Num<J>], slopes: &mut [Num<J>]) {
+        let ([q, r], seed) = (self.lifted(all[0]), Work::copy_of(Block::new(seeds, result.shape)));
+        let below =
+            |m: &Work<J>| m.map(|row, column, it| if row > column { it - m.at(column, row) } else { Num::ZERO });
+        let quotient = if self.is_q {
+            let inside = q.transposed() * &seed;
+            &q * &(below(&inside) - inside) + seed
+        } else {
+            slopes.copy_from_slice(&(&q * &seed).floats);
+            &q * &below(&(&r * &seed.transposed()))
+        };
+        slopes.iter_mut().zip(Self::divided(&quotient, &r, true).floats).for_each(|(slope, term)| add(slope, term));
+    }
+}
+
 /// The logarithm of the determinant of a positive definite matrix, or if it `is_raised` the determinant itself.
 #[derive(Clone)]
 pub struct LogDeterminant {
@@ -176,7 +190,7 @@ impl Gradient for LogDeterminant {
         let root = self.system.factors.diagonal().product();
         let factor = if self.is_raised { Num { value: root, ..over(result, k(2.0 * root)) } } else { k(1.0) };
         let identity = Work::from_fn(operands[0].shape, |row, column| if row == column { factor } else { Num::ZERO });
-        let scaled = self.system.solve(operands[0], identity.block(), true);
+        let scaled = self.system.solution(operands[0], identity.block(), true);
         Part::Symmetric.fold(&scaled, |index, slope| visit(index, slope * factor));
     }
 }
@@ -210,7 +224,7 @@ impl Gradient for Determinant {
         lower.solve_lower_triangular_unchecked_mut(&mut x);
         unit.solve_upper_triangular_unchecked_mut(&mut y);
         columns.inv_permute_rows(&mut y);
-        let [x, y] = [x, y].map(|plain| Work::from_fn(matrix.shape, |row, column| k::<J>(plain[(row, column)])));
+        let [x, y] = [x, y].map(|plain| Work::<J>::constant(&plain));
 
         let around = |x: Factor<J>, middle: &Work<J>, y: Factor<J>| {
             Work::product(KERNEL, Work::product(KERNEL, x, middle.factor()).factor(), y)

@@ -3,7 +3,7 @@
 use super::prelude::*;
 use crate::rules::foreign::dense::literal::Tagged;
 use crate::rules::foreign::formulas::product::Kernel;
-use nalgebra::{DMatrixView, DVector, MatrixView, MatrixViewMut, RealField, RowDVector, Scalar as Any, VecStorage};
+use nalgebra::{DMatrixViewMut, DVector, MatrixView, MatrixViewMut, RealField, RowDVector, Scalar as Any, VecStorage};
 
 /// An element for which all of nalgebra's methods exist.
 pub trait Entry: Float + RealField {}
@@ -164,8 +164,10 @@ impl<R: Dim, C: Dim, S: RawStorage<(usize,), R, C>> Tagged for Matrix<(usize,), 
     }
 }
 
-pub const KERNEL: Option<Kernel> = Some(|[rows, inner, columns], a, b| {
-    (DMatrixView::from_slice(a, rows, inner) * DMatrixView::from_slice(b, inner, columns)).data.into()
+pub const KERNEL: Option<Kernel> = Some(|[rows, inner, columns], (a, [a_down, a_across]), (b, [down, across]), out| {
+    let a = MatrixView::from_slice_with_strides_generic(a, Dyn(rows), Dyn(inner), Dyn(a_down), Dyn(a_across));
+    let b = MatrixView::from_slice_with_strides_generic(b, Dyn(inner), Dyn(columns), Dyn(down), Dyn(across));
+    DMatrixViewMut::from_slice(out, rows, columns).gemm(1.0, &a, &b, 1.0);
 });
 
 pub const PRODUCT: Product = Product(KERNEL);
@@ -189,5 +191,5 @@ conversions! {
 
 observers! {
     [T, R, C, S] Matrix<T, R, C, S>: __std_len __std_is_empty __std_nrows __std_ncols __std_shape __std_shape_generic
-        __std_is_square __std_imin __std_imax __std_iamin __std_iamax;
+        __std_is_square __std_imin __std_imax __std_iamin __std_iamax __std_iamax_full __std_rank;
 }

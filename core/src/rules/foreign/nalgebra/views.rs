@@ -1,8 +1,10 @@
 //! The methods of matrices that lend their floats, or that visit them with a closure.
 
 use super::prelude::*;
+use crate::rules::held::apply;
+use nalgebra::indexing::{MatrixIndex, MatrixIndexMut};
 use nalgebra::iter::{ColumnIter, ColumnIterMut, MatrixIter, MatrixIterMut, RowIter, RowIterMut};
-use nalgebra::{MatrixView, MatrixViewMut, Scalar as Any};
+use nalgebra::{DimRange, MatrixView, MatrixViewMut, Scalar as Any};
 
 iterators! {
     [T, R: Dim, C: Dim, S: RawStorage<T, R, C>] MatrixIter<'_, T, R, C, S>,
@@ -50,8 +52,57 @@ parts! {
     fixed_view fixed_view_mut [N, K] (row: usize, column: usize) -> Const<N>, Const<K>;
 }
 
+/// The same for the methods that take ranges.
+macro_rules! ranges {
+    ($($shared:ident $mutable:ident ($($argument:ident: $A:ident in $Whole:ident),*) -> $Rows:ty, $Columns:ty;)*) => {
+        library! {
+            impl<T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>> Matrix<T, R, C, S> {
+                $(#[borrows]
+                fn $shared<$($A: DimRange<$Whole>),*>(&self, $(#[constant] $argument: $A),*)
+                    -> MatrixView<'a, T, $Rows, $Columns, S::RStride, S::CStride>;)*
+            }
+
+            impl<T: Float, R: Dim, C: Dim, S: RawStorageMut<T, R, C>> Matrix<T, R, C, S> {
+                $(#[borrows]
+                fn $mutable<$($A: DimRange<$Whole>),*>(&mut self, $(#[constant] $argument: $A),*)
+                    -> MatrixViewMut<'a, T, $Rows, $Columns, S::RStride, S::CStride>;)*
+            }
+        }
+    };
+}
+
+ranges! {
+    rows_range rows_range_mut (rows: P in R) -> P::Size, C;
+    columns_range columns_range_mut (columns: Q in C) -> R, Q::Size;
+    view_range view_range_mut (rows: P in R, columns: Q in C) -> P::Size, Q::Size;
+}
+
+/// Views of a slice, which take the sizes that the type leaves open.
+macro_rules! viewed {
+    ($([$($generics:tt)*] $R:ty, $C:ty, ($($size:ident)*);)*) => {
+        library! {
+            $(impl<'v, T: Float + Any, $($generics)*> MatrixView<'v, T, $R, $C> {
+                #[borrows] fn from_slice(floats: &'v [T], $($size: usize),*) -> Self;
+            }
+
+            impl<'v, T: Float + Any, $($generics)*> MatrixViewMut<'v, T, $R, $C> {
+                #[borrows] fn from_slice(floats: &'v mut [T], $($size: usize),*) -> Self;
+            })*
+        }
+    };
+}
+
+viewed! {
+    [const R: usize, const C: usize] Const<R>, Const<C>, ();
+    [const C: usize] Dyn, Const<C>, (rows);
+    [const R: usize] Const<R>, Dyn, (columns);
+    [] Dyn, Dyn, (rows columns);
+}
+
 library! {
     impl<T: Float + Any, R: Dim, C: Dim, S: RawStorage<T, R, C>> Matrix<T, R, C, S> {
+        #[borrows] fn get<I: MatrixIndex<'a, T, R, C, S>>(&self, #[constant] index: I) -> Option<I::Output>;
+        #[borrows] fn index<I: MatrixIndex<'a, T, R, C, S>>(&self, #[constant] index: I) -> I::Output;
         #[borrows] fn iter(&self) -> MatrixIter<'a, T, R, C, S>;
         #[borrows] fn row_iter(&self) -> RowIter<'a, T, R, C, S>;
         #[borrows] fn column_iter(&self) -> ColumnIter<'a, T, R, C, S>;
@@ -67,6 +118,27 @@ library! {
                 let held = Held::read(tape, cells.nth(indices.next().unwrap_or_default()));
                 results.call(tape, (held,), || f(float))
             }))
+        }
+
+        #[recorded]
+        fn map_with_location<U: Float + Any, F: FnMut(usize, usize, T) -> U>(&self, #[shadow(Lifted)] f: F) -> OMatrix<U, R, C>
+        where
+            DefaultAllocator: Allocator<R, C>, Self: Mirrored<M>, OMatrix<U, R, C>: Mirrored<M>,
+        {
+            let (mut f, cells, index) = (f, Grid::of(this, d_this.shadow), Held::bare(Inert));
+            Results::build(tape, |tape, results| this.map_with_location(|row, column, float| {
+                let held = Held::read(tape, cells.row(row).nth(column));
+                results.call(tape, (index, index, held), || f(row, column, float))
+            }))
+        }
+
+        #[recorded]
+        fn fold<B: Shadowed, F: FnMut(B, T) -> B>(&self, first: B, #[shadow(Lifted)] f: F) -> B where Self: Mirrored<M> {
+            let (mut f, anchor) = (f, Anchor::of(this, d_this.shadow));
+            this.iter().fold((first, d_first), |(sum, held), float| {
+                let item = Held::read(tape, anchor.locate(&float));
+                apply(tape, (held, item), || f(sum, *float))
+            })
         }
 
         #[recorded]
@@ -88,10 +160,18 @@ library! {
     }
 
     impl<T: Float + Any, R: Dim, C: Dim, S: RawStorageMut<T, R, C>> Matrix<T, R, C, S> {
+        #[borrows] fn get_mut<I: MatrixIndexMut<'a, T, R, C, S>>(&mut self, #[constant] index: I) -> Option<I::OutputMut>;
+        #[borrows] fn index_mut<I: MatrixIndexMut<'a, T, R, C, S>>(&mut self, #[constant] index: I) -> I::OutputMut;
         #[borrows] fn iter_mut(&mut self) -> MatrixIterMut<'a, T, R, C, S>;
         #[borrows] fn row_iter_mut(&mut self) -> RowIterMut<'a, T, R, C, S>;
         #[borrows] fn column_iter_mut(&mut self) -> ColumnIterMut<'a, T, R, C, S>;
         #[borrows] fn as_mut_slice(&mut self) -> &mut [T] where S: IsContiguous;
+
+        #[recorded]
+        fn apply<F: FnMut(&mut T)>(&mut self, #[shadow(Lifted)] f: F) where Self: Mirrored<M> {
+            let (mut f, anchor) = (f, Anchor::of(this, d_this.shadow));
+            (this.apply(|float| effect(tape, (Held::bare(anchor.locate(&float)),), || f(float))), Held::bare(()))
+        }
 
         #[recorded]
         fn set_row<N: Dim, B: RawStorage<T, U1, N>>(&mut self, index: usize, row: &Matrix<T, U1, N, B>)

@@ -1,13 +1,16 @@
-//! `ndarray`: arrays and views of up to two dimensions. Formulas see them transposed, so rows are counted first.
+//! `ndarray`: arrays and views. Formulas see the last axis as their rows and the others as their columns, so the floats
+//! are counted in standard order.
 
+pub mod functions;
 mod loops;
 mod methods;
 mod types;
 mod views;
+mod zip;
 
 /// What the modules above share.
 mod prelude {
-    pub use super::types::{Axes, Entry};
+    pub use super::types::{Entry, tags};
     pub use crate::rules::foreign::dense::prelude::*;
     pub use ndarray::{ArrayBase, ArrayRef, Axis, Dimension, Ix1, Ix2, RemoveAxis};
     use ndarray::{OwnedRepr, ViewRepr};

@@ -7,41 +7,34 @@ use crate::rules::foreign::dense::tangent::walk;
 use crate::runtime::body::Plain;
 use crate::runtime::shadow::{Lost, Pointee};
 use crate::tangent::Target;
-use ndarray::{Ix0, SliceInfo, SliceInfoElem};
+use core::any::type_name;
+use core::mem::needs_drop;
+use ndarray::{Data, OwnedRepr, SliceInfo, SliceInfoElem};
 
 /// An element for which ndarray's arithmetic exists.
 pub trait Entry: Float + num_traits::Float {}
 
 impl<T: Float + num_traits::Float> Entry for T {}
 
-/// A number of dimensions that has derivatives.
-#[diagnostic::on_unimplemented(
-    message = "an active array must have a fixed number of dimensions, and at most two",
-    note = "keep it Const, or use a `Vec` of arrays"
-)]
-pub trait Axes: Dimension + 'static {}
-
-impl Axes for Ix0 {}
-impl Axes for Ix1 {}
-impl Axes for Ix2 {}
 impl<I> Subscript for ndarray::Dim<I> {}
+impl<I> Subscript for &ndarray::Dim<I> {}
 impl<const N: usize, From: Dimension, To: Dimension> Plain for SliceInfo<[SliceInfoElem; N], From, To> {}
 
-/// The last two of a shape's lengths or of its strides, last first.
 #[inline]
-fn last_two<N: Copy>(axes: &[N], missing: N) -> [N; 2] {
-    [1, 2].map(|back| axes.len().checked_sub(back).map_or(missing, |axis| axes[axis]))
+pub fn layout<T, D>(array: &ArrayRef<T, D>) -> &ndarray::LayoutRef<T, D> {
+    array
 }
 
 macro_rules! arrays {
-    ($($X:ty, borrows: $borrows:literal;)*) => {$(
-        impl<T: Float, D: Axes> Dense for $X {
+    ($([$($generics:tt)*] $X:ty, borrows: $borrows:expr, copies: $copies:expr;)*) => {$(
+        impl<T: Float, D: Dimension, $($generics)*> Dense for $X {
             type Float = T;
             const BORROWS: bool = $borrows;
 
             #[inline]
             fn shape(&self) -> Shape {
-                last_two(ndarray::LayoutRef::<T, D>::shape(self.as_ref()), 1)
+                let lens = layout(self).shape();
+                lens.split_last().map_or([1, 1], |(last, others)| [*last, others.iter().product()])
             }
 
             #[inline]
@@ -51,7 +44,23 @@ macro_rules! arrays {
 
             #[inline]
             fn strides(&self) -> [isize; 2] {
-                last_two(ndarray::LayoutRef::<T, D>::strides(self.as_ref()), 0)
+                let strides = layout(self).strides();
+                [1, 2].map(|back| strides.len().checked_sub(back).map_or(0, |axis| strides[axis]))
+            }
+
+            #[inline]
+            fn outer(&self) -> Outer {
+                Outer::of(layout(self).shape(), layout(self).strides())
+            }
+
+            #[inline]
+            fn copies_on_write() -> bool {
+                $copies
+            }
+
+            #[inline]
+            fn layout(&self) -> usize {
+                if Self::copies_on_write() && self.as_slice_memory_order().is_none() { self.address() } else { 0 }
             }
 
             #[inline]
@@ -60,22 +69,45 @@ macro_rules! arrays {
             }
         }
 
-        impl<T: Float, D: Axes> Shadowed for $X {
+        impl<T: Float, D: Dimension, $($generics)*> Shadowed for $X {
             type Shadow<M: Mode> = Heap<M>;
         }
     )*};
 }
 
+// Generic code knows only that a storage is `Data`, which does not say what kind it is.
 arrays! {
-    Array<T, D>, borrows: false;
-    ArrayView<'_, T, D>, borrows: true;
-    ArrayViewMut<'_, T, D>, borrows: true;
-    ArrayRef<T, D>, borrows: true;
+    [S: Data<Elem = T>] ArrayBase<S, D, T>, borrows: !needs_drop::<S>(),
+        copies: needs_drop::<S>() && type_name::<S>() != type_name::<OwnedRepr<T>>();
+    [] ArrayRef<T, D>, borrows: true, copies: false;
+}
+
+/// A type argument of an annotated function must have a shadow, though no value of a storage is ever seen.
+macro_rules! storages {
+    ($($S:ty),*) => {$(
+        impl<T> Shadowed for $S {
+            type Shadow<M: Mode> = Lost;
+        }
+    )*};
+}
+
+storages!(OwnedRepr<T>, ndarray::ViewRepr<T>, ndarray::CowRepr<'_, T>, ndarray::OwnedArcRepr<T>);
+
+/// An array of the same shape that holds the index of each float, counted from `first`.
+pub fn tags<T, D: Dimension>(array: &ArrayRef<T, D>, first: usize) -> Array<usize, D> {
+    Array::from_shape_vec(array.raw_dim(), (first..first + array.len()).collect()).expect("it has as many elements")
+}
+
+fn enter<T, D: Dimension>(array: &ArrayRef<T, D>, index: usize, walker: &mut impl Walker) {
+    let (lens, stride) =
+        (layout(array).shape(), |axis: usize| layout(array).shape()[axis + 1..].iter().product::<usize>());
+    let path: Vec<_> = (0..lens.len()).map(|axis| index / stride(axis) % lens[axis]).collect();
+    walker.enter(if lens.len() == 1 { Label::Index(index) } else { Label::Key(&path) });
 }
 
 macro_rules! writable {
     ($($X:ty),*) => {$(
-        impl<T: Float, D: Axes> Exposed for $X {
+        impl<T: Float, D: Dimension> Exposed for $X {
             #[inline]
             fn slice(&self) -> Option<&[T]> {
                 self.as_slice()
@@ -84,6 +116,10 @@ macro_rules! writable {
             #[inline]
             fn slice_mut(&mut self) -> Option<&mut [T]> {
                 self.as_slice_mut()
+            }
+
+            fn enter(&self, index: usize, walker: &mut impl Walker) {
+                enter(self, index, walker);
             }
 
             fn assign(&mut self, floats: &[T]) {
@@ -95,8 +131,12 @@ macro_rules! writable {
 
 writable!(Array<T, D>, ArrayRef<T, D>);
 
-impl<T: Float, D: Axes> Exposed for ArrayView<'_, T, D> {
+impl<T: Float, D: Dimension> Exposed for ArrayView<'_, T, D> {
     const IS_WRITABLE: bool = false;
+
+    fn enter(&self, index: usize, walker: &mut impl Walker) {
+        enter(self, index, walker);
+    }
 
     #[inline]
     fn slice(&self) -> Option<&[T]> {
@@ -105,22 +145,22 @@ impl<T: Float, D: Axes> Exposed for ArrayView<'_, T, D> {
 }
 
 differentiable! {
-    [T: Element, D: Axes] Array<T, D> => Self, |self| Array::from_elem(self.raw_dim(), T::narrow(0.0));
-    [T: Element, D: Axes] ArrayView<'_, T, D> => Array<T, D>,
+    [T: Element, D: Dimension + 'static] Array<T, D> => Self, |self| Array::from_elem(self.raw_dim(), T::narrow(0.0));
+    [T: Element, D: Dimension + 'static] ArrayView<'_, T, D> => Array<T, D>,
         |self| Array::from_elem(self.raw_dim(), T::narrow(0.0));
-    [T: Element, D: Axes] ArrayRef<T, D> => Array<T, D>,
+    [T: Element, D: Dimension + 'static] ArrayRef<T, D> => Array<T, D>,
         |self| Array::from_elem(self.raw_dim(), T::narrow(0.0));
 }
 
-impl<T: Element, D: Axes> AddScaled for Array<T, D> {}
+impl<T: Element, D: Dimension + 'static> AddScaled for Array<T, D> {}
 
 // An `ArrayRef` has no size. A pointer to one leads to the shadow of the array or the view that it came from.
-impl<T: Float, D: Axes> Pointee for ArrayRef<T, D> {
+impl<T: Float, D: Dimension> Pointee for ArrayRef<T, D> {
     type Borrowed<M: Mode> = Ptr<Heap<M>>;
     type Boxed<M: Mode> = Lost;
 }
 
-impl<T: Element, D: Axes> Target for ArrayRef<T, D> {
+impl<T: Element, D: Dimension + 'static> Target for ArrayRef<T, D> {
     type View = Array<T, D>;
     const PACKING: Packing = Packing::Loose;
 
@@ -151,7 +191,7 @@ impl<T: Element, D: Axes> Target for ArrayRef<T, D> {
     }
 }
 
-impl<D: Axes> Tagged for Array<(usize,), D> {
+impl<D: Dimension> Tagged for Array<(usize,), D> {
     const BY_ROWS: bool = true;
 
     fn tags(&self) -> impl Iterator<Item = usize> {
@@ -164,16 +204,17 @@ pub struct Elements;
 
 terms!([S: ndarray::RawData<Elem = T>, D, T] ArrayBase<S, D, T> => Elements;);
 
-impl<T: Float, D: Axes> Term for &ArrayRef<T, D> {
+impl<T: Float, D: Dimension> Term for &ArrayRef<T, D> {
     type Kind = Elements;
 }
 
-impl<T: Float, D: Axes> Compound for &ArrayRef<T, D> {}
+impl<T: Float, D: Dimension> Compound for &ArrayRef<T, D> {}
 
 algebra!(elementwise Elements);
-conversions!([T: Float, D: Axes,] Array<T, D> => Array<T, D>; [T: Float,] Vec<T> => Array1<T>;);
+conversions!([T: Float, D: Dimension,] Array<T, D> => Array<T, D>; [T: Float,] Vec<T> => Array1<T>;);
 
 observers! {
     [T, D] ArrayRef<T, D>: __std_len __std_is_empty __std_len_of __std_ndim __std_dim __std_raw_dim __std_shape
-        __std_nrows __std_ncols __std_is_square __std_is_standard_layout;
+        __std_nrows __std_ncols __std_is_square __std_is_standard_layout __std_is_any_nan __std_is_all_nan
+        __std_is_any_infinite __std_is_all_infinite;
 }
