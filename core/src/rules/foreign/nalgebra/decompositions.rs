@@ -215,6 +215,7 @@ where
 }
 
 /// The matrix that a decomposition with both its vectors stands for, or its pseudo-inverse.
+#[allow(clippy::type_complexity)]
 fn recomposed<M: Mode, T: Entry, R: DimMin<C>, C: Dim>(
     tape: &mut Tape<M>,
     (svd, place): (&SVD<T, R, C>, At<SVD<T, R, C>, M>),
@@ -242,6 +243,7 @@ where
 }
 
 /// The library's `value`, if it has one, with the shadow of the same floats that `make` gives.
+#[allow(clippy::type_complexity)]
 fn restated<M: Mode, X: Produced<M>>(
     tape: &mut Tape<M>,
     value: Result<X, &'static str>,

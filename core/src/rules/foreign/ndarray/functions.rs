@@ -11,6 +11,7 @@ fn numbered<T, D: Dimension>(parts: &[ArrayView<T, D>]) -> Vec<Array<usize, D>> 
 }
 
 /// The shadow of an array that has the floats of `parts` at these `indices`. It records steps.
+#[allow(clippy::type_complexity)]
 fn gathered<M: Mode, T: Float, D: Dimension, E: Dimension>(
     tape: &mut Tape<M>,
     (parts, shadows): (&[ArrayView<T, D>], Ptr<[Heap<M>]>),
