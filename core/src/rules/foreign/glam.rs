@@ -2,7 +2,7 @@
 
 use super::dense::prelude::*;
 use super::formulas::k;
-use crate::runtime::scalar::{Jet, Num};
+use crate::runtime::scalar::Jet;
 use glam::{DMat2, DMat3, DMat4, DQuat, DVec2, DVec3, DVec4, Mat2, Mat3, Mat4, Quat, Vec2, Vec3, Vec3A, Vec4};
 use glam::{Vec3Swizzles, Vec4Swizzles};
 

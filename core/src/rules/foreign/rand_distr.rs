@@ -5,8 +5,8 @@
 
 use super::dense::prelude::*;
 use super::formulas::k;
+use crate::runtime::scalar::Jet;
 use crate::runtime::scalar::rules::{exp, ln};
-use crate::runtime::scalar::{Jet, Num};
 use num_traits::{Float as Arithmetic, FloatConst};
 use rand::Rng;
 use rand::distr::uniform::{self, SampleUniform};

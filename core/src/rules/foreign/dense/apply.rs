@@ -118,7 +118,7 @@ fn push<M: Mode, F: Formula, A, D: Operands<M, A>, R: ?Sized, S: Outcome<M, R>>(
     if !grid.shape.contains(&0) {
         let floats = room.floats_mut();
         if is_read {
-            S::values(value).enumerate().for_each(|(index, value)| floats[index].value = value);
+            S::read(value, floats);
         }
         if has_jets {
             let blocks = D::blocks(&operands);

@@ -21,7 +21,7 @@ pub mod shadow;
 pub mod tangent;
 
 pub use super::formulas::Shape;
-use crate::runtime::scalar::Float;
+use crate::runtime::scalar::{Float, Num};
 pub use outer::Outer;
 
 pub trait Dense {
@@ -31,6 +31,12 @@ pub trait Dense {
 
     fn shape(&self) -> Shape;
     fn floats(&self) -> impl Iterator<Item = Self::Float>;
+
+    /// Writes its floats to the values of `room`.
+    #[inline]
+    fn read<J>(&self, room: &mut [Num<J>]) {
+        widen(self.floats(), room);
+    }
 
     /// The steps in memory to the next row and to the next column.
     #[inline]
@@ -62,6 +68,12 @@ pub trait Dense {
     }
 }
 
+/// It is much the fastest for the floats of a slice.
+#[inline]
+pub fn widen<T: Float, J>(floats: impl Iterator<Item = T>, room: &mut [Num<J>]) {
+    room.iter_mut().zip(floats).for_each(|(place, float)| place.value = float.widen());
+}
+
 /// What `library!` names, and what most libraries' modules use.
 pub mod prelude {
     pub use super::apply::{Produced, compute, derived, indirectly, update};
@@ -72,11 +84,11 @@ pub mod prelude {
     pub use super::operators::{Algebra, Compound, Scalar, Term};
     pub use super::shadow::{Fixed, Heap, Memory, Mirrored};
     pub use super::tangent::{Element, Exposed};
-    pub use super::{Dense, Outer, Shape};
+    pub use super::{Dense, Outer, Shape, widen};
     pub use crate::rules::define::prelude::*;
     pub use crate::rules::foreign::formulas::prelude::*;
     pub use crate::runtime::call::{Construct, Finding, Locate, Variant, tag};
-    pub use crate::runtime::scalar::{Float, Number, rules};
+    pub use crate::runtime::scalar::{Float, Num, Number, rules};
     pub use crate::runtime::shadow::Real;
     pub use crate::tangent::walk::{Label, Packing, Side, Walker};
     pub use crate::tangent::{AddScaled, Differentiable};

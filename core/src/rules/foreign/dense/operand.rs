@@ -66,6 +66,12 @@ pub trait Operand<M: Mode, X: ?Sized>: Shadow {
     /// Cells that are inline are those at `place`.
     fn grid(way: Self::Way, place: Ptr<Self>) -> Grid<M>;
 
+    /// Writes the values to `room`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read(value: &X, room: &mut [Num<M::Jet>]) {
+        Self::values(value).enumerate().for_each(|(index, value)| room[index].value = value);
+    }
+
     /// The lengths of the axes that lie along the columns, if there are several.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn outer(_way: &Self::Way) -> &[usize] {
@@ -122,7 +128,7 @@ fn in_order<M: Mode, T>(floats: [T; 3]) -> impl Iterator<Item = T> {
 }
 
 macro_rules! indirect {
-    ($([$($generics:tt)*] $Shadow:ty, $X:ty, |$this:ident, $value:ident| $grid:expr, $floats:expr;)*) => {$(
+    ($([$($generics:tt)*] $Shadow:ty, $X:ty, |$this:ident, $value:ident| $grid:expr, $floats:expr $(, $read:path)?;)*) => {$(
         impl<M: Mode, $($generics)*> Operand<M, $X> for $Shadow {
             type Room = Vec<Num<M::Jet>>;
             type Way = Grid<M>;
@@ -146,12 +152,17 @@ macro_rules! indirect {
             fn outer(way: &Grid<M>) -> &[usize] {
                 way.outer.lens()
             }
+
+            $(#[cfg_attr(not(debug_assertions), inline(always))]
+            fn read(value: &$X, room: &mut [Num<M::Jet>]) {
+                $read(value, room);
+            })?
         }
     )*};
 }
 
 indirect! {
-    [X: Dense + ?Sized] Heap<M>, X, |self, value| Grid::of(value, Ptr::to_shared(&self)), value.floats();
+    [X: Dense + ?Sized] Heap<M>, X, |self, value| Grid::of(value, Ptr::to_shared(&self)), value.floats(), X::read;
     [T: Float] Ptr<[Real<M>]>, &[T], |self, floats| Grid::packed(self, [floats.len(), 1]), floats.iter();
     [T: Float, const N: usize] Ptr<[[Real<M>; N]]>, &[[T; N]],
         |self, rows| Grid::packed(self.start().field(0).run(N * rows.len()), [N, rows.len()]), rows.as_flattened().iter();
@@ -182,6 +193,11 @@ macro_rules! references {
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn outer((_, way): &Self::Way) -> &[usize] {
                 S::outer(way)
+            }
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn read(value: &$Reference, room: &mut [Num<M::Jet>]) {
+                S::read(value, room);
             }
         }
     )*};
@@ -230,7 +246,7 @@ pub fn gather<M: Mode, X: ?Sized, S: Operand<M, X>>(value: &X, place: Ptr<S>, re
     let mut room = S::Room::zeros(grid.shape, read || has_jets);
     let floats = room.floats_mut();
     if read {
-        S::values(value).enumerate().for_each(|(index, value)| floats[index].value = value);
+        S::read(value, floats);
     }
     if has_jets && !grid.is_null() {
         grid.each(|index, cell| floats[index].jet = load(cell).jet);

@@ -59,7 +59,7 @@ fn with_slice<X: Exposed + ?Sized>(side: Side<X>, visit: impl FnOnce(Side<[X::Fl
         large.resize(len, zero);
         &mut large
     });
-    copy.iter_mut().zip(value.floats()).for_each(|(copy, float)| *copy = float);
+    value.floats().enumerate().for_each(|(index, float)| copy[index] = float);
     match side {
         Side::Write(value) if X::IS_WRITABLE => {
             visit(Side::Write(copy));
@@ -169,14 +169,14 @@ fn show<F: Float, M: Mode>(values: Ptr<[F]>, tangents: Ptr<[F]>, grid: Grid<M>, 
 }
 
 /// Implements `Differentiable` for types that are [`Exposed`], with the tangent and its zero. One that is `packed` is
-/// laid out as its floats, and as its tangent is.
+/// laid out as its floats, and as its tangent is. If it is `apart`, only its tangent and its shadow are.
 macro_rules! differentiable {
     ($([$($generics:tt)*] $X:ty $(where [$($bounds:tt)*])? => $Tangent:ty, |$this:ident| $zero:expr
-       $(, packed $Float:ty: $is_packed:expr)?;)*) => {$(
+       $(, packed $Float:ty: $is_packed:expr $(, apart $is_apart:literal)?)?;)*) => {$(
         impl<$($generics)*> Differentiable for $X $(where $($bounds)*)? {
             type Tangent = $Tangent;
             $(const AD_PACKING: Packing = if $is_packed { <$Float>::AD_PACKING } else { Packing::Loose };
-            const AD_IS_TANGENT: bool = true;)?
+            const AD_IS_TANGENT: bool = true $(&& !$is_apart)?;)?
 
             #[inline]
             fn zero_tangent(&$this) -> $Tangent {

@@ -5,6 +5,7 @@ use crate::rules::foreign::dense::literal::Tagged;
 use crate::rules::foreign::formulas::product::{Kernel, Plain};
 use crate::runtime::shadow::{Field, name};
 use faer::mat::AsMatRef;
+use faer::reborrow::ReborrowMut;
 use faer::traits::RealField;
 use faer::{Accum, Scale};
 
@@ -12,6 +13,13 @@ use faer::{Accum, Scale};
 pub trait Entry: Element + RealField {}
 
 impl<T: Element + RealField> Entry for T {}
+
+/// The floats of a column. A slice is much the faster, where there is one.
+#[inline]
+fn entries<T: Float>(column: ColRef<'_, T>) -> impl Iterator<Item = T> {
+    let slice = column.try_as_col_major().map_or(&[][..], ColRef::as_slice);
+    slice.iter().chain(column.iter().take(column.nrows() - slice.len())).copied()
+}
 
 /// Each row is a type, and how to see it as a matrix.
 macro_rules! matrices {
@@ -27,7 +35,16 @@ macro_rules! matrices {
 
             #[inline]
             fn floats(&$this) -> impl Iterator<Item = T> {
-                $matrix.col_iter().flat_map(|column| column.iter().copied())
+                $matrix.col_iter().flat_map(entries)
+            }
+
+            fn read<J>(&$this, room: &mut [Num<J>]) {
+                for (column, room) in $matrix.col_iter().zip(room.chunks_mut($matrix.nrows().max(1))) {
+                    match column.try_as_col_major() {
+                        Some(column) => widen(column.as_slice().iter().copied(), room),
+                        None => widen(column.iter().copied(), room),
+                    }
+                }
             }
 
             #[inline]
@@ -77,8 +94,13 @@ macro_rules! families {
     ($($Owned:ident $Shared:ident $Mutable:ident, |$this:ident| $zero:expr;)*) => {$(
         impl<T: Entry> Exposed for $Owned<T> {
             fn assign(&mut self, floats: &[T]) {
-                let cells = faer::mat::AsMatMut::as_mat_mut(self).as_dyn_mut().col_iter_mut().flat_map(ColMut::iter_mut);
-                cells.zip(floats).for_each(|(element, float)| *element = *float);
+                let matrix = faer::mat::AsMatMut::as_mat_mut(self).as_dyn_mut();
+                for (floats, mut column) in floats.chunks(matrix.nrows().max(1)).zip(matrix.col_iter_mut()) {
+                    match column.rb_mut().try_as_col_major_mut() {
+                        Some(column) => column.as_slice_mut().copy_from_slice(floats),
+                        None => column.iter_mut().zip(floats).for_each(|(element, float)| *element = *float),
+                    }
+                }
             }
         }
 
@@ -148,7 +170,7 @@ pub const KERNEL: Option<Kernel> = Some(|[rows, inner, columns], a, b, out| {
         view(floats, rows, columns)
     }
     let (out, threads) = (MatMut::from_column_major_slice_mut(out, rows, columns), faer::get_global_parallelism());
-    faer::linalg::matmul::matmul(out, Accum::Add, view(a, rows, inner), view(b, inner, columns), 1.0, threads);
+    faer::linalg::matmul::matmul(out, Accum::Replace, view(a, rows, inner), view(b, inner, columns), 1.0, threads);
 });
 
 /// The kind of a matrix, a column or a row.

@@ -4,7 +4,7 @@ use super::{Block, Formula, Reads, Shape, add, are_finite, part, scaled, seeded}
 use crate::runtime::memory::Ptr;
 use crate::runtime::scalar::{Jet, Num};
 
-/// Adds a library's product of two matrices to a third, which lies column by column. It takes `[rows, inner, columns]`.
+/// Writes a library's product of two matrices over a third, which lies column by column. It takes `[rows, inner, columns]`.
 pub type Kernel = fn([usize; 3], Plain, Plain, &mut [f64]);
 
 /// The plain floats of a matrix, and the steps to its next row and to its next column.
@@ -57,9 +57,8 @@ impl<J: Jet> Factor<'_, J> {
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn multiply<J: Jet>(kernel: Option<Kernel>, a: Factor<J>, b: Factor<J>, out: &mut [Num<J>]) {
     let sizes = [a.shape[0], a.shape[1], b.shape[1]];
-    out.fill(Num::ZERO);
     if sizes.contains(&0) {
-        return;
+        return out.fill(Num::ZERO);
     }
     match kernel {
         Some(kernel) if sizes.iter().all(|size| *size >= LARGE) => by_kernel(kernel, sizes, a, b, out),
@@ -73,7 +72,6 @@ pub fn multiply<J: Jet>(kernel: Option<Kernel>, a: Factor<J>, b: Factor<J>, out:
 /// Zeros that stand for what is constant or discarded must not meet an infinity or a NaN.
 #[cold]
 fn carefully<J: Jet>(a: Factor<J>, b: Factor<J>, out: &mut [Num<J>]) {
-    out.fill(Num::ZERO);
     by_loops(a, b, out, |x, y| {
         let term = Num { value: x.value * y.value, jet: (scaled(x, y.value) + scaled(y, x.value)).jet };
         let term = if a.is_seed { seeded(x, term) } else { term };
@@ -85,6 +83,7 @@ fn carefully<J: Jet>(a: Factor<J>, b: Factor<J>, out: &mut [Num<J>]) {
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn by_loops<J: Jet>(a: Factor<J>, b: Factor<J>, out: &mut [Num<J>], times: impl Fn(Num<J>, Num<J>) -> Num<J>) {
     let [rows, inner] = a.shape;
+    out.fill(Num::ZERO);
     for (column, sums) in out.chunks_exact_mut(rows).enumerate() {
         if a.strides[0] == 1 && rows > 1 {
             for (step, line) in a.floats.chunks_exact(rows).enumerate() {
@@ -108,6 +107,7 @@ fn by_kernel<J: Jet>(kernel: Kernel, sizes: [usize; 3], a: Factor<J>, b: Factor<
         left.inspect(|left| right.inspect(|right| multiply(left, right)));
         return;
     }
+    out.fill(Num::ZERO);
     let plane = |factor: Factor<J>, plane| Block::new(factor.floats, factor.shape).plane(plane);
     let values = (plane(a, 0), plane(b, 0));
     let mut add = |plane: usize, left: &[f64], right: &[f64]| {

@@ -3,8 +3,8 @@
 use super::prelude::*;
 use super::work::Work;
 use crate::rules::foreign::formulas::{Block, Reads, add, add_jet, seeded};
+use crate::runtime::scalar::Jet;
 use crate::runtime::scalar::rules::times;
-use crate::runtime::scalar::{Jet, Num};
 
 /// `factor · a · b + kept · old`, from the operands `old`, `factor`, `a`, `b` and `kept`. Where `kept` is zero, the old
 /// contents are ignored, and may be NaN.

@@ -89,6 +89,7 @@ macro_rules! tangents {
     ($([$($generics:tt)*] $X:ty => $Tangent:ty, $wrap:expr, $unwrap:expr;)*) => {$(
         impl<$($generics)*> Differentiable for $X {
             type Tangent = $Tangent;
+            const AD_PACKING: Packing = <<Self as Wrapper>::Inner>::AD_PACKING;
 
             #[inline]
             fn zero_tangent(&self) -> $Tangent {

@@ -5,8 +5,8 @@ use super::prelude::*;
 use super::rotations::{ComplexOfAngle, slerp};
 use crate::rules::foreign::formulas::k;
 use crate::rules::foreign::formulas::motion::*;
+use crate::runtime::scalar::Jet;
 use crate::runtime::scalar::rules::{cos, sin};
-use crate::runtime::scalar::{Jet, Num};
 use crate::runtime::shadow::{Field, name};
 use core::marker::PhantomData;
 use nalgebra::{Isometry, Isometry2, Isometry3, IsometryMatrix2, IsometryMatrix3, Matrix3, Matrix4, Point};
@@ -68,7 +68,7 @@ macro_rules! motion {
             type Shadow<M: Mode> = Fixed<M, $N, 1>;
         }
 
-        differentiable!([T: Entry + Element] $X => SVector<T, $N>, |self| SVector::zeros(););
+        differentiable!([T: Entry + Element] $X => SVector<T, $N>, |self| SVector::zeros(), packed T: true, apart true;);
         impl<T: Entry + Element> AddScaled for $X {}
         terms!([T: Entry] $X => $Kind;);
         conversions!([T: Entry,] $X => $X;);

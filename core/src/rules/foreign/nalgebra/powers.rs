@@ -6,7 +6,7 @@
 use super::prelude::*;
 use super::work::{Work, plane};
 use crate::rules::foreign::formulas::{Block, Reads, k};
-use crate::runtime::scalar::{Jet, Num};
+use crate::runtime::scalar::Jet;
 use nalgebra::{DMatrix, DimMin};
 
 /// The power with this exponent, or else the exponential.

@@ -4,8 +4,8 @@ use super::poses::homogeneous;
 use super::prelude::*;
 use crate::rules::foreign::formulas::k;
 use crate::rules::foreign::formulas::motion::{ByComplex, ByQuaternion, INVERSE, TURN, VECTOR, moved};
+use crate::runtime::scalar::Jet;
 use crate::runtime::scalar::rules::{abs, cos, hypot, sin, sqrt};
-use crate::runtime::scalar::{Jet, Num};
 use nalgebra::{
     Complex, Matrix2, Matrix3, Matrix4, MatrixView, Point, Point2, Point3, Quaternion, Rotation, Rotation2,
 };

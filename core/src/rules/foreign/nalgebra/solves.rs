@@ -5,8 +5,8 @@ use super::work::{Work, plane, widened};
 use crate::rules::foreign::formulas::product::{Factor, Kernel};
 use crate::rules::foreign::formulas::reductions::Gradient;
 use crate::rules::foreign::formulas::{Block, Reads, add, add_jet, k};
+use crate::runtime::scalar::Jet;
 use crate::runtime::scalar::rules::over;
-use crate::runtime::scalar::{Jet, Num};
 use nalgebra::{DMatrix, DVector, PermutationSequence};
 
 /// The factors of a square matrix. For `Part::Whole`, they are those of an LU.

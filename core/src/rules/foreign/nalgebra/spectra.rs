@@ -6,7 +6,7 @@
 use super::prelude::*;
 use super::work::{Work, plane, widened};
 use crate::rules::foreign::formulas::{Block, Reads, k, part};
-use crate::runtime::scalar::{Jet, Num};
+use crate::runtime::scalar::Jet;
 use nalgebra::DMatrix;
 
 #[derive(Clone)]

@@ -28,6 +28,14 @@ impl<T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C> + Ownership<T>> Dense for 
     }
 
     #[inline]
+    fn read<J>(&self, room: &mut [Num<J>]) {
+        match self.data.floats() {
+            Some(floats) => widen(floats.iter().copied(), room),
+            None => widen(self.iter().copied(), room),
+        }
+    }
+
+    #[inline]
     fn strides(&self) -> [isize; 2] {
         <[usize; 2]>::from(Matrix::strides(self)).map(|stride| stride as isize)
     }
@@ -167,7 +175,7 @@ impl<R: Dim, C: Dim, S: RawStorage<(usize,), R, C>> Tagged for Matrix<(usize,), 
 pub const KERNEL: Option<Kernel> = Some(|[rows, inner, columns], (a, [a_down, a_across]), (b, [down, across]), out| {
     let a = MatrixView::from_slice_with_strides_generic(a, Dyn(rows), Dyn(inner), Dyn(a_down), Dyn(a_across));
     let b = MatrixView::from_slice_with_strides_generic(b, Dyn(inner), Dyn(columns), Dyn(down), Dyn(across));
-    DMatrixViewMut::from_slice(out, rows, columns).gemm(1.0, &a, &b, 1.0);
+    DMatrixViewMut::from_slice(out, rows, columns).gemm(1.0, &a, &b, 0.0);
 });
 
 pub const PRODUCT: Product = Product(KERNEL);

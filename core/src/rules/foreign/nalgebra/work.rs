@@ -3,7 +3,7 @@
 use super::prelude::*;
 pub use crate::rules::foreign::formulas::square::Work;
 use crate::rules::foreign::formulas::{Block, add_jet, k, part};
-use crate::runtime::scalar::{Jet, Num};
+use crate::runtime::scalar::Jet;
 use core::ops::{Add, Mul, Sub};
 use nalgebra::DMatrix;
 

@@ -4,6 +4,8 @@ use super::prelude::*;
 use super::types::layout;
 use crate::rules::foreign::formulas::linear::{At, Sum};
 use crate::rules::foreign::formulas::product::{Kernel, Plain};
+use crate::rules::foreign::formulas::{Block, Reads, add_jet, scaled, seeded};
+use crate::runtime::scalar::Jet;
 use ndarray::linalg::{Dot as Multiplies, general_mat_mul};
 use ndarray::{ArrayView2, ArrayViewMut2, CowRepr, Data, NdIndex, ShapeArg, ShapeBuilder, ShapeError};
 use num_traits::FromPrimitive;
@@ -40,7 +42,7 @@ const KERNEL: Option<Kernel> = Some(|[rows, inner, columns], a, b, out| {
         ArrayView2::from_shape(shape.strides((across, down)), floats).expect("it has as many floats")
     }
     let mut out = ArrayViewMut2::from_shape((columns, rows), out).expect("it has as many floats");
-    general_mat_mul(1.0, &transposed(b, (columns, inner)), &transposed(a, (inner, rows)), 1.0, &mut out);
+    general_mat_mul(1.0, &transposed(b, (columns, inner)), &transposed(a, (inner, rows)), 0.0, &mut out);
 });
 
 /// The second operand of `dot`. A formula sees a matrix transposed, and a vector as a column.
@@ -78,6 +80,25 @@ macro_rules! dots {
 }
 
 dots!(Ix1 Ix2);
+
+/// The square of each element, which a general power would compute several times as slowly.
+#[derive(Clone, Copy)]
+struct Square;
+
+impl Formula for Square {
+    fn reads(&self) -> Reads {
+        Reads::Operands
+    }
+
+    fn push<J: Jet>(&self, operands: &[Block<J>], _: Shape, result: &mut [Num<J>]) {
+        result.iter_mut().zip(operands[0].floats).for_each(|(square, &x)| add_jet(square, scaled(x, 2.0 * x.value)));
+    }
+
+    fn pull<J: Jet>(&self, _: usize, operands: &[Block<J>], _: Block<J>, seeds: &[Num<J>], slopes: &mut [Num<J>]) {
+        let terms = seeds.iter().zip(operands[0].floats).map(|(&seed, &x)| seeded(seed, seed * (x + x)));
+        slopes.iter_mut().zip(terms).for_each(|(slope, term)| *slope = term);
+    }
+}
 
 type Cow<'a, T, D> = ArrayBase<CowRepr<'a, T>, D, T>;
 
@@ -149,7 +170,7 @@ library! {
         fn clamp(&self, least: T, most: T) -> Array<T, D> { curved(rules::Clamp) }
         fn hypot(&self, other: T) -> Array<T, D> { curved(rules::Hypot) }
         fn log(&self, base: T) -> Array<T, D> { curved(rules::Log) }
-        fn pow2(&self) -> Array<T, D> { curved(rules::Powi).with(2) }
+        fn pow2(&self) -> Array<T, D> { Square }
         fn powi(&self, exponent: i32) -> Array<T, D> { curved(rules::Powi).with(exponent) }
         fn powf(&self, exponent: T) -> Array<T, D> { curved(rules::Powf) }
     }

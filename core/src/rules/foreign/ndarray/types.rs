@@ -43,6 +43,14 @@ macro_rules! arrays {
             }
 
             #[inline]
+            fn read<J>(&self, room: &mut [Num<J>]) {
+                match self.as_slice() {
+                    Some(floats) => widen(floats.iter().copied(), room),
+                    None => self.iter().enumerate().for_each(|(index, float)| room[index].value = float.widen()),
+                }
+            }
+
+            #[inline]
             fn strides(&self) -> [isize; 2] {
                 let strides = layout(self).strides();
                 [1, 2].map(|back| strides.len().checked_sub(back).map_or(0, |axis| strides[axis]))
