@@ -1,7 +1,7 @@
 use crate::sample;
-use cotangent::prelude::*;
+use cotangent::{check, prelude::*};
 use faer::Mat;
-use nalgebra::{Matrix3, Rotation3, UnitQuaternion, Vector3};
+use nalgebra::{Isometry3, Matrix3, Point3, Rotation3, UnitQuaternion, Vector3};
 use ndarray::{Array2, Axis, Zip, concatenate};
 
 const V: Vector3<f64> = Vector3::new(0.7, -1.2, 0.4);
@@ -94,4 +94,14 @@ fn a_zip_fills_an_array_of_three_dimensions() {
 
     let a = ndarray::Array3::from_shape_fn((2, 2, 2), |(i, j, k)| (4 * i + 2 * j + k) as f64);
     assert_eq!(total::grad(&a), 2.0 * (&a + &a.sum_axis(Axis(1)).insert_axis(Axis(1))));
+}
+
+#[test]
+fn slices_of_poses_and_points() {
+    #[autodiff]
+    fn seen(poses: &[Isometry3<f64>], points: &[Point3<f64>]) -> f64 {
+        (poses[0].inv_mul(&poses[1]) * points[1] - points[0]).norm_squared()
+    }
+
+    check!(seen(&[Isometry3::new(V, V.zxy()), Isometry3::new(-V, V)], &[V.yzx().into(), V.into()])).unwrap();
 }
