@@ -1,10 +1,14 @@
 //! Products of matrices.
 
 use super::{Block, Formula, Reads, Shape, add, are_finite, part, scaled, seeded};
+use crate::runtime::memory::Ptr;
 use crate::runtime::scalar::{Jet, Num};
 
-/// A library's product of two matrices of plain floats, all three column by column. It takes `[rows, inner, columns]`.
-pub type Kernel = fn([usize; 3], &[f64], &[f64]) -> Vec<f64>;
+/// Writes a library's product of two matrices over a third, which lies column by column. It takes `[rows, inner, columns]`.
+pub type Kernel = fn([usize; 3], Plain, Plain, &mut [f64]);
+
+/// The plain floats of a matrix, and the steps to its next row and to its next column.
+pub type Plain<'a> = (&'a [f64], [usize; 2]);
 
 /// Below this size in any direction, copying the factors costs more than a kernel saves.
 const LARGE: usize = 8;
@@ -47,24 +51,14 @@ impl<J: Jet> Factor<'_, J> {
     pub fn at(self, row: usize, column: usize) -> Num<J> {
         self.floats[row * self.strides[0] + column * self.strides[1]]
     }
-
-    fn plane(self, plane: usize) -> Vec<f64> {
-        let mut floats = Vec::with_capacity(self.floats.len());
-        for column in 0..self.shape[1] {
-            let line = self.floats[column * self.strides[1]..].iter().step_by(self.strides[0]).take(self.shape[0]);
-            floats.extend(line.map(|float| *part(&mut { *float }, plane)));
-        }
-        floats
-    }
 }
 
 /// Overwrites `out` with the product of `a` and `b`.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn multiply<J: Jet>(kernel: Option<Kernel>, a: Factor<J>, b: Factor<J>, out: &mut [Num<J>]) {
     let sizes = [a.shape[0], a.shape[1], b.shape[1]];
-    out.fill(Num::ZERO);
     if sizes.contains(&0) {
-        return;
+        return out.fill(Num::ZERO);
     }
     match kernel {
         Some(kernel) if sizes.iter().all(|size| *size >= LARGE) => by_kernel(kernel, sizes, a, b, out),
@@ -78,7 +72,6 @@ pub fn multiply<J: Jet>(kernel: Option<Kernel>, a: Factor<J>, b: Factor<J>, out:
 /// Zeros that stand for what is constant or discarded must not meet an infinity or a NaN.
 #[cold]
 fn carefully<J: Jet>(a: Factor<J>, b: Factor<J>, out: &mut [Num<J>]) {
-    out.fill(Num::ZERO);
     by_loops(a, b, out, |x, y| {
         let term = Num { value: x.value * y.value, jet: (scaled(x, y.value) + scaled(y, x.value)).jet };
         let term = if a.is_seed { seeded(x, term) } else { term };
@@ -90,6 +83,7 @@ fn carefully<J: Jet>(a: Factor<J>, b: Factor<J>, out: &mut [Num<J>]) {
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn by_loops<J: Jet>(a: Factor<J>, b: Factor<J>, out: &mut [Num<J>], times: impl Fn(Num<J>, Num<J>) -> Num<J>) {
     let [rows, inner] = a.shape;
+    out.fill(Num::ZERO);
     for (column, sums) in out.chunks_exact_mut(rows).enumerate() {
         if a.strides[0] == 1 && rows > 1 {
             for (step, line) in a.floats.chunks_exact(rows).enumerate() {
@@ -105,18 +99,30 @@ fn by_loops<J: Jet>(a: Factor<J>, b: Factor<J>, out: &mut [Num<J>], times: impl 
 }
 
 fn by_kernel<J: Jet>(kernel: Kernel, sizes: [usize; 3], a: Factor<J>, b: Factor<J>, out: &mut [Num<J>]) {
-    let values = (a.plane(0), b.plane(0));
+    if size_of::<Num<J>>() == size_of::<f64>() {
+        let [left, right] = [a, b].map(|factor| Ptr::to_shared(factor.floats).cast::<f64>());
+        let mut multiply = |left: &[f64], right: &[f64]| {
+            Ptr::to(out).cast().update(|out| kernel(sizes, (left, a.strides), (right, b.strides), out))
+        };
+        left.inspect(|left| right.inspect(|right| multiply(left, right)));
+        return;
+    }
+    out.fill(Num::ZERO);
+    let plane = |factor: Factor<J>, plane| Block::new(factor.floats, factor.shape).plane(plane);
+    let values = (plane(a, 0), plane(b, 0));
     let mut add = |plane: usize, left: &[f64], right: &[f64]| {
-        out.iter_mut().zip(kernel(sizes, left, right)).for_each(|(sum, term)| *part(sum, plane) += term);
+        let mut terms = vec![0.0; out.len()];
+        kernel(sizes, (left, a.strides), (right, b.strides), &mut terms);
+        out.iter_mut().zip(terms).for_each(|(sum, term)| *part(sum, plane) += term);
     };
     let moves = |floats: &Vec<f64>| floats.iter().any(|float| *float != 0.0);
     // The values of a factor whose partner is a constant are not read, and are zeros.
     if (moves(&values.0) && moves(&values.1)) || values.0.iter().chain(&values.1).any(|float| float.is_nan()) {
         add(0, &values.0, &values.1);
     }
-    for plane in 1..=J::WIDTH {
-        Some(a.plane(plane)).filter(moves).into_iter().for_each(|left| add(plane, &left, &values.1));
-        Some(b.plane(plane)).filter(moves).into_iter().for_each(|right| add(plane, &values.0, &right));
+    for lane in 1..=J::WIDTH {
+        Some(plane(a, lane)).filter(moves).into_iter().for_each(|left| add(lane, &left, &values.1));
+        Some(plane(b, lane)).filter(moves).into_iter().for_each(|right| add(lane, &values.0, &right));
     }
 }
 
