@@ -10,6 +10,7 @@ use crate::runtime::flag::{And, Flag};
 use crate::runtime::memory::{Ptr, Running, Tape, relabel};
 use crate::runtime::mode::{Forward, Mode, Reverse, Second};
 use crate::runtime::shadow::{Real, Shadow, accumulate, alias, take};
+use crate::tangent::flat::Names;
 use crate::tangent::transfer::{Adjoint, AdjointLane, Channel, Lane, Nudge, each_run, each_value};
 use crate::tangent::walk::Side;
 use crate::tangent::{Differentiable, Target};
@@ -27,7 +28,8 @@ use core::cell::RefCell;
 /// be moved. Duplicated arguments are cloned, so yours are left as they are.
 ///
 /// The relative tolerance is 1e-6 (2e-3 if an `f32` is involved), plus the estimated error of the
-/// differences. So choose a point where the function is smooth: at a jump, they prove nothing.
+/// differences, and the values must agree but for rounding. `rtol = 1e-4` sets the tolerance of both, as an
+/// adaptive solver needs. Beside a kink, the differences of one side count. At a jump they prove nothing.
 ///
 /// ```
 /// use cotangent::{check, prelude::*};
@@ -38,29 +40,32 @@ use core::cell::RefCell;
 /// }
 ///
 /// check!(norm(&[3.0, 4.0], 2.0))?;
-/// check!(norm(&[3.0, 4.0], 2.0), reverse)?;
+/// check!(norm(&[3.0, 4.0], 2.0), reverse, rtol = 1e-8)?;
 /// # Ok::<(), cotangent::CheckError>(())
 /// ```
 #[macro_export]
 macro_rules! check {
-    ($($f:ident)::+ ($($argument:expr),* $(,)?) $(,)?) => {
-        $crate::check!(@modes Yes Yes [$($f)::+] $($argument,)*)
+    ($($f:ident)::+ ($($argument:expr),* $(,)?) $(, $($options:tt)*)?) => {
+        $crate::check!(@options [Yes Yes] [::core::option::Option::None] [[$($f)::+] $($argument,)*] $($($options)*)?)
     };
-    ($($f:ident)::+ ($($argument:expr),* $(,)?), forward $(,)?) => {
-        $crate::check!(@modes Yes No [$($f)::+] $($argument,)*)
+    (@options [Yes Yes] $rtol:tt $call:tt forward $(, $($rest:tt)*)?) => {
+        $crate::check!(@options [Yes No] $rtol $call $($($rest)*)?)
     };
-    ($($f:ident)::+ ($($argument:expr),* $(,)?), reverse $(,)?) => {
-        $crate::check!(@modes No Yes [$($f)::+] $($argument,)*)
+    (@options [Yes Yes] $rtol:tt $call:tt reverse $(, $($rest:tt)*)?) => {
+        $crate::check!(@options [No Yes] $rtol $call $($($rest)*)?)
     };
-    (@modes $forward:ident $reverse:ident [$($f:tt)*] $($argument:expr,)*) => {
-        $crate::__private::check(&mut |run| {
+    (@options $modes:tt $default:tt $call:tt rtol = $rtol:expr $(, $($rest:tt)*)?) => {
+        $crate::check!(@options $modes [::core::option::Option::Some($rtol)] $call $($($rest)*)?)
+    };
+    (@options [$forward:ident $reverse:ident] [$rtol:expr] [[$($f:tt)*] $($argument:expr,)*]) => {
+        $crate::__private::check($rtol, &mut |run| {
             $($f)*::__check($($argument,)* $($f)*, run, ($crate::__private::$forward, $crate::__private::$reverse))
         })
     };
     ($($other:tt)*) => {
         ::core::compile_error!(
-            "`check!` takes a call of an #[autodiff] function without a turbofish, then perhaps a mode; \
-             write `check!(f(x))`, `check!(f(x), forward)` or `check!(f(x), reverse)`"
+            "`check!` takes a call of an #[autodiff] function without a turbofish, then perhaps a mode and a tolerance; \
+             write `check!(f(x))`, `check!(f(x), forward)` or `check!(f(x), reverse, rtol = 1e-6)`"
         )
     };
 }
@@ -119,19 +124,31 @@ impl<K: Role<A> + Copied<A>, A, Rest: Copies> Copies for (Argument<K, A>, Rest) 
 }
 
 /// Lists the floats of the result, if there is one yet, and of the arguments that go with it.
-fn floats<L: Arguments, R: Differentiable>(names: &'static [&'static str], list: &L, result: Option<&R>) -> Floats {
+fn floats<L: Arguments, R: Differentiable>(
+    names: &'static [&'static str],
+    list: &L,
+    result: Option<&R>,
+    with_paths: bool,
+) -> Floats {
     let all = RefCell::new(Floats::default());
     let walker = &mut each_value(|value, epsilon| all.borrow_mut().push(Float { value, epsilon }));
     if let Some(result) = result {
         all.borrow_mut().parts.push(Part { name: None, len: 0 });
         R::ad_walk(Side::Read(result), Side::Absent, Ptr::NULL, walker);
     }
+    let is_listed = |kind: Kind| result.is_none() || kind == Kind::Lent;
     list.walk::<_, 1>((&mut Default::default(), 0), Ptr::NULL, walker, |_, parameter| {
-        let is_listed = result.is_none() || parameter.kind == Kind::Lent;
-        all.borrow_mut().parts.extend(is_listed.then(|| Part { name: Some(parameter.name(names)), len: 0 }));
-        is_listed
+        let part = is_listed(parameter.kind).then(|| Part { name: Some(parameter.name(names)), len: 0 });
+        all.borrow_mut().parts.extend(part);
+        is_listed(parameter.kind)
     });
-    all.take()
+    let (mut all, mut paths) = (all.take(), Names::default());
+    if with_paths {
+        result.into_iter().for_each(|result| R::ad_walk(Side::Read(result), Side::Absent, Ptr::NULL, &mut paths));
+        list.walk::<_, 1>((&mut Default::default(), 0), Ptr::NULL, &mut paths, |_, it| is_listed(it.kind));
+        all.paths = paths.found;
+    }
+    all
 }
 
 /// Puts a one into the cell at `position`, which then counts from the next run.
@@ -183,7 +200,7 @@ pub fn evaluate<Wanted: Modes, Curved: Flag, F, L: Copies, R: Differentiable>(
     let mut list = list;
     let moved = run.input.filter(|_| matches!(run.trial, Trial::Plain | Trial::Reverse));
     list.copy(&mut store, &mut Nudge(moved, run.step));
-    run.inputs = floats::<L, R>(names, &list, None);
+    run.inputs = floats::<L, R>(names, &list, None, run.with_paths);
     let value = match run.trial {
         Trial::Plain => Some(plain(list.pass())),
         Trial::Forward => Wanted::Forward::then(|| {
@@ -203,6 +220,6 @@ pub fn evaluate<Wanted: Modes, Curved: Flag, F, L: Copies, R: Differentiable>(
         }),
     };
     if let Some(value) = value {
-        run.outputs = floats(names, &list, Some(&value));
+        run.outputs = floats(names, &list, Some(&value), run.with_paths);
     }
 }

@@ -1,7 +1,7 @@
 //! Compares derivatives with finite differences.
 
 use alloc::borrow::ToOwned;
-use alloc::string::String;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
 
@@ -33,6 +33,8 @@ pub struct Part {
 pub struct Floats {
     pub parts: Vec<Part>,
     floats: Vec<Float>,
+    /// That of each float within its part, if they were asked for.
+    pub paths: Vec<String>,
 }
 
 impl Floats {
@@ -51,6 +53,7 @@ pub struct Run {
     pub step: f64,
     /// The output to seed in a reverse or a second run.
     pub output: Option<usize>,
+    pub with_paths: bool,
     pub inputs: Floats,
     /// The result, then each `&mut` argument.
     pub outputs: Floats,
@@ -61,12 +64,12 @@ pub struct Run {
 impl Run {
     fn new(trial: Trial) -> Self {
         let (inputs, outputs, derivatives) = Default::default();
-        Self { trial, input: None, step: 0.0, output: None, inputs, outputs, derivatives }
+        Self { trial, input: None, step: 0.0, output: None, with_paths: false, inputs, outputs, derivatives }
     }
 }
 
-/// The first disagreement that [`check!`](crate::check) found in each mode. Elements count an argument's floats
-/// from zero, in declaration order.
+/// The first disagreement that [`check!`](crate::check) found in each mode. It names each float by its path, such
+/// as `model.layers[1].bias`.
 ///
 /// ```
 /// use cotangent::{check, prelude::*};
@@ -101,8 +104,11 @@ impl fmt::Debug for CheckError {
 impl core::error::Error for CheckError {}
 
 /// Runs the comparison. `evaluate` does nothing in a mode that is not checked.
-pub fn check(evaluate: &mut dyn FnMut(&mut Run)) -> Result<(), CheckError> {
-    let mut checker = Checker::new(evaluate, None);
+pub fn check(rtol: Option<f64>, evaluate: &mut dyn FnMut(&mut Run)) -> Result<(), CheckError> {
+    if let Some(rtol) = rtol.filter(|rtol| !(0.0..1.0).contains(rtol)) {
+        return Err(CheckError(format!("`rtol` is {rtol}; give a number from 0 up to 1")));
+    }
+    let mut checker = Checker::new(evaluate, rtol, None);
     let again = checker.run(Run::new(Trial::Plain));
     if !agree(&again.inputs, &checker.base.inputs) || !agree(&again.outputs, &checker.base.outputs) {
         return Err(CheckError("two plain calls disagree; `check!` needs a call that can be repeated".to_owned()));
@@ -121,6 +127,9 @@ pub fn check(evaluate: &mut dyn FnMut(&mut Run)) -> Result<(), CheckError> {
     if complaints.is_empty() { Ok(()) } else { Err(CheckError(complaints.join("\n"))) }
 }
 
+/// The relative error within which differences can tell a slope that is 1% off.
+const SHARP: f64 = 2.5e-3;
+
 /// A derivative by finite differences, and a bound on its error.
 #[derive(Clone, Copy)]
 struct Estimate {
@@ -136,6 +145,7 @@ struct Checker<'a> {
     base: Run,
     /// That of the narrowest float among the inputs and outputs.
     epsilon: f64,
+    rtol: Option<f64>,
     /// By input, then by output.
     columns: Vec<Vec<Estimate>>,
     /// The largest slope of any output, or of the function whose gradient they are.
@@ -144,9 +154,9 @@ struct Checker<'a> {
     gradient_of: Option<String>,
 }
 
-/// Whether two values are equal but for the rounding by which a rule's may differ.
-fn is_close(a: Float, b: Float) -> bool {
-    let tolerance = (64.0 * a.epsilon).max(1e-12) * a.value.abs().min(b.value.abs());
+/// Whether two values are equal within `rtol`, or but for the rounding by which a rule's may differ.
+fn is_close(a: Float, b: Float, rtol: Option<f64>) -> bool {
+    let tolerance = (64.0 * a.epsilon).max(rtol.unwrap_or(1e-12)) * a.value.abs().min(b.value.abs());
     a.value == b.value || (a.value.is_nan() && b.value.is_nan()) || (a.value - b.value).abs() <= tolerance
 }
 
@@ -155,7 +165,7 @@ fn same_shape(a: &Floats, b: &Floats) -> bool {
 }
 
 fn agree(a: &Floats, b: &Floats) -> bool {
-    same_shape(a, b) && a.floats.iter().zip(&b.floats).all(|(&a, &b)| is_close(a, b))
+    same_shape(a, b) && a.floats.iter().zip(&b.floats).all(|(&a, &b)| is_close(a, b, None))
 }
 
 /// The part that holds a float, the float's position in it, and its length.
@@ -172,17 +182,26 @@ fn locate(floats: &Floats, mut position: usize) -> (Option<&'static str>, usize,
 fn describe(floats: &Floats, position: usize) -> String {
     let (name, element, len) = locate(floats, position);
     let whole = name.map_or("the result".to_owned(), |name| format!("`{name}`"));
-    if len == 1 { whole } else { format!("element {element} of {whole}") }
+    let path = floats.paths.get(position).map_or("", String::as_str);
+    if path.is_empty() || path.trim_matches(['[', ']']) == element.to_string() {
+        return if len == 1 { whole } else { format!("element {element} of {whole}") };
+    }
+    match name {
+        Some(name) => format!("`{name}{}{path}`", if path.starts_with('[') { "" } else { "." }),
+        None => format!("`{path}` of the result"),
+    }
 }
 
 impl<'a> Checker<'a> {
-    fn new(evaluate: &'a mut dyn FnMut(&mut Run), gradient_of: Option<(String, f64)>) -> Self {
-        let mut base = Run::new(Trial::Plain);
+    fn new(evaluate: &'a mut dyn FnMut(&mut Run), rtol: Option<f64>, gradient_of: Option<(String, f64)>) -> Self {
+        let mut base = Run { with_paths: true, ..Run::new(Trial::Plain) };
         evaluate(&mut base);
         let (gradient_of, least) = gradient_of.unzip();
+        // A loose tolerance speaks of a coarse function, such as one that computes in `f32`, and needs its wider steps.
+        let least = least.or(rtol.filter(|rtol| *rtol >= 1e-4).map(|_| f32::EPSILON.into()));
         let floats = base.inputs.floats.iter().chain(&base.outputs.floats);
         let epsilon = floats.fold(least.unwrap_or(f64::EPSILON), |most, float| most.max(float.epsilon));
-        Self { evaluate, base, epsilon, columns: Vec::new(), steepest: 0.0, gradient_of }
+        Self { evaluate, base, epsilon, rtol, columns: Vec::new(), steepest: 0.0, gradient_of }
     }
 
     fn estimate(&mut self) {
@@ -197,7 +216,7 @@ impl<'a> Checker<'a> {
     }
 
     fn tolerance(&self) -> f64 {
-        if self.epsilon > f64::EPSILON { 2e-3 } else { 1e-6 }
+        self.rtol.unwrap_or(if self.epsilon > f64::EPSILON { 2e-3 } else { 1e-6 })
     }
 
     /// The slope of each output over one step to each side, with its rounding error.
@@ -213,16 +232,49 @@ impl<'a> Checker<'a> {
         Some(slopes.collect())
     }
 
-    /// Shrinks the step until each output's estimate settles. The function may vary on the scale of
-    /// the input or on that of one, so both are tried.
-    fn differences(&mut self, input: usize) -> Vec<Estimate> {
+    /// The steps to try. The function may vary on the scale of the input or on that of one, so both are tried.
+    fn steps(&self, input: usize) -> impl Iterator<Item = f64> + use<> {
+        // The fifth root of `epsilon`.
+        let root = if self.epsilon > f64::EPSILON { 0.04123462221165294 } else { 0.000740095979741405 };
         let size = self.base.inputs.floats[input].value.abs();
+        let scales = [size.max(1.0), size.min(1.0)].into_iter().filter(|&scale| scale > 0.0);
+        scales.flat_map(|scale| [scale, scale / 16.0, scale / 256.0]).map(move |scale| scale * root)
+    }
+
+    /// The slope of an output over one step, with its rounding error.
+    fn chord(&mut self, input: usize, output: usize, step: f64) -> Option<(f64, f64)> {
+        let moved = self.run(Run { input: Some(input), step, ..Run::new(Trial::Plain) });
+        same_shape(&moved.outputs, &self.base.outputs).then_some(())?;
+        let width = moved.inputs.floats.get(input)?.value - self.base.inputs.floats[input].value;
+        let [to, from] = [&moved, &self.base].map(|run| run.outputs.floats[output].value);
+        Some(((to - from) / width, self.epsilon * (to.abs() + from.abs()) / width.abs()))
+    }
+
+    /// The slope to one side and a bound on its error, if that is sharp.
+    fn one_sided(&mut self, input: usize, output: usize, side: f64) -> Option<(f64, f64)> {
+        let estimates = self.steps(input).filter_map(|step| {
+            let [wide, middle, narrow] = [2.0, 1.0, 0.5].map(|share| self.chord(input, output, side * share * step));
+            let (coarse, fine) = (2.0 * middle?.0 - wide?.0, 2.0 * narrow?.0 - middle?.0);
+            let change = (fine - coarse) / 3.0;
+            Some((fine + change, change.abs() + narrow?.1)).filter(|(_, error)| error.is_finite())
+        });
+        let best = estimates.min_by(|a, b| a.1.total_cmp(&b.1));
+        best.filter(|(slope, error)| *error <= SHARP * slope.abs().max(self.columns[input][output].slope.abs()))
+    }
+
+    /// Whether the differences of one side, or on a kink the mean of both, bear out a slope. `None` if neither is sharp.
+    fn fits_a_side(&mut self, input: usize, output: usize, found: f64) -> Option<bool> {
+        let [right, left] = [1.0, -1.0].map(|side| self.one_sided(input, output, side));
+        let mean = right.zip(left).map(|(right, left)| (0.5 * (right.0 + left.0), right.1.max(left.1)));
+        let fits = |(slope, error): (f64, f64)| (found - slope).abs() <= 2.0 * error + self.tolerance() * slope.abs();
+        right.or(left).map(|_| [right, left, mean].into_iter().flatten().any(fits))
+    }
+
+    /// Shrinks the step until each output's estimate settles.
+    fn differences(&mut self, input: usize) -> Vec<Estimate> {
         let unknown = Estimate { slope: f64::NAN, error: f64::INFINITY, step: 0.0, settled: false };
         let mut best = vec![unknown; self.base.outputs.floats.len()];
-        let scales = [size.max(1.0), size.min(1.0)].into_iter().filter(|&scale| scale > 0.0);
-        for step in scales.flat_map(|scale| [scale, scale / 16.0, scale / 256.0]) {
-            // The fifth root of `epsilon`.
-            let step = step * if self.epsilon > f64::EPSILON { 0.04123462221165294 } else { 0.000740095979741405 };
+        for step in self.steps(input) {
             let (Some(wide), Some(narrow)) = (self.central(input, step), self.central(input, step / 2.0)) else {
                 continue;
             };
@@ -250,7 +302,7 @@ impl<'a> Checker<'a> {
         if !same_shape(found, plain) {
             return Err("the outputs differ in length from the plain function's".to_owned());
         }
-        match found.floats.iter().zip(&plain.floats).position(|(&found, &plain)| !is_close(found, plain)) {
+        match found.floats.iter().zip(&plain.floats).position(|(&found, &plain)| !is_close(found, plain, self.rtol)) {
             Some(output) => Err(format!(
                 "the value of {} is {:?}, but the plain function gives {:?}",
                 describe(plain, output),
@@ -288,7 +340,11 @@ impl<'a> Checker<'a> {
             let settled = self.columns.iter().map(|column| column[output]).filter(|estimate| estimate.settled);
             self.noise() * settled.fold(0.0, |most, estimate| estimate.slope.abs().max(most))
         };
-        if excess <= 0.0 || excess <= noise() || self.are_residues(input, output, found) {
+        let fits = excess <= 0.0 || excess <= noise();
+        // A kink within the step misleads central differences, or blunts them until they would pass anything.
+        let is_sure = fits && (error <= SHARP * slope.abs() || excess + 2.0 * error <= noise());
+        if is_sure || self.are_residues(input, output, found) || self.fits_a_side(input, output, found).unwrap_or(fits)
+        {
             return Ok(());
         }
         let (of, by) = (describe(&self.base.outputs, output), describe(&self.base.inputs, input));
@@ -334,18 +390,21 @@ impl<'a> Checker<'a> {
         }
         for output in 0..self.base.outputs.floats.len() {
             let (name, epsilon, steepest) = (describe(&self.base.outputs, output), self.epsilon, self.steepest);
+            let rtol = self.rtol;
             let mut evaluate = |run: &mut Run| {
                 let [moved, along] = [Trial::Plain, Trial::Forward].map(|mode| run.input.filter(|_| run.trial == mode));
+                let (step, with_paths) = (run.step, run.with_paths);
                 let first =
-                    self.run(Run { input: moved, step: run.step, output: Some(output), ..Run::new(Trial::Reverse) });
+                    self.run(Run { input: moved, step, with_paths, output: Some(output), ..Run::new(Trial::Reverse) });
                 let floats = first.derivatives.iter().map(|&value| Float { value, epsilon }).collect();
-                (run.outputs, run.inputs) = (Floats { parts: first.inputs.parts.clone(), floats }, first.inputs);
+                let (parts, paths) = (first.inputs.parts.clone(), first.inputs.paths.clone());
+                (run.outputs, run.inputs) = (Floats { parts, floats, paths }, first.inputs);
                 if along.is_some() {
                     let second = self.run(Run { input: along, output: Some(output), ..Run::new(Trial::Second) });
                     run.derivatives = second.derivatives;
                 }
             };
-            let mut checker = Checker { steepest, ..Checker::new(&mut evaluate, Some((name, epsilon))) };
+            let mut checker = Checker { steepest, ..Checker::new(&mut evaluate, rtol, Some((name, epsilon))) };
             checker.estimate();
             checker.forward()?;
         }

@@ -12,4 +12,4 @@ pub mod shadow;
 pub mod witness;
 
 pub use crate::{__find_function as find_function, __find_method as find_method};
-pub use crate::{__known_function as known_function, constant};
+pub use crate::{__is_frozen as is_frozen, __known_function as known_function, constant};

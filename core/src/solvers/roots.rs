@@ -109,17 +109,15 @@ fn find_root_rrule(
     options: RootOptions,
 ) -> (Result<f64, RootError>, impl FnOnce(Result<f64, NoTangent>) -> (CapturesGradient, f64, f64)) {
     let root = find_root(|x| f.call(x), lo, hi, options);
-    let gradient = root.map(|x| {
-        let (y, pullback) = f.vjp(x);
-        let (captures, slope) = pullback(1.0);
-        // A gradient leaves out the captures whose partial is zero, which a NaN must reach too.
-        let read = f.vjp(x).1(f64::NAN).0;
+    let linear = root.ok().map(|x| {
+        let (y, pullback) = f.frozen().vjp(x);
+        let slope = pullback(1.0).1;
         let is_simple = is_simple(&|x| f.call(x), Point { x, y }, slope, [lo, hi], &options);
-        (if is_simple { captures * (-1.0 / slope) } else { read.clone() }, read)
+        (f.vjp_captures(x).1, if is_simple { -1.0 / slope } else { f64::NAN })
     });
     (root, move |seed: Result<f64, NoTangent>| {
-        let ((gradient, read), seed) = (gradient.unwrap_or_default(), seed.unwrap_or(0.0));
-        (if seed.is_nan() { read } else { gradient * seed }, 0.0, 0.0)
+        let seeded = linear.zip(seed.ok().filter(|seed| *seed != 0.0));
+        (seeded.map(|((pullback, factor), seed)| pullback(seed * factor)).unwrap_or_default(), 0.0, 0.0)
     })
 }
 

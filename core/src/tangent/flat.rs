@@ -169,9 +169,9 @@ impl<V: FnMut(usize, &mut f64, f64), const WRITES: bool> Walker for Pairs<V, WRI
 }
 
 #[derive(Default)]
-struct Names {
+pub(crate) struct Names {
     path: Vec<String>,
-    found: Vec<String>,
+    pub(crate) found: Vec<String>,
 }
 
 impl Walker for Names {

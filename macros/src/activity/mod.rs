@@ -141,6 +141,7 @@ impl Settled<'_> {
             Flag::Id(id) => self.flows.flag_position(*id),
             Flag::Any(flags) | Flag::All(flags) => flags.iter().map(|flag| self.flag(flag)).max().unwrap_or(0),
             Flag::Known(_) | Flag::Not(_) | Flag::Loads(_) | Flag::Stable(_) | Flag::Idle(_) => 0,
+            Flag::Lasts(_) | Flag::Frozen(_) => 0,
         }
     }
 }

@@ -47,7 +47,8 @@ pub fn emit(function: &ItemFn, options: &Options, errors: &mut Errors) -> TokenS
     let (outer, own) = (marker_generics(&signature), remaining_generics(&signature));
     let variant = Variant { signature: &signature, options, outer: &outer, own: &own };
     let (name, krate, arguments) = (names::marker(signature.name()), &options.krate, names_of(&outer, false));
-    let declaration = marker(&name, &function.vis, &outer);
+    let (visibility, is_foreign, registration) = rule::foreign::parts(&signature, options, &name, &outer);
+    let declaration = marker(&name, &visibility, &outer);
     let (own_name, key) = (signature.name(), Some(dispatch::key(&outer)));
     let block = &calling_by_name(function, options);
     let plain = Plain { path: quote!(#own_name::<#(#arguments),*>), block, owner: None, key };
@@ -72,13 +73,14 @@ pub fn emit(function: &ItemFn, options: &Options, errors: &mut Errors) -> TokenS
                 /// Whether the function item with this type name is the one that the marker is for.
                 #[inline]
                 pub fn is(&self, item: &str) -> bool {
-                    #krate::runtime::call::is_beside::<#anchor>(::core::stringify!(#anchor), #text, item)
+                    #krate::runtime::call::is_beside::<#anchor>(::core::stringify!(#anchor), #text, item) #is_foreign
                 }
 
                 #run
                 #lift
             }
             #arbitrary
+            #registration
         };
 
         #[allow(non_camel_case_types, dead_code)]

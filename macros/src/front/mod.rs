@@ -10,8 +10,9 @@ mod ruled;
 mod slices;
 mod strides;
 mod trait_impls;
+mod trait_rules;
 mod traits;
-mod variant;
+pub mod variant;
 
 use crate::errors::Errors;
 use crate::names::mentions;
@@ -24,6 +25,9 @@ use syn::visit_mut::VisitMut;
 use syn::{Attribute, Expr, ImplItem, Item, ItemImpl, ItemMod, ItemTrait, TraitItem};
 
 pub fn autodiff(arguments: TokenStream, tokens: TokenStream) -> TokenStream {
+    if let Some(expansion) = crate::rule::foreign::declaration(&arguments, &tokens) {
+        return expansion;
+    }
     // rustc has reported a syntax error already.
     let parsed = syn::parse2::<Item>(tokens.clone()).or_else(|_| syn::parse2(with_bare_labels(tokens.clone())));
     let Ok(mut item) = parsed else { return tokens };
@@ -106,6 +110,10 @@ fn expand(item: Item, options: &Options, errors: &mut Errors) -> TokenStream {
         options.refuse_those_of_a_companion(errors);
     }
     match item {
+        Item::Fn(function) if options.foreign.is_some() => {
+            errors.at(&function.block, "what stands in for a `foreign` function calls that; replace this body by `;`");
+            function.into_token_stream()
+        }
         Item::Fn(function) if function.sig.receiver().is_some() || mentions(&function.sig, "Self") => {
             errors.at(
                 &function.sig.ident,
@@ -118,7 +126,10 @@ fn expand(item: Item, options: &Options, errors: &mut Errors) -> TokenStream {
             // Its derivatives may be all that is used of it.
             quote!(#[allow(dead_code)] #function #generated)
         }
-        Item::Impl(block) => implementation(block, options, errors),
+        Item::Impl(mut block) => {
+            let ruled = trait_rules::split(&mut block, options, errors);
+            [implementation(block, options, errors), ruled].into_iter().collect()
+        }
         Item::Trait(declaration) => declaration_of_trait(declaration, options, errors),
         Item::Mod(module) => self::module(module, options, errors),
         other => other.into_token_stream(),
@@ -200,7 +211,7 @@ fn implementation(mut block: ItemImpl, options: &Options, errors: &mut Errors) -
         let options = options.for_inner(&mut method.attrs, errors);
         options.refuse_those_of_a_companion(errors);
         if own_trait.is_some() && (options.opaque || options.partials.is_some()) {
-            errors.at(&method.sig.ident, "a trait's method cannot have a rule; let it call a function that has one");
+            errors.at(&method.sig.ident, "in a trait's `impl`, `opaque` goes on the method; move it there");
         }
         if own_trait.is_some() {
             let member = trait_impls::implement(&named, method, (&options, &mut header, shelf.as_mut()), errors);

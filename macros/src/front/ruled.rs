@@ -25,8 +25,8 @@ pub fn items(variant: &Variant, plain: &Plain, errors: &mut Errors) -> TokenStre
     let (signature, options) = (variant.signature, variant.options);
     let is_replaced = options.opaque || options.partials.is_some();
     if is_replaced && (plain.key.is_none() || companion::returns_borrow(signature)) {
-        let message = "an operator, or a function that returns a borrow or an `impl Trait`, cannot have a rule; let \
-                       it call a function that has one";
+        let message = "a function that returns a borrow or an `impl Trait` cannot have a rule; let it call a function \
+                       that has one";
         errors.at(signature.name(), message);
     }
     let Some(key) = plain.key.as_ref().filter(|_| !companion::returns_borrow(signature)) else {

@@ -123,6 +123,10 @@ pub enum Flag {
     Loads(Var),
     /// Whether the target of this parameter outlasts the reverse sweep unchanged.
     Stable(usize),
+    /// Whether the closure in this parameter could be called in the reverse sweep.
+    Lasts(usize),
+    /// Whether the target of the reference of this name has no interior mutability.
+    Frozen(proc_macro2::Ident),
     /// Whether the caller passes a constant for this parameter.
     Idle(usize),
     Not(Box<Flag>),
@@ -332,6 +336,8 @@ pub struct Function {
     pub body: Body,
     pub reverse: Body,
     pub outlined: Option<Outlined>,
+    /// For a closure that a rule may call, the body as it was written, which runs when no derivative is asked for.
+    pub plain: Option<Code>,
     /// Set by scheduling, if it is sure neither to write nor to move a float from around it: the variables that it reads.
     pub only_reads: Option<Vec<Var>>,
 }

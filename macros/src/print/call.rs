@@ -4,6 +4,7 @@ use super::{Printer, mode, tape};
 use crate::intrinsics;
 use crate::ir::{Atom, Call, Callee, Code, Flag, FlagId, Receiver, Var, described, either};
 use crate::names;
+use crate::rule::foreign::or_stand_in;
 use proc_macro2::Ident;
 use quote::format_ident;
 use syn::{GenericArgument, PathArguments};
@@ -13,6 +14,12 @@ const OF_EVERY_TYPE: &[&str] = &["into", "try_into", "borrow", "borrow_mut", "ty
 
 fn last(path: &syn::ExprPath) -> &syn::PathSegment {
     path.path.segments.last().expect("a path has a segment")
+}
+
+/// The callee of the `function` at `path`: its companion's, or else that of what stands in for it.
+fn known(function: &Code, path: &syn::ExprPath, companion: &Code) -> Code {
+    let found = or_stand_in(&last(path).ident, &quote!(__rt::call::FREE), quote!(#companion::__callee()));
+    quote!(__rt::known_function!(#function, #found))
 }
 
 impl Printer<'_> {
@@ -58,7 +65,7 @@ impl Printer<'_> {
                 && (intrinsics::is_integer(&name) || matches!(name.as_str(), "f32" | "f64" | "str"))
         });
         let callee = match is_free && !is_primitive {
-            true => self.with_companion(path, false, |it| quote!(__rt::known_function!(#path, #it::__callee()))),
+            true => self.with_companion(path, false, |it| known(&quote!(#path), path, &it)),
             false => quote!(__rt::call::Missing::default()),
         };
         let set = self.set(out, quote!(__rt::body::keep_if(#flag, #shadow)));
@@ -125,8 +132,9 @@ impl Printer<'_> {
             Callee::Function(path) => {
                 let (site, text) = (names::local("site"), last(path).ident.to_string());
                 let found = self.with_companion(path, true, |companion| {
+                    let known = known(&quote!(*#function), path, &companion);
                     quote!({
-                        let #value = __rt::known_function!(*#function, #companion::__callee());
+                        let #value = #known;
                         #site.confirm(#value.body.is(::core::any::type_name_of_val(#function)), #text);
                         #value
                     })
@@ -164,12 +172,14 @@ impl Printer<'_> {
                 // The owner's type arguments may be left out, and are then taken from the result.
                 let tied = quote!({ let #value = #plain; __rt::call::tie(#owner, &#value).attempt(); #value });
                 let plain = if call.has_closures { plain } else { tied };
-                let found = described(quote!(__rt::find_function!(#owner, #descriptors)));
+                let found =
+                    described(or_stand_in(name, &quote!(#owner), quote!(__rt::find_function!(#owner, #descriptors))));
                 (name.clone(), quote!(let #owner = #ty();), plain, found)
             }
             Callee::Method { receiver, name, .. } => {
                 let (code, descriptors) = (&receiver.code, self.lookups.method(name));
-                let found = described(quote!(__rt::find_method!(__rt::witness::type_of(&#code), #descriptors)));
+                let this = quote!(__rt::witness::type_of(&#code));
+                let found = described(or_stand_in(name, &this, quote!(__rt::find_method!(#this, #descriptors))));
                 (name.clone(), Code::new(), plain, found)
             }
             _ => unreachable!("the other callees need no lookup"),

@@ -207,7 +207,12 @@ impl Printer<'_> {
     }
 
     /// What follows a closure's head.
-    pub(super) fn closure_body(&mut self, function: &Function, is_active: Code, writes_captures: bool) -> Code {
+    pub(super) fn closure_body(
+        &mut self,
+        function: &Function,
+        [is_active, changes]: [Code; 2],
+        writes_captures: bool,
+    ) -> Code {
         let Parts { prologue, cells, zeros, frame, reserve, locate, exports, forward, reverse, leave, release } =
             self.parts(function);
         let [runs, pulls, incoming, seed, value, result, types] =
@@ -227,10 +232,12 @@ impl Printer<'_> {
         let empty = frame.iter().map(|_| quote!(__rt::memory::Vacant::vacant()));
         let captures: Vec<_> = self.captures(function).into_iter().map(|var| self.pointer(var)).collect();
         let (made, lifting) = (numbered('m', self.function.0), names::local("lifting"));
+        let plain = function.plain.as_ref().map(|body| quote!(if #lifting.is_plain(#changes) { #body }));
         quote!({
             let mut #lifting = __rt::call::lifted::<__M, _>(#is_active);
-            let (#tape, #incoming) = #lifting.begin(#writes_captures);
             #(let #captures = __rt::call::watch::captured(#made, #captures);)*
+            #plain
+            let (#tape, #incoming) = #lifting.begin(#writes_captures);
             let (#runs, #pulls) = (__rt::flag::Yes, __rt::flag::No);
             #prologue
             let (#(mut #cells,)*) = #zeros;

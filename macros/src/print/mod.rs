@@ -145,6 +145,7 @@ fn flag_type(flag: &Flag) -> Option<Code> {
             let own = nth(quote!(__Stable), *index);
             Some(quote!(__rt::flag::Or<__rt::flag::And<__Runs, __Pulls>, #own>))
         }
+        Flag::Lasts(index) => Some(nth(quote!(__Stable), *index)),
         Flag::Idle(index) => Some(nth(quote!(<__Stable as __rt::flag::Flags>::Idle), *index)),
         _ => None,
     }
@@ -192,7 +193,8 @@ impl Printer<'_> {
                 let key = self.datum(*key);
                 quote!(__rt::shadow::loads(#key))
             }
-            Flag::Stable(_) | Flag::Idle(_) => {
+            Flag::Frozen(name) => quote!(__rt::is_frozen!(#name)),
+            Flag::Stable(_) | Flag::Lasts(_) | Flag::Idle(_) => {
                 let ty = flag_type(flag);
                 quote!(<#ty>::default())
             }

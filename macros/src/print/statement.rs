@@ -319,19 +319,27 @@ impl Printer<'_> {
         let is_certain =
             function.parameters.iter().flatten().chain([&out]).any(|it| self.tables[*it].activity.is_certain);
         let is_active = if is_certain { quote!(__rt::flag::Yes) } else { quote!(*#name) };
+        let changes =
+            if *writes_captures { Flag::Known(true) } else { self.changes_captures(function, function.label) };
+        let writes = names::local(&format!("writes{}", out.0));
+        let (writes, note) = match (&changes, &function.plain) {
+            (Flag::Known(_), _) | (_, None) => (self.flag(&Flag::Known(changes != Flag::Known(false))), None),
+            _ => (
+                quote!(*#writes),
+                Some(self.flag(&changes)).map(|it| quote!(let #writes = __rt::witness::lasting(#it);)),
+            ),
+        };
         let (body, set) = (
-            self.closure_body(function, is_active, *writes_captures),
+            self.closure_body(function, [is_active, writes], *writes_captures),
             self.set(out, quote!(__rt::body::keep_if(*#name, #shadow))),
         );
         // Copies of a `move` closure would each change their own value, and share one shadow.
         let is_move = head.clone().into_iter().any(|token| token.to_string() == "move");
-        let changes =
-            if *writes_captures { Flag::Known(true) } else { self.changes_captures(function, function.label) };
         let state = (is_move && changes != Flag::Known(false)).then(|| self.flag(&changes));
         let held = names::local(&format!("changing_active_state{}", out.0));
         let (make, hold) =
             state.map(|flag| (quote!(let #held = __rt::call::unshared(#flag);), quote!(let _ = &#held;))).unzip();
-        (quote!(#head { #start #hold #body }), quote!(let #name = __rt::witness::lasting(#flag); #make #set))
+        (quote!(#head { #start #hold #body }), quote!(let #name = __rt::witness::lasting(#flag); #note #make #set))
     }
 
     fn definition(&mut self, out: Var, rhs: &Rhs, expected: &Expected) -> Code {

@@ -1,7 +1,9 @@
 //! The impls by which a function's marker finds a rule, and calls it.
 
 use super::arguments::{Argument, arguments, bundle};
+use super::closure::Closure;
 use super::head::Mode;
+use super::keep::{Keeping, generic_arguments};
 use super::model::{Owner, Rule, is_closure};
 use crate::names::local;
 use crate::signature::Activity;
@@ -33,14 +35,18 @@ pub fn impls(rule: &Rule, site: &Site<'_>, second: &TokenStream) -> TokenStream 
             let ty = &parameter.ty;
             quote!(let #place = #call.place::<__ad::ShadowOf<#ty, __M>>(#position);)
         });
-    let (function, own) = (&site.function, &rule.generics);
+    let (function, own) = (&site.function, generic_arguments(rule, &arguments));
     let function = quote!(#function::<#(#own),*>);
+    let is_asked = |it: &&Argument<'_>| it.closure.is_some() || rule.queries.contains(&it.position);
+    let activities = arguments.iter().filter(is_asked).map(Argument::activity);
     let order = quote!(<__M::Jet as __ad::Jet>::ORDER);
     let body = match rule.head.mode {
         Mode::Forward => forward(rule, &arguments, &function),
         Mode::Reverse => {
-            let (first, name) = (reverse(rule, &arguments, &function), local("rule"));
-            quote!(if const { __M::REVERSE && #order > 0 } { let #name = #function; #second } else { #first })
+            let (first, name) = (reverse(rule, &arguments, &function, site.owner), local("rule"));
+            // Its type is settled by the call, which a rule that takes a closure lacks at second order.
+            let named = arguments.iter().all(|it| !it.parameter.is_callable).then(|| quote!(let #name = #function;));
+            quote!(if const { __M::REVERSE && #order > 0 } { #named #second } else { #first })
         }
     };
     let limits = limits(rule, &order);
@@ -68,6 +74,7 @@ pub fn impls(rule: &Rule, site: &Site<'_>, second: &TokenStream) -> TokenStream 
                 use __ad::rules::Otherwise as _;
                 #limits
                 #(#places)*
+                #(#activities)*
                 #body
             }
         }
@@ -97,6 +104,12 @@ fn limits(rule: &Rule, order: &TokenStream) -> TokenStream {
     crate::names::moved_to(crate::names::reported_at(name.span()), quote!(const { #checks };))
 }
 
+/// The arguments of the rule that say which others are active.
+pub fn answers(rule: &Rule, arguments: &[Argument<'_>]) -> TokenStream {
+    let names = rule.queries.iter().map(|&position| arguments[position].named("active"));
+    quote!(#(#names,)*)
+}
+
 /// A hash of all that a run has made.
 fn outcome(arguments: &[Argument<'_>]) -> TokenStream {
     let (value, lent) = (local("value"), arguments.iter().filter(|it| it.is_lent()).map(Argument::borrowed));
@@ -106,25 +119,33 @@ fn outcome(arguments: &[Argument<'_>]) -> TokenStream {
 fn forward(rule: &Rule, arguments: &[Argument<'_>], function: &TokenStream) -> TokenStream {
     let [tape, directions, direction, repeats, value, tangent, first, others, made] =
         ["tape", "directions", "direction", "repeats", "value", "tangent", "first", "others", "made"].map(local);
-    let (mut notes, mut reads) = (TokenStream::new(), TokenStream::new());
+    let [mut notes, mut reads, mut returns] = std::array::from_fn(|_| TokenStream::new());
     for argument in arguments.iter().filter(|it| it.has_tangent()) {
         let (Argument { role, value, place, derivative, .. }, start) = (argument, argument.named("start"));
         notes.extend(quote!(let #start = #directions.input::<#role, _>(&#value, #place);));
-        reads.extend(
-            quote!(let mut #derivative = #directions.tangent::<#role, _>(#direction, (&#value, #start), #place);),
-        );
+        let read = if argument.is_shared() {
+            let (lender, subject, is_slice) = (argument.named("lender"), argument.subject(), argument.is_slice());
+            notes.extend(quote!(let #lender = __ad::rules::Tangents::new(#tape);));
+            returns.extend(quote!(#lender.settle(#derivative);));
+            quote!(#lender.lend::<#subject, __M>((&#directions, #direction), (#value, #start), #place, #is_slice))
+        } else {
+            quote!(#directions.tangent::<#role, _>(#direction, (&#value, #start), #place))
+        };
+        reads.extend(quote!(let mut #derivative = #read;));
     }
     let inputs = arguments.iter().map(|it| {
-        let (value, passed, view, derivative) = (&it.value, it.passed(), it.view(), &it.derivative);
-        match it.closure {
-            Some((input, output)) => quote!(__ad::ForwardFn::<#input, #output>::ad_new::<__M>(&#value, #direction)),
+        let (value, passed, derivative, is_active) = (&it.value, it.passed(), &it.derivative, it.named("active"));
+        let view = if it.is_shared() { it.loan_view() } else { it.view() };
+        match it.closure.map(Closure::forwarding) {
+            Some(new) => quote!(#new(&#value, #direction, #is_active)),
             None if !it.has_tangent() => passed,
             None if it.is_shared() => quote!(#passed, #view.map(|view| &*view)),
             None if it.is_lent() => quote!(#passed, #view.unwrap()),
             None => quote!(#passed, #derivative.unwrap()),
         }
     });
-    let run = quote_spanned!(rule.span()=> #reads let (#value, #tangent) = #function(#(#inputs),*););
+    let answers = answers(rule, arguments);
+    let run = quote_spanned!(rule.span()=> #reads let (#value, #tangent) = #function(#(#inputs,)* #answers); #returns);
     let lent = || arguments.iter().filter(|it| it.is_lent());
     let buffers = lent().map(|it| &it.derivative);
     let (results, all) =
@@ -161,29 +182,27 @@ pub fn port(argument: &Argument<'_>) -> TokenStream {
     quote!(__ad::rules::Port::<_, __M>::new::<#role, _>(&#value, #place))
 }
 
-fn reverse(rule: &Rule, arguments: &[Argument<'_>], function: &TokenStream) -> TokenStream {
-    let [tape, call, value, pullback, seed, result, matrix, row, repeats, made] =
-        ["tape", "call", "value", "pullback", "seed", "result", "matrix", "row", "repeats", "made"].map(local);
+fn reverse(rule: &Rule, arguments: &[Argument<'_>], function: &TokenStream, owner: Owner<'_>) -> TokenStream {
+    let [tape, value, pullback, seed, result, matrix, row, repeats, made, at_once] =
+        ["tape", "value", "pullback", "seed", "result", "matrix", "row", "repeats", "made", "at_once"].map(local);
     let [mut before, mut after, mut open, mut close] = std::array::from_fn(|_| TokenStream::new());
-    let (mut inputs, mut again, mut shadows, mut gradients) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for argument in rule.keep.iter().map(|&position| &arguments[position]) {
-        let (kept, borrowed, position) = (argument.named("kept"), argument.borrowed(), argument.position);
-        before.extend(
-            quote_spanned!(rule.span()=> let #kept = __ad::rules::keep(#borrowed, #call.is_stable(#position));),
-        );
-        again.push(quote!(&*#kept));
-    }
+    let (mut inputs, mut shadows, mut gradients, mut lent) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let has_closures = arguments.iter().any(|it| it.closure.is_some());
+    let mut records = TokenStream::new();
     for argument in arguments {
-        let (Argument { value, derivative, what, .. }, old, new) =
+        let (Argument { value, derivative, what, place, .. }, old, new) =
             (argument, argument.named("old"), argument.named("new"));
-        if let Some((input, output)) = argument.closure {
+        if let Some(wrap) = argument.closure.map(Closure::reversing) {
+            let (is_active, on) = (argument.named("active"), argument.named("tape"));
             before.extend(quote!(let #old = <__ad::Ticket as ::core::default::Default>::default();));
-            inputs.push(quote!(__ad::ReverseFn::<#input, #output>::ad_new(&#value, &#old)));
+            records.extend(quote!(let #on = (!#at_once).then_some(&mut *#tape);));
+            records.extend(quote!(let #new = #wrap(&#value, &#old, #is_active).ad_on(#on);));
+            inputs.push((quote!(#new), quote!(#wrap(&#value, &#old, #is_active))));
             gradients.push(quote!(#derivative));
-            close.extend(quote_spanned!(rule.span()=> #old.redeem(#derivative);));
+            close.extend(quote_spanned!(rule.span()=> #old.redeem(#derivative, #row);));
             continue;
         }
-        inputs.push(argument.passed());
+        inputs.push((argument.passed(), argument.passed()));
         let (port, view) = (port(argument), argument.view());
         match argument.parameter.activity {
             Activity::Const => continue,
@@ -197,40 +216,51 @@ fn reverse(rule: &Rule, arguments: &[Argument<'_>], function: &TokenStream) -> T
                 shadows.push(quote!(#view.unwrap()));
             }
             Activity::Duplicated => {
-                open.extend(quote!(let mut #derivative = #old.zero();));
-                shadows.push(view);
+                // A closure may have captured the same cells.
+                let (may_lend, subject) = (argument.is_slice() && !has_closures, argument.subject());
+                let others = quote!(#may_lend.then_some(&[#(#lent.cells),*]));
+                before.extend(quote!(
+                    let #old = __ad::rules::Shadows::new::<#subject>((#tape, &mut #matrix), #value, #place, #others);
+                ));
+                open.extend(quote!(let mut #derivative = #old.lend();));
+                shadows.push(argument.loan_view());
+                close.extend(quote!(#old.settle(#what, #derivative, #row);));
+                lent.push(old);
+                continue;
             }
         }
         before.extend(quote!(let #old = #port.input(&mut #matrix);));
         let returned = crate::names::moved_to(rule.span(), derivative);
         close.extend(quote_spanned!(rule.span()=> #old.add(#what, #returned.as_ref(), #row);));
     }
-    let gradients = bundle(gradients);
-    let run = quote_spanned!(rule.span()=> let (#value, #pullback) = #function(#(#inputs),*););
+    let (Keeping { before: keeps, handed, doubts }, gradients) =
+        (Keeping::of(rule, arguments, owner), bundle(gradients));
+    let ((first, later), answers): ((Vec<_>, Vec<_>), _) = (inputs.into_iter().unzip(), answers(rule, arguments));
+    let [run, run_again] = [first, later]
+        .map(|inputs| quote_spanned!(rule.span()=> let (#value, #pullback) = #function(#(#inputs,)* #answers);));
     let pull = quote_spanned! {rule.span()=>
         #open
-        let #gradients = __ad::rules::owned(#pullback)(#seed.seed(#row), #(#again,)* #(#shadows),*);
+        let #gradients = __ad::rules::owned(#pullback)(#seed.seed(#row), #(#handed,)* #(#shadows),*);
         #close
     };
     let mut derived = quote_spanned! {rule.span()=>
         __ad::rules::pullback(#tape, &#value, ::core::option::Option::None, move |#seed| {
-            let #row = &mut __ad::rules::Row::new(0);
+            let #row = &mut <__ad::rules::Row as ::core::default::Default>::default();
             #pull
         })
     };
-    if arguments.iter().all(|it| it.closure.is_none()) {
+    if !has_closures || !doubts.is_empty() {
         let (output, has_lent) = (&rule.signature.output, arguments.iter().any(Argument::is_lent));
         let (copies, outcome) = (arguments.iter().map(Argument::copy), outcome(arguments));
-        before.extend(
-            quote!(let #repeats = !__M::REVERSE && (#has_lent || !<#output as __ad::Differentiable>::AD_IS_FLOAT);),
-        );
+        before
+            .extend(quote!(let #repeats = #at_once && (#has_lent || !<#output as __ad::Differentiable>::AD_IS_FLOAT);));
         before.extend(arguments.iter().filter_map(Argument::snapshot));
         derived = quote_spanned! {rule.span()=>
-            if const { __M::REVERSE } { #derived } else {
+            if const { __M::REVERSE } #(&& #doubts)* { #derived } else {
                 let #made = (&#value, #repeats.then(|| #outcome), #matrix);
                 __ad::rules::transposed(#tape, #made, |#seed, #row| { #pull }, |#seed, #row| {
                     #(#copies)*
-                    #run
+                    #run_again
                     #pull
                     #outcome
                 })
@@ -238,8 +268,11 @@ fn reverse(rule: &Rule, arguments: &[Argument<'_>], function: &TokenStream) -> T
         };
     }
     quote_spanned! {rule.span()=>
-        let mut #matrix = <__ad::rules::Matrix<__M> as ::core::default::Default>::default();
+        #keeps
+        let #at_once = !(__M::REVERSE #(&& #doubts)*);
+        let mut #matrix = __ad::rules::Matrix::<__M>::new(#at_once);
         #before
+        #records
         #run
         #after
         let #result = #derived;

@@ -1,6 +1,7 @@
 //! The names and the pieces of code that the adaptors have for each argument.
 
-use super::model::{Rule, closure_types, is_closure, is_mutable, referent};
+use super::closure::Closure;
+use super::model::{Rule, bare, is_closure, is_mutable, referent};
 use crate::companion::{label, role};
 use crate::names::local;
 use crate::signature::{Parameter, is_reference};
@@ -19,13 +20,18 @@ pub struct Argument<'a> {
     pub role: TokenStream,
     /// Its name in a message.
     pub what: String,
-    /// For a closure, what it takes and returns.
-    pub closure: Option<(&'a Type, &'a Type)>,
+    /// Set for a closure that is not Const.
+    pub closure: Option<Closure<'a>>,
+    /// Whether it is a closure that is kept, of which the rule gets a reference.
+    pub is_taken_over: bool,
     /// Whether a further run of the rule gets a copy of it.
     is_copied: bool,
 }
 
 pub fn arguments(rule: &Rule) -> Vec<Argument<'_>> {
+    let is_taken_over = |position, parameter: &Parameter| {
+        parameter.is_callable && referent(parameter).is_none() && rule.keep.contains(&position)
+    };
     let argument = |(position, parameter): (usize, _)| Argument {
         position,
         parameter,
@@ -34,13 +40,14 @@ pub fn arguments(rule: &Rule) -> Vec<Argument<'_>> {
         derivative: local(&format!("derivative{position}")),
         role: role(parameter, &quote!(__ad)),
         what: format!("`{}`", label(parameter)),
-        closure: closure_types(&rule.written[position], rule.head.mode).filter(|_| is_closure(parameter)),
+        is_taken_over: is_taken_over(position, parameter),
+        closure: Closure::of(&rule.written[position], rule.head.mode).filter(|_| is_closure(parameter)),
         is_copied: match is_reference(&rule.written[position]) {
             // A copy would not live for a lifetime that is named.
             Some(reference) if parameter.is_const() => reference.lifetime.is_none(),
             // What has a derivative cannot change behind a `&`.
             Some(reference) => reference.mutability.is_some(),
-            None => !is_closure(parameter),
+            None => !is_closure(parameter) && !is_taken_over(position, parameter),
         },
     };
     rule.signature.parameters.iter().enumerate().map(argument).collect()
@@ -91,6 +98,27 @@ impl Argument<'_> {
     pub fn view(&self) -> TokenStream {
         let (derivative, subject) = (&self.derivative, self.subject());
         quote!(#derivative.as_mut().map(__ad::rules::view::<#subject>))
+    }
+
+    pub fn is_slice(&self) -> bool {
+        matches!(bare(self.subject()), Type::Slice(_))
+    }
+
+    /// The same for a `&`, whose `derivative` is a loan.
+    pub fn loan_view(&self) -> TokenStream {
+        let (derivative, subject) = (&self.derivative, self.subject());
+        if self.is_slice() { quote!(#derivative.slice()) } else { quote!(#derivative.view::<#subject>()) }
+    }
+
+    /// Finds whether it is active in this call.
+    pub fn activity(&self) -> TokenStream {
+        let (Argument { position, role, value, place, .. }, name, call) = (self, self.named("active"), local("call"));
+        let is_active = match self.has_tangent() {
+            _ if self.parameter.is_const() => quote!(false),
+            true => quote!(#call.is_active(#position) && !__ad::rules::is_constant::<#role, _, __M>(&#value, #place)),
+            false => quote!(#call.is_active(#position)),
+        };
+        quote!(let #name = #is_active;)
     }
 
     /// Saves it if the rule is to run again. A `&` is shared by all runs, unless it may lead to a `Cell`.

@@ -1,7 +1,8 @@
 //! A pullback runs when the rule's arguments may be gone, so it must borrow nothing.
 
-use super::model::{Owner, Rule, declared, is_named, referent};
+use super::model::{Owner, Rule, declared, is_closure, is_named, referent};
 use crate::names::mentions;
+use crate::signature::Parameter;
 use crate::signature::rewrite::ReplaceSelf;
 use proc_macro2::Ident;
 use syn::visit::Visit;
@@ -79,11 +80,11 @@ impl Visit<'_> for Finder<'_> {
     fn visit_item(&mut self, _: &syn::Item) {}
 }
 
-/// Explains the commonest borrow: the closure that ends `body` names a reference argument. It is emptied then, so that
+/// Explains the commonest borrow: the closure that ends `body` names a reference argument or a closure. It is emptied then, so that
 /// rustc adds no advice of its own.
 pub fn refuse(rule: &Rule, body: &mut Block) -> Result<()> {
-    let references =
-        rule.signature.parameters.iter().filter(|it| referent(it).is_some() && !mentions(&it.ty, "static"));
+    let borrows = |it: &&Parameter| is_closure(it) || (referent(it).is_some() && !mentions(&it.ty, "static"));
+    let references = rule.signature.parameters.iter().filter(borrows);
     for name in references.filter_map(|parameter| parameter.name.as_ref()) {
         let mut finder = Finder { name, used: None, is_rebound: false };
         finder.visit_block(body);

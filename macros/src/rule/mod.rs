@@ -2,16 +2,20 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `head`, `model` | Read the attribute and the signature |
+//! | `head`, `model`, `closure` | Read the attribute and the signature |
 //! | `shape`, `borrows` | Check them |
-//! | `adaptor`, `second` | Call the rule from its function's variant |
+//! | `adaptor`, `keep`, `second` | Call the rule from its function's variant |
 //! | `dispatch`, `partials` | The function's own side |
+//! | `foreign` | What stands in for a function of another crate, or of another language |
 
 mod adaptor;
 mod arguments;
 mod borrows;
+mod closure;
 pub mod dispatch;
+pub mod foreign;
 mod head;
+mod keep;
 mod model;
 pub mod partials;
 mod second;
@@ -148,8 +152,12 @@ fn disagreement(rule: &Rule) -> String {
 /// Asks rustc whether the type `parameters` has the roles and the names that the rule has.
 fn agreement(rule: &Rule, parameters: &TokenStream, generics: &Generics) -> TokenStream {
     let (name, all) = (rule.head.target_name(), &rule.signature.parameters);
-    let (unannotated, disagrees) =
-        (format!("`{name}` has no derivatives for a rule to replace; mark it #[autodiff(opaque)]"), disagreement(rule));
+    let (unannotated, disagrees) = (
+        format!(
+            "`{name}` has no derivatives for a rule to replace; mark it #[autodiff(opaque)], or if it is another crate's, declare it with #[autodiff(foreign = path)]"
+        ),
+        disagreement(rule),
+    );
     let (roles, hashes) = (companion::roles(&rule.signature, &quote!(__ad)), all.iter().map(companion::name_hash));
     let names: Vec<_> = (0..all.len()).map(|position| format_ident!("__N{position}")).collect();
     let (list, clause) = (names.iter().rfold(quote!(()), |rest, name| quote!((#name, #rest))), &generics.where_clause);

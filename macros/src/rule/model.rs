@@ -1,19 +1,17 @@
 //! Reads a rule, and recovers from it the signature of the function that it stands for.
 
+use super::closure::Closure;
 use super::head::{Head, Mode};
 use crate::errors::Errors;
 use crate::names::mentions;
 use crate::signature::rewrite::ReplaceSelf;
 use crate::signature::{Activity, Parameter, Signature, is_reference, type_of};
 use proc_macro2::{Ident, Span};
-use quote::quote;
+use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{
-    Error, FnArg, GenericArgument, GenericParam, Generics, Pat, PatIdent, PathArguments, Result, ReturnType, Token,
-    Type, parse_quote,
-};
+use syn::{Error, FnArg, GenericParam, Generics, Pat, PatIdent, Result, ReturnType, Token, Type, parse_quote};
 
 /// The generics and the type of the `impl` that a rule is in.
 pub type Owner<'a> = Option<(&'a Generics, &'a Type)>;
@@ -32,6 +30,10 @@ pub struct Rule {
     pub second: Type,
     /// The positions of the arguments that the pullback takes again, in its order.
     pub keep: Vec<usize>,
+    /// The positions of the arguments whose activity it asks for.
+    pub queries: Vec<usize>,
+    /// How it binds the answers.
+    pub answers: Vec<Pat>,
     /// The types and constants that the rule declares.
     pub generics: Vec<Ident>,
     /// Whether the pullback hands its seed to another function.
@@ -80,7 +82,7 @@ impl Rule {
             ReplaceSelf { ty, types: &[], of_trait: None }.visit_signature_mut(&mut source);
         }
         let (result, second) = returned_pair(head.mode, &source)?;
-        let Inputs { own, written: types, patterns, tangents } = split_inputs(&head, &source)?;
+        let Inputs { own, written: types, patterns, tangents, queries, answers } = split_inputs(&head, &source)?;
         (source.ident, source.inputs, source.output) = (head.target_name().clone(), own, parse_quote!(-> #result));
         let outer = owner.map(|(generics, _)| generics.clone()).unwrap_or_default();
         let around = (&outer, owner.map(|(_, ty)| ty));
@@ -94,6 +96,8 @@ impl Rule {
             tangents,
             second,
             keep,
+            queries,
+            answers,
             generics: declared(&written.generics),
             delegates: false,
         })
@@ -152,18 +156,38 @@ struct Inputs {
     written: Vec<Type>,
     patterns: Vec<PatIdent>,
     tangents: Vec<(usize, Type)>,
+    queries: Vec<usize>,
+    answers: Vec<Pat>,
+}
+
+/// The name in an argument `name_is_active`.
+fn queried(input: &FnArg) -> Option<String> {
+    let FnArg::Typed(syn::PatType { pat, .. }) = input else { return None };
+    let Pat::Ident(binding) = &**pat else { return None };
+    Some(binding.ident.to_string().strip_suffix("_is_active")?.to_owned())
 }
 
 fn split_inputs(head: &Head, written: &syn::Signature) -> Result<Inputs> {
     let (mut split, mut inputs) = (Inputs::default(), written.inputs.iter().peekable());
+    let mut names: Vec<String> = Vec::new();
     while let Some(input) = inputs.next() {
+        let query = queried(input).filter(|_| head.activity(input).is_err());
+        if let Some(position) = query.and_then(|query| names.iter().position(|name| *name == query)) {
+            split.queries.push(position);
+            split.answers.extend(if let FnArg::Typed(typed) = input { Some((*typed.pat).clone()) } else { None });
+            continue;
+        }
         let (mut name, activity) = head.activity(input)?;
-        let closure = closure_types(type_of(input), head.mode).map(|(input, output)| {
-            let borrow = matches!(bare(input), Type::Slice(_)).then(|| quote!(&));
-            parse_quote!(impl ::core::ops::Fn(#borrow #input) -> #output)
-        });
+        if !split.queries.is_empty() {
+            return Err(Error::new_spanned(
+                name,
+                "the arguments that end in `_is_active` come last; move this before them",
+            ));
+        }
+        names.push(name.unraw().to_string().trim_start_matches('_').to_owned());
+        let closure = Closure::of(type_of(input), head.mode).map(|closure| closure.plain());
         if head.mode == Mode::Forward && activity != Activity::Const && closure.is_none() {
-            let Some(tangent) = inputs.next_if(|next| head.activity(next).is_err()) else {
+            let Some(tangent) = inputs.next_if(|next| head.activity(next).is_err() && queried(next).is_none()) else {
                 let message =
                     format!("in an frule, `{name}` is followed by its tangent; add an argument `d_{name}` after it");
                 return Err(Error::new_spanned(input, message));
@@ -186,23 +210,8 @@ fn split_inputs(head: &Head, written: &syn::Signature) -> Result<Inputs> {
     Ok(split)
 }
 
-/// The `A` and the `R` of a `ForwardFn<A, R>` or a `ReverseFn<A, R>`.
-pub fn closure_types(ty: &Type, mode: Mode) -> Option<(&Type, &Type)> {
-    let Type::Path(path) = bare(ty) else { return None };
-    let last = path.path.segments.last().filter(|last| last.ident == mode.closure_type())?;
-    let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
-    let mut types = arguments
-        .args
-        .iter()
-        .filter_map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty) } else { None });
-    types.next().zip(types.next())
-}
-
 fn kept_position(signature: &Signature, name: &Ident) -> Result<usize> {
-    let message = match signature.parameters.iter().position(|parameter| parameter.name.as_ref() == Some(name)) {
-        Some(position) if referent(&signature.parameters[position]).is_some() => return Ok(position),
-        Some(_) => format!("`{name}` is no reference, so it needs no `keep`; move it into the pullback"),
-        None => format!("there is no argument `{name}`; remove it from `keep(..)`"),
-    };
-    Err(Error::new_spanned(name, message))
+    let position = signature.parameters.iter().position(|parameter| parameter.name.as_ref() == Some(name));
+    position
+        .ok_or_else(|| Error::new_spanned(name, format!("there is no argument `{name}`; remove it from `keep(..)`")))
 }

@@ -4,7 +4,7 @@
 //! and the incoming shadows to the gradient of each argument. That is linear in the seed, so its pullback along the
 //! arguments' tangents gives both the result's tangent and the curvature.
 
-use super::adaptor::port;
+use super::adaptor::{answers, port};
 use super::arguments::{Argument, arguments, bundle};
 use super::model::{Owner, Rule, bare, declared, is_mutable, is_named, referent};
 use super::shape::pullback_call;
@@ -109,7 +109,17 @@ fn gradient(rule: &Rule, arguments: &[Argument<'_>], block: &Block, owner: Owner
             bindings.extend(quote!(let #pattern: #ty = #given;));
         }
     }
-    handed.extend(rule.keep.iter().map(|&position| own("argument", &arguments[position])).map(|kept| quote!(#kept)));
+    for argument in rule.keep.iter().map(|&position| &arguments[position]) {
+        let (given, kept) = (own("argument", argument), own("kept", argument));
+        if referent(argument.parameter).is_some() {
+            handed.push(quote!(#given));
+        } else {
+            bindings = quote!(let #kept = #given.clone(); #bindings);
+            handed.push(quote!(&#kept));
+        }
+    }
+    // The derivative by every argument is wanted.
+    bindings.extend(rule.answers.iter().map(|name| quote!(let #name: bool = true;)));
     let (mut shadows, mut types) = (Vec::new(), vec![None; arguments.len()]);
     for ((position, _), written) in rule.with(Activity::Duplicated).zip(call.inputs.iter().skip(1 + rule.keep.len())) {
         let (argument, ty) = (&arguments[position], owned(written)?);
@@ -137,26 +147,37 @@ fn gradient(rule: &Rule, arguments: &[Argument<'_>], block: &Block, owner: Owner
     let clause = &generics.where_clause;
     Some(quote! {
         #[#krate::autodiff(#(#constants = Const,)* __seed = Active, crate = #krate)]
-        fn __gradient #generics(#(#inputs,)* __seed: #seed, #(#shadows),*) -> (#(#types,)*) #clause {
+        fn __gradient #generics(#(#inputs,)* __seed: #seed, #(#shadows),*) -> (u64, #(#types,)*) #clause {
             #bindings
             #(#statements)*
             let __value = #value;
+            let __digest = #krate::constant(__ad::rules::digest(&__value));
             let __pullback = #pullback;
             let #bound = __pullback(#(#handed),*);
-            (#(#results,)*)
+            (__digest, #(#results,)*)
         }
     })
+}
+
+/// Copies each argument that a run of the gradient function could change through a `Cell`.
+fn fresh(arguments: &[Argument<'_>]) -> TokenStream {
+    let each = |argument: &Argument<'_>| {
+        let (saved, fresh) = (argument.named("saved"), argument.named("fresh"));
+        let again = quote!(__ad::rules::Again(&*#saved));
+        quote!(let #fresh = #again.__may_hold_cells().then(|| __ad::Repeatable::saved(&*#saved));)
+    };
+    arguments.iter().filter(|it| it.is_shared()).map(each).collect()
 }
 
 /// The arguments of the gradient function. `part` picks the seeds, or their tangents, from the pairs that hold both.
 fn inputs(arguments: &[Argument<'_>], part: &TokenStream) -> TokenStream {
     let (seed, clone) = (local("seed"), quote!(::core::clone::Clone::clone));
     let values = arguments.iter().map(|argument| {
-        let saved = argument.named("saved");
-        if referent(argument.parameter).is_some() {
-            quote!(&*#saved)
-        } else {
-            quote!(*__ad::Repeatable::saved(&*#saved))
+        let (saved, fresh) = (argument.named("saved"), argument.named("fresh"));
+        match referent(argument.parameter) {
+            Some(_) if argument.is_shared() => quote!(&**#fresh.as_ref().unwrap_or(&#saved)),
+            Some(_) => quote!(&*#saved),
+            None => quote!(*__ad::Repeatable::saved(&*#saved)),
         }
     });
     let shadows = arguments.iter().filter(|it| it.parameter.activity == Activity::Duplicated).map(|argument| {
@@ -190,7 +211,7 @@ fn sweeps(rule: &Rule, arguments: &[Argument<'_>], owner: Owner<'_>) -> TokenStr
         close.extend(quote!(#old.add_second(#what, &#derivative, [&#curvature, &#linear]);));
         if argument.is_lent() {
             let write = quote!(__ad::rules::write::<#subject, __M>(#what, &*#value, #place, 0, &#moved););
-            after.extend(quote!(let #shadow = (__ad::rules::ones(#zero),);));
+            after.extend(quote!(let #shadow = (__ad::rules::ordinary(#zero),);));
             written.extend([argument.renew(), write, quote!(let #new = #port;)]);
             open.extend(quote!(let #shadow = #new.take_pair();));
         }
@@ -204,21 +225,27 @@ fn sweeps(rule: &Rule, arguments: &[Argument<'_>], owner: Owner<'_>) -> TokenStr
     let (moved, generics, passed) =
         (each("moved", true), declared(&rule.generics_within(owner)), arguments.iter().map(Argument::passed));
     let (seeds, tangents) = (inputs(arguments, &quote!(0)), inputs(arguments, &quote!(1)));
+    let (fresh, answers, [digest, first]) =
+        (fresh(arguments), answers(rule, arguments), ["digest", "first"].map(local));
     let pull = quote! {
-        let ((#(#derivatives,)*), #back) = __gradient::<#(#generics),*>::vjp(#seeds);
-        let (#(#curvatures,)* #tangent, #(#moved,)*) = #back((#(::core::clone::Clone::clone(&#directions),)*));
+        #fresh
+        let ((#digest, #(#derivatives,)*), #back) = __gradient::<#(#generics),*>::vjp(#seeds);
+        let (#(#curvatures,)* #tangent, #(#moved,)*) = #back((__ad::NoTangent, #(::core::clone::Clone::clone(&#directions),)*));
     };
     quote! {
         const { ::core::assert!(!__M::REVERSE || <__M::Jet as __ad::Jet>::WIDTH <= 1 && <__M::Jet as __ad::Jet>::ORDER <= 1, "an rrule has no derivative of this order") };
         #before
-        let (#value, _) = #function(#(#passed),*);
-        // Any seed gives the tangent, but a pullback may take a short cut at zero.
-        let #seed = (__ad::rules::ones(__ad::Differentiable::zero_tangent(&#value)),);
+        let (#value, _) = #function(#(#passed,)* #answers);
+        // Any seed gives the tangent, if the pullback takes no short cut there.
+        let #seed = (__ad::rules::ordinary(__ad::Differentiable::zero_tangent(&#value)),);
         #after #pull #written
+        let #first = #digest;
         let #result = __ad::rules::pullback(#tape, &#value, ::core::option::Option::Some(&#tangent), move |#seed| {
             let #seed = #seed.take_pair();
             #open #pull
-            let (#(#linears,)*) = __gradient::<#(#generics),*>(#tangents);
+            __ad::rules::repeats(#first, #digest);
+            #fresh
+            let (_, #(#linears,)*) = __gradient::<#(#generics),*>(#tangents);
             #close
         });
         (#value, #result)

@@ -1,23 +1,22 @@
 //! Checks the tangents and the pullback in a rule's signature, and says what to write in place of a wrong one.
 
+use super::closure::{Closure, call_of};
 use super::head::Mode;
 use super::model::{Rule, bare, is_closure, is_mutable, is_named, referent};
 use crate::companion::label;
 use crate::names::{is_capitalised, mentions};
-use crate::signature::{Activity, Parameter};
+use crate::signature::{Activity, Parameter, is_reference};
 use crate::syntax::is_float;
 use quote::ToTokens;
 use syn::visit::Visit;
-use syn::{
-    Block, Error, Expr, Ident, ParenthesizedGenericArguments, Pat, PathArguments, Result, ReturnType, Stmt, Type,
-    TypeParamBound,
-};
+use syn::{Block, Error, Expr, Ident, ParenthesizedGenericArguments, Pat, Result, ReturnType, Stmt, Type};
 
 pub fn check(rule: &Rule) -> Result<()> {
     let (mode, parameters) = (rule.head.mode, &rule.signature.parameters);
     for (parameter, written) in parameters.iter().zip(&rule.written) {
-        if is_closure(parameter) && !is_named(written, mode.closure_type()) {
-            let fix = format!("write `{}<A, R>` for an `impl Fn(A) -> R`", mode.closure_type());
+        if is_closure(parameter) && Closure::of(written, mode).is_none() {
+            let name = mode.closure_type();
+            let fix = format!("write `{name}<A, R>` for an `impl Fn(A) -> R`, or `{name}<dyn Fn(A, B)>` for any other");
             return Err(Error::new_spanned(written, format!("a rule takes a closure with its derivative; {fix}")));
         }
     }
@@ -28,10 +27,7 @@ pub fn check(rule: &Rule) -> Result<()> {
 /// The parameters and the result of an rrule's pullback, if they are written.
 pub fn pullback_call(rule: &Rule) -> Option<&ParenthesizedGenericArguments> {
     let Type::ImplTrait(pullback) = bare(&rule.second) else { return None };
-    pullback.bounds.iter().find_map(|bound| {
-        let TypeParamBound::Trait(bound) = bound else { return None };
-        if let PathArguments::Parenthesized(call) = &bound.path.segments.last()?.arguments { Some(call) } else { None }
-    })
+    call_of(&pullback.bounds)
 }
 
 fn check_pullback(rule: &Rule) -> Result<()> {
@@ -56,7 +52,8 @@ fn check_pullback(rule: &Rule) -> Result<()> {
 }
 
 fn expected_pullback(rule: &Rule) -> String {
-    let kept = rule.keep.iter().filter_map(|&position| referent(&rule.signature.parameters[position]));
+    let kept =
+        rule.keep.iter().map(|&position| &rule.written[position]).map(|ty| is_reference(ty).map_or(ty, |it| &it.elem));
     let inputs: Vec<_> = std::iter::once(tangent_text(&rule.signature.output))
         .chain(kept.map(|referent| format!("&{}", text(referent))))
         .chain(rule.with(Activity::Duplicated).map(|(_, parameter)| shadow_text(parameter, Mode::Reverse)))

@@ -35,6 +35,8 @@ pub struct Options {
     /// `forward` or `reverse`, if only that mode may be used.
     pub only: Option<Ident>,
     pub partials: Option<proc_macro2::Group>,
+    /// The function of another crate that this one stands in for.
+    pub foreign: Option<syn::ExprPath>,
     pub name: Option<Ident>,
     pub explain: Option<Ident>,
     /// Whether a trait may be implemented for slices, at the price of `dyn`.
@@ -54,6 +56,7 @@ impl Default for Options {
             fallback: false,
             only: None,
             partials: None,
+            foreign: None,
             name: None,
             explain: None,
             slices: false,
@@ -69,6 +72,7 @@ const OPTIONS: &[&str] = &[
     "opaque",
     "fallback",
     "partials",
+    "foreign",
     "recursive",
     "slices",
     "name",
@@ -131,6 +135,9 @@ impl Options {
             errors
                 .at(key, "`explain` reports on one free function; move the code in question to one, and explain that");
         }
+        if let Some(path) = &self.foreign {
+            errors.at(path, crate::rule::foreign::MISPLACED);
+        }
         if let Some(name) = &self.name {
             errors.at(name, "only a free function has a companion to name; remove this");
         }
@@ -164,6 +171,7 @@ impl Options {
             ("order", Some(syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(order), .. }))) => {
                 self.order = order.base10_parse()?
             }
+            ("foreign", Some(syn::Expr::Path(function))) => self.foreign = Some(function.clone()),
             ("name", Some(_)) if word.is_some() => self.name = word.cloned(),
             ("crate", Some(_)) if path.is_some() => self.krate = path.cloned().expect("it is a path"),
             (name, Some(value)) if !OPTIONS.contains(&name) => {

@@ -263,3 +263,42 @@ fn tells_rounding_error_from_a_small_slope() {
     }
     assert!(check!(small_and_wrong(0.7)).unwrap_err().to_string().contains("element 1 of the result"));
 }
+
+#[test]
+fn names_a_float_by_its_path() {
+    #[autodiff]
+    fn leak(models: &[Model]) -> Model {
+        let mut model = models[0].clone();
+        model.bias *= constant(models[1].weights[1]);
+        model
+    }
+    let model = Model { weights: vec![0.5, -1.5], steps: 2, rate: 0.1, bias: 3.0 };
+    let error = check!(leak(&[model.clone(), model.clone()]), forward).unwrap_err().to_string();
+    assert!(error.contains("of `bias` of the result with respect to `models[1].weights[1]` is 0.0"), "{error}");
+}
+
+#[test]
+fn takes_a_tolerance() {
+    check!(slightly_wrong(1.0), rtol = 1e-3).unwrap();
+    check!(slightly_wrong(1.0), rtol = 1e-3, reverse).unwrap();
+    check!(slightly_wrong(1.0), forward, rtol = 1e-5,).unwrap_err();
+    assert!(check!(root(1.0), rtol = f64::NAN).unwrap_err().to_string().contains("`rtol`"));
+}
+
+#[test]
+fn tells_a_kink_or_a_narrow_float_from_a_slope_that_is_off() {
+    #[autodiff(off = Const)]
+    fn bent<T: num_traits::Float>(x: T, off: T) -> T {
+        let y = (x - T::one()).abs() * x + (x + x).sin() + x.exp();
+        y + off * (y - constant(y))
+    }
+
+    for distance in [1e-12, 1e-9, 1e-7, 1e-5, 1e-3, 1e-2, 0.1, 0.7] {
+        for x in [1.0 - distance, 1.0 + distance] {
+            check!(bent(x, 0.0)).unwrap();
+            check!(bent(x, 0.01)).unwrap_err();
+            check!(bent(x as f32, 0.0)).unwrap();
+            check!(bent(x as f32, 0.01)).unwrap_err();
+        }
+    }
+}

@@ -14,4 +14,5 @@ mod nested;
 mod rules;
 mod second_order;
 mod small_calls;
+mod solver_rules;
 mod transposed;

@@ -2,7 +2,9 @@
 //!
 //! Only the first run has the caller's arguments. The others have copies, which is where their effects go.
 
+use super::keep::Kept;
 use crate::api::repeat::Repeatable;
+use crate::runtime::flag::{No, Yes};
 use crate::runtime::memory::Ptr;
 use crate::tangent::Differentiable;
 use crate::tangent::transfer::each_value;
@@ -10,6 +12,9 @@ use crate::tangent::walk::Side;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::panic::RefUnwindSafe;
+
+const UNREPEATABLE: &str = "and gave different values for the same arguments; pass its state, such as a random generator, \
+                            as an argument that is `Clone`";
 
 /// An argument as it was before the first run, if that was wanted and could be had.
 pub struct Snapshot<T: ?Sized>(Option<(Box<T>, Copier<T>)>);
@@ -39,6 +44,12 @@ impl<T: Repeatable + ?Sized> Again<'_, T> {
     pub fn __snapshot(self, is_wanted: bool) -> Snapshot<T> {
         Snapshot(is_wanted.then(|| (self.0.saved(), T::saved as Copier<T>)))
     }
+
+    /// Copies it unless it `is_fixed`: it is stable, and holds no `Cell`.
+    #[inline]
+    pub fn __keep<'k>(self, is_fixed: bool, is_owned: bool) -> Kept<'k, T> {
+        if is_fixed { Kept::borrowed(self.0, true) } else { Kept::copied(self.0, is_owned) }
+    }
 }
 
 impl<T: RefUnwindSafe + ?Sized> Again<'_, T> {
@@ -48,7 +59,22 @@ impl<T: RefUnwindSafe + ?Sized> Again<'_, T> {
     }
 }
 
+impl<T: Repeatable + RefUnwindSafe + ?Sized> Again<'_, T> {
+    /// Whether nothing can change it behind a `&`. What holds a lock or an atomic is not `Clone`.
+    #[inline]
+    pub fn __is_frozen(self) -> Yes {
+        Yes
+    }
+}
+
 pub trait Otherwise<T: ?Sized> {
+    fn __keep<'k>(&self, _: bool, _: bool) -> Kept<'k, T>;
+
+    #[inline]
+    fn __is_frozen(&self) -> No {
+        No
+    }
+
     #[inline]
     fn __snapshot(&self, _: bool) -> Snapshot<T> {
         Snapshot(None)
@@ -60,7 +86,12 @@ pub trait Otherwise<T: ?Sized> {
     }
 }
 
-impl<T: ?Sized> Otherwise<T> for Again<'_, T> {}
+impl<T: ?Sized> Otherwise<T> for Again<'_, T> {
+    #[inline]
+    fn __keep<'k>(&self, _: bool, _: bool) -> Kept<'k, T> {
+        Kept::borrowed(self.0, false)
+    }
+}
 
 /// A hash of the floats that a run has made.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -82,8 +113,28 @@ pub fn further<T>(count: usize, first: Option<Outcome>, mut run: impl FnMut(usiz
     // An adaptive solver's value may depend on the direction, so only a true repeat shows a hidden effect.
     assert!(
         outcomes.into_iter().all(|outcome| Some(outcome) == first) || Some(run(0).0) == first,
-        "a rule runs once for each direction, and gave different values for the same arguments; pass its state, such \
-         as a random generator, as an argument that is `Clone`"
+        "a rule runs once for each direction, {UNREPEATABLE}"
     );
     results
+}
+
+/// Panics unless a rule that runs again for its second derivative gives the values that it gave before.
+#[inline]
+pub fn repeats(first: u64, again: u64) {
+    assert!(first == again, "a rule runs again for its second derivative, {UNREPEATABLE}");
+}
+
+/// The outcome of one value, as a number that differentiated code can return.
+pub fn digest<T: Differentiable>(value: &T) -> u64 {
+    Outcome::default().with(value).0
+}
+
+/// The flag that says whether nothing can change the target of a reference.
+#[macro_export]
+#[doc(hidden)]
+macro_rules! __is_frozen {
+    ($reference:expr) => {{
+        use $crate::__private::rules::Otherwise as _;
+        $crate::__private::rules::Again(&*$reference).__is_frozen()
+    }};
 }

@@ -64,6 +64,8 @@ pub struct Site<'a, H> {
     shadows: &'a H,
     /// A bit for each reference whose target stays as it is until the pullback has run.
     stable: u32,
+    /// A bit for each argument that is a constant in this call.
+    idle: u32,
 }
 
 impl<H: Parcels> Site<'_, H> {
@@ -76,6 +78,11 @@ impl<H: Parcels> Site<'_, H> {
     #[inline]
     pub fn is_stable(&self, index: usize) -> bool {
         self.stable >> index & 1 == 1
+    }
+
+    #[inline]
+    pub fn is_active(&self, index: usize) -> bool {
+        self.idle >> index & 1 == 0
     }
 }
 
@@ -222,7 +229,8 @@ macro_rules! choose {
                 $G: Apply<A, R>,
             {
                 |tape: &mut Tape<M>, arguments, shadows| {
-                    choose::<$F, $G, M, FallsBack, A, D, R, S, P>(tape, arguments, shadows, bits::<Stable>(), body)
+                    let facts = (bits::<Stable>(), bits::<Stable::Idle>());
+                    choose::<$F, $G, M, FallsBack, A, D, R, S, P>(tape, arguments, shadows, facts, body)
                 }
             }
         }
@@ -251,7 +259,7 @@ fn choose<
     tape: &mut Tape<M>,
     arguments: A,
     mut shadows: D,
-    stable: u32,
+    (stable, idle): (u32, u32),
     body: impl FnOnce(&mut Tape<M>, A, D) -> (R, S, P),
 ) -> (R, S, Back<M, S, D>) {
     if ByBody::<M, F, G, FallsBack>::SET {
@@ -268,7 +276,7 @@ fn choose<
         cell.set(whole);
         tape.push_fence();
     }
-    let site = Site { shadows: &D::split(Held { shadow: whole, cell }), stable };
+    let site = Site { shadows: &D::split(Held { shadow: whole, cell }), stable, idle };
     let applied = match ByMode::<M, F::Exists, G::Lacks>::SET {
         true => {
             ByRule::<M, F, G, FallsBack, ByMode<M, F::Exists, G::Lacks>>::then(|| Some(F::apply(tape, arguments, site)))

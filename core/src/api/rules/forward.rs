@@ -26,7 +26,7 @@ impl<D> Returned<D> for D {}
 
 /// Whether an argument is a `&` to a constant, and so has floats but no cells.
 #[inline]
-pub(super) fn is_constant<K: Role<A>, A, M: Mode>(argument: &A, place: Ptr<K::Shadow<M>>) -> bool {
+pub fn is_constant<K: Role<A>, A, M: Mode>(argument: &A, place: Ptr<K::Shadow<M>>) -> bool {
     if K::KIND != Kind::Shared {
         return false;
     }
@@ -113,7 +113,7 @@ pub struct Directions<M: Mode> {
 impl<M: Mode> Directions<M> {
     #[inline]
     pub fn new(has_closures: bool) -> Self {
-        Directions { matrix: Matrix::default(), has_closures }
+        Directions { matrix: Matrix::new(true), has_closures }
     }
 
     #[inline]
@@ -122,7 +122,7 @@ impl<M: Mode> Directions<M> {
     }
 
     #[inline]
-    fn are_units(&self) -> bool {
+    pub(super) fn are_units(&self) -> bool {
         self.may_be_units() && (M::REVERSE || self.matrix.columns() < M::Jet::WIDTH)
     }
 

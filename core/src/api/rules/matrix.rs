@@ -4,7 +4,7 @@
 
 use super::partials::times;
 use crate::runtime::memory::{Ptr, Tape};
-use crate::runtime::mode::{Forward, Mode};
+use crate::runtime::mode::{Forward, Mode, Reverse};
 use crate::runtime::scalar::{Float, Jet, Num};
 use crate::runtime::shadow::{Real, accumulate, withdraw};
 use crate::tangent::Differentiable;
@@ -17,16 +17,25 @@ pub struct Matrix<M: Mode> {
     outputs: Vec<Ptr<Real<M>>>,
     /// Row after row.
     pub(super) entries: Vec<f64>,
+    /// For each row, the slopes by the captures of closures.
+    pub(super) captures: Vec<Captures>,
+    /// Whether an rrule's pullback fills it, and does not wait for its seed.
+    pub(super) is_used: bool,
 }
 
-impl<M: Mode> Default for Matrix<M> {
-    #[inline]
-    fn default() -> Self {
-        Matrix { inputs: Vec::new(), outputs: Vec::new(), entries: Vec::new() }
-    }
+pub(super) type Captures = Vec<(Ptr<Real<Reverse>>, f64)>;
+
+#[inline]
+pub(super) fn add_slope<M: Mode>(cell: Ptr<Real<M>>, slope: f64) {
+    accumulate(cell, Real::from_adjoint(Num::constant(slope)));
 }
 
 impl<M: Mode> Matrix<M> {
+    #[inline]
+    pub fn new(is_used: bool) -> Self {
+        Matrix { inputs: Vec::new(), outputs: Vec::new(), entries: Vec::new(), captures: Vec::new(), is_used }
+    }
+
     pub(super) fn columns(&self) -> usize {
         self.inputs.len()
     }
@@ -60,10 +69,11 @@ impl<M: Mode> Matrix<M> {
 
     fn pull(self) {
         let seeds: Vec<f64> = self.outputs.iter().map(|&cell| withdraw(cell).seed().value).collect();
-        for (seed, row) in seeds.into_iter().zip(self.entries.chunks(self.columns().max(1))) {
-            for (&(cell, _), &slope) in self.inputs.iter().zip(row) {
-                accumulate(cell, Real::from_adjoint(Num::constant(times(seed, slope))));
-            }
+        for (&seed, row) in seeds.iter().zip(self.entries.chunks(self.columns().max(1))) {
+            self.inputs.iter().zip(row).for_each(|(&(cell, _), &slope)| add_slope(cell, times(seed, slope)));
+        }
+        for (&seed, row) in seeds.iter().zip(&self.captures) {
+            row.iter().for_each(|&(cell, slope)| add_slope(cell, times(seed, slope)));
         }
     }
 }

@@ -8,16 +8,22 @@ mod dispatch;
 #[allow(missing_docs)]
 mod forward;
 #[allow(missing_docs)]
+mod keep;
+#[allow(missing_docs)]
 mod matrix;
 mod partials;
 #[allow(missing_docs)]
 mod reverse;
+#[allow(missing_docs)]
+mod shared;
 
-pub use again::{Again, Otherwise, Outcome, further};
+pub use again::{Again, Otherwise, Outcome, digest, further, repeats};
 pub use dispatch::{
     HasOneRule, IsNamed, NoRule, OfOpaque, Rule, Rules, Site, Target, Unannotated, frule, missing, probe, rrule,
 };
-pub use forward::{Directions, renew, tangent, view, write};
+pub use forward::{Directions, is_constant, renew, tangent, view, write};
+pub use keep::{Kept, is_owned};
 pub use matrix::Matrix;
 pub use partials::{apply_partials, in_mode, slope};
-pub use reverse::{Port, Row, keep, ones, owned, pullback, transposed};
+pub use reverse::{Port, Row, ordinary, owned, pullback, transposed};
+pub use shared::{Shadows, Tangents};

@@ -2,42 +2,49 @@
 
 use super::again::{Outcome, further};
 use super::forward::{Returned, check_shape, is_constant, result, unit};
-use super::matrix::{Matrix, flatten};
-use crate::api::repeat::Repeatable;
+use super::matrix::{Captures, Matrix, add_slope, flatten};
 use crate::api::roles::Role;
 use crate::runtime::call::Held;
 use crate::runtime::memory::{Ptr, Tape};
-use crate::runtime::mode::Mode;
-use crate::runtime::shadow::{Shadow, withdraw};
+use crate::runtime::mode::{Forward, Mode, Reverse};
+use crate::runtime::scalar::Float;
+use crate::runtime::shadow::{Real, Shadow, withdraw};
 use crate::tangent::cells::Cells;
-use crate::tangent::transfer::{Adjoint, AdjointLane, Channel, Fill, Lane, Nudge, drain, import};
-use crate::tangent::walk::Side;
+use crate::tangent::transfer::{Adjoint, AdjointLane, Channel, Lane, Nudge, drain, import};
+use crate::tangent::walk::{Run, Side, Walker};
 use crate::tangent::{Differentiable, Tangent};
-use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::any::TypeId;
-use core::ops::Deref;
 
 const ACTIVE: &str = "only a `&` can be a constant";
 
-/// One run of a pullback in a forward mode. Its ports are used in the order of the matrix.
+/// One run of a pullback: on the adjoints, or on a unit seed for a row of the matrix, in whose order its ports are used.
+#[derive(Default)]
 pub struct Row {
-    one: Nudge,
+    one: Option<Nudge>,
     entries: Vec<f64>,
+    captures: Captures,
 }
 
 impl Row {
     #[inline]
-    pub fn new(index: usize) -> Self {
-        Row { one: Nudge(Some(index), 1.0), entries: Vec::new() }
+    fn unit(index: usize) -> Self {
+        Row { one: Some(Nudge(Some(index), 1.0)), ..Row::default() }
+    }
+
+    #[inline]
+    pub(super) fn add_captures(&mut self, slopes: impl Iterator<Item = (Ptr<Real<Reverse>>, f64)>) {
+        match self.one {
+            Some(_) => self.captures.extend(slopes),
+            None => slopes.for_each(|(cell, slope)| add_slope(cell, slope)),
+        }
     }
 }
 
 /// The way to the adjoints of a value, for a pullback that runs when the value is gone.
 pub struct Port<D, M: Mode> {
     /// A tangent in the value's shape. A reference to a constant has none.
-    zero: Option<D>,
-    cells: Cells<M>,
+    pub(super) zero: Option<D>,
+    pub(super) cells: Cells<M>,
 }
 
 impl<D: Differentiable<Tangent = D> + Clone, M: Mode> Port<D, M> {
@@ -84,10 +91,10 @@ impl<D: Differentiable<Tangent = D> + Clone, M: Mode> Port<D, M> {
         terms.into_iter().for_each(|term| self.put(what, Some(term), AdjointLane(0)));
     }
 
-    /// In a forward mode, makes its floats the next columns of the rule's matrix.
+    /// Makes its floats the next columns of the rule's matrix, if that is used.
     #[inline]
     pub fn input(self, matrix: &mut Matrix<M>) -> Self {
-        if !M::REVERSE {
+        if matrix.is_used {
             matrix.add_inputs(self.cells.each());
         }
         self
@@ -96,23 +103,23 @@ impl<D: Differentiable<Tangent = D> + Clone, M: Mode> Port<D, M> {
     /// The same for the next rows.
     #[inline]
     pub fn output(self, matrix: &mut Matrix<M>) -> Self {
-        if !M::REVERSE {
+        if matrix.is_used {
             matrix.add_outputs(self.cells.each());
         }
         self
     }
 
-    /// What the pullback starts from: the adjoints, or in a forward mode this output's part of a unit vector.
+    /// What the pullback starts from: the adjoints, or this output's part of a unit vector.
     #[inline]
     pub fn seed(&self, row: &mut Row) -> D {
-        if M::REVERSE { self.take() } else { unit(self.zero().expect(ACTIVE), &mut row.one) }
+        row.one.as_mut().map_or_else(|| self.take(), |one| unit(self.zero().expect(ACTIVE), one))
     }
 
-    /// Adds a gradient to the adjoints, or in a forward mode to the row. `what` names the value.
+    /// Adds a gradient to the adjoints, or else to the row. `what` names the value.
     #[inline]
     pub fn add(&self, what: &str, gradient: Option<&impl Returned<D>>, row: &mut Row) {
         let gradient = gradient.map(|gradient| gradient.borrow());
-        if M::REVERSE {
+        if row.one.is_none() {
             self.put(what, gradient, Adjoint);
         } else if let (Some(zero), Some(gradient)) = (&self.zero, gradient) {
             check_shape(what, zero, gradient);
@@ -129,8 +136,25 @@ impl<D: Differentiable<Tangent = D> + Clone, M: Mode> Port<D, M> {
     }
 }
 
-pub fn ones<D: Differentiable>(mut tangent: D) -> D {
-    D::ad_walk(Side::Write(&mut tangent), Side::Absent, Ptr::NULL, &mut Fill(1.0));
+/// A seed at which no pullback takes a short cut, as one may at zero, at one, or where two floats are equal.
+pub fn ordinary<D: Differentiable>(mut tangent: D) -> D {
+    struct Spread(f64);
+
+    impl Walker for Spread {
+        type Mode = Forward;
+        const READS_VALUES: bool = true;
+        const CHANGES_VALUES: bool = true;
+
+        fn floats<F: Float>(&mut self, run: Run<F, Forward>) {
+            for float in run.values.iter() {
+                // Steps of the golden ratio never come back.
+                self.0 = (self.0 + 0.618_033_988_749_895) % 1.0;
+                float.set(F::narrow(0.5 + 0.4 * self.0));
+            }
+        }
+    }
+
+    D::ad_walk(Side::Write(&mut tangent), Side::Absent, Ptr::NULL, &mut Spread(0.0));
     tangent
 }
 
@@ -138,35 +162,6 @@ pub fn ones<D: Differentiable>(mut tangent: D) -> D {
 #[inline]
 pub fn owned<T: 'static>(value: T) -> T {
     value
-}
-
-/// An argument as it was at the call.
-pub enum Kept<'a, T: ?Sized> {
-    Borrowed(&'a T),
-    Copied(Box<T>),
-}
-
-impl<T: ?Sized> Deref for Kept<'_, T> {
-    type Target = T;
-
-    #[inline]
-    fn deref(&self) -> &T {
-        match self {
-            Self::Borrowed(value) => value,
-            Self::Copied(value) => value,
-        }
-    }
-}
-
-/// Copies an argument, unless it is sure to stay as it is. Any other type may hold a `Cell`.
-#[inline]
-pub fn keep<'k, T: Repeatable + ?Sized + 'static>(value: &T, is_stable: bool) -> Kept<'k, T> {
-    let frozen = [TypeId::of::<[f64]>(), TypeId::of::<[f32]>(), TypeId::of::<Vec<f64>>(), TypeId::of::<[usize]>()];
-    if is_stable && frozen.contains(&TypeId::of::<T>()) {
-        Kept::Borrowed(crate::runtime::memory::relabel(value))
-    } else {
-        Kept::Copied(value.saved())
-    }
 }
 
 /// Gives the result a shadow, with a `tangent` at second order, and records `reverse`, which gets the way to its seed.
@@ -187,7 +182,7 @@ pub fn pullback<R: Differentiable, M: Mode, S: Shadow>(
     })
 }
 
-/// Gives the result its tangents, from a pullback for each output. `first` calls that of the run that gave `value`,
+/// Gives the result its shadow, from a pullback for each output. `first` calls that of the run that gave `value`,
 /// and `again` runs the rule for a new one.
 #[inline]
 pub fn transposed<R: Differentiable, M: Mode, S: Shadow>(
@@ -197,14 +192,16 @@ pub fn transposed<R: Differentiable, M: Mode, S: Shadow>(
     mut again: impl FnMut(&Port<Tangent<R>, M>, &mut Row) -> Outcome,
 ) -> Held<S> {
     result(tape, value, |tape, _, cells| {
-        let (port, mut row) = (Port { zero: Some(value.zero_tangent()), cells }.output(&mut matrix), Row::new(0));
+        let (port, mut row) = (Port { zero: Some(value.zero_tangent()), cells }.output(&mut matrix), Row::unit(0));
         first(&port, &mut row);
         let others = further(matrix.rows(), outcome, |index| {
-            let mut row = Row::new(index);
-            (again(&port, &mut row), row.entries)
+            let mut row = Row::unit(index);
+            (again(&port, &mut row), row)
         });
-        matrix.entries = row.entries;
-        matrix.entries.extend(others.into_iter().flatten());
+        for row in core::iter::once(row).chain(others) {
+            matrix.entries.extend(row.entries);
+            matrix.captures.extend(M::REVERSE.then_some(row.captures));
+        }
         matrix.apply(tape);
     })
 }

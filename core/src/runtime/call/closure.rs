@@ -113,6 +113,12 @@ pub fn lifted<M: Mode, Active: Flag>(_: Active) -> Lifting<M> {
 }
 
 impl<M: Mode> Lifting<M> {
+    /// Whether plain code makes this call, and the closure has no active capture to change.
+    #[inline]
+    pub fn is_plain<Changes: Flag>(&mut self, _: Changes) -> bool {
+        !Changes::SET && self.posted.as_mut().is_some_and(|posted| posted.open().is_none())
+    }
+
     #[inline]
     pub fn begin(&mut self, writes_captures: bool) -> (&mut Tape<M>, Incoming<'_>) {
         let is_active = self.posted.is_some();

@@ -23,6 +23,7 @@ mod scheduling;
 mod selfless;
 mod site;
 mod sought;
+mod stand_in;
 mod strided;
 mod unsized_self;
 pub mod watch;
@@ -38,7 +39,7 @@ pub use early::{held, taken, updated};
 pub use index::{Access, Collection, Found, Seek, seek};
 pub use iterate::{Adapts, Annotation, Cursor, IntoIterate, Iterate, Pull, adaptor, draw, iterate, next};
 pub use locate::{Addressed, Answered, Choice, Finding, Locate, Located, Stream, collect_answer, latest};
-pub use lookup::{AtLevel, End, Levels, NotFound, TwoItems, Unfit, UnhiddenClone, items, levels, tie, trial};
+pub use lookup::{AtLevel, Deeper, End, Levels, NotFound, TwoItems, Unfit, UnhiddenClone, items, levels, tie, trial};
 pub use operator::{Variant, operands, tag};
 pub use pace::{Turns, Vacancy};
 pub use presumed::{Agrees, only_if};
@@ -51,6 +52,7 @@ pub use scheduling::{OperatorRule, hand, has_floats, lacks_floats, operand_if, t
 pub use selfless::{Implemented, Selfless};
 pub use site::{Arbitrary, Site, gate, site};
 pub use sought::{residue, sought};
+pub use stand_in::{Called, FREE, Free, StandIn, is_instance, stand_in};
 pub use strided::{Named, Strided, indexing, strided};
 pub use unsized_self::{Listing, Sweeps, by_address, look_up};
 
@@ -66,6 +68,7 @@ pub mod fallbacks {
     pub use super::scheduling::NoNumber as _;
     pub use super::selfless::Borrowed as _;
     pub use super::site::{ClosedGate as _, GenericGate as _};
+    pub use super::stand_in::NoStandIn as _;
     pub use super::strided::AnyIndexing as _;
     pub use crate::runtime::body::{AnyKind as _, AnyName as _, NotBuiltIn as _, NotDeref as _, Uneven as _};
 }

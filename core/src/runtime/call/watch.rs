@@ -9,6 +9,7 @@ use crate::runtime::shadow::{Buf, Real, Shadow, Visit};
 use alloc::vec::Vec;
 use core::any::Any;
 use core::cell::{Cell, RefCell};
+use core::marker::PhantomData;
 
 /// A time, counted in watches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -26,6 +27,7 @@ sweep_local! {
     static REPORTED: RefCell<Reports> = RefCell::new(Vec::new());
 }
 
+#[inline]
 fn with_reports<R>(act: impl FnOnce(&mut Reports) -> R) -> R {
     REPORTED.with(|list| act(&mut list.borrow_mut()))
 }
@@ -37,6 +39,7 @@ pub fn now() -> Epoch {
 }
 
 /// A time that is later than any so far.
+#[inline]
 pub fn advance() -> Epoch {
     NOW.with(|now| now.update(|now| Epoch(now.0 + 1)));
     now()
@@ -54,54 +57,48 @@ pub fn captured<S: Shadow>(made: Epoch, place: Ptr<S>) -> Ptr<S> {
 
 #[cold]
 fn report<S: Shadow>(made: Epoch, place: Ptr<S>) {
-    with_reports(|list| Report(made, list).run(place.run(1)));
+    with_reports(|list| each_cell_run(place.run(1), &mut |run| list.push((made, run))));
 }
 
-struct Report<'a>(Epoch, &'a mut Reports);
+/// Shows `visit` the cells of the mode `M` in some shadows, and behind their pointers.
+#[inline]
+pub fn each_cell_run<M: Mode, S: Shadow, V: FnMut(Ptr<[Real<M>]>)>(run: Ptr<[S]>, visit: &mut V) {
+    /// Visits a copy, and finds each float's cell by its offset in that.
+    struct Parts<'v, M, S, V>(&'v mut V, Ptr<S>, usize, PhantomData<M>);
 
-impl Report<'_> {
-    fn run<S: Shadow>(&mut self, run: Ptr<[S]>) {
-        match (&run as &dyn Any).downcast_ref() {
-            Some(&cells) => self.1.push((self.0, cells)),
-            None => run.iter().for_each(|cell| self.cell(cell)),
+    impl<M: Mode, S, V: FnMut(Ptr<[Real<M>]>)> Visit for Parts<'_, M, S, V> {
+        fn real<N: Mode>(&mut self, this: &mut Real<N>, _: &mut Real<N>) {
+            let cell = self.1.field::<Real<N>>(core::ptr::from_mut(this).addr() - self.2).run(1);
+            (&cell as &dyn Any).downcast_ref().into_iter().for_each(|&cell| self.0(cell));
+        }
+
+        fn pointer<T: Shadow>(&mut self, this: &mut Ptr<T>, _: &mut Ptr<T>) {
+            each_cell_run(this.run(1), self.0);
+        }
+
+        fn slice<T: Shadow>(&mut self, this: &mut Ptr<[T]>, _: &mut Ptr<[T]>) {
+            each_cell_run(*this, self.0);
+        }
+
+        fn buffer<T: Shadow>(&mut self, this: &mut Buf<T>, _: &mut Buf<T>) {
+            each_cell_run(this.items(), self.0);
+        }
+
+        // A collection's own bookkeeping is one word. An iterator has more, and points where this cannot follow.
+        fn link<P: Copy>(&mut self, _: &mut P, _: &mut P) {
+            assert!(
+                size_of::<P>() <= size_of::<usize>(),
+                "cotangent: a closure that is given to a rule captures an active iterator; collect it first"
+            );
         }
     }
 
-    fn cell<S: Shadow>(&mut self, place: Ptr<S>) {
-        /// Visits a copy, and finds each float's cell by its offset in that.
-        struct Parts<'r, 'a, S>(&'r mut Report<'a>, Ptr<S>, usize);
-
-        impl<S> Visit for Parts<'_, '_, S> {
-            fn real<M: Mode>(&mut self, this: &mut Real<M>, _: &mut Real<M>) {
-                let cell = self.1.field::<Real<M>>(core::ptr::from_mut(this).addr() - self.2).run(1);
-                self.0.1.extend((&cell as &dyn Any).downcast_ref().map(|&cell| (self.0.0, cell)));
-            }
-
-            fn pointer<T: Shadow>(&mut self, this: &mut Ptr<T>, _: &mut Ptr<T>) {
-                self.0.run(this.run(1));
-            }
-
-            fn slice<T: Shadow>(&mut self, this: &mut Ptr<[T]>, _: &mut Ptr<[T]>) {
-                self.0.run(*this);
-            }
-
-            fn buffer<T: Shadow>(&mut self, this: &mut Buf<T>, _: &mut Buf<T>) {
-                self.0.run(this.items());
-            }
-
-            // A collection's own bookkeeping is one word. An iterator has more, and points where this cannot follow.
-            fn link<P: Copy>(&mut self, _: &mut P, _: &mut P) {
-                assert!(
-                    size_of::<P>() <= size_of::<usize>(),
-                    "cotangent: a closure that is given to a rule captures an active iterator; collect it first"
-                );
-            }
-        }
-
-        if let Some(mut copy) = place.get() {
-            let (mut other, start) = (copy, (&raw const copy).addr());
-            copy.visit(&mut other, &mut Parts(self, place, start));
-        }
+    if let Some(&cells) = (&run as &dyn Any).downcast_ref() {
+        return visit(cells);
+    }
+    for (place, mut copy) in run.iter().filter_map(|place| Some((place, place.get()?))) {
+        let (mut other, start) = (copy, (&raw const copy).addr());
+        copy.visit(&mut other, &mut Parts(visit, place, start, PhantomData));
     }
 }
 
@@ -109,14 +106,12 @@ impl Report<'_> {
 struct Restore(Watch, usize);
 
 impl Drop for Restore {
+    #[inline]
     fn drop(&mut self) {
         WATCH.with(|watch| watch.set(self.0));
         with_reports(|list| {
-            let own = list.split_off(self.1);
-            list.extend(own.into_iter().filter(|(made, _)| *made < self.0.0));
-            if list.is_empty() {
-                *list = Vec::new();
-            }
+            let mut position = 0..;
+            list.retain(|(made, _)| position.next() < Some(self.1) || *made < self.0.0);
         });
     }
 }
@@ -126,11 +121,22 @@ fn under<R>(watch: Watch, call: impl FnOnce(usize) -> R) -> R {
     call(restore.1)
 }
 
-/// Runs `call`, and lists the cells that the closures which it used have captured. A cell may be listed twice.
-pub fn with_captures<R>(call: impl FnOnce() -> R) -> (R, Vec<CellRun>) {
+/// Runs `call`, and shows `note` the cells that the closures which it used have captured. A cell may be shown twice.
+pub fn with_captures<R>(call: impl FnOnce() -> R, mut note: impl FnMut(CellRun)) -> R {
     under((advance(), WATCH.with(Cell::get).1), |start| {
-        (call(), with_reports(|list| list[start..].iter().map(|&(_, run)| run).collect()))
+        let result = call();
+        with_reports(|list| list[start..].iter().for_each(|&(_, run)| note(run)));
+        result
     })
+}
+
+/// Frees the list of reports, if none is in it.
+pub fn trim() {
+    with_reports(|list| {
+        if list.is_empty() {
+            *list = Vec::new();
+        }
+    });
 }
 
 /// Runs `call` with the captures of every closure that exists held constant.

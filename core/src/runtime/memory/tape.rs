@@ -7,7 +7,9 @@ use super::arena::Arena;
 use super::block::{Block, WORD, provide};
 use super::pointer::Ptr;
 use alloc::boxed::Box;
+use alloc::rc::Rc;
 use alloc::vec::Vec;
+use core::any::Any;
 use core::marker::PhantomData;
 use core::mem::{ManuallyDrop, MaybeUninit};
 use core::ptr::{NonNull, null_mut};
@@ -20,6 +22,8 @@ struct Store {
     left: Vec<(Cursor, usize)>,
     arena: Arena,
     kept: Vec<Option<Box<dyn Droppable>>>,
+    /// What one call of a rule leaves for later ones.
+    memos: Vec<Rc<dyn Any>>,
     /// How many of the running calls were given nothing active.
     idle_calls: usize,
 }
@@ -89,6 +93,7 @@ impl Store {
     #[cold]
     fn drop_kept(&mut self) {
         self.kept.clear();
+        self.memos = Vec::new();
     }
 
     fn earlier_bytes(&self) -> usize {
@@ -156,7 +161,7 @@ impl<M> Drop for Tape<M> {
     fn drop(&mut self) {
         // SAFETY: `default` leaked this box, and nothing else frees it.
         let mut store = unsafe { Box::from_raw(self.store.as_ptr()) };
-        if !store.kept.is_empty() {
+        if store.kept.len() | store.memos.len() != 0 {
             store.drop_kept();
         }
         store.left.clear();
@@ -334,6 +339,10 @@ impl<M> Tape<M> {
         Kept { index: kept.len() - 1, value: PhantomData }
     }
 
+    pub fn memos(&mut self) -> &mut Vec<Rc<dyn Any>> {
+        &mut self.store().memos
+    }
+
     /// The place of a kept value.
     pub fn find<T>(&mut self, kept: Kept<T>) -> Ptr<T> {
         let value = self.store().kept[kept.index].as_deref_mut().expect("cotangent: a kept value was taken");
@@ -366,7 +375,6 @@ impl<T> Copy for Kept<T> {}
 #[cfg(test)]
 mod tests {
     use super::*;
-    use alloc::rc::Rc;
 
     #[test]
     fn values_come_back_in_reverse_across_blocks() {

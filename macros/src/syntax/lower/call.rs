@@ -416,8 +416,10 @@ impl Lower<'_> {
             }
             _ => false,
         };
+        let mut lasting: Vec<_> = arguments.iter().map(|argument| self.lasting_parameter(argument)).collect();
         for (index, argument) in arguments.iter().enumerate().filter(|(_, argument)| as_closure(argument).is_some()) {
             (values[index], plain[index]) = self.closure_argument(argument, is_predicate, is_to_function);
+            lasting[index] = self.fit_for_rules(argument, &mut values[index], method);
             if let Some(Stmt::Let { rhs: Rhs::Closure { function, .. }, .. }) = self.scope.statements.last() {
                 function.parameters.iter().flatten().for_each(|var| self.tables[*var].is_mapped = maps);
             }
@@ -455,6 +457,11 @@ impl Lower<'_> {
         call.accepts = call.inputs().iter().map(|input| input.map(|_| self.tables.flag())).collect();
         let operands = method.map(|call| &*call.receiver).into_iter().chain(arguments.iter().copied());
         call.stable = operands.map(|operand| self.stable_argument(operand)).collect();
+        call.stable
+            .iter_mut()
+            .rev()
+            .zip(lasting.into_iter().rev())
+            .for_each(|(flag, lasts)| *flag = lasts.unwrap_or(flag.clone()));
         call.observed = self.is_observed.then(|| self.facts.call_proofs(expr).into_places());
         Atom::Var(self.define(Rhs::Call(Box::new(call)), self.facts.ty(expr).class(), NOTHING, span))
     }

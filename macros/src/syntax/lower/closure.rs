@@ -2,7 +2,7 @@
 
 use super::{Lower, Target, argument};
 use crate::intrinsics;
-use crate::ir::{Atom, Class, Code, Expected, Rhs, Stmt, Storage};
+use crate::ir::{Atom, Class, Code, Expected, Function, Rhs, Stmt, Storage};
 use crate::syntax::forms;
 use quote::quote;
 use syn::spanned::Spanned;
@@ -111,7 +111,7 @@ impl Lower<'_> {
             };
             written.and_then(|place| scopes.root(place)).is_some_and(|root| captures.contains(&root))
         });
-        let head = head(closure, borrow);
+        let (head, function) = (head(closure, borrow), Function { plain: self.plain_body(closure, false), ..function });
         self.scope.has_temporaries |= borrow.is_some();
         let rhs = Rhs::Closure { head, is_borrowed: borrow.is_some(), function: Box::new(function), writes_captures };
         Atom::Var(self.define(rhs, Class::Unknown, expected, span))

@@ -7,6 +7,7 @@ mod collect;
 mod control;
 mod expression;
 mod extremes;
+mod for_rules;
 mod loops;
 mod nested;
 mod order;
@@ -153,6 +154,7 @@ impl Lower<'_> {
         });
         self.origins.loops = outer_loops;
         Function {
+            plain: None,
             label: self.function.label,
             parameters: vars,
             result,

@@ -11,6 +11,7 @@ mod parallel;
 #[cfg(feature = "peers")]
 mod peers;
 mod scaling;
+mod solvers;
 mod sparse;
 
 pub const ALL: &[(&str, fn())] = &[
@@ -24,6 +25,7 @@ pub const ALL: &[(&str, fn())] = &[
     ("parallel", parallel::run),
     ("hessians", hessians::run),
     ("sparse", sparse::run),
+    ("solvers", solvers::run),
     ("gradbench", gradbench::run),
     ("build", build::run),
 ];
