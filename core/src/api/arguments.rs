@@ -5,7 +5,6 @@ use super::roles::{Given, Kind, Pass, Role, View};
 use crate::runtime::flag::Flags;
 use crate::runtime::memory::Ptr;
 use crate::runtime::mode::Mode;
-use crate::runtime::shadow::Shadow;
 use crate::tangent::walk::{Packing, Side, Walker};
 use crate::tangent::{Differentiable, Tangent, Target};
 use core::marker::PhantomData;
@@ -78,7 +77,7 @@ pub trait Arguments {
     const LENT: usize;
     const READ: usize;
     type Values;
-    type Shadows<M: Mode>: Shadow;
+    type Shadows<M: Mode>: super::rules::roots::Roots;
     type Stable: Flags;
     type Tangents<'t, const N: usize>: Default + 't;
     /// These four leave out what is Const, and the second also what is borrowed.

@@ -4,6 +4,7 @@
 //! takes the types from the companion's `fn` pointer, the variant infers its own, and they meet here.
 
 use super::lists::Nest;
+use super::rules::roots::{Roots, offering, settle};
 use crate::runtime::call::{Advice, Callee, advice};
 use crate::runtime::flag::{Flag, Flags, Yes};
 use crate::runtime::memory::{Tape, relabel};
@@ -66,7 +67,7 @@ struct Call<'t, M: Mode, Values, Shadows, Stable, Seeded, Results> {
     results: PhantomData<Results>,
 }
 
-impl<M: Mode, Values, Shadows: Shadow, Stable: Flags, Seeded: Flag, Value, Seed: Shadow> Caller<M>
+impl<M: Mode, Values, Shadows: Roots, Stable: Flags, Seeded: Flag, Value, Seed: Shadow> Caller<M>
     for Call<'_, M, Values, Shadows, Stable, Seeded, (Value, Seed)>
 {
     type Stable = Stable;
@@ -80,20 +81,25 @@ impl<M: Mode, Values, Shadows: Shadow, Stable: Flags, Seeded: Flag, Value, Seed:
         run: impl FnOnce(B, &mut Tape<M>, A, S, Advice<M, Stable, Seeded>) -> (R, SR, P),
     ) -> Self::Output {
         let (values, shadows) = (A::from_list(relabel(self.values)), S::from_list(same(self.shadows)));
-        let (value, shadow, pullback) = run(body, self.tape, values, shadows, self.advice);
+        let run = |tape: &mut _| run(body, tape, values, shadows, self.advice);
+        let (value, shadow, pullback) = offering::<M, Stable, _, _>(self.tape, self.shadows, run);
         if M::REVERSE {
             self.tape.push(pullback);
+        } else {
+            settle::<M, Shadows>(self.tape);
         }
-        (relabel(value), same(shadow), |tape, seed| same(tape.pop::<P>()(tape, same(seed)).into_list()))
+        (relabel(value), same(shadow), |tape, seed| {
+            let seeds = tape.pop::<P>()(tape, same(seed));
+            settle::<M, Shadows>(tape);
+            same(seeds.into_list())
+        })
     }
 }
 
 /// A call whose seed is known, so that its pullback runs at once and is never stored.
 struct Joint<'t, M: Mode, Values, Shadows, Stable, Value>(Call<'t, M, Values, Shadows, Stable, Yes, Value>);
 
-impl<M: Mode, Values, Shadows: Shadow, Stable: Flags, Value> Caller<M>
-    for Joint<'_, M, Values, Shadows, Stable, Value>
-{
+impl<M: Mode, Values, Shadows: Roots, Stable: Flags, Value> Caller<M> for Joint<'_, M, Values, Shadows, Stable, Value> {
     type Stable = Stable;
     type Seeded = Yes;
     type Output = (Value, Shadows);
@@ -106,14 +112,17 @@ impl<M: Mode, Values, Shadows: Shadow, Stable: Flags, Value> Caller<M>
     ) -> Self::Output {
         let Call { tape, values, shadows, advice, .. } = self.0;
         let seed = advice.seed;
-        let (value, _, pullback) = run(body, tape, A::from_list(relabel(values)), S::from_list(same(shadows)), advice);
-        (relabel(value), same(pullback(tape, same(seed)).into_list()))
+        let run = |tape: &mut _| run(body, tape, A::from_list(relabel(values)), S::from_list(same(shadows)), advice);
+        let (value, _, pullback) = offering::<M, Stable, _, _>(tape, shadows, run);
+        let seeds = pullback(tape, same(seed));
+        settle::<M, Shadows>(tape);
+        (relabel(value), same(seeds.into_list()))
     }
 }
 
 /// Runs both sweeps of a function that returns a float. Gives its value, and the adjoints of its arguments.
 #[inline]
-pub fn invoke_both<M: Mode, Values, Shadows: Shadow, Value>(
+pub fn invoke_both<M: Mode, Values, Shadows: Roots, Value>(
     function: &impl Variant<M>,
     tape: &mut Tape<M>,
     values: Values,
@@ -134,7 +143,7 @@ pub(super) fn same<From: Shadow, To: Shadow>(shadow: From) -> To {
 
 /// Runs the forward sweep. The `values` and the `Value` must be those of the function's own signature.
 #[inline]
-pub fn invoke<M: Mode, Values, Shadows: Shadow, Value, Seed: Shadow>(
+pub fn invoke<M: Mode, Values, Shadows: Roots, Value, Seed: Shadow>(
     function: &impl Variant<M>,
     tape: &mut Tape<M>,
     values: Values,
@@ -145,7 +154,7 @@ pub fn invoke<M: Mode, Values, Shadows: Shadow, Value, Seed: Shadow>(
 }
 
 /// Like [`invoke`], for a mode that the function may lack.
-pub fn try_invoke<M: Mode, Values, Shadows: Shadow, Value, Seed: Shadow>(
+pub fn try_invoke<M: Mode, Values, Shadows: Roots, Value, Seed: Shadow>(
     function: &impl Variant<M>,
     tape: &mut Tape<M>,
     values: Values,

@@ -30,13 +30,11 @@ pub fn sag(ties: &[f64], loads: &[f64]) -> f64 {
     let n = ties.len();
     let x = conjugate_gradients::solve(
         move |v, out| {
-            for i in 0..n {
-                out[i] = (2.0 + ties[i]) * v[i];
+            out[0] = (2.0 + ties[0]) * v[0] - v[1];
+            for i in 1..n - 1 {
+                out[i] = (2.0 + ties[i]) * v[i] - v[i - 1] - v[i + 1];
             }
-            for i in 1..n {
-                out[i] -= v[i - 1];
-                out[i - 1] -= v[i];
-            }
+            out[n - 1] = (2.0 + ties[n - 1]) * v[n - 1] - v[n - 2];
         },
         move |r, z| {
             for i in 0..n {

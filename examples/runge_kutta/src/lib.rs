@@ -51,7 +51,7 @@ fn solve_rrule(
     (y, move |seed, f, dy0| {
         let mut d_options = options.zero_tangent();
         d_options.end = seed.iter().zip(&rate).map(|(seed, rate)| seed * rate).sum();
-        let state = adjoint(f, &trajectory, (&seed, captures), &options);
+        let state = adjoint(f, &mut trajectory, (&seed, captures), &options);
         dy0.into_iter().flatten().zip(&state).for_each(|(dy0, lambda)| *dy0 += lambda);
         (f.gradient(&state[seed.len()..]), d_options)
     })
@@ -60,7 +60,7 @@ fn solve_rrule(
 /// The gradients of `y0` and of `count` captures: `λ' = -λ ∂f/∂y` and `μ' = -λ ∂f/∂p`, back from `λ = seed`.
 fn adjoint(
     f: &ReverseFn<dyn Fn(f64, &[f64], &mut [f64]) + '_>,
-    trajectory: &Trajectory,
+    trajectory: &mut Trajectory,
     (seed, count): (&[f64], usize),
     options: &Options,
 ) -> Vec<f64> {

@@ -38,17 +38,18 @@ fn combine<const N: usize>(
 /// A solution at any time.
 #[derive(Default)]
 pub struct Trajectory {
-    /// The start and the length of each step.
+    /// The start of each step, and the reciprocal of its length.
     steps: Vec<(f64, f64)>,
     /// Five vectors for each step.
     coefficients: Vec<f64>,
+    last: usize,
 }
 
 impl Trajectory {
     fn push(&mut self, (t, h): (f64, f64), [old, new]: [&[f64]; 2], slopes: &[Vec<f64>; 7]) {
         let (n, all) = (old.len(), &mut self.coefficients);
         let rises = || old.iter().zip(new).map(|(old, new)| new - old);
-        self.steps.push((t, h));
+        self.steps.push((t, 1.0 / h));
         all.extend_from_slice(old);
         all.extend(rises());
         all.extend(rises().zip(&slopes[0]).map(|(rise, first)| h * first - rise));
@@ -60,10 +61,20 @@ impl Trajectory {
         combine(&mut all[start..], slopes, BULGE, |_, sum| h * sum);
     }
 
-    pub fn at(&self, t: f64, y: &mut [f64]) {
-        let (n, step) = (y.len(), self.steps.partition_point(|(start, h)| (t - start) * h >= 0.0).max(1) - 1);
-        let [a, b, c, d, e] = std::array::from_fn(|k| &self.coefficients[(5 * step + k) * n..][..n]);
-        let done = (t - self.steps[step].0) / self.steps[step].1;
+    /// Writes the state at `t`. The search starts from the step of the last call.
+    pub fn at(&mut self, t: f64, y: &mut [f64]) {
+        let share = |step: usize| (t - self.steps[step].0) * self.steps[step].1;
+        let (n, mut step) = (y.len(), self.last);
+        while step > 0 && share(step) < 0.0 {
+            step -= 1;
+        }
+        while step + 1 < self.steps.len() && share(step) > 1.0 {
+            step += 1;
+        }
+        let done = share(step);
+        self.last = step;
+        let (a, rest) = self.coefficients[5 * step * n..].split_at(n);
+        let (b, c, d, e) = (&rest[..n], &rest[n..][..n], &rest[2 * n..][..n], &rest[3 * n..][..n]);
         let left = 1.0 - done;
         for (i, y) in y.iter_mut().enumerate() {
             *y = a[i] + done * (b[i] + left * (c[i] + done * (d[i] + left * e[i])));

@@ -36,7 +36,7 @@ pub fn emit(signature: &Signature, options: &Options, marker: &Marker<'_>) -> To
     let (roles, hashes) = (roles(signature, &private), name_hashes(signature, &private));
     let lifetimes = signature.parameters.iter().map(lifetime_kind);
     let curved = if options.order > 1 { quote!(Yes) } else { quote!(No) };
-    let (doc, clause) = (format!("The derivatives of `{}`.", signature.name()), &generics.where_clause);
+    let (doc, clause) = (crate::rule::documentation(signature, options), &generics.where_clause);
     let (forwarder, report) =
         (forwarder(signature, options), marker.report.as_ref().map(|text| explained(text, &private, marker)));
     // A caller cannot tell `module::grad` from `function::grad`, so both have a descriptor beside them.

@@ -125,9 +125,11 @@ fn forward(rule: &Rule, arguments: &[Argument<'_>], function: &TokenStream) -> T
         notes.extend(quote!(let #start = #directions.input::<#role, _>(&#value, #place);));
         let read = if argument.is_shared() {
             let (lender, subject, is_slice) = (argument.named("lender"), argument.subject(), argument.is_slice());
-            notes.extend(quote!(let #lender = __ad::rules::Tangents::new(#tape);));
-            returns.extend(quote!(#lender.settle(#derivative);));
-            quote!(#lender.lend::<#subject, __M>((&#directions, #direction), (#value, #start), #place, #is_slice))
+            notes.extend(
+                quote!(let #lender = __ad::rules::Tangents::new::<#subject>(#tape, #value, #place, #is_slice);),
+            );
+            returns.extend(quote!(#lender.settle((&#directions, #direction), #derivative);));
+            quote!(#lender.lend::<#subject>((&#directions, #direction), (#value, #start), #place))
         } else {
             quote!(#directions.tangent::<#role, _>(#direction, (&#value, #start), #place))
         };

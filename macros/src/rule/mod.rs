@@ -183,6 +183,19 @@ fn agreement(rule: &Rule, parameters: &TokenStream, generics: &Generics) -> Toke
     }
 }
 
+/// The rustdoc of a companion: the activities that a caller or a rule has to know, and where the derivatives come from.
+pub fn documentation(signature: &crate::signature::Signature, options: &Options) -> String {
+    let rows = signature.parameters.iter().map(|it| format!("| `{}` | {:?} |\n", companion::label(it), it.activity));
+    let source = match () {
+        () if options.partials.is_some() => "Both modes come from its `partials`.",
+        () if options.opaque => "It is opaque, so its derivatives come from its rules.",
+        () => "They come from its body, unless it has a rule.",
+    };
+    let only = options.only.as_ref().map(|mode| format!(" It has {mode} mode only.")).unwrap_or_default();
+    let (name, rows) = (signature.name(), rows.collect::<String>());
+    format!("The derivatives of `{name}`.\n\n{source}{only}\n\n| Argument | Activity |\n|---|---|\n{rows}")
+}
+
 /// For a function with second order, the macro of its name that tells its rrule so.
 pub fn announce_order(name: &Ident, options: &Options) -> Option<TokenStream> {
     let (krate, name) = (&options.krate, options.name.as_ref().unwrap_or(name));

@@ -334,7 +334,23 @@ fn calls_share_the_shadows_of_long_arguments() {
         total
     }
     let x: Vec<f64> = (0..140).map(|i| f64::from(i).cos()).collect();
-    check!(f(&x, &Field { gains: x[..70].to_vec() })).unwrap();
+    let field = Field { gains: x[..70].to_vec() };
+    check!(f(&x, &field)).unwrap();
+    let (forward, reverse) = (f::jacobian(&x, &field), f::jacobian_reverse(&x, &field));
+    assert!(forward.as_slice().iter().zip(reverse.as_slice()).all(|(a, b)| (a - b).abs() < 1e-14));
+}
+
+#[test]
+fn a_lookup_costs_nothing_for_the_rest_of_its_table() {
+    #[autodiff]
+    fn f(x: &[f64], field: &Field) -> f64 {
+        (0..x.len()).map(|i| product(x, &[2.0; 1][..], field, 0) + product(x, &field.gains, field, i)).sum()
+    }
+    // A pass over the table for each lookup would take minutes.
+    let (x, field) = (vec![3.0; 100_000], Field { gains: vec![0.5; 100_000] });
+    let (dx, d_field) = f::grad(&x, &field);
+    assert_eq!([dx[0], dx[7], d_field.gains[0], d_field.gains[7]], [100_000.25, 0.25, 600_003.0, 3.0]);
+    assert_eq!(f::forward(Duplicated(&x, &x), Duplicated(&field, &FieldTangent { gains: x.clone() })).1, 3_075_000.0);
 }
 
 #[autodiff]

@@ -15,6 +15,8 @@ mod partials;
 #[allow(missing_docs)]
 mod reverse;
 #[allow(missing_docs)]
+pub(super) mod roots;
+#[allow(missing_docs)]
 mod shared;
 
 pub use again::{Again, Otherwise, Outcome, digest, further, repeats};

@@ -1,41 +1,28 @@
 //! The derivative of a `&` argument, which may be far larger than what one call of the rule touches.
 //!
 //! A long slice of floats lends its own cells. For anything else, the calls of a sweep take turns with one tangent.
+//! If the cells are roots, that is read or filled only once.
 
 use super::forward::{Directions, is_constant};
 use super::matrix::Matrix;
 use super::reverse::{Port, Row};
+use super::roots::span;
 use crate::api::roles::Shared;
 use crate::runtime::memory::{Ptr, Tape, relabel};
 use crate::runtime::mode::Mode;
+use crate::runtime::scalar::Jet;
 use crate::runtime::shadow::Real;
 use crate::tangent::transfer::{Fill, Lane, each_run, export, measure};
 use crate::tangent::walk::Side;
-use crate::tangent::{Differentiable, Tangent, Target};
+use crate::tangent::{Differentiable, Target};
 use alloc::rc::Rc;
 use alloc::vec::Vec;
-use core::any::Any;
 use core::cell::Cell;
 
 type Cells<M> = Ptr<[Real<M>]>;
 
 /// The floats from which a slice lends its cells. A shorter one is as soon copied.
 const LONG: usize = 64;
-
-/// How many arguments of recent calls a tape remembers.
-const REMEMBERED: usize = 16;
-
-/// What the tape remembers that `suits`, or else what `make` gives.
-fn recall<M, T: Any>(tape: &mut Tape<M>, suits: impl Fn(&T) -> bool, make: impl FnOnce() -> T) -> Rc<T> {
-    let memos = tape.memos();
-    let known = memos.iter().rposition(|memo| memo.downcast_ref().is_some_and(&suits));
-    let memo = known.map_or_else(|| Rc::new(make()) as Rc<dyn Any>, |index| memos.remove(index));
-    if memos.len() == REMEMBERED {
-        memos.remove(0);
-    }
-    memos.push(memo.clone());
-    memo.downcast().expect("it has this type")
-}
 
 fn has_shape<T: Differentiable + ?Sized>(value: &T, tangent: &T::Tangent) -> bool {
     let measured = measure(value, Some(tangent));
@@ -75,10 +62,39 @@ impl<D, M: Mode> Loan<Vec<D>, M> {
     }
 }
 
-/// The way to the adjoints of one value, and a tangent of zeros that no pullback is using.
+/// The way to the cells of one value, and the tangents that no rule is using.
 struct Account<D, M: Mode> {
     port: Port<D, M>,
-    spare: Cell<Option<D>>,
+    /// Whether the cells are roots. A spare tangent is then that of its lane, or a gradient that is still to be added.
+    is_root: bool,
+    spares: Vec<Cell<Option<D>>>,
+}
+
+impl<D: Differentiable<Tangent = D> + Clone + 'static, M: Mode> Account<D, M> {
+    /// `may_owe` is unset if each gradient is needed at once.
+    fn of<T: Target<Tangent = D> + ?Sized>(
+        tape: &mut Tape<M>,
+        (value, place): (&T, Ptr<T::Borrowed<M>>),
+        may_owe: bool,
+    ) -> Rc<Self> {
+        let suits = |Account { port, is_root, .. }: &Self| {
+            let (mut known, mut is_same) = (port.cells.runs().map(span), may_owe || !is_root);
+            let mut compare = each_run::<M, _>(|run| is_same &= known.next() == Some(span(run)));
+            T::walk_borrowed(Side::Read(value), Side::Absent, place, &mut compare);
+            is_same && known.next().is_none() && port.zero.as_ref().is_some_and(|zero| has_shape(value, zero))
+        };
+        tape.memos().recall(suits, |memos| {
+            let (port, is_long) = (Port::new::<Shared, &T>(&value, place), measure(value, None).floats >= LONG);
+            let is_root = may_owe && is_long && port.cells.runs().all(|run| memos.is_root(span(run)));
+            let spares = (0..M::Jet::WIDTH.max(1)).map(|_| Cell::new(None)).collect();
+            let account = Rc::new(Account { port, is_root, spares });
+            if is_root && M::REVERSE {
+                let owed = account.clone();
+                memos.owe(move || owed.port.add("", owed.spares[0].take().as_ref(), &mut Row::default()));
+            }
+            account
+        })
+    }
 }
 
 /// What lends a pullback the shadow of a `&` argument.
@@ -97,7 +113,6 @@ impl<D: Differentiable<Tangent = D> + Clone + 'static, M: Mode> Shadows<D, M> {
         lent: Option<&[Cells<M>]>,
     ) -> Self {
         let cells = if lent.is_some() && !matrix.is_used { own_cells::<T, M>(value, place) } else { Ptr::EMPTY };
-        let span = |run: Cells<M>| run.start().address()..run.start().address() + run.len() * size_of::<f64>();
         let is_apart = |&other: &Cells<M>| span(other).end <= span(cells).start || span(cells).end <= span(other).start;
         if !cells.is_null() && lent.into_iter().flatten().all(is_apart) {
             return Shadows { account: None, cells };
@@ -105,14 +120,7 @@ impl<D: Differentiable<Tangent = D> + Clone + 'static, M: Mode> Shadows<D, M> {
         if is_constant::<Shared, &T, M>(&value, place) {
             return Shadows { account: None, cells: Ptr::EMPTY };
         }
-        let suits = |Account { port, .. }: &Account<D, M>| {
-            let (mut known, mut is_same) = (port.cells.runs().map(span), true);
-            let mut compare = each_run::<M, _>(|run| is_same &= known.next() == Some(span(run)));
-            T::walk_borrowed(Side::Read(value), Side::Absent, place, &mut compare);
-            is_same && known.next().is_none() && port.zero.as_ref().is_some_and(|zero| has_shape(value, zero))
-        };
-        let account =
-            recall(tape, suits, || Account { port: Port::new::<Shared, &T>(&value, place), spare: Cell::new(None) });
+        let account = Account::of(tape, (value, place), !matrix.is_used);
         if matrix.is_used {
             matrix.add_inputs(account.port.cells.each());
         }
@@ -121,59 +129,76 @@ impl<D: Differentiable<Tangent = D> + Clone + 'static, M: Mode> Shadows<D, M> {
 
     #[inline]
     pub fn lend(&self) -> Loan<D, M> {
-        let tangent = self.account.as_ref().and_then(|account| account.spare.take().or_else(|| account.port.zero()));
+        let tangent =
+            self.account.as_ref().and_then(|account| account.spares[0].take().or_else(|| account.port.zero()));
         Loan { tangent, cells: self.cells }
     }
 
     /// Takes what the pullback has added. `what` names the argument.
     #[inline]
     pub fn settle(&self, what: &str, loan: Loan<D, M>, row: &mut Row) {
-        let (Some(Account { port, spare }), Some(mut gradient)) = (self.account.as_deref(), loan.tangent) else {
+        let (Some(Account { port, is_root, spares }), Some(mut gradient)) = (self.account.as_deref(), loan.tangent)
+        else {
             return;
         };
-        port.add(what, Some(&gradient), row);
-        D::ad_walk(Side::Write(&mut gradient), Side::Absent, Ptr::NULL, &mut Fill(0.0));
-        spare.set(Some(gradient).filter(|gradient| port.zero.as_ref().is_some_and(|zero| has_shape(zero, gradient))));
+        // The same argument may have been passed twice.
+        let (other, fits) = (spares[0].take(), port.zero.as_ref().is_some_and(|zero| has_shape(zero, &gradient)));
+        if !(*is_root && fits && other.is_none()) {
+            port.add(what, Some(&gradient), row);
+            D::ad_walk(Side::Write(&mut gradient), Side::Absent, Ptr::NULL, &mut Fill(0.0));
+        }
+        spares[0].set(other.or(fits.then_some(gradient)));
     }
 }
 
 /// What lends an frule the tangent of a `&` argument.
-pub struct Tangents<D>(Option<Rc<Cell<Option<D>>>>);
+pub struct Tangents<D, M: Mode> {
+    account: Option<Rc<Account<D, M>>>,
+    cells: Cells<M>,
+}
 
-impl<D: Differentiable<Tangent = D> + 'static> Tangents<D> {
-    /// A tangent that is worth using again has memory of its own.
+impl<D: Differentiable<Tangent = D> + Clone + 'static, M: Mode> Tangents<D, M> {
     #[inline]
-    pub fn new<M>(tape: &mut Tape<M>) -> Self {
-        Tangents(core::mem::needs_drop::<D>().then(|| recall(tape, |_| true, Cell::default)))
+    pub fn new<T: Target<Tangent = D> + ?Sized>(
+        tape: &mut Tape<M>,
+        value: &T,
+        place: Ptr<T::Borrowed<M>>,
+        is_slice: bool,
+    ) -> Self {
+        let is_long =
+            !M::REVERSE && measure(value, None).floats >= LONG && !is_constant::<Shared, &T, M>(&value, place);
+        let cells = if is_long && is_slice { own_cells::<T, M>(value, place) } else { Ptr::EMPTY };
+        Tangents { account: (is_long && cells.is_null()).then(|| Account::of(tape, (value, place), true)), cells }
     }
 
     /// The tangent in a direction, of an argument that has `first` floats before it.
     #[inline]
-    pub fn lend<T: Target<Tangent = D> + ?Sized, M: Mode>(
+    pub fn lend<T: Target<Tangent = D> + ?Sized>(
         &self,
         (directions, direction): (&Directions<M>, usize),
         (value, first): (&T, usize),
         place: Ptr<T::Borrowed<M>>,
-        is_slice: bool,
-    ) -> Loan<Tangent<T>, M> {
-        let is_lane = !directions.are_units() && !is_constant::<Shared, &T, M>(&value, place);
-        let cells = if is_lane && is_slice { own_cells::<T, M>(value, place) } else { Ptr::EMPTY };
-        if !cells.is_null() {
-            return Loan { tangent: None, cells };
-        }
-        let spare = self.0.as_ref().filter(|_| is_lane).and_then(|spare| spare.take());
-        let tangent = spare.filter(|spare| has_shape(value, spare)).map(|mut spare| {
-            let export = &mut export::<M, _>(Lane(direction));
-            T::walk_borrowed(Side::Read(value), T::view(Side::Write(&mut spare)), place, export);
+    ) -> Loan<D, M> {
+        let spare = self.spare(directions, direction).and_then(Cell::take).map(|mut spare| {
+            if self.account.as_ref().is_some_and(|account| !account.is_root) {
+                let export = &mut export::<M, _>(Lane(direction));
+                T::walk_borrowed(Side::Read(value), T::view(Side::Write(&mut spare)), place, export);
+            }
             spare
         });
-        Loan { tangent: tangent.or_else(|| directions.tangent::<Shared, &T>(direction, (&value, first), place)), cells }
+        let fresh = || directions.tangent::<Shared, &T>(direction, (&value, first), place);
+        Loan { tangent: if self.cells.is_null() { spare.or_else(fresh) } else { None }, cells: self.cells }
     }
 
     #[inline]
-    pub fn settle<M: Mode>(&self, loan: Loan<D, M>) {
-        if let (Some(spare), Some(tangent)) = (&self.0, loan.tangent) {
-            spare.set(Some(tangent));
+    fn spare(&self, directions: &Directions<M>, direction: usize) -> Option<&Cell<Option<D>>> {
+        self.account.as_ref().filter(|_| !directions.are_units())?.spares.get(direction)
+    }
+
+    #[inline]
+    pub fn settle(&self, (directions, direction): (&Directions<M>, usize), loan: Loan<D, M>) {
+        if let Some(spare) = self.spare(directions, direction) {
+            spare.set(loan.tangent);
         }
     }
 }

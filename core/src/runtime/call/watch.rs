@@ -57,19 +57,21 @@ pub fn captured<S: Shadow>(made: Epoch, place: Ptr<S>) -> Ptr<S> {
 
 #[cold]
 fn report<S: Shadow>(made: Epoch, place: Ptr<S>) {
-    with_reports(|list| each_cell_run(place.run(1), &mut |run| list.push((made, run))));
+    const LOST: &str = "cotangent: a closure that is given to a rule captures an active iterator; collect it first";
+    with_reports(|list| each_cell_run(place.run(1), &mut |run| list.push((made, run.expect(LOST)))));
 }
 
-/// Shows `visit` the cells of the mode `M` in some shadows, and behind their pointers.
+/// Shows `visit` the cells of the mode `M` in some shadows, and behind their pointers. It gets `None` for what
+/// cannot be followed.
 #[inline]
-pub fn each_cell_run<M: Mode, S: Shadow, V: FnMut(Ptr<[Real<M>]>)>(run: Ptr<[S]>, visit: &mut V) {
+pub fn each_cell_run<M: Mode, S: Shadow, V: FnMut(Option<Ptr<[Real<M>]>>)>(run: Ptr<[S]>, visit: &mut V) {
     /// Visits a copy, and finds each float's cell by its offset in that.
     struct Parts<'v, M, S, V>(&'v mut V, Ptr<S>, usize, PhantomData<M>);
 
-    impl<M: Mode, S, V: FnMut(Ptr<[Real<M>]>)> Visit for Parts<'_, M, S, V> {
+    impl<M: Mode, S, V: FnMut(Option<Ptr<[Real<M>]>>)> Visit for Parts<'_, M, S, V> {
         fn real<N: Mode>(&mut self, this: &mut Real<N>, _: &mut Real<N>) {
             let cell = self.1.field::<Real<N>>(core::ptr::from_mut(this).addr() - self.2).run(1);
-            (&cell as &dyn Any).downcast_ref().into_iter().for_each(|&cell| self.0(cell));
+            (&cell as &dyn Any).downcast_ref().into_iter().for_each(|&cell| self.0(Some(cell)));
         }
 
         fn pointer<T: Shadow>(&mut self, this: &mut Ptr<T>, _: &mut Ptr<T>) {
@@ -86,20 +88,41 @@ pub fn each_cell_run<M: Mode, S: Shadow, V: FnMut(Ptr<[Real<M>]>)>(run: Ptr<[S]>
 
         // A collection's own bookkeeping is one word. An iterator has more, and points where this cannot follow.
         fn link<P: Copy>(&mut self, _: &mut P, _: &mut P) {
-            assert!(
-                size_of::<P>() <= size_of::<usize>(),
-                "cotangent: a closure that is given to a rule captures an active iterator; collect it first"
-            );
+            if size_of::<P>() > size_of::<usize>() {
+                self.0(None);
+            }
         }
     }
 
     if let Some(&cells) = (&run as &dyn Any).downcast_ref() {
-        return visit(cells);
+        return visit(Some(cells));
     }
     for (place, mut copy) in run.iter().filter_map(|place| Some((place, place.get()?))) {
         let (mut other, start) = (copy, (&raw const copy).addr());
         copy.visit(&mut other, &mut Parts(visit, place, start, PhantomData));
     }
+}
+
+/// Whether a shadow has a pointer to one that owns a buffer, as that of a `&Vec` does.
+#[inline]
+pub fn borrows_buffer<S: Shadow>() -> bool {
+    struct Owns(bool);
+
+    impl Visit for Owns {
+        #[inline]
+        fn pointer<T: Shadow>(&mut self, _: &mut Ptr<T>, _: &mut Ptr<T>) {
+            self.0 |= T::OWNS;
+        }
+
+        #[inline]
+        fn slice<T: Shadow>(&mut self, _: &mut Ptr<[T]>, _: &mut Ptr<[T]>) {
+            self.0 |= T::OWNS;
+        }
+    }
+
+    let mut owns = Owns(false);
+    { S::ZERO }.visit(&mut { S::ZERO }, &mut owns);
+    owns.0
 }
 
 /// Puts back the watch around this one, also after a panic. That one keeps the reports that concern it.

@@ -5,11 +5,10 @@
 
 use super::arena::Arena;
 use super::block::{Block, WORD, provide};
+use super::memos::Memos;
 use super::pointer::Ptr;
 use alloc::boxed::Box;
-use alloc::rc::Rc;
 use alloc::vec::Vec;
-use core::any::Any;
 use core::marker::PhantomData;
 use core::mem::{ManuallyDrop, MaybeUninit};
 use core::ptr::{NonNull, null_mut};
@@ -22,8 +21,7 @@ struct Store {
     left: Vec<(Cursor, usize)>,
     arena: Arena,
     kept: Vec<Option<Box<dyn Droppable>>>,
-    /// What one call of a rule leaves for later ones.
-    memos: Vec<Rc<dyn Any>>,
+    memos: Memos,
     /// How many of the running calls were given nothing active.
     idle_calls: usize,
 }
@@ -93,7 +91,7 @@ impl Store {
     #[cold]
     fn drop_kept(&mut self) {
         self.kept.clear();
-        self.memos = Vec::new();
+        self.memos = Memos::default();
     }
 
     fn earlier_bytes(&self) -> usize {
@@ -161,7 +159,7 @@ impl<M> Drop for Tape<M> {
     fn drop(&mut self) {
         // SAFETY: `default` leaked this box, and nothing else frees it.
         let mut store = unsafe { Box::from_raw(self.store.as_ptr()) };
-        if store.kept.len() | store.memos.len() != 0 {
+        if !store.kept.is_empty() || store.memos.is_used() {
             store.drop_kept();
         }
         store.left.clear();
@@ -339,7 +337,8 @@ impl<M> Tape<M> {
         Kept { index: kept.len() - 1, value: PhantomData }
     }
 
-    pub fn memos(&mut self) -> &mut Vec<Rc<dyn Any>> {
+    #[inline]
+    pub fn memos(&mut self) -> &mut Memos {
         &mut self.store().memos
     }
 
@@ -375,6 +374,7 @@ impl<T> Copy for Kept<T> {}
 #[cfg(test)]
 mod tests {
     use super::*;
+    use alloc::rc::Rc;
 
     #[test]
     fn values_come_back_in_reverse_across_blocks() {

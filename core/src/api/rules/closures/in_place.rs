@@ -3,16 +3,18 @@
 //! Where the layouts agree, that buffer is the shadow. So a solver's step copies and allocates nothing.
 
 use super::input::Arguments;
-use crate::runtime::call::watch::each_cell_run;
+use crate::runtime::call::watch::{borrows_buffer, each_cell_run};
 use crate::runtime::call::{Held, ask};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
-use crate::runtime::shadow::{Real, Shadow, ShadowOf, Visit};
+use crate::runtime::scalar::Float;
+use crate::runtime::shadow::{Real, Shadow, ShadowOf};
 use crate::tangent::cells::Cells;
-use crate::tangent::transfer::{Build, Channel, drain, import, measure};
-use crate::tangent::walk::Side;
+use crate::tangent::transfer::{Build, Channel, import, measure};
+use crate::tangent::walk::{Run, Side, Walker};
 use crate::tangent::{Differentiable, Tangent};
 use alloc::vec::Vec;
+use core::marker::PhantomData;
 
 /// Gives `arguments` a shadow at `place`, with `derivatives` in its `channel`. Lists the cells that are copies.
 #[inline]
@@ -41,9 +43,21 @@ pub fn enter<M: Mode, A: Arguments>(
 /// The way back from [`enter`].
 #[inline]
 pub fn leave<M: Mode>(copies: &Cells<M>, derivatives: &mut impl Differentiable, channel: impl Channel<M>) {
-    let mut drain = drain(channel);
-    drain.overwrites = true;
-    Differentiable::ad_walk(Side::Write(derivatives), Side::Absent, Ptr::NULL, &mut copies.along(drain));
+    struct Back<M, C>(C, PhantomData<M>);
+
+    impl<M: Mode, C: Channel<M>> Walker for Back<M, C> {
+        type Mode = M;
+        const READS_VALUES: bool = true;
+        const CHANGES_VALUES: bool = true;
+
+        #[inline]
+        fn floats<F: Float>(&mut self, run: Run<F, M>) {
+            run.values.zip_with(run.cells, |float, cell| *float = F::narrow(self.0.get(cell) + 0.0));
+        }
+    }
+
+    let back = &mut copies.along(Back(channel, PhantomData));
+    Differentiable::ad_walk(Side::Write(derivatives), Side::Absent, Ptr::NULL, back);
 }
 
 /// Calls the closure, and gives the shadow of its result.
@@ -66,22 +80,9 @@ type CellRuns<M> = Vec<Ptr<[Real<M>]>>;
 /// All the cells at `place`, if some lie in a buffer that the closure could replace, as that of a `&mut Vec`.
 #[inline]
 fn replaceable<M: Mode, S: Shadow>(place: Ptr<S>) -> CellRuns<M> {
-    struct Owns(bool);
-
-    impl Visit for Owns {
-        fn pointer<T: Shadow>(&mut self, _: &mut Ptr<T>, _: &mut Ptr<T>) {
-            self.0 |= T::OWNS;
-        }
-
-        fn slice<T: Shadow>(&mut self, _: &mut Ptr<[T]>, _: &mut Ptr<[T]>) {
-            self.0 |= T::OWNS;
-        }
-    }
-
-    let (mut owns, mut runs) = (Owns(false), Vec::new());
-    { S::ZERO }.visit(&mut { S::ZERO }, &mut owns);
-    if owns.0 {
-        each_cell_run(place.run(1), &mut |run| runs.push(run));
+    let mut runs = Vec::new();
+    if borrows_buffer::<S>() {
+        each_cell_run(place.run(1), &mut |run| runs.extend(run));
     }
     runs
 }
