@@ -78,6 +78,8 @@ pub struct Variable {
     pub is_pinned: bool,
     /// Whether it is the parameter of a closure that is given to `map` or the like, whose rule gives constants a shadow.
     pub is_mapped: bool,
+    /// Whether it is a closure for a field, with no active capture, so that the field may be Const.
+    pub is_pure: bool,
     /// For a struct that may be given a closure or an iterator, its fields by name.
     pub open_fields: Vec<(String, Atom)>,
     /// The kind of its shadow, where syntax knows more of it than rustc does yet.
@@ -370,6 +372,7 @@ impl Tables {
             owner,
             is_mutable: false,
             is_pinned: false,
+            is_pure: false,
             is_mapped: false,
             open_fields: Vec::new(),
             kind: None,

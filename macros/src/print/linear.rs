@@ -204,8 +204,10 @@ impl Printer<'_> {
             Linear::Move { to, from: None } => self.set(*to, quote!(__rt::shadow::zero())),
             Linear::Move { to, from } => self.set(*to, self.moved(*from)),
             Linear::Admit { to, from, .. } => {
+                let is_pure = from.var().is_some_and(|var| self.tables[var].is_pure);
+                let admit = if is_pure { quote!(call::admit_pure) } else { quote!(shadow::admit) };
                 let (from, value, set) = (self.moved(from.var()), self.code(from), self.set(*to, quote!(#shadow)));
-                let admit = quote!(__rt::shadow::admit(#tape, { #from }, &#value));
+                let admit = quote!(__rt::#admit(#tape, { #from }, &#value));
                 quote!({ let (#shadow, #back) = #admit; #set #keep })
             }
             Linear::Read { out, place, by_reference, .. } => {

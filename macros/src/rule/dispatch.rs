@@ -19,13 +19,14 @@ pub fn key(generics: &Generics) -> TokenStream {
     quote!((#(#parts,)*))
 }
 
-/// The `Rules` of the marker `Self`.
+/// The `Rules` of the marker `Self`, or of the declaration that it is for.
 pub fn search(options: &Options, key: &TokenStream) -> TokenStream {
     let krate = &options.krate;
     let rules = quote!(#krate::__private::rules);
+    let marker = options.declared.as_ref().map_or(quote!(Self), |name| super::foreign::bare_marker(name, krate));
     let probes = [Mode::Forward, Mode::Reverse]
         .map(Mode::tag)
-        .map(|tag| quote!(#rules::probe::<Self, #rules::#tag, _, #key>().__rule()));
+        .map(|tag| quote!(#rules::probe::<#marker, #rules::#tag, _, #key>().__rule()));
     quote!({ use #rules::NoRule as _; #rules::Rules(#(#probes),*) })
 }
 
@@ -56,7 +57,7 @@ pub fn choose(signature: &Signature, options: &Options, key: &TokenStream, body:
 
 /// The body of an opaque function, which fails the build of any mode that has no rule.
 pub fn missing(signature: &Signature, options: &Options) -> TokenStream {
-    let (krate, name) = (&options.krate, signature.name());
+    let (krate, name) = (&options.krate, options.declared.as_ref().unwrap_or(signature.name()));
     let [forward, reverse] = [("forward", Mode::Forward), ("reverse", Mode::Reverse)].map(|(mode, rule)| {
         format!("`{name}` is opaque, and has no rule for {mode} mode; write an #[{rule}({name}, ..)] for it")
     });

@@ -31,6 +31,12 @@ pub fn or_stand_in(name: &Ident, owner: &TokenStream, found: TokenStream) -> Tok
     quote!(__rt::call::stand_in::<#key, _, _, _>(#found, #owner).__or_stand_in())
 }
 
+/// What a rule is attached to if the function that it names has no companion.
+pub fn bare_marker(name: &Ident, krate: &syn::Path) -> TokenStream {
+    let key = key(name);
+    quote!(#krate::__private::rules::Bare<#key>)
+}
+
 struct Declaration {
     attributes: Vec<Attribute>,
     visibility: Visibility,
@@ -75,19 +81,17 @@ pub fn declaration(arguments: &TokenStream, tokens: &TokenStream) -> Option<Toke
             TokenStream::new()
         }
         Some(path) => stand_in(&declaration, path, &options, &mut errors),
-        None if declaration.is_safe && options.partials.is_some() => {
+        None if declaration.is_safe => {
             // An `extern` block holds only declarations, so the rest goes in the length of an array.
             let holder = format_ident!("__cotangent_{}", name);
+            let options = Options { declared: Some(name.clone()), ..options.clone() };
             declaration.attributes.clear();
-            declaration.signature.ident = format_ident!("{}_declared", name, span = name.span());
+            declaration.signature.ident = format_ident!("{}_", name, span = name.span());
             let (items, quiet) = (stand_in(&declaration, &parse_quote!(#name), &options, &mut errors), quiet());
             quote!(#tokens #quiet fn #holder(_: *const [u8; { #items 0 }]);)
         }
         None => {
-            let fix = format!(
-                "in an `extern` block, write `safe fn` and give it `partials`; for rules, declare `#[autodiff(foreign = \
-                 {name})] fn {name}_rules(..);` outside it"
-            );
+            let fix = "in an `extern` block, write `safe fn`; for another crate's function, add `foreign = path`";
             errors.at(&name, format!("`{name}` has no body to differentiate; {fix}"));
             tokens.clone()
         }
@@ -146,7 +150,12 @@ pub fn parts(
                 quote!(|| #call::is_instance(item, #root, #name))
             }
         };
-        return (parse_quote!(pub), is_it, register(quote!(#call::Free), &callee));
+        let declared = options.declared.as_ref().map(|name| {
+            let (bare, rules, companion) = (bare_marker(name, krate), quote!(#krate::__private::rules), signature.name());
+            quote!(#quiet impl #rules::Declared<#marker> for #bare { type Parameters = <#companion as #rules::Target>::Parameters; })
+        });
+        let own = register(quote!(#call::Free), &callee);
+        return (parse_quote!(pub), is_it, quote!(#own #declared));
     };
     let deeper = quote!(<#callee as #call::Deeper>::Deeper);
     let behind = [quote!(&#owner), quote!(&mut #owner), quote!(&&#owner)].map(|on| register(on, &deeper));

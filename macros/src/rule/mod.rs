@@ -91,7 +91,7 @@ fn attach(mode: Mode, arguments: TokenStream, function: &mut ItemFn, errors: &mu
         (&rule.head.options.krate, &rule.head.target, &rule.generics, unbounded(generics, false));
     let companion = format_ident!("__Ruled", span = names::reported_at(rule.head.target_name().span()));
     let named = quote!(<#companion<#(#names),*> as __ad::rules::Target>);
-    let key = dispatch::key(generics);
+    let (key, bare) = (dispatch::key(generics), foreign::bare_marker(rule.head.target_name(), krate));
     let site = Site {
         marker: quote!(#named::Marker),
         parameters: parameters.clone(),
@@ -116,8 +116,8 @@ fn attach(mode: Mode, arguments: TokenStream, function: &mut ItemFn, errors: &mu
             // The import below hides this type if the function has a companion, and this macro if it has second order.
             struct #companion<#parameters>(__ad::PhantomData<#key>);
             impl<#parameters> __ad::rules::Target for #companion<#(#names),*> {
-                type Marker = Self;
-                type Parameters = __ad::rules::Unannotated;
+                type Marker = #bare;
+                type Parameters = #bare;
             }
             use __ad::first_order as #companion;
             const _: () = {
@@ -161,7 +161,10 @@ fn agreement(rule: &Rule, parameters: &TokenStream, generics: &Generics) -> Toke
     let (roles, hashes) = (companion::roles(&rule.signature, &quote!(__ad)), all.iter().map(companion::name_hash));
     let names: Vec<_> = (0..all.len()).map(|position| format_ident!("__N{position}")).collect();
     let (list, clause) = (names.iter().rfold(quote!(()), |rest, name| quote!((#name, #rest))), &generics.where_clause);
-    let check = quote_spanned!(names::reported_at(name.span())=> annotated::<#parameters>(); agrees::<#parameters>(););
+    let check = quote_spanned!(names::reported_at(name.span())=>
+        let found = __ad::rules::sought::<#parameters, _>().parameters();
+        annotated(found); agrees(found);
+    );
     quote! {
         #[diagnostic::on_unimplemented(message = #unannotated, label = "this is a plain function")]
         trait __Annotated {}
@@ -171,13 +174,14 @@ fn agreement(rule: &Rule, parameters: &TokenStream, generics: &Generics) -> Toke
         #[diagnostic::on_unimplemented(message = #disagrees, label = "the rule disagrees with this function")]
         trait __Agrees {}
         #[diagnostic::do_not_recommend]
-        impl __Agrees for __ad::rules::Unannotated {}
+        impl<const __NAME: u64> __Agrees for __ad::rules::Bare<__NAME> {}
         #[diagnostic::do_not_recommend]
         impl<#(#names: __ad::rules::IsNamed<#hashes>),*> __Agrees for (#roles, #list) {}
 
         fn __check #generics() #clause {
-            fn annotated<T: __Annotated>() {}
-            fn agrees<T: __Agrees>() {}
+            use __ad::rules::OwnParameters as _;
+            fn annotated<T: __Annotated>(_: __ad::PhantomData<T>) {}
+            fn agrees<T: __Agrees>(_: __ad::PhantomData<T>) {}
             #check
         }
     }

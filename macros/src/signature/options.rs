@@ -37,6 +37,8 @@ pub struct Options {
     pub partials: Option<proc_macro2::Group>,
     /// The function of another crate that this one stands in for.
     pub foreign: Option<syn::ExprPath>,
+    /// Its name, if that function is declared in an `extern` block.
+    pub declared: Option<Ident>,
     pub name: Option<Ident>,
     pub explain: Option<Ident>,
     /// Whether a trait may be implemented for slices, at the price of `dyn`.
@@ -57,6 +59,7 @@ impl Default for Options {
             only: None,
             partials: None,
             foreign: None,
+            declared: None,
             name: None,
             explain: None,
             slices: false,

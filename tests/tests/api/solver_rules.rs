@@ -239,8 +239,16 @@ fn weigh_rrule<P: Fn(f64) -> f64 + Clone>(
 fn keywords_may_borrow_and_hold_closures() {
     #[autodiff(weights = Const)]
     fn f(x: f64, gain: f64, weights: &[f64]) -> f64 {
-        weigh(x, Settings { gain, weights, shape: constant(|w: f64| w * w), last: constant(&|w| w + 1.0) })
+        weigh(x, Settings { gain, weights, shape: |w: f64| w * w, last: &|w| w + 0.5 * weights[0] })
     }
+
+    #[autodiff]
+    fn named(x: f64) -> f64 {
+        let double = |w: f64| 2.0 * w;
+        weigh(x, Settings { gain: x, weights: &[1.0], shape: double, last: &double })
+    }
+
+    assert_eq!(named::grad(3.0), 24.0);
     assert_eq!(f::grad(2.0, 3.0, &[2.0]), (15.0, 10.0));
     assert_eq!(f::forward(Duplicated(2.0, 1.0), Duplicated(3.0, 1.0), Const(&[2.0])), (30.0, 25.0));
 }
@@ -410,13 +418,20 @@ fn a_method_of_a_trait_has_rules() {
 unsafe extern "C" {
     #[autodiff(partials(x = 1.0 / (1.0 + x)))]
     safe fn log1p(x: f64) -> f64;
+    #[autodiff(opaque)]
+    safe fn ldexp(x: f64, exponent: i32) -> f64;
+}
+
+#[rrule(ldexp, x = Active, exponent = Const)]
+fn ldexp_rrule(x: f64, exponent: i32) -> (f64, impl FnOnce(f64) -> f64) {
+    (ldexp(x, exponent), move |seed| seed * f64::from(exponent).exp2())
 }
 
 #[test]
-fn a_function_of_c_has_partials() {
+fn a_function_of_c_has_partials_or_rules() {
     #[autodiff]
     fn f(x: f64) -> f64 {
-        2.0 * log1p(x) + [x].map(|x| log1p(x))[0]
+        ldexp(log1p(x), 1) + [x].iter().map(|&x| log1p(x)).sum::<f64>()
     }
     assert_eq!((f::grad(1.0), f::forward(Duplicated(1.0, 1.0)).1), (1.5, 1.5));
 }

@@ -21,7 +21,7 @@ pub struct rrule;
 /// What a rule's path names as a type.
 pub trait Target {
     type Marker;
-    /// The lists of the parameters' roles and names, or else [`Unannotated`].
+    /// The lists of the parameters' roles and names, or else [`Bare`].
     type Parameters;
 }
 
@@ -32,8 +32,34 @@ impl<B, R, W, L, S, P, K, const ARITY: usize, Curved, Names, Lifetimes> Target
     type Parameters = (K, Names);
 }
 
-/// The parameters of a function that has no companion.
-pub struct Unannotated;
+/// The marker of a function that has no companion, by the hash of its name. One in an `extern` block cannot have any.
+pub struct Bare<const NAME: u64>;
+
+/// Such a declaration. `Own` is inferred, as for [`HasOneRule`].
+pub trait Declared<Own> {
+    type Parameters;
+}
+
+/// The parameters that a rule's function has, if it is annotated at all.
+pub struct Sought<P, Own>(PhantomData<(P, Own)>);
+
+pub fn sought<P, Own>() -> Sought<P, Own> {
+    Sought(PhantomData)
+}
+
+impl<P: Declared<Own>, Own> Sought<P, Own> {
+    pub fn parameters(self) -> PhantomData<P::Parameters> {
+        PhantomData
+    }
+}
+
+pub trait OwnParameters<P>: Sized {
+    fn parameters(self) -> PhantomData<P> {
+        PhantomData
+    }
+}
+
+impl<P> OwnParameters<P> for Sought<P, ()> {}
 
 pub trait IsNamed<const HASH: u64> {}
 

@@ -21,7 +21,8 @@ mod shared;
 
 pub use again::{Again, Otherwise, Outcome, digest, further, repeats};
 pub use dispatch::{
-    HasOneRule, IsNamed, NoRule, OfOpaque, Rule, Rules, Site, Target, Unannotated, frule, missing, probe, rrule,
+    Bare, Declared, HasOneRule, IsNamed, NoRule, OfOpaque, OwnParameters, Rule, Rules, Site, Target, frule, missing,
+    probe, rrule, sought,
 };
 pub use forward::{Directions, is_constant, renew, tangent, view, write};
 pub use keep::{Kept, is_owned};

@@ -54,6 +54,16 @@ pub fn call<M: Mode, Lifted: Flag + Accepts<D::Live>, D: HoldAll, R, S: ZeroOf<R
     })
 }
 
+/// Like [`admit`](crate::runtime::shadow::admit), for a closure that has no derivative to lose. Its shadow holds nothing.
+#[inline]
+pub fn admit_pure<M, T: ?Sized, From: Shadow, To: Shadow>(
+    _: &mut Tape<M>,
+    _: From,
+    _: &T,
+) -> (To, impl Pullback<M, To, (From,)> + use<M, T, From, To>) {
+    (To::ZERO, |_: &mut Tape<M>, _| (From::ZERO,))
+}
+
 /// Held by a `move` closure that changes an active capture, so that it is neither `Copy` nor `Clone`.
 ///
 /// ```compile_fail,E0382

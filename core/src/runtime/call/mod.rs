@@ -33,7 +33,7 @@ pub use callee::{
     Absent, Advice, ByCopy, ByMut, ByRef, ByValue, Callee, Decider, Declared, Lifts, Missing, NoBody, NoCompanion,
     NoReceiver, Observer, Observes, Skipped, Tied, Untied, advice, confirm, is_beside, loosen, plain_impl,
 };
-pub use closure::{Incoming, ask, call, lifted, relay, unshared};
+pub use closure::{Incoming, admit_pure, ask, call, lifted, relay, unshared};
 pub use construct::{Construct, Gather};
 pub use early::{held, taken, updated};
 pub use index::{Access, Collection, Found, Seek, seek};

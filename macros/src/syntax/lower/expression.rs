@@ -457,6 +457,7 @@ impl Lower<'_> {
                 (names.map(|name| vec![place::field("", name)]).collect(), quote!(#start #limits #end))
             }
             Expr::Struct(value) => {
+                self.mark_pure_closures(&parts, &values);
                 let (variant, path) = (forms::last_name(&value.path).to_string(), &value.path);
                 let members = value.fields.iter().map(|field| &field.member);
                 let steps = members.clone().map(|name| vec![place::member(&variant, name)]);

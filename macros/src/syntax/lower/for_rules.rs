@@ -79,6 +79,27 @@ impl Lower<'_> {
         binding.parameter.filter(|_| binding.ty == Ty::Closure && !binding.is_mutable).map(Flag::Lasts)
     }
 
+    /// Whether this is a closure that captures nothing active, or a `&` to one.
+    pub(super) fn is_pure_closure(&self, expr: &Expr) -> bool {
+        let scopes = self.facts.scopes;
+        match forms::bare(expr) {
+            Expr::Reference(borrow) => self.is_pure_closure(&borrow.expr),
+            Expr::Closure(closure) => {
+                let mut captures =
+                    scopes.mentions(&closure.body).into_iter().filter(|(id, _)| scopes[*id].closures <= self.closures);
+                !captures.any(|named| self.facts.taint.holds(named))
+            }
+            other => scopes.named(other).is_some_and(|(id, _)| self.origins.pure.contains(&id)),
+        }
+    }
+
+    /// Such a closure is differentiated if its struct is active, and must still fit a Const field, as a preconditioner does.
+    pub(super) fn mark_pure_closures(&mut self, fields: &[&Expr], values: &[Atom]) {
+        for (field, var) in fields.iter().zip(values).filter_map(|(field, value)| Some((field, value.var()?))) {
+            self.tables[var].is_pure = self.is_pure_closure(field);
+        }
+    }
+
     /// The body for a plain call, if the closure writes to an argument or `is_passed` to a callee.
     pub(super) fn plain_body(&self, closure: &ExprClosure, is_passed: bool) -> Option<Code> {
         let mut types = closure.inputs.iter().filter_map(|input| forms::untyped(input).1);
