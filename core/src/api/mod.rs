@@ -19,7 +19,7 @@ pub mod rules;
 pub mod signature;
 mod sweeps;
 #[allow(missing_docs)]
-mod variant;
+pub(crate) mod variant;
 mod wrappers;
 
 pub use entries::{Closure, Companion, Explained, Name};

@@ -133,7 +133,7 @@ pub fn invoke_both<M: Mode, Values, Shadows: Roots, Value>(
 }
 
 #[inline]
-pub(super) fn same<From: Shadow, To: Shadow>(shadow: From) -> To {
+pub(crate) fn same<From: Shadow, To: Shadow>(shadow: From) -> To {
     // A result that plainly holds no float has the shadow of a constant, whatever its type.
     if !From::Live::SET && !To::Live::SET {
         return To::ZERO;

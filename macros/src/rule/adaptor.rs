@@ -46,6 +46,8 @@ pub fn impls(rule: &Rule, site: &Site<'_>, second: &TokenStream) -> TokenStream 
             let (first, name) = (reverse(rule, &arguments, &function, site.owner), local("rule"));
             // Its type is settled by the call, which a rule that takes a closure lacks at second order.
             let named = arguments.iter().all(|it| !it.parameter.is_callable).then(|| quote!(let #name = #function;));
+            let given = rule.head.second_order.as_ref().map(|path| quote!(#path(#tape, (#(#values,)*))));
+            let second = given.as_ref().unwrap_or(second);
             quote!(if const { __M::REVERSE && #order > 0 } { #named #second } else { #first })
         }
     };

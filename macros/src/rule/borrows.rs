@@ -80,8 +80,8 @@ impl Visit<'_> for Finder<'_> {
     fn visit_item(&mut self, _: &syn::Item) {}
 }
 
-/// Explains the commonest borrow: the closure that ends `body` names a reference argument or a closure. It is emptied then, so that
-/// rustc adds no advice of its own.
+/// Explains the commonest borrow: the closure that ends `body` names a reference argument or a closure. It is
+/// emptied then, so that rustc adds no advice of its own.
 pub fn refuse(rule: &Rule, body: &mut Block) -> Result<()> {
     let borrows = |it: &&Parameter| is_closure(it) || (referent(it).is_some() && !mentions(&it.ty, "static"));
     let references = rule.signature.parameters.iter().filter(borrows);

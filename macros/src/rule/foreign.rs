@@ -9,7 +9,7 @@ use crate::front::variant::Variant;
 use crate::names::{self, quiet};
 use crate::signature::{Options, Receiver, Signature, is_reference};
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, ExprPath, FnArg, Generics, Pat, Token, Type, Visibility, parse_quote};
@@ -56,8 +56,14 @@ fn parse(input: ParseStream) -> syn::Result<Declaration> {
 fn stand_in(declaration: &Declaration, path: &ExprPath, options: &Options, errors: &mut Errors) -> TokenStream {
     let Declaration { attributes, visibility, signature, .. } = declaration;
     let name = |input: &FnArg| match input {
-        FnArg::Typed(syn::PatType { pat, .. }) if matches!(**pat, Pat::Ident(_)) => Some(pat.to_token_stream()),
-        _ => None,
+        FnArg::Typed(syn::PatType { pat, .. }) => {
+            if let Pat::Ident(it) = &**pat {
+                Some(it.ident.clone())
+            } else {
+                None
+            }
+        }
+        FnArg::Receiver(_) => None,
     };
     let Some(arguments) = signature.inputs.iter().map(name).collect::<Option<Vec<_>>>() else {
         errors

@@ -43,6 +43,8 @@ pub struct Head {
     pub target: Path,
     pub options: Options,
     pub keep: Vec<Ident>,
+    /// A function of the runtime's that serves second order, for a rule whose own code cannot be differentiated.
+    pub second_order: Option<syn::Expr>,
 }
 
 impl Head {
@@ -53,7 +55,7 @@ impl Head {
             let message = format!("a rule names its function first; write #[{mode}(function, x = Active)]");
             return Err(Error::new(Span::call_site(), message));
         };
-        let (mut keep, mut rest) = (Vec::new(), Vec::new());
+        let (mut keep, mut rest, mut second_order) = (Vec::new(), Vec::new(), None);
         for meta in metas {
             match &meta {
                 Meta::List(list) if list.path.is_ident("keep") && mode == Mode::Reverse => {
@@ -62,6 +64,9 @@ impl Head {
                 Meta::List(list) if list.path.is_ident("keep") => {
                     return Err(Error::new_spanned(list, "an frule has no pullback to keep anything for; remove this"));
                 }
+                Meta::NameValue(pair) if pair.path.is_ident("__second_order") => {
+                    second_order = Some(pair.value.clone())
+                }
                 Meta::NameValue(pair) if pair.path.is_ident("crate") || names_activity(&pair.value) => rest.push(meta),
                 _ => {
                     let message = "a rule has no such option; write `name = Const`, `Active` or `Duplicated`";
@@ -69,7 +74,7 @@ impl Head {
                 }
             }
         }
-        Ok(Head { mode, target, options: outer.refined(quote!(#(#rest),*), errors), keep })
+        Ok(Head { mode, target, options: outer.refined(quote!(#(#rest),*), errors), keep, second_order })
     }
 
     pub fn target_name(&self) -> &Ident {

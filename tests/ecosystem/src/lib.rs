@@ -39,6 +39,7 @@ pages! {
     ReferenceActivities "reference/activities.md",
     ReferenceTypes "reference/types.md",
     ReferenceRules "reference/rules.md",
+    ReferenceOwnSolver "reference/own-solver.md",
     ReferenceChecking "reference/checking.md",
     ReferenceJacobians "reference/jacobians.md",
     ReferenceSupported "reference/supported.md",

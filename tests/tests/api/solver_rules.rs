@@ -3,6 +3,7 @@
 use cotangent::check;
 use cotangent::closures::{CapturesGradient, ForwardFn, ReverseFn};
 use cotangent::prelude::*;
+use cotangent::roots::{RootOptions, find_root};
 use std::cell::Cell;
 
 thread_local! {
@@ -477,4 +478,21 @@ fn second_order_notices_hidden_state() {
         (x * factor, move |seed| seed * factor)
     }
     drift::hvp(1.0, 1.0);
+}
+
+#[test]
+fn a_root_has_second_derivatives() {
+    #[autodiff(order = 2)]
+    fn f(p: &[f64]) -> f64 {
+        let root = find_root(|x| p[0] * x * x * x + (p[1] * x).sin() - p[2], 0.0, 9.0, RootOptions::default());
+        root.map_or(p[0].powi(3), |x| x * x * p[1])
+    }
+    check!(f(&[1.5, 0.4, 3.0])).unwrap();
+    assert_eq!(f::hessian(&[1.5, 0.4, -3.0])[(0, 0)], 9.0);
+
+    #[autodiff]
+    fn flat(a: f64) -> f64 {
+        find_root(|x| (x - a).powi(3), 0.0, 9.0, RootOptions::default()).unwrap()
+    }
+    assert!(flat::hvp(2.0, 1.0).is_nan());
 }

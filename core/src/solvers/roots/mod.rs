@@ -1,5 +1,7 @@
 //! Roots of a function of one variable.
 
+mod second;
+
 use crate::closures::{CapturesGradient, ForwardFn, ReverseFn};
 use crate::{NoTangent, autodiff, frule, rrule};
 use core::fmt;
@@ -66,7 +68,7 @@ impl core::error::Error for RootError {}
 ///
 /// The bounds may come in either order. Where `f` is not continuous, the point may be a jump or a pole.
 ///
-/// The root has derivatives with respect to the captures of `f`, by the implicit function theorem. **They
+/// The root has first and second derivatives with respect to the captures of `f`, by the implicit function theorem. **They
 /// are NaN at a flat root, a jump or a pole**, where that does not hold: solve an equation whose root is
 /// simple, such as `x - a` for `(x - a)³`. The bounds have slope zero.
 ///
@@ -101,7 +103,7 @@ pub fn find_root(f: impl Fn(f64) -> f64, lo: f64, hi: f64, options: RootOptions)
     Ok(search.best.x)
 }
 
-#[rrule(find_root, f = Active, lo = Active, hi = Active, options = Const, crate = crate)]
+#[rrule(find_root, f = Active, lo = Active, hi = Active, options = Const, __second_order = second::root, crate = crate)]
 fn find_root_rrule(
     f: ReverseFn<f64, f64>,
     lo: f64,
