@@ -57,9 +57,11 @@ fn solve_rrule(
     })
 }
 
+type Rate<'f> = dyn Fn(f64, &[f64], &mut [f64]) + 'f;
+
 /// The gradients of `y0` and of `count` captures: `λ' = -λ ∂f/∂y` and `μ' = -λ ∂f/∂p`, back from `λ = seed`.
 fn adjoint(
-    f: &ReverseFn<dyn Fn(f64, &[f64], &mut [f64]) + '_>,
+    f: &ReverseFn<Rate<'_>>,
     trajectory: &mut Trajectory,
     (seed, count): (&[f64], usize),
     options: &Options,

@@ -222,7 +222,7 @@ fn reverse(rule: &Rule, arguments: &[Argument<'_>], function: &TokenStream, owne
             Activity::Duplicated => {
                 // A closure may have captured the same cells.
                 let (may_lend, subject) = (argument.is_slice() && !has_closures, argument.subject());
-                let others = quote!(#may_lend.then_some(&[#(#lent.cells),*]));
+                let others = quote!(#may_lend.then_some(&[#(#lent.cells()),*]));
                 before.extend(quote!(
                     let #old = __ad::rules::Shadows::new::<#subject>((#tape, &mut #matrix), #value, #place, #others);
                 ));

@@ -38,6 +38,8 @@ pub struct Binding {
     is_lazy: bool,
     /// Whether it is a closure that is written in its `let`, and borrows what it captures.
     pub is_closure: bool,
+    /// Whether it is an argument of a function's call.
+    pub is_passed: bool,
     /// Whether it is a closure that returns a chain of iterators.
     pub makes_a_chain: bool,
     /// Whether it is a struct that is made in place, and so no `&mut`, whatever it holds.

@@ -9,6 +9,7 @@ pub mod derive;
 mod differentiable;
 mod entry_points;
 mod explain;
+mod foreign;
 mod jacobians;
 mod nested;
 mod rules;

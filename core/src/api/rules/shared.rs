@@ -1,6 +1,6 @@
 //! The derivative of a `&` argument, which may be far larger than what one call of the rule touches.
 //!
-//! A long slice of floats lends its own cells. For anything else, the calls of a sweep take turns with one tangent.
+//! A long slice of floats lends its own cells. For anything else that is long, the calls of a sweep take turns with one tangent.
 //! If the cells are roots, that is read or filled only once.
 
 use super::forward::{Directions, is_constant};
@@ -21,7 +21,7 @@ use core::cell::Cell;
 
 type Cells<M> = Ptr<[Real<M>]>;
 
-/// The floats from which a slice lends its cells. A shorter one is as soon copied.
+/// The floats from which an argument is long. A shorter one is as soon copied.
 const LONG: usize = 64;
 
 fn has_shape<T: Differentiable + ?Sized>(value: &T, tangent: &T::Tangent) -> bool {
@@ -63,7 +63,7 @@ impl<D, M: Mode> Loan<Vec<D>, M> {
 }
 
 /// The way to the cells of one value, and the tangents that no rule is using.
-struct Account<D, M: Mode> {
+pub struct Account<D, M: Mode> {
     port: Port<D, M>,
     /// Whether the cells are roots. A spare tangent is then that of its lane, or a gradient that is still to be added.
     is_root: bool,
@@ -84,8 +84,8 @@ impl<D: Differentiable<Tangent = D> + Clone + 'static, M: Mode> Account<D, M> {
             is_same && known.next().is_none() && port.zero.as_ref().is_some_and(|zero| has_shape(value, zero))
         };
         tape.memos().recall(suits, |memos| {
-            let (port, is_long) = (Port::new::<Shared, &T>(&value, place), measure(value, None).floats >= LONG);
-            let is_root = may_owe && is_long && port.cells.runs().all(|run| memos.is_root(span(run)));
+            let port = Port::new::<Shared, &T>(&value, place);
+            let is_root = may_owe && port.cells.runs().all(|run| memos.is_root(span(run)));
             let spares = (0..M::Jet::WIDTH.max(1)).map(|_| Cell::new(None)).collect();
             let account = Rc::new(Account { port, is_root, spares });
             if is_root && M::REVERSE {
@@ -95,12 +95,25 @@ impl<D: Differentiable<Tangent = D> + Clone + 'static, M: Mode> Account<D, M> {
             account
         })
     }
+
+    fn settle(&self, what: &str, mut gradient: D, row: &mut Row) {
+        // The same argument may have been passed twice.
+        let (other, fits) =
+            (self.spares[0].take(), self.port.zero.as_ref().is_some_and(|zero| has_shape(zero, &gradient)));
+        if !(self.is_root && fits && other.is_none()) {
+            self.port.add(what, Some(&gradient), row);
+            D::ad_walk(Side::Write(&mut gradient), Side::Absent, Ptr::NULL, &mut Fill(0.0));
+        }
+        self.spares[0].set(other.or(fits.then_some(gradient)));
+    }
 }
 
 /// What lends a pullback the shadow of a `&` argument.
-pub struct Shadows<D, M: Mode> {
-    account: Option<Rc<Account<D, M>>>,
-    pub cells: Cells<M>,
+pub enum Shadows<D, M: Mode> {
+    /// For a short argument, or a constant.
+    Port(Port<D, M>),
+    Account(Rc<Account<D, M>>),
+    Cells(Cells<M>),
 }
 
 impl<D: Differentiable<Tangent = D> + Clone + 'static, M: Mode> Shadows<D, M> {
@@ -115,39 +128,42 @@ impl<D: Differentiable<Tangent = D> + Clone + 'static, M: Mode> Shadows<D, M> {
         let cells = if lent.is_some() && !matrix.is_used { own_cells::<T, M>(value, place) } else { Ptr::EMPTY };
         let is_apart = |&other: &Cells<M>| span(other).end <= span(cells).start || span(cells).end <= span(other).start;
         if !cells.is_null() && lent.into_iter().flatten().all(is_apart) {
-            return Shadows { account: None, cells };
+            return Shadows::Cells(cells);
         }
-        if is_constant::<Shared, &T, M>(&value, place) {
-            return Shadows { account: None, cells: Ptr::EMPTY };
+        if measure(value, None).floats < LONG || is_constant::<Shared, &T, M>(&value, place) {
+            return Shadows::Port(Port::new::<Shared, &T>(&value, place).input(matrix));
         }
         let account = Account::of(tape, (value, place), !matrix.is_used);
         if matrix.is_used {
             matrix.add_inputs(account.port.cells.each());
         }
-        Shadows { account: Some(account), cells: Ptr::EMPTY }
+        Shadows::Account(account)
+    }
+
+    /// Those of its own that it lends.
+    #[inline]
+    pub fn cells(&self) -> Cells<M> {
+        if let Shadows::Cells(cells) = self { *cells } else { Ptr::EMPTY }
     }
 
     #[inline]
     pub fn lend(&self) -> Loan<D, M> {
-        let tangent =
-            self.account.as_ref().and_then(|account| account.spares[0].take().or_else(|| account.port.zero()));
-        Loan { tangent, cells: self.cells }
+        let tangent = match self {
+            Shadows::Port(port) => port.zero(),
+            Shadows::Account(account) => account.spares[0].take().or_else(|| account.port.zero()),
+            Shadows::Cells(_) => None,
+        };
+        Loan { tangent, cells: self.cells() }
     }
 
     /// Takes what the pullback has added. `what` names the argument.
     #[inline]
     pub fn settle(&self, what: &str, loan: Loan<D, M>, row: &mut Row) {
-        let (Some(Account { port, is_root, spares }), Some(mut gradient)) = (self.account.as_deref(), loan.tangent)
-        else {
-            return;
-        };
-        // The same argument may have been passed twice.
-        let (other, fits) = (spares[0].take(), port.zero.as_ref().is_some_and(|zero| has_shape(zero, &gradient)));
-        if !(*is_root && fits && other.is_none()) {
-            port.add(what, Some(&gradient), row);
-            D::ad_walk(Side::Write(&mut gradient), Side::Absent, Ptr::NULL, &mut Fill(0.0));
+        match (self, loan.tangent) {
+            (Shadows::Port(port), gradient) => port.add(what, gradient.as_ref(), row),
+            (Shadows::Account(account), Some(gradient)) => account.settle(what, gradient, row),
+            _ => {}
         }
-        spares[0].set(other.or(fits.then_some(gradient)));
     }
 }
 

@@ -416,7 +416,7 @@ impl Lower<'_> {
             }
             _ => false,
         };
-        let mut lasting: Vec<_> = arguments.iter().map(|argument| self.lasting_parameter(argument)).collect();
+        let mut lasting: Vec<_> = arguments.iter().map(|argument| self.lasting_variable(argument)).collect();
         for (index, argument) in arguments.iter().enumerate().filter(|(_, argument)| as_closure(argument).is_some()) {
             (values[index], plain[index]) = self.closure_argument(argument, is_predicate, is_to_function);
             lasting[index] = self.fit_for_rules(argument, &mut values[index], method);

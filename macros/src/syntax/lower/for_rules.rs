@@ -14,7 +14,7 @@ use crate::syntax::forms;
 use crate::syntax::scopes::Id;
 use crate::syntax::types::Ty;
 use quote::quote;
-use syn::{Expr, ExprClosure, ExprMethodCall};
+use syn::{Expr, ExprClosure, ExprMethodCall, Local};
 
 /// Whether it holds numbers alone, in one buffer at most.
 fn is_flat(ty: &Ty) -> bool {
@@ -45,10 +45,12 @@ impl Lower<'_> {
             Ty::Ref(false, target) => {
                 // A variable of a loop has one shadow for all its iterations, and only `move` copies that.
                 let is_once = is_move || self.declared_in(id) == self.origins.loops[0];
+                // The flag names it at the call, which may come after another variable of its name.
+                let is_hidden = self.facts.scopes.bindings.iter().filter(|it| it.name == binding.name).count() > 1;
                 let is_frozen = match binding.parameter {
                     _ if is_flat(target) => Flag::Known(true),
-                    Some(_) => Flag::Frozen(binding.name.clone()),
-                    None => Flag::Known(false),
+                    Some(_) if !is_hidden => Flag::Frozen(binding.name.clone()),
+                    _ => Flag::Known(false),
                 };
                 Flag::all([self.stable_variable(id).filter(|_| is_once).unwrap_or(Flag::Known(false)), is_frozen])
             }
@@ -73,10 +75,26 @@ impl Lower<'_> {
         })
     }
 
-    /// For an argument that passes on a closure of the caller's, whether that lasts.
-    pub(super) fn lasting_parameter(&self, argument: &Expr) -> Option<Flag> {
-        let binding = &self.facts.scopes[self.own_variable(argument).filter(|_| self.closures == 0)?];
-        binding.parameter.filter(|_| binding.ty == Ty::Closure && !binding.is_mutable).map(Flag::Lasts)
+    /// For an argument that names a closure, whether that lasts.
+    pub(super) fn lasting_variable(&self, argument: &Expr) -> Option<Flag> {
+        let id = self.own_variable(argument)?;
+        let binding = &self.facts.scopes[id];
+        let is_callers = binding.ty == Ty::Closure && !binding.is_mutable && self.closures == 0;
+        binding.parameter.filter(|_| is_callers).map(Flag::Lasts).or_else(|| self.origins.lasting.get(&id).cloned())
+    }
+
+    /// Prepares a closure that a `let` names. That was lowered to the statements from `start` on.
+    pub(super) fn note_closure(&mut self, local: &Local, start: usize) {
+        let (Some(id), Some(init)) = (self.sole_binding(&local.pat), &local.init) else { return };
+        self.origins.pure.extend(self.is_pure_closure(&init.expr).then_some(id));
+        let made = self.scope.statements.iter().skip(start).rev().find_map(|statement| match statement {
+            Stmt::Let { out, rhs: Rhs::Closure { .. }, .. } => Some(Atom::Var(*out)),
+            _ => None,
+        });
+        if let Some(mut value) = made.filter(|_| self.facts.scopes[id].is_passed) {
+            let lasts = self.fit_for_rules(&init.expr, &mut value, None);
+            self.origins.lasting.extend(lasts.map(|flag| (id, flag)));
+        }
     }
 
     /// Whether this is a closure that captures nothing active, or a `&` to one.
@@ -134,9 +152,10 @@ impl Lower<'_> {
         let is_of_std = intrinsics::closure_arity(&name).is_some() || intrinsics::takes_a_predicate(&name);
         let (closure, borrow) = as_closure(argument).filter(|_| !is_of_std)?;
         let (plain, lasts) = (self.plain_body(closure, true), self.lasts(closure));
-        let code = match (value, self.scope.statements.last_mut()) {
-            (Atom::Constant(code), _) => code,
-            (Atom::Var(var), Some(Stmt::Let { out, rhs: Rhs::Closure { head, function, .. }, .. })) if var == out => {
+        let defines = |statement: &&mut Stmt| matches!(statement, Stmt::Let { out, .. } if value.var() == Some(*out));
+        let code = match (self.scope.statements.iter_mut().rev().find(defines), value) {
+            (_, Atom::Constant(code)) => code,
+            (Some(Stmt::Let { rhs: Rhs::Closure { head, function, .. }, .. }), _) => {
                 function.plain = plain;
                 head
             }

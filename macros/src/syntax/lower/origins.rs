@@ -30,6 +30,8 @@ pub struct Origins {
     stable: HashMap<Id, Flag>,
     /// The closures that capture nothing active.
     pub pure: Vec<Id>,
+    /// Whether each closure that is passed on by name lasts.
+    pub lasting: HashMap<Id, Flag>,
     /// The identity of the temporary that a variable was given its value by.
     pub results: HashMap<Id, String>,
 }
@@ -68,7 +70,6 @@ impl Lower<'_> {
         self.note_levels(pattern);
         let Some(init) = init else { return };
         self.note_stable(pattern, init);
-        self.origins.pure.extend(self.sole_binding(pattern).filter(|_| self.is_pure_closure(init)));
         if let Some(id) = self.sole_binding(pattern).filter(|_| self.origins.loops.len() > 1) {
             self.note_variation(id, self.variation(init));
         }

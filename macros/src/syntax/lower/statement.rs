@@ -41,7 +41,9 @@ impl Lower<'_> {
                     value = self.macro_value(&call.mac, expected);
                 }
                 syn::Stmt::Local(local) => {
+                    let start = self.scope.statements.len();
                     self.local(statement, local);
+                    self.note_closure(local, start);
                     self.note_bindings(forms::untyped(&local.pat).0, local.init.as_ref().map(|init| &*init.expr));
                 }
                 syn::Stmt::Expr(expr, _) if self.involves(expr) || diverges(expr) => {

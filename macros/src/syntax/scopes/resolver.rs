@@ -147,6 +147,7 @@ impl Resolver {
                 closures: self.closures,
                 is_lazy: false,
                 is_closure: false,
+                is_passed: false,
                 makes_a_chain: false,
                 is_literal: false,
                 open_uses: 0,
@@ -198,7 +199,10 @@ impl Resolver {
             if self.scopes.is_free_call(argument) {
                 self.scopes.makers.insert(argument, None);
             }
-            self.scopes.named(argument).into_iter().for_each(|(id, _)| *self.passed.entry(id).or_default() += 1);
+            if let Some((id, _)) = self.scopes.named(argument) {
+                *self.passed.entry(id).or_default() += 1;
+                self.scopes.bindings[id.0].is_passed = true;
+            }
         }
     }
 
