@@ -35,7 +35,7 @@ mod other {
     }
 }
 mod declarations {
-    use crate::other::{self, Gain};
+    use super::other::{self, Gain};
     use cotangent::prelude::*;
     #[autodiff(foreign = other::cube, order = 2, partials(x = 3.0 * x * x))]
     fn cube(x: f64) -> f64;

@@ -86,7 +86,7 @@ fn a_closure_that_lasts_is_called_in_the_reverse_sweep() {
         let y = apply(|t, x, y| (0..n).for_each(|i| y[i] = k * t * p[i] * x[i]), p[1], p);
         let named = |t: f64, x: &[f64], y: &mut [f64]| (0..n).for_each(|i| y[i] = (t * x[i] * p[0]).cos());
         let mut y = pass_on(named, &y);
-        for round in 0..2 {
+        for round in [0, 1] {
             let own: Vec<f64> = vec![y[0] * k, p[round]];
             y = apply(move |_, x, y| (0..2).for_each(|i| y[i] = own[i] * x[i]), 0.0, &y);
         }
