@@ -1,6 +1,7 @@
 //! Compares derivatives with finite differences.
 
 use alloc::borrow::ToOwned;
+use alloc::collections::BTreeMap;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
@@ -148,6 +149,8 @@ struct Checker<'a> {
     rtol: Option<f64>,
     /// By input, then by output.
     columns: Vec<Vec<Estimate>>,
+    /// By input and step, where a one-sided difference has moved that input to, and the outputs there.
+    moved: BTreeMap<(usize, u64), (f64, Floats)>,
     /// The largest slope of any output, or of the function whose gradient they are.
     steepest: f64,
     /// Set if the outputs are the gradient of this.
@@ -201,7 +204,7 @@ impl<'a> Checker<'a> {
         let least = least.or(rtol.filter(|rtol| *rtol >= 1e-4).map(|_| f32::EPSILON.into()));
         let floats = base.inputs.floats.iter().chain(&base.outputs.floats);
         let epsilon = floats.fold(least.unwrap_or(f64::EPSILON), |most, float| most.max(float.epsilon));
-        Self { evaluate, base, epsilon, rtol, columns: Vec::new(), steepest: 0.0, gradient_of }
+        Self { evaluate, base, epsilon, rtol, columns: Vec::new(), moved: BTreeMap::new(), steepest: 0.0, gradient_of }
     }
 
     fn estimate(&mut self) {
@@ -243,10 +246,15 @@ impl<'a> Checker<'a> {
 
     /// The slope of an output over one step, with its rounding error.
     fn chord(&mut self, input: usize, output: usize, step: f64) -> Option<(f64, f64)> {
-        let moved = self.run(Run { input: Some(input), step, ..Run::new(Trial::Plain) });
-        same_shape(&moved.outputs, &self.base.outputs).then_some(())?;
-        let width = moved.inputs.floats.get(input)?.value - self.base.inputs.floats[input].value;
-        let [to, from] = [&moved, &self.base].map(|run| run.outputs.floats[output].value);
+        let moved = self.moved.entry((input, step.to_bits())).or_insert_with(|| {
+            let mut run = Run { input: Some(input), step, ..Run::new(Trial::Plain) };
+            (self.evaluate)(&mut run);
+            let value = run.inputs.floats.get(input).map_or(f64::NAN, |float| float.value);
+            (value, run.outputs)
+        });
+        same_shape(&moved.1, &self.base.outputs).then_some(())?;
+        let width = moved.0 - self.base.inputs.floats[input].value;
+        let [to, from] = [&moved.1, &self.base.outputs].map(|outputs| outputs.floats[output].value);
         Some(((to - from) / width, self.epsilon * (to.abs() + from.abs()) / width.abs()))
     }
 
@@ -342,7 +350,8 @@ impl<'a> Checker<'a> {
         };
         let fits = excess <= 0.0 || excess <= noise();
         // A kink within the step misleads central differences, or blunts them until they would pass anything.
-        let is_sure = fits && (error <= SHARP * slope.abs() || excess + 2.0 * error <= noise());
+        let is_zero = found.abs() <= 4.0 * error;
+        let is_sure = fits && (is_zero || error <= SHARP * slope.abs() || excess + 2.0 * error <= noise());
         if is_sure || self.are_residues(input, output, found) || self.fits_a_side(input, output, found).unwrap_or(fits)
         {
             return Ok(());
