@@ -78,6 +78,8 @@ pub struct Variable {
     pub is_pinned: bool,
     /// Whether it is the parameter of a closure that is given to `map` or the like, whose rule gives constants a shadow.
     pub is_mapped: bool,
+    /// Whether it is a closure for a field, with no active capture, so that the field may be Const.
+    pub is_pure: bool,
     /// For a struct that may be given a closure or an iterator, its fields by name.
     pub open_fields: Vec<(String, Atom)>,
     /// The kind of its shadow, where syntax knows more of it than rustc does yet.
@@ -123,6 +125,10 @@ pub enum Flag {
     Loads(Var),
     /// Whether the target of this parameter outlasts the reverse sweep unchanged.
     Stable(usize),
+    /// Whether the closure in this parameter could be called in the reverse sweep.
+    Lasts(usize),
+    /// Whether the target of the reference of this name has no interior mutability.
+    Frozen(proc_macro2::Ident),
     /// Whether the caller passes a constant for this parameter.
     Idle(usize),
     Not(Box<Flag>),
@@ -332,6 +338,8 @@ pub struct Function {
     pub body: Body,
     pub reverse: Body,
     pub outlined: Option<Outlined>,
+    /// For a closure that a rule may call, the body as it was written, which runs when no derivative is asked for.
+    pub plain: Option<Code>,
     /// Set by scheduling, if it is sure neither to write nor to move a float from around it: the variables that it reads.
     pub only_reads: Option<Vec<Var>>,
 }
@@ -364,6 +372,7 @@ impl Tables {
             owner,
             is_mutable: false,
             is_pinned: false,
+            is_pure: false,
             is_mapped: false,
             open_fields: Vec::new(),
             kind: None,

@@ -2,16 +2,20 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `head`, `model` | Read the attribute and the signature |
+//! | `head`, `model`, `closure` | Read the attribute and the signature |
 //! | `shape`, `borrows` | Check them |
-//! | `adaptor`, `second` | Call the rule from its function's variant |
+//! | `adaptor`, `keep`, `second` | Call the rule from its function's variant |
 //! | `dispatch`, `partials` | The function's own side |
+//! | `foreign` | What stands in for a function of another crate, or of another language |
 
 mod adaptor;
 mod arguments;
 mod borrows;
+mod closure;
 pub mod dispatch;
+pub mod foreign;
 mod head;
+mod keep;
 mod model;
 pub mod partials;
 mod second;
@@ -87,7 +91,7 @@ fn attach(mode: Mode, arguments: TokenStream, function: &mut ItemFn, errors: &mu
         (&rule.head.options.krate, &rule.head.target, &rule.generics, unbounded(generics, false));
     let companion = format_ident!("__Ruled", span = names::reported_at(rule.head.target_name().span()));
     let named = quote!(<#companion<#(#names),*> as __ad::rules::Target>);
-    let key = dispatch::key(generics);
+    let (key, bare) = (dispatch::key(generics), foreign::bare_marker(rule.head.target_name(), krate));
     let site = Site {
         marker: quote!(#named::Marker),
         parameters: parameters.clone(),
@@ -112,8 +116,8 @@ fn attach(mode: Mode, arguments: TokenStream, function: &mut ItemFn, errors: &mu
             // The import below hides this type if the function has a companion, and this macro if it has second order.
             struct #companion<#parameters>(__ad::PhantomData<#key>);
             impl<#parameters> __ad::rules::Target for #companion<#(#names),*> {
-                type Marker = Self;
-                type Parameters = __ad::rules::Unannotated;
+                type Marker = #bare;
+                type Parameters = #bare;
             }
             use __ad::first_order as #companion;
             const _: () = {
@@ -148,12 +152,19 @@ fn disagreement(rule: &Rule) -> String {
 /// Asks rustc whether the type `parameters` has the roles and the names that the rule has.
 fn agreement(rule: &Rule, parameters: &TokenStream, generics: &Generics) -> TokenStream {
     let (name, all) = (rule.head.target_name(), &rule.signature.parameters);
-    let (unannotated, disagrees) =
-        (format!("`{name}` has no derivatives for a rule to replace; mark it #[autodiff(opaque)]"), disagreement(rule));
+    let (unannotated, disagrees) = (
+        format!(
+            "`{name}` has no derivatives for a rule to replace; mark it #[autodiff(opaque)], or if it is another crate's, declare it with #[autodiff(foreign = path)]"
+        ),
+        disagreement(rule),
+    );
     let (roles, hashes) = (companion::roles(&rule.signature, &quote!(__ad)), all.iter().map(companion::name_hash));
     let names: Vec<_> = (0..all.len()).map(|position| format_ident!("__N{position}")).collect();
     let (list, clause) = (names.iter().rfold(quote!(()), |rest, name| quote!((#name, #rest))), &generics.where_clause);
-    let check = quote_spanned!(names::reported_at(name.span())=> annotated::<#parameters>(); agrees::<#parameters>(););
+    let check = quote_spanned!(names::reported_at(name.span())=>
+        let found = __ad::rules::sought::<#parameters, _>().parameters();
+        annotated(found); agrees(found);
+    );
     quote! {
         #[diagnostic::on_unimplemented(message = #unannotated, label = "this is a plain function")]
         trait __Annotated {}
@@ -163,16 +174,30 @@ fn agreement(rule: &Rule, parameters: &TokenStream, generics: &Generics) -> Toke
         #[diagnostic::on_unimplemented(message = #disagrees, label = "the rule disagrees with this function")]
         trait __Agrees {}
         #[diagnostic::do_not_recommend]
-        impl __Agrees for __ad::rules::Unannotated {}
+        impl<const __NAME: u64> __Agrees for __ad::rules::Bare<__NAME> {}
         #[diagnostic::do_not_recommend]
         impl<#(#names: __ad::rules::IsNamed<#hashes>),*> __Agrees for (#roles, #list) {}
 
         fn __check #generics() #clause {
-            fn annotated<T: __Annotated>() {}
-            fn agrees<T: __Agrees>() {}
+            use __ad::rules::OwnParameters as _;
+            fn annotated<T: __Annotated>(_: __ad::PhantomData<T>) {}
+            fn agrees<T: __Agrees>(_: __ad::PhantomData<T>) {}
             #check
         }
     }
+}
+
+/// The rustdoc of a companion: the activities that a caller or a rule has to know, and where the derivatives come from.
+pub fn documentation(signature: &crate::signature::Signature, options: &Options) -> String {
+    let rows = signature.parameters.iter().map(|it| format!("| `{}` | {:?} |\n", companion::label(it), it.activity));
+    let source = match () {
+        () if options.partials.is_some() => "Both modes come from its `partials`.",
+        () if options.opaque => "It is opaque, so its derivatives come from its rules.",
+        () => "They come from its body, unless it has a rule.",
+    };
+    let only = options.only.as_ref().map(|mode| format!(" It has {mode} mode only.")).unwrap_or_default();
+    let (name, rows) = (signature.name(), rows.collect::<String>());
+    format!("The derivatives of `{name}`.\n\n{source}{only}\n\n| Argument | Activity |\n|---|---|\n{rows}")
 }
 
 /// For a function with second order, the macro of its name that tells its rrule so.

@@ -21,7 +21,7 @@ pub struct rrule;
 /// What a rule's path names as a type.
 pub trait Target {
     type Marker;
-    /// The lists of the parameters' roles and names, or else [`Unannotated`].
+    /// The lists of the parameters' roles and names, or else [`Bare`].
     type Parameters;
 }
 
@@ -32,8 +32,34 @@ impl<B, R, W, L, S, P, K, const ARITY: usize, Curved, Names, Lifetimes> Target
     type Parameters = (K, Names);
 }
 
-/// The parameters of a function that has no companion.
-pub struct Unannotated;
+/// The marker of a function that has no companion, by the hash of its name. One in an `extern` block cannot have any.
+pub struct Bare<const NAME: u64>;
+
+/// Such a declaration. `Own` is inferred, as for [`HasOneRule`].
+pub trait Declared<Own> {
+    type Parameters;
+}
+
+/// The parameters that a rule's function has, if it is annotated at all.
+pub struct Sought<P, Own>(PhantomData<(P, Own)>);
+
+pub fn sought<P, Own>() -> Sought<P, Own> {
+    Sought(PhantomData)
+}
+
+impl<P: Declared<Own>, Own> Sought<P, Own> {
+    pub fn parameters(self) -> PhantomData<P::Parameters> {
+        PhantomData
+    }
+}
+
+pub trait OwnParameters<P>: Sized {
+    fn parameters(self) -> PhantomData<P> {
+        PhantomData
+    }
+}
+
+impl<P> OwnParameters<P> for Sought<P, ()> {}
 
 pub trait IsNamed<const HASH: u64> {}
 
@@ -64,6 +90,8 @@ pub struct Site<'a, H> {
     shadows: &'a H,
     /// A bit for each reference whose target stays as it is until the pullback has run.
     stable: u32,
+    /// A bit for each argument that is a constant in this call.
+    idle: u32,
 }
 
 impl<H: Parcels> Site<'_, H> {
@@ -76,6 +104,11 @@ impl<H: Parcels> Site<'_, H> {
     #[inline]
     pub fn is_stable(&self, index: usize) -> bool {
         self.stable >> index & 1 == 1
+    }
+
+    #[inline]
+    pub fn is_active(&self, index: usize) -> bool {
+        self.idle >> index & 1 == 0
     }
 }
 
@@ -222,7 +255,8 @@ macro_rules! choose {
                 $G: Apply<A, R>,
             {
                 |tape: &mut Tape<M>, arguments, shadows| {
-                    choose::<$F, $G, M, FallsBack, A, D, R, S, P>(tape, arguments, shadows, bits::<Stable>(), body)
+                    let facts = (bits::<Stable>(), bits::<Stable::Idle>());
+                    choose::<$F, $G, M, FallsBack, A, D, R, S, P>(tape, arguments, shadows, facts, body)
                 }
             }
         }
@@ -251,7 +285,7 @@ fn choose<
     tape: &mut Tape<M>,
     arguments: A,
     mut shadows: D,
-    stable: u32,
+    (stable, idle): (u32, u32),
     body: impl FnOnce(&mut Tape<M>, A, D) -> (R, S, P),
 ) -> (R, S, Back<M, S, D>) {
     if ByBody::<M, F, G, FallsBack>::SET {
@@ -268,7 +302,7 @@ fn choose<
         cell.set(whole);
         tape.push_fence();
     }
-    let site = Site { shadows: &D::split(Held { shadow: whole, cell }), stable };
+    let site = Site { shadows: &D::split(Held { shadow: whole, cell }), stable, idle };
     let applied = match ByMode::<M, F::Exists, G::Lacks>::SET {
         true => {
             ByRule::<M, F, G, FallsBack, ByMode<M, F::Exists, G::Lacks>>::then(|| Some(F::apply(tape, arguments, site)))

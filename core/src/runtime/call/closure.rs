@@ -54,6 +54,16 @@ pub fn call<M: Mode, Lifted: Flag + Accepts<D::Live>, D: HoldAll, R, S: ZeroOf<R
     })
 }
 
+/// Like [`admit`](crate::runtime::shadow::admit), for a closure that has no derivative to lose. Its shadow holds nothing.
+#[inline]
+pub fn admit_pure<M, T: ?Sized, From: Shadow, To: Shadow>(
+    _: &mut Tape<M>,
+    _: From,
+    _: &T,
+) -> (To, impl Pullback<M, To, (From,)> + use<M, T, From, To>) {
+    (To::ZERO, |_: &mut Tape<M>, _| (From::ZERO,))
+}
+
 /// Held by a `move` closure that changes an active capture, so that it is neither `Copy` nor `Clone`.
 ///
 /// ```compile_fail,E0382
@@ -113,6 +123,12 @@ pub fn lifted<M: Mode, Active: Flag>(_: Active) -> Lifting<M> {
 }
 
 impl<M: Mode> Lifting<M> {
+    /// Whether plain code makes this call, and the closure has no active capture to change.
+    #[inline]
+    pub fn is_plain<Changes: Flag>(&mut self, _: Changes) -> bool {
+        !Changes::SET && self.posted.as_mut().is_some_and(|posted| posted.open().is_none())
+    }
+
     #[inline]
     pub fn begin(&mut self, writes_captures: bool) -> (&mut Tape<M>, Incoming<'_>) {
         let is_active = self.posted.is_some();

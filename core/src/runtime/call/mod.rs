@@ -24,6 +24,7 @@ mod scheduling;
 mod selfless;
 mod site;
 mod sought;
+mod stand_in;
 mod strided;
 mod unsized_self;
 pub mod watch;
@@ -33,13 +34,13 @@ pub use callee::{
     Absent, Advice, ByCopy, ByMut, ByRef, ByValue, Callee, Decider, Declared, Lifts, Missing, NoBody, NoCompanion,
     NoReceiver, Observer, Observes, Skipped, Tied, Untied, advice, confirm, is_beside, loosen, plain_impl,
 };
-pub use closure::{Incoming, ask, call, lifted, relay, unshared};
+pub use closure::{Incoming, admit_pure, ask, call, lifted, relay, unshared};
 pub use construct::{Construct, Gather};
 pub use early::{held, taken, updated};
 pub use index::{Access, Collection, Found, Seek, seek};
 pub use iterate::{Adapts, Annotation, Cursor, IntoIterate, Iterate, Pull, adaptor, draw, iterate, next};
 pub use locate::{Addressed, Answered, Choice, Finding, Locate, Located, Stream, collect_answer, latest};
-pub use lookup::{AtLevel, End, Levels, NotFound, TwoItems, Unfit, UnhiddenClone, items, levels, tie, trial};
+pub use lookup::{AtLevel, Deeper, End, Levels, NotFound, TwoItems, Unfit, UnhiddenClone, items, levels, tie, trial};
 pub use object::{IsObject, ToObject, ToObjectMut};
 pub use operator::{Variant, operands, tag};
 pub use pace::{Turns, Vacancy};
@@ -53,6 +54,7 @@ pub use scheduling::{OperatorRule, hand, has_floats, lacks_floats, operand_if, t
 pub use selfless::{Implemented, Selfless};
 pub use site::{Arbitrary, Site, gate, site};
 pub use sought::{residue, sought};
+pub use stand_in::{Called, FREE, Free, StandIn, is_instance, stand_in};
 pub use strided::{Named, Strided, indexing, strided};
 pub use unsized_self::{Listing, Sweeps, by_address, look_up};
 
@@ -69,6 +71,7 @@ pub mod fallbacks {
     pub use super::scheduling::NoNumber as _;
     pub use super::selfless::Borrowed as _;
     pub use super::site::{ClosedGate as _, GenericGate as _};
+    pub use super::stand_in::NoStandIn as _;
     pub use super::strided::AnyIndexing as _;
     pub use crate::runtime::body::{AnyKind as _, AnyName as _, NotBuiltIn as _, NotDeref as _, Uneven as _};
 }

@@ -5,6 +5,7 @@
 
 use super::arena::{Arena, Level};
 use super::block::{Block, WORD, provide};
+use super::memos::Memos;
 use super::pointer::Ptr;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -20,6 +21,7 @@ struct Store {
     left: Vec<(Cursor, usize)>,
     arena: Arena,
     kept: Vec<Option<Box<dyn Droppable>>>,
+    memos: Memos,
     /// How many of the running calls were given nothing active.
     idle_calls: usize,
 }
@@ -89,6 +91,7 @@ impl Store {
     #[cold]
     fn drop_kept(&mut self) {
         self.kept.clear();
+        self.memos = Memos::default();
     }
 
     fn earlier_bytes(&self) -> usize {
@@ -156,7 +159,7 @@ impl<M> Drop for Tape<M> {
     fn drop(&mut self) {
         // SAFETY: `default` leaked this box, and nothing else frees it.
         let mut store = unsafe { Box::from_raw(self.store.as_ptr()) };
-        if !store.kept.is_empty() {
+        if !store.kept.is_empty() || store.memos.is_used() {
             store.drop_kept();
         }
         store.left.clear();
@@ -332,6 +335,11 @@ impl<M> Tape<M> {
         // SAFETY: only the lifetime changes, for which the caller answers.
         kept.push(Some(unsafe { core::mem::transmute::<Box<dyn Droppable + '_>, Box<dyn Droppable>>(boxed) }));
         Kept { index: kept.len() - 1, value: PhantomData }
+    }
+
+    #[inline]
+    pub fn memos(&mut self) -> &mut Memos {
+        &mut self.store().memos
     }
 
     /// The place of a kept value.

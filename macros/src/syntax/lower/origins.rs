@@ -30,6 +30,10 @@ pub struct Origins {
     /// For a float, or a reference to one.
     floats: HashMap<Id, Kind>,
     stable: HashMap<Id, Flag>,
+    /// The closures that capture nothing active.
+    pub pure: Vec<Id>,
+    /// Whether each closure that is passed on by name lasts.
+    pub lasting: HashMap<Id, Flag>,
     /// The identity of the temporary that a variable was given its value by.
     pub results: HashMap<Id, String>,
     /// The values whose fields were taken to be fixed, and the proofs of that which are still to be emitted.

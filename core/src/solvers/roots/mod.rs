@@ -1,5 +1,7 @@
 //! Roots of a function of one variable.
 
+mod second;
+
 use crate::closures::{CapturesGradient, ForwardFn, ReverseFn};
 use crate::{NoTangent, autodiff, frule, rrule};
 use core::fmt;
@@ -66,7 +68,7 @@ impl core::error::Error for RootError {}
 ///
 /// The bounds may come in either order. Where `f` is not continuous, the point may be a jump or a pole.
 ///
-/// The root has derivatives with respect to the captures of `f`, by the implicit function theorem. **They
+/// The root has first and second derivatives with respect to the captures of `f`, by the implicit function theorem. **They
 /// are NaN at a flat root, a jump or a pole**, where that does not hold: solve an equation whose root is
 /// simple, such as `x - a` for `(x - a)³`. The bounds have slope zero.
 ///
@@ -101,7 +103,7 @@ pub fn find_root(f: impl Fn(f64) -> f64, lo: f64, hi: f64, options: RootOptions)
     Ok(search.best.x)
 }
 
-#[rrule(find_root, f = Active, lo = Active, hi = Active, options = Const, crate = crate)]
+#[rrule(find_root, f = Active, lo = Active, hi = Active, options = Const, __second_order = second::root, crate = crate)]
 fn find_root_rrule(
     f: ReverseFn<f64, f64>,
     lo: f64,
@@ -109,17 +111,15 @@ fn find_root_rrule(
     options: RootOptions,
 ) -> (Result<f64, RootError>, impl FnOnce(Result<f64, NoTangent>) -> (CapturesGradient, f64, f64)) {
     let root = find_root(|x| f.call(x), lo, hi, options);
-    let gradient = root.map(|x| {
-        let (y, pullback) = f.vjp(x);
-        let (captures, slope) = pullback(1.0);
-        // A gradient leaves out the captures whose partial is zero, which a NaN must reach too.
-        let read = f.vjp(x).1(f64::NAN).0;
+    let linear = root.ok().map(|x| {
+        let (y, pullback) = f.frozen().vjp(x);
+        let slope = pullback(1.0).1;
         let is_simple = is_simple(&|x| f.call(x), Point { x, y }, slope, [lo, hi], &options);
-        (if is_simple { captures * (-1.0 / slope) } else { read.clone() }, read)
+        (f.vjp_captures(x).1, if is_simple { -1.0 / slope } else { f64::NAN })
     });
     (root, move |seed: Result<f64, NoTangent>| {
-        let ((gradient, read), seed) = (gradient.unwrap_or_default(), seed.unwrap_or(0.0));
-        (if seed.is_nan() { read } else { gradient * seed }, 0.0, 0.0)
+        let seeded = linear.zip(seed.ok().filter(|seed| *seed != 0.0));
+        (seeded.map(|((pullback, factor), seed)| pullback(seed * factor)).unwrap_or_default(), 0.0, 0.0)
     })
 }
 
