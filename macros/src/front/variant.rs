@@ -290,10 +290,10 @@ impl Variant<'_> {
         // After a mistake the variant still exists, so that its callers add no errors.
         let body = compile::body(source, &surroundings, errors).unwrap_or_else(|| quote!(::core::unreachable!()));
         let mode = self.options.only.as_ref().map(|only| {
-            let (name, is_reverse) = (signature.name(), only == "reverse");
+            let (name, is_reverse, krate) = (signature.name(), only == "reverse", &self.options.krate);
             let other = if is_reverse { "forward" } else { "reverse" };
             let message = format!("`{name}` has no {other} mode; remove the option `{only}` from its attribute");
-            quote_spanned!(names::reported_at(only.span())=> const { ::core::assert!(!__Runs::SET || __M::REVERSE == #is_reverse || __M::Tries::SET, #message) };)
+            quote_spanned!(names::reported_at(only.span())=> const { ::core::assert!(!__Runs::SET || __M::REVERSE == #is_reverse || <__M::Tries as #krate::__private::Flag>::SET, #message) };)
         });
         quote!({ #mode #body })
     }

@@ -65,7 +65,7 @@ pub fn missing(signature: &Signature, options: &Options) -> TokenStream {
         (&signature.output, &signature.output_shadow, signature.parameters.iter().map(|it| &it.shadow));
     quote_spanned! {crate::names::reported_at(name.span())=>
         const {
-            ::core::assert!(__M::REVERSE, #forward);
+            ::core::assert!(__M::REVERSE || <__M::Tries as #krate::__private::Flag>::SET, #forward);
             ::core::assert!(!__M::REVERSE, #reverse);
         };
         #krate::__private::rules::missing::<__M, #output, #shadow, (#(#shadows,)*)>()

@@ -130,3 +130,45 @@ fn a_temporary_counter_may_be_lent() {
     }
     assert_eq!(f::grad(3.0), 6.0);
 }
+
+mod operators_as_methods {
+    use cotangent::prelude::*;
+    use std::ops::{Mul, MulAssign};
+
+    #[derive(Clone, Copy, Differentiable)]
+    struct Length(f64);
+
+    #[autodiff]
+    impl Mul<f64> for Length {
+        type Output = Length;
+
+        fn mul(self, factor: f64) -> Length {
+            Length(self.0 * factor)
+        }
+    }
+
+    #[autodiff]
+    impl MulAssign<f64> for Length {
+        fn mul_assign(&mut self, factor: f64) {
+            self.0 *= factor;
+        }
+    }
+
+    #[autodiff]
+    impl Length {
+        fn stretch_twice(&mut self, factor: f64) -> Length {
+            self.mul_assign(factor);
+            self.mul(factor)
+        }
+    }
+
+    #[autodiff]
+    fn cube(x: f64) -> f64 {
+        Length(x).stretch_twice(x).0
+    }
+
+    #[test]
+    fn a_mutable_reference_has_its_targets_operators() {
+        assert_eq!(cube::grad(2.0), 12.0);
+    }
+}

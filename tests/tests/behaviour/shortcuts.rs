@@ -289,3 +289,39 @@ fn a_side_that_cannot_be_tried_is_loud() {
     assert_loud(|| area::grad(1.0));
     assert_eq!(area::grad(0.5), 0.25);
 }
+
+#[autodiff(opaque)]
+fn cube(x: f64) -> f64 {
+    x * x * x
+}
+
+#[rrule(cube, x = Active)]
+fn cube_rrule(x: f64) -> (f64, impl FnOnce(f64) -> f64) {
+    (cube(x), move |seed| seed * 3.0 * x * x)
+}
+
+#[autodiff(reverse)]
+fn doubled(x: f64) -> f64 {
+    2.0 * x
+}
+
+#[autodiff]
+fn through_a_rule(x: f64) -> f64 {
+    if x == 0.0 { 0.0 } else { cube(x) + x }
+}
+
+#[autodiff]
+fn through_one_mode(x: f64) -> f64 {
+    if x == 0.0 { 0.0 } else { doubled(x) }
+}
+
+#[test]
+fn a_side_with_a_rule_is_not_tried() {
+    assert_eq!(through_a_rule::grad(2.0), 13.0);
+    assert_loud(|| through_a_rule::grad(0.0));
+}
+
+#[test]
+fn a_side_may_call_a_function_of_one_mode() {
+    assert_eq!(through_one_mode::grad(0.0), 2.0);
+}

@@ -9,6 +9,7 @@ use crate::runtime::flag::{And, Flag, Flags, No, Or, Yes};
 use crate::runtime::memory::{Ptr, Tape};
 use crate::runtime::mode::Mode;
 use crate::runtime::shadow::{Pullback, Shadow, accumulate, release, withdraw};
+use crate::runtime::trial;
 use crate::runtime::witness::Witness;
 use core::marker::PhantomData;
 
@@ -256,7 +257,11 @@ macro_rules! choose {
             {
                 |tape: &mut Tape<M>, arguments, shadows| {
                     let facts = (bits::<Stable>(), bits::<Stable::Idle>());
-                    choose::<$F, $G, M, FallsBack, A, D, R, S, P>(tape, arguments, shadows, facts, body)
+                    // A rule may run foreign code, whose effects a trial could not hold back.
+                    <M::Tries as Flag>::Opposite::then(|| {
+                        Some(choose::<$F, $G, M, FallsBack, A, D, R, S, P>(tape, arguments, shadows, facts, body))
+                    })
+                    .unwrap_or_else(|| trial::stop("it calls a rule"))
                 }
             }
         }
@@ -323,9 +328,9 @@ fn choose<
     })
 }
 
-/// The body of an opaque function. What calls this fails to compile.
+/// The body of an opaque function. What calls this fails to compile, unless it is a trial.
 pub fn missing<M, R, S, D>() -> (R, S, Back<M, S, D>) {
-    unreachable!("an opaque function that is differentiated has a rule")
+    trial::stop("it calls an opaque function")
 }
 
 /// Picks the second of two blocks. A function with `order = 2` has the other macro under its own name.
