@@ -112,10 +112,13 @@ fn expand(item: Item, options: &Options, errors: &mut Errors) -> TokenStream {
             quote!(#[allow(dead_code)] #function #generated)
         }
         Item::Impl(mut block) => {
+            let options = &Options { is_in_trait: block.trait_.is_some(), ..options.clone() };
             let ruled = trait_rules::split(&mut block, options, errors);
             [implementation(block, options, errors), ruled].into_iter().collect()
         }
-        Item::Trait(declaration) => declaration_of_trait(declaration, options, errors),
+        Item::Trait(declaration) => {
+            declaration_of_trait(declaration, &Options { is_in_trait: true, ..options.clone() }, errors)
+        }
         Item::Mod(module) => self::module(module, options, errors),
         other => other.into_token_stream(),
     }

@@ -185,7 +185,7 @@ impl Signature {
         let named = elided.clone().unwrap_or(parse_quote!('static));
         NameLifetimes { output: Some(named), ..Default::default() }.visit_type_mut(&mut output);
 
-        if shadows::is_std_iterator(&output) {
+        if !options.is_in_trait && shadows::is_std_iterator(&output) {
             output = parse_quote!(impl ::core::iter::Iterator<Item = <#output as ::core::iter::Iterator>::Item>);
         }
         let mut generics = original.generics.clone();
@@ -264,10 +264,12 @@ impl Signature {
         }
     }
 
-    /// Marks it as declared twice. Its lifetimes are bound early in both places, as a bound may make them in one.
+    /// Marks it as declared twice. The lifetime of `self` is bound early in both places, as a bound may make it in one.
     pub fn of_trait(&mut self) {
         self.is_of_trait = true;
-        for lifetime in self.generics.lifetimes().map(|it| it.lifetime.clone()).collect::<Vec<_>>() {
+        let this = self.original.receiver().and(self.parameters.first()).and_then(|it| is_reference(&it.ty));
+        let lifetime = this.and_then(|it| it.lifetime.clone());
+        if let Some(lifetime) = lifetime.filter(|own| self.generics.lifetimes().any(|it| it.lifetime == *own)) {
             self.generics.make_where_clause().predicates.push(parse_quote!(#lifetime: #lifetime));
         }
     }

@@ -44,6 +44,8 @@ pub struct Options {
     pub explain: Option<Ident>,
     /// Whether a trait may be implemented for slices, at the price of `dyn`.
     pub slices: bool,
+    /// Whether a trait dictates the function's signature.
+    pub is_in_trait: bool,
     /// Up to this order, rules are differentiated and `check!` compares.
     pub order: u32,
     /// The definitions that are known of the macros in scope.
@@ -66,6 +68,7 @@ impl Default for Options {
             name: None,
             explain: None,
             slices: false,
+            is_in_trait: false,
             order: 1,
             macros: Vec::new(),
         }
@@ -108,6 +111,7 @@ impl Options {
             fallback: self.fallback,
             order: self.order,
             slices: self.slices,
+            is_in_trait: self.is_in_trait,
             only: self.only.clone(),
             macros: self.macros.clone(),
             ..Options::default()

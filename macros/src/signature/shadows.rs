@@ -34,19 +34,18 @@ fn role<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> Role {
     bounds.into_iter().filter_map(last_segment).find_map(known).unwrap_or(Role::Data)
 }
 
-/// Whether a type is evidently one of std's iterators. A variant gives another, which can answer for its items.
+/// Whether a type is evidently one of `std::iter`'s. A variant gives another, which can answer for its items.
 pub fn is_std_iterator(ty: &Type) -> bool {
+    const ADAPTORS: &str = "Chain Zip Copied Cloned Rev Skip Take StepBy Enumerate Map";
     let Type::Path(syn::TypePath { qself: None, path }) = ty else { return false };
     let names: Vec<String> = path.segments.iter().map(|segment| segment.ident.to_string()).collect();
     let is_one_of = |list: &str, name: &String| list.split(' ').any(|it| it == name);
     let first = type_arguments(ty).into_iter().next().flatten();
+    let is_source = |first: &Type| ["Once", "Iter", "IntoIter", "Windows"].iter().any(|it| mentions(first, it));
     match &names[..] {
-        [.., module, _] => is_one_of("iter slice vec array", module) && first.is_some(),
-        [name] if is_one_of("Chain Zip Copied Cloned Rev Skip Take StepBy Enumerate Map", name) => {
-            let is_source = |first: &Type| ["Once", "Iter", "IntoIter", "Windows"].iter().any(|it| mentions(first, it));
-            first.is_some_and(is_source)
-        }
-        _ => false,
+        [root, module, _] if is_one_of("std core", root) => module == "iter" && first.is_some(),
+        [.., name] => is_one_of(ADAPTORS, name) && first.is_some_and(is_source),
+        [] => false,
     }
 }
 

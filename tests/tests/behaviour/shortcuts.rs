@@ -50,6 +50,7 @@ fn expressions(x: &[f64]) -> f64 {
         (a, y) if a > 5.0 => y,
         (a, y) => y * a.exp(),
     };
+    #[allow(clippy::needless_late_init)]
     let assigned;
     if x[0] == 0.0 || x[2] < 0.0 {
         assigned = 1.0;

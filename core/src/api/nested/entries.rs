@@ -209,11 +209,11 @@ variant! {
 }
 
 /// Gives the arguments their cells in the outer mode.
-fn entered<'f, M: Mode, L: Arguments, F>(
-    (function, list): (&'f F, L),
+fn entered<M: Mode, L: Arguments, F>(
+    (function, list): (&F, L),
     shadows: Ptr<L::Shadows<M>>,
     outside: Outside<M>,
-) -> (&'f F, L, Outside<M>) {
+) -> (&F, L, Outside<M>) {
     let values = Floats::of_list(&list, &mut Default::default(), shadows, |_| true);
     (function, list, Outside { values, ..outside })
 }

@@ -48,11 +48,10 @@ impl Trial<'_, '_> {
         let mut body: syn::Block = parse_quote!({ #(#closures)* let #value #(: #annotation)* = #rest; });
         let unbarred = self.at.inputs(&self.at.draft(body.clone())).0;
         let is_active = |input: &Input| input.usage.most >= Use::Lent && survey.taint.since(input.key.0).is_some();
-        let has_value = !is_unit
-            && survey.taint.reaches(survey.scopes, region)
-            && !ty.as_ref().is_some_and(crate::syntax::holds_no_float)
-            && !(matches!(region, Expr::If(_))
-                && forms::sides(region).iter().all(|it| !survey.taint.reaches(survey.scopes, it)));
+        let is_constant = ty.as_ref().is_some_and(crate::syntax::holds_no_float)
+            || matches!(region, Expr::If(_))
+                && !forms::sides(region).iter().any(|it| survey.taint.reaches(survey.scopes, it));
+        let has_value = !is_unit && !is_constant && survey.taint.reaches(survey.scopes, region);
         if !has_value && !unbarred.iter().any(|input| is_active(input) && self.at.outlasts(input, depth)) {
             return Ok(None);
         }
