@@ -1,40 +1,13 @@
 //! The solvers' derivatives are right, and their cost does not grow with their steps.
 
+#[path = "../../../tests/tests/support/allocations.rs"]
+mod allocations;
+
+use allocations::allocations;
 use cotangent::check;
 use cotangent::prelude::*;
 use runge_kutta::{Options, solve};
 use solver_callers::{populations, sag};
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
-thread_local! {
-    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
-}
-
-struct Counting;
-
-// SAFETY: every call goes to `System` unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-/// Those of a call that finds its tapes ready.
-fn allocations<R>(call: impl Fn() -> R) -> usize {
-    call();
-    ALLOCATIONS.set(0);
-    call();
-    ALLOCATIONS.get()
-}
 
 #[test]
 fn both_models_agree_with_differences() {

@@ -1,5 +1,7 @@
 //! The entry points, the derives, the rules and the options.
 
+#[path = "../support/allocations.rs"]
+mod allocations;
 #[macro_use]
 #[path = "../support/mod.rs"]
 mod support;
